@@ -1,0 +1,98 @@
+"""The `envkit` command: finds the subcommand, and turns failures into messages and exit codes."""
+
+import errno
+import importlib
+import sys
+from typing import Any
+
+import click
+
+from envkit import __version__, progress
+from envkit.cli import options, output
+from envkit.errors import EnvkitError, did_you_mean
+
+# Each lives in envkit.cli.<name> as `command`, and is imported only when it runs.
+COMMANDS = {
+    "init": "Write a starter environment.yml.",
+    "targets": "List the targets, marking those that this machine can run.",
+    "lock": "Write a lock file for each target.",
+    "create": "Lock if needed, install, and prove the environment by training.",
+    "verify": "Prove an environment by training in it.",
+    "run": "Run a command in the environment.",
+    "shell": "Start a shell in the environment.",
+    "status": "Show each target's lock, environment, last proof and drift.",
+    "diff": "Show what changed between two locks.",
+    "outdated": "Show what is newer than the locks.",
+    "doctor": "Diagnose this machine and any environment.",
+    "rollback": "Go back to the previous environment and its lock.",
+    "clean": "Free old environments and unused cache.",
+    "pack": "Write one archive that installs with no network.",
+    "bisect": "Find the first nightly that fails.",
+    "bench": "Measure how fast an environment trains.",
+    "export": "Write a lock in another tool's format.",
+    "ci": "Set up continuous integration.",
+    "miniforge": "Choose, download or install Miniforge.",
+}
+INTERRUPTED = 130
+
+
+def explain(error: Exception) -> EnvkitError:
+    if isinstance(error, EnvkitError):
+        return error
+    if isinstance(error, OSError):
+        hint = "Check that the path exists and that you may write there, then try again."
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            hint = "Free some space (`envkit clean`), or set ENVKIT_CACHE_DIR and ENVKIT_ENVS_DIR to a larger disk."
+        return EnvkitError(f"cannot use {error.filename or 'a file'}", error.strerror or str(error), hint)
+    return EnvkitError(
+        "envkit failed unexpectedly",
+        f"{type(error).__name__}: {error}",
+        "Run it again with --verbose, and report the traceback.",
+    )
+
+
+class Envkit(click.Group):
+    def list_commands(self, context: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, context: click.Context, name: str) -> click.Command | None:
+        if name not in COMMANDS:
+            if context.resilient_parsing:
+                return None
+            context.fail(f"No such command '{name}'. {did_you_mean(name, COMMANDS)}".strip())
+        command: click.Command = importlib.import_module(f"envkit.cli.{name}").command
+        command.name = name
+        return command
+
+    def format_commands(self, context: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
+
+    def invoke(self, context: click.Context) -> Any:
+        try:
+            return super().invoke(context)
+        except (click.ClickException, click.exceptions.Exit, click.Abort, BrokenPipeError):
+            raise
+        except KeyboardInterrupt:
+            output.err("Interrupted. Run the command again to carry on.")
+            sys.exit(INTERRUPTED)
+        except Exception as error:
+            if context.meta.get(options.VERBOSE):
+                import traceback
+
+                output.err(traceback.format_exc())
+            failure = explain(error)
+            output.show_error(failure)
+            sys.exit(failure.exit_code)
+
+
+@click.group(cls=Envkit, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(__version__, prog_name="envkit", message="%(prog)s %(version)s")
+@options.common
+def envkit() -> None:
+    """Locked PyTorch environments for mixed hardware, proved by training on the device."""
+    progress.listen(output.Terminal())
+
+
+def main() -> None:
+    envkit(prog_name="envkit")

@@ -1,0 +1,86 @@
+"""Options that several commands share."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from envkit import settings
+from envkit.errors import InputError
+
+if TYPE_CHECKING:
+    from envkit.install.runtime import Runtime
+
+F = TypeVar("F", bound=Callable[..., Any])
+VERBOSE = "envkit.verbose"
+
+
+def _set_offline(context: click.Context, parameter: click.Parameter, value: bool) -> None:
+    settings.offline |= value
+
+
+def _set_verbose(context: click.Context, parameter: click.Parameter, value: bool) -> None:
+    context.meta[VERBOSE] = context.meta.get(VERBOSE) or value
+
+
+def common(command: F) -> F:
+    """--offline and --verbose, which every command takes, before or after its name."""
+    for flag, callback, text in (
+        ("--verbose", _set_verbose, "Show the traceback of an error."),
+        ("--offline", _set_offline, "Use the cache alone."),
+    ):
+        command = click.option(flag, is_flag=True, expose_value=False, callback=callback, help=text)(command)
+    return command
+
+
+def complete_target(context: click.Context, parameter: click.Parameter, typed: str) -> list[str]:
+    from envkit.errors import EnvkitError
+    from envkit.project.project import Project
+    from envkit.targets.target import BUILT_IN
+
+    try:
+        declared = list(Project.find(context.params.get("file")).manifest.targets)
+    except EnvkitError:
+        declared = []
+    built_in = [name + suffix for suffix in ("", "-nightly", "-rc") for name in BUILT_IN]
+    return [name for name in dict.fromkeys(declared + built_in) if name.startswith(typed)]
+
+
+file = click.option(
+    "--file",
+    "-f",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="The manifest. Default: the nearest environment.yml in this folder or above.",
+)
+target = click.option(
+    "--target",
+    "-t",
+    metavar="NAME",
+    shell_complete=complete_target,
+    help="The target. Default: ENVKIT_TARGET, then the one last installed here.",
+)
+targets = click.option(
+    "--target",
+    "-t",
+    "targets",
+    metavar="NAME",
+    multiple=True,
+    shell_complete=complete_target,
+    help="A target; may be repeated. Default: all that are declared or locked.",
+)
+python = click.option("--python", metavar="PATH", help="Any environment's Python, in place of a target.")
+as_json = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+
+
+def chosen_runtime(file: Path | None, target: str | None, python: str | None) -> "Runtime":
+    """The environment that --python or --target names, else the one last installed here."""
+    if python and target:
+        raise InputError("--python and --target both name an environment", hint="Pass one of them.")
+    if python:
+        from envkit.install.runtime import runtime_of_python
+
+        return runtime_of_python(python)
+    from envkit.project.project import Project
+
+    return Project.find(file).installed(target).runtime()

@@ -1,0 +1,51 @@
+"""Failures that users are meant to see. Each says what failed, why, and the next step."""
+
+from collections.abc import Iterable
+
+EXIT_NOT_PROVED = 4
+
+
+class EnvkitError(Exception):
+    exit_code = 1
+
+    def __init__(self, what: str, why: str = "", hint: str = "") -> None:
+        super().__init__(what)
+        self.what = what
+        self.why = why
+        self.hint = hint
+
+
+class InputError(EnvkitError):
+    """Bad usage or a bad input file."""
+
+    exit_code = 2
+
+
+class UnfitMachineError(EnvkitError):
+    """This machine cannot run the target."""
+
+    exit_code = 3
+
+
+class NoSolutionError(EnvkitError):
+    """The packages asked for cannot be had together."""
+
+
+class NetworkError(EnvkitError):
+    """A server did not deliver."""
+
+
+class UnreachableError(NetworkError):
+    """No connection could be made at all."""
+
+
+class NotFoundError(NetworkError):
+    """The server says that it has no such file."""
+
+
+def did_you_mean(word: str, known: Iterable[str]) -> str:
+    """A sentence suggesting the nearest known word, with a trailing space, or nothing."""
+    import difflib
+
+    nearest = difflib.get_close_matches(word.lower(), list(known), n=1)
+    return f"Did you mean '{nearest[0]}'? " if nearest else ""

@@ -1,0 +1,1 @@
+"""A Lock to an environment on disk; activation, Miniforge and packs."""

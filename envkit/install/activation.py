@@ -1,0 +1,64 @@
+"""The variables that a program needs to run in a conda prefix."""
+
+import json
+import os
+import sys
+from pathlib import Path
+
+from envkit.errors import EnvkitError
+
+# These would make the environment's Python load another's standard library, or look like a virtualenv.
+_FOREIGN = ("PYTHONHOME", "VIRTUAL_ENV", "__PYVENV_LAUNCHER__")
+_DUMP = "import json, os; print(); print(json.dumps(dict(os.environ)))"
+
+
+def python_in(prefix: Path) -> Path:
+    return prefix / "python.exe" if sys.platform == "win32" else prefix / "bin" / "python"
+
+
+def program_folders(prefix: Path) -> list[Path]:
+    if sys.platform == "win32":
+        folders = ("", "Library/mingw-w64/bin", "Library/usr/bin", "Library/bin", "Scripts", "bin")
+        return [prefix / folder for folder in folders]
+    return [prefix / "bin"]
+
+
+def activated(prefix: Path) -> dict[str, str]:
+    """This process's variables, as `conda activate` would leave them."""
+    environ = {name: value for name, value in os.environ.items() if name not in _FOREIGN}
+    environ["PATH"] = os.pathsep.join([*map(str, program_folders(prefix)), environ.get("PATH", os.defpath)])
+    environ["CONDA_PREFIX"] = str(prefix)
+    for package_file in sorted(prefix.glob("etc/conda/env_vars.d/*.json")):
+        environ |= json.loads(package_file.read_bytes())
+    state = prefix / "conda-meta" / "state"
+    declared = json.loads(state.read_bytes()).get("env_vars", {}) if state.exists() else {}
+    environ |= declared
+    scripts = sorted(prefix.glob(f"etc/conda/activate.d/*.{'bat' if sys.platform == 'win32' else 'sh'}"))
+    return _after_scripts(scripts, environ) | declared if scripts else environ
+
+
+def _after_scripts(scripts: list[Path], environ: dict[str, str]) -> dict[str, str]:
+    import shutil
+    import subprocess
+
+    # Paths travel in variables, so that no character of theirs is read as shell syntax.
+    paths = {f"ENVKIT_SCRIPT_{number}": str(script) for number, script in enumerate(scripts)}
+    carried = {**paths, "ENVKIT_PYTHON": sys.executable}
+    command: str | list[str]
+    if sys.platform == "win32":
+        calls = "".join(f'call "%{name}%" & ' for name in paths)
+        command = f'cmd /d /s /c "{calls}"%ENVKIT_PYTHON%" -I -S -c "{_DUMP}""'
+    else:
+        calls = "".join(f'. "${name}"; ' for name in paths)
+        shell = shutil.which("bash") or "/bin/sh"
+        command = [shell, "-c", f"{calls}exec \"$ENVKIT_PYTHON\" -I -S -c '{_DUMP}'"]
+    done = subprocess.run(command, env=environ | carried, stdin=subprocess.DEVNULL, capture_output=True)
+    try:
+        result: dict[str, str] = json.loads(done.stdout.splitlines()[-1])
+    except (IndexError, ValueError):
+        raise EnvkitError(
+            f"an activation script in {scripts[0].parent} failed",
+            done.stderr.decode(errors="replace").strip(),
+            "Run `envkit create --repair`, or remove the package that owns the script.",
+        ) from None
+    return {name: value for name, value in result.items() if name not in carried}

@@ -1,0 +1,52 @@
+"""A Python to run jobs in, envkit's or not."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from envkit.errors import InputError
+from envkit.install.activation import activated, python_in
+from envkit.lock.model import Lock
+
+STATE_FOLDER = Path("conda-meta", "envkit")
+
+
+@dataclass(frozen=True)
+class Runtime:
+    python: Path
+    environ: dict[str, str]
+    """Every variable that the child process should have."""
+    lock: Lock | None = None
+    """What envkit installed here, if it did."""
+    state_dir: Path | None = None
+    """Where records about this environment are kept, if it is envkit's."""
+
+
+def runtime_of_prefix(prefix: Path, lock: Lock) -> Runtime:
+    return Runtime(python_in(prefix), activated(prefix), lock, prefix / STATE_FOLDER)
+
+
+def runtime_of_python(given: str) -> Runtime:
+    """`given` is an interpreter's path, its name on PATH, or the folder of an environment."""
+    import shutil
+
+    path = Path(given).expanduser()
+    inside = (python_in(path), path / "Scripts" / "python.exe") if path.is_dir() else (path,)
+    found = next(filter(None, (shutil.which(str(candidate.absolute())) for candidate in inside)), None)
+    if not (found := found or shutil.which(given)):
+        raise InputError(
+            f"no Python at {given}",
+            "It is neither a program that can be run nor the folder of an environment.",
+            "Pass the path of the environment's python.",
+        )
+    # Resolve the folder alone: a virtual environment's python is a link that must keep its own place.
+    python = Path(found).parent.resolve() / Path(found).name
+    prefix = next((folder for folder in python.parents[:2] if (folder / "conda-meta").is_dir()), None)
+    if prefix is None:
+        return Runtime(python, dict(os.environ))
+    installed = prefix / STATE_FOLDER / "lock.yml"
+    if not installed.exists():
+        return Runtime(python, activated(prefix))
+    from envkit.lock.reader import read_lock
+
+    return runtime_of_prefix(prefix, read_lock(installed))

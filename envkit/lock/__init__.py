@@ -1,0 +1,1 @@
+"""The Lock value: read, write, staleness, diff and export. No network."""

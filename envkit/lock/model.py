@@ -1,0 +1,123 @@
+"""The Lock value."""
+
+import hashlib
+import json
+import re
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+from urllib.parse import unquote
+
+from envkit.targets.miniforge import Installer
+from envkit.targets.needs import Needs
+from envkit.targets.target import Target
+
+PORTABLE_CONDA = "envkit-conda://"
+PORTABLE_PYPI = "envkit-pypi://"
+LOCAL = "path:"
+
+
+@dataclass(frozen=True)
+class Package:
+    manager: str
+    """conda or pip."""
+    name: str
+    version: str
+    url: str
+    """A file's URL, its portable form, git+URL@commit, or path: and a path from the project's folder."""
+    sha256: str = ""
+    """For a git requirement, the commit. A local folder has none."""
+    md5: str = ""
+    depends: tuple[tuple[str, str], ...] = ()
+    editable: bool = False
+
+    @property
+    def filename(self) -> str:
+        return unquote(re.split(r"[?#]", self.url)[0].rpartition("/")[2]).removeprefix(LOCAL)
+
+    @property
+    def build(self) -> str:
+        """A conda package's build string."""
+        stem = self.filename.removesuffix(".conda").removesuffix(".tar.bz2")
+        return stem.rpartition("-")[2] if self.manager == "conda" else ""
+
+    @property
+    def is_git(self) -> bool:
+        return self.url.startswith("git+")
+
+    @property
+    def is_local(self) -> bool:
+        return self.url.startswith(LOCAL)
+
+    @property
+    def is_download(self) -> bool:
+        return not self.is_git and not self.is_local
+
+    @property
+    def needs_building(self) -> bool:
+        return self.manager == "pip" and not self.filename.endswith(".whl")
+
+
+@dataclass(frozen=True)
+class Torch:
+    version: str
+    """As the package states it: 2.16.0 from PyPI or conda-forge, 2.14.1+cu126 from a PyTorch index."""
+    variant: str
+    """cpu, xpu, cu126, rocm7.2. Mac builds are cpu."""
+    source: str
+    """pytorch, pypi or conda-forge."""
+    index: str | None
+    """The PyTorch index, when that is the source."""
+    reason: str
+    held_back: str | None = None
+
+
+@dataclass(frozen=True)
+class Options:
+    """Command-line options that shaped the solve."""
+
+    relax: bool = False
+    nightly: str | None = None
+    exclude_newer: str | None = None
+
+
+@dataclass(frozen=True)
+class Lock:
+    target: Target
+    packages: tuple[Package, ...]
+    channels: tuple[str, ...] = ()
+    asked: dict[str, Any] = field(default_factory=dict)
+    """What the manifest asked of this target; see `Request.summary`."""
+    options: Options = field(default_factory=Options)
+    torch: Torch | None = None
+    needs: Needs = field(default_factory=Needs)
+    miniforge: Installer | None = None
+    variables: dict[str, str] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+    """Every way in which the lock departs from the manifest's words."""
+
+    @cached_property
+    def digest(self) -> str:
+        """Names the set of files. Part of the stored format: never change what goes into it."""
+        rows = sorted([p.manager, p.name, p.version, p.url, p.sha256, p.editable] for p in self.packages)
+        return hashlib.sha256(json.dumps(rows).encode()).hexdigest()
+
+    def find(self, name: str, manager: str | None = None) -> Package | None:
+        return next((p for p in self.packages if p.name == name and manager in (None, p.manager)), None)
+
+    def family(self) -> dict[str, Package]:
+        """torch, torchvision and torchaudio by their import names, from whichever manager has them."""
+        found = {
+            "torch": self.find("torch", "pip") or self.find("pytorch", "conda"),
+            "torchvision": self.find("torchvision"),
+            "torchaudio": self.find("torchaudio"),
+        }
+        return {name: package for name, package in found.items() if package}
+
+    def of(self, manager: str) -> list[Package]:
+        return [package for package in self.packages if package.manager == manager]
+
+    @property
+    def python(self) -> str:
+        package = self.find("python", "conda")
+        return package.version if package else ""

@@ -1,0 +1,1 @@
+"""HTTP with retries, index pages, mirrors, and the store of downloaded files."""

@@ -1,0 +1,1 @@
+"""What the commands do to a project folder, built from the other packages."""

@@ -1,0 +1,35 @@
+"""Settings that come from the process: environment variables and the global flags."""
+
+import os
+from pathlib import Path
+
+offline = False
+
+
+def cache_dir() -> Path:
+    if chosen := os.environ.get("ENVKIT_CACHE_DIR"):
+        return Path(chosen).expanduser().absolute()
+    import platformdirs
+
+    return platformdirs.user_cache_path("envkit", appauthor=False)
+
+
+def envs_dir() -> Path | None:
+    chosen = os.environ.get("ENVKIT_ENVS_DIR")
+    return Path(chosen).expanduser().absolute() if chosen else None
+
+
+def in_ci() -> bool:
+    return os.environ.get("CI", "").lower() not in ("", "0", "false")
+
+
+def timeout() -> float:
+    """Seconds that a server may stay silent."""
+    from envkit.errors import InputError
+
+    text = os.environ.get("ENVKIT_TIMEOUT") or "30"
+    if not text.isdecimal() or int(text) == 0:
+        raise InputError(
+            f"ENVKIT_TIMEOUT is '{text}'", "It counts seconds.", "Set it to a whole number above 0."
+        )
+    return int(text)

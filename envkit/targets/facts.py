@@ -1,0 +1,94 @@
+"""Look-ups in the data files: what a torch build needs from a machine."""
+
+import re
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+FAMILY = ("torch", "torchvision", "torchaudio")
+
+
+@cache
+def load_data(path: Path) -> Any:
+    return yaml.load(path.read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+
+
+def data(name: str) -> Any:
+    return load_data(Path(__file__).parent / "data" / f"{name}.yml")
+
+
+def numbers(dotted: str) -> tuple[int, ...]:
+    """An OS, driver or release number in comparable form, in which 14 equals 14.0."""
+    parts = [int(part) for part in re.findall(r"\d+", dotted)]
+    while parts and parts[-1] == 0:
+        parts.pop()
+    return tuple(parts)
+
+
+def series(version: str) -> str:
+    """2.14.1+cu126 -> 2.14"""
+    return ".".join(re.findall(r"\d+", version)[:2])
+
+
+def release(version: str) -> dict[str, Any] | None:
+    found: dict[str, Any] | None = data("torch")["releases"].get(series(version))
+    return found
+
+
+def newest_series() -> str:
+    return str(max(data("torch")["releases"], key=numbers))
+
+
+def nearest_release(version: str) -> dict[str, Any]:
+    """A release that is newer than the data is taken to need what the last known one does."""
+    newer = numbers(series(version)) > numbers(newest_series())
+    return release(newest_series() if newer else version) or {}
+
+
+def accelerator_of(variant: str) -> str:
+    """cu126 -> cuda, rocm7.2 -> rocm; cpu and xpu name themselves."""
+    return "cuda" if variant.startswith("cu") else variant.rstrip("0123456789.")
+
+
+def variant_order(variant: str) -> tuple[int, ...]:
+    """The toolkit's version: cu126 -> (12, 6), rocm7.14 -> (7, 14)."""
+    if cuda := re.fullmatch(r"cu(\d+)(\d)", variant):
+        return int(cuda[1]), int(cuda[2])
+    return numbers(variant)
+
+
+def minimum_driver(variant: str, platform: str) -> str | None:
+    if not re.fullmatch(r"cu\d\d+", variant):
+        return None
+    floors = data("hardware")["drivers"].get(variant_order(variant)[0], {})
+    floor: str | None = floors.get("win" if platform.startswith("win") else "linux")
+    return floor
+
+
+def architectures(variant: str, version: str, platform: str) -> tuple[str, ...] | None:
+    """The GPUs that a build has kernels for, as sm_86 or gfx90a. None when the data does not say."""
+    for row in data("hardware")["cuda"]:
+        if variant in row["variants"] and series(version) in row.get("releases", [series(version)]):
+            capabilities = row.get("arm" if platform == "linux-aarch64" else "x86")
+            return tuple(f"sm_{number}" for number in capabilities) if capabilities else None
+    for row in data("hardware")["rocm"]:
+        if variant in row["variants"]:
+            return tuple(f"gfx{name}" for name in row["gfx"])
+    return None
+
+
+def covers(built_for: tuple[str, ...], gpu: str, variant: str) -> bool:
+    """Whether kernels for these architectures run on that GPU."""
+    if gpu in built_for or not gpu.startswith("sm_"):
+        return gpu in built_for
+    capability = int(gpu[3:])
+    jetson = data("hardware")["jetson"]
+    if capability in jetson and (
+        jetson[capability] is None or variant_order(variant) < variant_order(jetson[capability])
+    ):
+        return False
+    # Kernels also run on later GPUs of the same major generation.
+    built = [int(name[3:]) for name in built_for if re.fullmatch(r"sm_\d+", name)]
+    return any(number // 10 == capability // 10 and number <= capability for number in built)

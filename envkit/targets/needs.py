@@ -1,0 +1,92 @@
+"""What a build needs from a machine, and whether a machine has it."""
+
+from dataclasses import dataclass
+
+from envkit.targets import facts
+from envkit.targets.facts import numbers
+from envkit.targets.host import Host
+from envkit.targets.target import DEFAULT_GLIBC, DEFAULT_MACOS, Target, name_for
+
+
+@dataclass(frozen=True)
+class Needs:
+    macos: str | None = None
+    glibc: str | None = None
+    driver: str | None = None
+    gpus: tuple[str, ...] = ()
+    """The architectures with kernels. Empty when any will do, or the data does not say."""
+
+    def describe(self) -> str:
+        floors = {"macOS": self.macos, "glibc": self.glibc, "NVIDIA driver": self.driver}
+        parts = [f"{name} {floor} or later" for name, floor in floors.items() if floor]
+        return "; ".join([*parts, f"a GPU of {', '.join(self.gpus)}"] if self.gpus else parts)
+
+
+def needs_of_build(target: Target, version: str, variant: str, os_floor: str | None) -> Needs:
+    """`os_floor` is the oldest macOS or glibc that the files themselves load on."""
+    floors = [os_floor, facts.nearest_release(version).get("mps") if target.accelerator == "mps" else None]
+    floor = max(filter(None, floors), key=numbers, default=None)
+    return Needs(
+        macos=floor if target.system == "osx" else None,
+        glibc=floor if target.system == "linux" else None,
+        driver=facts.minimum_driver(variant, target.platform),
+        gpus=facts.architectures(variant, version, target.platform) or (),
+    )
+
+
+def os_shortfalls(needs: Needs, macos: str | None, glibc: str | None) -> list[str]:
+    return _too_old("macOS", needs.macos, macos) + _too_old("glibc", needs.glibc, glibc)
+
+
+def gpu_shortfalls(needs: Needs, variant: str, driver: str | None, gpus: tuple[str, ...]) -> list[str]:
+    # "525" names a driver series, which is taken to be up to date.
+    series_only = driver and needs.driver and "." not in driver
+    floor = needs.driver.partition(".")[0] if series_only and needs.driver else needs.driver
+    lacking = [gpu for gpu in gpus if needs.gpus and not facts.covers(needs.gpus, gpu, variant)]
+    no_kernels = [f"has no kernels for {', '.join(lacking)}"] if lacking else []
+    return _too_old("NVIDIA driver", floor, driver) + no_kernels
+
+
+def host_gpu_shortfalls(needs: Needs, variant: str, accelerator: str, host: Host) -> list[str]:
+    """One usable GPU is enough: workstations often keep an old card for the display."""
+    per_gpu = [
+        gpu_shortfalls(needs, variant, host.driver, (gpu.architecture,) if gpu.architecture else ())
+        for gpu in host.gpus_for(accelerator)
+    ]
+    return min(per_gpu, key=len, default=[])
+
+
+def _too_old(what: str, needed: str | None, present: str | None) -> list[str]:
+    if needed and present and numbers(present) < numbers(needed):
+        return [f"needs {what} {needed} or later, not {present}"]
+    return []
+
+
+def best_accelerator(host: Host) -> str:
+    for accelerator in ("mps", "cuda", "rocm"):
+        if host.gpus_for(accelerator):
+            return accelerator
+    return "xpu" if any(gpu.architecture for gpu in host.gpus_for("xpu")) else "cpu"
+
+
+def settings_for(host: Host, accelerator: str | None = None) -> dict[str, str]:
+    """The target settings that describe this machine, `base` first."""
+    accelerator = accelerator or best_accelerator(host)
+    settings = {"base": name_for(host.platform, accelerator)}
+    if host.macos and numbers(host.macos) < numbers(DEFAULT_MACOS):
+        settings["macos"] = facts.series(host.macos + ".0")
+    if host.glibc and numbers(host.glibc) < numbers(DEFAULT_GLIBC):
+        settings["glibc"] = host.glibc
+    if accelerator == "cuda" and host.driver:
+        settings["driver"] = host.driver
+    known = [gpu.architecture for gpu in host.gpus_for(accelerator) if gpu.architecture]
+    if accelerator in ("cuda", "rocm") and known:
+        settings["gpu"] = max(known, key=numbers)
+    return settings
+
+
+def declaration(name: str, settings: dict[str, str]) -> str:
+    """Lines to paste into environment.yml."""
+    quoted = ("macos", "glibc", "driver")
+    pairs = [f'{key}: "{value}"' if key in quoted else f"{key}: {value}" for key, value in settings.items()]
+    return f"envkit:\n  targets:\n    {name}: {{{', '.join(pairs)}}}"

@@ -1,0 +1,52 @@
+import os
+from pathlib import Path
+
+import pytest
+from filelock import FileLock
+from support.cli import Envkit
+
+TRAINING_MANIFEST = """\
+channels: [conda-forge]
+dependencies:
+  - python=3.12
+  - pip: [torch, torchvision, transformers, accelerate, datasets, wandb]
+envkit:
+  targets:
+    linux-cpu: {source: conda-forge}
+"""
+
+
+@pytest.fixture(scope="session")
+def shared_dir(tmp_path_factory):
+    """One folder for the whole run, seen by every worker. ENVKIT_TEST_DIR keeps it between runs."""
+    base = tmp_path_factory.getbasetemp()
+    folder = Path(
+        os.environ.get("ENVKIT_TEST_DIR") or (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base)
+    )
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder
+
+
+@pytest.fixture
+def envkit(tmp_path, shared_dir):
+    """The command line, in an empty project folder, against the real registries."""
+    return Envkit(tmp_path / "project", shared_dir / "cache")
+
+
+@pytest.fixture(scope="session")
+def training_project(shared_dir):
+    """A project that envkit created and proved from real conda-forge and PyPI. Tests must not change it."""
+    envkit = Envkit(shared_dir / "training", shared_dir / "cache")
+    with FileLock(shared_dir / "training.lock"):
+        if not (envkit.folder / ".envkit" / "linux-cpu").exists():
+            envkit.write(TRAINING_MANIFEST)
+            envkit("create")
+    return envkit
+
+
+@pytest.fixture(scope="session")
+def torch_python(request):
+    """A Python with real CPU torch, torchvision, transformers, accelerate, datasets and wandb."""
+    if chosen := os.environ.get("ENVKIT_TEST_PYTHON"):
+        return Path(chosen)
+    return request.getfixturevalue("training_project").folder / ".envkit" / "linux-cpu" / "bin" / "python"
