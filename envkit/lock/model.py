@@ -8,13 +8,14 @@ from functools import cached_property
 from typing import Any
 from urllib.parse import unquote
 
+from envkit.manifest.model import LOCAL
 from envkit.targets.miniforge import Installer
 from envkit.targets.needs import Needs
 from envkit.targets.target import Target
 
 PORTABLE_CONDA = "envkit-conda://"
 PORTABLE_PYPI = "envkit-pypi://"
-LOCAL = "path:"
+
 
 
 @dataclass(frozen=True)

@@ -47,6 +47,25 @@ def nearest_release(version: str) -> dict[str, Any]:
     return release(newest_series() if newer else version) or {}
 
 
+def is_before(version: str, milestone: str) -> bool:
+    """Whether a release is older than one of those that the data file marks."""
+    return numbers(series(version)) < numbers(data("torch")[milestone])
+
+
+def pypi_variant(version: str, platform: str) -> str:
+    """What PyPI's wheel was built for; plain "cuda" for a release that the data does not know."""
+    arm_cuda = platform == "linux-aarch64" and not is_before(version, "first_pypi_arm_cuda_release")
+    if platform != "linux-64" and not arm_cuda:
+        return "cpu"
+    return str((release(version) or {}).get("pypi", "cuda"))
+
+
+def variant_of_conda_build(build: str) -> str:
+    """cuda129_mkl_py313_0 -> cu129"""
+    cuda = re.search(r"cuda(\d+)\.?(\d)", build)
+    return f"cu{cuda[1]}{cuda[2]}" if cuda else "cpu"
+
+
 def accelerator_of(variant: str) -> str:
     """cu126 -> cuda, rocm7.2 -> rocm; cpu and xpu name themselves."""
     return "cuda" if variant.startswith("cu") else variant.rstrip("0123456789.")

@@ -67,6 +67,12 @@ class Target:
         """linux, osx or win."""
         return self.platform.partition("-")[0]
 
+    @property
+    def variables(self) -> dict[str, str]:
+        """What every environment for this target sets, unless the manifest says otherwise."""
+        fallback = {"PYTORCH_ENABLE_MPS_FALLBACK": "1"} if self.accelerator == "mps" else {}
+        return {"PYTHONNOUSERSITE": "1", **fallback}
+
     def to_json(self) -> dict[str, Any]:
         values = {field.name: getattr(self, field.name) for field in fields(self)}
         return {key: list(value) if key == "gpu" else value for key, value in values.items() if value}

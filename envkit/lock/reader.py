@@ -1,0 +1,143 @@
+"""A lock file to a Lock, refusing one that is cut, half-merged or from a newer envkit."""
+
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from envkit.errors import InputError
+from envkit.lock.model import Lock, Options, Package, Torch
+from envkit.manifest.document import LOADER, MAX_DEPTH, yaml_error
+from envkit.targets.miniforge import Installer
+from envkit.targets.needs import Needs
+from envkit.targets.target import Target
+
+NEWEST_FORMAT = 1
+REPAIR_HINT = "Restore it from git, or run `envkit lock --repair`, which keeps the installed environment's pins."
+
+
+class DamagedLockError(InputError):
+    pass
+
+
+class ForeignLockError(InputError):
+    pass
+
+
+def shown(path: Path) -> str:
+    return f"{path.parent.name}/{path.name}"
+
+
+def load_document(path: Path) -> Any:
+    raw = path.read_bytes()
+    try:
+        return _plain_values(raw)
+    except (yaml.YAMLError, ValueError) as error:
+        cause = error if isinstance(error, yaml.YAMLError) else yaml.YAMLError(str(error))
+        found = yaml_error(cause, shown(path), raw.decode(errors="replace"), REPAIR_HINT)
+        raise DamagedLockError(found.what, f"{found.why}\nThe lock was cut, edited or badly merged.", found.hint) from None
+
+
+def _plain_values(raw: bytes) -> Any:
+    """Mappings, lists and strings, straight from the parser's events: several times faster than yaml.load."""
+    stack: list[list[Any]] = [[]]
+    anchors: dict[str | None, Any] = {}
+    names: list[str | None] = []
+    for event in yaml.parse(raw, LOADER):
+        if isinstance(event, yaml.ScalarEvent):
+            stack[-1].append(event.value)
+        elif isinstance(event, yaml.CollectionStartEvent):
+            stack.append([])
+            names.append(event.anchor)
+            if len(stack) > MAX_DEPTH:
+                raise ValueError("It is nested too deeply.")
+        elif isinstance(event, yaml.CollectionEndEvent):
+            items: Any = stack.pop()
+            if isinstance(event, yaml.MappingEndEvent):
+                items = {key: value for key, value in zip(items[::2], items[1::2], strict=True) if isinstance(key, str)}
+            anchors[names.pop()] = items
+            stack[-1].append(items)
+        elif isinstance(event, yaml.AliasEvent):
+            stack[-1].append(anchors.get(event.anchor))
+    return stack[0][0] if stack[0] else None
+
+
+def read_package(entry: dict[str, Any], editable: bool = False) -> Package:
+    package = Package(
+        manager=entry["manager"],
+        name=entry["name"],
+        version=entry["version"],
+        url=entry["url"],
+        sha256=entry["hash"].get("sha256", ""),
+        md5=entry["hash"].get("md5", ""),
+        depends=tuple((entry.get("dependencies") or {}).items()),
+        editable=editable,
+    )
+    # These become parts of paths and of requirement lines.
+    plain = (
+        package.manager in ("conda", "pip")
+        and re.fullmatch(r"\w[\w.-]*", package.name)
+        and re.fullmatch(r"[\w.+!]*", package.version)
+        and re.fullmatch(r"[0-9a-f]*", package.sha256)
+        and re.fullmatch(r"path:.+|[\w$]\S+", package.url)
+        and (not package.is_download or re.fullmatch(r"\w[\w.+!=@ -]*", package.filename))
+    )
+    if not plain:
+        raise ValueError(f"the entry for {package.name} holds characters that no package has")
+    return package
+
+
+def read_lock(path: Path) -> Lock:
+    document = load_document(path)
+
+    def damaged(why: str) -> DamagedLockError:
+        return DamagedLockError(f"{shown(path)} is cut, edited or badly merged", why, REPAIR_HINT)
+
+    try:
+        custom = document["metadata"].get("custom_metadata") or {}
+        if "envkit_format" not in custom and "package" in document:
+            hint = f"Install it with `envkit create --lockfile {shown(path)}`, or move it away."
+            raise ForeignLockError(f"{shown(path)} was not written by envkit", hint=hint)
+        if int(custom["envkit_format"]) > NEWEST_FORMAT:
+            raise InputError(
+                f"{shown(path)} was written by a newer envkit",
+                f"It has format {custom['envkit_format']}; this envkit reads up to {NEWEST_FORMAT}.",
+                "Upgrade envkit.",
+            )
+        lock = _lock(document, custom)
+        stated = custom["envkit_digest"]
+    except KeyError as error:
+        raise damaged(f"It lacks {error}.") from None
+    except ValueError as error:
+        raise damaged(f"Cause: {error}.") from None
+    except (TypeError, AttributeError):
+        raise damaged("Part of it is missing or out of place.") from None
+    if lock.digest != stated:
+        raise damaged(f"Its {len(lock.packages)} packages do not match the digest that it was written with.")
+    return lock
+
+
+def _lock(document: dict[str, Any], custom: dict[str, str]) -> Lock:
+    def ours(key: str, default: Any = None) -> Any:
+        return json.loads(custom[f"envkit_{key}"]) if f"envkit_{key}" in custom else default
+
+    editable = ours("editable", [])
+    local = [{**entry, "manager": "pip", "hash": entry} for entry in ours("local", [])]
+    needs, torch, miniforge = ours("needs", {}), ours("torch"), ours("miniforge")
+    return Lock(
+        target=Target.from_json(ours("target")),
+        packages=tuple(
+            read_package(entry, entry["manager"] == "pip" and entry["name"] in editable)
+            for entry in document["package"] + local
+        ),
+        channels=tuple(channel["url"] for channel in document["metadata"]["channels"]),
+        asked=ours("asked", {}),
+        options=Options(**ours("options", {})),
+        torch=torch and Torch(**torch),
+        needs=Needs(**{**needs, "gpus": tuple(needs.get("gpus", ()))}),
+        miniforge=miniforge and Installer(**miniforge),
+        variables=ours("variables", {}),
+        notes=tuple(ours("notes", ())),
+    )

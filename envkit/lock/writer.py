@@ -1,0 +1,83 @@
+"""A Lock to conda-lock's format, version 1. The same lock always gives the same bytes."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from envkit.files import write_atomically
+from envkit.lock.model import Lock, Package
+from envkit.secrets import variables_in
+
+FORMAT = 1
+_DUMPER = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
+
+
+def package_entry(package: Package, platform: str) -> dict[str, Any]:
+    hashes = {"md5": package.md5, "sha256": package.sha256}
+    return {
+        "name": package.name,
+        "version": package.version,
+        "manager": package.manager,
+        "platform": platform,
+        "dependencies": dict(package.depends),
+        "url": package.url,
+        "hash": {kind: value for kind, value in hashes.items() if value},
+        # Only for git: with a source, conda-lock installs a file without checking its hash.
+        **({"source": {"type": "url", "url": package.url}} if package.is_git else {}),
+        "category": "main",
+        "optional": False,
+    }
+
+
+def document(locks: list[Lock], custom_metadata: dict[str, str]) -> dict[str, Any]:
+    """conda-lock's document for locks of different platforms."""
+    channels = dict.fromkeys(channel for lock in locks for channel in lock.channels)
+    return {
+        "version": 1,
+        "metadata": {
+            "content_hash": {lock.target.platform: lock.digest for lock in locks},
+            "channels": [{"url": channel, "used_env_vars": variables_in(channel)} for channel in channels],
+            "platforms": [lock.target.platform for lock in locks],
+            "sources": ["../environment.yml"],
+            "custom_metadata": {"created_by": "envkit", **custom_metadata},
+        },
+        "package": [
+            package_entry(package, lock.target.platform)
+            for lock in locks
+            for package in sorted(lock.packages, key=lambda p: (p.manager, p.name))
+            if not package.is_local
+        ],
+    }
+
+
+def dump_yaml(value: object) -> str:
+    return yaml.dump(value, Dumper=_DUMPER, sort_keys=False, width=1_000_000, allow_unicode=True)
+
+
+def render(lock: Lock) -> str:
+    local = [package for package in lock.packages if package.is_local]
+    ours = {
+        "target": lock.target.to_json(),
+        "asked": lock.asked,
+        "options": {name: value for name, value in asdict(lock.options).items() if value},
+        "torch": lock.torch and asdict(lock.torch),
+        "needs": {name: value for name, value in asdict(lock.needs).items() if value},
+        "miniforge": lock.miniforge and asdict(lock.miniforge),
+        "variables": lock.variables,
+        "notes": lock.notes,
+        "local": [{"name": p.name, "version": p.version, "url": p.url, "sha256": p.sha256} for p in local],
+        "editable": sorted(package.name for package in lock.packages if package.editable),
+    }
+    # conda-lock takes only strings here, so each value is JSON.
+    metadata = {f"envkit_{key}": json.dumps(value, sort_keys=True) for key, value in ours.items() if value}
+    header = f"# Written by envkit. Do not edit. Install with: envkit create --target {lock.target.name}\n"
+    return header + dump_yaml(
+        document([lock], {"envkit_format": str(FORMAT), "envkit_digest": lock.digest, **metadata})
+    )
+
+
+def write_lock(path: Path, lock: Lock) -> None:
+    write_atomically(path, render(lock))

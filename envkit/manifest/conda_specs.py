@@ -1,0 +1,57 @@
+"""Split a conda line into channel, name, version and build. Versions themselves are rattler's to read."""
+
+import re
+
+from envkit.errors import InputError
+from envkit.manifest.model import CondaSpec
+
+_CLAUSE = r"(?:[=<>!~]=|[=<>])?[0-9*][\w.*+!]*"
+_SPEC = re.compile(
+    r"(?:(?P<channel>[\w$]\S*?)::)?(?P<name>\w[\w.-]*)"
+    rf"(?:(?: |(?=[=<>!~]))(?P<version>{_CLAUSE}(?:[,|]{_CLAUSE})*)(?:[ =](?P<build>[\w.*+]+))?)?"
+    r"(?: ?\[(?P<brackets>[^\[\]]*)\])?",
+    re.ASCII,
+)
+_BRACKETED = re.compile(r"""(version|build)=(?:"([^"]*)"|'([^']*)'|([^,'"]+)),?""")
+_LONGEST = 500
+
+
+def parse_conda_spec(text: str, origin: str, platforms: frozenset[str]) -> CondaSpec:
+    compact = re.sub(r" ?([=<>!~,|]|::) ?", r"\1", " ".join(text.split()))
+    match = _SPEC.fullmatch(compact) if len(compact) <= _LONGEST else None
+    if not match or _BRACKETED.sub("", match["brackets"] or ""):
+        raise _refusal(text, origin)
+    bracketed = {key: "".join(value) for key, *value in _BRACKETED.findall(match["brackets"] or "")}
+    version = bracketed.get("version", match["version"] or "").lower()
+    build = bracketed.get("build", match["build"] or "")
+    channel = match["channel"] or ""
+    return CondaSpec(
+        name=match["name"].lower(),
+        version=_explicit(version, exact=bool(match["build"])),
+        build="" if build == "*" else build,
+        channel=channel if "://" in channel else channel.lower(),
+        origin=origin,
+        platforms=platforms,
+    )
+
+
+def _explicit(version: str, exact: bool) -> str:
+    """conda reads =1.2 as 1.2.*, but as exactly 1.2 when a build follows."""
+    single = re.fullmatch(r"(={0,2})([^=<>!~,|]+)", version)
+    if not single:
+        return version
+    operator, number = single.groups()
+    if number.endswith("*"):
+        stem = number.rstrip(".*")
+        return f"{stem}.*" if stem else ""
+    return f"{number}.*" if operator == "=" and not exact else f"=={number}"
+
+
+def _refusal(text: str, origin: str) -> InputError:
+    if re.match(r"pip\s+-\s", text):
+        hint = "Write `pip:` with a colon to start pip's list."
+    elif re.search(r"^[-.]|git\+|://|\[|;| @ ", text):
+        hint = "If it is meant for pip, move it under `- pip:`."
+    else:
+        hint = "Write a name and perhaps a version, as numpy=2.1 or numpy>=2,<3."
+    return InputError(f"{origin}: cannot read the conda package '{text[:200]}'", hint=hint)

@@ -1,0 +1,56 @@
+"""Read `dependencies:` and `variables:`, at the top of the manifest or under a target."""
+
+import re
+from pathlib import Path
+
+from envkit.manifest.conda_specs import parse_conda_spec
+from envkit.manifest.document import Node
+from envkit.manifest.model import ALL_PLATFORMS, CondaSpec, Dependencies, Setting
+from envkit.manifest.pip_lines import PipLines
+from envkit.manifest.selectors import platforms_selected
+
+
+def read_dependencies(section: dict[str, Node], root: Path) -> Dependencies:
+    conda: list[CondaSpec] = []
+    pip = PipLines(root)
+
+    def add(entry: Node, platforms: frozenset[str], for_pip: bool) -> None:
+        platforms = entry.platforms(platforms)
+        if not entry.is_mapping:
+            text = entry.text("a dependency")
+            if for_pip:
+                pip.add(text, entry.origin, platforms)
+            else:
+                conda.append(parse_conda_spec(text, entry.origin, platforms))
+            return
+        for key, value in entry.pairs("a dependency"):
+            word = key.word("a key")
+            if selector := re.fullmatch(r"sel\((.*)\)", word):
+                for item in value.one_or_more(word):
+                    add(item, platforms & platforms_selected(selector[1], key.origin), for_pip)
+            elif word == "pip" and not for_pip:
+                for item in value.items("pip"):
+                    add(item, platforms, for_pip=True)
+            else:
+                raise key.error(
+                    f"unknown section '{word}:' among the dependencies",
+                    "Only `pip:` and `sel(...):` take a colon here.",
+                    f"For a version, write {word}==1.2.",
+                )
+
+    if "dependencies" in section:
+        for entry in section["dependencies"].items("dependencies"):
+            add(entry, ALL_PLATFORMS, for_pip=False)
+    if "pip-repositories" in section:
+        for entry in section["pip-repositories"].items("pip-repositories"):
+            pip.options.append(Setting("extra-index-url", entry.text("a URL").strip(), origin=entry.origin))
+    pairs = section["variables"].pairs("variables") if "variables" in section else []
+    variables = tuple(_variable(key, value) for key, value in pairs)
+    return Dependencies(tuple(conda), tuple(pip.requirements), tuple(pip.options), variables)
+
+
+def _variable(key: Node, value: Node) -> Setting:
+    name = key.text("a variable's name")
+    if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
+        raise key.error(f"'{name}' cannot name a variable", hint="Use letters, digits and underscores.")
+    return Setting(name, value.text(name), origin=key.origin, platforms=key.platforms(ALL_PLATFORMS))

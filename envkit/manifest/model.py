@@ -1,0 +1,98 @@
+"""The Manifest value and its parts."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from envkit.targets.target import MACHINES, Target, built_in, canonical_name, unknown_target
+
+ALL_PLATFORMS = frozenset(MACHINES.values())
+LOCAL = "path:"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Entry:
+    """A line of the user's. Entries that mean the same are equal, wherever they stand."""
+
+    origin: str = field(default="", compare=False)
+    """file:line"""
+    platforms: frozenset[str] = field(default=ALL_PLATFORMS, compare=False)
+
+
+@dataclass(frozen=True)
+class Setting(Entry):
+    """A channel, a variable or one of pip's options."""
+
+    name: str
+    value: str = ""
+
+
+@dataclass(frozen=True)
+class CondaSpec(Entry):
+    name: str
+    version: str = ""
+    """In conda's explicit form: 3.12.*, ==3.12.1 or >=1,<2."""
+    build: str = ""
+    channel: str = ""
+
+    def __str__(self) -> str:
+        name = f"{self.channel}::{self.name}" if self.channel else self.name
+        return " ".join(filter(None, (name, self.version or (self.build and "*"), self.build)))
+
+
+@dataclass(frozen=True)
+class PipRequirement(Entry):
+    name: str
+    """Empty for a URL or folder that was given without one."""
+    specifier: str = ""
+    extras: tuple[str, ...] = ()
+    marker: str = ""
+    url: str = ""
+    """A URL, or path: and a path from the manifest's folder."""
+    editable: bool = False
+    hashes: tuple[str, ...] = ()
+    is_constraint: bool = False
+
+    def __str__(self) -> str:
+        extras = f"[{','.join(self.extras)}]" if self.extras else ""
+        if not self.url:
+            text = f"{self.name}{extras}{self.specifier}"
+        else:
+            text = f"{self.name}{extras} @ {self.url}" if self.name else f"{self.url}{extras}"
+        return ("-e " if self.editable else "") + text + (f" ; {self.marker}" if self.marker else "")
+
+
+@dataclass(frozen=True)
+class Dependencies:
+    conda: tuple[CondaSpec, ...] = ()
+    pip: tuple[PipRequirement, ...] = ()
+    pip_options: tuple[Setting, ...] = ()
+    variables: tuple[Setting, ...] = ()
+
+
+@dataclass(frozen=True)
+class DeclaredTarget:
+    target: Target
+    extra: Dependencies = field(default_factory=Dependencies)
+    runner: tuple[str, ...] = ()
+    """The labels of a self-hosted CI runner."""
+
+
+@dataclass(frozen=True)
+class Manifest:
+    path: Path
+    name: str = ""
+    channels: tuple[Setting, ...] = ()
+    dependencies: Dependencies = field(default_factory=Dependencies)
+    platforms: tuple[str, ...] = ()
+    targets: dict[str, DeclaredTarget] = field(default_factory=dict)
+    portable: bool = False
+    use_defaults: bool = False
+    no_build_isolation: tuple[str, ...] = ()
+    verify_scripts: tuple[Path, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+    def target(self, name: str) -> Target:
+        declared = self.targets.get(canonical_name(name))
+        if found := declared.target if declared else built_in(name):
+            return found
+        raise unknown_target(name, self.targets)

@@ -1,0 +1,75 @@
+"""environment.yml to a Manifest."""
+
+import os
+import re
+from dataclasses import replace
+from pathlib import Path
+
+from packaging.utils import canonicalize_name
+
+from envkit.errors import did_you_mean
+from envkit.manifest.declared_targets import read_targets
+from envkit.manifest.dependencies import read_dependencies
+from envkit.manifest.document import Node
+from envkit.manifest.model import ALL_PLATFORMS, Manifest, Setting
+
+TOP_KEYS = (
+    *("name", "channels", "dependencies", "variables", "envkit"),
+    *("platforms", "pip-repositories", "prefix", "category"),
+)
+ENVKIT_KEYS = ("targets", "portable", "use-defaults", "no-build-isolation", "verify")
+
+
+def read_manifest(path: Path) -> Manifest:
+    root = Node.load(path, path.name)
+    top = root.mapping("the manifest")
+    for key, value in top.items():
+        # Ignoring these would give an environment that silently lacks what was asked for.
+        if key in ("pip", "targets") or (key not in TOP_KEYS and did_you_mean(key, ["envkit"])):
+            hint = {"pip": "Make it an entry of dependencies: `- pip:`.", "targets": "Put it under `envkit:`."}
+            raise value.error(f"'{key}:' does not belong at the top", hint=hint.get(key, "Write `envkit:`."))
+    if "dependencies" not in top:
+        typo = next((key for key in top if did_you_mean(key, ["dependencies"])), None)
+        raise root.error(
+            "there is no `dependencies:` list",
+            hint=f"Rename '{typo}' to 'dependencies'." if typo else "Add one, or start from `envkit init`.",
+        )
+    manifest = Manifest(
+        path=path,
+        name=top["name"].text("name") if "name" in top else "",
+        channels=tuple(map(_channel, top["channels"].one_or_more("channels"))) if "channels" in top else (),
+        dependencies=read_dependencies(top, path.parent),
+        platforms=tuple(n.word("a platform") for n in top["platforms"].items("platforms"))
+        if "platforms" in top
+        else (),
+        warnings=tuple(
+            f"{value.origin}: ignoring the unknown key '{key}'. {did_you_mean(key, TOP_KEYS)}".strip()
+            for key, value in top.items()
+            if key not in TOP_KEYS and not key.startswith("x-")
+        ),
+    )
+    return _with_settings(manifest, top["envkit"].mapping("envkit:", ENVKIT_KEYS)) if "envkit" in top else manifest
+
+
+def _channel(node: Node) -> Setting:
+    name = node.text("a channel").strip().rstrip("/")
+    is_url = re.fullmatch(r"(https?|file)://\S+", name)
+    if not is_url and not re.fullmatch(r"\w[\w.-]*(/\w[\w.-]*)*", name, re.ASCII):
+        raise node.error(f"cannot read the channel '{name}'", hint="Write a name, as conda-forge, or a URL.")
+    return Setting(name if is_url else name.lower(), origin=node.origin, platforms=node.platforms(ALL_PLATFORMS))
+
+
+def _with_settings(manifest: Manifest, settings: dict[str, Node]) -> Manifest:
+    root = manifest.path.parent
+
+    def texts(key: str) -> list[str]:
+        return [node.text(key).strip() for node in settings[key].one_or_more(key)] if key in settings else []
+
+    return replace(
+        manifest,
+        targets=read_targets(settings["targets"], root) if "targets" in settings else {},
+        portable="portable" in settings and settings["portable"].flag("portable"),
+        use_defaults="use-defaults" in settings and settings["use-defaults"].flag("use-defaults"),
+        no_build_isolation=tuple(sorted(set(map(canonicalize_name, texts("no-build-isolation"))))),
+        verify_scripts=tuple(Path(os.path.normpath(root / script)) for script in texts("verify")),
+    )

@@ -1,0 +1,55 @@
+"""Selectors, such as `linux and not aarch64`, to the platforms that they select."""
+
+import ast
+
+from envkit.errors import InputError, did_you_mean
+from envkit.manifest.model import ALL_PLATFORMS
+
+_LINUX = frozenset({"linux-64", "linux-aarch64"})
+_OSX = frozenset({"osx-64", "osx-arm64"})
+_X86 = frozenset({"linux-64", "osx-64", "win-64"})
+_WORDS = {
+    "linux": _LINUX,
+    "osx": _OSX,
+    "unix": _LINUX | _OSX,
+    "win": frozenset({"win-64"}),
+    "linux64": frozenset({"linux-64"}),
+    "osx64": frozenset({"osx-64"}),
+    "win64": frozenset({"win-64"}),
+    "x86": _X86,
+    "x86_64": _X86,
+    "arm64": frozenset({"osx-arm64"}),
+    "aarch64": frozenset({"linux-aarch64"}),
+    **dict.fromkeys(("ppc64le", "s390x", "win32", "linux32"), frozenset[str]()),
+}
+_LONGEST = 200
+
+
+def platforms_selected(selector: str, origin: str) -> frozenset[str]:
+    def refusal(suggestion: str = "") -> InputError:
+        return InputError(
+            f"{origin}: cannot read the selector [{selector}]",
+            f"A selector joins these with and, or, not: {', '.join(_WORDS)}.",
+            suggestion + "If it is only a comment, take the brackets off.",
+        )
+
+    def evaluate(node: ast.expr) -> frozenset[str]:
+        match node:
+            case ast.Name(id=word) if word in _WORDS:
+                return _WORDS[word]
+            case ast.Name(id=word):
+                raise refusal(did_you_mean(word, _WORDS))
+            case ast.UnaryOp(op=ast.Not(), operand=operand):
+                return ALL_PLATFORMS - evaluate(operand)
+            case ast.BoolOp(op=ast.And(), values=values):
+                return ALL_PLATFORMS.intersection(*map(evaluate, values))
+            case ast.BoolOp(op=ast.Or(), values=values):
+                return frozenset[str]().union(*map(evaluate, values))
+        raise refusal()
+
+    if len(selector) > _LONGEST:
+        raise refusal()
+    try:
+        return evaluate(ast.parse(selector.strip().lower(), mode="eval").body)
+    except (SyntaxError, ValueError):
+        raise refusal() from None
