@@ -1,0 +1,1 @@
+"""The checks of `envkit verify`. They measure; envkit.verify judges."""

@@ -1,0 +1,115 @@
+"""Find the device, and show that it runs a kernel."""
+
+from __future__ import annotations
+
+import ctypes
+import platform
+import sys
+from typing import Any
+
+import torch
+
+from .job import Failed, Job, Skipped
+
+
+def backend(kind: str) -> Any:
+    return getattr(torch.backends if kind == "mps" else torch, kind, None)
+
+
+def is_available(kind: str) -> bool:
+    return kind == "cpu" or bool(backend(kind) and backend(kind).is_available())
+
+
+def count(kind: str) -> int:
+    return int(backend(kind).device_count()) if kind in ("cuda", "xpu") else 1
+
+
+def select(device: str) -> None:
+    kind, _, index = device.partition(":")
+    if kind in ("cuda", "xpu"):
+        backend(kind).set_device(int(index or 0))
+
+
+def is_on(tensor: Any, device: str) -> bool:
+    kind, _, index = device.partition(":")
+    return bool(tensor.device.type == kind and (tensor.device.index or 0) == int(index or 0))
+
+
+def use_full_precision(kind: str) -> None:
+    """TF32 keeps 10 bits, and cuDNN uses it by default."""
+    # The older switches also set the fp32_precision ones of 2.9; the reverse makes torch.compile raise.
+    if hasattr(torch.backends.cudnn, "allow_tf32"):
+        torch.backends.cuda.matmul.allow_tf32 = False
+        torch.backends.cudnn.allow_tf32 = False
+        if kind == "xpu" and hasattr(torch.backends.mkldnn, "allow_tf32"):
+            torch.backends.mkldnn.allow_tf32 = False
+    else:
+        cudnn = torch.backends.cudnn
+        for switch in (torch.backends, torch.backends.cuda.matmul, cudnn.conv, cudnn.rnn):
+            switch.fp32_precision = "ieee"
+
+
+def find(job: Job) -> None:
+    use_full_precision(job.kind)
+    # More threads only slow jobs this small, most of all on a busy machine.
+    torch.set_num_threads(1)
+    if not is_available(job.kind):
+        if not job.request["absent"]:
+            raise Failed(f"torch cannot use {job.device}: {_refusal(job.device)}")
+        job.device = "cpu"
+        job.tell(device=_describe("cpu"))
+        raise Skipped(job.request["absent"])
+    if int(job.device.partition(":")[2] or 0) >= count(job.kind):
+        raise Failed(f"there is no {job.device}: torch counts {count(job.kind)} from {job.kind}:0")
+    select(job.device)
+    described = _describe(job.device)
+    job.tell(device=described)
+    job.passed("device", f"{job.device}: {described['name']}")
+
+
+def _refusal(device: str) -> str:
+    """is_available() gives no reason; an allocation does."""
+    try:
+        torch.zeros(1, device=device)
+    except Exception as error:
+        return str(error)
+    return "it reports the device as unavailable"
+
+
+def _describe(device: str) -> dict[str, Any]:
+    kind, _, index = device.partition(":")
+    described: dict[str, Any] = {"id": device, "name": platform.machine(), "count": count(kind)}
+    if kind == "mps":
+        described["name"] = "Apple GPU"
+    elif kind == "xpu":
+        described["name"] = torch.xpu.get_device_name(int(index or 0))
+    elif kind == "cuda":
+        card = torch.cuda.get_device_properties(int(index or 0))
+        if torch.version.hip:
+            described["architecture"] = getattr(card, "gcnArchName", "").partition(":")[0]
+        else:
+            described.update(architecture=f"sm_{card.major}{card.minor}", driver_cuda=_driver_cuda())
+        described.update(name=card.name, built_for=torch.cuda.get_arch_list())
+    return described
+
+
+def _driver_cuda() -> int | None:
+    """The CUDA major version of the loaded driver, which a compatibility package can raise."""
+    version = ctypes.c_int()
+    try:
+        driver = ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
+        return None if driver.cuDriverGetVersion(ctypes.byref(version)) else version.value // 1000
+    except (OSError, AttributeError):
+        return None
+
+
+def kernel(job: Job, name: str = "device.kernel") -> None:
+    """Small whole numbers are exact in float32, so plain Python knows the answer."""
+    rows = [[float((3 * row + 5 * column) % 7 - 3) for column in range(16)] for row in range(16)]
+    expected = [sum(a * b for a, b in zip(row, column)) * 2 + 1 for row in rows for column in zip(*rows)]
+    matrix = torch.tensor(rows, device=job.device)
+    product = matrix @ matrix * 2 + 1
+    if not is_on(product, job.device):
+        raise Failed(f"a tensor made on {job.device} is on {product.device}")
+    wrong = sum(got != wanted for got, wanted in zip(product.cpu().flatten().tolist(), expected))
+    job.measured(name, "count", wrong, f"wrong among the {len(expected)} values of a matrix product")

@@ -1,0 +1,97 @@
+"""What is installed, read from disk without importing it: this must work where `import torch` crashes."""
+
+from __future__ import annotations
+
+import ast
+import json
+import platform
+import re
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from .job import Job
+
+PACKAGES = ("torch", "torchvision", "torchaudio", "numpy")
+
+
+def describe(job: Job) -> None:
+    packages = {name: _package(name) for name in PACKAGES}
+    job.tell(
+        python={"version": platform.python_version(), "machine": platform.machine(), "prefix": sys.prefix},
+        packages={name: package for name, package in packages.items() if package},
+        has_pip=is_installed("pip"),
+    )
+    job.passed("python", f"{platform.python_version()} on {platform.machine()}")
+
+
+def is_installed(name: str) -> bool:
+    try:
+        spec = find_spec(name)
+    except (ImportError, ValueError):
+        return False
+    # An uninstall can leave an empty folder, which Python takes for a namespace package.
+    return bool(spec and spec.has_location)
+
+
+def _package(name: str) -> dict[str, Any] | None:
+    spec = find_spec(name) if is_installed(name) else None
+    if not spec or not spec.origin:
+        return None
+    folder = Path(spec.origin).parent
+    stated = _constants(folder / "version.py")
+    records = [_record(info) for info in sorted(folder.parent.glob(f"{name}-[0-9]*.*-info"))]
+    version = stated.get("__version__") or stated.get("version") or (records and records[-1]["version"])
+    return {
+        "version": str(version or ""),
+        "folder": str(folder),
+        "toolkits": {key: str(stated[key]) for key in ("cuda", "hip", "xpu") if stated.get(key)},
+        "records": records,
+        "conda": _conda_record("pytorch" if name == "torch" else name),
+    }
+
+
+def _read(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8", errors="replace")
+    except OSError:
+        return ""
+
+
+def _read_json(path: Path) -> dict[str, Any]:
+    try:
+        return dict(json.loads(_read(path)))
+    except (TypeError, ValueError):
+        return {}
+
+
+def _constants(path: Path) -> dict[str, Any]:
+    found = {}
+    for name, value in re.findall(r"^(\w+)(?::[^=\n]+)? *= *(.+)$", _read(path), re.MULTILINE):
+        try:
+            found[name] = ast.literal_eval(value)
+        except (SyntaxError, ValueError):
+            continue
+    return found
+
+
+def _record(info: Path) -> dict[str, Any]:
+    """What the installer wrote down about a package."""
+    metadata = _read(info / "METADATA") or _read(info / "PKG-INFO")
+    version = re.search(r"^Version: *(\S+)", metadata, re.MULTILINE)
+    return {
+        "version": version.group(1) if version else info.stem.split("-")[1],
+        "requires": re.findall(r"^Requires-Dist: *(torch(?![\w.-]).*)$", metadata, re.MULTILINE),
+        "installer": _read(info / "INSTALLER").strip(),
+        "url": str(_read_json(info / "direct_url.json").get("url", "")).partition("?")[0],
+    }
+
+
+def _conda_record(name: str) -> dict[str, str] | None:
+    for path in Path(sys.prefix, "conda-meta").glob(f"{name}-[0-9]*.json"):
+        _, version, build = path.stem.rsplit("-", 2)
+        # The record lists every file and is slow to parse; only the channel is wanted.
+        channel = re.search(r'"url": *"[^"]*/([^/"]+)/[^/"]+/[^/"]+"', _read(path))
+        return {"version": version, "build": build, "channel": channel.group(1) if channel else ""}
+    return None

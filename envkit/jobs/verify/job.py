@@ -1,0 +1,66 @@
+"""How a check reports. Results go to a file of their own, so nothing that a library prints can disturb them."""
+
+from __future__ import annotations
+
+import json
+import os
+import traceback
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Iterator
+
+
+class Skipped(Exception):
+    """The check does not apply here; the message says why."""
+
+
+class Failed(Exception):
+    """The check failed in a way that needs no traceback."""
+
+
+class Job:
+    def __init__(self, folder: Path, request: dict[str, Any]) -> None:
+        self.folder = folder
+        self.request = request
+        self.device: str = request["device"]
+        self.seeds = range(request["seeds"])
+        self.failed_last = False
+
+    @property
+    def kind(self) -> str:
+        """The device without its index."""
+        return self.device.partition(":")[0]
+
+    def emit(self, event: str, **fields: Any) -> None:
+        line = json.dumps({"event": event, "printed": os.fstat(2).st_size, **fields})
+        with (self.folder / "events.jsonl").open("a") as events:
+            events.write(line + "\n")
+
+    def tell(self, **facts: Any) -> None:
+        self.emit("facts", facts=facts)
+
+    def measured(self, name: str, measure: str, figure: float, detail: str = "") -> None:
+        """`measure` names the tolerance that envkit holds the figure to."""
+        self.emit("result", name=name, measure=measure, figure=figure, detail=detail)
+
+    def passed(self, name: str, detail: str) -> None:
+        self.emit("result", name=name, detail=detail)
+
+    @contextmanager
+    def check(self, name: str) -> Iterator[None]:
+        """An exception, crash or hang inside is put down to this name."""
+        self.emit("enter", name=name)
+        failed = False
+        try:
+            yield
+        except Skipped as reason:
+            self.emit("skipped", name=name, detail=str(reason))
+        except Failed as reason:
+            failed = True
+            self.emit("error", name=name, detail=str(reason), traceback="")
+        except BaseException as error:
+            failed = True
+            detail = f"{type(error).__name__}: {error}"
+            self.emit("error", name=name, detail=detail, traceback=traceback.format_exc())
+        self.failed_last = failed
+        self.emit("leave")

@@ -1,0 +1,124 @@
+"""Train on the device, holding the first steps to the float64 reference.
+
+The reference starts each step from the device's own weights, and its optimizer is fed the device's own
+gradients. So rounding never builds up, and a fault shows under the name of the part that has it.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import torch
+from torch.nn import functional
+
+from . import device, reference
+from .compare import error, exact, gradient_errors, worst
+from .job import Job, Skipped
+from .models import Cnn, Model, Transformer, build, transposed_in_memory
+
+STEPS = 25
+COMPARED_STEPS = 3
+
+
+def cnn(job: Job, name: str = "cnn") -> None:
+    for seed in job.seeds:
+        _train(job, name, build(Cnn, seed, job.device))
+
+
+def transformer(job: Job, name: str = "transformer") -> None:
+    for seed in job.seeds:
+        _train(job, name, build(Transformer, seed, job.device))
+
+
+def _train(job: Job, name: str, model: Model) -> None:
+    cpu_inputs, cpu_labels = model.batch()
+    inputs, labels = cpu_inputs.to(job.device), cpu_labels.to(job.device)
+    optimizer, twins = model.optimizers()
+    forward, backward, updates, losses = {}, {}, {}, []
+    for step in range(1, STEPS + 1):
+        optimizer.zero_grad()
+        logits = model(inputs)
+        loss = functional.cross_entropy(logits, labels)
+        loss.backward()
+        losses.append(loss.item())
+        if step == STEPS:
+            forward[f"logits, step {step}"] = error(logits, model.twin(model.weights(), cpu_inputs))
+        if step > COMPARED_STEPS:
+            optimizer.step()
+            continue
+        wanted_logits, wanted_loss, wanted_gradients = model.expected(cpu_inputs, cpu_labels)
+        forward[f"logits, step {step}"] = error(logits, wanted_logits)
+        forward[f"loss, step {step}"] = error(loss, wanted_loss)
+        for where, figure in gradient_errors(model.gradients(), wanted_gradients).items():
+            backward[f"{where}, step {step}"] = figure
+        if step == 1:
+            slope = reference.slope_error(
+                lambda weights: reference.cross_entropy(model.twin(weights, cpu_inputs), cpu_labels),
+                model.weights(),
+                wanted_gradients,
+            )
+        for where, figure in _step_errors(optimizer, dict(model.named_parameters()), twins).items():
+            updates[f"{where}, step {step}"] = figure
+
+    gradients = [gradient for gradient in model.gradients().values() if gradient is not None]
+    tensors = [inputs, logits, loss, *model.parameters(), *gradients]
+    astray = sum(not device.is_on(tensor, job.device) for tensor in tensors)
+    job.measured(f"{name}.placement", "count", astray, f"of {len(tensors)} tensors are not on {job.device}")
+    job.measured(f"{name}.forward", "output", *worst(forward))
+    job.measured(f"{name}.gradients", "gradient", *worst(backward))
+    job.measured(f"{name}.autograd", "slope", slope, "the reference against a finite difference")
+    figure, where = worst(updates)
+    job.measured(f"{name}.optimizer", "update", figure, f"{type(optimizer).__name__}: {where}")
+    finite = all(map(math.isfinite, losses)) and all(w.isfinite().all() for w in model.weights().values())
+    left = losses[-1] / losses[0] if finite and losses[0] > 0 else math.inf
+    job.measured(f"{name}.loss", "loss-left", left, f"{losses[0]:.3g} to {losses[-1]:.3g} in {STEPS} steps")
+
+
+def _step_errors(optimizer: Any, parameters: dict[str, Any], twins: dict[str, Any]) -> dict[str, float]:
+    """Take a step, and compare how each parameter moved with how it should have."""
+    before = {name: exact(parameter) for name, parameter in parameters.items()}
+    wanted = {
+        name: twins[name].change(before[name], before[name] * 0 if p.grad is None else exact(p.grad))
+        for name, p in parameters.items()
+    }
+    optimizer.step()
+    return {
+        name + ("" if p.is_contiguous() else " (non-contiguous)"): error(
+            exact(p) - before[name], wanted[name]
+        )
+        for name, p in parameters.items()
+    }
+
+
+def sgd(job: Job) -> None:
+    """The models use Adam and AdamW; this covers the other common optimizer."""
+    for seed in job.seeds:
+        torch.manual_seed(seed)
+        start = torch.randn(8, 8).to(job.device)
+        parameters = {"first": start.clone(), "second": transposed_in_memory(start)}
+        optimizer = torch.optim.SGD([p.requires_grad_() for p in parameters.values()], 0.1, momentum=0.9)
+        twins = {name: reference.Momentum(0.1, 0.9) for name in parameters}
+        for _ in range(COMPARED_STEPS):
+            optimizer.zero_grad()
+            sum((parameter * parameter).sum() for parameter in parameters.values()).backward()
+            job.measured("sgd", "update", *worst(_step_errors(optimizer, parameters, twins)))
+
+
+def other_devices(job: Job) -> None:
+    if ":" in job.device:
+        raise Skipped(f"--device names {job.device} alone")
+    if device.count(job.kind) == 1:
+        raise Skipped(f"there is one {job.kind} device")
+    first = job.device
+    try:
+        for index in range(1, device.count(job.kind)):
+            job.device = f"{job.kind}:{index}"
+            with job.check(job.device):
+                device.select(job.device)
+                device.kernel(job, f"{job.device}.kernel")
+                cnn(job, f"{job.device}.cnn")
+                transformer(job, f"{job.device}.transformer")
+    finally:
+        job.device = first
+        device.select(first)

@@ -1,0 +1,36 @@
+"""Known bad combinations of a torch release and a target."""
+
+from typing import Any
+
+from envkit.targets import facts
+from envkit.targets.facts import numbers
+from envkit.targets.target import Target
+
+
+def advisories_for(torch_version: str, target: Target) -> list[str]:
+    return [
+        f"torch {torch_version} on {target.name}: {row['problem']} {row['remedy']} See {row['link']}"
+        for row in facts.data("advisories")
+        if _applies(row, torch_version, target)
+    ]
+
+
+def _applies(row: dict[str, Any], version: str, target: Target) -> bool:
+    return (
+        row.get("accelerator", target.accelerator) == target.accelerator
+        and row.get("system", target.system) == target.system
+        and _within(row["torch"], version)
+        and ("macos" not in row or not target.macos or _within(row["macos"], target.macos))
+    )
+
+
+def _within(span: dict[str, str], version: str) -> bool:
+    from packaging.version import InvalidVersion, Version
+
+    try:
+        parsed = Version(version)
+    except InvalidVersion:
+        return False
+    # A nightly has the bugs of the release that it leads to, and may predate that release's fixes.
+    reached = "since" not in span or numbers(parsed.base_version) >= numbers(span["since"])
+    return reached and ("fixed" not in span or parsed < Version(span["fixed"]))

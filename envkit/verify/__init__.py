@@ -1,0 +1,1 @@
+"""Start the checks in an environment, judge their results, and explain failures."""

@@ -1,0 +1,118 @@
+"""Run one process of checks in an environment, and bring back all that it said, however it ended."""
+
+import contextlib
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from envkit.files import remove_tree
+
+JOBS = Path(__file__).parents[1] / "jobs" / "verify"
+PACKAGE = "envkit_checks"
+_POLL_SECONDS = 0.02
+_KEPT_OUTPUT = 16 << 20
+
+Event = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Transcript:
+    events: list[Event]
+    output: bytes
+    """The end of standard output and error."""
+    dropped: int
+    """How many bytes came before `output`."""
+    exit_code: int | None
+    """None when it hung."""
+    patience: float = 0
+    """The seconds of silence that made it a hang."""
+
+    def printed(self, start: int = 0, end: int | None = None) -> str:
+        stop = None if end is None else max(0, end - self.dropped)
+        return self.output[max(0, start - self.dropped) : stop].decode(errors="replace")
+
+
+def run_job(
+    python: Path, environ: dict[str, str], request: dict[str, Any], on_step: Callable[[str | None], float]
+) -> Transcript:
+    """`on_step` hears of each step as it starts (None at first), and gives the seconds that it may be silent."""
+    # Running a copy in a scratch folder keeps bytecode out of envkit, and the user's folder out of sys.path.
+    folder = Path(tempfile.mkdtemp(prefix="envkit-verify-"))
+    try:
+        (folder / PACKAGE).mkdir()
+        for source in JOBS.glob("*.py"):
+            shutil.copyfile(source, folder / ("" if source.stem == "start" else PACKAGE) / source.name)
+        (folder / "request.json").write_text(json.dumps(request))
+        (folder / "events.jsonl").touch()
+        return _supervise(python, environ, folder, on_step)
+    finally:
+        remove_tree(folder)
+
+
+def _supervise(
+    python: Path, environ: dict[str, str], folder: Path, on_step: Callable[[str | None], float]
+) -> Transcript:
+    events: list[Event] = []
+    with (folder / "output.log").open("a+b") as log, (folder / "events.jsonl").open("rb") as stream:
+        try:
+            process = subprocess.Popen(
+                [python, folder / "start.py", folder / "request.json"],
+                cwd=folder,
+                env=environ,
+                stdin=subprocess.PIPE,  # its closing tells the child that envkit is gone
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
+            )
+        except OSError as error:
+            return Transcript([], f"{python} cannot be started: {error.strerror}".encode(), 0, 127)
+        try:
+            patience, heard, unfinished = on_step(None), time.monotonic(), b""
+            while True:
+                exit_code = process.poll()
+                *lines, unfinished = (unfinished + stream.read()).split(b"\n")
+                for event in map(json.loads, lines):
+                    events.append(event)
+                    heard = time.monotonic()
+                    if event["event"] == "step":
+                        patience = on_step(event["name"])
+                if exit_code is not None:
+                    break
+                if time.monotonic() - heard > patience:
+                    _ask_for_stack(process)
+                    break
+                time.sleep(_POLL_SECONDS)
+        finally:
+            _stop(process)
+        dropped = log.seek(max(0, log.seek(0, os.SEEK_END) - _KEPT_OUTPUT))
+        return Transcript(events, log.read(), dropped, exit_code, patience)
+
+
+def _ask_for_stack(process: subprocess.Popen[bytes]) -> None:
+    if sys.platform != "win32":
+        process.send_signal(signal.SIGUSR1)
+        time.sleep(0.5)
+
+
+def _stop(process: subprocess.Popen[bytes]) -> None:
+    """End the process and whatever it started."""
+    if sys.platform == "win32":
+        if process.poll() is None:
+            subprocess.run(["taskkill", "/T", "/F", "/PID", str(process.pid)], capture_output=True)
+    else:
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.killpg(process.pid, signal.SIGKILL)
+    # A process stuck in a driver outlives even that.
+    with contextlib.suppress(subprocess.TimeoutExpired):
+        process.wait(5)
+    if process.stdin:
+        process.stdin.close()
