@@ -1,0 +1,1 @@
+"""Time training in an environment, keep each run, and line runs up."""

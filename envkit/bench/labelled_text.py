@@ -1,0 +1,81 @@
+"""Read a CSV of text and label."""
+
+import csv
+import io
+from collections.abc import Iterator
+from pathlib import Path
+
+from envkit.errors import InputError
+
+TEXT_COLUMNS = ("text", "sentence", "review", "content")
+LABEL_COLUMNS = ("label", "labels", "class", "category", "sentiment")
+_DELIMITERS = ",;\t|"
+_LONGEST_TEXT = 2**31 - 1
+
+
+def read_labelled_text(path: Path) -> list[tuple[str, str]]:
+    try:
+        lines = io.StringIO(path.read_text(encoding="utf-8-sig")).readlines()
+    except UnicodeDecodeError:
+        raise InputError(
+            f"{path} is not UTF-8 text", hint="Save it as CSV in UTF-8 ('CSV UTF-8' in a spreadsheet)."
+        ) from None
+    csv.field_size_limit(_LONGEST_TEXT)
+    start, delimiter, header = _find_header(path, lines)
+    text_at, label_at = (
+        next(header.index(name) for name in names if name in header)
+        for names in (TEXT_COLUMNS, LABEL_COLUMNS)
+    )
+    samples = []
+    for number, cells in _rows(path, lines, start + 1, delimiter):
+        if not any(cells) or [cell.lower() for cell in cells] == header:
+            continue
+        if any(cells[len(header) :]):
+            raise InputError(
+                f"{path}, line {number}: {len(cells)} columns, where the header has {len(header)}",
+                f"A text that holds {delimiter!r} is split there unless it is quoted.",
+                "Put the text in double quotes.",
+            )
+        cells += [""] * len(header)
+        for column, at in (("text", text_at), ("label", label_at)):
+            if not cells[at]:
+                raise InputError(
+                    f"{path}, line {number}: the {column} is empty",
+                    "Every row needs a text and a label.",
+                    "Fill it in, or delete the row.",
+                )
+        samples.append((cells[text_at], cells[label_at].casefold()))
+    return samples
+
+
+def _find_header(path: Path, lines: list[str]) -> tuple[int, str, list[str]]:
+    """The first line that names both columns, under whichever delimiter makes it do so."""
+    for index, line in enumerate(lines[:20]):
+        for delimiter in _DELIMITERS:
+            cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+            header = [cell.strip().lower() for cell in cells]
+            if set(header) & set(TEXT_COLUMNS) and set(header) & set(LABEL_COLUMNS):
+                return index, delimiter, header
+    first = next((line.strip() for line in lines if line.strip()), "")
+    raise InputError(
+        f"{path} has no header that names a text and a label column",
+        f"It begins {first[:80]!r}." if first else "It is empty.",
+        "Make its first line `text,label`.",
+    )
+
+
+def _rows(path: Path, lines: list[str], start: int, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+    """Each row with the line on which it begins."""
+    # Strict, or one stray quote would swallow the rows after it.
+    reader = csv.reader(lines[start:], delimiter=delimiter, skipinitialspace=True, strict=True)
+    number = start + 1
+    try:
+        for cells in reader:
+            yield number, [cell.strip() for cell in cells]
+            number = start + reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(
+            f"{path}, line {number}: a double quote is out of place",
+            f"The CSV reader says: {error}.",
+            'Put the whole text in double quotes, and write a quote inside it as "".',
+        ) from None

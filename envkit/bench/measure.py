@@ -1,0 +1,96 @@
+"""Carry out a Plan in an environment, and describe the outcome as a Run."""
+
+import platform
+import re
+from dataclasses import asdict
+from datetime import UTC, datetime
+from typing import Any
+
+from envkit import __version__, settings
+from envkit.bench import hardware, sources
+from envkit.bench.failures import training_failure
+from envkit.bench.job import last_event, run_job
+from envkit.bench.model import Hardware, LockName, Repeat, Run, Software
+from envkit.bench.plan import Plan
+from envkit.install.runtime import Runtime
+from envkit.secrets import redact
+from envkit.targets.host import Host, System, probe
+from envkit.targets.needs import best_accelerator
+from envkit.verify.child import Transcript
+
+_FELL_BACK = re.compile(r"The operator '([^']+)' is not currently supported on the MPS backend")
+
+
+def measure(runtime: Runtime, plan: Plan, also_needs: tuple[str, ...] = ()) -> Run:
+    """`also_needs` names packages that a later step imports, so that their absence costs no training."""
+    started = datetime.now(UTC).isoformat(timespec="milliseconds")
+    source = sources.find_data(plan.workload, plan.dataset)
+    vision = plan.workload == "vision"
+    model, model_location = (plan.model_name.lower(),) * 2 if vision else sources.find_model(plan.model_name)
+    host, lock = probe(), runtime.lock
+    device = plan.device or (lock.target.device if lock else _device_of(best_accelerator(host)))
+    kind = device.partition(":")[0]
+    chosen = {"model": redact(model), "dataset": redact(source.name), **_settings(plan, kind)}
+    needs = ["torch", "torchvision" if vision else "transformers", *also_needs]
+    request = {
+        "job": "train",
+        "needs": needs + (["datasets"] if source.kind == "library" else []),
+        "workload": plan.workload,
+        "device": device,
+        "model": model_location,
+        "data": vars(source) | {"offline": settings.offline},
+        "settings": chosen,
+        "repeats": plan.num_experiments,
+    }
+    transcript = run_job(runtime, f"Preparing {chosen['model']} on {device}", request)
+    if not last_event(transcript, "end"):
+        has_device = kind == "cpu" or any(_device_of(gpu.accelerator) == kind for gpu in host.gpus)
+        raise training_failure(transcript, runtime, plan, has_device)
+    facts, warmup = last_event(transcript, "facts"), last_event(transcript, "warmup")
+    return Run(
+        workload=plan.workload,
+        started=started,
+        settings=chosen | {"examples": facts["examples"], "classes": facts["classes"]},
+        hardware=_hardware(host, kind, facts, plan.gpu_name),
+        software=Software(envkit=__version__, **facts["software"]),
+        lock=LockName(lock.target.name, lock.digest) if lock else None,
+        warmup=Repeat(**warmup["figures"]) if warmup else None,
+        repeats=tuple(
+            Repeat(**event["figures"]) for event in transcript.events if event["event"] == "repeat"
+        ),
+        peak_memory_bytes=last_event(transcript, "memory")["bytes"],
+        failure=last_event(transcript, "diverged").get("text"),
+        notes=_notes(transcript),
+    )
+
+
+def _device_of(accelerator: str) -> str:
+    return "cuda" if accelerator == "rocm" else accelerator
+
+
+def _settings(plan: Plan, kind: str) -> dict[str, Any]:
+    shape = ("image_size", "channels_last") if plan.workload == "vision" else ("seq_length",)
+    names = ("batch_size", *shape, "optimizer", "learning_rate", "num_workers", "epochs", "steps")
+    asked = asdict(plan)
+    return {"precision": plan.precision_on(kind)} | {name: asked[name] for name in names}
+
+
+def _hardware(host: Host, kind: str, facts: dict[str, Any], given_name: str | None) -> Hardware:
+    system = System()
+    cpu = hardware.cpu_name(host, system)
+    detected = hardware.apple_gpu_name(host, system) if kind == "mps" else facts["device_name"] or cpu
+    return Hardware(
+        name=given_name or detected,
+        detected=detected,
+        device=kind,
+        cpu=cpu,
+        threads=facts["threads"],
+        platform=host.platform,
+        system=f"macOS {host.macos}" if host.macos else f"{platform.system()} {platform.release()}",
+        driver=host.driver,
+    )
+
+
+def _notes(transcript: Transcript) -> tuple[str, ...]:
+    operators = dict.fromkeys(_FELL_BACK.findall(transcript.printed()))
+    return tuple(f"{operator} is missing on MPS and ran on the CPU." for operator in operators)

@@ -1,0 +1,19 @@
+"""Log a finished run to Weights & Biases. Its client starts a process, so it never runs beside the timing."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import wandb
+
+from .events import Events
+
+
+def run(request: dict[str, Any], events: Events) -> None:
+    logged = wandb.init(**request["init"])
+    for figures in request["history"]:
+        logged.log(figures)
+    logged.summary.update(request["summary"])
+    place = logged.dir if logged.offline else logged.url
+    events.emit("logged", offline=bool(logged.offline), place=place)
+    logged.finish(exit_code=request["exit_code"])
