@@ -1,0 +1,77 @@
+import json
+import shlex
+import subprocess
+from pathlib import Path
+
+import pytest
+from support.cli import CLOSED_PORT
+
+SMALL = {
+    "vision": ("--model-name", "squeezenet1_1", "--image-size", 32, "--batch-size", 4),
+    "bert": ("--seq-length", 8, "--batch-size", 2),
+}
+
+
+@pytest.fixture
+def bench(envkit, torch_python, tmp_path):
+    """`envkit bench` on a small model, with no hub in reach. Later options replace the small defaults."""
+    isolated = {
+        "HF_ENDPOINT": CLOSED_PORT,
+        "HF_HOME": str(tmp_path / "hub"),
+        "WANDB_MODE": "offline",
+        "WANDB_ERROR_REPORTING": "false",
+        "OMP_NUM_THREADS": "1",
+    }
+
+    def run(workload, *words, python=torch_python, device="cpu", env=None, **options):
+        chosen = ("--python", python, *(("--device", device) if device else ()))
+        return envkit(
+            "bench", workload, *chosen, *SMALL[workload], *words, env=isolated | (env or {}), **options
+        )
+
+    return run
+
+
+@pytest.fixture
+def python_after(torch_python, tmp_path):
+    """The torch environment's Python, made to run some code as it starts."""
+
+    def make(code, prefix=tmp_path / "wrapped"):
+        (prefix / "bin").mkdir(parents=True)
+        (prefix / "sitecustomize.py").write_text(code)
+        wrapper = prefix / "bin" / "python"
+        folder, python = shlex.quote(str(prefix)), shlex.quote(str(torch_python))
+        wrapper.write_text(f'#!/bin/sh\nPYTHONPATH={folder} exec {python} "$@"\n')
+        wrapper.chmod(0o755)
+        return wrapper
+
+    return make
+
+
+@pytest.fixture
+def in_environment(torch_python, envkit):
+    """Run code in the torch environment, from the project's folder."""
+
+    def run(code, *words):
+        command = [torch_python, "-c", code, *words]
+        return subprocess.run(
+            command, cwd=envkit.folder, check=True, stdout=subprocess.PIPE, text=True
+        ).stdout
+
+    return run
+
+
+@pytest.fixture
+def saved_run(envkit):
+    """Write the stored format 1 run again, with other speeds, name or settings."""
+
+    def write(file, speeds=None, name=None, settings=None, **fields):
+        record = json.loads((Path(__file__).parent / "data" / "format-1.json").read_bytes()) | fields
+        record["settings"] |= settings or {}
+        record["hardware"]["name"] = name or record["hardware"]["name"]
+        if speeds:
+            first = record["repeats"][0]
+            record["repeats"] = [first | {"compute_seconds": first["samples"] / speed} for speed in speeds]
+        return envkit.write(json.dumps(record), file)
+
+    return write
