@@ -30,6 +30,15 @@ class UnfitMachineError(EnvkitError):
 class NoSolutionError(EnvkitError):
     """The packages asked for cannot be had together."""
 
+    is_final = False
+    """Whether looser pins could not help."""
+
+
+class UnavailableSourceError(NoSolutionError):
+    """A requirement's own folder or repository cannot be read."""
+
+    is_final = True
+
 
 class NetworkError(EnvkitError):
     """A server did not deliver."""

@@ -75,7 +75,9 @@ def known_builds(target: Target, source: str) -> list[Build]:
         pythons = frozenset(range(release["python"][0], release["python"][1] + 1))
         for variant in variants:
             floor = ("2.17" if old_glibc and variant != "cu126" else "2.28") if target.glibc else None
-            builds += [Build(Version(f"{series}.{p}"), variant, source, pythons, floor) for p in release["patches"]]
+            builds += [
+                Build(Version(f"{series}.{p}"), variant, source, pythons, floor) for p in release["patches"]
+            ]
     return builds
 
 
@@ -125,7 +127,9 @@ def rank(builds: Iterable[Build], target: Target, want: Want) -> list[Build]:
     return sorted(usable, key=preference, reverse=True)
 
 
-def held_back(version: Version, newest: Version, builds: list[Build], target: Target, want: Want) -> str | None:
+def held_back(
+    version: Version, newest: Version, builds: list[Build], target: Target, want: Want
+) -> str | None:
     """Why `version` is not the newest. None when it is, or when the target and pins do not explain it."""
     if version >= newest:
         return None
@@ -139,7 +143,7 @@ def held_back(version: Version, newest: Version, builds: list[Build], target: Ta
         following = min(build.version for build in wanted)
         cause = _objections([build for build in wanted if build.version == following], target, want)
     elif of_kind:
-        cause = f"{want.origin or 'the manifest'} asks for torch{want.specifier}"
+        cause = f"the manifest asks for torch{want.specifier}"
     else:
         cause = f"nothing after {version} is built for {_kind(target, want)}"
     return f"{newest} is out, but {cause}"
@@ -208,4 +212,6 @@ def source_reason(build: Build, target: Target, want: Want, channel: str) -> str
         return "PyPI's Windows wheel has no CUDA"
     default = facts.pypi_variant(str(build.version), target.platform)
     objections = machine_objections(Build(build.version, default, "pypi", build.pythons), target)
-    return f"PyPI's {build.version} is {default}, which {' and '.join(objections) or 'does not suit the target'}"
+    return (
+        f"PyPI's {build.version} is {default}, which {' and '.join(objections) or 'does not suit the target'}"
+    )

@@ -28,6 +28,7 @@ BUILT_IN = (
     "win-xpu",
 )
 SOURCES = ("pytorch", "pypi", "conda-forge")
+TORCH_INDEX = "https://download.pytorch.org/whl"
 DEFAULT_GLIBC = "2.28"
 DEFAULT_MACOS = "15.0"
 
@@ -116,6 +117,11 @@ def name_for(platform: str, accelerator: str) -> str:
     """The built-in name for a platform and an accelerator or variant."""
     machine = next(name for name, subdir in MACHINES.items() if subdir == platform)
     return machine if platform.startswith("osx") else f"{machine}-{accelerator}"
+
+
+def torch_index(channel: str, variant: str = "") -> str:
+    """The index of one variant, or without one the page of them all."""
+    return "/".join(filter(None, (TORCH_INDEX, {"nightly": "nightly", "rc": "test"}.get(channel), variant)))
 
 
 def unknown_target(name: str, declared: Iterable[str] = (), where: str = "") -> InputError:

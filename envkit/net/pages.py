@@ -1,0 +1,104 @@
+"""The project pages of a simple index, in JSON or HTML. A copy of each is kept for --offline."""
+
+import hashlib
+import json
+import re
+from dataclasses import dataclass
+from html.parser import HTMLParser
+from urllib.parse import unquote, urljoin
+
+from envkit import settings
+from envkit.errors import NetworkError, NotFoundError
+from envkit.net import http
+from envkit.secrets import strip_credentials
+
+_ACCEPT = {"Accept": "application/vnd.pypi.simple.v1+json, text/html;q=0.1"}
+
+
+@dataclass(frozen=True)
+class Link:
+    url: str
+    sha256: str = ""
+    uploaded: str = ""
+    has_metadata: bool = False
+    yanked: bool = False
+
+    @property
+    def filename(self) -> str:
+        return unquote(self.url.partition("?")[0].rstrip("/").rpartition("/")[2])
+
+
+class _Anchors(HTMLParser):
+    def __init__(self) -> None:
+        super().__init__()
+        self.anchors: list[dict[str, str | None]] = []
+        self.has_form = False
+
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        self.has_form |= tag in ("form", "input")
+        if tag == "a":
+            self.anchors.append(dict(attrs))
+
+
+def links(url: str) -> list[Link]:
+    """The page's links; none when the index does not have the page."""
+    copy = settings.cache_dir() / "pages" / hashlib.sha256(url.encode()).hexdigest()[:32]
+    if settings.offline and copy.exists():
+        base, _, body = copy.read_text("utf-8").partition("\n")
+        return _parse(url, base, body)
+    try:
+        base, body = http.fetch(
+            url, lambda r: (strip_credentials(r.url), r.content.decode(errors="replace")), _ACCEPT.copy
+        )
+    except NotFoundError:
+        base, body = url, ""
+    found = _parse(url, base, body)
+    from envkit.files import write_atomically
+
+    write_atomically(copy, f"{base}\n{strip_credentials(body) if '@' in body else body}")
+    return found
+
+
+def _parse(url: str, base: str, body: str) -> list[Link]:
+    def absolute(href: str) -> str:
+        return strip_credentials(href if href.startswith("http") else urljoin(base, href))
+
+    try:
+        if body.lstrip().startswith("{"):
+            return [
+                Link(
+                    absolute(file["url"].partition("#")[0]),
+                    file["hashes"].get("sha256", ""),
+                    file.get("upload-time") or "",
+                    bool(file.get("core-metadata")),
+                    bool(file.get("yanked")),
+                )
+                for file in json.loads(body)["files"]
+            ]
+    except (ValueError, KeyError, TypeError, AttributeError):
+        raise not_an_index(url) from None
+    page = _Anchors()
+    page.feed(body)
+    found = [
+        Link(
+            absolute(href.partition("#")[0]),
+            digest[1] if (digest := re.search(r"#sha256=([0-9a-f]{64})$", href)) else "",
+            anchor.get("data-upload-time") or "",
+            "data-core-metadata" in anchor or "data-dist-info-metadata" in anchor,
+            "data-yanked" in anchor,
+        )
+        for anchor in page.anchors
+        if (href := anchor.get("href"))
+    ]
+    has_files = any(link.filename.endswith((".whl", ".tar.gz", ".zip")) for link in found)
+    if not has_files and (page.has_form or re.search(r"(?i)\b(log|sign)[ -]?(in|on)\b", body)):
+        raise not_an_index(url)
+    return found
+
+
+def not_an_index(url: str) -> NetworkError:
+    return NetworkError(
+        f"{http.host_of(url)} did not answer with a package index",
+        f"{url} looks like a login page, as a proxy or a captive portal shows.",
+        "Sign in to the network, or put the index's login in .netrc. " + http.advice(url),
+    )
