@@ -139,11 +139,15 @@ class Node:
         if self.is_empty:
             return []
         if not self.is_mapping:
-            raise self.error(f"{what} must be `key: value` lines", hint="Check the colons and the indentation.")
+            raise self.error(
+                f"{what} must be `key: value` lines", hint="Check the colons and the indentation."
+            )
         pairs = [(self._child(key), self._child(value)) for key, value in self._node.value]
         own = [(key, value) for key, value in pairs if key.text("a key") != "<<"]
         taken = {key.text("a key") for key, _ in own}
-        merged = [base for key, value in pairs if key.text("a key") == "<<" for base in value.one_or_more(what)]
+        merged = [
+            base for key, value in pairs if key.text("a key") == "<<" for base in value.one_or_more(what)
+        ]
         for key, value in (pair for base in merged for pair in base.pairs(what)):
             if key.text("a key") not in taken:
                 taken.add(key.text("a key"))

@@ -29,7 +29,15 @@ _WITH_VALUE = (
 )
 # These only change how pip would go about it, not what a lock holds.
 _NO_EFFECT = ("upgrade", "no-cache-dir", "require-hashes", "prefer-binary", "use-feature")
-_FLAGS = ("pre", "no-index", "no-build-isolation", "upgrade", "no-cache-dir", "require-hashes", "prefer-binary")
+_FLAGS = (
+    "pre",
+    "no-index",
+    "no-build-isolation",
+    "upgrade",
+    "no-cache-dir",
+    "require-hashes",
+    "prefer-binary",
+)
 _ARCHIVES = (".whl", ".tar.gz", ".zip", ".tar.bz2", ".tgz")
 _NAME_AND_EXTRAS = r"(?P<name>[A-Za-z0-9][\w.-]*) *(?:\[(?P<extras>[\w., -]*)\])?"
 
@@ -66,7 +74,9 @@ class PipLines:
         common = {"origin": origin, "platforms": platforms, "hashes": hashes, "is_constraint": is_constraint}
         self.requirements += [replace(requirement, **common) for requirement in found]  # type: ignore[arg-type]
 
-    def add_file(self, path: Path, shown: str, platforms: frozenset[str], is_constraint: bool = False) -> None:
+    def add_file(
+        self, path: Path, shown: str, platforms: frozenset[str], is_constraint: bool = False
+    ) -> None:
         self._including.append(path.resolve())
         pending, first = "", 0
         for number, line in enumerate([*read_text(path, shown).splitlines(), ""], 1):
@@ -110,7 +120,9 @@ class PipLines:
                 return self._reference(text, origin)
             parsed = Requirement(text)
         except (ValueError, RecursionError) as error:
-            hint = "pip pins with ==, as numpy==2.1." if re.match(r"[\w.-]+ ?=[^=]", text) else "Mend the line."
+            hint = (
+                "pip pins with ==, as numpy==2.1." if re.match(r"[\w.-]+ ?=[^=]", text) else "Mend the line."
+            )
             why = str(error).splitlines()[0]
             raise InputError(f"{origin}: cannot read the requirement '{text[:200]}'", why, hint) from None
         if parsed.url:
@@ -168,7 +180,9 @@ def _extras(text: str) -> tuple[str, ...]:
 def _options(text: str, origin: str) -> list[tuple[str, str]]:
     text = text.replace("\\", "/")
     # These take the rest of the line, so that a path may hold spaces, and an editable a marker.
-    if rest := re.fullmatch(r"(-[erc] ?|--(?:editable|requirement|constraint)[ =])([^-'\"](?:(?! --?\w).)*)", text):
+    if rest := re.fullmatch(
+        r"(-[erc] ?|--(?:editable|requirement|constraint)[ =])([^-'\"](?:(?! --?\w).)*)", text
+    ):
         flag = rest[1].strip(" =")
         return [(_SHORT.get(flag, flag[2:]), rest[2])]
     try:

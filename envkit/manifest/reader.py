@@ -26,7 +26,10 @@ def read_manifest(path: Path) -> Manifest:
     for key, value in top.items():
         # Ignoring these would give an environment that silently lacks what was asked for.
         if key in ("pip", "targets") or (key not in TOP_KEYS and did_you_mean(key, ["envkit"])):
-            hint = {"pip": "Make it an entry of dependencies: `- pip:`.", "targets": "Put it under `envkit:`."}
+            hint = {
+                "pip": "Make it an entry of dependencies: `- pip:`.",
+                "targets": "Put it under `envkit:`.",
+            }
             raise value.error(f"'{key}:' does not belong at the top", hint=hint.get(key, "Write `envkit:`."))
     if "dependencies" not in top:
         typo = next((key for key in top if did_you_mean(key, ["dependencies"])), None)
@@ -48,7 +51,11 @@ def read_manifest(path: Path) -> Manifest:
             if key not in TOP_KEYS and not key.startswith("x-")
         ),
     )
-    return _with_settings(manifest, top["envkit"].mapping("envkit:", ENVKIT_KEYS)) if "envkit" in top else manifest
+    return (
+        _with_settings(manifest, top["envkit"].mapping("envkit:", ENVKIT_KEYS))
+        if "envkit" in top
+        else manifest
+    )
 
 
 def _channel(node: Node) -> Setting:
@@ -56,7 +63,9 @@ def _channel(node: Node) -> Setting:
     is_url = re.fullmatch(r"(https?|file)://\S+", name)
     if not is_url and not re.fullmatch(r"\w[\w.-]*(/\w[\w.-]*)*", name, re.ASCII):
         raise node.error(f"cannot read the channel '{name}'", hint="Write a name, as conda-forge, or a URL.")
-    return Setting(name if is_url else name.lower(), origin=node.origin, platforms=node.platforms(ALL_PLATFORMS))
+    return Setting(
+        name if is_url else name.lower(), origin=node.origin, platforms=node.platforms(ALL_PLATFORMS)
+    )
 
 
 def _with_settings(manifest: Manifest, settings: dict[str, Node]) -> Manifest:

@@ -55,7 +55,9 @@ class Request:
             "conda": [str(spec) for spec in self.conda],
             "pip": [pip_line(requirement) for requirement in self.pip],
             "pip options": [
-                f"-r {option.value}" if option.name == MISSING_FILE else f"--{option.name} {option.value}".strip()
+                f"-r {option.value}"
+                if option.name == MISSING_FILE
+                else f"--{option.name} {option.value}".strip()
                 for option in self.pip_options
             ],
             "variables": [f"{name}={value}" for name, value in sorted(self.variables.items())],
@@ -113,6 +115,10 @@ def _fingerprint(path: Path) -> str:
     except tomllib.TOMLDecodeError:
         project = None  # the build names the line
     stated: object = texts
-    if isinstance(project, dict) and not {"dependencies", "optional-dependencies"} & {*project.get("dynamic", [])}:
-        stated = [project.get(key) for key in ("name", "dependencies", "optional-dependencies", "requires-python")]
+    if isinstance(project, dict) and not {"dependencies", "optional-dependencies"} & {
+        *project.get("dynamic", [])
+    }:
+        stated = [
+            project.get(key) for key in ("name", "dependencies", "optional-dependencies", "requires-python")
+        ]
     return hashlib.sha256(json.dumps(stated, sort_keys=True, default=str).encode()).hexdigest()[:12]
