@@ -22,12 +22,16 @@ def show_report(report: Report) -> None:
     output.out()
     rows = [[output.style(*_STATUS[check.status]), *_cells(check)] for check in _folded(report.checks)]
     output.out(output.table(rows, ["", "check", "figure", "tolerance", ""]))
-    for check in unexplained(report):
-        output.out(f"\n{output.style(check.name, bold=True)} printed:")
-        output.out(textwrap.indent(last_lines(check), "    "))
+    show_outputs(unexplained(report))
     show_findings(report.findings, report.advisories)
     colour = {"proved": "green", "failed": "red"}.get(report.outcome, "yellow")
     output.out("\n" + output.style(report.summary, colour, bold=True))
+
+
+def show_outputs(checks: Sequence[Check]) -> None:
+    for check in checks:
+        output.out(f"\n{output.style(check.name, bold=True)} printed:")
+        output.out(textwrap.indent(_last_lines(check), "    "))
 
 
 def show_findings(findings: Sequence[Finding], advisories: Sequence[str]) -> None:
@@ -39,16 +43,24 @@ def show_findings(findings: Sequence[Finding], advisories: Sequence[str]) -> Non
 
 
 def report_markdown(report: Report) -> str:
-    rows = [[_STATUS[check.status][0], *_cells(check)] for check in _folded(report.checks)]
     blocks = [
         f"### {as_text(_title(report))}",
         f"**{as_text(report.summary)}**",
         as_text(_versions(report)),
-        markdown_table(["Result", "Check", "Figure", "Tolerance", "Detail"], rows),
+        checks_markdown(report),
         *findings_markdown(report.findings, report.advisories),
-        *(f"{as_text(check.name)} printed:\n\n{fenced(last_lines(check))}" for check in unexplained(report)),
+        *outputs_markdown(unexplained(report)),
     ]
     return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def checks_markdown(report: Report) -> str:
+    rows = [[_STATUS[check.status][0], *_cells(check)] for check in _folded(report.checks)]
+    return markdown_table(["Result", "Check", "Figure", "Tolerance", "Detail"], rows)
+
+
+def outputs_markdown(checks: Sequence[Check]) -> list[str]:
+    return [f"{as_text(check.name)} printed:\n\n{fenced(_last_lines(check))}" for check in checks]
 
 
 def findings_markdown(findings: Sequence[Finding], advisories: Sequence[str]) -> list[str]:
@@ -74,14 +86,14 @@ def fenced(text: str) -> str:
 
 
 def unexplained(report: Report) -> list[Check]:
-    """Failed checks whose own words are worth showing: users' scripts, and the first that no finding covers."""
+    """Failures whose own words are worth showing: users' scripts, and the first if no finding explains it."""
     failed = [check for check in report.checks if check.output and check.output != check.detail]
     scripts = [check for check in failed if check.name.startswith("script.")]
     explained = any(finding.severity == "error" for finding in report.findings)
     return ([] if explained else [check for check in failed if check not in scripts][:1]) + scripts
 
 
-def last_lines(check: Check) -> str:
+def _last_lines(check: Check) -> str:
     return "\n".join(check.output.splitlines()[-_SHOWN_LINES:])
 
 

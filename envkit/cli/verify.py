@@ -12,7 +12,11 @@ from envkit.files import write_atomically
 from envkit.install.runtime import Runtime
 from envkit.verify.history import REPORT_FORMAT
 from envkit.verify.proof import prove
+from envkit.verify.report import Report
 
+device_option = click.option(
+    "--device", metavar="NAME", help="cpu, mps, cuda, xpu, cuda:1... Default: the target's, or the best here."
+)
 timeout_option = click.option(
     "--timeout",
     type=click.IntRange(min=1),
@@ -26,7 +30,7 @@ timeout_option = click.option(
 @options.target
 @options.python
 @click.option("--all", "every", is_flag=True, help="Every installed target.")
-@click.option("--device", metavar="NAME", help="cpu, mps, cuda, xpu, cuda:1... Default: the target's.")
+@device_option
 @click.option(
     "--full", is_flag=True, help="Add autocast, compile, an operator sweep, every GPU, DDP and more."
 )
@@ -75,7 +79,7 @@ def command(
         raise InputError("--json and --markdown both name a format", hint="Pass one of them.")
     runtimes, declared = _chosen(file, target, python, every)
     scripts = tuple(dict.fromkeys(script.absolute() for script in (*declared, *scripts)))
-    reports = []
+    reports: list[Report] = []
     for runtime in runtimes:
         report = prove(
             runtime, device, full=full, no_fallback=no_fallback, scripts=scripts, seeds=seeds, timeout=timeout

@@ -44,7 +44,7 @@ class Transcript:
 def run_job(
     python: Path, environ: dict[str, str], request: dict[str, Any], on_step: Callable[[str | None], float]
 ) -> Transcript:
-    """`on_step` hears of each step as it starts (None at first), and gives the seconds that it may be silent."""
+    """`on_step` hears of each step as it starts (None at first), and gives the seconds it may be silent."""
     # Running a copy in a scratch folder keeps bytecode out of envkit, and the user's folder out of sys.path.
     folder = Path(tempfile.mkdtemp(prefix="envkit-verify-"))
     try:

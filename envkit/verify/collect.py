@@ -81,7 +81,7 @@ class _Collector:
         return {
             "steps": [asdict(step) for step in steps],
             "device": evidence.device.get("id", evidence.wanted_device),
-            "device_count": evidence.device.get("count"),
+            "found": evidence.device,
             # torch is still asked: a probe can miss a GPU, as on Jetson boards.
             "absent": f"this machine has no {maker}" if maker and not evidence.wanted_gpus else None,
             "seeds": self.settings.seeds,

@@ -104,11 +104,11 @@ def _check_input(device: str | None, scripts: Sequence[Path]) -> None:
 def _add_fit_checks(evidence: Evidence, settings: Settings) -> None:
     if "packages" not in evidence.facts:
         return
-    following = {
+    following: dict[str, list[Check | None]] = {
         "python": [fit.lock_check(evidence), fit.family_check(evidence)],
         "device": [fit.build_check(evidence)],
     }
-    checks = [each for check in evidence.checks for each in (check, *following.get(check.name, ()))]
+    checks = [each for check in evidence.checks for each in (check, *following.get(check.name, []))]
     evidence.checks = list(filter(None, [*checks, fit.fallback_check(evidence, settings.no_fallback)]))
 
 

@@ -4,12 +4,17 @@ from __future__ import annotations
 
 import ctypes
 import platform
+import re
 import sys
 from typing import Any
 
 import torch
 
 from .job import Failed, Job, Skipped
+
+
+def torch_release() -> tuple[int, ...]:
+    return tuple(int(number) for number in re.findall(r"\d+", torch.__version__)[:2])
 
 
 def backend(kind: str) -> Any:
@@ -79,6 +84,7 @@ def _refusal(device: str) -> str:
 def _describe(device: str) -> dict[str, Any]:
     kind, _, index = device.partition(":")
     described: dict[str, Any] = {"id": device, "name": platform.machine(), "count": count(kind)}
+    described["backends"] = [name for name in ("gloo", "nccl", "xccl") if _has_backend(name)]
     if kind == "mps":
         described["name"] = "Apple GPU"
     elif kind == "xpu":
@@ -91,6 +97,10 @@ def _describe(device: str) -> dict[str, Any]:
             described.update(architecture=f"sm_{card.major}{card.minor}", driver_cuda=_driver_cuda())
         described.update(name=card.name, built_for=torch.cuda.get_arch_list())
     return described
+
+
+def _has_backend(name: str) -> bool:
+    return bool(getattr(torch.distributed, f"is_{name}_available", lambda: False)())
 
 
 def _driver_cuda() -> int | None:

@@ -1,4 +1,4 @@
-"""How a check reports. Results go to a file of their own, so nothing that a library prints can disturb them."""
+"""How a check reports. Results go to a file of their own, where no library's printing disturbs them."""
 
 from __future__ import annotations
 
@@ -25,6 +25,8 @@ class Job:
         self.device: str = request["device"]
         self.seeds = range(request["seeds"])
         self.failed_last = False
+        self.is_rank = "backend" in request
+        self._events = folder / (f"events-{os.environ['RANK']}.jsonl" if self.is_rank else "events.jsonl")
 
     @property
     def kind(self) -> str:
@@ -33,7 +35,7 @@ class Job:
 
     def emit(self, event: str, **fields: Any) -> None:
         line = json.dumps({"event": event, "printed": os.fstat(2).st_size, **fields})
-        with (self.folder / "events.jsonl").open("a") as events:
+        with self._events.open("a") as events:
             events.write(line + "\n")
 
     def tell(self, **facts: Any) -> None:

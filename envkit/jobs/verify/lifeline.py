@@ -34,13 +34,11 @@ else:
 
     def die_with_envkit(scratch: Path) -> None:
         # A process, not a thread: a kernel that hangs may hold the interpreter's lock.
-        group = os.getpgrp()
         if os.fork():
             return
         try:
-            os.setsid()
             os.read(0, 1)
-            os.killpg(group, signal.SIGKILL)
             shutil.rmtree(scratch, ignore_errors=True)
+            os.killpg(0, signal.SIGKILL)
         finally:
             os._exit(0)

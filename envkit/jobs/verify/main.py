@@ -29,5 +29,7 @@ def main(request_file: Path) -> None:
             getattr(importlib.import_module(f".{module}", __package__), function)(job)
         gc.freeze()
         if step["essential"] and job.failed_last:
+            if job.is_rank:
+                sys.exit(1)  # so that torchrun ends the others, which would wait for this one
             break
     job.emit("end")

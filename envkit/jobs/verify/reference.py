@@ -56,7 +56,7 @@ def cross_entropy(logits: Any, labels: Any) -> Any:
 
 
 def slope_error(loss_at: Callable[[Weights], Any], weights: Weights, gradients: Weights) -> float:
-    """Hold autograd itself to a finite difference, along a direction in which every parameter counts alike."""
+    """Hold autograd itself to a finite difference, in a direction where every parameter counts alike."""
     step = 1e-6
     direction = {name: gradient / gradient.norm().clamp(min=1e-12) for name, gradient in gradients.items()}
     with torch.no_grad():

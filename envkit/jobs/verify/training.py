@@ -96,13 +96,14 @@ def sgd(job: Job) -> None:
     for seed in job.seeds:
         torch.manual_seed(seed)
         start = torch.randn(8, 8).to(job.device)
-        parameters = {"first": start.clone(), "second": transposed_in_memory(start)}
+        parameters = {"weight": start.clone(), "transposed": transposed_in_memory(start)}
         optimizer = torch.optim.SGD([p.requires_grad_() for p in parameters.values()], 0.1, momentum=0.9)
         twins = {name: reference.Momentum(0.1, 0.9) for name in parameters}
         for _ in range(COMPARED_STEPS):
             optimizer.zero_grad()
-            sum((parameter * parameter).sum() for parameter in parameters.values()).backward()
-            job.measured("sgd", "update", *worst(_step_errors(optimizer, parameters, twins)))
+            (parameters["weight"] * parameters["transposed"]).sum().backward()
+            figure, where = worst(_step_errors(optimizer, parameters, twins))
+            job.measured("sgd", "update", figure, f"with momentum: {where}")
 
 
 def other_devices(job: Job) -> None:

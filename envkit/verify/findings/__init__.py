@@ -1,8 +1,14 @@
 """Known failures, recognised from the evidence. `verify` and `doctor` share them."""
 
 from envkit.verify.evidence import Evidence
-from envkit.verify.report import Finding
+from envkit.verify.findings import hardware, libraries, packages, results
+from envkit.verify.report import SEVERITIES, Finding
+
+# Causes come before their symptoms, and keep that order among findings of one severity.
+_RULES = (*packages.RULES, *libraries.RULES, *hardware.RULES, *results.RULES)
 
 
 def findings_in(evidence: Evidence) -> tuple[Finding, ...]:
-    return ()
+    """Worst first."""
+    found = [finding for rule in _RULES for finding in rule(evidence)]
+    return tuple(sorted(found, key=lambda finding: SEVERITIES.index(finding.severity)))

@@ -1,0 +1,79 @@
+"""Common operators, forward and backward, against float64 on the CPU."""
+
+from __future__ import annotations
+
+import math
+import re
+from typing import Any, Callable
+
+import torch
+from torch.nn import functional
+
+from . import device
+from .compare import error, exact, worst
+from .job import Failed, Job, Skipped
+from .operators import CASES, Case
+
+# name: (fill in place, mean, standard deviation)
+_FILLS: dict[str, tuple[Callable[[Any], Any], float, float]] = {
+    "normal": (lambda x: x.normal_(), 0.0, 1.0),
+    "uniform": (lambda x: x.uniform_(), 0.5, 1 / math.sqrt(12)),
+    "bernoulli": (lambda x: x.bernoulli_(0.5), 0.5, 0.5),
+    "dropout": (lambda x: x.copy_(functional.dropout(torch.ones_like(x), 0.5)), 1.0, 1.0),
+}
+
+
+def sweep(job: Job) -> None:
+    for name, case in CASES.items():
+        with job.check(f"operator.{name}"):
+            if device.torch_release() < case.since:
+                raise Skipped("it came with torch {}.{}".format(*case.since))
+            try:
+                for seed in job.seeds:
+                    job.measured(f"operator.{name}", "operator", *worst(_errors(job, case, seed)))
+            except (RuntimeError, TypeError) as refusal:
+                refused = re.search(r"not (currently )?(support|implement)|[Uu]nsupported", str(refusal))
+                if case.optional and refused and job.kind == "mps" and not job.request["no_fallback"]:
+                    raise Skipped(str(refusal).splitlines()[0]) from None
+                raise
+    for name in _FILLS:
+        with job.check(f"operator.{name}-strided"):
+            for seed in job.seeds:
+                _fill(job, name, seed)
+
+
+def _reversed_in_memory(tensor: Any) -> Any:
+    order = list(reversed(range(tensor.dim())))
+    return tensor.permute(order).contiguous().permute(order)
+
+
+def _errors(job: Job, case: Case, seed: int) -> dict[str, float]:
+    torch.manual_seed(seed)
+    starts = [torch.randn(shape) for shape in case.shapes]
+    moved = [start.clone().to(job.device) for start in starts]
+    inputs = [
+        (_reversed_in_memory(x) if n in case.strided else x).requires_grad_() for n, x in enumerate(moved)
+    ]
+    twins = [exact(start).requires_grad_() for start in starts]
+    got, wanted = case.run(*inputs), (case.twin or case.run)(*twins)
+    if not device.is_on(got, job.device):
+        raise Failed(f"the result is on {got.device}, not {job.device}")
+    # Mostly positive, so that the sums in a backward pass do not cancel down to their own rounding.
+    upstream = torch.randn(wanted.shape) + 0.5
+    got.backward(upstream.to(job.device))
+    gradients = torch.autograd.grad(wanted, twins, exact(upstream))
+    backward = {f"gradient of input {n}": error(x.grad, gradients[n]) for n, x in enumerate(inputs)}
+    forward = error(got, wanted)
+    return {"forward": forward, **backward}
+
+
+def _fill(job: Job, name: str, seed: int) -> None:
+    """Random fills of a non-contiguous tensor did nothing on MPS (pytorch#165267)."""
+    fill, mean, deviation = _FILLS[name]
+    torch.manual_seed(seed)
+    tensor = torch.full((200, 200), 9.0, device=job.device).t()
+    fill(tensor)
+    values = exact(tensor)
+    got = torch.stack([values.mean() - mean + deviation, values.std()])
+    figure = error(got, torch.tensor([deviation, deviation]))
+    job.measured(f"operator.{name}-strided", "spread", figure, "mean and deviation of 40,000 draws")
