@@ -4,6 +4,8 @@ import json
 import os
 import stat
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -14,22 +16,31 @@ def sibling_temp(path: Path) -> Path:
     return path.with_name(f".{path.name}.{os.urandom(4).hex()}.tmp")
 
 
-def write_atomically(path: Path, content: str | bytes) -> None:
-    """Readers see the old file or the new one, never a part."""
+@contextmanager
+def staged(path: Path, content: str | bytes) -> Iterator[None]:
+    """Write the content beside `path` now, and put it in place when the block ends well."""
     path.parent.mkdir(parents=True, exist_ok=True)
     temporary = sibling_temp(path)
     try:
-        with temporary.open("wb") as file:
-            file.write(content.encode() if isinstance(content, str) else content)
-            file.flush()
-            os.fsync(file.fileno())
+        try:
+            with temporary.open("wb") as file:
+                file.write(content.encode() if isinstance(content, str) else content)
+                file.flush()
+                os.fsync(file.fileno())
+        except OSError as error:
+            error.filename = str(path)
+            raise
+        yield
         temporary.replace(path)
-    except OSError as error:
-        error.filename = str(path)
-        raise
     finally:
         if temporary.exists():
             temporary.unlink()
+
+
+def write_atomically(path: Path, content: str | bytes) -> None:
+    """Readers see the old file or the new one, never a part."""
+    with staged(path, content):
+        pass
 
 
 def write_json(path: Path, value: object) -> None:
@@ -69,3 +80,45 @@ def remove_tree(path: Path) -> None:
             for name in names:
                 Path(folder, name).chmod(stat.S_IWRITE)
     shutil.rmtree(path, ignore_errors=True)
+
+
+def is_link(path: Path) -> bool:
+    """A symbolic link, or a junction on Windows."""
+    try:
+        path.readlink()
+    except (OSError, ValueError):
+        return False
+    return True
+
+
+def set_link(link: Path, folder: Path) -> None:
+    """Point a link at a folder, which may be given from the link's own."""
+    temporary = sibling_temp(link)
+    if sys.platform == "win32":
+        import _winapi
+
+        # Symbolic links need a privilege. Junctions do not, but one cannot be renamed over another.
+        _winapi.CreateJunction(str(link.parent / folder), str(temporary))
+        link.unlink(missing_ok=True)
+    else:
+        temporary.symlink_to(folder)
+    temporary.replace(link)
+
+
+@contextmanager
+def exclusively(path: Path, waiting: str = "") -> Iterator[None]:
+    """Hold a lock that the system drops when the process ends, however it ends."""
+    from filelock import FileLock, Timeout
+
+    from envkit import progress
+
+    lock = FileLock(path)
+    try:
+        lock.acquire(blocking=not waiting)
+    except Timeout:
+        progress.say(waiting)
+        lock.acquire()
+    try:
+        yield
+    finally:
+        lock.release()

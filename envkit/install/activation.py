@@ -12,10 +12,6 @@ _FOREIGN = ("PYTHONHOME", "VIRTUAL_ENV", "__PYVENV_LAUNCHER__")
 _DUMP = "import json, os; print(); print(json.dumps(dict(os.environ)))"
 
 
-def python_in(prefix: Path) -> Path:
-    return prefix / "python.exe" if sys.platform == "win32" else prefix / "bin" / "python"
-
-
 def program_folders(prefix: Path) -> list[Path]:
     if sys.platform == "win32":
         folders = ("", "Library/mingw-w64/bin", "Library/usr/bin", "Library/bin", "Scripts", "bin")

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from envkit.errors import InputError
-from envkit.install.activation import activated, python_in
+from envkit.install.activation import activated
+from envkit.install.layout import INSTALLED_LOCK, STATE_FOLDER, python_in
 from envkit.lock.model import Lock
-
-STATE_FOLDER = Path("conda-meta", "envkit")
 
 
 @dataclass(frozen=True)
@@ -44,7 +43,7 @@ def runtime_of_python(given: str) -> Runtime:
     prefix = next((folder for folder in python.parents[:2] if (folder / "conda-meta").is_dir()), None)
     if prefix is None:
         return Runtime(python, dict(os.environ))
-    installed = prefix / STATE_FOLDER / "lock.yml"
+    installed = prefix / INSTALLED_LOCK
     if not installed.exists():
         return Runtime(python, activated(prefix))
     from envkit.lock.reader import read_lock

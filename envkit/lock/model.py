@@ -3,7 +3,7 @@
 import hashlib
 import json
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 from urllib.parse import unquote
@@ -15,7 +15,6 @@ from envkit.targets.target import Target
 
 PORTABLE_CONDA = "envkit-conda://"
 PORTABLE_PYPI = "envkit-pypi://"
-
 
 
 @dataclass(frozen=True)
@@ -102,6 +101,10 @@ class Lock:
         """Names the set of files. Part of the stored format: never change what goes into it."""
         rows = sorted([p.manager, p.name, p.version, p.url, p.sha256, p.editable] for p in self.packages)
         return hashlib.sha256(json.dumps(rows).encode()).hexdigest()
+
+    def same(self, other: "Lock") -> bool:
+        """Equal, whatever the order of the packages."""
+        return self.digest == other.digest and replace(self, packages=()) == replace(other, packages=())
 
     def find(self, name: str, manager: str | None = None) -> Package | None:
         return next((p for p in self.packages if p.name == name and manager in (None, p.manager)), None)

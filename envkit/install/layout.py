@@ -1,0 +1,23 @@
+"""Where things lie in a prefix. Cheap to import."""
+
+import sys
+from pathlib import Path
+
+STATE_FOLDER = Path("conda-meta", "envkit")
+INSTALLED_LOCK = STATE_FOLDER / "lock.yml"
+IN_USE = STATE_FOLDER / "in-use"
+"""Every running job holds a shared lock on this file."""
+
+
+def python_in(prefix: Path) -> Path:
+    return prefix / "python.exe" if sys.platform == "win32" else prefix / "bin" / "python"
+
+
+def site_packages(prefix: Path) -> Path:
+    if sys.platform == "win32":
+        return prefix / "Lib" / "site-packages"
+    # conda links lib/python3.1 to the real folder.
+    folders = (folder for folder in prefix.glob("lib/python[23].*") if not folder.is_symlink())
+    return (
+        next((folder for folder in folders if (folder / "os.py").exists()), prefix / "lib") / "site-packages"
+    )
