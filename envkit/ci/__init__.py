@@ -1,0 +1,1 @@
+"""Continuous integration: where each target runs, and the workflows that run it."""

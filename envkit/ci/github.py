@@ -1,0 +1,103 @@
+"""Write the GitHub Actions workflows, and never over a user's own work."""
+
+import hashlib
+import json
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from envkit.ci import spec as specs
+from envkit.errors import EnvkitError, InputError
+from envkit.files import write_atomically
+
+FORMAT = 1
+_TEMPLATES = Path(__file__).with_name("templates")
+_STAMP = "# Written by `envkit ci github`, which keeps this file once you edit it. Format {}, checksum {}\n"
+
+
+@dataclass(frozen=True)
+class Workflow:
+    path: Path
+    change: str
+    """written or unchanged."""
+
+
+def write_workflows(manifest: Path, spec: str | None, *, force: bool) -> list[Workflow]:
+    repository = _repository_of(manifest)
+    inside = manifest.relative_to(repository)
+    # Each project in a repository has workflows and a branch of its own.
+    name = "-".join(["envkit", *re.findall(r"[A-Za-z0-9]+", inside.parent.as_posix())])
+    paths = {
+        kind: repository / ".github" / "workflows" / f"{name}-{kind}.yml" for kind in ("check", "update")
+    }
+    before = {kind: path.read_text("utf-8", "replace") for kind, path in paths.items() if path.exists()}
+    if spec is None:
+        spec = _stated("ENVKIT_SPEC", "".join(before.values())) or specs.spec_of_this_install()
+    values = {
+        "name": name,
+        "manifest": _quoted(inside.as_posix()),
+        "spec": _quoted(specs.checked(spec, repository)),
+    }
+    for kind, text in before.items():
+        if not force and (why := _why_to_keep(text, inside)):
+            hint = "Pass --force to replace it; `git diff` then shows what to carry over."
+            raise EnvkitError(f"will not replace {paths[kind].relative_to(repository)}", why, hint)
+    workflows = []
+    for kind, path in paths.items():
+        text = _stamped(_filled(kind, values))
+        if changed := text != before.get(kind):
+            write_atomically(path, text)
+        workflows.append(Workflow(path, "written" if changed else "unchanged"))
+    return workflows
+
+
+def _repository_of(manifest: Path) -> Path:
+    for folder in manifest.parents:
+        if (folder / ".git").exists():
+            return folder
+    why = "Workflows live at the top of one."
+    raise InputError(f"{manifest} is not in a git repository", why, "Run `git init` there first.")
+
+
+def _why_to_keep(text: str, manifest: Path) -> str:
+    stamp = re.match(r"# Written by `envkit ci github`.* Format (\d+), checksum \w+\n", text)
+    if not stamp:
+        return "envkit did not write it."
+    if int(stamp[1]) > FORMAT:
+        return "A newer envkit wrote it."
+    if not stamp[0].endswith(f" {_checksum(text[stamp.end() :])}\n"):
+        return "It has been edited since envkit wrote it."
+    if (other := _stated("MANIFEST", text)) != manifest.as_posix():
+        return f"It belongs to {other}."
+    return ""
+
+
+def _checksum(body: str) -> str:
+    return hashlib.sha256(body.encode()).hexdigest()[:12]
+
+
+def _stamped(body: str) -> str:
+    return _STAMP.format(FORMAT, _checksum(body)) + body
+
+
+def _stated(variable: str, workflow: str) -> str | None:
+    found = re.search(rf'^  {variable}: ("(?:[^"\\\n]|\\["\\])*")$', workflow, re.MULTILINE)
+    return json.loads(found[1]) if found else None
+
+
+def _quoted(text: str) -> str:
+    """A YAML string. Steps read it from a variable, so a shell never parses it."""
+    if "${{" in text or not text.isprintable():
+        why = "GitHub would read `${{` as an expression, and a line break as the end of the value."
+        raise InputError(f"{text!r} cannot stand in a workflow", why, "Rename it.")
+    return json.dumps(text, ensure_ascii=False)
+
+
+def _filled(template: str, values: dict[str, str]) -> str:
+    """<<word>> is a value, or on a line of its own the template of that name."""
+
+    def fill(match: re.Match[str]) -> str:
+        return _filled(match[1], values) if match[1] else values[match[2]]
+
+    text = (_TEMPLATES / f"{template}.yml.in").read_text("utf-8")
+    return re.sub(r"^ *<<(\w+)>>\n|<<(\w+)>>", fill, text, flags=re.MULTILINE)
