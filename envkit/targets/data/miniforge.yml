@@ -1,6 +1,7 @@
 # Miniforge releases, newest first. Floors are from conda-forge/miniforge's README. The hashes are those
 # that public projects pin (pyenv's python-build definitions, Homebrew's cask); a release without them is
 # checked against the .sha256 file published beside its installer.
+# The set-up scripts read this file before there is a Python, so keep to one key on each line.
 - version: 26.7.2-0
   glibc: "2.17"
   macos: "11.0"
@@ -19,5 +20,11 @@
     osx-arm64: 59168f1e24d0a4ad9932021170809fca836cd240e183eeeb331d5bcfc0098168
     osx-64: 39273e4c89a0a1af4538010615d44ae8f44e1af41007e02def593d20f316b003
     win-64: 14a8635465b5190537ddad6286746ffebbc55a1ed2a7bb14a506595fe3191e1e
-- {version: 26.1.1-3, glibc: "2.17", macos: "10.13", sha256: {}}
-- {version: 24.3.0-0, glibc: "2.12", macos: "10.9", sha256: {}}
+- version: 26.1.1-3
+  glibc: "2.17"
+  macos: "10.13"
+  sha256: {}
+- version: 24.3.0-0
+  glibc: "2.12"
+  macos: "10.9"
+  sha256: {}
