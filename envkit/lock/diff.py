@@ -21,7 +21,14 @@ def changes(old: Lock | None, new: Lock | None) -> list[Change]:
     for key in sorted(before.keys() | after.keys()):
         was, now = before.get(key), after.get(key)
         if was is None or now is None:
-            found.append(Change(*key, "added" if now else "removed", was and was.version, now and now.version))
+            found.append(
+                Change(
+                    *key,
+                    "added" if now else "removed",
+                    was.version if was else None,
+                    now.version if now else None,
+                )
+            )
         elif was.version != now.version:
             found.append(Change(*key, "changed", was.version, now.version))
         elif was.sha256 != now.sha256:

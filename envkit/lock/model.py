@@ -71,6 +71,12 @@ class Torch:
     reason: str
     held_back: str | None = None
 
+    @property
+    def channel(self) -> str:
+        """stable, nightly or rc."""
+        folder = (self.index or "").rpartition("/")[0].rpartition("/")[2]
+        return {"nightly": "nightly", "test": "rc"}.get(folder, "stable")
+
 
 @dataclass(frozen=True)
 class Options:

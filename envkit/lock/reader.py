@@ -15,7 +15,9 @@ from envkit.targets.needs import Needs
 from envkit.targets.target import Target
 
 NEWEST_FORMAT = 1
-REPAIR_HINT = "Restore it from git, or run `envkit lock --repair`, which keeps the installed environment's pins."
+REPAIR_HINT = (
+    "Restore it from git, or run `envkit lock --repair`, which keeps the installed environment's pins."
+)
 
 
 class DamagedLockError(InputError):
@@ -31,13 +33,18 @@ def shown(path: Path) -> str:
 
 
 def load_document(path: Path) -> Any:
-    raw = path.read_bytes()
+    return _document(path.read_bytes(), shown(path))
+
+
+def _document(raw: bytes, name: str) -> Any:
     try:
         return _plain_values(raw)
     except (yaml.YAMLError, ValueError) as error:
         cause = error if isinstance(error, yaml.YAMLError) else yaml.YAMLError(str(error))
-        found = yaml_error(cause, shown(path), raw.decode(errors="replace"), REPAIR_HINT)
-        raise DamagedLockError(found.what, f"{found.why}\nThe lock was cut, edited or badly merged.", found.hint) from None
+        found = yaml_error(cause, name, raw.decode(errors="replace"), REPAIR_HINT)
+        raise DamagedLockError(
+            found.what, f"{found.why}\nThe lock was cut, edited or badly merged.", found.hint
+        ) from None
 
 
 def _plain_values(raw: bytes) -> Any:
@@ -56,7 +63,11 @@ def _plain_values(raw: bytes) -> Any:
         elif isinstance(event, yaml.CollectionEndEvent):
             items: Any = stack.pop()
             if isinstance(event, yaml.MappingEndEvent):
-                items = {key: value for key, value in zip(items[::2], items[1::2], strict=True) if isinstance(key, str)}
+                items = {
+                    key: value
+                    for key, value in zip(items[::2], items[1::2], strict=True)
+                    if isinstance(key, str)
+                }
             anchors[names.pop()] = items
             stack[-1].append(items)
         elif isinstance(event, yaml.AliasEvent):
@@ -90,29 +101,36 @@ def read_package(entry: dict[str, Any], editable: bool = False) -> Package:
 
 
 def read_lock(path: Path) -> Lock:
-    document = load_document(path)
+    return parse_lock(path.read_bytes(), shown(path))
+
+
+def parse_lock(raw: bytes, name: str) -> Lock:
+    """`name` is what errors call the file."""
+    document = _document(raw, name)
 
     def damaged(why: str) -> DamagedLockError:
-        return DamagedLockError(f"{shown(path)} is cut, edited or badly merged", why, REPAIR_HINT)
+        return DamagedLockError(f"{name} is cut, edited or badly merged", why, REPAIR_HINT)
 
     try:
         custom = document["metadata"].get("custom_metadata") or {}
         if "envkit_format" not in custom and "package" in document:
-            hint = f"Install it with `envkit create --lockfile {shown(path)}`, or move it away."
-            raise ForeignLockError(f"{shown(path)} was not written by envkit", hint=hint)
+            hint = f"Install it with `envkit create --lockfile {name}`, or move it away."
+            raise ForeignLockError(f"{name} was not written by envkit", hint=hint)
         if int(custom["envkit_format"]) > NEWEST_FORMAT:
             raise InputError(
-                f"{shown(path)} was written by a newer envkit",
+                f"{name} was written by a newer envkit",
                 f"It has format {custom['envkit_format']}; this envkit reads up to {NEWEST_FORMAT}.",
                 "Upgrade envkit.",
             )
         lock = _lock(document, custom)
         stated = custom["envkit_digest"]
+        if document["package"][-1]["optional"] != "false":
+            raise ValueError("its last entry is not whole")
     except KeyError as error:
         raise damaged(f"It lacks {error}.") from None
     except ValueError as error:
         raise damaged(f"Cause: {error}.") from None
-    except (TypeError, AttributeError):
+    except (TypeError, AttributeError, IndexError):
         raise damaged("Part of it is missing or out of place.") from None
     if lock.digest != stated:
         raise damaged(f"Its {len(lock.packages)} packages do not match the digest that it was written with.")

@@ -10,7 +10,9 @@ def stale_reasons(lock: Lock, request: Request) -> list[str]:
     locked, declared = lock.target.to_json(), request.target.to_json()
     for key in sorted(locked.keys() | declared.keys()):
         if locked.get(key) != declared.get(key):
-            reasons.append(f"target: {key} is {declared.get(key, 'unset')}, but was {locked.get(key, 'unset')}")
+            reasons.append(
+                f"target: {key} is {declared.get(key, 'unset')}, but was {locked.get(key, 'unset')}"
+            )
     summary = request.summary()
     for part in sorted(lock.asked.keys() | summary.keys()):
         before, now = lock.asked.get(part, []), summary.get(part, [])

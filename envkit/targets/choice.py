@@ -182,8 +182,9 @@ def _objections(builds: list[Build], target: Target, want: Want) -> str:
     """One clause for each cause, over the builds of one release."""
     variants_by_cause: dict[str, dict[str, None]] = {}
     for build in sorted(builds, key=lambda build: facts.variant_order(build.variant)):
+        pythons = f"Python 3.{min(build.pythons)} to 3.{max(build.pythons)}"
         causes = machine_objections(build, target) or [
-            f"is built for Python 3.{min(build.pythons)} to 3.{max(build.pythons)}, which the manifest rules out"
+            f"is built for {pythons}, which the manifest rules out"
         ]
         variants_by_cause.setdefault(" and ".join(causes), {})[build.variant] = None
     return "; ".join(

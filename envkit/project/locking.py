@@ -1,0 +1,93 @@
+"""Bring a target's lock up to date. A fresh lock costs no network, and no import of the resolver."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from envkit.lock.model import Lock, Options
+from envkit.lock.staleness import stale_reasons
+from envkit.project.project import Project
+from envkit.targets.target import Target
+
+if TYPE_CHECKING:
+    from envkit.resolve.solver import Registries
+
+
+@dataclass(frozen=True)
+class Wishes:
+    """What one command asks for, beyond the manifest."""
+
+    options: Options = field(default_factory=Options)
+    update: frozenset[str] = frozenset()
+    update_all: bool = False
+    may_fall_back: bool = False
+
+
+class Locker:
+    """Shares what it fetches among the targets of one command. Writes nothing."""
+
+    def __init__(self, project: Project) -> None:
+        self._project = project
+
+    @cached_property
+    def registries(self) -> "Registries":
+        from envkit.resolve.solver import Registries
+
+        return Registries()
+
+    def is_current(self, target: Target, previous: Lock | None, wishes: Wishes) -> bool:
+        return (
+            previous is not None
+            and not (wishes.update or wishes.update_all)
+            and _options(target, previous, wishes) == previous.options
+            and not stale_reasons(previous, self._project.request(target))
+        )
+
+    def solve(self, target: Target, previous: Lock | None, wishes: Wishes) -> Lock:
+        """Keeps every pin of `previous` that still fits and is not being updated."""
+        from envkit.resolve.pins import Pins
+        from envkit.resolve.resolver import resolve
+
+        options, update = _options(target, previous, wishes), wishes.update
+        if previous and _nightly_date(previous.target, previous.options) != _nightly_date(target, options):
+            update |= set(previous.family())  # companions are the newest that fit the new date
+        pins = Pins(previous, update, wishes.update_all)
+        return resolve(self._project.request(target), self.registries, pins, options, wishes.may_fall_back)
+
+
+def lock_for(
+    project: Project,
+    target: Target,
+    *,
+    relax: bool = False,
+    nightly: str | None = None,
+    exclude_newer: str | None = None,
+    may_fall_back: bool = False,
+) -> Lock:
+    """The lock on disk if it is fresh, or else a new one that keeps its pins. Writes nothing."""
+    from envkit import progress
+
+    wishes = Wishes(Options(relax, nightly, exclude_newer), may_fall_back=may_fall_back)
+    locker, previous = Locker(project), project.lock(target.name)
+    if previous and locker.is_current(target, previous, wishes):
+        return previous
+    with progress.task(f"Locking {target.name}"):
+        return locker.solve(target, previous, wishes)
+
+
+def _options(target: Target, previous: Lock | None, wishes: Wishes) -> Options:
+    """Stored options persist until others are given. Updating everything lets go of the dates."""
+    given, stored = wishes.options, previous.options if previous else Options()
+    if wishes.update_all:
+        stored = Options(relax=stored.relax)
+    elif previous and previous.target.nightly != target.nightly:
+        stored = replace(stored, nightly=None)  # the manifest's date is the later word
+    return Options(
+        given.relax or stored.relax,
+        given.nightly or stored.nightly,
+        given.exclude_newer or stored.exclude_newer,
+    )
+
+
+def _nightly_date(target: Target, options: Options) -> str | None:
+    return options.nightly or target.nightly

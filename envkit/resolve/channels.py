@@ -1,0 +1,51 @@
+"""Which of the manifest's channels are consulted, and what stands in for the rest."""
+
+import re
+from collections.abc import Sequence
+
+from envkit.manifest.model import CondaSpec
+from envkit.manifest.request import Request
+from envkit.resolve.names import known, matches_any
+
+_PYTORCH = re.compile(r"(.+://.+/)?pytorch(-nightly|-test|-lts)?")
+_DEFAULTS = ("defaults", "default", "anaconda", "main", "pkgs/main", "pkgs/r", "pkgs/free")
+_ANACONDA_MAIN = "main"
+
+
+def stand_in(channel: str, request: Request) -> str:
+    """The channel to use for one that the manifest names; empty for none."""
+    if channel == "nodefaults" or _PYTORCH.fullmatch(channel):
+        return ""
+    if channel in _DEFAULTS:
+        return _ANACONDA_MAIN if request.use_defaults else "conda-forge"
+    return channel
+
+
+def channels_for(request: Request, kept: Sequence[CondaSpec], notes: list[str]) -> tuple[str, ...]:
+    """`kept` are the conda lines that are still conda's to solve."""
+    listed = [channel.name for channel in request.channels]
+    named = [spec.channel for spec in kept if spec.channel]
+    channels: list[str] = []
+    for channel in dict.fromkeys(listed + named):
+        if channel not in named and _served_only_torch(channel, kept):
+            notes.append(f"channel {channel} is not used: it served only torch's build")
+            continue
+        if channel in _DEFAULTS and not request.use_defaults:
+            notes.append(f"conda-forge stands in for channel {channel}, whose licence may not cover you")
+        elif _PYTORCH.fullmatch(channel):
+            nightly = "; a -nightly target takes nightlies" * channel.endswith("nightly")
+            notes.append(f"channel {channel} is not used: it ended at torch 2.5{nightly}")
+        channels += filter(None, [stand_in(channel, request)])
+    has_python = any(re.search(r"(^|/)(conda-forge|main)$", channel) for channel in channels)
+    self_contained = "nodefaults" in listed or all("://" in channel for channel in channels)
+    if not channels or not (has_python or self_contained):
+        # conda would have added `defaults` here, which is where Python came from.
+        notes += ["conda-forge is added to the channels"] * bool(listed)
+        channels.append("conda-forge")
+    return tuple(dict.fromkeys(channels))
+
+
+def _served_only_torch(channel: str, kept: Sequence[CondaSpec]) -> bool:
+    if re.fullmatch(r"nvidia(/label/.*)?", channel):
+        return not any(matches_any(spec.name, known("cuda_only")) for spec in kept)
+    return channel == "xformers"

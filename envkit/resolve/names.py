@@ -1,0 +1,85 @@
+"""The same package, as conda and as pip name and version it."""
+
+import re
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any
+
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
+from packaging.utils import canonicalize_name
+
+from envkit.errors import InputError
+from envkit.manifest.model import CondaSpec, PipRequirement
+from envkit.secrets import strip_credentials
+from envkit.targets.facts import load_data
+
+WORD = re.compile(r"\w+(?:[.-]+\w+)*")
+"""Finds package names in a solver's message."""
+
+
+def known(topic: str) -> Any:
+    return load_data(Path(__file__).parent / "data" / "packages.yml")[topic]
+
+
+def matches_any(name: str, patterns: list[str]) -> bool:
+    return any(fnmatchcase(name, pattern) for pattern in patterns)
+
+
+def pypi_names(conda_name: str) -> list[str]:
+    name = canonicalize_name(conda_name)
+    names: list[str] = known("pypi_names").get(name, [name])
+    return names
+
+
+def pypi_name(conda_name: str) -> str:
+    return next(iter(pypi_names(conda_name)), "")
+
+
+def specifier_of(spec: CondaSpec) -> SpecifierSet | None:
+    """conda's version range in pip's words. None when pip has none, as for alternatives."""
+    clauses = []
+    for clause in filter(None, spec.version.split(",")):
+        operator, number = re.findall(r"([=<>!~]*)(.*)", clause)[0]
+        stem = number.rstrip(".*")
+        if operator not in ("", "=", "==", "!="):
+            clauses.append(operator + stem)
+        elif stem:
+            # Releases have three numbers, so 1.11.0.* is a plain pin.
+            wild = (stem != number or operator == "=") and stem.count(".") < 2
+            clauses.append(("!=" if operator == "!=" else "==") + stem + ".*" * wild)
+    try:
+        return SpecifierSet(",".join(clauses))
+    except InvalidSpecifier:
+        return None
+
+
+def admits(spec: CondaSpec, version: str) -> bool:
+    alternatives = (specifier_of(CondaSpec(spec.name, part)) for part in spec.version.split("|"))
+    return any(allowed is None or allowed.contains(version, prereleases=True) for allowed in alternatives)
+
+
+def as_pip(spec: CondaSpec) -> PipRequirement:
+    specifier = specifier_of(spec)
+    if specifier is None:
+        raise InputError(
+            f"{spec.origin}: cannot ask pip for '{spec}'",
+            "It has to come from the same place as torch, and pip has no such version range.",
+            "Write one range, as >=2.1,<3.",
+        )
+    return PipRequirement(pypi_name(spec.name) or spec.name, str(specifier), origin=spec.origin)
+
+
+def conda_range(specifier: SpecifierSet) -> str:
+    return ",".join(sorted(str(clause).replace("===", "==") for clause in specifier))
+
+
+def exact_pin(specifier: str) -> str | None:
+    """The version in ==1.2.3."""
+    pins = [clause.version for clause in SpecifierSet(specifier) if clause.operator in ("==", "===")]
+    return next((pin for pin in pins if "*" not in pin), None)
+
+
+def repository(url: str) -> tuple[str, str]:
+    """A git requirement's repository and subdirectory, without its ref."""
+    location, _, fragment = strip_credentials(url).partition("#")
+    return re.sub(r"(://[^/]*/[^@]*)@.*", r"\1", location).rstrip("/").removesuffix(".git"), fragment

@@ -1,0 +1,76 @@
+"""Keep every pin of the previous lock that still fits, and move only what an update forces."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from packaging.version import Version
+
+from envkit.errors import NoSolutionError
+from envkit.lock.model import Lock, Package
+from envkit.manifest.model import PipRequirement
+from envkit.resolve import names
+from envkit.resolve.conda import Record
+from envkit.secrets import strip_credentials
+from envkit.targets import facts
+from envkit.targets.choice import Build
+
+CondaSolve = Callable[[Sequence[Package], Sequence[str]], list[Record]]
+"""Takes the packages to favour and further constraints."""
+
+
+@dataclass(frozen=True)
+class Pins:
+    previous: Lock | None = None
+    update: frozenset[str] = frozenset()
+    """Names to move to their newest, as conda or as pip spells them."""
+    update_all: bool = False
+
+    def _locked(self, manager: str) -> list[Package]:
+        return self.previous.of(manager) if self.previous and not self.update_all else []
+
+    def _is_updated(self, package: Package) -> bool:
+        return bool(self.update & {package.name, names.pypi_name(package.name)})
+
+    def kept(self, manager: str) -> list[Package]:
+        return [p for p in self._locked(manager) if not self._is_updated(p)]
+
+    def wheel_versions(self) -> dict[str, str]:
+        return {package.name: package.version for package in self.kept("pip") if package.is_download}
+
+    def updated_wheels(self) -> list[str]:
+        return sorted(p.name for p in self._locked("pip") if p.is_download and self._is_updated(p))
+
+    def at_locked_commit(self, line: PipRequirement) -> PipRequirement:
+        """A git requirement that has not changed stays at its commit, though its branch has moved."""
+        if not self.previous or strip_credentials(str(line)) not in self.previous.asked.get("pip", []):
+            return line
+        for package in self.kept("pip"):
+            if package.is_git and names.repository(package.url) == names.repository(line.url):
+                return replace(line, name=package.name, url=package.url)
+        return line
+
+    def kept_build(self, ranked: Sequence[Build], hint: str | None) -> Build | None:
+        """The previous lock's torch, if it still does and the manifest hints at no other variant."""
+        before = self.previous.torch if self.previous and "torch" in self.wheel_versions() else None
+        if before is None or before.source not in ("pypi", "pytorch"):
+            return None
+        for build in ranked:
+            same_release = build.version == Version(before.version.partition("+")[0])
+            same_index = build.source == before.source and (
+                build.source == "pypi" or build.variant == before.variant
+            )
+            if same_release and same_index and (build.variant == hint or ranked[0].variant != hint):
+                return build
+        return None
+
+    def solve_conda(self, solve: CondaSolve) -> list[Record]:
+        keep = self.kept("conda")
+        if updated := {package.name for package in self._locked("conda") if self._is_updated(package)}:
+            # Favoured packages would hold these back: find how far they can go, then move only what must.
+            python = [package for package in keep if package.name == "python"]
+            same_python = [f"python {facts.series(package.version)}.*" for package in python]
+            with suppress(NoSolutionError):
+                newest = [record.package for record in solve(python, same_python)]
+                return solve(keep, [f"{p.name} =={p.version}" for p in newest if p.name in updated])
+        return solve(keep, [])

@@ -1,0 +1,56 @@
+"""Requirements of source packages that cannot be built on the locking machine, read without running them."""
+
+import importlib.metadata
+import re
+import tarfile
+import tempfile
+import zipfile
+from collections.abc import Iterable
+from pathlib import Path
+
+from packaging.utils import InvalidSdistFilename, parse_sdist_filename
+from packaging.version import Version
+
+from envkit import progress
+from envkit.net import pages, store
+
+_METADATA = re.compile(r"[^/]+/(?:(?:[^/]+/)?[^/]+\.egg-info/(requires\.txt)|(PKG-INFO))")
+
+
+def stated_requirements(name: str, version: str, project_pages: Iterable[str]) -> dict[str, object] | None:
+    """An entry for uv's dependency-metadata, from what the sdist recorded when it was made."""
+    for link in (link for page in project_pages for link in pages.links(page)):
+        try:
+            if parse_sdist_filename(link.filename)[1] != Version(version):
+                continue
+        except InvalidSdistFilename:
+            continue
+        with progress.task(f"Reading {link.filename}", unit="bytes") as advance:
+            archive = store.fetch([link.url], link.sha256, link.filename, advance)
+        with tempfile.TemporaryDirectory(prefix="envkit-") as folder:
+            for filename, content in _metadata_files(archive).items():
+                Path(folder, filename).write_bytes(content)
+            if not Path(folder, "PKG-INFO").exists():
+                return None
+            distribution = importlib.metadata.PathDistribution(Path(folder))
+            extras = distribution.metadata.get_all("Provides-Extra") or []
+            return {
+                "name": name,
+                "version": version,
+                "requires-dist": distribution.requires or [],
+                "provides-extra": extras,
+            }
+    return None
+
+
+def _metadata_files(archive: Path) -> dict[str, bytes]:
+    if archive.suffix == ".zip":
+        with zipfile.ZipFile(archive) as zipped:
+            matches = filter(None, map(_METADATA.fullmatch, zipped.namelist()))
+            return {match[1] or match[2]: zipped.read(match[0]) for match in matches}
+    with tarfile.open(archive) as tarred:
+        return {
+            match[1] or match[2]: file.read()
+            for member in tarred
+            if (match := _METADATA.fullmatch(member.name)) and (file := tarred.extractfile(member))
+        }

@@ -1,0 +1,265 @@
+"""Learn from the indexes which torch builds exist for a target."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from datetime import date, timedelta
+from urllib.parse import quote
+
+from packaging.tags import Tag
+from packaging.utils import InvalidWheelFilename, parse_wheel_filename
+from packaging.version import InvalidVersion, Version
+
+from envkit import parallel, settings
+from envkit.errors import NetworkError, NoSolutionError
+from envkit.lock.model import Lock
+from envkit.net import credentials, http, mirrors, pages
+from envkit.net.pages import Link
+from envkit.resolve import names, tags
+from envkit.resolve.intent import Intent
+from envkit.targets import facts
+from envkit.targets.choice import PYTHON_MINORS, Build
+from envkit.targets.facts import FAMILY
+from envkit.targets.target import torch_index
+
+_VARIANT = re.compile(r"cpu|xpu|cu\d+|rocm\d+(\.\d+)+")
+
+
+@dataclass(frozen=True)
+class File:
+    link: Link
+    version: Version
+    tags: frozenset[Tag]
+    """Empty for an sdist."""
+
+    @property
+    def public(self) -> Version:
+        return Version(self.version.public)
+
+    @property
+    def day(self) -> date | None:
+        return nightly_day(self.version)
+
+
+def nightly_day(version: Version) -> date | None:
+    try:
+        return date.fromisoformat(str(version.dev))
+    except ValueError:
+        return None
+
+
+def _files(links: Iterable[Link]) -> Iterator[File]:
+    for link in links:
+        try:
+            if link.filename.endswith(".tar.gz"):
+                yield File(
+                    link, Version(link.filename.removesuffix(".tar.gz").rpartition("-")[2]), frozenset()
+                )
+            else:
+                _, version, _, wheel_tags = parse_wheel_filename(link.filename)
+                yield File(link, version, wheel_tags)
+        except (InvalidWheelFilename, InvalidVersion):
+            continue
+
+
+class Pages:
+    """One for a whole run, so that targets share each page."""
+
+    def __init__(self) -> None:
+        self._once = parallel.Once()
+
+    def prefetch(self, url: str) -> None:
+        self._once.future(url, lambda: pages.links(url))
+
+    def links(self, url: str) -> list[Link]:
+        return self._once.future(url, lambda: pages.links(url)).result()
+
+    def files(self, url: str) -> list[File]:
+        return self._once.future(("files", url), lambda: list(_files(self.links(url)))).result()
+
+
+class Catalogue:
+    """The torch family's files for one target."""
+
+    def __init__(self, intent: Intent, shared: Pages, previous: Lock | None) -> None:
+        self._intent, self._target, self._pages = intent, intent.target, shared
+        # A lock's own files stay on offer after the index has delisted them.
+        locked = [p for p in previous.of("pip") if mirrors.is_torch_url(p.url)] if previous else []
+        same_channel = (
+            previous
+            and previous.torch
+            and (previous.torch.index or "").rpartition("/")[0] == torch_index(intent.channel)
+        )
+        self._unlisted = list(_files(Link(p.url, p.sha256) for p in locked)) if same_channel else []
+
+    def pypi_page(self, name: str) -> str:
+        chosen = [option.value for option in self._intent.pip_options if option.name == "index-url"]
+        return f"{credentials.register(chosen[-1]) if chosen else mirrors.pypi_index()}/{name}/"
+
+    def _page(self, variant: str, name: str) -> str:
+        index = mirrors.served(torch_index(self._intent.channel, variant))
+        return f"{index}/{name}/" if name else f"{index}/"
+
+    def on_pypi(self) -> list[File]:
+        files = [file for file in self._pages.files(self.pypi_page("torch")) if not file.link.yanked]
+        return [file for file in files if not file.version.is_prerelease and self._is_in_time(file, "torch")]
+
+    def builds(self, source: str) -> list[Build]:
+        if source == "pypi":
+            files = [(facts.pypi_variant(str(f.version), self._target.platform), f) for f in self.on_pypi()]
+        else:
+            variants = self._variants()
+            listed = parallel.each(lambda variant: self.files(variant, "torch"), variants)
+            files = [
+                (variant, file) for variant, found in zip(variants, listed, strict=True) for file in found
+            ]
+        pythons: dict[Build, frozenset[int]] = {}
+        for variant, file in files:
+            fitting = [tag for tag in file.tags if tags.is_for_hardware(tag.platform, self._target)]
+            for tag in fitting:
+                build = Build(
+                    file.public, variant, source, frozenset(), tags.os_floor(t.platform for t in fitting)
+                )
+                pythons[build] = pythons.get(build, frozenset()) | tags.python_minors(tag, PYTHON_MINORS)
+        return [replace(build, pythons=minors) for build, minors in pythons.items() if minors]
+
+    def _variants(self) -> list[str]:
+        accelerator, want = self._target.accelerator, self._intent.want
+        if want.variant or accelerator not in ("cuda", "rocm"):
+            return [want.variant or ("xpu" if accelerator == "xpu" else "cpu")]
+        found = {file.version.local or "" for file in self._pages.files(self._page("", "torch"))}
+        if not found:  # a mirror without the page of all variants
+            found = {link.filename for link in self._pages.links(self._page("", ""))}
+            found |= {v for release in facts.data("torch")["releases"].values() for v in release["variants"]}
+        found |= {file.version.local or "" for file in self._unlisted}
+        return sorted(v for v in found if _VARIANT.fullmatch(v) and facts.accelerator_of(v) == accelerator)
+
+    def files(self, variant: str, name: str) -> list[File]:
+        """What the variant's index offers of a project, without the strays that every variant lists."""
+        listed = self._pages.files(self._page(variant, name))
+        filenames = {file.link.filename for file in listed}
+        prefix = name.replace("-", "_") + "-"
+        unlisted = [
+            f
+            for f in self._unlisted
+            if f.link.filename.startswith(prefix) and f.link.filename not in filenames
+        ]
+        if name not in FAMILY:
+            return listed + unlisted
+        is_nightly = self._intent.channel == "nightly"
+        return [
+            file
+            for file in listed + unlisted
+            if self._is_of_variant(file, variant)
+            and bool(file.day) == is_nightly
+            and self._is_in_time(file, name)
+        ]
+
+    def _is_of_variant(self, file: File, variant: str) -> bool:
+        if not any(tags.is_for_hardware(tag.platform, self._target) for tag in file.tags):
+            return False
+        if file.version.local:
+            return file.version.local == variant
+        untagged_cpu = variant == "cpu" and self._target.platform in ("osx-arm64", "osx-64", "linux-aarch64")
+        return untagged_cpu or file.link.url.split("/")[-2] == variant
+
+    def _is_in_time(self, file: File, name: str) -> bool:
+        limit, pinned = self._intent.options.exclude_newer, self._intent.nightly
+        if file.day:
+            # Companions are built a few hours after torch, which may be the next day.
+            late = pinned and name != "torch" and file.day > date.fromisoformat(pinned) + timedelta(1)
+            return not late and (not limit or file.day.isoformat() <= limit)
+        if not limit:
+            return True
+        # The PyTorch index dates a file by its last change, so PyPI's date for the release is the truer.
+        dates = [f.link.uploaded for f in self._pages.files(self.pypi_page(name)) if f.version == file.public]
+        return min(filter(None, dates), default=file.link.uploaded)[:10] <= limit
+
+    def companions(self, variant: str) -> list[str]:
+        """Every project that is taken from the variant's index."""
+        accelerator = facts.accelerator_of(variant)
+        projects = [
+            *FAMILY,
+            *["triton"] * (accelerator != "cpu"),
+            *names.known("index_only").get(accelerator, []),
+        ]
+        if accelerator == "rocm" and facts.variant_order(variant) > (7, 2):
+            listed = (link.filename for link in self._pages.links(self._page(variant, "")))
+            projects += [name for name in listed if name.startswith("rocm-")]
+            projects += [f"rocm-sdk-device-{gfx}" for gfx in facts.architectures(variant, "", "") or ()]
+        return list(dict.fromkeys(projects))
+
+    def find_delisted(self, listed: list[Build]) -> None:
+        """Files outlive their listing, so look for an exactly pinned nightly where it would be."""
+        pins = {line.name: names.exact_pin(line.specifier) for line in self._intent.family}
+        torch = Version(pins.get("torch") or "0")
+        if not (day := nightly_day(torch)) or any(build.version == torch for build in listed):
+            return
+        want, accelerator = self._intent.want, self._target.accelerator
+        of_release = [
+            v
+            for v in facts.nearest_release(str(torch)).get("variants", [])
+            if facts.accelerator_of(v) == accelerator
+        ]
+        variants = [want.variant] if want.variant else of_release or ["cpu"]
+        found = self._existing("torch", [str(torch)], variants, want.pythons)
+        if not found:
+            stable = Version(torch.base_version)
+            released = any(file.version == stable for file in self.on_pypi())
+            raise NoSolutionError(
+                f"{want.origin}: torch {torch} is no longer on the nightly index",
+                "Nightlies are listed for about 60 days, and its file is gone too.",
+                f"Pin torch=={stable}, the stable release that followed it."
+                if released
+                else "Pin a later nightly.",
+            )
+        minors = frozenset().union(
+            *(tags.python_minors(tag, PYTHON_MINORS) for file in found for tag in file.tags)
+        )
+        days = [f"{day + timedelta(offset):%Y%m%d}" for offset in (0, 1)]
+        stems = {"torchvision": [f"0.{torch.minor + 15}.0"], "torchaudio": [torch.base_version, "2.2.0"]}
+        for name, pin in pins.items():
+            if name != "torch":
+                versions = [pin] if pin else [f"{stem}.dev{day}" for stem in stems[name] for day in days]
+                found += self._existing(name, versions, variants, minors)
+        self._unlisted += found
+
+    def _existing(
+        self, name: str, versions: list[str], variants: list[str], pythons: frozenset[int]
+    ) -> list[File]:
+        if settings.offline:
+            raise NetworkError(
+                f"{name} {versions[0]} is not in the cache", hint="Run it once without --offline."
+            )
+        platforms = {
+            "linux-64": ["manylinux_2_28_x86_64", "linux_x86_64"],
+            "linux-aarch64": ["manylinux_2_28_aarch64", "linux_aarch64"],
+            "osx-arm64": ["macosx_14_0_arm64", "macosx_11_0_arm64"],
+            "osx-64": ["macosx_10_9_x86_64"],
+            "win-64": ["win_amd64"],
+        }[self._target.platform]
+        is_mac = self._target.system == "osx"
+        urls = [
+            f"{torch_index('nightly', variant)}/{name}-{quote(version + f'+{variant}' * (not is_mac))}"
+            f"-cp3{minor}-{abi}-{platform}.whl"
+            for version in versions
+            for variant in variants
+            for minor in sorted(pythons & set(range(8, 16)))
+            for abi in [f"cp3{minor}", *["none"] * is_mac]
+            for platform in platforms
+        ]
+        present = parallel.each(lambda url: http.exists(mirrors.served(url)), urls)
+        return list(_files(Link(url) for url, exists in zip(urls, present, strict=True) if exists))
+
+
+def of_day(builds: list[Build], day: str, target_name: str) -> list[Build]:
+    """The nightlies of one date, or an error that lists its neighbours."""
+    days = sorted({str(nightly_day(build.version)) for build in builds})
+    if day not in days:
+        neighbours = [d for d in days if d < day][-2:] + [d for d in days if d > day][:2]
+        raise NoSolutionError(
+            f"there is no nightly of {day} for {target_name}",
+            "Some days are never built, and the index lists about the last 60.",
+            f"The nearest are {', '.join(neighbours)}." if neighbours else "Try a stable target.",
+        )
+    return [build for build in builds if str(nightly_day(build.version)) == day]
