@@ -44,7 +44,7 @@ def _diagnose(transcript: Transcript, runtime: Runtime, plan: Plan, has_device: 
             return EnvkitError(what, why, "`envkit doctor` finds the cause. `--device cpu` measures the CPU.")
         return DeviceAbsentError(
             what,
-            f"This machine has no such device, so nothing was measured.\n{why}",
+            "This machine has no such device, so nothing was measured.",
             "Run this on the machine with the GPU, or measure this one's CPU with `--device cpu`.",
         )
     text: str = last_event(transcript, "exception").get("text", "")
@@ -93,8 +93,9 @@ def _out_of_memory(what: str, why: str, plan: Plan) -> EnvkitError:
 def _missing(packages: list[str], runtime: Runtime) -> EnvkitError:
     create = f"envkit create --target {runtime.lock.target.name}" if runtime.lock else "envkit create"
     lines = "".join(f"\n  - {package}" for package in packages)
+    lacking = " and ".join(filter(None, [", ".join(packages[:-1]), packages[-1]]))
     return EnvkitError(
-        f"the environment lacks {' and '.join(packages)}",
+        f"the environment lacks {lacking}",
         f"{runtime.python} cannot import {'them' if packages[1:] else 'it'}.",
         f"Add this to the `pip:` list in environment.yml, then run `{create}`:{lines}",
     )

@@ -31,7 +31,7 @@ def run_job(runtime: Runtime, title: str, request: dict[str, Any]) -> Transcript
     try:
         shutil.copytree(_JOBS, folder / "envkit_jobs", ignore=shutil.ignore_patterns("__pycache__"))
         shutil.copyfile(_JOBS / "bench" / "start.py", folder / "start.py")
-        (folder / "request.json").write_text(json.dumps(request))
+        (folder / "request.json").write_text(json.dumps(request | {"folder": str(Path.cwd())}))
         (folder / "events.jsonl").touch()
         with ExitStack() as bar:
             advance = bar.enter_context(progress.task(title))

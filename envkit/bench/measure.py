@@ -4,9 +4,10 @@ import platform
 import re
 from dataclasses import asdict
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any
 
-from envkit import __version__, settings
+from envkit import __version__, progress, settings
 from envkit.bench import hardware, sources
 from envkit.bench.failures import training_failure
 from envkit.bench.job import last_event, run_job
@@ -18,6 +19,7 @@ from envkit.targets.host import Host, System, probe
 from envkit.targets.needs import best_accelerator
 from envkit.verify.child import Transcript
 
+_PETS_ANNOTATIONS = "oxford-iiit-pet/annotations"  # what torchvision unpacks last
 _FELL_BACK = re.compile(r"The operator '([^']+)' is not currently supported on the MPS backend")
 
 
@@ -42,6 +44,8 @@ def measure(runtime: Runtime, plan: Plan, also_needs: tuple[str, ...] = ()) -> R
         "settings": chosen,
         "repeats": plan.num_experiments,
     }
+    if source.kind == "pets" and not (settings.offline or Path(source.location, _PETS_ANNOTATIONS).is_dir()):
+        progress.say(f"Oxford-IIIT Pets (about 800 MB) will be downloaded once, into {source.location}")
     transcript = run_job(runtime, f"Preparing {chosen['model']} on {device}", request)
     if not last_event(transcript, "end"):
         has_device = kind == "cpu" or any(_device_of(gpu.accelerator) == kind for gpu in host.gpus)

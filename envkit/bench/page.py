@@ -59,7 +59,7 @@ def _section(group: Group) -> str:
 def _bar(entry: Entry, scale: float) -> str:
     run, score = entry.run, entry.run.score
     name = _tag("b", f"{entry.number}. {run.hardware.name}")
-    detail = _tag("small", f"{run.settings.get('model')}, {run.hardware.device}, torch {run.software.torch}")
+    detail = _tag("small", f"{run.settings.get('model')}, {wording.device(run)}, torch {run.software.torch}")
     drawing, value = "", _tag("b", "no score")
     if score:
         drawing = (

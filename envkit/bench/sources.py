@@ -1,6 +1,7 @@
 """What --dataset and --model-name stand for. Local data is read here, so that mistakes show at once."""
 
 import os
+import re
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 
@@ -11,6 +12,7 @@ from envkit.errors import InputError
 _IMAGES = (".bmp", ".gif", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp")
 _TABLES = (".arrow", ".parquet")
 _TEXT_TABLES = (".csv", ".json", ".jsonl", ".tsv", ".txt")
+_SPLIT = re.compile(r"((?P<training>train(ing)?)|test(ing)?|val(id(ation)?)?)([_ -]?(set|data))?", re.I)
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,7 @@ def find_data(workload: str, given: str | None) -> DataSource:
                 "Pass that folder, or run `envkit bench bert` for a CSV of text.",
             )
         return _rows(given, name, read_labelled_text(path))
-    if vision and (images := _labelled_images(path / "train" if (path / "train").is_dir() else path)):
+    if vision and (images := _labelled_images(_training_part(path))):
         return _rows(given, name, images)
     if any(file.suffix.lower() in _TABLES + (() if vision else _TEXT_TABLES) for file in path.rglob("*")):
         return DataSource("library", name, str(path))
@@ -80,12 +82,24 @@ def _refuse_missing_path(option: str, given: str, names_a_file: bool = False) ->
         )
 
 
+def _training_part(root: Path) -> Path:
+    """Of a folder that is split, or Train and Test would pass for its two classes."""
+    parts = [(_SPLIT.fullmatch(part.name), part) for part in _folders(root)]
+    training = next((part for split, part in parts if split and split["training"]), None)
+    # Among other names and with no folders inside, it is a class: pictures of trains.
+    return training if training and (_folders(training) or all(split for split, _ in parts)) else root
+
+
+def _folders(root: Path) -> list[Path]:
+    visible = (path for path in root.iterdir() if not path.name.startswith((".", "__MACOSX")))
+    return sorted(path for path in visible if path.is_dir())
+
+
 def _labelled_images(root: Path) -> list[tuple[str, str]]:
     """Hidden files are left out: macOS puts a ._name.jpg that is no image beside each photo."""
     return [
         (str(file), folder.name)
-        for folder in sorted(root.iterdir())
-        if folder.is_dir() and folder.name != "__MACOSX"
+        for folder in _folders(root)
         for file in sorted(folder.rglob("*"))
         if file.suffix.lower() in _IMAGES
         and not any(part.startswith(".") for part in file.relative_to(root).parts)

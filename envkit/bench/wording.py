@@ -6,7 +6,8 @@ from typing import Any
 from envkit.bench.comparison import Entry, Group
 from envkit.bench.model import Run
 
-COLUMNS = ("#", "name", "device", "torch", "lock", "median", "spread", "ratio", "with loading", "peak memory")
+_DESCRIBING = ("#", "name", "device", "torch", "lock", "date")
+COLUMNS = (*_DESCRIBING, "median", "spread", "ratio", "with loading", "peak memory")
 
 
 def plain(text: str) -> str:
@@ -17,6 +18,16 @@ def plain(text: str) -> str:
 def figure(value: float) -> str:
     """Three significant digits, and more only before the point."""
     return f"{value:,.{max(0, 2 - math.floor(math.log10(value)))}f}" if value > 0 else "0"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"
+
+
+def device(run: Run) -> str:
+    """The same CPU is as many different devices as it is given threads."""
+    hardware = run.hardware
+    return f"cpu, {counted(hardware.threads, 'thread')}" if hardware.device == "cpu" else hardware.device
 
 
 def memory(run: Run) -> str:
@@ -59,9 +70,10 @@ def cells(entry: Entry) -> list[str]:
     row = (
         str(entry.number),
         run.hardware.name,
-        run.hardware.device,
+        device(run),
         run.software.torch,
         lock(run),
+        run.started[:10],
         figure(score.median) if score else "no score",
         spread(run),
         ratio(entry) + ("*" if entry.differences and score else ""),

@@ -110,10 +110,11 @@ def _train(
     if wandb:
         progress.say(publish(runtime, run, saved, entity, project))
     if run.failure:
+        precision = "" if plan.mixed_precision == "no" else ", without --mixed-precision"
         raise EnvkitError(
             "the run has no score",
             f"Training broke down: {run.failure}.",
-            f"Try --learning-rate {plan.learning_rate / 10:g}, without --mixed-precision."
+            f"Try --learning-rate {plan.learning_rate / 10:g}{precision}."
             " If it happens again, `envkit verify` checks the device.",
         )
 
@@ -130,25 +131,22 @@ def _runs_folder(file: Path | None) -> Path:
 
 
 def _summary(run: Run) -> str:
-    hardware, score, figure = run.hardware, run.score, wording.figure
+    score, figure, counted = run.score, wording.figure, wording.counted
     rows = [("speed", "no score")]
     if score:
         steps = sum(repeat.steps for repeat in run.repeats)
         compute = figure(1000 * sum(repeat.compute_seconds for repeat in run.repeats) / steps)
         loading = figure(1000 * sum(repeat.data_seconds for repeat in run.repeats) / steps)
+        timed = f"{counted(len(run.repeats), 'repeat')} of {counted(run.repeats[0].steps, 'step')}"
         rows = [
             ("speed", f"{figure(score.median)} {run.unit} (median; {wording.spread(run)})"),
             ("with loading", f"{figure(score.median_with_loading)} {run.unit}"),
             ("a step", f"{compute} ms compute, {loading} ms data loading"),
-            (
-                "timed",
-                f"{len(run.repeats)} x {run.repeats[0].steps} steps, last loss {run.repeats[-1].loss:.4g}",
-            ),
+            ("timed", f"{timed}, last loss {run.repeats[-1].loss:.4g}"),
         ]
     if run.warmup:
         seconds = figure(run.warmup.compute_seconds + run.warmup.data_seconds)
         rows.append(("warm-up", f"{run.warmup.steps} steps in {seconds} s, not counted"))
-    device = f"cpu, {hardware.threads} threads" if hardware.device == "cpu" else hardware.device
     rows += [
         ("peak memory", wording.memory(run)),
         ("torch", ", ".join(filter(None, [run.software.torch, run.software.built_with]))),
@@ -156,7 +154,7 @@ def _summary(run: Run) -> str:
         ("settings", wording.settings_line(run)),
         *(("note", note) for note in run.notes),
     ]
-    title = wording.plain(f"{run.settings['model']} on {hardware.name} ({device})")
+    title = wording.plain(f"{run.settings['model']} on {run.hardware.name} ({wording.device(run)})")
     return f"{output.style(title, bold=True)}\n{output.table(rows, indent='  ')}"
 
 

@@ -40,7 +40,10 @@ def training(*, model: str, dataset: str, batch_size: int, learning_rate: float)
         options.target,
         options.python,
         option(
-            "--device", callback=_check_device, help="cpu, cuda, cuda:N, mps or xpu. Default: the target's."
+            "--device",
+            metavar="NAME",
+            callback=_check_device,
+            help="cpu, cuda, cuda:N, mps or xpu. Default: the target's, or the best here.",
         ),
         option("--model-name", default=model, help="The model."),
         option("--dataset", help=f"{dataset}, or a name for the datasets library. Default: generated data."),

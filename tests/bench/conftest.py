@@ -18,7 +18,7 @@ def bench(envkit, torch_python, tmp_path):
     isolated = {
         "HF_ENDPOINT": CLOSED_PORT,
         "HF_HOME": str(tmp_path / "hub"),
-        "WANDB_MODE": "offline",
+        "WANDB_BASE_URL": CLOSED_PORT,
         "WANDB_ERROR_REPORTING": "false",
         "OMP_NUM_THREADS": "1",
     }

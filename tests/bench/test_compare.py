@@ -34,9 +34,10 @@ def test_a_run_saved_in_format_1_is_still_read(envkit):
     assert row == [
         "1",
         "AMD EPYC",
-        "cpu",
+        "cpu, 2 threads",
         "2.13.0",
         "none",
+        "2026-12-25",
         "1.30",
         "1.05 to 1.47",
         "1.00x",
@@ -54,7 +55,7 @@ def test_ratios_are_of_medians_against_the_first_run_with_a_score(envkit, saved_
     ]
     shown = envkit("bench", "compare", *files)
 
-    assert [row[5:8] for row in rows(shown)] == [
+    assert [row[6:9] for row in rows(shown)] == [
         ["no score", "-", "-"],
         ["10.0", "9.00 to 20.0", "1.00x"],
         ["250", "240 to 900", "25.0x"],
@@ -72,7 +73,7 @@ def test_other_settings_are_flagged_and_other_workloads_kept_apart(envkit, saved
     ]
     shown = envkit("bench", "compare", *files)
 
-    assert [row[7] for row in rows(shown)] == ["1.00x", "2.00x*", "1.00x"]
+    assert [row[8] for row in rows(shown)] == ["1.00x", "2.00x*", "1.00x"]
     assert "differ from run 1's: precision fp16 (not fp32), batch size 64 (not 16)." in shown.out
     listed = envkit("bench", "compare", *files, "--json").json["runs"]
     assert [(Path(row["path"]).name, row["ratio"], row["baseline"]) for row in listed] == [

@@ -1,13 +1,20 @@
+import shutil
 import struct
+import threading
 import zlib
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
+from pathlib import Path
 
 import pytest
 
 from envkit.bench.labelled_text import read_labelled_text
+from envkit.bench.sources import find_data
 
 ONE_PASS = ("--epochs", 1, "--num-experiments", 1, "--json")
 REVIEWS = 'text,label\nA fine film,good\n"Long, and ""dull""",bad\nCafé scenes; lovely,good\n'
 SPAWN_WORKERS = "import multiprocessing; multiprocessing.set_start_method('spawn')"
+PETS_FROM = "import torchvision; torchvision.datasets.OxfordIIITPet._RESOURCES = {}"
 TINY_BERT_AND_TABLE = """
 import datasets, pathlib, transformers
 pathlib.Path("tiny").mkdir()
@@ -22,9 +29,19 @@ datasets.Dataset.from_dict(rows).to_parquet("table/train.parquet")
 IMAGE_TABLE = """
 import datasets, PIL.Image
 images = [PIL.Image.new(mode, (20, 30)) for mode in ("RGB", "L", "RGBA")]
-table = datasets.Dataset.from_dict({"img": images, "label": [0, 1, 1]})
+table = datasets.Dataset.from_dict({"img": images, "fine_label": [0, 1, 1]})
+table = table.cast_column("fine_label", datasets.ClassLabel(names=["cat", "dog"]))
 datasets.DatasetDict(test=table.select([0, 1]), train=table).save_to_disk("table")
 """
+
+
+@pytest.fixture
+def served(envkit):
+    """The address of the project's folder."""
+    with HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=envkit.folder)) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()
 
 
 def grey_png(shade):
@@ -54,6 +71,28 @@ def test_an_image_folder_loads_in_spawned_workers_as_on_macos(bench, envkit, pyt
     ]
 
 
+@pytest.mark.parametrize(
+    ("folders", "expected"),
+    [
+        (["Test/cats", "Train/cats", "Train/dogs"], ["cats", "dogs"]),
+        (["samples", "training_set/cats", "training_set/dogs"], ["cats", "dogs"]),
+        (["bus", "train", "train/.ipynb_checkpoints"], ["bus", "train"]),
+    ],
+)
+def test_a_split_is_told_from_a_class(envkit, folders, expected):
+    for folder in folders:
+        envkit.write(grey_png(0), f"{folder}/1.png")
+
+    assert [label for _, label in find_data("vision", str(envkit.folder)).rows] == expected
+
+
+def test_splits_without_class_folders_are_not_taken_for_classes(bench, envkit):
+    for split in ("train", "test"):
+        envkit.write(grey_png(0), f"photos/{split}/cat.1.png")
+
+    assert "no class folders" in bench("vision", "--dataset", "photos", code=2).err
+
+
 def test_a_broken_image_is_named(bench, envkit):
     envkit.write(grey_png(0), "photos/cats/1.png")
     broken = envkit.write("no image", "photos/dogs/2.png")
@@ -63,17 +102,23 @@ def test_a_broken_image_is_named(bench, envkit):
     assert "Traceback" not in shown.err
 
 
-def test_pets_loads_from_the_cache(bench, envkit):
-    pets = "cache/datasets/oxford-iiit-pet"
+def test_pets_is_downloaded_once_and_then_works_offline(bench, envkit, python_after, served, tmp_path):
     names = [f"{breed}_{number}" for breed in ("Abyssinian", "beagle") for number in (1, 2, 3)]
     listing = "".join(f"{name} {1 + at // 3} 1 1\n" for at, name in enumerate(names))
-    envkit.write(listing, f"{pets}/annotations/trainval.txt")
+    envkit.write(listing, "annotations/trainval.txt")
     for name in names:
-        envkit.write(grey_png(len(name)), f"{pets}/images/{name}.jpg")
-    cache = {"ENVKIT_CACHE_DIR": str(envkit.folder / "cache")}
-    run = bench("vision", "--dataset", "pets", "--offline", *ONE_PASS, env=cache).json
+        envkit.write(grey_png(len(name)), f"images/{name}.jpg")
+    archives = [
+        Path(shutil.make_archive(envkit.folder / part, "gztar", envkit.folder, part))
+        for part in ("images", "annotations")
+    ]
+    python = python_after(PETS_FROM.format([(f"{served}/{archive.name}", None) for archive in archives]))
+    cache = {"ENVKIT_CACHE_DIR": str(tmp_path / "cache")}
+    first = bench("vision", "--dataset", "pets", *ONE_PASS, python=python, env=cache)
+    again = bench("vision", "--dataset", "pets", "--offline", *ONE_PASS, env=cache)
 
-    assert described(run) == ["pets", 6, 2, 2]
+    assert described(first.json) == described(again.json) == ["pets", 6, 2, 2]
+    assert "will be downloaded" in first.err
 
 
 def test_images_load_through_the_datasets_library(bench, in_environment):

@@ -171,6 +171,8 @@ def test_wandb_gets_the_run_grouped_by_name(bench, envkit, in_environment):
         "Rig <1>",
         "--json",
     )
+    # As `wandb offline` leaves it, in the folder where it was run.
+    envkit.write("[default]\nmode = offline\n", "wandb/settings")
     shown = bench("vision", *words)
 
     (log,) = envkit.folder.glob("bench-runs/wandb/offline-run-*/*.wandb")

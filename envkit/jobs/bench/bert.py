@@ -12,8 +12,9 @@ from . import data
 from .events import Refusal
 
 CLASSES, SEQUENCES = 2, 4096
-# BertConfig's defaults are bert-base; only the vocabulary sets the cased model apart.
-_BUILT_IN = {"google-bert/bert-base-cased": {"vocab_size": 28996}}
+# BertConfig's defaults are bert-base; only the vocabulary sets its two models apart.
+_VOCABULARIES = {"bert-base-cased": 28996, "bert-base-uncased": 30522}
+_BUILT_IN = {owner + name: size for name, size in _VOCABULARIES.items() for owner in ("", "google-bert/")}
 
 
 class _Tokenise:
@@ -59,7 +60,7 @@ def build(request: dict[str, Any]) -> data.Workload:
 
 def _config(name: str, length: int) -> Any:
     if name in _BUILT_IN:
-        config = transformers.BertConfig(**_BUILT_IN[name])
+        config = transformers.BertConfig(vocab_size=_BUILT_IN[name])
     else:
         with _loading(name):
             config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)

@@ -62,17 +62,22 @@ def from_rows(rows: list[Any], prepare: Callable[[Any], Any]) -> Labelled:
 
 def from_library(location: str, input_columns: tuple[str, ...], prepare: Callable[[Any], Any]) -> Labelled:
     table = _training_split(location)
-    found = {name.lower(): name for name in table.column_names}
-    inputs, labels = (
-        next((found[name] for name in names if name in found), None)
-        for names in (input_columns, _LABEL_COLUMNS)
-    )
+    inputs, labels = _column(table, input_columns), _column(table, _LABEL_COLUMNS)
+    # CIFAR-100 has fine_label and TREC coarse_label: the type says what the name does not.
+    typed = (name for name, kind in table.features.items() if type(kind).__name__ == "ClassLabel")
+    labels = labels or next(typed, None)
     if not inputs or not labels:
         raise Refusal(
             "input",
             f"the data set has no {'label' if inputs else input_columns[0]} column",
             f"Its columns are {', '.join(table.column_names)}.",
             f"Pass a data set with the columns {input_columns[0]} and label.",
+        )
+    if len(table) and isinstance(table[0][labels], (list, dict)):
+        raise Refusal(
+            "input",
+            f"the column {labels} holds several labels for an example",
+            hint="Pass a data set in which every example has one label.",
         )
     values = table.unique(labels)
     if None in values or len(values) < 2:
@@ -82,6 +87,11 @@ def from_library(location: str, input_columns: tuple[str, ...], prepare: Callabl
             hint="Pass a data set in which every example has one of two or more labels.",
         )
     return Labelled(table, (inputs, labels), values, prepare)
+
+
+def _column(table: Any, names: tuple[str, ...]) -> str | None:
+    found = {name.lower(): name for name in table.column_names}
+    return next((found[name] for name in names if name in found), None)
 
 
 def _training_split(location: str) -> Any:
@@ -99,7 +109,9 @@ def _training_split(location: str) -> Any:
             "fetch",
             f"the datasets library cannot load {location}",
             f"{type(error).__name__}: {error}",
-            "Check the name and the network. Name a subset as in nyu-mll/glue:sst2.",
+            "Check the files in it."
+            if folder.is_absolute()
+            else "Check the name (no folder here has it) and the network. A subset is NAME:SUBSET.",
         ) from error
     return loaded.get("train", next(iter(loaded.values()))) if isinstance(loaded, dict) else loaded
 

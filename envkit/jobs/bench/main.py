@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import importlib
 import json
+import os
 import traceback
 from pathlib import Path
 
@@ -16,6 +17,8 @@ def main(request_file: Path) -> None:
     request = json.loads(request_file.read_bytes())
     events = Events(request_file.with_name("events.jsonl"))
     try:
+        # Where a relative HF_HOME points, and where `wandb offline` leaves its setting.
+        os.chdir(request["folder"])
         require(*request["needs"])
         importlib.import_module("." + request["job"], __package__).run(request, events)
     except Refusal as refusal:
