@@ -1,8 +1,10 @@
 """Read `dependencies:` and `variables:`, at the top of the manifest or under a target."""
 
 import re
+import shlex
 from pathlib import Path
 
+from envkit.errors import did_you_mean
 from envkit.manifest.conda_specs import parse_conda_spec
 from envkit.manifest.document import Node
 from envkit.manifest.model import ALL_PLATFORMS, CondaSpec, Dependencies, Setting
@@ -35,7 +37,7 @@ def read_dependencies(section: dict[str, Node], root: Path) -> Dependencies:
                 raise key.error(
                     f"unknown section '{word}:' among the dependencies",
                     "Only `pip:` and `sel(...):` take a colon here.",
-                    f"For a version, write {word}==1.2.",
+                    did_you_mean(word, ["pip"]) or f"For a version, write {word}==1.2.",
                 )
 
     if "dependencies" in section:
@@ -43,7 +45,7 @@ def read_dependencies(section: dict[str, Node], root: Path) -> Dependencies:
             add(entry, ALL_PLATFORMS, for_pip=False)
     if "pip-repositories" in section:
         for entry in section["pip-repositories"].items("pip-repositories"):
-            pip.options.append(Setting("extra-index-url", entry.text("a URL").strip(), origin=entry.origin))
+            pip.add(f"--extra-index-url {shlex.quote(entry.text('a URL'))}", entry.origin, ALL_PLATFORMS)
     pairs = section["variables"].pairs("variables") if "variables" in section else []
     variables = tuple(_variable(key, value) for key, value in pairs)
     return Dependencies(tuple(conda), tuple(pip.requirements), tuple(pip.options), variables)

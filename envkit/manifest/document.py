@@ -7,14 +7,19 @@ from pathlib import Path
 import yaml
 
 from envkit.errors import InputError, did_you_mean
-from envkit.manifest.selectors import platforms_selected
+from envkit.manifest.selectors import is_selector, platforms_selected
 
 MAX_BYTES = 1_000_000
 MAX_DEPTH = 20
 MAX_VALUES = 50_000
 
 LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
-_SELECTOR = re.compile(r"(?:^|\s)#\s*\[([^\[\]]+)\]\s*(?:#.*)?$")
+_PASTED = {
+    "\t": "YAML is indented with spaces, not tabs",
+    "\xa0": "There is a non-breaking space here or on the line before: type a plain one",
+    "```": "The ``` lines are Markdown: delete them",
+}
+_SELECTOR = re.compile(r"\s#\s*\[([^\[\]]{1,200})\]\s*(?:#|$)")
 
 
 def read_text(path: Path, shown: str) -> str:
@@ -48,8 +53,8 @@ def yaml_error(error: yaml.YAMLError, shown: str, text: str, hint: str) -> Input
         return InputError(f"{shown} is not valid YAML", str(error), hint)
     line = min(mark.line, len(lines) - 1)
     problem = " ".join(filter(None, (getattr(error, "problem", ""), getattr(error, "context", ""))))
-    if "\t" in lines[line]:
-        problem += ". YAML is indented with spaces, not tabs"
+    nearby = "".join(lines[max(line - 1, 0) : line + 1])
+    problem += "".join(f". {cause}" for sign, cause in _PASTED.items() if sign in nearby)
     return InputError(f"{shown}:{line + 1}: this is not valid YAML", f"{lines[line][:200]}\n{problem}.", hint)
 
 
@@ -67,8 +72,9 @@ def check_limits(text: str, shown: str, max_values: int = MAX_VALUES) -> None:
             sizes[anchor] = total - start
         total += sizes.get(event.anchor, 1) if isinstance(event, yaml.AliasEvent) else 1
         if len(open_nodes) > MAX_DEPTH or total > max_values:
+            line = event.start_mark.line + 1 if event.start_mark else 1
             raise InputError(
-                f"{shown}:{event.start_mark.line + 1}: the file is too deeply nested or too large",
+                f"{shown}:{line}: the file is too deeply nested or too large",
                 f"The limits are {MAX_DEPTH} levels, and {max_values:,} values once aliases are expanded.",
                 "Write the entries out as plain lists.",
             )
@@ -88,6 +94,10 @@ class Node:
             raise yaml_error(error, shown, text, "Mend that line, or the one before it.") from None
         if root is None:
             raise InputError(f"{shown} is empty", hint="List packages under `dependencies:`, or delete it.")
+        if not isinstance(root, yaml.MappingNode):
+            why = "It has no `dependencies:` key."
+            hint = f"If it lists requirements, make a manifest from it: `envkit init --from {shown}`."
+            raise InputError(f"{shown} is not an environment file", why, hint)
         return cls(root, shown, text.splitlines())
 
     @property
@@ -113,7 +123,7 @@ class Node:
         if not isinstance(self._node, yaml.ScalarNode):
             raise self.error(f"{what} must be a single value", hint="Put it in quotes if it holds a colon.")
         value: str = "" if self.is_empty else self._node.value
-        if re.search(r"[\x00\ud800-\udfff]", value):
+        if re.search(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\ud800-\udfff]", value):
             raise self.error(f"{what} holds a character that is not text", hint="Remove it.")
         return value
 
@@ -170,7 +180,9 @@ class Node:
         """Those of `within` that a `# [selector]` comment on this line leaves."""
         line = self._node.start_mark.line
         selector = _SELECTOR.search(self._lines[line]) if line < len(self._lines) else None
-        return within & platforms_selected(selector[1], self.origin) if selector else within
+        if selector and is_selector(selector[1]):
+            return within & platforms_selected(selector[1], self.origin)
+        return within
 
     def _child(self, node: yaml.Node) -> "Node":
         return Node(node, self._shown, self._lines)

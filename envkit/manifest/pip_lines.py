@@ -2,7 +2,6 @@
 
 import os
 import re
-import shlex
 from dataclasses import replace
 from pathlib import Path
 from urllib.parse import parse_qs, unquote
@@ -12,34 +11,21 @@ from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
-from envkit.errors import InputError, did_you_mean
+from envkit.errors import InputError
 from envkit.manifest.document import read_text
 from envkit.manifest.model import LOCAL, PipRequirement, Setting
+from envkit.manifest.pip_options import read_options
 
 MAX_INCLUDED_FILES = 100
 MAX_LINES = 10_000
 MAX_LINE_LENGTH = 50_000
 MISSING_FILE = "missing-file"
 
-
-_SHORT = {"-r": "requirement", "-c": "constraint", "-e": "editable", "-i": "index-url", "-f": "find-links"}
-_WITH_VALUE = (
-    *_SHORT.values(),
-    *("extra-index-url", "no-binary", "only-binary", "trusted-host", "hash", "use-feature"),
-)
-# These only change how pip would go about it, not what a lock holds.
-_NO_EFFECT = ("upgrade", "no-cache-dir", "require-hashes", "prefer-binary", "use-feature")
-_FLAGS = (
-    "pre",
-    "no-index",
-    "no-build-isolation",
-    "upgrade",
-    "no-cache-dir",
-    "require-hashes",
-    "prefer-binary",
-)
 _ARCHIVES = (".whl", ".tar.gz", ".zip", ".tar.bz2", ".tgz")
-_NAME_AND_EXTRAS = r"(?P<name>[A-Za-z0-9][\w.-]*) *(?:\[(?P<extras>[\w., -]*)\])?"
+_NAME_AND_EXTRAS = r"(?P<name>[A-Za-z0-9][A-Za-z0-9_.-]*) *(?:\[(?P<extras>[\w., -]*)\])?"
+_URL = re.compile(
+    r"(?:https?|git\+(?:https?|ssh))://(?:[^/]*@)?[\w$\[][^/@]*(?:/.*)?|git\+file:///.+|(?:git\+)?\$.+"
+)
 
 
 class PipLines:
@@ -49,6 +35,7 @@ class PipLines:
         self.root = root
         self.requirements: list[PipRequirement] = []
         self.options: list[Setting] = []
+        self.constraint_files: list[str] = []
         self._including: list[Path] = []
         self._files = self._lines = 0
 
@@ -59,20 +46,41 @@ class PipLines:
             raise InputError(f"{origin}: too much for pip to read", why, "Check that it is the right file.")
         line = re.sub(r"(^| )#.*", "", " ".join(line.split()))
         text, *option_text = re.split(r"(?:^| )(?=--?[A-Za-z])", line, maxsplit=1)
-        options = _options(option_text[0], origin) if option_text else []
-        hashes = tuple(sorted(value.removeprefix("sha256:") for name, value in options if name == "hash"))
+        options = read_options(option_text[0], origin) if option_text else []
+        hashes = tuple(sorted({value.removeprefix("sha256:") for name, value in options if name == "hash"}))
         found = [self._requirement(text, origin)] if text else []
+        found += [self._editable(value, origin) for name, value in options if name == "editable"]
         for name, value in options:
             if name in ("requirement", "constraint"):
-                self._include(value, origin, platforms, is_constraint or name == "constraint")
-            elif name == "editable":
-                found.append(self._editable(value, origin))
-            elif name != "hash" and name not in _NO_EFFECT:
+                self._include(value, origin, platforms, is_constraint, name == "constraint")
+            elif name not in ("editable", "hash"):
                 if name in ("index-url", "extra-index-url", "find-links"):
-                    value = self._location(value).rstrip("/")
+                    value = self._index(name, value, origin)
+                elif name == "no-build-isolation":
+                    value = self._built_in_place(found, origin)
                 self.options.append(Setting(name, value, origin=origin, platforms=platforms))
-        common = {"origin": origin, "platforms": platforms, "hashes": hashes, "is_constraint": is_constraint}
-        self.requirements += [replace(requirement, **common) for requirement in found]  # type: ignore[arg-type]
+        self.requirements += [
+            replace(each, origin=origin, platforms=platforms, hashes=hashes, is_constraint=is_constraint)
+            for each in found
+        ]
+
+    def _index(self, option: str, text: str, origin: str) -> str:
+        if self._including and os.path.exists(beside := self._including[-1].parent / text):  # noqa: PTH110
+            text = str(beside)
+        location = self._location(text, origin).rstrip("/")
+        if location.startswith("git+") or (option != "find-links" and re.match(r"\w+\.\w[\w.-]*[/:]", text)):
+            raise InputError(f"{origin}: --{option} is not a web address", hint="Start it with https://.")
+        return location
+
+    @staticmethod
+    def _built_in_place(found: list[PipRequirement], origin: str) -> str:
+        if not found or not found[0].name:
+            raise InputError(
+                f"{origin}: --no-build-isolation needs a package's name",
+                "It is a switch for one package, not for all.",
+                "Put it after a named requirement, or list the names under `envkit: no-build-isolation:`.",
+            )
+        return found[0].name
 
     def add_file(
         self, path: Path, shown: str, platforms: frozenset[str], is_constraint: bool = False
@@ -88,7 +96,9 @@ class PipLines:
                 pending = ""
         self._including.pop()
 
-    def _include(self, name: str, origin: str, platforms: frozenset[str], is_constraint: bool) -> None:
+    def _include(
+        self, name: str, origin: str, platforms: frozenset[str], in_constraints: bool, is_constraint: bool
+    ) -> None:
         if "://" in name and not name.startswith("file:"):
             why = "Its content could change with no sign in the lock."
             raise InputError(f"{origin}: cannot include a file by URL", why, "Save it beside the manifest.")
@@ -101,8 +111,9 @@ class PipLines:
         if self._files > MAX_INCLUDED_FILES:
             why = f"The limit is {MAX_INCLUDED_FILES}."
             raise InputError(f"{origin}: too many files are included", why, "Join some of them.")
+        self.constraint_files += [shown] * (is_constraint and not in_constraints)
         if os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises on an overlong name)
-            self.add_file(path, shown, platforms, is_constraint)
+            self.add_file(path, shown, platforms, is_constraint or in_constraints)
         else:
             # Only locking needs it: the manifest can still be explained, and the environment used.
             self.options.append(Setting(MISSING_FILE, shown, origin=origin, platforms=platforms))
@@ -115,18 +126,22 @@ class PipLines:
 
     def _requirement(self, text: str, origin: str) -> PipRequirement:
         try:
+            # pip read >=1.2.* as >=1.2 until 2024, and files of that time rely on it.
+            text = re.sub(r"([<>]=? ?[\d.]*\d)\.\*", r"\1", text)
             body = text.partition(";")[0].strip()
-            if re.search(r"[/\\]|^\.| ?@ ?file:", body) or body.endswith(_ARCHIVES):
+            if re.search(r"[/\\]|^[.$]|@ ?(file:|[.$])", body) or body.endswith(_ARCHIVES):
                 return self._reference(text, origin)
             parsed = Requirement(text)
         except (ValueError, RecursionError) as error:
             hint = (
                 "pip pins with ==, as numpy==2.1." if re.match(r"[\w.-]+ ?=[^=]", text) else "Mend the line."
             )
-            why = str(error).splitlines()[0]
+            why = str(error).partition("\n")[0][:200]
             raise InputError(f"{origin}: cannot read the requirement '{text[:200]}'", why, hint) from None
         if parsed.url:
-            return self._reference(text, origin)
+            raise InputError(
+                f"{origin}: cannot lock '{parsed.url[:200]}'", hint="Give a whole URL, or a path as ./name."
+            )
         return PipRequirement(
             name=canonicalize_name(parsed.name),
             specifier=str(SpecifierSet(str(parsed.specifier).lower())),
@@ -146,25 +161,33 @@ class PipLines:
             name, extras = name or re.sub(r"-\d[\d.]*$", "", egg["name"]), extras or egg["extras"] or ""
         if suffix := re.fullmatch(r"(.+)\[([\w., -]*)\]", location):
             location, extras = suffix.groups()
-        if re.match(r"(hg|svn|bzr)\+|git(\+git)?[:@]", location):
-            hint = "Use a git+https:// or git+ssh:// URL, or that of an archive."
-            raise InputError(f"{origin}: cannot lock '{location}'", hint=hint)
+        # GitHub has closed its git:// port, which many older files still name.
+        location = re.sub(r"^git(\+git)?://(?=github\.com/)", "git+https://", location)
+        location = re.sub(r"^git\+(git@[\w.-]+):/?", r"git+ssh://\1/", location)
+        if re.search(r"(^|[/\\])\.\.([/\\]|$)|^[/\\]|[:&#]", parameters.get("subdirectory", "")):
+            raise InputError(f"{origin}: the subdirectory is not inside the package", hint="Mend the line.")
         kept = "&".join(f"{key}={parameters[key]}" for key in ("subdirectory", "sha256") if key in parameters)
-        url = self._location(location)
+        url = self._location(location, origin)
         if kept and not url.startswith(LOCAL):
             url += "#" + "%20".join(kept.split())
         return PipRequirement(
-            name=canonicalize_name(name),
+            name=canonicalize_name(name, validate=bool(name)),
             extras=_extras(extras),
             marker=str(Marker(marker[0])) if marker else "",
             url=url,
         )
 
-    def _location(self, text: str) -> str:
-        if re.match(r"[a-z][a-z0-9+]+://|\$", text, re.IGNORECASE) and not text.startswith("file:"):
-            return text.replace(" ", "%20")
+    def _location(self, text: str, origin: str) -> str:
+        text = re.sub(r"^[\w+]+://", lambda scheme: scheme[0].lower(), text)
         if text.startswith("file:"):
             text = unquote(re.sub(r"^file:(//(localhost)?(/(?=\w:))?)?", "", text))
+        elif re.match(r"[\w+]{2,}:|(git|hg|svn|bzr)[+@]|\$", text):
+            if not _URL.fullmatch(text) or re.search(r"@-|/\.\.(/|$)|(?i:%2f|%5c|%00)[^/@]*$", text):
+                hint = "Use an https://, git+https:// or git+ssh:// URL, or a path."
+                raise InputError(f"{origin}: cannot lock '{text[:200]}'", hint=hint)
+            return text.replace(" ", "%20")
+        if "\0" in text:
+            raise InputError(f"{origin}: the path holds a character that is not text", hint="Remove it.")
         return LOCAL + _relative(self.root / text.replace("\\", "/"), self.root)
 
 
@@ -174,44 +197,10 @@ def _relative(path: Path, root: Path) -> str:
 
 
 def _extras(text: str) -> tuple[str, ...]:
-    return tuple(sorted({canonicalize_name(extra.strip()) for extra in text.split(",") if extra.strip()}))
+    return tuple(sorted({canonicalize_name(extra, validate=True) for extra in re.findall(r"[^, ]+", text)}))
 
 
-def _options(text: str, origin: str) -> list[tuple[str, str]]:
-    text = text.replace("\\", "/")
-    # These take the rest of the line, so that a path may hold spaces, and an editable a marker.
-    if rest := re.fullmatch(
-        r"(-[erc] ?|--(?:editable|requirement|constraint)[ =])([^-'\"](?:(?! --?\w).)*)", text
-    ):
-        flag = rest[1].strip(" =")
-        return [(_SHORT.get(flag, flag[2:]), rest[2])]
-    try:
-        words = shlex.split(text)
-    except ValueError as error:
-        raise InputError(f"{origin}: cannot read '{text}'", f"{error}.", "Close the quote.") from None
-    options = []
-    while words:
-        word = words.pop(0)
-        if word[:2] in _SHORT:
-            name, value = _SHORT[word[:2]], word[2:].removeprefix("=")
-        else:
-            flag, _, value = word.partition("=")
-            name = _long_name("--upgrade" if flag == "-U" else flag, origin)
-        if name in _WITH_VALUE and not value:
-            if not words or not words[0] or words[0].startswith("-"):
-                raise InputError(f"{origin}: {word} has no value", hint="Put it on the same line.")
-            value = words.pop(0)
-        options.append((name, value))
-    return options
-
-
-def _long_name(flag: str, origin: str) -> str:
-    known = [f"--{name}" for name in (*_WITH_VALUE, *_FLAGS)]
-    # pip takes any prefix that is not ambiguous, as --index for --index-url.
-    matches = [flag] if flag in known else [name for name in known if name.startswith(flag)]
-    if len(matches) != 1:
-        raise InputError(
-            f"{origin}: '{flag}' is not one of the pip options that a lock can honour",
-            hint=did_you_mean(flag, known) + "Otherwise remove it; write one requirement to a line.",
-        )
-    return matches[0][2:]
+def is_conda_leftover(line: PipRequirement) -> bool:
+    """`pip freeze` lists what conda installed under the folder where it was built, on another machine."""
+    builders = r"/(croot|conda-bld|feedstock_root|ci(_\w+)?|tmp/build|b/abs_\w+|bld)/|/work(/dist/[^/]+)?$"
+    return bool(line.name and line.url.startswith(LOCAL) and re.search(builders, line.url))

@@ -1,13 +1,13 @@
 """environment.yml to a Manifest."""
 
 import os
-import re
 from dataclasses import replace
 from pathlib import Path
 
-from packaging.utils import canonicalize_name
+from packaging.utils import InvalidName, canonicalize_name
 
 from envkit.errors import did_you_mean
+from envkit.manifest.conda_specs import parse_channel
 from envkit.manifest.declared_targets import read_targets
 from envkit.manifest.dependencies import read_dependencies
 from envkit.manifest.document import Node
@@ -59,26 +59,32 @@ def read_manifest(path: Path) -> Manifest:
 
 
 def _channel(node: Node) -> Setting:
-    name = node.text("a channel").strip().rstrip("/")
-    is_url = re.fullmatch(r"(https?|file)://\S+", name)
-    if not is_url and not re.fullmatch(r"\w[\w.-]*(/\w[\w.-]*)*", name, re.ASCII):
-        raise node.error(f"cannot read the channel '{name}'", hint="Write a name, as conda-forge, or a URL.")
-    return Setting(
-        name if is_url else name.lower(), origin=node.origin, platforms=node.platforms(ALL_PLATFORMS)
-    )
+    name = parse_channel(node.text("a channel"), node.origin)
+    return Setting(name, origin=node.origin, platforms=node.platforms(ALL_PLATFORMS))
+
+
+def _package_name(node: Node) -> str:
+    try:
+        return canonicalize_name(node.word("a package"), validate=True)
+    except InvalidName:
+        raise node.error(
+            f"'{node.text('a package')}' is not a package's name", hint="Write the name alone."
+        ) from None
 
 
 def _with_settings(manifest: Manifest, settings: dict[str, Node]) -> Manifest:
     root = manifest.path.parent
 
-    def texts(key: str) -> list[str]:
-        return [node.text(key).strip() for node in settings[key].one_or_more(key)] if key in settings else []
+    def listed(key: str) -> list[Node]:
+        return settings[key].one_or_more(key) if key in settings else []
 
     return replace(
         manifest,
         targets=read_targets(settings["targets"], root) if "targets" in settings else {},
         portable="portable" in settings and settings["portable"].flag("portable"),
         use_defaults="use-defaults" in settings and settings["use-defaults"].flag("use-defaults"),
-        no_build_isolation=tuple(sorted(set(map(canonicalize_name, texts("no-build-isolation"))))),
-        verify_scripts=tuple(Path(os.path.normpath(root / script)) for script in texts("verify")),
+        no_build_isolation=tuple(sorted(set(map(_package_name, listed("no-build-isolation"))))),
+        verify_scripts=tuple(
+            Path(os.path.normpath(root / n.text("a script").strip())) for n in listed("verify")
+        ),
     )

@@ -2,12 +2,14 @@
 
 import hashlib
 import json
+import os
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
-from envkit.manifest.document import read_text
+from envkit.files import sha256_of
 from envkit.manifest.model import LOCAL, CondaSpec, Dependencies, Entry, Manifest, PipRequirement, Setting
 from envkit.manifest.pip_lines import MISSING_FILE
 from envkit.secrets import strip_credentials
@@ -78,47 +80,48 @@ def request_for(manifest: Manifest, target: Target) -> Request:
     def selected(entries: Iterable[E]) -> tuple[E, ...]:
         return tuple(dict.fromkeys(entry for entry in entries if target.platform in entry.platforms))
 
-    def overridden(entry: CondaSpec | PipRequirement, by: Iterable[CondaSpec | PipRequirement]) -> bool:
-        return bool(entry.name) and any(other.name == entry.name for other in selected(by))
-
-    conda = [*(spec for spec in common.conda if not overridden(spec, extra.conda)), *extra.conda]
-    pip = [*(line for line in common.pip if not overridden(line, extra.pip)), *extra.pip]
+    # A target's own line replaces the common ones for that package; a constraint only adds to them.
+    own_conda = {spec.name for spec in selected(extra.conda)}
+    own_pip = {line.name for line in selected(extra.pip) if line.name and not line.is_constraint}
+    conda = [*(spec for spec in common.conda if spec.name not in own_conda), *extra.conda]
+    pip = [*(line for line in common.pip if line.name not in own_pip), *extra.pip]
+    options = selected(common.pip_options + extra.pip_options)
+    in_place = {option.value for option in options if option.name == "no-build-isolation"}
     variables = [v for v in common.variables + extra.variables if target.platform in v.platforms]
     return Request(
         root=manifest.path.parent,
         target=target,
         channels=selected(manifest.channels),
         conda=tuple(sorted(selected(conda), key=str)),
-        pip=tuple(sorted(selected(pip), key=lambda line: (str(line), line.is_constraint))),
+        pip=tuple(sorted(selected(pip), key=lambda line: (str(line), line.is_constraint, line.hashes))),
         # Sorted by kind alone: the order of two indexes is their priority.
-        pip_options=tuple(sorted(selected(common.pip_options + extra.pip_options), key=lambda o: o.name)),
+        pip_options=tuple(
+            sorted((o for o in options if o.name != "no-build-isolation"), key=lambda o: o.name)
+        ),
         variables={variable.name: variable.value for variable in variables},
         portable=manifest.portable,
         use_defaults=manifest.use_defaults,
-        no_build_isolation=manifest.no_build_isolation,
+        no_build_isolation=tuple(sorted({*manifest.no_build_isolation, *in_place})),
     )
 
 
 def _fingerprint(path: Path) -> str:
     """Changes when a local project's requirements may have, and not with its code or its line endings."""
-    import os
     import tomllib
-
-    from envkit.files import sha256_of
 
     if os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises on an overlong name)
         return sha256_of(path)[:12]
     names = ("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt")
-    texts = {n: read_text(path / n, str(path / n)).splitlines() for n in names if os.path.isfile(path / n)}  # noqa: PTH113
-    try:
-        project = tomllib.loads("\n".join(texts.get("pyproject.toml", []))).get("project")
-    except tomllib.TOMLDecodeError:
-        project = None  # the build names the line
+    texts = {
+        name: (path / name).read_text("utf-8-sig", "replace")
+        for name in names
+        if os.path.isfile(path / name)  # noqa: PTH113
+    }
     stated: object = texts
-    if isinstance(project, dict) and not {"dependencies", "optional-dependencies"} & {
-        *project.get("dynamic", [])
-    }:
-        stated = [
-            project.get(key) for key in ("name", "dependencies", "optional-dependencies", "requires-python")
-        ]
+    # The build says what is wrong with a file that cannot be read here.
+    with suppress(tomllib.TOMLDecodeError, KeyError, TypeError, AttributeError):
+        project = tomllib.loads(texts["pyproject.toml"])["project"]
+        if not {"dependencies", "optional-dependencies"} & {*project.get("dynamic", [])}:
+            keys = ("name", "dependencies", "optional-dependencies", "requires-python")
+            stated = [project.get(key) for key in keys]
     return hashlib.sha256(json.dumps(stated, sort_keys=True, default=str).encode()).hexdigest()[:12]

@@ -1,6 +1,8 @@
 """Selectors, such as `linux and not aarch64`, to the platforms that they select."""
 
 import ast
+import difflib
+import re
 
 from envkit.errors import InputError, did_you_mean
 from envkit.manifest.model import ALL_PLATFORMS
@@ -22,13 +24,20 @@ _WORDS = {
     "aarch64": frozenset({"linux-aarch64"}),
     **dict.fromkeys(("ppc64le", "s390x", "win32", "linux32"), frozenset[str]()),
 }
+_MISNAMED = {"windows": "win", "mac": "osx", "macos": "osx", "darwin": "osx"}
 _LONGEST = 200
+
+
+def is_selector(comment: str) -> bool:
+    """Whether the words in a comment's brackets are about platforms, unlike [optional] or [1]."""
+    words = re.findall(r"\w+", comment.lower())
+    return any(word in _MISNAMED or difflib.get_close_matches(word, _WORDS, cutoff=0.8) for word in words)
 
 
 def platforms_selected(selector: str, origin: str) -> frozenset[str]:
     def refusal(suggestion: str = "") -> InputError:
         return InputError(
-            f"{origin}: cannot read the selector [{selector}]",
+            f"{origin}: cannot read the selector [{selector[:_LONGEST]}]",
             f"A selector joins these with and, or, not: {', '.join(_WORDS)}.",
             suggestion + "If it is only a comment, take the brackets off.",
         )
@@ -38,7 +47,7 @@ def platforms_selected(selector: str, origin: str) -> frozenset[str]:
             case ast.Name(id=word) if word in _WORDS:
                 return _WORDS[word]
             case ast.Name(id=word):
-                raise refusal(did_you_mean(word, _WORDS))
+                raise refusal(did_you_mean(_MISNAMED.get(word, word), _WORDS))
             case ast.UnaryOp(op=ast.Not(), operand=operand):
                 return ALL_PLATFORMS - evaluate(operand)
             case ast.BoolOp(op=ast.And(), values=values):

@@ -1,0 +1,75 @@
+"""The options on a line of a requirements file."""
+
+import re
+import shlex
+
+from envkit.errors import InputError, did_you_mean
+
+_SHORT = {"-r": "requirement", "-c": "constraint", "-e": "editable", "-i": "index-url", "-f": "find-links"}
+_WITH_VALUE = (
+    *_SHORT.values(),
+    *("extra-index-url", "no-binary", "only-binary", "trusted-host", "hash", "use-feature"),
+)
+# These only change how pip would go about it, not what a lock holds.
+_NO_EFFECT = (
+    *("upgrade", "no-cache-dir", "require-hashes", "prefer-binary"),
+    *("use-feature", "use-pep517", "force-reinstall"),
+)
+_KNOWN = tuple(dict.fromkeys((*_WITH_VALUE, *_NO_EFFECT, "pre", "no-index", "no-build-isolation")))
+_NAMES = r"(:all:|:none:|[a-z0-9]([\w.-]*[a-z0-9])?)"
+_VALUES = {
+    "no-binary": (rf"{_NAMES}(,{_NAMES})*", "package names joined by commas, or :all:"),
+    "only-binary": (rf"{_NAMES}(,{_NAMES})*", "package names joined by commas, or :all:"),
+    "trusted-host": (r"(https?://)?\w[\w.-]*(:\d{1,5})?/?", "a host, perhaps with its port"),
+    "hash": (r"sha256:[0-9a-f]{64}", "sha256: and 64 hexadecimal digits"),
+}
+
+
+def read_options(text: str, origin: str) -> list[tuple[str, str]]:
+    """The long name and the value of each option that bears on a lock."""
+    text = text.replace("\\", "/")
+    # These take the rest of the line, so that a path may hold spaces, and an editable a marker.
+    whole_line = r"(-[erc][ =]?|--(?:editable|requirement|constraint)[ =])([^-'\" =](?:(?! --?\w).)*)"
+    if rest := re.fullmatch(whole_line, text):
+        flag = rest[1].strip(" =")
+        return [(_SHORT.get(flag, flag[2:]), rest[2])]
+    try:
+        words = shlex.split(text)[::-1]
+    except ValueError as error:
+        raise InputError(f"{origin}: cannot read '{text[:200]}'", f"{error}.", "Close the quote.") from None
+    options = []
+    while words:
+        word = words.pop()
+        if word[:2] in _SHORT:
+            name, value = _SHORT[word[:2]], word[2:].removeprefix("=")
+        else:
+            flag, _, value = word.partition("=")
+            name = _long_name("--upgrade" if flag == "-U" else flag, origin)
+        if name in _WITH_VALUE and not value:
+            if not words or not words[-1] or words[-1].startswith("-"):
+                raise InputError(f"{origin}: {word} has no value", hint="Put it on the same line.")
+            value = words.pop()
+        if name not in _NO_EFFECT:
+            options.append((name, _checked(name, value, origin) if name in _WITH_VALUE else ""))
+    return options
+
+
+def _checked(name: str, value: str, origin: str) -> str:
+    if name not in _VALUES:
+        return value
+    pattern, form = _VALUES[name]
+    if not re.fullmatch(pattern, value.lower(), re.ASCII):
+        raise InputError(f"{origin}: cannot read --{name} '{value[:200]}'", hint=f"Give it {form}.")
+    return value.lower()
+
+
+def _long_name(flag: str, origin: str) -> str:
+    known = [f"--{name}" for name in _KNOWN]
+    # pip takes any prefix that is not ambiguous, as --index for --index-url.
+    matches = [flag] if flag in known else [name for name in known if name.startswith(flag)]
+    if len(matches) != 1:
+        raise InputError(
+            f"{origin}: '{flag[:200]}' is not one of the pip options that a lock can honour",
+            hint=did_you_mean(flag[:200], known) + "Otherwise remove it; write one requirement to a line.",
+        )
+    return matches[0][2:]
