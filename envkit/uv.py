@@ -6,6 +6,7 @@ import re
 import subprocess
 import sys
 import tempfile
+import threading
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -17,6 +18,7 @@ OLD_SETUPTOOLS = "setuptools<81"
 
 # These tune speed, never the result.
 _KEPT = ("UV_CONCURRENT_DOWNLOADS", "UV_CONCURRENT_BUILDS", "UV_CONCURRENT_INSTALLS", "UV_HTTP_RETRIES")
+_finding = threading.Lock()
 
 
 class UvError(EnvkitError):
@@ -44,6 +46,8 @@ def run(
 ) -> subprocess.CompletedProcess[str]:
     from uv import find_uv_bin
 
+    with _finding:  # Python 3.11's sysconfig shows other threads its half-filled table
+        program = find_uv_bin()
     inherited = os.environ if environ is None else environ
     environment = {k: v for k, v in inherited.items() if k in _KEPT or not k.startswith(("UV_", "PIP_"))} | {
         "UV_CACHE_DIR": str(cache_dir()),
@@ -58,7 +62,7 @@ def run(
         config_file.write_text("".join(f"{k} = {_toml(v)}\n" for k, v in (config or {}).items()), "utf-8")
         flags = ["--config-file", str(config_file), "--color=never", "--no-progress"]
         done = subprocess.run(
-            [find_uv_bin(), *flags, *["--offline"] * settings.offline, *map(str, arguments)],
+            [program, *flags, *["--offline"] * settings.offline, *map(str, arguments)],
             env=environment,
             cwd=cwd or folder,
             stdin=subprocess.DEVNULL,
