@@ -52,6 +52,15 @@ class NotFoundError(NetworkError):
     """The server says that it has no such file."""
 
 
+def disk_hint(cause: str) -> str:
+    """The next step after a failure to write, from the system's words for it."""
+    if any(words in cause.lower() for words in ("no space", "not enough space", "quota", "too large")):
+        return (
+            "Free some space (`envkit clean`), or set ENVKIT_CACHE_DIR and ENVKIT_ENVS_DIR to a larger disk."
+        )
+    return "Check that the path exists and that you may write there, then try again."
+
+
 def did_you_mean(word: str, known: Iterable[str]) -> str:
     """A sentence suggesting the nearest known word, with a trailing space, or nothing."""
     import difflib

@@ -1,7 +1,7 @@
 """The `envkit` command: finds the subcommand, and turns failures into messages and exit codes."""
 
-import errno
 import importlib
+import os
 import sys
 from typing import Any
 
@@ -9,7 +9,7 @@ import click
 
 from envkit import __version__, progress
 from envkit.cli import options, output
-from envkit.errors import EnvkitError, did_you_mean
+from envkit.errors import EnvkitError, did_you_mean, disk_hint
 
 # Each lives in envkit.cli.<name> as `command`, and is imported only when it runs.
 COMMANDS = {
@@ -40,10 +40,8 @@ def explain(error: Exception) -> EnvkitError:
     if isinstance(error, EnvkitError):
         return error
     if isinstance(error, OSError):
-        hint = "Check that the path exists and that you may write there, then try again."
-        if error.errno in (errno.ENOSPC, errno.EDQUOT):
-            hint = "Free some space (`envkit clean`), or set ENVKIT_CACHE_DIR and ENVKIT_ENVS_DIR to a larger disk."
-        return EnvkitError(f"cannot use {error.filename or 'a file'}", error.strerror or str(error), hint)
+        why = error.strerror or str(error)
+        return EnvkitError(f"cannot use {error.filename or 'a file'}", why, disk_hint(why))
     return EnvkitError(
         "envkit failed unexpectedly",
         f"{type(error).__name__}: {error}",
@@ -95,4 +93,12 @@ def envkit() -> None:
 
 
 def main() -> None:
-    envkit(prog_name="envkit")
+    try:
+        envkit(prog_name="envkit")
+    except SystemExit as end:
+        if "rattler" not in sys.modules or not isinstance(end.code, int):
+            raise
+        # Rattler's threads may still be at work, and would crash a Python that is shutting down.
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(end.code)

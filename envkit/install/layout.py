@@ -7,6 +7,7 @@ STATE_FOLDER = Path("conda-meta", "envkit")
 INSTALLED_LOCK = STATE_FOLDER / "lock.yml"
 IN_USE = STATE_FOLDER / "in-use"
 """Every running job holds a shared lock on this file."""
+PIN_MODULE = "_envkit_pin"
 
 
 def python_in(prefix: Path) -> Path:

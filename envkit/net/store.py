@@ -96,9 +96,10 @@ def _download(url: str, partial: Path, sha256: str, filename: str, advance: prog
     partial.unlink()
     if resumed:
         return _download(url, partial, sha256, filename, advance)
+    kind = ", a web page such as a login" * is_page
     raise HashMismatchError(
         f"{filename} from {http.host_of(url)} does not match its sha256",
-        f"expected {sha256}\n     got {found} ({transfer.size:,} bytes{', a web page such as a login' * is_page})",
+        f"expected {sha256}\n     got {found} ({transfer.size:,} bytes{kind})",
         "It was not used. Try again, or from another mirror. If the publisher replaced the file, "
         "`envkit lock --update` takes the new one.",
     )

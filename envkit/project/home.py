@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from envkit import settings
-from envkit.errors import EnvkitError
+from envkit.errors import EnvkitError, InputError
 from envkit.files import exclusively, is_link, read_versioned_json, remove_tree, set_link, write_json
+from envkit.project import registry
 from envkit.project.generation import Generation
 
 FORMAT = 1
@@ -32,6 +33,7 @@ class Home:
         ignore = self.folder / ".gitignore"
         if not ignore.exists() or not ignore.stat().st_size:
             ignore.write_text("*\n")
+        registry.remember(self.root)
         with exclusively(self.folder / ".lock", f"Waiting for another envkit in {self.root}..."):
             yield
 
@@ -108,6 +110,8 @@ class Home:
 
     def check_link(self, target: str) -> None:
         link = self.link(target)
+        if link.parent != self.folder or target.startswith("."):  # the name may come from a stranger's lock
+            raise InputError(f"'{target}' cannot name a target", hint="Lock the project again.")
         if link.exists() and not is_link(link):
             why = "envkit keeps a link there, and will not delete what stands in its place."
             raise EnvkitError(f"{link} is not a link", why, "Move it away, and try again.")

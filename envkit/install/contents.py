@@ -1,0 +1,122 @@
+"""The files that each package of a prefix owns, by its installer's own records."""
+
+import base64
+import csv
+import json
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from packaging.utils import canonicalize_name
+
+from envkit import parallel
+from envkit.files import sha256_of
+from envkit.install.layout import site_packages
+
+
+class File(NamedTuple):
+    path: str
+    """From the prefix, with forward slashes."""
+    sha256: str = ""
+    size: int | None = None
+    holds_prefix: bool = False
+
+
+Owner = tuple[str, str]
+"""A package's manager and name."""
+Contents = dict[Owner, list[File]]
+
+
+def contents_of(prefix: Path) -> Contents:
+    """Bytecode is left out: Python rewrites it."""
+    contents: Contents = {}
+    for path in prefix.glob("conda-meta/*.json"):
+        entries = json.loads(path.read_bytes()).get("paths_data", {}).get("paths", [])
+        contents["conda", path.stem.rsplit("-", 2)[0]] = list(_conda_files(entries))
+    site = site_packages(prefix)
+    from_conda = {
+        file.path for files in contents.values() for file in files if file.path.endswith("/METADATA")
+    }
+    base = site.relative_to(prefix).as_posix()
+    for record in site.glob("*.dist-info/RECORD"):
+        if f"{base}/{record.parent.name}/METADATA" not in from_conda:
+            name = canonicalize_name(record.parent.name.partition("-")[0])
+            contents["pip", name] = list(_wheel_files(record, base))
+    return contents
+
+
+def _conda_files(entries: list[dict[str, str]]) -> Iterator[File]:
+    for entry in entries:
+        path = entry["_path"].replace("\\", "/")
+        if path.endswith(".pyc"):
+            continue
+        if entry.get("path_type") in ("softlink", "directory"):
+            yield File(path)
+        elif entry.get("prefix_placeholder"):
+            yield File(path, entry.get("sha256_in_prefix", ""), None, holds_prefix=True)
+        else:
+            size = entry.get("size_in_bytes")
+            yield File(
+                path,
+                entry.get("sha256_in_prefix") or entry.get("sha256", ""),
+                None if size is None else int(size),
+            )
+
+
+def _wheel_files(record: Path, base: str) -> Iterator[File]:
+    for row in csv.reader(record.read_text("utf-8", "replace").splitlines()):
+        if len(row) == 3 and not row[0].endswith(".pyc"):
+            path = (
+                os.path.normpath(f"{base}/{row[0]}").replace("\\", "/")
+                if ".." in row[0]
+                else f"{base}/{row[0]}"
+            )
+            kind, _, digest = row[1].partition("=")
+            sha256 = base64.urlsafe_b64decode(digest + "==").hex() if kind == "sha256" else ""
+            yield File(path, sha256, int(row[2]) if row[2].isdecimal() else None)
+
+
+def departures(
+    prefix: Path, contents: Contents, trusted_until: dict[Owner, float]
+) -> dict[Owner, dict[str, str]]:
+    """For each package, its paths that are missing or changed.
+
+    A file of the right size is not hashed if it is older than its package's time in `trusted_until`.
+    """
+    missing: list[tuple[Owner, str]] = []
+    suspects: list[tuple[Owner, File]] = []
+    base = f"{prefix}/"
+    for owner, files in contents.items():
+        trusted = trusted_until.get(owner, float("-inf"))
+        for file in files:
+            try:
+                status = os.lstat(base + file.path)
+            except OSError:
+                missing.append((owner, file.path))
+                continue
+            if file.sha256 and (status.st_mtime > trusted or file.size not in (None, status.st_size)):
+                suspects.append((owner, file))
+    found: dict[Owner, dict[str, str]] = {}
+    for owner, path in missing:
+        found.setdefault(owner, {})[path] = "missing"
+    hashes = _hashes(prefix, (file.path for _, file in suspects))
+    # Where packages share a path, any of them may have written it last.
+    sound = (
+        {f.path for files in contents.values() for f in files if hashes.get(f.path) == f.sha256}
+        if hashes
+        else set()
+    )
+    for owner, file in suspects:
+        if file.path not in sound:
+            found.setdefault(owner, {})[file.path] = "changed"
+    return found
+
+
+def _hashes(prefix: Path, paths: Iterable[str]) -> dict[str, str | None]:
+    def of_share(share: list[str]) -> dict[str, str | None]:
+        return {path: sha256_of(prefix / path) if (prefix / path).is_file() else None for path in share}
+
+    every, workers = list(paths), min(os.cpu_count() or 1, 8)
+    shares = parallel.each(of_share, [every[start::workers] for start in range(workers)], workers)
+    return {path: digest for share in shares for path, digest in share.items()}

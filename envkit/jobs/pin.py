@@ -1,0 +1,59 @@
+"""Installed by envkit, and imported as this environment's Python starts.
+
+The project's link moves when the environment is upgraded. A Python that was started through it would then
+import the new packages beside the old, so every path that it holds is turned into the real one here.
+"""
+
+# ruff: noqa: PTH118 (pathlib would slow every start)
+
+import os
+import site
+import sys
+
+
+def _pin(link: str, real: str) -> None:
+    def pinned(path: str) -> str:
+        return real + path[len(link) :] if (path + os.sep).startswith(link + os.sep) else path
+
+    sys.path[:] = map(pinned, sys.path)
+    site.PREFIXES[:] = map(pinned, site.PREFIXES)
+    sys.path_importer_cache.clear()
+    for name in (
+        "executable",
+        "_base_executable",
+        "prefix",
+        "base_prefix",
+        "exec_prefix",
+        "base_exec_prefix",
+        "_stdlib_dir",
+    ):
+        if getattr(sys, name, None):
+            setattr(sys, name, pinned(getattr(sys, name)))
+    for module in list(sys.modules.values()):
+        attributes = getattr(module, "__dict__", {})
+        if isinstance(attributes.get("__path__"), list):
+            attributes["__path__"][:] = map(pinned, attributes["__path__"])
+        if isinstance(attributes.get("__file__"), str):
+            attributes["__file__"] = pinned(attributes["__file__"])
+    # `conda activate` puts the link in these, and child processes would follow it.
+    for name in ("PATH", "CONDA_PREFIX"):
+        if link in os.environ.get(name, ""):
+            os.environ[name] = os.pathsep.join(map(pinned, os.environ[name].split(os.pathsep)))
+
+
+def _mark_in_use(prefix: str) -> None:
+    """Until this process ends, `envkit clean` leaves the environment alone."""
+    try:
+        descriptor = os.open(os.path.join(prefix, "conda-meta", "envkit", "in-use"), os.O_RDONLY)
+        if sys.platform != "win32":
+            import fcntl
+
+            fcntl.flock(descriptor, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except OSError:
+        pass
+
+
+_real = os.path.realpath(sys.base_prefix)
+if _real != sys.base_prefix:
+    _pin(sys.base_prefix, _real)
+_mark_in_use(_real)
