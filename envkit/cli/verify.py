@@ -21,7 +21,7 @@ timeout_option = click.option(
     "--timeout",
     type=click.IntRange(min=1),
     metavar="SECONDS",
-    help="Call a check hung after this long. Default: 120, and 600 for imports, compilers and scripts.",
+    help="Call a check hung after this long. Default: 60, on a GPU 180, and 600 for compilers and scripts.",
 )
 
 

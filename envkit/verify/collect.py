@@ -66,12 +66,13 @@ class _Collector:
 
     def _start(self, steps: tuple[Step, ...]) -> Transcript:
         slow = {step.name for step in steps if step.slow}
+        usual = plan.CPU_SECONDS if self.evidence.wanted_kind == "cpu" else plan.GPU_SECONDS
 
         def on_step(name: str | None) -> float:
             if name and name not in self.started:
                 self.started.add(name)
                 self.advance(1)
-            return self.settings.timeout or (plan.SLOW_SECONDS if name in slow else plan.SECONDS)
+            return self.settings.timeout or (plan.SLOW_SECONDS if name in slow else usual)
 
         return run_job(self.evidence.runtime.python, self._environ(), self._request(steps), on_step)
 
@@ -108,7 +109,8 @@ class _Collector:
                 evidence.facts = event["facts"] | evidence.facts
         checks = list(judge.verdicts(transcript, evidence.device.get("id", evidence.wanted_device)))
         evidence.checks += checks
-        evidence.fallbacks += _FELL_BACK.findall(transcript.printed())
+        if evidence.device.get("id") == "mps":
+            evidence.fallbacks += _FELL_BACK.findall(transcript.printed())
         essential = {step.name for step in setup} | {plan.PYTHON.name}
         broken = [check for check in checks if check.status == "failed" and check.figure is None]
         if fatal := next((check for check in broken if check.name in essential), None):

@@ -43,8 +43,15 @@ class Installed:
 
     @property
     def replaced_by_wheel(self) -> bool:
-        """conda installed it, but the files are now another release's."""
-        return bool(self.conda and self.version and not same_release(self.conda["version"], self.version))
+        """conda installed it, but the files are now another release's, or another installer's."""
+        if not self.conda:
+            return False
+        other_release = bool(self.version) and not same_release(self.conda["version"], self.version)
+        # Some conda packages hold the record of the pip that built them, but that names a build folder.
+        return other_release or any(
+            record["installer"] in ("pip", "uv") and not record["url"].startswith("file:")
+            for record in self.records
+        )
 
     @property
     def from_conda(self) -> bool:

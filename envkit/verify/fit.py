@@ -21,7 +21,7 @@ def lock_check(evidence: Evidence) -> Check:
     lock = evidence.runtime.lock
     if not lock:
         return Check("lock", "skipped", "envkit did not install this environment")
-    return counted("lock", drift(evidence), f"departures from the lock in {', '.join(lock.family())}")
+    return counted("lock", drift(evidence), f"as locked: {', '.join(lock.family())}")
 
 
 def drift(evidence: Evidence) -> list[str]:
@@ -35,24 +35,25 @@ def drift(evidence: Evidence) -> list[str]:
             problems.append(f"{name} {locked.version} is locked but not installed")
         elif not Path(found.folder).parent.resolve().is_relative_to(prefix) and not locked.editable:
             problems.append(f"{name} comes from {found.folder}, outside the environment")
-        elif other := next((version for version in _versions(found) if not _is(locked, version)), None):
+        elif other := _other_version(found, locked):
             problems.append(f"{name} is {other}, but the lock has {locked.version}")
-        elif name == "torch" and _toolkit(evidence.variant) != _toolkit(lock.torch.variant):
+        elif locked.manager == "conda" and found.replaced_by_wheel:
+            problems.append(f"{name} {found.version} is a wheel, but the lock has conda's build")
+        elif (
+            name == "torch" and len({*map(facts.accelerator_of, (evidence.variant, lock.torch.variant))}) > 1
+        ):
             problems.append(f"torch is a {evidence.variant} build, but the lock has {lock.torch.variant}")
     return problems
 
 
-def _versions(found: Installed) -> list[str]:
-    return [version for version in (found.version, *(r["version"] for r in found.records)) if version]
-
-
-def _is(locked: Package, version: str) -> bool:
+def _other_version(found: Installed, locked: Package) -> str | None:
+    recorded = [record["version"] for record in found.records]
+    if found.version and not same_release(locked.version, found.version):
+        return found.version
     if locked.manager == "conda" or locked.needs_building:
-        return same_release(locked.version, version)
-    (release, _, build), (locked_release, _, locked_build) = (
-        v.partition("+") for v in (version, locked.version)
-    )
-    return release == locked_release and (not build or not locked_build or build == locked_build)
+        return next((version for version in recorded if not same_release(locked.version, version)), None)
+    # A wheel's record is exact: it tells PyPI's 2.16.0 from an index's 2.16.0+cu134, and two nightlies apart.
+    return next((version for version in recorded if version != locked.version), None)
 
 
 def _toolkit(variant: str) -> tuple[str, tuple[int, ...]]:
@@ -65,7 +66,7 @@ def family_check(evidence: Evidence) -> Check:
     if not evidence.torch or len(members) == 1:
         return Check("family", "skipped", "torch has no companions here" if evidence.torch else "no torch")
     listed = ", ".join(f"{found.name} {found.version}" for found in members)
-    return counted("family", list(misfits(evidence).values()), f"misfits among {listed}")
+    return counted("family", list(misfits(evidence).values()), f"{listed} fit each other")
 
 
 def misfits(evidence: Evidence) -> dict[str, str]:
@@ -111,7 +112,7 @@ def build_check(evidence: Evidence) -> Check | None:
     problems = [problem for problem in (missing_kernels(evidence), old_driver(evidence)) if problem]
     driver = [f"driver {evidence.host.driver}"] if evidence.host.driver else []
     hardware = " and ".join([*gpu_architectures(evidence), *driver])
-    return counted("device.build", problems, f"gaps in the {evidence.variant} build for {hardware}")
+    return counted("device.build", problems, f"the {evidence.variant} build covers {hardware}")
 
 
 def gpu_architectures(evidence: Evidence) -> list[str]:
@@ -157,5 +158,5 @@ def fallback_check(evidence: Evidence, forbidden: bool) -> Check | None:
     operators = list(dict.fromkeys(evidence.fallbacks))
     detail = f"{', '.join(operators)} ran on the CPU (torch names only the first in each process)"
     if forbidden or not operators:
-        return counted("mps.fallback", [detail] if operators else [], "operators fell back to the CPU")
+        return counted("mps.fallback", [detail] if operators else [], "no operator fell back to the CPU")
     return Check("mps.fallback", "passed", detail, len(operators))

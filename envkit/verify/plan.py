@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
-SECONDS = 120
-# A cold network disk, a compiler and a user's script are all slow without being stuck.
-SLOW_SECONDS = 600
+# How long a step may be silent before it counts as hung.
+CPU_SECONDS = 60
+GPU_SECONDS = 180  # drivers compile kernels at their first use
+SLOW_SECONDS = 600  # for steps that wait on other programs: a compiler, torchrun, a user's script
 
 
 @dataclass(frozen=True)
@@ -18,13 +19,13 @@ class Step:
 
 
 PYTHON = Step("python", "inventory.describe", essential=True)
-IMPORT = Step("torch.import", "imports.import_torch", slow=True, essential=True)
+IMPORT = Step("torch.import", "imports.import_torch", essential=True)
 DEVICE = Step("device", "device.find", essential=True)
 KERNEL = Step("device.kernel", "device.kernel", essential=True)
 QUICK = (
     Step("numpy.round-trip", "companions.numpy_round_trip"),
     Step("numpy.blas", "companions.numpy_blas"),
-    Step("torchvision", "companions.torchvision_checks", slow=True),
+    Step("torchvision", "companions.torchvision_checks"),
     Step("cnn", "training.cnn"),
     Step("transformer", "training.transformer"),
     Step("sgd", "training.sgd"),
@@ -38,7 +39,7 @@ FULL = (
     Step("other-devices", "training.other_devices"),
     Step("compile", "compiled.compile_and_run", slow=True),
 )
-TRAINER = Step("trainer", "trainer.train_bert", slow=True)
+TRAINER = Step("trainer", "trainer.train_bert")
 IMPORT_ORDERS = Step("import-order", "programs.import_orders", slow=True)
 DISTRIBUTED = Step("ddp", "programs.distributed", slow=True)
 SCRIPTS = Step("script", "programs.scripts", slow=True)

@@ -13,7 +13,7 @@ from envkit.errors import InputError, did_you_mean
 from envkit.files import write_atomically
 from envkit.install.runtime import Runtime
 from envkit.secrets import redact
-from envkit.targets import host
+from envkit.targets import facts, host
 from envkit.targets.advisories import advisories_for
 from envkit.targets.needs import best_accelerator
 from envkit.targets.target import Target
@@ -74,13 +74,19 @@ def examine(runtime: Runtime, device: str | None, settings: Settings) -> tuple[R
         full=settings.full,
         expects_torch=expects_torch,
         target=lock.target.name if lock else None,
-        target_device=own_device if lock or device in (None, "cpu") else evidence.wanted_kind,
+        target_device=own_device if lock else _meant_for(evidence, own_device),
         lock_digest=lock.digest if lock else None,
         versions=versions,
         findings=findings_in(evidence),
         advisories=_advisories(evidence),
     )
     return report, evidence
+
+
+def _meant_for(evidence: Evidence, best_here: str) -> str:
+    """With no lock to name a device, a GPU that was asked for, is present, or that torch was built for."""
+    built_for = facts.accelerator_of(evidence.variant).replace("rocm", "cuda") or "cpu"
+    return next((kind for kind in (evidence.wanted_kind, best_here, built_for) if kind != "cpu"), "cpu")
 
 
 def _check_input(device: str | None, scripts: Sequence[Path]) -> None:

@@ -54,7 +54,7 @@ class Report:
     device_name: str | None = None
     target: str | None = None
     target_device: str | None = None
-    """The device that a proof must run on: the target's, or with no lock the best that the machine has."""
+    """The device that a proof must run on: the target's, or with no lock the machine's or the build's."""
     lock_digest: str | None = None
     versions: dict[str, str] = field(default_factory=dict)
     findings: tuple[Finding, ...] = ()

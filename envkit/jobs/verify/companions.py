@@ -26,7 +26,7 @@ def numpy_round_trip(job: Job) -> None:
     sent = numpy.arange(24, dtype="float32").reshape(4, 6).T
     back = (torch.from_numpy(sent).to(job.device) * 2).cpu().numpy()
     wrong = int((back != sent * 2).sum())
-    job.measured("numpy.round-trip", "count", wrong, f"of {sent.size} values changed on the way")
+    job.counted("numpy.round-trip", wrong, sent.size, f"values came back right from {job.device}")
 
 
 def numpy_blas(job: Job) -> None:
@@ -83,7 +83,7 @@ def _nms(job: Job, torchvision: Any) -> None:
         raise Failed(f"nms on {job.device} answered on {kept.device}")
     got, wanted = kept.cpu().tolist(), list(range(15, 0, -2))
     wrong = sum(a != b for a, b in zip(got, wanted)) + abs(len(got) - len(wanted))
-    job.measured("torchvision.nms", "count", wrong, f"wrong among {len(wanted)} boxes kept on {job.device}")
+    job.counted("torchvision.nms", wrong, len(wanted), f"boxes are rightly kept on {job.device}")
 
 
 def _roi_align(job: Job, torchvision: Any) -> None:

@@ -42,6 +42,8 @@ def is_on(tensor: Any, device: str) -> bool:
 
 def use_full_precision(kind: str) -> None:
     """TF32 keeps 10 bits, and cuDNN uses it by default."""
+    if hasattr(torch, "set_float32_matmul_precision"):
+        torch.set_float32_matmul_precision("highest")  # it also rules bfloat16 products on the CPU
     # The older switches also set the fp32_precision ones of 2.9; the reverse makes torch.compile raise.
     if hasattr(torch.backends.cudnn, "allow_tf32"):
         torch.backends.cuda.matmul.allow_tf32 = False
@@ -122,4 +124,4 @@ def kernel(job: Job, name: str = "device.kernel") -> None:
     if not is_on(product, job.device):
         raise Failed(f"a tensor made on {job.device} is on {product.device}")
     wrong = sum(got != wanted for got, wanted in zip(product.cpu().flatten().tolist(), expected))
-    job.measured(name, "count", wrong, f"wrong among the {len(expected)} values of a matrix product")
+    job.counted(name, wrong, len(expected), "values of a matrix product are exact")

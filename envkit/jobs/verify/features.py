@@ -82,7 +82,7 @@ def dataloader(job: Job) -> None:
         seen += samples.to(job.device, non_blocking=pinned).flatten(1).amax(1).cpu().tolist()
     wanted = len(_Numbered())
     wrong = sum(seen.count(index) != 1 for index in range(wanted))
-    job.measured("dataloader", "count", wrong, f"of {wanted} samples lost or repeated by 2 workers")
+    job.counted("dataloader", wrong, wanted, "samples came exactly once from 2 workers")
 
 
 def checkpoint(job: Job) -> None:

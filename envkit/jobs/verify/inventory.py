@@ -7,6 +7,7 @@ import json
 import platform
 import re
 import sys
+from importlib.machinery import PathFinder
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -21,7 +22,8 @@ def describe(job: Job) -> None:
     job.tell(
         python={"version": platform.python_version(), "machine": platform.machine(), "prefix": sys.prefix},
         packages={name: package for name, package in packages.items() if package},
-        has_pip=is_installed("pip"),
+        # Asking the import system for pip would switch off setuptools' distutils, and break torch.compile.
+        has_pip=PathFinder.find_spec("pip") is not None,
     )
     job.passed("python", f"{platform.python_version()} on {platform.machine()}")
 

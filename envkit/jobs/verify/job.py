@@ -34,7 +34,7 @@ class Job:
         return self.device.partition(":")[0]
 
     def emit(self, event: str, **fields: Any) -> None:
-        line = json.dumps({"event": event, "printed": os.fstat(2).st_size, **fields})
+        line = json.dumps({"event": event, "printed": (self.folder / "output.log").stat().st_size, **fields})
         with self._events.open("a") as events:
             events.write(line + "\n")
 
@@ -44,6 +44,10 @@ class Job:
     def measured(self, name: str, measure: str, figure: float, detail: str = "") -> None:
         """`measure` names the tolerance that envkit holds the figure to."""
         self.emit("result", name=name, measure=measure, figure=figure, detail=detail)
+
+    def counted(self, name: str, wrong: int, total: int, what: str) -> None:
+        """The figure is how many are wrong; `what` describes the others."""
+        self.measured(name, "count", wrong, f"{max(0, total - wrong)} of {total} {what}")
 
     def passed(self, name: str, detail: str) -> None:
         self.emit("result", name=name, detail=detail)

@@ -8,10 +8,25 @@ import importlib
 import json
 import signal
 import sys
+import time
 from pathlib import Path
 
 from .job import Job
 from .lifeline import die_with_envkit
+
+
+class _ImportPulse:
+    """On a cold network disk an import takes minutes. Each new module tells envkit that it is no hang."""
+
+    def __init__(self, job: Job) -> None:
+        self.job, self.last = job, time.monotonic()
+        self.seen: set[str] = set()
+
+    def find_spec(self, name: str, path: object = None, target: object = None) -> None:
+        if name not in self.seen and time.monotonic() - self.last > 0.25:
+            self.last = time.monotonic()
+            self.job.emit("alive")
+        self.seen.add(name)
 
 
 def main(request_file: Path) -> None:
@@ -20,6 +35,7 @@ def main(request_file: Path) -> None:
     faulthandler.enable()
     if sys.platform != "win32":
         faulthandler.register(signal.SIGUSR1, all_threads=False)  # envkit asks where a hang is
+    sys.meta_path.insert(0, _ImportPulse(job))
     # Collecting while torch builds its million long-lived objects frees nothing and costs a fifth of the run.
     gc.disable()
     for step in job.request["steps"]:

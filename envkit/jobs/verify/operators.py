@@ -65,6 +65,19 @@ def _causal_by_hand(query: Any, key: Any, value: Any) -> Any:
     return reference.softmax(scores - 1e4 * torch.ones_like(scores).triu(1)) @ value
 
 
+def _normalized_by_running_statistics(x: Any) -> Any:
+    """What a trained model does in eval mode."""
+    mean, variance = x.new_zeros(x.shape[1]), x.new_ones(x.shape[1])
+    F.batch_norm(x.detach(), mean, variance, training=True, momentum=0.5)
+    return F.batch_norm(x, mean, variance)
+
+
+def _running_by_hand(x: Any) -> Any:
+    seen = x.detach()
+    variance = ((seen - seen.mean(0)) ** 2).sum(0) / (len(x) - 1)
+    return (x - seen.mean(0) / 2) / ((1 + variance) / 2 + reference.NORM_EPSILON).sqrt()
+
+
 def _spectrum(x: Any) -> Any:
     return torch.fft.irfft(torch.fft.rfft(x) * 0.5) + torch.view_as_real(torch.fft.rfft(x)).sum(-1)[:, :1]
 
@@ -107,6 +120,7 @@ CASES = {
         [(16, 12), (12,), (12,)],
         lambda x, w, b: reference.standardize(x, (0,)) * w + b,
     ),
+    "batch-norm-running": Case(_normalized_by_running_statistics, [(16, 12)], _running_by_hand),
     "layer-norm": Case(
         lambda x, w, b: F.layer_norm(x, (32,), w, b),
         [(4, 6, 32), (32,), (32,)],
@@ -165,9 +179,9 @@ CASES = {
     "index-add": Case(lambda x, rows: x.index_add(0, _indices(x, 24, 10), rows), [(10, 6), (24, 6)]),
     "indexed-assignment": Case(_assigned, [(10, 6), (4, 6)]),  # pytorch#123234
     "masked-assignment": Case(_masked, [(10, 33)]),
-    "slice-view": Case(
+    "slice-view": Case(  # pytorch#96153
         lambda x: x[1:, ::2, 3:].transpose(0, 2).reshape(-1) * 2, [(5, 8, 9)]
-    ),  # pytorch#96153
+    ),
     "attention": Case(
         lambda *qkv: F.scaled_dot_product_attention(*qkv),
         [(2, 4, 24, 16)] * 3,

@@ -2,12 +2,14 @@
 
 import importlib
 import sys
+
+if sys.version_info[:2] < (3, 7):  # noqa: UP036 - envkit may be pointed at any Python
+    sys.exit("envkit's checks need Python 3.7 or later")
+
 from pathlib import Path
 
 PACKAGE = "envkit_checks"
 
-if sys.version_info[:2] < (3, 7):  # noqa: UP036 - envkit may be pointed at any Python
-    sys.exit("envkit's checks need Python 3.7 or later")
 sys.path.insert(0, str(Path(__file__).parent))
 
 if __name__ == "__main__":

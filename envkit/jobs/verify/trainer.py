@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 import dataclasses
 import os
+import re
 from typing import Any
 
 import torch
@@ -17,6 +18,8 @@ from .models import BATCH, CLASSES, Transformer
 
 STEPS = 12
 RATE = 0.003
+# A cluster's launcher sets these, and Trainer would then wait for peers that never come.
+_LAUNCHER = re.compile(r"(LOCAL_)?(RANK|WORLD_SIZE)|MASTER_(ADDR|PORT)|(PMI|MV2|OMPI_COMM_WORLD)_\w+")
 
 
 def train_bert(job: Job) -> None:
@@ -27,6 +30,8 @@ def train_bert(job: Job) -> None:
     if job.device.partition(":")[2] not in ("", "0"):
         raise Skipped(f"Trainer takes the first visible device, not {job.device}")
     os.environ["HF_HUB_OFFLINE"] = "1"
+    for name in list(filter(_LAUNCHER.fullmatch, os.environ)):
+        del os.environ[name]
     for seed in job.seeds:
         _train(job, seed)
 
@@ -56,8 +61,10 @@ def _train(job: Job, seed: int) -> None:
     trainer = transformers.Trainer(model=model, args=arguments, train_dataset=samples, eval_dataset=samples)
     got = {"train_loss": trainer.train().training_loss, "eval_loss": trainer.evaluate()["eval_loss"]}
 
-    astray = sum(not device.is_on(parameter, job.device) for parameter in model.parameters())
-    job.measured("trainer.device", "count", astray, f"parameters astray; Trainer chose {arguments.device}")
+    parameters = list(model.parameters())
+    astray = sum(not device.is_on(parameter, job.device) for parameter in parameters)
+    placed = f"parameters are on {job.device}; Trainer chose {arguments.device}"
+    job.counted("trainer.device", astray, len(parameters), placed)
     if job.kind == "xpu":
         detail = f"n_gpu is {arguments.n_gpu}; above 1 Trainer uses DataParallel, which XPU lacks"
         job.measured("trainer.n_gpu", "count", abs(arguments.n_gpu - 1), detail)

@@ -1,20 +1,21 @@
 """Fixes to paste. envkit's environments change through their manifest, others through their installer."""
 
+import re
 import shlex
-import subprocess
 from collections.abc import Sequence
 
 from envkit.targets import facts
 from envkit.targets.host import Gpu
 from envkit.targets.needs import declaration, settings_for
-from envkit.targets.target import MACHINES
+from envkit.targets.target import MACHINES, torch_index
 from envkit.verify.evidence import Evidence
-
-TORCH_INDEX = "https://download.pytorch.org/whl"
 
 
 def command(evidence: Evidence, *words: str) -> str:
-    return subprocess.list2cmdline(words).replace("<", "^<") if on_windows(evidence) else shlex.join(words)
+    if not on_windows(evidence):
+        return shlex.join(words)
+    # Bare, the > of torch>=2.4.1 would redirect the output.
+    return " ".join(word if re.fullmatch(r"[\w.:/\\=+-]+", word) else f'"{word}"' for word in words)
 
 
 def on_windows(evidence: Evidence) -> bool:
@@ -51,18 +52,18 @@ def companions(evidence: Evidence) -> list[str]:
     return [name for name in evidence.packages if name in facts.FAMILY[1:]]
 
 
-def reinstall(evidence: Evidence, variant: str | None = None, torch: str | None = None) -> str:
-    """The whole family from one source: by default the release and build that torch has now."""
+def reinstall(evidence: Evidence) -> str:
+    """The whole family from one source, at the release and build that torch has now."""
     if evidence.runtime.lock:
         return create(evidence, "--repair")
     installed = evidence.torch
-    if installed and installed.conda and not variant and not torch:
+    if installed and installed.conda:
         pinned = f"pytorch={installed.conda['version']}"
         return conda(evidence, "--force-reinstall", pinned, *companions(evidence))
-    variant = variant or evidence.variant
-    nightly = bool(installed and "dev" in installed.version and not torch)
-    torch = torch or (f"torch=={installed.release}" if installed and not nightly else "torch")
-    index = ["--index-url", f"{TORCH_INDEX}/{'nightly/' if nightly else ''}{variant}"]
+    variant = evidence.variant
+    nightly = bool(installed and "dev" in installed.version)
+    torch = f"torch=={installed.release}" if installed and not nightly else "torch"
+    index = ["--index-url", torch_index("nightly" if nightly else "stable", variant)]
     from_pypi = not variant or (evidence.host.platform.startswith("osx") and not nightly)
     flags = ["--force-reinstall", *(["--pre"] if nightly else [])]
     return pip(evidence, *flags, torch, *companions(evidence), *([] if from_pypi else index))
@@ -81,7 +82,10 @@ def upgrade(evidence: Evidence, least: str | None = None) -> str:
             f"pytorch>={least}" if least else f"pytorch>{evidence.torch.release}",
             *companions(evidence),
         )
-    return pip(evidence, "--upgrade", f"torch>={least}" if least else "torch", *companions(evidence))
+    # PyPI would swap a build from a PyTorch index for its own.
+    indexed = evidence.torch and any("+" in record["version"] for record in evidence.torch.records)
+    index = ["--index-url", torch_index("stable", evidence.variant)] if indexed else []
+    return pip(evidence, "--upgrade", f"torch>={least}" if least else "torch", *companions(evidence), *index)
 
 
 def fitting_build(evidence: Evidence, gpus: Sequence[Gpu]) -> str:
@@ -92,7 +96,7 @@ def fitting_build(evidence: Evidence, gpus: Sequence[Gpu]) -> str:
         advice = "update the driver, " if accelerator == "cuda" else ""
         return (
             f"# No release that envkit knows fits this GPU, driver and Python: {advice}try a nightly, or\n"
-            + ("# train on the CPU:\nenvkit verify --device cpu")
+            "# train on the CPU:\nenvkit verify --device cpu"
         )
     if evidence.runtime.lock and host.platform in MACHINES.values():
         lines = declaration("this-machine", settings_for(host, accelerator)).splitlines()
@@ -100,7 +104,7 @@ def fitting_build(evidence: Evidence, gpus: Sequence[Gpu]) -> str:
         return f"# Declare this machine in environment.yml:\n{declared}envkit create --target this-machine"
     series, variant = best
     wanted = ["--force-reinstall", f"torch=={series}.*", *companions(evidence)]
-    return pip(evidence, *wanted, "--index-url", f"{TORCH_INDEX}/{variant}")
+    return pip(evidence, *wanted, "--index-url", torch_index("stable", variant))
 
 
 def _newest_build(evidence: Evidence, gpus: Sequence[Gpu]) -> tuple[str, str] | None:

@@ -93,7 +93,10 @@ def gpu_absent(evidence: Evidence) -> Iterator[Finding]:
     if accelerator in ("", "cpu") or host.gpus_for(accelerator) or evidence.device.get("id") != "cpu":
         return
     lock = evidence.runtime.lock
-    where = ("--target", lock.target.name) if lock else ("--python", str(evidence.runtime.python))
+    if lock and lock.target.device == "cpu":
+        return  # with `source: pypi`, the CUDA build is meant for the CPU
+    where = ["--target", lock.target.name] if lock else ["--python", str(evidence.runtime.python)]
+    where += [] if lock else ["--device", accelerator.replace("rocm", "cuda")]
     again = fixes.command(evidence, "envkit", "verify", *where)
     place = "This looks like a login node" if host.login_node else f"No {accelerator} GPU or driver was found"
     fix = (

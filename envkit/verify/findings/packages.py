@@ -56,7 +56,8 @@ def two_torches(evidence: Evidence) -> Iterator[Finding]:
         return
     claims = {f"conda's {torch.conda['version']}": torch.conda["version"]} if torch.conda else {}
     claims |= {f"{r['installer'] or 'an installer'}'s {r['version']}": r["version"] for r in torch.records}
-    if stale := [claim for claim, version in claims.items() if not same_release(version, torch.version)]:
+    stale = [claim for claim, version in claims.items() if not same_release(version, torch.version)]
+    if stale := stale or (list(claims)[:1] if torch.replaced_by_wheel else []):
         yield Finding(
             "two-torches",
             "error" if evidence.failures else "warning",

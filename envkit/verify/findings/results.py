@@ -38,6 +38,7 @@ def wrong_results(evidence: Evidence) -> Iterator[Finding]:
 
 def misplaced(evidence: Evidence) -> Iterator[Finding]:
     astray = [c.name for c in evidence.failures if c.name.endswith(_PLACEMENT) and c.figure is not None]
+    astray += [check.name for check in evidence.failures if check.detail.startswith("a tensor made on")]
     if astray:
         yield Finding(
             "misplaced",
