@@ -22,6 +22,7 @@ class Link:
     uploaded: str = ""
     has_metadata: bool = False
     yanked: bool = False
+    requires_python: str = ""
 
     @property
     def filename(self) -> str:
@@ -72,6 +73,7 @@ def _parse(url: str, base: str, body: str) -> list[Link]:
                     file.get("upload-time") or "",
                     bool(file.get("core-metadata")),
                     bool(file.get("yanked")),
+                    file.get("requires-python") or "",
                 )
                 for file in json.loads(body)["files"]
             ]
@@ -86,6 +88,7 @@ def _parse(url: str, base: str, body: str) -> list[Link]:
             anchor.get("data-upload-time") or "",
             "data-core-metadata" in anchor or "data-dist-info-metadata" in anchor,
             "data-yanked" in anchor,
+            anchor.get("data-requires-python") or "",
         )
         for anchor in page.anchors
         if (href := anchor.get("href"))

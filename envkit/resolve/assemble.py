@@ -4,24 +4,21 @@ import re
 from dataclasses import replace
 
 from packaging.utils import parse_wheel_filename
-from packaging.version import Version
 
 from envkit import parallel, progress
 from envkit.errors import NoSolutionError
-from envkit.lock.model import PORTABLE_CONDA, PORTABLE_PYPI, Lock, Package, Torch
+from envkit.lock.model import PORTABLE_CONDA, PORTABLE_PYPI, Lock, Package
 from envkit.manifest.request import Request
 from envkit.net import mirrors, store
-from envkit.resolve import tags, wheels
+from envkit.resolve import tags
 from envkit.resolve.pins import Pins
-from envkit.resolve.preview import describe
 from envkit.resolve.route import NO_HASH
 from envkit.resolve.solver import Registries, Solution
+from envkit.resolve.torch_story import torch_of
 from envkit.secrets import redact, strip_credentials
-from envkit.targets import choice, facts
+from envkit.targets import facts
 from envkit.targets.miniforge import installer_for
 from envkit.targets.needs import gpu_shortfalls, needs_of_build
-
-FALLBACK_REASON = "the PyTorch index could not be reached when the target was first locked"
 
 
 def assemble(request: Request, solution: Solution, pins: Pins, registries: Registries) -> Lock:
@@ -37,7 +34,7 @@ def assemble(request: Request, solution: Solution, pins: Pins, registries: Regis
         variables=target.variables | request.variables,
         notes=tuple(sorted({redact(note) for note in (*intent.notes, *_source_notes(packages))})),
     )
-    torch = _torch(lock, solution, pins)
+    torch = torch_of(lock, solution, pins)
     version, variant = (torch.version, torch.variant) if torch else ("0", "cpu")
     needs = needs_of_build(
         target, version, variant if target.accelerator != "cpu" else "cpu", _os_floor(solution)
@@ -97,74 +94,6 @@ def _os_floor(solution: Solution) -> str | None:
         if package.filename.endswith(".whl"):
             floors.append(tags.os_floor(tag.platform for tag in parse_wheel_filename(package.filename)[3]))
     return max(filter(None, floors), key=facts.numbers, default=None)
-
-
-def _torch(lock: Lock, solution: Solution, pins: Pins) -> Torch | None:
-    package, intent, build = lock.family().get("torch"), solution.intent, solution.build
-    if package is None:
-        return None
-    if package.manager == "conda":
-        reason = "the target says source: conda-forge" if intent.target.source else FALLBACK_REASON
-        newest = facts.newest_series()
-        cause = (
-            f"the manifest asks for torch{intent.want.specifier}"
-            if intent.want.specifier
-            else "conda-forge has nothing newer that fits"
-        )
-        is_behind = facts.numbers(facts.series(package.version)) < facts.numbers(newest)
-        variant = facts.variant_of_conda_build(package.build)
-        return Torch(
-            package.version,
-            variant,
-            "conda-forge",
-            None,
-            reason,
-            f"{newest} is out, but {cause}" if is_behind else None,
-        )
-    if build is None:
-        variant = package.version.partition("+")[2] or "cpu"
-        return Torch(package.version, variant, "url", None, "the manifest names the file itself")
-    if build.variant == "cuda":  # a release on PyPI that is newer than the data
-        runtime = next((p for p in lock.of("pip") if p.name.startswith("nvidia-cuda-runtime")), None)
-        build = (
-            replace(build, variant="cu" + facts.series(runtime.version).replace(".", ""))
-            if runtime
-            else build
-        )
-    return replace(describe(build, intent, _held_back(solution, pins)), version=package.version)
-
-
-def _held_back(solution: Solution, pins: Pins) -> str | None:
-    intent, options, build, problem = solution.intent, solution.options, solution.build, solution.problem
-    assert options and build and problem
-    if build.version >= options.newest:
-        return None
-    if intent.nightly:
-        return f"the nightly of {intent.nightly} was asked for"
-    want = replace(intent.want, pythons=frozenset({int(problem.python.split(".")[1])}))
-    if cause := choice.held_back(build.version, options.newest, options.builds, intent.target, want):
-        return cause
-    before = pins.previous and pins.previous.torch
-    if before and "torch" in problem.preferred and Version(before.version).public == str(build.version):
-        return (
-            f"{options.newest} is out, but the previous lock's pin is kept until `envkit lock --update torch`"
-        )
-    if intent.channel == "nightly":
-        return (
-            f"{options.newest} is out, but no later torch has all its companions for this platform and Python"
-        )
-    try:
-        wheels.solve(
-            replace(
-                problem,
-                constraints=[*problem.constraints, f"torch>{build.version}"],
-                preferred=problem.provided,
-            )
-        )
-    except NoSolutionError as error:
-        cause = redact(error.why.splitlines()[0])[:600]
-        return f"{options.newest} is out, but other packages rule it out: {cause}"
-    return f"{options.newest} is out, but the newest versions of other packages need this one"
 
 
 def _portable(solution: Solution, packages: list[Package], registries: Registries) -> tuple[Package, ...]:

@@ -8,12 +8,13 @@ from envkit.lock.model import Lock, Options
 from envkit.manifest.pip_lines import MISSING_FILE
 from envkit.manifest.request import Request
 from envkit.net import credentials, http, mirrors
-from envkit.resolve.assemble import FALLBACK_REASON, assemble
+from envkit.resolve.assemble import assemble
 from envkit.resolve.blame import with_lines
 from envkit.resolve.intent import read_intent
 from envkit.resolve.pins import Pins
 from envkit.resolve.relax import relaxed
 from envkit.resolve.solver import Registries, Solution, Solver
+from envkit.resolve.torch_story import FALLBACK_REASON
 from envkit.targets.target import TORCH_INDEX, Target
 
 

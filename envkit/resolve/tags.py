@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from functools import cache
 
 from packaging import tags
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.tags import Tag
 from packaging.utils import parse_wheel_filename
 
@@ -92,6 +93,13 @@ def best_wheel(filenames: Iterable[str], target: Target, minor: int) -> str | No
         if fitting := [ranks[tag] for tag in wheel_tags if tag in ranks]:
             scored.append((max(fitting), build, filename))
     return max(scored)[2] if scored else None
+
+
+def admits_python(requires_python: str, python: str) -> bool:
+    try:
+        return SpecifierSet(requires_python).contains(python, prereleases=True)
+    except InvalidSpecifier:
+        return True  # as pip has it
 
 
 def is_for_hardware(platform_tag: str, target: Target) -> bool:
