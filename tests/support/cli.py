@@ -39,9 +39,12 @@ class Envkit:
             "ENVKIT_MINIFORGE_MIRROR": CLOSED_PORT,
         }
 
+    def command(self, *words):
+        return [sys.executable, "-m", "envkit", *map(str, words)]
+
     def start(self, *words, env=None, cwd=None, **options):
         return subprocess.Popen(
-            [sys.executable, "-m", "envkit", *map(str, words)],
+            self.command(*words),
             cwd=cwd or self.folder,
             env=self.environ | (env or {}),
             **{"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options},
