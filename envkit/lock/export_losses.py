@@ -1,0 +1,40 @@
+"""What a lock holds that an export format cannot."""
+
+from collections.abc import Iterator
+
+from envkit.lock.model import Lock, Package
+from envkit.secrets import variables_in
+
+_NAMES_SHOWN = 6
+
+
+def losses_of(kind: str, lock: Lock) -> Iterator[str]:
+    conda, pip = lock.of("conda"), lock.of("pip")
+    if kind == "explicit" and pip:
+        yield f"{_named(pip, 'pip package', lock)}; --format requirements has them"
+    if kind in ("requirements", "pylock"):
+        yield f"{_named(conda, 'conda package', lock)}; --format explicit has them"
+    if kind == "environment":
+        yield "the hashes of conda packages, which are pinned by version and build"
+    if kind != "environment" and lock.variables:
+        yield f"variables ({', '.join(sorted(lock.variables))}); set them yourself"
+
+    if kind == "conda-lock" and (local := [p for p in pip if p.is_local]):
+        yield f"{_named(local, 'local path', lock)}; install them with pip afterwards"
+    if kind != "explicit":
+        if clones := [p for p in pip if p.editable and not p.is_local]:
+            yield f"the editable mode of {', '.join(p.name for p in clones)}"
+        if unisolated := [
+            p.name for p in pip if f"no-build-isolation {p.name}" in lock.asked.get("settings", ())
+        ]:
+            yield f"no-build-isolation for {', '.join(unisolated)}"
+    if kind == "pylock" and (variables := sorted({name for p in pip for name in variables_in(p.url)})):
+        yield f"the meaning of {', '.join(variables)} in URLs, as the format has no variables"
+
+
+def _named(packages: list[Package], noun: str, lock: Lock) -> str:
+    """Those whose absence matters most come first."""
+    first = [*(package.name for package in lock.family().values()), "python"]
+    names = sorted((package.name for package in packages), key=lambda name: (name not in first, name))
+    shown = ", ".join(names[:_NAMES_SHOWN]) + ", ..." * (len(names) > _NAMES_SHOWN)
+    return f"{len(names)} {noun}{'s' * (len(names) != 1)} ({shown})"
