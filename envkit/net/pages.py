@@ -3,12 +3,14 @@
 import hashlib
 import json
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from html.parser import HTMLParser
 from urllib.parse import unquote, urljoin
 
 from envkit import settings
 from envkit.errors import NetworkError, NotFoundError
+from envkit.files import sibling_temp
 from envkit.net import http
 from envkit.secrets import strip_credentials
 
@@ -54,9 +56,12 @@ def links(url: str) -> list[Link]:
     except NotFoundError:
         base, body = url, ""
     found = _parse(url, base, body)
-    from envkit.files import write_atomically
-
-    write_atomically(copy, f"{base}\n{strip_credentials(body) if '@' in body else body}")
+    # A cache, so it is swapped in whole but not flushed to disk.
+    copy.parent.mkdir(parents=True, exist_ok=True)
+    temporary = sibling_temp(copy)
+    temporary.write_text(f"{base}\n{strip_credentials(body) if '@' in body else body}", "utf-8")
+    with suppress(PermissionError):  # Windows, while another envkit reads the old copy
+        temporary.replace(copy)
     return found
 
 

@@ -12,7 +12,6 @@ from envkit.manifest.request import Request
 from envkit.net import mirrors, store
 from envkit.resolve import tags
 from envkit.resolve.pins import Pins
-from envkit.resolve.route import NO_HASH
 from envkit.resolve.solver import Registries, Solution
 from envkit.resolve.torch_story import torch_of
 from envkit.secrets import redact, strip_credentials
@@ -59,9 +58,7 @@ def _with_true_files(solution: Solution, pins: Pins) -> list[Package]:
         return package, package.url
 
     found = [located(package) for package in solution.wheels]
-    unhashed = [
-        (package, url) for package, url in found if package.is_download and package.sha256 in ("", NO_HASH)
-    ]
+    unhashed = [(package, url) for package, url in found if package.is_download and not package.sha256]
     if not unhashed:
         return [package for package, _ in found]
     # Nightlies are listed without hashes. The files stay in the store, so installing fetches nothing again.

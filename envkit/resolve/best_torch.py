@@ -1,15 +1,18 @@
 """Choose among the indexes that have a torch for the target, by solving with each while it could win."""
 
+import re
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from packaging.version import Version
 
 from envkit.errors import NoSolutionError
 from envkit.resolve import names, wheels
+from envkit.resolve.intent import Intent
 from envkit.resolve.pins import Pins
 from envkit.resolve.route import route_to, routes
 from envkit.resolve.torch_builds import Catalogue
-from envkit.resolve.torch_options import TorchOptions
+from envkit.resolve.torch_options import TorchOptions, other_days
 from envkit.targets.choice import Build
 from envkit.targets.facts import FAMILY
 
@@ -37,16 +40,23 @@ def solve_wheels(
         build = next(build for build in builds if build.version == version)
         return ranked.index(build), Chosen(routed, solved, build)
 
+    def newest_attempt(builds: list[Build]) -> tuple[int, Chosen]:
+        """uv may settle for the newest torchvision, though a later nightly of torch goes with another."""
+        rank, chosen = attempt(builds)
+        later = [build for build in builds if ranked.index(build) < rank]
+        if later and problem.intent.channel == "nightly":
+            with suppress(NoSolutionError):
+                return newest_attempt(later)
+        return rank, chosen
+
     groups = routes(ranked)
     if kept := pins.kept_build(ranked, problem.intent.want.hint):
         # uv keeps the pin within its index unless something forces it to move.
         own = next(builds for builds in groups if kept in builds)
-        try:
+        with suppress(NoSolutionError):  # the failure shows again below if no other index will do
             _, chosen = attempt(own)
             if chosen.build == kept:
                 return chosen
-        except NoSolutionError:
-            pass  # another index may still do, and the failure shows again below if none does
 
     found: dict[int, Chosen] = {}
     failures = []
@@ -54,12 +64,19 @@ def solve_wheels(
         if found and ranked.index(builds[0]) > min(found):
             break
         try:
-            rank, chosen = attempt(builds)
+            rank, chosen = newest_attempt(builds)
             found[rank] = chosen
         except NoSolutionError as error:
             failures.append(error)
             if not set(names.WORD.findall(error.why)) & set(FAMILY):
                 break
     if not found:
-        raise failures[0]
+        raise _with_other_days(failures[0], options, problem.intent)
     return found[min(found)]
+
+
+def _with_other_days(error: NoSolutionError, options: TorchOptions, intent: Intent) -> NoSolutionError:
+    if intent.nightly and re.search("torchvision|torchaudio|triton", error.why):
+        error.what = f"the nightly of {intent.nightly} lacks a companion for {intent.target.name}"
+        error.hint = other_days(options.builds, intent)
+    return error

@@ -19,8 +19,7 @@ from envkit.resolve import names
 from envkit.resolve.torch_builds import Catalogue
 from envkit.targets.choice import Build
 
-# Without a hash uv would download the file to compute one, and envkit would have to fetch it again.
-NO_HASH = "0" * 64
+_PLACEHOLDER = "0" * 32
 
 
 @dataclass(frozen=True)
@@ -35,11 +34,12 @@ class Route:
 
 
 def anchor(href: str, filename: str, sha256: str = "", has_metadata: bool = False) -> str:
+    # Without a hash uv would download the file to compute one, and envkit would have to fetch it again.
+    # uv takes files with equal hashes to have equal metadata, so each gets a placeholder of its own.
+    sha256 = sha256 or _PLACEHOLDER + hashlib.sha256(filename.encode()).hexdigest()[:32]
     # An early date, so that --exclude-newer does not judge again what was already let through.
     attributes = 'data-upload-time="2000-01-01T00:00:00Z"' + ' data-core-metadata="true"' * has_metadata
-    return (
-        f'<a href="{html.escape(href)}#sha256={sha256 or NO_HASH}" {attributes}>{html.escape(filename)}</a>\n'
-    )
+    return f'<a href="{html.escape(href)}#sha256={sha256}" {attributes}>{html.escape(filename)}</a>\n'
 
 
 def write_pages(pages: dict[str, str]) -> Path:

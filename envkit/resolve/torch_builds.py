@@ -13,6 +13,7 @@ from packaging.version import InvalidVersion, Version
 from envkit import parallel, settings
 from envkit.errors import NetworkError, NoSolutionError
 from envkit.lock.model import Lock
+from envkit.lock.nightly import day_of
 from envkit.net import credentials, http, mirrors, pages
 from envkit.net.pages import Link
 from envkit.resolve import names, tags
@@ -42,10 +43,7 @@ class File:
 
 
 def nightly_day(version: Version) -> date | None:
-    try:
-        return date.fromisoformat(str(version.dev))
-    except ValueError:
-        return None
+    return day_of(str(version))
 
 
 def _files(links: Iterable[Link]) -> Iterator[File]:
@@ -96,7 +94,7 @@ class Catalogue:
         chosen = [option.value for option in self._intent.pip_options if option.name == "index-url"]
         return f"{credentials.register(chosen[-1]) if chosen else mirrors.pypi_index()}/{name}/"
 
-    def _page(self, variant: str, name: str) -> str:
+    def page(self, variant: str, name: str) -> str:
         index = mirrors.served(torch_index(self._intent.channel, variant))
         return f"{index}/{name}/" if name else f"{index}/"
 
@@ -127,16 +125,16 @@ class Catalogue:
         accelerator, want = self._target.accelerator, self._intent.want
         if want.variant or accelerator not in ("cuda", "rocm"):
             return [want.variant or ("xpu" if accelerator == "xpu" else "cpu")]
-        found = {file.version.local or "" for file in self._pages.files(self._page("", "torch"))}
+        found = {file.version.local or "" for file in self._pages.files(self.page("", "torch"))}
         if not found:  # a mirror without the page of all variants
-            found = {link.filename for link in self._pages.links(self._page("", ""))}
+            found = {link.filename for link in self._pages.links(self.page("", ""))}
             found |= {v for release in facts.data("torch")["releases"].values() for v in release["variants"]}
         found |= {file.version.local or "" for file in self._unlisted}
         return sorted(v for v in found if _VARIANT.fullmatch(v) and facts.accelerator_of(v) == accelerator)
 
     def files(self, variant: str, name: str) -> list[File]:
         """What the variant's index offers of a project, without the strays that every variant lists."""
-        listed = self._pages.files(self._page(variant, name))
+        listed = self._pages.files(self.page(variant, name))
         filenames = {file.link.filename for file in listed}
         prefix = name.replace("-", "_") + "-"
         unlisted = [
@@ -184,7 +182,7 @@ class Catalogue:
             *names.known("index_only").get(accelerator, []),
         ]
         if accelerator == "rocm" and facts.variant_order(variant) > (7, 2):
-            listed = (link.filename for link in self._pages.links(self._page(variant, "")))
+            listed = (link.filename for link in self._pages.links(self.page(variant, "")))
             projects += [name for name in listed if name.startswith("rocm-")]
             projects += [f"rocm-sdk-device-{gfx}" for gfx in facts.architectures(variant, "", "") or ()]
         return list(dict.fromkeys(projects))
@@ -250,16 +248,3 @@ class Catalogue:
         ]
         present = parallel.each(lambda url: http.exists(mirrors.served(url)), urls)
         return list(_files(Link(url) for url, exists in zip(urls, present, strict=True) if exists))
-
-
-def of_day(builds: list[Build], day: str, target_name: str) -> list[Build]:
-    """The nightlies of one date, or an error that lists its neighbours."""
-    days = sorted({str(nightly_day(build.version)) for build in builds})
-    if day not in days:
-        neighbours = [d for d in days if d < day][-2:] + [d for d in days if d > day][:2]
-        raise NoSolutionError(
-            f"there is no nightly of {day} for {target_name}",
-            "Some days are never built, and the index lists about the last 60.",
-            f"The nearest are {', '.join(neighbours)}." if neighbours else "Try a stable target.",
-        )
-    return [build for build in builds if str(nightly_day(build.version)) == day]

@@ -4,9 +4,12 @@ from dataclasses import dataclass, replace
 
 from packaging.version import Version
 
+from envkit.errors import NoSolutionError
+from envkit.lock.nightly import LISTED_DAYS
+from envkit.net import mirrors
 from envkit.resolve.intent import Intent
 from envkit.resolve.preview import known_builds, sources_of
-from envkit.resolve.torch_builds import Catalogue, of_day
+from envkit.resolve.torch_builds import Catalogue, nightly_day
 from envkit.targets import choice
 from envkit.targets.choice import Build
 
@@ -31,13 +34,44 @@ def torch_options(intent: Intent, catalogue: Catalogue) -> TorchOptions:
     if others and _could_do_better(intent, builds, known):
         builds += catalogue.builds(others[0])
     ranked = choice.rank(builds, target, want)
+    if not builds and first == "pytorch":
+        raise _nothing_listed(intent, catalogue)
     if not ranked:
         raise choice.refusal(builds, target, want)
     published = [file.version for file in catalogue.on_pypi()] if first == "pypi" else []
     bundled = [] if intent.options.exclude_newer or first == "pypi" else known
     newest = max([*published, *(build.version for build in builds + bundled)])
-    return TorchOptions(
-        of_day(ranked, intent.nightly, target.name) if intent.nightly else ranked, builds, newest
+    return TorchOptions(_of_day(ranked, intent) if intent.nightly else ranked, builds, newest)
+
+
+def other_days(builds: list[Build], intent: Intent) -> str:
+    """A sentence that offers the nightlies next to the date that was asked for."""
+    day = intent.nightly or ""
+    days = sorted(
+        {str(nightly_day(build.version)) for build in choice.rank(builds, intent.target, intent.want)}
+    )
+    neighbours = [d for d in days if d < day][-2:] + [d for d in days if d > day][:2]
+    return f"The nearest are {', '.join(neighbours)}." if neighbours else "Try a stable target."
+
+
+def _of_day(ranked: list[Build], intent: Intent) -> list[Build]:
+    if found := [build for build in ranked if str(nightly_day(build.version)) == intent.nightly]:
+        return found
+    raise NoSolutionError(
+        f"there is no nightly of {intent.nightly} for {intent.target.name}",
+        f"Some days are never built, and the index lists about the last {LISTED_DAYS}.",
+        other_days(ranked, intent),
+    )
+
+
+def _nothing_listed(intent: Intent, catalogue: Catalogue) -> NoSolutionError:
+    target, variant = intent.target, intent.want.variant or ""
+    page = catalogue.page(variant, "")
+    kind = {"nightly": "nightly", "rc": "release candidate"}.get(intent.channel, "release")
+    return NoSolutionError(
+        f"the PyTorch index has no {kind} of torch for {target.name}",
+        f"{page} lists none for {target.platform} with {variant or target.accelerator}.",
+        f"Check the variant's name, and {mirrors.TORCH} if it is set. A login goes in .netrc.",
     )
 
 

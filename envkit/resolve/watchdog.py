@@ -15,6 +15,7 @@ from envkit import settings
 T = TypeVar("T")
 _POLL_SECONDS = 0.05
 _exiting = threading.Event()
+_failures: list[Exception] = []
 _waiting: set[threading.Event] = set()
 
 
@@ -31,6 +32,14 @@ def watched(work: Coroutine[Any, Any, T]) -> T:
     _waiting.add(done)
     try:
         return asyncio.run(_watch(work))
+    except Exception as error:
+        if "coalesced" not in str(error):
+            _failures.append(error)
+            raise
+        # Of several threads that wait for one fetch, only the first is told why it failed.
+        time.sleep(0.2)
+        causes = [cause for cause in _failures if isinstance(cause, StalledError | type(error))]
+        raise (causes[-1] if causes else error) from None
     finally:
         done.set()
         _waiting.discard(done)

@@ -33,6 +33,7 @@ class Upstream(ExitStack):
         self.envkit.environ |= self.conda.environ | self.pypi.environ | self.torch.environ
         self.envkit.environ |= {"HTTPS_PROXY": CLOSED_PORT, "https_proxy": CLOSED_PORT}
         self.envkit.environ |= {"NO_PROXY": "127.0.0.1", "no_proxy": "127.0.0.1"}
+        self.envkit.environ["ENVKIT_MINIFORGE_MIRROR"] += "/miniforge"
         for version, variants in RELEASES.items():
             self.torch.add_release(version, ["cpu", *variants], pythons=PYTHONS)
             self.pypi.add_torch(version, pythons=PYTHONS)
