@@ -220,7 +220,7 @@ def _unavailable(cause: str, channels: Sequence[str]) -> NetworkError:
     hint = f"Check the network and the channels' names, or set {mirrors.CONDA} to a mirror."
     if "(Connect)" in cause:
         return UnreachableError(f"{place} cannot be reached", why, hint)
-    if re.search(r"(?i)decod|pars|expected value|frame descriptor|401", cause):
+    if re.search(r"(?i)decod|pars|expected value|frame descriptor|401|coalesced", cause):
         why += "\nA login page may be standing in for the channel's index; a login goes in .netrc."
     return NetworkError(f"cannot read the channel at {place}", why, hint)
 

@@ -60,11 +60,11 @@ def explain(failure: str, intent: Intent) -> EnvkitError:
         )
     hint = ""
     if missing := re.search(
-        r"(?:there are no versions of ([\w.-]+) |([\w.-]+) was not found in the)", failure
+        r"(?:there (?:are no versions|is no version) of ([\w.-]+)|([\w.-]+) was not found in the)", failure
     ):
         name = missing[1] or missing[2]
         if not any(option.name == "index-url" for option in intent.pip_options):
             pages.links(f"{mirrors.pypi_index()}/{name}/")  # raises if a login page stands in for the index
         known = {*_POPULAR, *names.known("wheels_only"), *names.known("needs_torch")} - {name}
-        hint = did_you_mean(name, known).strip()
+        hint = "" if "is no version of" in failure else did_you_mean(name, known).strip()
     return NoSolutionError(f"pip's packages have no solution for {target}", why, hint)
