@@ -52,9 +52,20 @@ class NotFoundError(NetworkError):
     """The server says that it has no such file."""
 
 
+class LinkError(EnvkitError):
+    """Packages did not get from the cache into a prefix."""
+
+    def __init__(self, what: str, why: str) -> None:
+        super().__init__(what, why, disk_hint(why))
+
+
+def is_disk_full(cause: str) -> bool:
+    return any(words in cause.lower() for words in ("no space", "not enough space", "quota", "too large"))
+
+
 def disk_hint(cause: str) -> str:
     """The next step after a failure to write, from the system's words for it."""
-    if any(words in cause.lower() for words in ("no space", "not enough space", "quota", "too large")):
+    if is_disk_full(cause):
         return (
             "Free some space (`envkit clean`), or set ENVKIT_CACHE_DIR and ENVKIT_ENVS_DIR to a larger disk."
         )

@@ -5,7 +5,7 @@ import os
 import stat
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -80,6 +80,12 @@ def remove_tree(path: Path) -> None:
             for name in names:
                 Path(folder, name).chmod(stat.S_IWRITE)
     shutil.rmtree(path, ignore_errors=True)
+
+
+def discard_tree(path: Path) -> None:
+    """Remove a folder of the cache, renamed first so that no other envkit meets half of it."""
+    with suppress(FileNotFoundError):
+        remove_tree(path.rename(sibling_temp(path)))
 
 
 def is_link(path: Path) -> bool:

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from envkit import settings
-from envkit.errors import EnvkitError, disk_hint
-from envkit.files import remove_tree, sibling_temp
+from envkit.errors import LinkError
+from envkit.files import discard_tree
 from envkit.install.locate import full_url
 from envkit.lock.model import Package
 
@@ -15,8 +15,9 @@ def cache_dir() -> Path:
     return settings.cache_dir() / "conda"
 
 
-def stem(package: Package) -> str:
-    return package.filename.removesuffix(".conda").removesuffix(".tar.bz2")
+def stem(filename: str) -> str:
+    """The name of a package's folder in the cache."""
+    return filename.removesuffix(".conda").removesuffix(".tar.bz2")
 
 
 def link(archives: Mapping[Package, Path], prefix: Path) -> None:
@@ -54,7 +55,7 @@ def link(archives: Mapping[Package, Path], prefix: Path) -> None:
         asyncio.run(work)
     except InstallerError as error:
         why = str(error).replace("Caused by: ", "")
-        raise EnvkitError("the conda packages cannot be installed", why, disk_hint(why)) from None
+        raise LinkError("the conda packages cannot be installed", why) from None
     # `conda list --explicit` should name where a package came from, not envkit's cache.
     for package, linked in records.items():
         path = prefix / "conda-meta" / f"{package.name}-{package.version}-{package.build}.json"
@@ -63,6 +64,4 @@ def link(archives: Mapping[Package, Path], prefix: Path) -> None:
 
 
 def forget_unpacked(package: Package) -> None:
-    folder = cache_dir() / stem(package)
-    if folder.exists():
-        remove_tree(folder.rename(sibling_temp(folder)))
+    discard_tree(cache_dir() / stem(package.filename))

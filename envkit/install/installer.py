@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from envkit import parallel, progress
-from envkit.errors import EnvkitError
+from envkit.errors import EnvkitError, LinkError, is_disk_full
 from envkit.files import remove_tree
 from envkit.install import conda, downloads, drift, sources, unpacked, wheels
 from envkit.install.contents import Contents, contents_of
@@ -70,23 +70,28 @@ def empty(prefix: Path) -> None:
 def _from_a_sound_cache(
     lock: Lock, prefix: Path, root: Path, built: Mapping[str, Path], thorough: bool
 ) -> tuple[Contents, list[str]]:
-    _fill(lock, prefix, root, built)
-    contents = contents_of(prefix)
-    corrupt, unlike = unpacked.check(lock, prefix, contents, thorough)
-    if not corrupt:
-        return contents, unlike
-    names = ", ".join(package.name for package in corrupt)
-    progress.warn(f"the cache's files of {names} were changed or are corrupt, so they are unpacked again")
-    for package in corrupt:
-        _forget(package, lock)
-    empty(prefix)
-    _fill(lock, prefix, root, built)
-    contents = contents_of(prefix)
-    corrupt, unlike = unpacked.check(lock, prefix, contents, thorough, is_retry=True)
-    if corrupt:
-        why = "Something is changing the cache while envkit reads it."
-        raise EnvkitError(f"the files of {corrupt[0].name} do not match their hashes", why, "Try again.")
-    return contents, unlike
+    """The prefix's contents, and the paths in it that are unlike their records by nature."""
+    forgotten: set[Package] = set()
+    while True:
+        try:
+            _fill(lock, prefix, root, built)
+            contents = contents_of(prefix)
+            corrupt, unlike = unpacked.check(lock, prefix, contents, thorough, forgotten)
+        except LinkError as error:
+            corrupt = [p for p in lock.packages if p.is_download and p.filename in error.why]
+            if set(corrupt) <= forgotten or is_disk_full(error.why):
+                raise
+        if not corrupt:
+            return contents, unlike
+        names = ", ".join(package.name for package in corrupt)
+        if set(corrupt) <= forgotten:
+            why = "Something is changing the cache while envkit reads it."
+            raise EnvkitError(f"the files of {names} do not match their hashes", why, "Try again.")
+        progress.warn(f"the cache's files of {names} were changed or are corrupt, so they are unpacked again")
+        forgotten.update(corrupt)
+        for package in corrupt:
+            _forget(package, lock)
+        empty(prefix)
 
 
 def _forget(package: Package, lock: Lock) -> None:

@@ -7,6 +7,7 @@ import json
 import os
 import shutil
 import time
+from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
@@ -31,7 +32,7 @@ def _shared(lock: Lock, contents: Contents) -> list[Package]:
 
 
 def check(
-    lock: Lock, prefix: Path, contents: Contents, thorough: bool, is_retry: bool = False
+    lock: Lock, prefix: Path, contents: Contents, thorough: bool, just_unpacked: Collection[Package]
 ) -> tuple[list[Package], list[str]]:
     """The packages of a new prefix that are not as they were unpacked, and every path unlike its record."""
     started = time.time()
@@ -43,7 +44,7 @@ def check(
     corrupt = []
     for package, stamp in stamps.items():
         unlike = sorted(_portable(path) for path in found.get((package.manager, package.name), {}))
-        is_fresh = not stamp and (is_retry or not thorough)
+        is_fresh = not stamp and (package in just_unpacked or not thorough)
         if not is_fresh and not set(unlike) <= set(stamp["unlike"] if stamp else ()):
             corrupt.append(package)
             continue

@@ -4,7 +4,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from envkit import uv
-from envkit.errors import EnvkitError, disk_hint
+from envkit.errors import LinkError
+from envkit.files import discard_tree
+from envkit.install.drift import distribution_name
 from envkit.install.layout import python_in
 
 
@@ -17,7 +19,7 @@ def install(wheels: Mapping[str, Path], prefix: Path) -> None:
     try:
         pip_install(["--prerelease=allow", "--", *wheels], prefix, config)
     except uv.UvError as error:
-        raise EnvkitError("the wheels cannot be installed", error.why, disk_hint(error.why)) from None
+        raise LinkError("the wheels cannot be installed", error.why) from None
 
 
 def pip_install(
@@ -31,6 +33,17 @@ def pip_install(
     uv.run(command, config=config, environ=environ)
 
 
+def release_of(filename: str) -> tuple[str, str]:
+    """The name and version of a wheel, or of its .dist-info folder."""
+    return distribution_name(filename), filename.removesuffix(".dist-info").split("-")[1]
+
+
+def unpacked() -> dict[Path, tuple[str, str]]:
+    """The folders of uv's cache that each hold one wheel. uv unpacks again any that has gone."""
+    return {info.parent: release_of(info.name) for info in uv.cache_dir().glob("archive-v*/*/*-*.dist-info")}
+
+
 def forget_unpacked(wheel: Path) -> None:
-    """uv unpacks a file again once its time has changed."""
-    wheel.touch()
+    for folder, release in unpacked().items():
+        if release == release_of(wheel.name):
+            discard_tree(folder)

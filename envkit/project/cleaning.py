@@ -8,11 +8,10 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from envkit import settings, uv
+from envkit import settings
 from envkit.errors import EnvkitError
-from envkit.files import remove_tree, sibling_temp
-from envkit.install import conda, sources, unpacked
-from envkit.install.drift import distribution_name
+from envkit.files import discard_tree
+from envkit.install import conda, sources, unpacked, wheels
 from envkit.install.in_use import is_in_use
 from envkit.lock.model import Lock
 from envkit.net import store
@@ -51,8 +50,7 @@ def remove(project: Project | None, items: Iterable[Item]) -> None:
         if project and item.kind == "environment":
             project.home.discard(item.path)
         elif item.path.is_dir():
-            # Renamed first, so that no other envkit meets half a package.
-            remove_tree(item.path.rename(sibling_temp(item.path)))
+            discard_tree(item.path)
         else:
             item.path.unlink(missing_ok=True)
 
@@ -106,23 +104,15 @@ def _unused_cache(locks: list[Lock], cutoff: float) -> Iterator[Item]:
         if p.needs_building and (w := sources.cached_wheel(p, lock))
     ]
     filenames = {package.filename for package in packages} | {file.name for file in recent + built}
-    stems = {name.removesuffix(".conda").removesuffix(".tar.bz2") for name in filenames}
-    wheels = {(distribution_name(name), name.split("-")[1]) for name in filenames if name.endswith(".whl")}
-
-    def holds_unused_wheel(folder: Path) -> bool:
-        held = [
-            (distribution_name(info.name), info.stem.rpartition("-")[2])
-            for info in folder.glob("*.dist-info")
-        ]
-        return len(held) == 1 and held[0] not in wheels
-
+    stems = set(map(conda.stem, filenames))
+    releases = {wheels.release_of(name) for name in filenames if name.endswith(".whl")}
     cache = settings.cache_dir()
     unused = {
         "downloads": (path for path in store.root().glob("*") if path.name not in hashes),
         "unpacked conda packages": (
             p for p in conda.cache_dir().glob("*/") if p.is_dir() and p.name not in stems
         ),
-        "unpacked wheels": filter(holds_unused_wheel, uv.cache_dir().glob("archive-v*/*")),
+        "unpacked wheels": (path for path, release in wheels.unpacked().items() if release not in releases),
         "bytecode": (path for path in unpacked.root().glob("*") if path.name not in hashes),
         "built wheels": set(cache.glob("built/*")) - {wheel.parent for wheel in built},
         "git checkouts": (path for path in cache.glob("git/*") if path.name not in hashes),

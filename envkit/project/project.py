@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from envkit import progress
 from envkit.errors import EnvkitError, InputError
+from envkit.files import write_atomically
 from envkit.project.generation import Generation
 from envkit.project.home import Home
 from envkit.targets.target import MACHINES, Target, built_in, canonical_name, name_for
@@ -73,6 +74,11 @@ class Project:
         platforms = [platform for platform in self.manifest.platforms if platform in MACHINES.values()]
         implied = filter(None, (built_in(name_for(platform, "cpu")) for platform in platforms))
         return self.manifest.targets or {target.name: DeclaredTarget(target) for target in implied}
+
+    def write_first_manifest(self, content: str | bytes) -> None:
+        write_atomically(self.path, content)
+        for stale in ("manifest", "declared"):
+            vars(self).pop(stale, None)
 
     def target(self, name: str) -> Target:
         return self.manifest.target(name)

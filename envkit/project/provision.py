@@ -6,7 +6,6 @@ from pathlib import Path
 
 from envkit import progress, settings
 from envkit.errors import EnvkitError, InputError
-from envkit.files import write_atomically
 from envkit.lock.model import Lock, Options
 from envkit.lock.nightly import delisting_warning
 from envkit.project import creation, fitness
@@ -21,7 +20,7 @@ def chosen_target(project: Project, given: str | None) -> Target:
     """Writes a starter where there is no manifest."""
     if not project.path.exists():
         name, text = fitness.starter(project, given)
-        write_atomically(project.path, text)
+        project.write_first_manifest(text)
         progress.say(
             f"There was no {project.path.name}, so a starter was written: python, torch and torchvision"
         )
@@ -90,7 +89,7 @@ def from_pack(project: Project, path: Path, given: str | None, order: Order) -> 
         # A project that has its own manifest or lock keeps it.
         outcome = _install(project, lock, order, save_lock=not project.lock_path(lock.target.name).exists())
         if not project.path.exists():
-            write_atomically(project.path, unpacked.manifest)
+            project.write_first_manifest(unpacked.manifest)
         return outcome
 
 

@@ -1,0 +1,95 @@
+"""status, and create --repair."""
+
+import io
+import os
+import subprocess
+import zipfile
+
+from support.wheels import Wheel
+
+
+def pip(project, *words):
+    command = [project.link / "bin" / "python", "-m", "pip", "--isolated", "--quiet", *words]
+    subprocess.run(command, check=True, capture_output=True)
+
+
+def drift(project, *words):
+    (target,) = project("status", "--json", *words, code=1).json["targets"]
+    return {(each["name"].rpartition("site-packages/")[2], each["change"]) for each in target["drift"]}
+
+
+def test_status_follows_the_lock_and_the_environment(small):
+    def state(code):
+        (target,) = small("status", "--json", code=code).json["targets"]
+        return target["lock"], target["environment"], target["proof"] and target["proof"]["outcome"]
+
+    assert state(0) == ("missing", "absent", None)
+    small("create", "--no-verify")
+    assert state(0) == ("fresh", "current", None)
+    assert "up to date" in small("create").out
+    assert state(0) == ("fresh", "current", "no-torch")
+    small.ask_for_next()
+    assert state(1) == ("stale", "current", "no-torch")
+    assert "demo==2 was added" in small("status", code=1).out
+    small("lock")
+    assert state(1) == ("fresh", "behind", "no-torch")
+
+
+def test_packages_added_removed_and_replaced_are_named_and_repaired(small, tmp_path):
+    small.pypi.add(Wheel("spare"))
+    small.upgrade(more="spare")
+    pip(
+        small,
+        "install",
+        "--no-index",
+        "--force-reinstall",
+        Wheel("stray").save(tmp_path),
+        Wheel("demo", "2").save(tmp_path),
+    )
+    pip(small, "uninstall", "--yes", "spare")
+    assert drift(small) == {("stray", "added"), ("spare", "removed"), ("demo", "replaced")}
+    assert "create --repair" in small("create", code=1).err
+    small("create", "--repair", "--offline")
+    small("status", "--deep")
+    assert small("run", "demo").out == "2\n"
+
+
+def test_an_edit_that_reached_the_cache_is_found_by_hash_and_repaired(working):
+    for path in (working.site_packages / "demo" / "__init__.py", working.link / "share" / "tool.txt"):
+        before = path.stat()
+        assert before.st_nlink > 1
+        path.write_text(path.read_text().replace("1", "7", 1))
+        os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+    (working.site_packages / "demo" / "ballast.txt").unlink()
+    (working.site_packages / "sitecustomize.py").touch()
+    assert working.running_version() == 7
+    working("status")
+    assert drift(working, "--deep") == {
+        ("demo/__init__.py", "changed"),
+        ("share/tool.txt", "changed"),
+        ("demo/ballast.txt", "missing"),
+        ("sitecustomize.py", "added"),
+    }
+    assert "unpacked again" in working("create", "--repair", "--offline").err
+    assert working.running_version() == 1
+    working("status", "--deep")
+
+
+def test_an_edit_does_not_spread_through_the_cache_to_a_new_environment(working, tmp_path):
+    path = working.site_packages / "demo" / "late.py"
+    path.write_text(path.read_text().replace("1", "7"))
+    working("create", "--prefix", tmp_path / "new")
+    assert subprocess.check_output([tmp_path / "new" / "bin" / "demo"], text=True) == "1\n"
+
+
+def test_a_wheel_that_lists_its_own_files_wrongly_is_not_drift(small):
+    wheel, patched = Wheel("sloppy"), io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(wheel.content)) as source, zipfile.ZipFile(patched, "w") as archive:
+        for entry in source.infolist():
+            archive.writestr(
+                entry, "patched = True" if entry.filename.endswith(".py") else source.read(entry)
+            )
+    small.pypi.add_file("sloppy", wheel.filename, patched.getvalue())
+    small.upgrade(more="sloppy")
+    small("status", "--deep")
+    assert "unpacked again" not in small.upgrade(more="sloppy").err

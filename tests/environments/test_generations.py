@@ -1,0 +1,122 @@
+"""Running jobs, rollback, clean, and projects that move."""
+
+import shutil
+import subprocess
+
+import pytest
+from support.cli import CLOSED_PORT, Envkit
+
+NO_NETWORK = {"ENVKIT_PYPI_INDEX": CLOSED_PORT, "ENVKIT_CONDA_MIRROR": CLOSED_PORT}
+JOB = """
+import subprocess, sys, demo
+print(demo.__version__, flush=True)
+input()
+import demo.late, encodings.cp1251, sqlite3
+worker = "import demo; print(demo.__version__)"
+print(demo.late.version, subprocess.check_output([sys.executable, "-c", worker], text=True))
+print(subprocess.check_output(["demo"], text=True))
+files = [getattr(module, "__file__", None) or "" for module in sys.modules.values()]
+print(len([file for file in files if ".envkit/linux-cpu" in file]))
+"""
+
+
+def start_job(project, way):
+    if way == "run":
+        job = project.start("run", "python", "-c", JOB)
+    else:
+        environ = project.environ | {"PATH": f"{project.link}/bin:{project.environ['PATH']}"}
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+        job = subprocess.Popen([project.link / "bin" / "python", "-c", JOB], env=environ, text=True, **pipes)
+    assert job.stdout.readline() == "1\n"
+    return job
+
+
+def spared(project, *words):
+    items = project("clean", "--json", *words).json["items"]
+    return sorted(item["spared"] or "goes" for item in items if item["kind"] == "environment")
+
+
+@pytest.mark.parametrize("way", ["run", "link"])
+def test_a_running_job_keeps_its_generation_through_an_upgrade_and_a_clean(working, way):
+    job = start_job(working, way)
+    working.upgrade()
+    assert spared(working, "--all", "--keep-days", "0") == ["current", "in use"]
+    assert job.communicate("\n")[0].split() == ["1", "1", "1", "0"]
+    assert spared(working, "--all", "--keep-days", "0") == ["current", "goes"]
+    assert len(working.generations()) == 1
+    assert working.running_version() == 2
+
+
+def test_rollback_restores_the_environment_and_its_lock_with_no_network_or_cache(working):
+    assert "no earlier environment" in working("rollback", code=1).err
+    first = working.lock_path.read_bytes()
+    working.upgrade()
+    second = working.lock_path.read_bytes()
+    working("create", "--repair")
+    shutil.rmtree(working.cache)
+    result = working("rollback", env=NO_NETWORK)
+    assert (working.running_version(), working.lock_path.read_bytes()) == (1, first)
+    assert "Undo the change to environment.yml" in result.err
+    working("rollback", env=NO_NETWORK)
+    assert (working.running_version(), working.lock_path.read_bytes()) == (2, second)
+
+
+def test_rollback_keeps_a_lock_that_was_never_installed(working):
+    working.upgrade()
+    working.ask_for_next()
+    working("lock")
+    third = working.lock_path.read_text()
+    backup = working("rollback", "--json").json["backup"]
+    assert (working.folder / backup).read_text() == third
+
+
+def test_clean_shows_sizes_first_and_spares_what_any_project_needs(working):
+    other = Envkit(working.folder.with_name("other"), working.cache)
+    other.environ = working.environ
+    for _ in range(3):
+        working.upgrade()
+        if working.version == 2:
+            other.write((working.folder / "environment.yml").read_text())
+            other("lock")
+    assert spared(working) == ["current", "previous", "recent", "recent"]
+    planned = working("clean", "--dry-run", "--keep-days", "0", "--json").json
+    assert len(working.generations()) == 4
+    assert planned["bytes"] > 0
+    assert working("clean", "--keep-days", "0", "--json").json["bytes"] == planned["bytes"]
+    assert len(working.generations()) == 2
+    for pattern in ("files/*/demo-*", "files/*/tool-*", "conda/tool-*/", "uv/archive-*/*/demo-*"):
+        kept = sorted(
+            path.name.split("-")[1][0] for path in working.cache.glob(pattern) if path.suffix != ".lock"
+        )
+        assert kept == ["2", "3", "4"], pattern
+    other("create", "--offline")
+    working("rollback")
+    assert working.running_version() == 3
+    working.write((working.folder / "environment.yml").read_text().replace("=4", "=1"))
+    working("create")
+    assert working.running_version() == 1
+
+
+def test_a_project_that_moved_is_noticed_and_mended(working):
+    working.upgrade()
+    moved = Envkit(working.folder.rename(working.folder.with_name("renommé here")), working.cache)
+    assert "has moved" in moved("run", "demo", code=1).err
+    assert moved("status", "--json", code=1).json["targets"][0]["environment"] == "moved"
+    assert "has moved" in moved("create", "--offline").err
+    assert moved("run", "demo").out == "2\n"
+    moved("rollback")
+    assert moved("run", "demo").out == "1\n"
+
+
+def test_generations_can_live_elsewhere_and_a_copy_of_the_project_does_not_clean_them(small, tmp_path):
+    small.environ["ENVKIT_ENVS_DIR"] = str(tmp_path / "scratch")
+    small("create")
+    assert small.link.resolve().parent == tmp_path / "scratch"
+    copy = Envkit(shutil.copytree(small.folder, tmp_path / "copy", symlinks=True), small.cache)
+    copy("create", "--offline")
+    assert spared(copy, "--all", "--keep-days", "0") == ["current", "goes"]
+    assert small.running_version() == 1
+    small.upgrade()
+    first = small.generations()
+    small("clean", "--all", "--keep-days", "0")
+    assert (len(first), len(small.generations()), len(list((tmp_path / "scratch").iterdir()))) == (2, 1, 1)

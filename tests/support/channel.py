@@ -1,0 +1,78 @@
+"""A mirror of conda-forge on loopback that holds a real Python, and whatever small packages a test adds."""
+
+import hashlib
+import io
+import json
+import tarfile
+
+from envkit.lock.reader import read_lock
+from support.server import Server
+
+
+def conda_package(name, version, files):
+    """The bytes of a linux-64 .tar.bz2 with these files, given as text."""
+    files = {path: text.encode() for path, text in files.items()}
+    paths = [
+        {
+            "_path": path,
+            "path_type": "hardlink",
+            "sha256": hashlib.sha256(data).hexdigest(),
+            "size_in_bytes": len(data),
+        }
+        for path, data in files.items()
+    ]
+    index = {
+        "name": name,
+        "version": version,
+        "build": "0",
+        "build_number": 0,
+        "depends": [],
+        "subdir": "linux-64",
+    }
+    info = {"info/index.json": index, "info/paths.json": {"paths": paths, "paths_version": 1}}
+    buffer = io.BytesIO()
+    with tarfile.open(fileobj=buffer, mode="w:bz2") as archive:
+        for path, data in (
+            {path: json.dumps(value).encode() for path, value in info.items()} | files
+        ).items():
+            entry = tarfile.TarInfo(path)
+            entry.size = len(data)
+            archive.addfile(entry, io.BytesIO(data))
+    return buffer.getvalue()
+
+
+class Channel(Server):
+    """`lock_path` is a lock of real conda packages, and `cache` the one that it was installed through."""
+
+    def __init__(self, lock_path, cache):
+        super().__init__()
+        self._records = {"linux-64": {}, "noarch": {}}
+        for subdir, records in self._records.items():
+            self.put(f"/conda-forge/{subdir}/repodata.json", lambda records=records: _repodata(records))
+        for package in read_lock(lock_path).of("conda"):
+            depends = [f"{name} {constraint}".strip() for name, constraint in package.depends]
+            archive = cache / "files" / package.sha256 / package.filename
+            self._list(
+                package.url.split("/")[-2], package.filename, archive, depends, package.sha256, package.md5
+            )
+
+    @property
+    def environ(self):
+        return {"ENVKIT_CONDA_MIRROR": self.url}
+
+    def add(self, name, version, files):
+        content = conda_package(name, version, files)
+        hashes = hashlib.sha256(content).hexdigest(), hashlib.md5(content).hexdigest()
+        self._list("linux-64", f"{name}-{version}-0.tar.bz2", content, [], *hashes)
+
+    def _list(self, subdir, filename, content, depends, sha256, md5):
+        name, version, build = filename.removesuffix(".conda").removesuffix(".tar.bz2").rsplit("-", 2)
+        record = {"name": name, "version": version, "build": build, "build_number": 0, "subdir": subdir}
+        self._records[subdir][filename] = record | {"depends": depends, "sha256": sha256, "md5": md5}
+        self.put(f"/conda-forge/{subdir}/{filename}", content)
+
+
+def _repodata(records):
+    newer = {name: record for name, record in records.items() if name.endswith(".conda")}
+    older = {name: record for name, record in records.items() if name not in newer}
+    return json.dumps({"packages": older, "packages.conda": newer})
