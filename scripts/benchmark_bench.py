@@ -52,7 +52,8 @@ print(statistics.median(train(steps) for _ in range(repeats)))
 
 
 def printed_by(*command: object) -> str:
-    done = subprocess.run([str(word) for word in command], capture_output=True, text=True)
+    # envkit gives its job a session, and Linux shares a busy CPU out by session: both sides get one.
+    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, start_new_session=True)
     if done.returncode:
         sys.exit(done.stderr)
     return done.stdout

@@ -2,6 +2,7 @@ import json
 import statistics
 
 import pytest
+import yaml
 from support.cli import REPOSITORY
 
 from envkit.lock.model import Lock, Package
@@ -113,6 +114,20 @@ def test_a_run_is_saved_in_the_project_with_all_that_describes_it(bench, envkit,
     assert 1e8 < run["peak_memory_bytes"] < 1e10
     assert not list((REPOSITORY / "envkit" / "jobs" / "bench").rglob("*.pyc"))
     assert "My laptop" in envkit("bench", "compare", cwd=below).out
+
+
+def test_a_target_is_measured_and_tied_to_its_lock(training_project, tmp_path):
+    small = ("--model-name", "squeezenet1_1", "--image-size", 32, "--steps", 1, "--output", tmp_path)
+    run = training_project("bench", "vision", "--target", "linux-cpu", *small, "--json").json
+
+    locked = yaml.safe_load((training_project.folder / "lockfiles" / "linux-cpu.conda-lock.yml").read_bytes())
+    digest = locked["metadata"]["custom_metadata"]["envkit_digest"]
+    versions = {package["name"]: package["version"] for package in locked["package"]}
+    assert run["lock"] == {"target": "linux-cpu", "digest": digest}
+    assert (run["software"]["torch"], run["software"]["python"]) == (versions["pytorch"], versions["python"])
+    assert f"linux-cpu {digest[:8]}" in training_project("bench", "compare", tmp_path).out
+    absent = training_project("bench", "vision", "--target", "linux-cpu-nightly", *small, code=1)
+    assert "envkit create --target linux-cpu-nightly" in absent.err
 
 
 @pytest.mark.parametrize("kind", ["cuda", "mps"])
