@@ -7,11 +7,12 @@ from envkit.targets.facts import numbers
 from envkit.targets.target import Target
 
 
-def advisories_for(torch_version: str, target: Target) -> list[str]:
+def advisories_for(torch_version: str, target: Target, macos: str | None = None) -> list[str]:
+    """`macos` is the machine's own. Without it, the target may run on any from its oldest up."""
     return [
         f"torch {torch_version} on {target.name}: {row['problem']} {row['remedy']} See {row['link']}"
         for row in facts.data("advisories")
-        if _applies(row, torch_version, target)
+        if _applies(row, torch_version, target) and _on_macos(row.get("macos", {}), target.macos, macos)
     ]
 
 
@@ -20,8 +21,13 @@ def _applies(row: dict[str, Any], version: str, target: Target) -> bool:
         row.get("accelerator", target.accelerator) == target.accelerator
         and row.get("system", target.system) == target.system
         and _within(row["torch"], version)
-        and ("macos" not in row or not target.macos or _within(row["macos"], target.macos))
     )
+
+
+def _on_macos(span: dict[str, str], oldest: str | None, exact: str | None) -> bool:
+    if exact:
+        return _within(span, exact)
+    return not oldest or "fixed" not in span or numbers(oldest) < numbers(span["fixed"])
 
 
 def _within(span: dict[str, str], version: str) -> bool:

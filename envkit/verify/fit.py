@@ -12,6 +12,8 @@ from envkit.targets import facts
 from envkit.verify.evidence import Evidence, Installed, same_release
 from envkit.verify.report import Check
 
+NOT_ON_MPS = r"The operator '([^']+)' is not currently implemented for the MPS device"
+
 
 def counted(name: str, problems: list[str], otherwise: str) -> Check:
     return Check(name, "failed" if problems else "passed", "; ".join(problems) or otherwise, len(problems), 0)
@@ -157,6 +159,8 @@ def fallback_check(evidence: Evidence, forbidden: bool) -> Check | None:
         return None
     operators = list(dict.fromkeys(evidence.fallbacks))
     detail = f"{', '.join(operators)} ran on the CPU (torch names only the first in each process)"
+    if refused := evidence.said(NOT_ON_MPS):
+        return counted("mps.fallback", [f"{refused[1]} would have to run on the CPU"], "")
     if forbidden or not operators:
         return counted("mps.fallback", [detail] if operators else [], "no operator fell back to the CPU")
     return Check("mps.fallback", "passed", detail, len(operators))

@@ -4,7 +4,6 @@ import json
 import re
 import time
 from collections.abc import Sequence
-from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -124,4 +123,4 @@ def _advisories(evidence: Evidence) -> tuple[str, ...]:
     lock, machine = evidence.runtime.lock, evidence.host
     accelerator = evidence.wanted_gpus[0].accelerator if evidence.wanted_gpus else evidence.wanted_kind
     target = lock.target if lock else Target(evidence.wanted_kind, "", machine.platform, accelerator)
-    return tuple(advisories_for(evidence.torch.version, replace(target, macos=machine.macos or target.macos)))
+    return tuple(advisories_for(evidence.torch.version, target, machine.macos))

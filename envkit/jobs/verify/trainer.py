@@ -79,6 +79,8 @@ def _train(job: Job, seed: int) -> None:
 
 def _arguments(job: Job, kind: Any) -> Any:
     known = {field.name for field in dataclasses.fields(kind)}
+    if "optim" not in known:
+        raise Skipped("this transformers is too old to train with torch's AdamW")
     arguments = kind(
         output_dir=str(job.folder / "trainer"),
         max_steps=STEPS,
@@ -87,6 +89,8 @@ def _arguments(job: Job, kind: Any) -> Any:
         learning_rate=RATE,
         lr_scheduler_type="constant",
         adam_epsilon=1e-4,  # or Adam blows the rounding of gradients that should be 0 up to full steps
+        # The older default is an Adam of transformers' own, whose steps differ from torch's.
+        optim="adamw_torch" if kind.optim == "adamw_hf" else kind.optim,
         max_grad_norm=0.0,
         logging_nan_inf_filter=False,
         save_strategy="no",

@@ -1,5 +1,5 @@
 # Known bad combinations. A row applies from `since` up to, but not including, `fixed`; either may be absent.
-# `macos` is compared with the target's macOS: the oldest that it declares, or in `verify` the machine's own.
+# `macos` is compared with the machine's in `verify`, and elsewhere with all that the target may run on.
 # "Inferred" marks a bound that was read from the date of a fix or a report, not from release notes.
 
 - torch: {since: "1.12", fixed: "1.13"}

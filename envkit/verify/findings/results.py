@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from envkit.verify.collect import MPS_FALLBACK
 from envkit.verify.evidence import Evidence
 from envkit.verify.findings import fixes
+from envkit.verify.fit import NOT_ON_MPS
 from envkit.verify.report import Finding
 
 _NOT_ARITHMETIC = ("lock", "family", "device.build", "mps.fallback", "trainer.n_gpu")
@@ -51,7 +52,7 @@ def misplaced(evidence: Evidence) -> Iterator[Finding]:
 
 
 def mps_operator(evidence: Evidence) -> Iterator[Finding]:
-    refused = evidence.said(r"The operator '([^']+)' is not currently implemented for the MPS device")
+    refused = evidence.said(NOT_ON_MPS)
     if refused:
         yield Finding(
             "mps-operator",

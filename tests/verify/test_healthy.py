@@ -1,0 +1,41 @@
+"""A healthy torch never fails."""
+
+import shutil
+
+
+def test_full_passes_on_20_seeds_with_room_to_spare(envkit, planted):
+    python = planted("workers_are_spawned", "compiler_needs_setuptools")
+    # As inside a cluster job, whose launcher's variables must not draw Trainer into a group.
+    launched = {"WORLD_SIZE": "2", "RANK": "1", "LOCAL_RANK": "1", "MASTER_ADDR": "127.0.0.1"}
+    report = envkit("verify", "--python", python, "--full", "--seeds", 20, "--json", env=launched).json
+    checks = {check["name"]: check for check in report["checks"]}
+    skipped = {name for name, check in checks.items() if check["status"] == "skipped"}
+    no_compiler = set() if shutil.which("g++") else {"compile"}
+    assert skipped == {"lock", "autocast.float16", "torchaudio", "other-devices"} | no_compiler
+    assert checks.keys() >= {
+        *("family", "device.kernel", "numpy.round-trip", "numpy.blas", "torchvision.nms", "sgd", "compile"),
+        *(f"{model}.{part}" for model in ("cnn", "transformer") for part in ("gradients", "optimizer")),
+        *("autocast.bfloat16", "dataloader", "checkpoint", "operator.lstm", "operator.linear-large-batch"),
+        *("import-order.torch-first", "import-order.torch-last", "ddp.gradients", "trainer.metrics"),
+    }
+    assert "gloo" in checks["ddp"]["detail"]
+    tight = [check for check in checks.values() if (check["figure"] or 0) > (check["tolerance"] or 0) / 3]
+    assert not tight
+    assert (report["outcome"], report["findings"]) == ("proved", [])
+
+
+def test_noise_and_tf32_raise_no_alarm(envkit, planted):
+    python = planted("noise", "lower_precision_by_default")
+    result = envkit("verify", "--python", python, env={"PYTHONWARNINGS": "error::UserWarning"})
+    assert result.out.splitlines()[-1].startswith("Proved: torch")
+    for alarm in ("FAIL", "error", "warning", "forged", "xxx"):
+        assert alarm not in result.text.replace(str(python), "")
+    assert list(envkit.folder.iterdir()) == []
+
+
+def test_without_torchvision_its_parts_are_skipped(envkit, planted):
+    result = envkit("verify", "--python", planted("torchvision_is_absent"))
+    rows = [line.split(None, 2) for line in result.out.splitlines() if " torchvision." in line]
+    assert [row[1] for row in rows] == ["torchvision.transforms", "torchvision.nms", "torchvision.roi-align"]
+    assert {(row[0], row[2]) for row in rows} == {("skip", "torchvision is not installed")}
+    assert "pass  cnn.loss" in result.out
