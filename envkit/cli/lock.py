@@ -110,7 +110,7 @@ def show_lock(old: Lock | None, new: Lock) -> None:
     name = output.style(new.target.name, bold=True)
     if torch := new.torch:
         variant = f" ({torch.variant})" if "+" not in torch.version and new.target.system != "osx" else ""
-        source = torch.index or _SOURCES[torch.source]
+        source = torch.index or _SOURCES.get(torch.source, torch.source)
         output.err(f"{name}: torch {torch.version}{variant} from {source}: {torch.reason}")
         if torch.held_back:
             output.err(f"  held back: {torch.held_back}")

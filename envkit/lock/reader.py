@@ -12,12 +12,25 @@ from envkit.lock.model import Lock, Options, Package, Torch
 from envkit.manifest.document import LOADER, MAX_DEPTH, yaml_error
 from envkit.targets.miniforge import Installer
 from envkit.targets.needs import Needs
-from envkit.targets.target import Target
+from envkit.targets.target import MACHINES, Target
 
 NEWEST_FORMAT = 1
 REPAIR_HINT = (
     "Restore it from git, or run `envkit lock --repair`, which keeps the installed environment's pins."
 )
+# Of each JSON value in custom_metadata. `...` stands for every other key.
+_SHAPES = {
+    "target": {"gpu": [str], ...: str},
+    "asked": {...: [str]},
+    "options": {"relax": bool, ...: str},
+    "torch": {"index": str | None, "held_back": str | None, ...: str},
+    "needs": {"gpus": [str], ...: str},
+    "miniforge": {"sha256": str | None, ...: str},
+    "variables": {...: str},
+    "notes": [str],
+    "local": [{...: str}],
+    "editable": [str],
+}
 
 
 class DamagedLockError(InputError):
@@ -137,15 +150,32 @@ def parse_lock(raw: bytes, name: str) -> Lock:
     return lock
 
 
+def _has_shape(value: Any, shape: Any) -> bool:
+    if isinstance(shape, list):
+        return isinstance(value, list) and all(_has_shape(item, shape[0]) for item in value)
+    if isinstance(shape, dict):
+        return isinstance(value, dict) and all(
+            _has_shape(v, shape.get(k, shape[...])) for k, v in value.items()
+        )
+    return isinstance(value, shape)
+
+
 def _lock(document: dict[str, Any], custom: dict[str, str]) -> Lock:
     def ours(key: str, default: Any = None) -> Any:
-        return json.loads(custom[f"envkit_{key}"]) if f"envkit_{key}" in custom else default
+        if f"envkit_{key}" not in custom:
+            return default
+        if not _has_shape(value := json.loads(custom[f"envkit_{key}"]), _SHAPES[key]):
+            raise ValueError(f"envkit_{key} is not as envkit writes it")
+        return value
 
     editable = ours("editable", [])
     local = [{**entry, "manager": "pip", "hash": entry} for entry in ours("local", [])]
     needs, torch, miniforge = ours("needs", {}), ours("torch"), ours("miniforge")
+    target = Target.from_json(ours("target"))
+    if document["metadata"]["platforms"] != [target.platform] or target.platform not in MACHINES.values():
+        raise ValueError("its platform is not its target's")
     return Lock(
-        target=Target.from_json(ours("target")),
+        target=target,
         packages=tuple(
             read_package(entry, entry["manager"] == "pip" and entry["name"] in editable)
             for entry in document["package"] + local

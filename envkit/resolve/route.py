@@ -36,10 +36,13 @@ class Route:
 def anchor(href: str, filename: str, sha256: str = "", has_metadata: bool = False) -> str:
     # Without a hash uv would download the file to compute one, and envkit would have to fetch it again.
     # uv takes files with equal hashes to have equal metadata, so each gets a placeholder of its own.
-    sha256 = sha256 or _PLACEHOLDER + hashlib.sha256(filename.encode()).hexdigest()[:32]
+    # An sdist gets none: uv has to download it anyway, and would check it.
+    if not sha256 and filename.endswith(".whl"):
+        sha256 = _PLACEHOLDER + hashlib.sha256(filename.encode()).hexdigest()[:32]
+    href += f"#sha256={sha256}" if sha256 else ""
     # An early date, so that --exclude-newer does not judge again what was already let through.
     attributes = 'data-upload-time="2000-01-01T00:00:00Z"' + ' data-core-metadata="true"' * has_metadata
-    return f'<a href="{html.escape(href)}#sha256={sha256}" {attributes}>{html.escape(filename)}</a>\n'
+    return f'<a href="{html.escape(href)}" {attributes}>{html.escape(filename)}</a>\n'
 
 
 def write_pages(pages: dict[str, str]) -> Path:
