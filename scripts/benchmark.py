@@ -1,0 +1,252 @@
+"""Time envkit beside pixi and conda-lock, taking turns, and print medians and their ratios. Linux only.
+
+    python scripts/benchmark.py [--rounds N] [--cuda] [lock] [train] [start] [scale]
+
+Run it with a Python that has envkit and conda-lock installed. pixi and micromamba must be on PATH.
+"""
+
+import argparse
+import json
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+
+BIN = Path(sys.executable).parent
+JOB = str(Path(__file__).with_name("benchmark_job.py").resolve())
+TEAM = ["torch", "torchvision", "tqdm", "transformers", "datasets", "wandb"]
+TARGETS = {"linux-cuda": "linux-64", "m1": "osx-arm64", "win-cpu": "win-64"}
+# conda-lock cannot lock a current torch for macOS or CUDA.
+TEAM_FOR_CONDA_LOCK = ["torch==2.6.0", "torchvision==0.21.0", *TEAM[2:]]
+
+
+class Tool:
+    """A project folder, with a cache and a home of its own."""
+
+    def __init__(self, folder, program, files):
+        self.folder, self.program, self.cache = folder / "project", program, folder / "cache"
+        self.folder.mkdir(parents=True)
+        for name, text in files.items():
+            (self.folder / name).write_text(text)
+        (folder / "pixi").mkdir()
+        (folder / "pixi" / "config.toml").write_text('tls-root-certs = "system"\n')
+        caches = ("ENVKIT_CACHE_DIR", "PIXI_CACHE_DIR", "XDG_CACHE_HOME", "MAMBA_ROOT_PREFIX", "HOME")
+        self.environ = (
+            os.environ | dict.fromkeys(caches, str(self.cache)) | {"PIXI_HOME": str(folder / "pixi")}
+        )
+        self.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+        self.peak_bytes = 0
+
+    def __call__(self, *words):
+        """Seconds. Also notes the peak memory of the tool's own process, apart from its children."""
+        with tempfile.TemporaryFile("w+") as log:
+            started = time.perf_counter()
+            process = subprocess.Popen(
+                [self.program, *words], cwd=self.folder, env=self.environ, stdout=log, stderr=log
+            )
+            while words[0] in ("create", "lock") and "--check" not in words and process.poll() is None:
+                self._note_memory(process.pid)
+                time.sleep(0.005)
+            process.wait()
+            seconds = time.perf_counter() - started
+            log.seek(0)
+            if process.returncode not in (0, 4):
+                sys.exit(f"{self.program} {' '.join(words)} failed:\n{log.read()}")
+        return seconds
+
+    def _note_memory(self, pid):
+        with suppress(OSError, IndexError):
+            kilobytes = Path(f"/proc/{pid}/status").read_text().split("VmHWM:")[1].split()[0]
+            self.peak_bytes = max(self.peak_bytes, int(kilobytes) * 1024)
+
+    def forget(self, *paths):
+        for path in (self.folder / path for path in paths):
+            shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
+        self.cache.mkdir(exist_ok=True)
+        os.sync()  # or the next run pays for these deletions
+        return self
+
+
+def manifest(conda, pip, more):
+    return f"channels: [conda-forge]\ndependencies: {json.dumps([*conda, *[{'pip': pip}] * bool(pip)])}\n{more}\n"
+
+
+def envkit_in(folder, conda, pip, targets):
+    text = manifest(conda, pip, f"envkit: {json.dumps({'targets': targets})}")
+    return Tool(folder, BIN / "envkit", {"environment.yml": text})
+
+
+def pixi_in(folder, conda, pip, platforms):
+    lines = [
+        *("[workspace]", 'channels = ["conda-forge"]', f"platforms = {json.dumps(platforms)}"),
+        'conda-pypi-map = {conda-forge = "names.json"}',
+        *("[system-requirements]", 'macos = "15.0"', "[dependencies]", *conda),
+        *("[pypi-dependencies]", *(f'{name} = "*"' for name in pip)),
+    ]
+    return Tool(folder, "pixi", {"pixi.toml": "\n".join(lines), "names.json": '{"pytorch": "torch"}'})
+
+
+def medians(rounds, works):
+    """Each round runs every work once, starting one further along."""
+    names, times = list(works), {name: [] for name in works}
+    for turn in range(rounds):
+        for name in names[turn % len(names) :] + names[: turn % len(names)]:
+            times[name].append(works[name]())
+    for name, seconds in times.items():
+        print(f"  {name:44} {statistics.median(seconds):7.3f} s  ({min(seconds):.3f} to {max(seconds):.3f})")
+    return {name: statistics.median(seconds) for name, seconds in times.items()}
+
+
+def verdict(what, figure, goal):
+    print(f"  {what:44} {figure:7.2f}    goal {goal}: {'met' if figure <= goal else 'MISSED'}", flush=True)
+
+
+def lock(scratch, arguments):
+    print("Lock the team project for three platforms, empty cache")
+    envkit = envkit_in(scratch / "envkit", ["python=3.12"], TEAM, list(TARGETS))
+    pixi = pixi_in(scratch / "pixi", ['python = "3.12.*"'], TEAM, list(TARGETS.values()))
+    text = manifest(["python=3.12", "pip"], TEAM_FOR_CONDA_LOCK, f"platforms: {list(TARGETS.values())}")
+    other = Tool(scratch / "conda-lock", BIN / "conda-lock", {"environment.yml": text, "names.json": "{}"})
+    flags = [
+        "--conda",
+        shutil.which("micromamba"),
+        "--pypi_to_conda_lookup_file",
+        (other.folder / "names.json").as_uri(),
+    ]
+    found = medians(
+        arguments.rounds,
+        {
+            "envkit": lambda: envkit.forget(envkit.cache, "lockfiles")("lock"),
+            "pixi": lambda: pixi.forget(pixi.cache, "pixi.lock", ".pixi")("lock"),
+            "conda-lock": lambda: other.forget(other.cache, "conda-lock.yml")("lock", *flags),
+        },
+    )
+    verdict("envkit / pixi", found["envkit"] / found["pixi"], 0.5)
+    verdict("envkit / conda-lock", found["envkit"] / found["conda-lock"], 0.07)
+    verdict("envkit's peak memory, MB", envkit.peak_bytes / 1e6, 500)
+
+
+def trainers(scratch, cuda):
+    if cuda:
+        envkit = envkit_in(scratch / "envkit", ["python=3.12"], TEAM[:2], ["linux-cuda"])
+        pixi = pixi_in(scratch / "pixi", ['python = "3.12.*"'], TEAM[:2], ["linux-64"])
+    else:
+        targets = {"linux-cpu": {"source": "conda-forge"}}
+        envkit = envkit_in(scratch / "envkit", ["python=3.12"], TEAM[:2], targets)
+        conda = [
+            'python = "3.12.*"',
+            'pytorch = {version = "*", build = "cpu*"}',
+            'torchvision = "*"',
+            'pip = "*"',
+        ]
+        pixi = pixi_in(scratch / "pixi", conda, [], ["linux-64"])
+    envkit.environ["ENVKIT_TARGET"] = "linux-cuda" if cuda else "linux-cpu"
+    envkit("lock")
+    pixi("lock")
+    return envkit, pixi
+
+
+def train(scratch, arguments):
+    envkit, pixi = trainers(scratch, arguments.cuda)
+
+    def works(cold):
+        def ours():
+            return envkit.forget(".envkit", *[envkit.cache] * cold)
+
+        return {
+            "pixi: install, run the job": lambda: (
+                pixi.forget(".pixi", *[pixi.cache] * cold)("install", "--locked")
+                + pixi("run", "--frozen", "python", JOB)
+            ),
+            "envkit: create --no-verify, run the job": lambda: (
+                ours()("create", "--locked", "--no-verify") + envkit("run", "python", JOB)
+            ),
+            "envkit: create, whose proof is the job": lambda: ours()("create", "--locked"),
+        }
+
+    for cold, goal in ((True, 0.9), (False, 0.6)):
+        print(f"From a lock to a finished training job, {'empty' if cold else 'warm'} cache")
+        if not cold:
+            envkit.forget(".envkit")("create", "--locked")
+        peer, same_job, own_proof = medians(arguments.rounds, works(cold)).values()
+        verdict("envkit / pixi, the same job", same_job / peer, goal)
+        verdict("envkit / pixi, envkit's proof as its job", own_proof / peer, goal)
+    verdict("envkit's peak memory, MB", envkit.peak_bytes / 1e6, 500)
+    first = disk_bytes(envkit.folder / ".envkit")
+    before = disk_bytes(envkit.folder, envkit.cache)
+    envkit("create", "--locked", "--prefix", "second")
+    more = disk_bytes(envkit.folder, envkit.cache) - before
+    verdict(f"second environment, % of the first's {first / 1e9:.1f} GB", 100 * more / first, 10)
+
+
+def disk_bytes(*folders):
+    """du counts a hard-linked file once."""
+    return int(subprocess.check_output(["du", "--total", "--summarize", "-B1", *folders]).split()[-2])
+
+
+def start(scratch, arguments):
+    print("Commands with nothing to do, in the team project")
+    envkit = envkit_in(scratch / "envkit", ["python=3.12"], TEAM, {"linux-cpu": {"source": "conda-forge"}})
+    envkit("create")
+    floor = Tool(scratch / "floor", sys.executable, {})
+    commands = (["create"], ["lock", "--check"], ["run", "--", "true"], ["--help"])
+    works = {" ".join(words): lambda words=words: envkit(*words) for words in commands}
+    found = medians(
+        7 * arguments.rounds, works | {"import click, yaml": lambda: floor("-c", "import click, yaml")}
+    )
+    for name in works:
+        verdict(f"{name} / import", found[name] / found["import click, yaml"], 2)
+
+
+def scale(scratch, arguments):
+    print("Ten times the work, empty cache")
+    bases = list(TARGETS) * 4
+    # Services of one SDK: as many small wheels as one likes, each with one shared dependency.
+    services = (
+        "acm amp amplify appconfig appflow appmesh apprunner appstream appsync athena autoscaling backup batch "
+        "braket budgets ce chime cloud9 cloudfront cloudhsm cloudsearch cloudtrail cloudwatch codebuild "
+        "codecommit codedeploy comprehend config connect databrew datasync dax detective dlm dms docdb ds "
+        "dynamodb ebs ecr ecs efs eks elb emr es events firehose fis fms"
+    )
+    wheels = [f"mypy-boto3-{service}" for service in services.split()]
+    tools = {
+        "lock 1 target": envkit_in(scratch / "a", ["python=3.12"], TEAM, bases[:1]),
+        "lock 10 targets": envkit_in(
+            scratch / "b",
+            ["python=3.12"],
+            TEAM,
+            {f"t{n}": {"base": base} for n, base in enumerate(bases[:10])},
+        ),
+        "create 5 wheels": envkit_in(scratch / "c", ["python=3.12"], wheels[:5], ["linux-cpu"]),
+        "create 50 wheels": envkit_in(scratch / "d", ["python=3.12"], wheels, ["linux-cpu"]),
+    }
+    works = {
+        name: lambda name=name, tool=tool: tool.forget(tool.cache, "lockfiles", ".envkit")(name.split()[0])
+        for name, tool in tools.items()
+    }
+    one, ten, few, many = medians(arguments.rounds, works).values()
+    verdict("10 targets / 1", ten / one, 10)
+    verdict("50 wheels / 5", many / few, 10)
+
+
+def main():
+    parts = {part.__name__: part for part in (lock, train, start, scale)}
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; by default all")
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--cuda", action="store_true", help="train with PyPI's CUDA wheels; needs 25 GB")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.parts) - parts.keys():
+        parser.error(f"unknown part: {', '.join(unknown)}")
+    for name in arguments.parts or parts:
+        with tempfile.TemporaryDirectory(prefix="envkit-benchmark-") as scratch:
+            parts[name](Path(scratch), arguments)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,27 @@
+#!/bin/sh
+# Install what the tests need into .venv-test, then lint, check types and layers, and test.
+# Arguments go to pytest. The tests download from PyPI and conda-forge, and need about 15 GB of disk.
+set -eu
+cd -- "$(dirname -- "$0")/.."
+
+# The tests start envkit thousands of times, and each start would compile it again.
+unset PYTHONDONTWRITEBYTECODE
+
+venv=$PWD/.venv-test
+[ -x "$venv/bin/uv" ] || {
+    "${PYTHON:-python3}" -m venv --clear "$venv"
+    "$venv/bin/python" -m pip install --quiet --disable-pip-version-check uv
+}
+UV_SYSTEM_CERTS=1 "$venv/bin/uv" pip install --quiet --python "$venv/bin/python" --editable '.[test]'
+PATH=$venv/bin:$PATH
+
+ruff check .
+ruff format --check --quiet .
+for platform in linux darwin win32; do
+    mypy --platform "$platform" --cache-dir ".mypy_cache/$platform"
+done
+lint-imports --no-cache
+
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+pytest --numprocesses auto --maxprocesses 8 --dist worksteal --basetemp "$scratch/t" "$@"
