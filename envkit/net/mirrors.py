@@ -2,6 +2,7 @@
 
 import os
 import re
+import threading
 from functools import cache
 from urllib.parse import urlsplit
 
@@ -11,6 +12,7 @@ from envkit.targets.miniforge import RELEASES_URL
 from envkit.targets.target import TORCH_INDEX
 
 _TORCH_HOSTS = (TORCH_INDEX, "https://download-r2.pytorch.org/whl")
+_asking_uv = threading.Lock()
 TORCH, PYPI, CONDA, MINIFORGE = (
     "ENVKIT_TORCH_INDEX",
     "ENVKIT_PYPI_INDEX",
@@ -26,8 +28,13 @@ def mirror(variable: str) -> str | None:
     return credentials.register(value + "/").rstrip("/") if value else None
 
 
-@cache
 def pypi_index() -> str:
+    with _asking_uv:  # or each target's thread would start a uv of its own
+        return _pypi_index()
+
+
+@cache
+def _pypi_index() -> str:
     from envkit import uv
 
     return mirror(PYPI) or uv.default_index()
