@@ -89,6 +89,7 @@ def from_pack(project: Project, path: Path, given: str | None, order: Order) -> 
         # A project that has its own manifest or lock keeps it.
         outcome = _install(project, lock, order, save_lock=not project.lock_path(lock.target.name).exists())
         if not project.path.exists():
+            unpacked.write_companions(project.root)
             project.write_first_manifest(unpacked.manifest)
         return outcome
 
