@@ -22,6 +22,10 @@ UNFINISHED = ".envkit-unfinished"
 _REFUSED_IN_PREFIX = r"[\s^%!=,()]" if sys.platform == "win32" else r"\s"
 
 
+class PrefixError(InputError):
+    """The folder cannot take Miniforge."""
+
+
 @dataclass(frozen=True)
 class Miniforge:
     prefix: Path
@@ -113,7 +117,7 @@ def install(installer: Installer, prefix: Path, *, any_version: bool = False) ->
     """Install into a new or empty folder, or reuse the working Miniforge that is there."""
     prefix = prefix.expanduser().resolve()
     if refused := re.search(_REFUSED_IN_PREFIX, str(prefix)):
-        raise InputError(
+        raise PrefixError(
             f"Miniforge cannot be installed in {prefix}",
             f"Its installer refuses a path with {refused[0]!r} in it.",
             "Choose another folder with --prefix.",
@@ -125,7 +129,7 @@ def install(installer: Installer, prefix: Path, *, any_version: bool = False) ->
         if file is None or _is_occupied(prefix):
             present = _conda_version(prefix)
             if not any_version and present != installer.conda_version:
-                raise EnvkitError(
+                raise PrefixError(
                     f"{prefix} holds another Miniforge than {installer.version}",
                     f"Its conda is {present}, and envkit does not overwrite it.",
                     "Choose another folder with --prefix, or leave out --version to use that one.",
@@ -182,7 +186,7 @@ def _conda_version(prefix: Path) -> str:
 
     def refusal(why: str) -> EnvkitError:
         hint = "envkit does not overwrite it. Move it away, or choose another folder with --prefix."
-        return EnvkitError(f"{prefix} is not a working Miniforge", why, hint)
+        return PrefixError(f"{prefix} is not a working Miniforge", why, hint)
 
     record = next(prefix.glob("conda-meta/conda-[0-9]*.json"), None)
     if record is None or not conda_in(prefix).is_file():
