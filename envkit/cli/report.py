@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from envkit.cli import output
 from envkit.secrets import redact
-from envkit.verify.report import Check, Finding, Report
+from envkit.verify.report import UNRECOGNISED, Check, Finding, Report
 
 _STATUS = {"passed": ("pass", "green"), "failed": ("FAIL", "red"), "skipped": ("skip", "yellow")}
 _SEVERITY = {"error": "red", "warning": "yellow", "note": "cyan"}
@@ -89,7 +89,7 @@ def unexplained(report: Report) -> list[Check]:
     """Failures whose own words are worth showing: users' scripts, and the first if no finding explains it."""
     failed = [check for check in report.checks if check.output and check.output != check.detail]
     scripts = [check for check in failed if check.name.startswith("script.")]
-    explained = any(finding.severity == "error" for finding in report.findings)
+    explained = any(each.severity == "error" and each.id != UNRECOGNISED for each in report.findings)
     return ([] if explained else [check for check in failed if check not in scripts][:1]) + scripts
 
 

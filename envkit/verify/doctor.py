@@ -11,7 +11,6 @@ from envkit.targets.needs import declaration, settings_for
 from envkit.targets.target import MACHINES, built_in
 from envkit.verify.collect import Settings
 from envkit.verify.evidence import Evidence, Installed
-from envkit.verify.findings import fixes
 from envkit.verify.proof import examine
 from envkit.verify.report import Finding, Report
 
@@ -59,22 +58,10 @@ class Diagnosis:
 
 def diagnose(runtime: Runtime, device: str | None = None, *, timeout: float | None = None) -> Diagnosis:
     report, evidence = examine(runtime, device, Settings(import_orders=True, timeout=timeout))
-    host, findings = evidence.host, report.findings
-    if evidence.failures and not any(finding.severity == "error" for finding in findings):
-        findings = (_unrecognised(evidence), *findings)
+    host = evidence.host
     settings = settings_for(host) if host.platform in MACHINES.values() else None
     target = declaration("this-machine", settings) if settings and built_in(settings["base"]) else None
-    return Diagnosis(_machine(host), _environment(evidence), findings, target, host, report)
-
-
-def _unrecognised(evidence: Evidence) -> Finding:
-    first = evidence.failures[0]
-    fix = f"# Rule out changed or missing files:\n{fixes.reinstall(evidence)}"
-    if first.name == "python":
-        fix = "# Make a new environment:\nenvkit create"
-    return Finding(
-        "unrecognised", "error", f"{first.name} failed, for no reason that envkit knows", first.detail, fix
-    )
+    return Diagnosis(_machine(host), _environment(evidence), report.findings, target, host, report)
 
 
 def _machine(host: Host) -> dict[str, str]:
@@ -93,7 +80,7 @@ def _machine(host: Host) -> dict[str, str]:
 
 def _environment(evidence: Evidence) -> dict[str, str]:
     runtime, python = evidence.runtime, evidence.facts.get("python")
-    described = f"{python['version']} for {python['machine']}" if python else "does not start"
+    described = f"{python['version']} for {python['machine']}" if python else "unknown"
     lines = {"Python": f"{described}, at {runtime.python}"}
     if runtime.lock:
         lines["target"] = runtime.lock.target.name

@@ -90,7 +90,11 @@ def _objections(torch: Installed, companion: Installed) -> Iterator[str]:
                 f"{companion.name} {companion.release} is a {theirs} build, "
                 f"but torch {torch.release} is a {ours} build"
             )
-    for text in companion.records[-1]["requires"] if companion.records else ():
+    requirements = list(companion.records[-1]["requires"]) if companion.records else []
+    # conda's builds state no requirement here, but were solved for the torch that conda installed.
+    if companion.from_conda and torch.conda and torch.replaced_by_wheel:
+        requirements.append(f"torch=={facts.series(torch.conda['version'])}.*")
+    for text in requirements:
         if not _satisfies(torch, text):
             yield f"{companion.name} {companion.version} needs {text}, but torch is {torch.version}"
 

@@ -11,6 +11,7 @@ Status = Literal["passed", "failed", "skipped"]
 Severity = Literal["error", "warning", "note"]
 Outcome = Literal["proved", "other-device", "device-absent", "no-torch", "failed"]
 SEVERITIES = ("error", "warning", "note")
+UNRECOGNISED = "unrecognised"
 _NAMED_FAILURES = 4
 
 

@@ -132,9 +132,7 @@ def test_pip_replaced_condas_torch(envkit, sketch, wheel):
 
 
 def test_ld_library_path_shadows_a_library_and_the_fix_can_be_pasted(envkit, sketch, tmp_path):
-    sketch.add(
-        "torch", "2.6.0+cu124", raises("libcusparse.so.12: undefined symbol: __nvJitLinkComplete_12_4")
-    )
+    sketch.add("torch", "2.6.0+cu124", raises("version `libnvJitLink.so.12' not found"))
     own = sketch.write("nvidia/nvjitlink/lib/libnvJitLink.so.12", "").parent
     old = sketch.write(tmp_path / "cuda-12.1" / "libnvJitLink.so.12", "").parent
     driver = sketch.write(tmp_path / "my $driver" / "libcuda.so.1", "").parent

@@ -3,7 +3,6 @@
 import json
 import shutil
 import subprocess
-import sys
 
 from support.small_project import SmallProject
 from support.wheels import Wheel
@@ -13,7 +12,7 @@ def by_name(report):
     return {check["name"]: check for check in report["checks"]}
 
 
-def test_a_stray_pip_install_of_torch_fails_the_proof(envkit, training_project, tmp_path):
+def test_a_stray_pip_install_of_torch_fails_the_proof(envkit, training_project, tmp_path, on):
     shutil.copy(training_project.folder / "environment.yml", envkit.folder)
     shutil.copytree(training_project.folder / "lockfiles", envkit.folder / "lockfiles")
     envkit("create", "--locked", "--no-verify")
@@ -22,14 +21,20 @@ def test_a_stray_pip_install_of_torch_fails_the_proof(envkit, training_project, 
     assert by_name(report)["lock"]["detail"] == "as locked: torch, torchvision"
     assert report["summary"] in envkit("status").out
 
+    elsewhere = envkit.write("", "elsewhere/torch/__init__.py").parents[1]
+    on(pythonpath=elsewhere)
+    assert "error: PYTHONPATH supplies torch" in envkit("verify", code=1).out
+    on()
+
     prefix = envkit.folder / ".envkit" / "linux-cpu"
     wheel = Wheel("torch", "2.1.0").save(tmp_path)
-    install = ["pip", "install", "--no-config", "--no-cache", "--offline", "--python", prefix, wheel]
-    subprocess.run([sys.executable, "-m", "uv", *install], check=True, capture_output=True)
+    subprocess.run([prefix / "bin" / "python", "-m", "pip", "install", "--no-index", wheel], check=True)
     out = envkit("verify", code=1).out
     assert "error: the environment no longer holds the locked torch family" in out
     assert f"torch is 2.1.0, but the lock has {report['versions']['torch']}" in out
     assert "envkit create --target linux-cpu --repair" in out
+    assert "needs torch==" in out
+    assert out.count("error: ") == 1
     assert "Failed: lock" in envkit("status", code=None).out
 
 

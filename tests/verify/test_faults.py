@@ -66,6 +66,7 @@ def test_an_error_or_crash_fails_one_check_and_the_rest_still_run(envkit, plante
     report = verify(envkit, planted(fault))
     assert list(failures(report)) == [check]
     assert cause in failures(report)[check]["detail"]
+    assert cause in report["findings"][0]["cause"]
     assert report["checks"][-1]["name"] == "sgd"
     assert report["checks"][-1]["status"] == "passed"
 

@@ -11,4 +11,9 @@ _RULES = (*packages.RULES, *libraries.RULES, *hardware.RULES, *results.RULES)
 def findings_in(evidence: Evidence) -> tuple[Finding, ...]:
     """Worst first."""
     found = [finding for rule in _RULES for finding in rule(evidence)]
+    if evidence.failure("lock"):
+        # Other errors are then about packages that should not be here, and their fixes would mislead.
+        found = [each for each in found if each.severity != "error" or each.id in ("drift", "pythonpath")]
+    if not any(finding.severity == "error" for finding in found):
+        found += results.unrecognised(evidence)
     return tuple(sorted(found, key=lambda finding: SEVERITIES.index(finding.severity)))

@@ -35,7 +35,7 @@ def rosetta(evidence: Evidence) -> Iterator[Finding]:
 
 def wrong_build(evidence: Evidence) -> Iterator[Finding]:
     gpus, built_for = evidence.wanted_gpus, facts.accelerator_of(evidence.variant)
-    if not evidence.torch or not gpus or evidence.wanted_kind == "mps" or fit.drift(evidence):
+    if not evidence.torch or not gpus or evidence.wanted_kind == "mps":
         return
     if all(gpu.accelerator != built_for for gpu in gpus) and evidence.device.get("id", "cpu") == "cpu":
         windows = " PyPI's Windows wheels are CPU only." if fixes.on_windows(evidence) else ""
@@ -144,8 +144,6 @@ def gpu_unusable(evidence: Evidence) -> Iterator[Finding]:
     failed, kind = evidence.failure("device"), evidence.wanted_kind
     explained = (rosetta, wrong_build, old_driver)
     if not failed or "torch cannot use" not in failed.detail or any(list(r(evidence)) for r in explained):
-        return
-    if fit.drift(evidence):
         return
     environ = evidence.runtime.environ
     if mask := next((name for name in _MASKS.get(kind, ()) if name in environ), None):

@@ -14,6 +14,7 @@ _SHADOWABLE = re.compile(
     r"lib(torch|c10|cudnn|cublas|cudart|cufft|curand|cusolver|cusparse|cupti|nccl|nvJitLink|nvrtc|nvshmem"
     r"|amdhip|hipblas|rocblas|MIOpen|rccl|sycl|mkl|i?omp|gomp|stdc\+\+).*\.so(\.\d+)?"
 )
+_WRONG_LIBRARY = "undefined symbol|CUDNN_STATUS|cuDNN version incompat|CUBLAS_STATUS|crashed with"
 
 
 def duplicate_openmp(evidence: Evidence) -> Iterator[Finding]:
@@ -129,9 +130,8 @@ def shadowed(evidence: Evidence) -> Iterator[Finding]:
                 culprits.setdefault(folder, []).append(name)
     kept = ":".join(folder for folder in listed if folder not in culprits)
     for folder, names in culprits.items():
-        blamed = evidence.said(
-            "|".join(re.escape(f"{Path(folder)}/{name}") for name in names)
-        ) or evidence.said(r"undefined symbol|CUDNN_STATUS|cuDNN version incompat|CUBLAS_STATUS|crashed with")
+        paths = (re.escape(f"{Path(folder)}/{name}") for name in names)
+        blamed = evidence.failure("torch.import") or evidence.said("|".join([*paths, _WRONG_LIBRARY]))
         yield Finding(
             "shadowed-libraries",
             "error" if blamed else "warning",

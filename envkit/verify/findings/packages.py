@@ -10,6 +10,12 @@ from envkit.verify.findings import fixes
 from envkit.verify.report import Finding
 
 
+def old_python(evidence: Evidence) -> Iterator[Finding]:
+    if evidence.failure("python") and (said := evidence.said(r"envkit's checks need Python [\d.]+ or later")):
+        fix = "# Make an environment with a later one:\nenvkit create"
+        yield Finding("old-python", "error", "this Python is too old to check", f"{said[0]}.", fix)
+
+
 def torch_missing(evidence: Evidence) -> Iterator[Finding]:
     if "packages" in evidence.facts and not evidence.torch and not evidence.runtime.lock:
         yield Finding(
@@ -39,7 +45,10 @@ def hidden_by_pythonpath(evidence: Evidence) -> Iterator[Finding]:
 
 
 def drift(evidence: Evidence) -> Iterator[Finding]:
-    if problems := [problem for problem in fit.drift(evidence) if "outside the environment" not in problem]:
+    problems = fit.drift(evidence)
+    if any(hidden_by_pythonpath(evidence)):
+        problems = [problem for problem in problems if "outside the environment" not in problem]
+    if problems:
         yield Finding(
             "drift",
             "error",
@@ -81,11 +90,11 @@ def family_mismatch(evidence: Evidence) -> Iterator[Finding]:
     names = " and ".join(reasons) or ("torchaudio" if symptom and "udio" in symptom[0] else "torchvision")
     cause = "; ".join(reasons.values()) or f"{names} was compiled for another build of torch"
     fix = fixes.reinstall(evidence)
-    if evidence.runtime.lock and not fit.drift(evidence):
+    if evidence.runtime.lock:
         fix = fixes.through_manifest(
             evidence, f"take torch and {names} from one source, at matching releases"
         )
-    elif not evidence.runtime.lock and "--index-url" in fix and evidence.torch:
+    elif "--index-url" in fix and evidence.torch:
         fix += _from_pypi_instead(evidence, evidence.torch.release)
     yield Finding(
         "family-mismatch",
@@ -137,4 +146,13 @@ def missing_module(evidence: Evidence) -> Iterator[Finding]:
             )
 
 
-RULES = (torch_missing, hidden_by_pythonpath, drift, two_torches, family_mismatch, numpy_2, missing_module)
+RULES = (
+    old_python,
+    torch_missing,
+    hidden_by_pythonpath,
+    drift,
+    two_torches,
+    family_mismatch,
+    numpy_2,
+    missing_module,
+)

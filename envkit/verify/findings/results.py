@@ -6,7 +6,7 @@ from envkit.verify.collect import MPS_FALLBACK
 from envkit.verify.evidence import Evidence
 from envkit.verify.findings import fixes
 from envkit.verify.fit import NOT_ON_MPS
-from envkit.verify.report import Finding
+from envkit.verify.report import UNRECOGNISED, Finding
 
 _NOT_ARITHMETIC = ("lock", "family", "device.build", "mps.fallback", "trainer.n_gpu")
 _PLACEMENT = (".placement", "trainer.device")
@@ -89,6 +89,20 @@ def short_of_memory(evidence: Evidence) -> Iterator[Finding]:
             "The checks need only a few megabytes beyond torch's own start-up, so another program holds it.",
             "# Wait for that program, or pick another GPU:\nenvkit verify --device cuda:1",
         )
+
+
+def unrecognised(evidence: Evidence) -> Iterator[Finding]:
+    """For when no rule explains a failure. A user's own script speaks for itself."""
+    failed = next((check for check in evidence.failures if not check.name.startswith("script.")), None)
+    if not failed:
+        return
+    fix = f"# Rule out changed or missing files:\n{fixes.reinstall(evidence)}"
+    if failed.name == "python" and not evidence.runtime.lock:
+        fix = "# Pass --python for another environment, or make one:\nenvkit create"
+    if failed.detail.startswith("hung"):
+        fix = f"# If the machine is only slow, raise --timeout.\n{fix}"
+    problem = f"{failed.name} failed, in a way that matches no known problem"
+    yield Finding(UNRECOGNISED, "error", problem, failed.detail, fix)
 
 
 RULES = (mps_operator, short_of_memory, misplaced, wrong_results)
