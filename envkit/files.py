@@ -82,10 +82,13 @@ def remove_tree(path: Path) -> None:
     shutil.rmtree(path, ignore_errors=True)
 
 
-def discard_tree(path: Path) -> None:
-    """Remove a folder of the cache, renamed first so that no other envkit meets half of it."""
+def discard(path: Path) -> None:
+    """Remove an entry of the cache. A folder is renamed first, so that no other envkit meets half of it."""
     with suppress(FileNotFoundError):
-        remove_tree(path.rename(sibling_temp(path)))
+        if path.is_dir():
+            remove_tree(path.rename(sibling_temp(path)))
+        else:
+            path.unlink()
 
 
 def is_link(path: Path) -> bool:

@@ -15,6 +15,8 @@ from envkit.errors import EnvkitError
 
 OLD_SETUPTOOLS = "setuptools<81"
 """The releases that still have pkg_resources."""
+NO_TORCH = "torch==0.0.0"
+"""As a build constraint, it stops a build from fetching gigabytes of a torch that is not the locked one."""
 
 # These tune speed, never the result.
 _KEPT = ("UV_CONCURRENT_DOWNLOADS", "UV_CONCURRENT_BUILDS", "UV_CONCURRENT_INSTALLS", "UV_HTTP_RETRIES")

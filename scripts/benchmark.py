@@ -73,7 +73,7 @@ class Tool:
 
 
 def manifest(conda, pip, more):
-    return f"channels: [conda-forge]\ndependencies: {json.dumps([*conda, *[{'pip': pip}] * bool(pip)])}\n{more}\n"
+    return f"channels: [conda-forge]\ndependencies: {json.dumps([*conda, {'pip': pip}])}\n{more}\n"
 
 
 def envkit_in(folder, conda, pip, targets):
@@ -208,7 +208,7 @@ def scale(scratch, arguments):
     bases = list(TARGETS) * 4
     # Services of one SDK: as many small wheels as one likes, each with one shared dependency.
     services = (
-        "acm amp amplify appconfig appflow appmesh apprunner appstream appsync athena autoscaling backup batch "
+        "acm amp amplify appconfig appflow appmesh apprunner appstream appsync athena account backup batch "
         "braket budgets ce chime cloud9 cloudfront cloudhsm cloudsearch cloudtrail cloudwatch codebuild "
         "codecommit codedeploy comprehend config connect databrew datasync dax detective dlm dms docdb ds "
         "dynamodb ebs ecr ecs efs eks elb emr es events firehose fis fms"

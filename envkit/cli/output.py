@@ -18,6 +18,7 @@ from envkit.secrets import redact
 if TYPE_CHECKING:
     from rich.progress import Progress
 
+_SECONDS_BETWEEN_LINES = 10
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _OTHER_CONTROL = re.compile(r"\x1b(?!\[[0-9;]*m)|[\x00-\x08\x0b-\x1a\x1c-\x1f\x7f-\x9f]")
 
@@ -81,7 +82,7 @@ def show_error(error: EnvkitError) -> None:
 
 
 class Terminal(progress.Listener):
-    """Bars on a terminal; elsewhere one plain line as a task starts and one for each quarter of it."""
+    """Bars on a terminal; elsewhere one plain line as a task starts and its figures now and then."""
 
     def __init__(self) -> None:
         self._bars: Progress | None = None
@@ -112,13 +113,12 @@ class Terminal(progress.Listener):
         import time
 
         err(f"{title}...")
-        last_time, last_quarter = time.monotonic(), 0
+        last_time = time.monotonic()
 
         def update(finished: int, total: int, figures: str) -> None:
-            nonlocal last_time, last_quarter
-            quarter = 4 * finished // total if total else 0
-            if quarter > last_quarter and time.monotonic() - last_time > 2:
-                last_time, last_quarter = time.monotonic(), quarter
+            nonlocal last_time
+            if time.monotonic() - last_time > _SECONDS_BETWEEN_LINES:
+                last_time = time.monotonic()
                 err(f"{title}: {figures}")
 
         yield update

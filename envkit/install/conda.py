@@ -6,7 +6,7 @@ from pathlib import Path
 
 from envkit import settings
 from envkit.errors import LinkError
-from envkit.files import discard_tree
+from envkit.files import discard
 from envkit.install.locate import full_url
 from envkit.lock.model import Package
 
@@ -64,4 +64,4 @@ def link(archives: Mapping[Package, Path], prefix: Path) -> None:
 
 
 def forget_unpacked(package: Package) -> None:
-    discard_tree(cache_dir() / stem(package.filename))
+    discard(cache_dir() / stem(package.filename))

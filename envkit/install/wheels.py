@@ -5,7 +5,7 @@ from pathlib import Path
 
 from envkit import uv
 from envkit.errors import LinkError
-from envkit.files import discard_tree
+from envkit.files import discard
 from envkit.install.drift import distribution_name
 from envkit.install.layout import python_in
 
@@ -39,11 +39,17 @@ def release_of(filename: str) -> tuple[str, str]:
 
 
 def unpacked() -> dict[Path, tuple[str, str]]:
-    """The folders of uv's cache that each hold one wheel. uv unpacks again any that has gone."""
-    return {info.parent: release_of(info.name) for info in uv.cache_dir().glob("archive-v*/*/*-*.dist-info")}
+    """What uv's cache holds for each release: first the entries that point to its folder, then the folder."""
+    cache = uv.cache_dir()
+    pointers = {
+        path: (path.parent.name, path.name.split("-")[0]) for path in cache.glob("wheels-v*/index/*/*/*.rev")
+    }
+    return pointers | {
+        info.parent: release_of(info.name) for info in cache.glob("archive-v*/*/*-*.dist-info")
+    }
 
 
 def forget_unpacked(wheel: Path) -> None:
-    for folder, release in unpacked().items():
+    for path, release in unpacked().items():
         if release == release_of(wheel.name):
-            discard_tree(folder)
+            discard(path)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from envkit import settings
 from envkit.errors import EnvkitError
-from envkit.files import discard_tree
+from envkit.files import discard
 from envkit.install import conda, sources, unpacked, wheels
 from envkit.install.in_use import is_in_use
 from envkit.lock.model import Lock
@@ -49,10 +49,8 @@ def remove(project: Project | None, items: Iterable[Item]) -> None:
             continue
         if project and item.kind == "environment":
             project.home.discard(item.path)
-        elif item.path.is_dir():
-            discard_tree(item.path)
         else:
-            item.path.unlink(missing_ok=True)
+            discard(item.path)
 
 
 def _generations(project: Project, cutoff: float, keep_previous: bool) -> Iterator[Item]:
@@ -119,7 +117,7 @@ def _unused_cache(locks: list[Lock], cutoff: float) -> Iterator[Item]:
         "partial downloads": cache.glob("partial/" + "?" * 64),
     }
     for label, paths in unused.items():
-        yield from (Item("cache", label, path) for path in sorted(paths) if is_old(path))
+        yield from (Item("cache", label, path) for path in list(paths) if is_old(path))
 
 
 def _with_sizes(items: list[Item]) -> list[Item]:
