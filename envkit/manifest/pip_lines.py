@@ -132,6 +132,10 @@ class PipLines:
             if re.search(r"[/\\]|^[.$]|@ ?(file:|[.$])", body) or body.endswith(_ARCHIVES):
                 return self._reference(text, origin)
             parsed = Requirement(text)
+            # Nothing on an index has a version that only === could match.
+            specifier = SpecifierSet(str(parsed.specifier).lower().replace("===", "=="))
+            if any(clause.operator == "===" for clause in specifier):
+                raise ValueError("That is not a version.")
         except (ValueError, RecursionError) as error:
             hint = (
                 "pip pins with ==, as numpy==2.1." if re.match(r"[\w.-]+ ?=[^=]", text) else "Mend the line."
@@ -144,7 +148,7 @@ class PipLines:
             )
         return PipRequirement(
             name=canonicalize_name(parsed.name),
-            specifier=str(SpecifierSet(str(parsed.specifier).lower())),
+            specifier=str(specifier),
             extras=_extras(",".join(parsed.extras)),
             marker=str(parsed.marker or ""),
         )

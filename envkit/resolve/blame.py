@@ -1,63 +1,79 @@
 """From a solver's failure to the lines of the manifest that it is about."""
 
+import re
+
 from envkit.errors import EnvkitError, NoSolutionError
 from envkit.manifest.model import CondaSpec, PipRequirement
 from envkit.manifest.request import Request
 from envkit.resolve import names
+from envkit.resolve.channels import MissingChannelError
+from envkit.resolve.exports import is_export, is_foreign
 from envkit.secrets import strip_credentials
 
 Line = CondaSpec | PipRequirement
-_EXPORT_SIGNS = 3
 _MOST_SHOWN = 6
+_NAME = r"\w+(?:[.-]+\w+)*"
+# Many packages are named by plain words (wheel, build, future), so a name counts only beside a version,
+# in quotes, or after a word that leads to one.
+_MENTION = re.compile(
+    rf"(?P<lead>(?:you require|versions of|is no|Because|and) |`)(?P<led>{_NAME})"
+    rf"|(?P<name>{_NAME})(?= ?[=<>!~*\[{{@]| \d)"
+)
 
 
 def lines_of(request: Request) -> list[Line]:
     return [*request.conda, *request.pip]
 
 
-def is_export(request: Request) -> bool:
-    """Whether the file looks like the output of `conda env export`."""
-    signs = [
-        spec
-        for spec in request.conda
-        if (spec.build and "*" not in spec.build)
-        or (spec.version and names.matches_any(spec.name, names.known("platform_only")))
-    ]
-    return len(signs) >= _EXPORT_SIGNS
-
-
 def blamed(request: Request, error: EnvkitError) -> list[Line]:
-    """The lines that the failure names, in the order that it names them."""
-    text = strip_credentials(f"{error.what}\n{error.why}")
-    words = list(dict.fromkeys(word.lower().replace("_", "-") for word in names.WORD.findall(text)))
-    if any(word.startswith("cp3") for word in words):
+    """The lines that the failure names, the likeliest first. Python comes last: most conflicts mention it."""
+    text = strip_credentials(error.why)
+    mentions = sorted(_MENTION.finditer(text), key=lambda match: match["lead"] != "you require ")
+    words = list(dict.fromkeys((m["led"] or m["name"]).lower().replace("_", "-") for m in mentions))
+    if "`cp3" in text or "python-abi" in words:
         words.append("python")
     found = []
     for line in lines_of(request):
         spellings = {line.name.replace("_", "-"), names.pypi_name(line.name)}
         url = line.url if isinstance(line, PipRequirement) else ""
-        by_url = "://" in url and names.repository(url)[0].removeprefix("git+") in text
-        if by_url or (line.origin and error.what.startswith(f"{line.origin}:")):
+        if _is_named_in(error, line):
+            found.append((-2, line))
+        elif "://" in url and names.repository(url)[0].removeprefix("git+") in text:
             found.append((-1, line))
         elif positions := [words.index(word) for word in spellings if word in words]:
-            found.append((min(positions), line))
+            found.append((len(words) if line.name == "python" else min(positions), line))
     return [line for _, line in sorted(found, key=lambda pair: pair[0])]
 
 
+def _is_named_in(error: EnvkitError, line: Line) -> bool:
+    return bool(line.origin) and error.what.startswith(f"{line.origin}:")
+
+
 def with_lines(error: NoSolutionError, request: Request, relaxed: bool) -> NoSolutionError:
+    if isinstance(error, MissingChannelError):
+        return _with_channel(error, request)
     lines = blamed(request, error)
-    if not any(error.what.startswith(f"{line.origin}:") for line in lines):
-        error.why += "".join(f"\n{line.origin}: {line}" for line in lines[:_MOST_SHOWN])
-    can_loosen = any(line.version if isinstance(line, CondaSpec) else line.specifier for line in lines)
-    if not relaxed and is_export(request):
+    if lines and not re.match(r".*:\d+: ", error.what):
+        error.what = f"{lines[0].origin}: {error.what}"
+    error.why = error.why + "".join(f"\n{line.origin}: {line}" for line in lines[:_MOST_SHOWN])
+    error.why = error.why.strip()
+    is_pinned = any(line.version if isinstance(line, CondaSpec) else line.specifier for line in lines)
+    if relaxed or error.is_final:
+        offer = (
+            "" if error.hint else "Change or remove that line, or limit it with a selector, as `# [linux]`."
+        )
+    elif is_export(request):
         offer = "This file is a full export from one machine: --relax drops what belongs to that machine."
-    elif not relaxed and can_loosen and not error.is_final:
+    elif is_pinned and not any(is_foreign(line, request.target) for line in lines):
         offer = "Change the line, or pass --relax to loosen only the pins that cannot be met."
     else:
-        offer = (
-            ""
-            if error.hint
-            else "Change or remove that line, or limit it with a selector such as `# [linux]`."
-        )
+        offer = "Change the line, or pass --relax to loosen pins and drop other platforms' packages."
     error.hint = f"{error.hint} {offer}".strip()
+    return error
+
+
+def _with_channel(error: MissingChannelError, request: Request) -> NoSolutionError:
+    origins = [channel.origin for channel in request.channels if channel.name == error.channel]
+    origins += [spec.origin for spec in request.conda if spec.channel == error.channel]
+    error.what = ": ".join([*origins[:1], error.what])
     return error

@@ -3,22 +3,37 @@
 import re
 from collections.abc import Sequence
 
+from envkit.errors import NoSolutionError
 from envkit.manifest.model import CondaSpec
 from envkit.manifest.request import Request
 from envkit.resolve.names import known, matches_any
 
 _PYTORCH = re.compile(r"(.+://.+/)?pytorch(-nightly|-test|-lts)?")
 _DEFAULTS = ("defaults", "default", "anaconda", "main", "pkgs/main", "pkgs/r", "pkgs/free")
+_DEFAULTS_URL = re.compile(r"https?://repo\.(anaconda|continuum)\.\w+/pkgs/\w+")
 _ANACONDA_MAIN = "main"
+
+
+class MissingChannelError(NoSolutionError):
+    def __init__(self, channel: str, why: str) -> None:
+        hint = "Mend its name, or pass --relax to do without it."
+        super().__init__(f"there is no channel {channel}", why, hint)
+        self.channel = channel
+
+    is_final = True
+
+
+def _is_defaults(channel: str) -> bool:
+    return channel in _DEFAULTS or bool(_DEFAULTS_URL.fullmatch(channel))
 
 
 def stand_in(channel: str, request: Request) -> str:
     """The channel to use for one that the manifest names; empty for none."""
     if channel == "nodefaults" or _PYTORCH.fullmatch(channel):
         return ""
-    if channel in _DEFAULTS:
-        return _ANACONDA_MAIN if request.use_defaults else "conda-forge"
-    return channel
+    if _is_defaults(channel) and not request.use_defaults:
+        return "conda-forge"
+    return _ANACONDA_MAIN if channel in _DEFAULTS else channel
 
 
 def channels_for(request: Request, kept: Sequence[CondaSpec], notes: list[str]) -> tuple[str, ...]:
@@ -28,9 +43,9 @@ def channels_for(request: Request, kept: Sequence[CondaSpec], notes: list[str]) 
     channels: list[str] = []
     for channel in dict.fromkeys(listed + named):
         if channel not in named and _served_only_torch(channel, kept):
-            notes.append(f"channel {channel} is not used: it served only torch's build")
+            notes.append(f"channel {channel} is not used: it served only torch and what is built against it")
             continue
-        if channel in _DEFAULTS and not request.use_defaults:
+        if _is_defaults(channel) and not request.use_defaults:
             notes.append(f"conda-forge stands in for channel {channel}, whose licence may not cover you")
         elif _PYTORCH.fullmatch(channel):
             nightly = "; a -nightly target takes nightlies" * channel.endswith("nightly")
@@ -48,4 +63,4 @@ def channels_for(request: Request, kept: Sequence[CondaSpec], notes: list[str]) 
 def _served_only_torch(channel: str, kept: Sequence[CondaSpec]) -> bool:
     if re.fullmatch(r"nvidia(/label/.*)?", channel):
         return not any(matches_any(spec.name, known("cuda_only")) for spec in kept)
-    return channel == "xformers"
+    return channel in ("xformers", "pyg", "rusty1s")

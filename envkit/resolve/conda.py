@@ -23,6 +23,8 @@ from envkit.errors import (
 from envkit.lock.model import Package
 from envkit.manifest.model import CondaSpec
 from envkit.net import credentials, mirrors
+from envkit.resolve import nearest
+from envkit.resolve.channels import MissingChannelError
 from envkit.resolve.watchdog import StalledError, repodata_dir, watched
 from envkit.secrets import redact, strip_credentials
 from envkit.targets import facts
@@ -152,15 +154,29 @@ class Channels:
         except (exceptions.GatewayError, StalledError) as error:
             raise _unavailable(str(error), channels) from None
 
-    def versions(self, target: Target, channels: Sequence[str], names: Iterable[str]) -> dict[str, list[str]]:
-        """The published versions of each name, oldest first."""
+    def _published(
+        self, target: Target, channels: Sequence[str], names: Iterable[str]
+    ) -> list[rattler.RepoDataRecord]:
+        """Oldest first."""
         sources = [rattler.Channel(_channel_url(channel)) for channel in channels]
         platforms = [rattler.Subdir(target.platform), rattler.Subdir("noarch")]
-        listed = watched(self._gateway.query(sources, platforms, list(names), False))
+        try:
+            listed = watched(self._gateway.query(sources, platforms, list(names), False))
+        except (exceptions.GatewayError, StalledError) as error:
+            raise _unavailable(str(error), channels) from None
+        return sorted((record for found in listed for record in found), key=lambda record: record.version)
+
+    def versions(self, target: Target, channels: Sequence[str], names: Iterable[str]) -> dict[str, list[str]]:
+        """The published versions of each name, oldest first."""
         versions: dict[str, dict[str, None]] = {}
-        for record in sorted((record for found in listed for record in found), key=lambda r: r.version):
+        for record in self._published(target, channels, names):
             versions.setdefault(record.name.normalized, {})[str(record.version)] = None
         return {name: list(found) for name, found in versions.items()}
+
+    def needs(self, target: Target, channels: Sequence[str], name: str) -> set[str] | None:
+        """What the newest release of a package depends on. None where there is no such package."""
+        records = self._published(target, channels, [name])
+        return {_split(dependency)[0] for dependency in records[-1].depends} if records else None
 
     def _no_solution(self, why: str, target: Target, channels: Sequence[str]) -> NoSolutionError:
         what = f"conda has no solution for {target.name}"
@@ -168,10 +184,8 @@ class Channels:
             return NoSolutionError(what, why)
         name, place = missing[1], f"{', '.join(channels)} for {target.platform}"
         if versions := self.versions(target, channels, [name]).get(name):
-            return NoSolutionError(
-                what,
-                f"There is no {name} {missing[2]} in {place}. Its newest are {', '.join(versions[-6:])}.",
-            )
+            near = ", ".join(nearest.around(missing[2], versions))
+            return NoSolutionError(what, f"There is no {name} {missing[2]} in {place}. Nearest: {near}.")
         sources = [rattler.Channel(_channel_url(channel)) for channel in channels]
         listed = watched(
             self._gateway.names(sources, [rattler.Subdir(target.platform), rattler.Subdir("noarch")])
@@ -207,7 +221,7 @@ def _record(record: rattler.RepoDataRecord) -> Record:
     return Record(package, tuple(record.depends))
 
 
-def _unavailable(cause: str, channels: Sequence[str]) -> NetworkError:
+def _unavailable(cause: str, channels: Sequence[str]) -> EnvkitError:
     from envkit.net import http
 
     url = re.search(r"https?://[^\s)']+", cause)
@@ -217,6 +231,11 @@ def _unavailable(cause: str, channels: Sequence[str]) -> NetworkError:
         return NetworkError(
             f"the index of {', '.join(channels)} is not in the cache", why, "Run it once without --offline."
         )
+    for channel in (c for c in channels if re.fullmatch(r"[\w./-]+", c) and c != "conda-forge"):
+        if re.search(rf"/{re.escape(channel)}\b", cause) and re.search(
+            r"could not find subdir|\b40[34]\b", cause
+        ):
+            return MissingChannelError(channel, why)
     hint = f"Check the network and the channels' names, or set {mirrors.CONDA} to a mirror."
     if "(Connect)" in cause:
         return UnreachableError(f"{place} cannot be reached", why, hint)

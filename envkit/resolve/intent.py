@@ -16,6 +16,7 @@ from envkit.manifest.model import CondaSpec, PipRequirement, Setting
 from envkit.manifest.request import Request
 from envkit.resolve import names
 from envkit.resolve.channels import channels_for, stand_in
+from envkit.resolve.geometric import for_accelerator
 from envkit.resolve.tags import marker_environment
 from envkit.targets import facts
 from envkit.targets.choice import PYTHON_MINORS, Want
@@ -26,7 +27,8 @@ from envkit.uv import OLD_SETUPTOOLS
 _VARIANT = r"cpu|xpu|cu\d{2,4}|rocm\d+(?:\.\d+)+"
 # The PyTorch index or a mirror of it, as an index or as one of its old find-links pages.
 _TORCH_URL = re.compile(
-    rf"https?://[^/]*(?:pytorch\.org/whl|.*/whl(?=/(?:nightly|test|{_VARIANT})\b)|.*/pytorch-wheels)"
+    r"https?://(?!flashinfer)[^/]*(?:pytorch\.org/whl|.*/pytorch-wheels"
+    rf"|(?:/.*torch[^/]*)?/whl(?=/(?:nightly|test|{_VARIANT})\b))"
     rf"(?:/lts/[\d.]+)?(?:/(?P<channel>nightly|test))?(?:/(?P<variant>{_VARIANT}))?(?:/torch\w*(?:\.html)?)?"
 )
 
@@ -79,11 +81,11 @@ def read_intent(request: Request, options: Options, conda_torch: bool) -> Intent
     conda = [spec for spec in request.conda if not _overridden(spec, pip, notes)]
 
     from_conda = [spec for spec in conda if names.pypi_name(spec.name) in FAMILY]
-    dependents = [spec for spec in conda if spec.name.replace("_", "-") in names.known("needs_torch")]
+    dependents = [spec for spec in conda if names.needs_torch(spec.name)]
     family = [*map(names.as_pip, from_conda), *(line for line in pip if line.name in FAMILY and not line.url)]
     own_torch = any(line.name == "torch" and line.url for line in pip)
     selectors = [spec for spec in conda if spec.name in names.known("selects_build")]
-    if not (family or dependents):
+    if not (family or dependents) and target.accelerator == "cuda":
         selectors = [spec for spec in selectors if not spec.name.startswith("cuda")]
     elif conda_torch and target.accelerator == "cuda":
         selectors = [spec for spec in selectors if spec.name != "cuda-version"]
@@ -95,6 +97,7 @@ def read_intent(request: Request, options: Options, conda_torch: bool) -> Intent
         option: match for option in request.pip_options if (match := _TORCH_URL.fullmatch(option.value))
     }
     notes += [f"--{option.name} {option.value} serves only the torch family" for option in indexes]
+    pip, pages = for_accelerator(pip, [o for o in request.pip_options if o not in indexes], target, notes)
     channel = _channel(target, options, family, [match["channel"] for match in indexes.values()], notes)
     variant = _required_variant(target, family, notes)
     hints = [*(match["variant"] for match in indexes.values()), *map(_hint, selectors + from_conda)]
@@ -124,7 +127,7 @@ def read_intent(request: Request, options: Options, conda_torch: bool) -> Intent
         family=tuple(merged.values()),
         conda=tuple(kept),
         pip=tuple(line for line in pip if line not in family),
-        pip_options=tuple(option for option in request.pip_options if option not in indexes),
+        pip_options=tuple(pages),
         channels=(),
         wants_cpu="cpu" in hints and not any("+cu" in line.specifier for line in family),
         notes=tuple(notes),
@@ -190,7 +193,7 @@ def _from_torch_url(line: PipRequirement) -> PipRequirement:
 def _overridden(spec: CondaSpec, pip: list[PipRequirement], notes: list[str]) -> bool:
     """pip runs after conda, so its exact pin or URL is what the file's author ended up with."""
     for line in pip:
-        if line.name == names.pypi_name(spec.name) and not line.is_constraint:
+        if line.name and line.name == names.pypi_name(spec.name) and not line.is_constraint:
             pin = (names.exact_pin(line.specifier) or "").partition("+")[0]
             if line.url or (pin and not names.admits(spec, pin)):
                 notes.append(f"conda's {spec} gives way to pip's {line}")
@@ -211,7 +214,7 @@ def _channel(
 ) -> str:
     if target.channel != "stable":
         return target.channel
-    is_pinned_stable = any(names.exact_pin(line.specifier) and not _is_nightly_pin(line) for line in family)
+    is_pinned_stable = any("==" in line.specifier and not _is_nightly_pin(line) for line in family)
     if (
         options.nightly
         or any(map(_is_nightly_pin, family))
@@ -252,7 +255,7 @@ def _merged(family: list[PipRequirement], channel: str, notes: list[str]) -> dic
         lines = [line for line in family if line.name == name]
         specifier = SpecifierSet()
         for line in lines:
-            public = SpecifierSet(re.sub(r"\+[\w.]+", "", line.specifier).replace("===", "=="))
+            public = SpecifierSet(names.without_local(line.specifier))
             if line.specifier and _is_set_aside(public, channel):
                 notes.append(f"{line} is set aside: this target takes {channel} builds")
             else:

@@ -35,6 +35,15 @@ def pypi_name(conda_name: str) -> str:
     return next(iter(pypi_names(conda_name)), "")
 
 
+def needs_torch(conda_name: str) -> bool:
+    return conda_name.replace("_", "-") in known("needs_torch")
+
+
+def without_local(specifier: str) -> str:
+    """==2.1.0+cu118 -> ==2.1.0"""
+    return re.sub(r"\+[\w.-]+", "", specifier)
+
+
 def specifier_of(spec: CondaSpec) -> SpecifierSet | None:
     """conda's version range in pip's words. None when pip has none, as for alternatives."""
     clauses = []

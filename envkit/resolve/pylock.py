@@ -3,10 +3,10 @@
 import os
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote, urlsplit
+from urllib.parse import parse_qs, unquote, urlsplit
 from urllib.request import url2pathname
 
-from envkit.errors import NoSolutionError
+from envkit.errors import EnvkitError, NoSolutionError
 from envkit.files import sha256_of
 from envkit.lock.model import Package
 from envkit.manifest.model import LOCAL
@@ -34,6 +34,7 @@ def package(entry: dict[str, Any], intent: Intent, python_minor: int) -> Package
         url = _local(Path(folder["path"]), intent)
         return Package("pip", name, version, url, editable=url in editables)
     file = entry.get("archive") or _best_file(entry, intent, python_minor)
+    _check_listed_hash(file, intent)
     url = file.get("url", "file:")
     if url.startswith("file:"):
         path = Path(file.get("path") or url2pathname(urlsplit(url).path))
@@ -46,6 +47,22 @@ def package(entry: dict[str, Any], intent: Intent, python_minor: int) -> Package
         redact(url.partition("#")[0]) + subdirectory,
         file.get("hashes", {}).get("sha256", ""),
     )
+
+
+def _check_listed_hash(file: dict[str, Any], intent: Intent) -> None:
+    """A URL's own #sha256=, or its line's --hash."""
+    for line in intent.pip:
+        location, _, fragment = line.url.partition("#")
+        listed = [*line.hashes, *parse_qs(fragment).get("sha256", [])]
+        found = file.get("hashes", {}).get("sha256")
+        if (
+            listed
+            and location
+            and redact(location) == redact(file.get("url", "")).partition("#")[0]
+            and found not in listed
+        ):
+            what = f"{line.origin}: the file does not have the listed hash"
+            raise EnvkitError(what, f"Its sha256 is {found}.", "Check the file, then mend the hash.")
 
 
 def _local(path: Path, intent: Intent) -> str:

@@ -1,142 +1,243 @@
-"""--relax: loosen only the pins that cannot be met, each as little as it can."""
+"""--relax: loosen only the pins that cannot be met, each as little as it can.
 
-import re
-from collections.abc import Callable
-from contextlib import suppress
-from dataclasses import replace
-from typing import TypeVar
+Lines that a failure names are set free, the least costly first, until there is a solution. Then each is
+brought back as near to what was written as still solves, so a line that was wrongly suspected ends unchanged.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from enum import IntEnum, auto
 
 from envkit import progress
 from envkit.errors import NoSolutionError
 from envkit.manifest.model import CondaSpec, PipRequirement
 from envkit.manifest.request import Request
-from envkit.resolve import names
-from envkit.resolve.blame import Line, blamed, is_export, lines_of
+from envkit.resolve import names, nearest
+from envkit.resolve.blame import Line, blamed, lines_of
+from envkit.resolve.channels import MissingChannelError
+from envkit.resolve.exports import is_export, without_machine
+from envkit.resolve.offers import Offers
+from envkit.resolve.solver import Registries, Solution
 from envkit.targets.facts import FAMILY
 
-T = TypeVar("T")
-Ladders = dict[Line, list[Line | None]]
+
+class Cost(IntEnum):
+    """What gives way first."""
+
+    ABSENT = auto()
+    """The target has no such conda package or wheel at all."""
+    PIN = auto()
+    PYTHON_PATCH = auto()
+    TORCH_PATCH = auto()
+    FROM_PYPI = auto()
+    EXPORTED = auto()
+    """An export lists every dependency, so a line of one may not be needed here."""
+    TORCH = auto()
+    PYTHON = auto()
 
 
-def relaxed(request: Request, solve: Callable[[Request], T]) -> tuple[T, list[str]]:
+@dataclass(frozen=True)
+class Step:
+    cost: Cost
+    line: Line | None
+    """None leaves it out."""
+
+
+def relaxed(
+    request: Request, solve: Callable[[Request], Solution], registries: Registries
+) -> tuple[Solution, list[str]]:
     """The solution, and a sentence for each change that it took."""
     export = is_export(request)
-    request, notes = _portable_lines(request)
-    ladders: Ladders = {line: [line, *_looser(line, export)] for line in lines_of(request)}
-    rungs = dict.fromkeys(ladders, 0)
-    doubtful: dict[Line, None] = {}
+    request, notes = without_machine(request)
+    while True:
+        try:
+            solution, changes = _Relaxation(request, solve, registries, export).run()
+            return solution, notes + changes
+        except MissingChannelError as error:
+            if (fewer := _without_channel(request, error.channel)) == request:
+                raise
+            request = fewer
+            notes.append(f"dropped channel {error.channel}: the server does not have it")
 
-    def attempt(rungs: dict[Line, int]) -> T:
-        lines = [ladders[line][rung] for line, rung in rungs.items()]
+
+def _without_channel(request: Request, name: str) -> Request:
+    return replace(
+        request,
+        channels=tuple(channel for channel in request.channels if channel.name != name),
+        conda=tuple(replace(spec, channel="") if spec.channel == name else spec for spec in request.conda),
+    )
+
+
+class _Relaxation:
+    def __init__(
+        self, request: Request, solve: Callable[[Request], Solution], registries: Registries, export: bool
+    ) -> None:
+        self._request, self._solve, self._export = request, solve, export
+        self._offers = Offers(request, registries)
+        self._now: dict[Line, Line | None] = {line: line for line in lines_of(request)}
+        self._costs: dict[Line, Cost] = {}
+        """How far each line that has been set free has given way."""
+
+    def run(self) -> tuple[Solution, list[str]]:
+        try:
+            return self._attempt({}), []
+        except NoSolutionError as error:
+            self._free_one(error)
+        with progress.task(f"Relaxing pins for {self._request.target.name}") as advance:
+            solution = self._first_solution()
+            advance(more=len(self._costs))
+            for line in sorted(self._costs, key=_precedence):
+                solution = self._tighten(line, solution)
+                advance(1)
+            solution = self._attempt({})
+        return solution, [_sentence(old, new, solution) for old, new in self._now.items() if new != old]
+
+    def _attempt(self, changes: dict[Line, Line | None]) -> Solution:
+        lines = dict.fromkeys((self._now | changes).values())
         conda = tuple(line for line in lines if isinstance(line, CondaSpec))
-        return solve(
-            replace(
-                request, conda=conda, pip=tuple(line for line in lines if isinstance(line, PipRequirement))
-            )
-        )
+        pip = tuple(line for line in lines if isinstance(line, PipRequirement))
+        return self._solve(replace(self._request, conda=conda, pip=pip))
 
-    with progress.task(f"Relaxing pins for {request.target.name}"):
+    def _first_solution(self) -> Solution:
         while True:
             try:
-                solution = attempt(rungs)
-                break
+                return self._attempt({})
             except NoSolutionError as error:
-                suspects = [line for line in blamed(request, error) if rungs[line] + 1 < len(ladders[line])]
-                if not suspects or error.is_final:
-                    raise
-                culprit = min(suspects, key=lambda line: _cost(line, rungs[line]))
-                rungs[culprit] += 1
-                if len(suspects) > 1:
-                    doubtful[culprit] = None
-        # Where several pins were suspected, the wrong one may have been loosened first.
-        for line in sorted(doubtful, key=lambda line: -_cost(line, 1)):
-            for rung in range(rungs[line]):
-                with suppress(NoSolutionError):
-                    solution = attempt(rungs | {line: rung})
-                    rungs[line] = rung
-                    break
-    for line, rung in rungs.items():
-        if rung:
-            result = ladders[line][rung]
-            notes.append(
-                f"relaxed {line} to {result}" if result else f"dropped {line}: the target has no such package"
+                self._free_one(error)
+
+    def _free_one(self, error: NoSolutionError) -> None:
+        suspects = [] if error.is_final else blamed(self._request, error)
+        if any(map(_is_family, suspects)):  # they are released together, so one pin holds the others
+            suspects += filter(_is_family, self._now)
+        steps = {line: step for line in suspects if (step := self._next_step(line))}
+        if not steps:
+            raise error
+        line = min(steps, key=lambda line: steps[line].cost)
+        self._now[line], self._costs[line] = steps[line].line, steps[line].cost
+
+    def _next_step(self, line: Line) -> Step | None:
+        if self._now[line] is None:
+            return None
+        reached = self._costs.get(line, 0)
+        return next((s for s in self._steps(line) if s.cost > reached and s.line != self._now[line]), None)
+
+    def _steps(self, line: Line) -> Iterator[Step]:
+        """Ever looser forms of a line. Lazy, as the later ones ask the registries."""
+        if isinstance(line, PipRequirement) and line.url:
+            return
+        if line.name == "python" or _is_family(line):
+            patch, release = (
+                (Cost.TORCH_PATCH, Cost.TORCH) if _is_family(line) else (Cost.PYTHON_PATCH, Cost.PYTHON)
             )
-    return solution, notes
-
-
-def _cost(line: Line, rung: int) -> float:
-    """Small steps come first; torch gives way after other packages, and Python's minor version last."""
-    if line.name == "python":
-        return 0.5 if rung == 0 and re.search(r"\d+\.\d+\.\d", str(line)) else 100 + rung
-    if names.pypi_name(line.name) in FAMILY:
-        return 0.25 if rung == 0 else 50 + rung
-    return rung
-
-
-def _portable_lines(request: Request) -> tuple[Request, list[str]]:
-    target = request.target
-    elsewhere = [
-        pattern
-        for system, patterns in names.known("only_on").items()
-        if system != target.system
-        for pattern in patterns
-    ]
-    if (target.system, target.accelerator) != ("linux", "cuda"):
-        elsewhere += names.known("cuda_only")
-    toolchain = names.known("platform_only") if is_export(request) else []
-
-    def is_foreign(line: Line) -> bool:
-        patterns = elsewhere + toolchain if isinstance(line, CondaSpec) else elsewhere
-        return names.matches_any(line.name, patterns) and line.name not in names.known("selects_build")
-
-    dropped = [line.name for line in lines_of(request) if is_foreign(line)]
-    kept = [spec for spec in request.conda if not is_foreign(spec)]
-    built = [
-        spec
-        for spec in kept
-        if spec.build and "*" not in spec.build and names.pypi_name(spec.name) not in FAMILY
-    ]
-    notes = [f"dropped packages of another platform or toolchain: {', '.join(dropped)}"] * bool(dropped)
-    notes += [f"dropped the build strings of {', '.join(spec.name for spec in built)}"] * bool(built)
-    conda = tuple(replace(spec, build="") if spec in built else spec for spec in kept)
-    return replace(
-        request, conda=conda, pip=tuple(line for line in request.pip if not is_foreign(line))
-    ), notes
-
-
-def _looser(line: Line, export: bool) -> list[Line | None]:
-    """Ever looser forms of a line; None leaves it out."""
-    if isinstance(line, CondaSpec):
-        steps = [
-            replace(line, version=version, build="")
-            for version in (line.version, *_ranges(line.version, line.name))
-        ]
-        removable = export and line.name != "python" and names.pypi_name(line.name) not in FAMILY
-        return [*(step for step in dict.fromkeys(steps) if step != line), *[None] * removable]
-    if line.url:
-        # pip freeze writes such paths for packages that conda installed on another machine.
-        return (
-            [replace(line, url="")]
-            if line.name and re.search(r"/(croot|conda-bld|feedstock_root|ci|tmp/build)/", line.url)
-            else []
+            if _is_one_release(line):
+                yield Step(patch, _at(line, nearest.series(_anchor(line))))
+            yield Step(release, _at(line, ""))
+            return
+        manager = "conda" if isinstance(line, CondaSpec) and not names.needs_torch(line.name) else "pip"
+        name = line.name if manager == "conda" else names.pypi_name(line.name)
+        from_pypi = (
+            _from_pypi(line, "") if manager == "conda" and self._offers.is_python_package(name) else None
         )
-    public, _, local = line.specifier.partition("+")
-    tagged = [f"{public}+{local}"] * bool(local)
-    ranges = [public, *(version and f"=={version}" for version in _ranges(public, line.name))]
-    return [
-        replace(line, specifier=s, hashes=())
-        for s in dict.fromkeys([*tagged, *ranges])
-        if s != line.specifier
-    ]
+        if self._offers.is_elsewhere_only(name, manager):
+            yield Step(Cost.ABSENT, from_pypi)
+            return
+        yield Step(Cost.PIN, _at(line, ""))
+        if from_pypi:
+            yield Step(Cost.FROM_PYPI, from_pypi)
+        if self._export and manager == "conda" and line.name != "pip":
+            yield Step(Cost.EXPORTED, None)
+
+    def _tighten(self, line: Line, solution: Solution) -> Solution:
+        now, found = self._now[line], _version_in(solution, line)
+        for form, version in self._forms(line, found):
+            is_met = type(form) is type(now) and found is not None and nearest.admits(version, found)
+            if form != now and not is_met:
+                try:
+                    solution = self._attempt({line: form})
+                except NoSolutionError:
+                    continue
+            self._now[line] = form
+            break
+        return solution
+
+    def _forms(self, line: Line, found: str | None) -> list[tuple[Line, str]]:
+        """The line and its neighbours, nearest first, each with the version or series that it asks for."""
+        wanted, offers = _anchor(line), self._offers
+        forms: list[tuple[Line, str]] = [(line, ""), (_plain(line), "")]
+        is_wheel = isinstance(line, PipRequirement) or _is_family(line) or names.needs_torch(line.name)
+        published = offers.of_pip(names.pypi_name(line.name)) if is_wheel else offers.of_conda(line.name)
+        may_move = not is_wheel and offers.is_python_package(line.name)
+        on_pypi = offers.of_pip(names.pypi_name(line.name)) if may_move else []
+        if wanted:
+            forms += [(_at(line, version), version) for version in nearest.patches_near(wanted, published)]
+        if may_move and isinstance(line, CondaSpec) and names.specifier_of(line) is not None:
+            forms.append((names.as_pip(line), ""))
+        if wanted:
+            forms += [(_from_pypi(line, v), v) for v in nearest.patches_near(wanted, on_pypi)]
+            forms += [(_at(line, v), v) for v in nearest.series_towards(wanted, published, found)]
+            if not isinstance(self._now[line], type(line)):
+                forms += [(_from_pypi(line, v), v) for v in nearest.series_towards(wanted, on_pypi, found)]
+        return list(dict.fromkeys(forms))
 
 
-def _ranges(version: str, name: str) -> list[str]:
-    """The same minor version, the next two, the same major version, then any."""
-    pin = re.fullmatch(r"(?:==)?(\d+)(?:\.(\d+))?(?:[\w.*+]*)", version)
-    if not pin:
-        return [""] * bool(version)
-    major, minor = pin[1], pin[2]
-    minors = (
-        [f"{major}.{int(minor) + step}.*" for step in range(4 if name == "python" else 3)] if minor else []
+def _is_family(line: Line) -> bool:
+    return names.pypi_name(line.name) in FAMILY
+
+
+def _precedence(line: Line) -> tuple[int, str]:
+    """Python, then torch, get first claim on staying as they were."""
+    first = ("", *FAMILY)
+    name = names.pypi_name(line.name)
+    return (first.index(name) if name in FAMILY or line.name == "python" else len(first), str(line))
+
+
+def _constraint(line: Line) -> str:
+    return line.version if isinstance(line, CondaSpec) else line.specifier
+
+
+def _anchor(line: Line) -> str:
+    return nearest.anchor(_constraint(line))
+
+
+def _is_one_release(line: Line) -> bool:
+    return not set(_constraint(line)) & set("<>~!|") and "." in _anchor(line)
+
+
+def _at(line: Line, version: str) -> Line:
+    """The line asking for a version, a series such as 1.2.*, or with neither for any."""
+    if isinstance(line, PipRequirement):
+        return replace(line, specifier=version and f"=={version}", hashes=())
+    exact = version if not version or version.endswith("*") else f"=={version}"
+    return replace(line, version=exact, build=line.build if _is_family(line) else "")
+
+
+def _plain(line: Line) -> Line:
+    """The same release, in any build."""
+    if isinstance(line, PipRequirement):
+        return replace(line, specifier=names.without_local(line.specifier), hashes=())
+    return line if _is_family(line) else replace(line, build="")
+
+
+def _from_pypi(line: Line, version: str) -> Line:
+    return _at(PipRequirement(names.pypi_name(line.name), origin=line.origin), version)
+
+
+def _version_in(solution: Solution, line: Line) -> str | None:
+    packages = [*(record.package for record in solution.records), *solution.wheels]
+    spellings = {line.name, names.pypi_name(line.name)}
+    found = (
+        p
+        for p in packages
+        if p.name in spellings or (_is_family(line) and names.pypi_name(p.name) in spellings)
     )
-    return minors if name == "python" else [*minors, f"{major}.*", ""]
+    return next((package.version.partition("+")[0] for package in found), None)
+
+
+def _sentence(old: Line, new: Line | None, solution: Solution) -> str:
+    platform = solution.intent.target.platform
+    if new is None:
+        return f"dropped {old}: none can be had for {platform}"
+    version = _version_in(solution, old) or "any version"
+    if type(new) is not type(old):
+        return f"relaxed {old} to {version} from PyPI: conda has none that fits on {platform}"
+    return f"relaxed {old} to {version}" + " in any build" * (new == _plain(old))

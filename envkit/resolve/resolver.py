@@ -68,7 +68,7 @@ def _resolve(
         return solver.solve(read_intent(request, options, conda_torch))
 
     try:
-        solution, notes = relaxed(request, solve) if options.relax else (solve(request), [])
+        solution, notes = relaxed(request, solve, registries) if options.relax else (solve(request), [])
     except NoSolutionError as error:
         raise with_lines(error, request, options.relax) from None
     return assemble(request, replace(solution, intent=solution.intent.noting(*notes)), pins, registries)

@@ -5,25 +5,22 @@ import re
 import tarfile
 import tempfile
 import zipfile
-from collections.abc import Iterable
 from pathlib import Path
 
-from packaging.utils import InvalidSdistFilename, parse_sdist_filename
 from packaging.version import Version
 
 from envkit import progress
-from envkit.net import pages, store
+from envkit.net import store
+from envkit.resolve import locations
+from envkit.resolve.intent import Intent
 
 _METADATA = re.compile(r"[^/]+/(?:(?:[^/]+/)?[^/]+\.egg-info/(requires\.txt)|(PKG-INFO))")
 
 
-def stated_requirements(name: str, version: str, project_pages: Iterable[str]) -> dict[str, object] | None:
+def stated_requirements(name: str, version: str, intent: Intent) -> dict[str, object] | None:
     """An entry for uv's dependency-metadata, from what the sdist recorded when it was made."""
-    for link in (link for page in project_pages for link in pages.links(page)):
-        try:
-            if parse_sdist_filename(link.filename)[1] != Version(version):
-                continue
-        except InvalidSdistFilename:
+    for release, link in locations.releases(name, intent.pip_options, intent.request.root):
+        if release != Version(version) or link.filename.endswith(".whl"):
             continue
         with progress.task(f"Reading {link.filename}", unit="bytes") as advance:
             archive = store.fetch([link.url], link.sha256, link.filename, advance)

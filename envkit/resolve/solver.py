@@ -5,28 +5,31 @@ needs old NumPy, a wheel that needs another version of a conda package) revises 
 asked again. The common case takes one round.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from packaging.specifiers import SpecifierSet
-from packaging.version import InvalidVersion, Version
+from packaging.version import Version
 
-from envkit.errors import InputError, NoSolutionError
+from envkit.errors import NoSolutionError
 from envkit.lock.model import Package
 from envkit.manifest.model import CondaSpec
-from envkit.resolve import conda, mixtures, names
-from envkit.resolve.best_torch import solve_wheels
+from envkit.resolve import conda, mixtures, names, provided, pythons
+from envkit.resolve.best_torch import Chosen, solve_wheels
 from envkit.resolve.conda import Record
-from envkit.resolve.intent import Intent, settled_pythons
+from envkit.resolve.intent import Intent
 from envkit.resolve.pins import Pins
 from envkit.resolve.route import Route
 from envkit.resolve.torch_builds import Catalogue, Pages
 from envkit.resolve.torch_options import TorchOptions, torch_options
+from envkit.resolve.uv_inputs import NOWHERE
 from envkit.resolve.wheels import Problem
 from envkit.targets import facts
 from envkit.targets.choice import Build
 from envkit.targets.facts import FAMILY
+
+_FITTED = "pip's packages are fitted to conda's"
 
 
 @dataclass
@@ -61,11 +64,15 @@ class _Round:
 class Solver:
     def __init__(self, registries: Registries, pins: Pins) -> None:
         self._registries, self._pins = registries, pins
+        self._chosen: dict[str, Chosen] = {}
+        """--relax solves many times over, often changing only what uv never sees."""
 
     def solve(self, intent: Intent) -> Solution:
-        outcome: _Round | Solution = _Round(intent)
-        while isinstance(outcome, _Round):
-            outcome = self._round(outcome)
+        return self._settle(_Round(intent))
+
+    def _settle(self, state: _Round) -> Solution:
+        while isinstance(outcome := self._round(state), _Round):
+            state = outcome
         return outcome
 
     def _round(self, state: _Round) -> _Round | Solution:
@@ -74,57 +81,91 @@ class Solver:
         self._registries.channels.prefetch(intent.target, intent.channels)
         options = torch_options(intent, catalogue) if intent.family and not intent.conda_torch else None
         likely = str(options.ranked[0].version) if options else None
-        caps = state.caps if state.caps is not None else mixtures.caps_for(likely, intent.target, False)
-        constraints = [*map(str, caps), *state.bounds]
+        caps = state.caps if state.caps is not None else mixtures.caps_for(likely, intent)
+        try:
+            return self._round_with(state, caps, options, catalogue)
+        except NoSolutionError as error:
+            mixtures.explain(error, caps)
+            raise
 
+    def _round_with(
+        self,
+        state: _Round,
+        caps: tuple[mixtures.Cap, ...],
+        options: TorchOptions | None,
+        catalogue: Catalogue,
+    ) -> _Round | Solution:
+        intent, constraints = state.intent, [*map(str, caps), *state.bounds]
         records = self._conda(intent, options, constraints)
         if not intent.conda_torch:
             needing = conda.needing(records, ["pytorch"])
             if moved := [spec for spec in intent.conda if spec.name in needing]:
                 return replace(state, intent=intent.moving_to_pip(moved, "it needs torch").needing(()))
-        if options and mixtures.openmp_blas(records, intent.target):
+        if (options or _has_own_torch(intent)) and mixtures.openmp_blas(records, intent.target):
             without_openmp = self._without_openmp(intent, options, constraints, records)
             if isinstance(without_openmp, Intent):
                 return replace(state, intent=without_openmp)
             intent, records = without_openmp
-        provided = _provided(records)
-        if intent.conda_torch and state.caps is None and "torch" in provided:
-            return replace(state, caps=mixtures.caps_for(provided["torch"], intent.target, True))
+        have = provided.versions(records)
+        if (
+            intent.conda_torch
+            and state.caps is None
+            and (own := mixtures.caps_for(have.get("torch"), intent))
+        ):
+            return replace(state, caps=own)
 
-        problem = self._problem(intent, records, provided, caps, state.pinned)
+        problem = self._problem(intent, records, have, caps, state.pinned)
         if not problem:
-            return Solution(intent.noting(*_cap_notes(caps, records, [])), records, [], None, None, None)
+            return Solution(
+                intent.noting(*mixtures.notes(caps, _names(records))), records, [], None, None, None
+            )
         try:
-            chosen = solve_wheels(problem, options, catalogue, self._pins)
+            chosen = self._wheels(problem, options, catalogue)
         except NoSolutionError as error:
-            if (
-                intent.family
-                or intent.conda_torch
-                or _has_own_torch(intent)
-                or "torch" not in _words(error.why)
+            if not (intent.family or intent.conda_torch or _has_own_torch(intent)) and "torch" in _words(
+                error.why
             ):
-                raise
-            return replace(state, intent=intent.needing(()))
+                return replace(state, intent=intent.needing(()))
+            for other in _ways_round(error, state, records, problem):
+                with suppress(NoSolutionError):
+                    return self._settle(other)
+            raise
 
         solved = chosen.solved
-        routed = (
-            {line.name for line in intent.family} if intent.conda_torch or not intent.family else set(FAMILY)
-        )
-        strays = {p.name for p in solved.packages if p.name in FAMILY and p.name not in provided} - routed
-        if strays and not _has_own_torch(intent):
-            return replace(state, intent=state.intent.needing(strays), caps=None)
-        final_caps = mixtures.caps_for(
-            solved.version("torch") or provided.get("torch"), intent.target, intent.conda_torch
-        )
-        if not set(final_caps) <= set(caps):
-            return replace(state, caps=final_caps)
-        if clashes := {
-            p.name: p.version for p in solved.packages if _differ(provided.get(p.name), p.version)
-        }:
+        if revised := _revised(state, caps, records, chosen):
+            return revised
+        of_conda = provided.distributions(records)
+        clashes = {
+            p.name: p.version
+            for p in solved.packages
+            if p.name in have and Version(have[p.name]) != Version(p.version)
+        }
+        if clashes:
             return self._reconcile(state, options, constraints, records, clashes)
-        packages = [package for package in solved.packages if package.name not in _provided_names(records)]
-        intent = intent.noting(*solved.notes, *_cap_notes(caps, records, packages))
+        packages = [package for package in solved.packages if package.name not in of_conda]
+        if others := pythons.sparing_a_compiler(packages, intent) - {pythons.minor_of(problem.python)}:
+            with suppress(NoSolutionError):
+                return self._settle(_with_pythons(state, others))
+        present = _names(records) | {package.name for package in packages}
+        intent = intent.noting(*solved.notes, *mixtures.notes(caps, present))
         return Solution(intent, records, packages, chosen.problem, options, chosen.build)
+
+    def _wheels(self, problem: Problem, options: TorchOptions | None, catalogue: Catalogue) -> Chosen:
+        intent = problem.intent
+        key = repr(
+            (
+                intent.pip,
+                intent.family,
+                intent.want,
+                intent.channel,
+                problem.python,
+                problem.provided,
+                problem.constraints,
+            )
+        )
+        if key not in self._chosen:
+            self._chosen[key] = solve_wheels(problem, options, catalogue, self._pins)
+        return self._chosen[key]
 
     def _conda(self, intent: Intent, options: TorchOptions | None, constraints: list[str]) -> list[Record]:
         specs = [*intent.conda, *(_conda_family(intent) if intent.conda_torch else ())]
@@ -136,7 +177,7 @@ class Solver:
             )
 
         def with_python(keep: Sequence[Package], extra: Sequence[str]) -> list[Record]:
-            *preferences, last = _python_choices(intent, options, keep)
+            *preferences, last = pythons.choices(intent, options, keep)
             for preference in preferences:
                 with suppress(NoSolutionError):
                     return solve([*preference, *extra], keep)
@@ -145,7 +186,7 @@ class Solver:
         return self._pins.solve_conda(with_python)
 
     def _without_openmp(
-        self, intent: Intent, options: TorchOptions, constraints: list[str], records: list[Record]
+        self, intent: Intent, options: TorchOptions | None, constraints: list[str], records: list[Record]
     ) -> Intent | tuple[Intent, list[Record]]:
         """Another BLAS; failing that, an intent in which the packages that need one come as wheels."""
         for blas, choice in mixtures.BLAS_WITHOUT_OPENMP[intent.target.system].items():
@@ -153,19 +194,20 @@ class Solver:
                 others = self._conda(intent, options, [*constraints, *choice])
                 if not mixtures.openmp_blas(others, intent.target):
                     return intent.noting(f"conda's BLAS is {blas}: {mixtures.OPENMP_REASON}"), others
-        needing = conda.needing(records, mixtures.openmp_blas(records, intent.target))
-        pythonic = {record.package.name for record in records if _is_pythonic(record)}
-        if moved := [spec for spec in intent.conda if spec.name in needing & pythonic]:
+        unwanted = mixtures.openmp_blas(records, intent.target)
+        if moved := provided.movable(intent, records, unwanted):
             return intent.moving_to_pip(moved, mixtures.OPENMP_REASON)
-        return intent.noting(
-            f"the manifest asks for a BLAS with OpenMP, although {mixtures.OPENMP_REASON}"
-        ), records
+        if selectors := [spec for spec in intent.conda if mixtures.selects_blas(spec.name)]:
+            notes = (f"{spec} is left out: {mixtures.OPENMP_REASON}" for spec in selectors)
+            return replace(intent, conda=tuple(s for s in intent.conda if s not in selectors)).noting(*notes)
+        needing = ", ".join(s.name for s in intent.conda if s.name in conda.needing(records, unwanted))
+        return intent.noting(f"{needing} cannot do without it, but {mixtures.OPENMP_REASON}"), records
 
     def _problem(
         self,
         intent: Intent,
         records: list[Record],
-        provided: dict[str, str],
+        have: dict[str, str],
         caps: Sequence[mixtures.Cap],
         pinned: frozenset[str],
     ) -> Problem | None:
@@ -175,26 +217,22 @@ class Solver:
             return None
         python = next(record.package for record in records if record.package.name == "python")
         if python.build.endswith("t") or facts.numbers(python.version) < (3, 6):
-            why = "Wheels are locked for ordinary builds of Python 3.6 and later."
-            raise InputError(
-                f"cannot lock wheels for Python {python.version} ({python.build})",
-                why,
-                "Ask for another Python.",
-            )
+            why = f"It is Python {python.version} ({python.build}), not an ordinary build of 3.6 or later."
+            raise NoSolutionError("cannot lock wheels for this Python", why)
         # The rest are only preferred: pinning all of conda's choices would let one of them drag a wheel
         # back by years without a word.
         versioned = {names.pypi_name(spec.name) for spec in intent.conda if spec.version}
-        firm = (versioned | pinned | set(FAMILY)) & provided.keys()
+        firm = (versioned | pinned | set(FAMILY)) & have.keys()
         return Problem(
             intent=replace(intent, pip=tuple(map(self._pins.at_locked_commit, intent.pip))),
             python=python.version,
             route=Route(),
-            provided=provided,
+            provided=have,
             constraints=[
                 *(str(cap) for cap in caps if not cap.conda_only),
-                *(f"{n}=={provided[n]}" for n in sorted(firm)),
+                *(f"{name}=={have[name]}" for name in sorted(firm)),
             ],
-            preferred=self._pins.wheel_versions() | provided,
+            preferred=self._pins.wheel_versions() | have,
             first=self._pins.updated_wheels(),
         )
 
@@ -209,9 +247,8 @@ class Solver:
         """Move conda's packages to the versions that the wheels need, as far as conda can."""
         bounds: list[str] = []
         notes = []
-        for package in (record.package for record in records if _is_pythonic(record)):
-            if not (needed := clashes.get(names.pypi_name(package.name))):
-                continue
+        for name, needed in clashes.items():
+            package = provided.distributions(records)[name].package
             direction = "<=" if Version(needed) < Version(package.version) else ">="
             for bound in (f"{package.name} {operator}{needed}" for operator in ("==", direction)):
                 with suppress(NoSolutionError):
@@ -219,29 +256,72 @@ class Solver:
                     bounds.append(bound)
                     break
             else:
-                notes.append(
-                    f"pip's packages are fitted to conda's {package.name} {package.version}, not {needed}"
-                )
+                notes.append(f"{_FITTED} {package.name} {package.version}, not {needed}")
         intent = state.intent.noting(*notes)
         return replace(
             state, intent=intent, bounds=(*state.bounds, *bounds), pinned=state.pinned | clashes.keys()
         )
 
 
-def _python_choices(intent: Intent, options: TorchOptions | None, keep: Sequence[Package]) -> list[list[str]]:
-    """Constraints on Python to try in turn: the one that gets the best torch first."""
-    possible = best = intent.want.pythons
-    if options:
-        top = options.ranked[0]
-        possible = possible & frozenset().union(*(build.pythons for build in options.ranked))
-        best = possible & frozenset().union(*(b.pythons for b in options.ranked if b.version == top.version))
-    if len(intent.want.pythons) < 2:
-        return [[]]
-    kept = {int(package.version.split(".")[1]) for package in keep if package.name == "python"} & possible
-    choices = dict.fromkeys(
-        filter(None, (frozenset(kept), settled_pythons(best), settled_pythons(possible), possible))
-    )
-    return [["python " + "|".join(f"3.{minor}.*" for minor in sorted(minors))] for minors in choices]
+def _revised(
+    state: _Round, caps: tuple[mixtures.Cap, ...], records: list[Record], chosen: Chosen
+) -> _Round | None:
+    """The question again, if the wheels have shown something that it did not allow for."""
+    intent, solved, of_conda = state.intent, chosen.solved, provided.distributions(records)
+    routed = {line.name for line in intent.family} if intent.conda_torch or not intent.family else set(FAMILY)
+    strays = {p.name for p in solved.packages if p.name in FAMILY and p.name not in of_conda} - routed
+    if strays and not _has_own_torch(intent):
+        return replace(state, intent=intent.needing(strays), caps=None)
+    torch = solved.version("torch") or provided.versions(records).get("torch")
+    needed = mixtures.caps_for(torch, intent)
+    # The first caps were a guess, and may be too many. After that they only grow, so that this ends.
+    if needed != caps and state.caps is None:
+        return replace(state, caps=needed)
+    if not set(needed) <= set(caps):
+        return replace(state, caps=tuple(dict.fromkeys(caps + needed)))
+    for package in solved.packages:
+        if package.name in of_conda and package.url != NOWHERE:
+            return replace(state, intent=_making_way(intent, records, package))
+    return None
+
+
+def _making_way(intent: Intent, records: list[Record], package: Package) -> Intent:
+    """A URL or a folder is a particular copy of a package, so conda must not install its own."""
+    name = provided.distributions(records)[package.name].package.name
+    if own := [spec for spec in intent.conda if spec.name == name != "pip"]:
+        notes = (f"conda's {spec} gives way to pip's, from {package.url}" for spec in own)
+        return replace(intent, conda=tuple(spec for spec in intent.conda if spec not in own)).noting(*notes)
+    if moved := provided.movable(intent, records, [name]):
+        return intent.moving_to_pip(moved, f"it needs {package.name}, which comes from {package.url}")
+    why = f"Conda's packages cannot do without their own `{package.name}`, and pip's is {package.url}."
+    raise NoSolutionError(f"{package.name} would be installed twice", why)
+
+
+def _ways_round(
+    error: NoSolutionError, state: _Round, records: list[Record], problem: Problem
+) -> Iterator[_Round]:
+    """Other questions that the manifest allows as much as the one that failed."""
+    if error.is_final:
+        return
+    if others := pythons.named_in(error.why, state.intent) - {pythons.minor_of(problem.python)}:
+        yield _with_pythons(state, others)
+    # conda runs pip last, and lets it overwrite what conda's packages brought.
+    of_conda = provided.distributions(records)
+    unmet = {of_conda[name].package.name for name in state.pinned & _words(error.why) & of_conda.keys()}
+    if moved := provided.movable(state.intent, records, unmet):
+        intent = replace(
+            state.intent, notes=tuple(n for n in state.intent.notes if not n.startswith(_FITTED))
+        )
+        reason = f"conda has no {' or '.join(sorted(unmet))} that suits pip's packages"
+        yield _Round(intent.moving_to_pip(moved, reason), state.caps)
+
+
+def _with_pythons(state: _Round, minors: set[int]) -> _Round:
+    """What earlier rounds learnt held for another Python, so only the narrowing of Pythons is kept."""
+    narrowed = [bound for bound in state.bounds if bound.startswith("python ")]
+    intent = replace(state.intent, notes=tuple(n for n in state.intent.notes if not n.startswith(_FITTED)))
+    note = "Python is chosen so that the pinned packages have wheels"
+    return _Round(intent.noting(note), bounds=(*narrowed, pythons.constraint(minors)))
 
 
 def _conda_family(intent: Intent) -> list[CondaSpec]:
@@ -266,34 +346,5 @@ def _words(text: str) -> set[str]:
     return set(names.WORD.findall(text))
 
 
-def _is_pythonic(record: Record) -> bool:
-    return bool(record.needs & {"python", "python_abi"})
-
-
-def _provided_names(records: Sequence[Record]) -> dict[str, str]:
-    return {
-        name: r.package.version
-        for r in records
-        if _is_pythonic(r)
-        for name in names.pypi_names(r.package.name)
-    }
-
-
-def _provided(records: Sequence[Record]) -> dict[str, str]:
-    """The Python distributions that conda installs, where pip can read their versions."""
-    provided = {}
-    for name, version in _provided_names(records).items():
-        with suppress(InvalidVersion):
-            provided[name] = str(Version(version))
-    return provided
-
-
-def _differ(provided: str | None, solved: str) -> bool:
-    return provided is not None and Version(provided) != Version(solved)
-
-
-def _cap_notes(
-    caps: Sequence[mixtures.Cap], records: Sequence[Record], packages: Sequence[Package]
-) -> list[str]:
-    present = {package.name for package in (*packages, *(record.package for record in records))}
-    return [f"{cap.name} is held below {cap.below}: {cap.reason}" for cap in caps if cap.name in present]
+def _names(records: Sequence[Record]) -> set[str]:
+    return {record.package.name for record in records}

@@ -14,6 +14,8 @@ from envkit.errors import (
 from envkit.net import http, mirrors, pages
 from envkit.resolve import names
 from envkit.resolve.intent import Intent
+from envkit.resolve.workarounds import failed_line
+from envkit.secrets import strip_credentials
 
 # Popular in this field, so that a slip of the finger gets a suggestion without listing the whole index.
 _POPULAR = (
@@ -33,6 +35,13 @@ _LONGEST = 25
 def explain(failure: str, intent: Intent) -> EnvkitError:
     lines = [re.sub(r"^[\s×├╰│─▶]*(error: |cause: )?", "", line) for line in failure.splitlines()]  # noqa: RUF001
     lines = [line for line in lines if line and not line.startswith(("No solution found", "warning:"))]
+    # uv's advice names flags that envkit does not have.
+    lines = [re.sub(r"(?<=\.) [^.]*`--(index-strategy|prerelease)[^.]*\..*", "", line) for line in lines]
+    lines = [
+        line
+        for line in lines
+        if not re.match(r"hint: .*(only-binary|building from source is disabled)", line)
+    ]
     why = "\n".join(lines if len(lines) <= _LONGEST else [*lines[:5], "...", *lines[5 - _LONGEST :]])
     target = intent.target.name
     url = re.search(r"https?://[^\s`)']+", failure)
@@ -42,29 +51,51 @@ def explain(failure: str, intent: Intent) -> EnvkitError:
         return NetworkError(
             f"the cache lacks what locking {target} needs", why, "Run it once without --offline."
         )
-    if "Git operation failed" in failure:
+    line = failed_line(failure, intent)
+    where = f"{line.origin}: " if line else ""
+    if re.search("Git operation failed|Git executable not found", failure):
         hint = (
             "Check the URL and the ref, and that git can reach the repository without asking for a password."
         )
-        return UnavailableSourceError(f"cannot fetch a git requirement of {target}", why, hint)
-    if "Failed to build" in failure or "build backend returned" in failure:
-        hint = "If it imports torch while building, list it under `envkit: no-build-isolation:`."
-        return NoSolutionError(f"a source package of {target} cannot state its requirements", why, hint)
-    if "No solution found" not in failure and url:
-        kind = UnreachableError if "(Connect)" in failure else NetworkError
-        state = "cannot be reached" if kind is UnreachableError else "did not deliver"
-        return kind(f"{http.host_of(url[0])} {state}", why, http.advice(url[0]))
+        return UnavailableSourceError(f"{where}cannot fetch a git requirement of {target}", why, hint)
+    if (
+        "No solution found" not in failure
+        and url
+        and re.search(r"Failed to (fetch|download `|read `)|HTTP status", failure)
+    ):
+        return _not_delivered(url[0], why, intent, where)
+    if "Failed to build" in failure or "Failed to download and build" in failure:
+        hint = "If it can only be built beside torch, list it under `envkit: no-build-isolation:`."
+        return NoSolutionError(
+            f"{where}a source package of {target} cannot state its requirements", why, hint
+        )
+    if "No solution found" not in failure and url and not line:
+        return _not_delivered(url[0], why, intent, where)
     if "No solution found" not in failure:
         return EnvkitError(
-            f"uv could not solve the wheels of {target}", why, "Mend what it names, and try again."
+            f"{where}uv could not solve the wheels of {target}", why, "Mend what it names, and try again."
         )
     hint = ""
     if missing := re.search(
         r"(?:there (?:are no versions|is no version) of ([\w.-]+)|([\w.-]+) was not found in the)", failure
     ):
         name = missing[1] or missing[2]
-        if not any(option.name == "index-url" for option in intent.pip_options):
+        if not any(option.name in ("index-url", "no-index") for option in intent.pip_options):
             pages.links(f"{mirrors.pypi_index()}/{name}/")  # raises if a login page stands in for the index
         known = {*_POPULAR, *names.known("wheels_only"), *names.known("needs_torch")} - {name}
         hint = "" if "is no version of" in failure else did_you_mean(name, known).strip()
     return NoSolutionError(f"pip's packages have no solution for {target}", why, hint)
+
+
+def _not_delivered(url: str, why: str, intent: Intent, where: str) -> NetworkError:
+    host = http.host_of(url)
+    named = [
+        o.origin
+        for o in intent.pip_options
+        if "://" in o.value and url.startswith(strip_credentials(o.value))
+    ]
+    where = where or "".join(f"{origin}: " for origin in named[:1])
+    hint = "Check the network and that URL, or remove the line." if where else http.advice(url)
+    if "(Connect)" in why:
+        return UnreachableError(f"{where}{host} cannot be reached", why, hint)
+    return NetworkError(f"{where}{host} did not deliver", why, hint)

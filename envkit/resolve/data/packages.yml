@@ -116,12 +116,15 @@ wheels_only: [grpcio, h5py, llvmlite, matplotlib, numba, numpy, onnxruntime, ope
 # whatever the target needs in their place comes back as a dependency.
 platform_only: ["_*", "blas", "bzip2", "ca-certificates", "icc_rt", "intel-openmp", "jpeg", "ld_impl_*", "libblas",
   "libcblas", "libcxx*", "libedit", "libffi", "libgcc*", "libgfortran*", "libgomp", "libiconv", "liblapack*",
-  "libnsl", "libopenblas", "libstdcxx*", "libuuid", "libxcrypt", "libzlib", "llvm-openmp", "m2w64-*", "mkl", "mkl-*",
+  "libnsl", "libopenblas", "intel-cmplr-*", "libstdcxx*", "libuuid", "libxcrypt", "libzlib", "llvm-openmp", "m2w64-*", "mkl", "mkl-*",
   "mkl_*", "msys2-*", "ncurses", "ninja-base", "numpy-base", "openssl", "python_abi", "readline", "sqlite",
-  "sysroot_*", "tbb", "tk", "ucrt", "vc", "vc14_runtime", "vcomp14", "vs2015_runtime", "xorg-*", "xz", "zlib"]
+  "sysroot_*", "tbb", "tk", "ucrt", "vc", "vc14_runtime", "vcomp14", "vs2015_runtime", "xorg-*", "xz", "zlib",
+  # Conda's torch ran on these; a wheel brings its own.
+  "cuda-cudart", "cuda-cupti", "cuda-libraries", "cuda-nvrtc", "cuda-nvtx", "cuda-opencl", "cuda-runtime",
+  "libcublas", "libcufft", "libcufile", "libcurand", "libcusolver", "libcusparse", "libnpp", "libnvj*", "libtorch"]
 only_on:
-  win: ["pywin32*", pywinpty, win_inet_pton, wincertstore, winpty]
+  win: ["pyreadline*", "pywin32*", "windows-curses", pywinpty, win_inet_pton, wincertstore, winpty]
   osx: [appnope, "pyobjc*"]
 # Packages of NVIDIA's, from conda or PyPI.
-cuda_only: ["cuda", "cuda-*", "cudnn", "libcublas*", "libcufft*", "libcufile*", "libcurand*", "libcusolver*",
-  "libcusparse*", "libnpp*", "libnvj*", "nccl", "nsight-*", "nvidia-*-cu1?", "triton"]
+cuda_only: ["cuda", "cuda-*", "cudatoolkit-dev", "cudnn", "libcublas*", "libcufft*", "libcufile*", "libcurand*", "libcusolver*",
+  "libcusparse*", "libnpp*", "libnvj*", "nccl", "nsight-*", "nvidia-*-cu1?", "triton", "magma-cuda*"]

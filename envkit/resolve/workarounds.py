@@ -1,0 +1,80 @@
+"""What to tell uv so that it gets past a source package that cannot be built on the locking machine."""
+
+import re
+from dataclasses import dataclass, field
+
+from envkit import uv
+from envkit.manifest.model import LOCAL, PipRequirement
+from envkit.resolve import locations, names, sdists, setup_files
+from envkit.resolve.intent import Intent
+from envkit.secrets import strip_credentials
+
+_FAILED = re.compile(
+    r"Failed to (?:download and )?build `(?:(?P<name>[\w.-]+)(?:==(?P<version>[^`]+)| @ ))?(?P<url>[^`]*)`"
+)
+
+
+@dataclass
+class Workarounds:
+    metadata: dict[str, dict[str, object]] = field(default_factory=dict)
+    """For uv's dependency-metadata, by name."""
+    names: dict[str, str] = field(default_factory=dict)
+    """For the URLs and paths that were given without one."""
+    real_metadata: set[str] = field(default_factory=set)
+    """Conda's packages whose requirements uv must read after all."""
+    wheels_only: set[str] = field(default_factory=set)
+    build_constraints: list[str] = field(default_factory=lambda: [uv.NO_TORCH])
+    notes: list[str] = field(default_factory=list)
+
+    def learn(self, failure: str, intent: Intent) -> bool:
+        """Whether there is now something new to try."""
+        failed = _FAILED.search(failure)
+        if not failed or re.search(r"Git operation failed|error sending request|Hash mismatch", failure):
+            return False
+        if "pkg_resources" in failure and uv.OLD_SETUPTOOLS not in self.build_constraints:
+            self.build_constraints.append(uv.OLD_SETUPTOOLS)
+            return True
+        if failed["name"] in self.metadata:
+            return False
+        if failed["version"]:
+            if stated := sdists.stated_requirements(failed["name"], failed["version"], intent):
+                self.metadata[failed["name"]] = stated
+                return True
+        elif (
+            (line := failed_line(failure, intent))
+            and line.url not in self.names
+            and self._read(line, intent, failure)
+        ):
+            return True
+        if uv.NO_TORCH in self.build_constraints and uv.NO_TORCH in failure:
+            self.build_constraints.remove(uv.NO_TORCH)
+            return True
+        return False
+
+    def _read(self, line: PipRequirement, intent: Intent, failure: str) -> bool:
+        # Any other failure is the project's own, and would only come again when it is installed.
+        wants_environment = re.search(
+            rf"No module named|{uv.NO_TORCH}|CUDA_HOME|nvcc|(?i:torch)\b.* install", failure
+        )
+        stated = setup_files.stated_by(line, intent.request.root)
+        if not stated or not (wants_environment or stated.name in intent.request.no_build_isolation):
+            return False
+        self.names[line.url] = stated.name
+        entry = {"name": stated.name, "version": stated.version, "requires-dist": stated.requires or []}
+        self.metadata[stated.name] = dict(entry)
+        if stated.requires is None:
+            self.notes.append(f"{stated.name} cannot state its requirements until it is built: list them too")
+        return True
+
+
+def failed_line(failure: str, intent: Intent) -> PipRequirement | None:
+    """The line with the URL or path that uv could not fetch or build."""
+    quoted = {names.repository(url) for url in re.findall(r"`(?:[\w.-]+ @ )?(\S+://[^`]+)`", failure)}
+    for line in (line for line in intent.pip if line.url):
+        url = locations.located(line.url, intent.request.root)
+        is_folder = line.url.startswith(LOCAL)
+        if any(place == names.repository(strip_credentials(url)) for place in quoted) or (
+            is_folder and f"{url}/`" in failure
+        ):
+            return line
+    return None
