@@ -21,6 +21,7 @@ for platform in linux darwin win32; do
     mypy --platform "$platform" --cache-dir ".mypy_cache/$platform"
 done
 lint-imports --no-cache
+python scripts/write_reference.py --check
 
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
