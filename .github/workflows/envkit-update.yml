@@ -1,4 +1,4 @@
-# Written by `envkit ci github`, which keeps this file once you edit it. Format 1, checksum de58eff85a9d
+# Written by `envkit ci github`, which keeps this file once you edit it. Format 1, checksum 349a6f01906c
 #
 # Rebuilds each lock on its own system, trains in it, and opens one pull request with those that passed.
 #
@@ -174,7 +174,7 @@ jobs:
 
           run="$GITHUB_SERVER_URL/$GITHUB_REPOSITORY/actions/runs/$GITHUB_RUN_ID"
           {
-            printf 'Rebuilt, installed and trained in [this run](%s):\n\n' "$run"
+            printf 'Rebuilt, installed and verified in [this run](%s):\n\n' "$run"
             sed "s/.*/- \`&\`/" "$RUNNER_TEMP"/passed/*.txt
             if [ "$REBUILD" != success ]; then
               printf '\n**Other targets failed, and keep their old locks.**\n'

@@ -2,10 +2,9 @@
 
 import json
 import os
-import shlex
 from dataclasses import dataclass, replace
 from pathlib import Path
-from urllib.parse import parse_qs
+from urllib.parse import parse_qs, quote
 
 from envkit.lock.export_losses import losses_of
 from envkit.lock.model import Lock, Package
@@ -132,7 +131,9 @@ def _pip_line(package: Package, source: Source) -> str:
     """pip and uv check a hash in a URL's fragment too, and without demanding one of the other lines."""
     if package.is_local:
         path = source.local(package)
-        return f"-e {shlex.quote(path)}" if package.editable else path
+        # pip splits a line at spaces and uv keeps quotes, but both read a URL.
+        place = path if quote(path) == path else f"file:{quote(path)}"
+        return f"-e {place}" if package.editable else place
     url, _, fragment = package.url.partition("#")
     parts = [f"sha256={package.sha256}"] * (package.is_download and bool(package.sha256)) + [fragment]
     return f"{package.name} @ {url}#{'&'.join(filter(None, parts))}".removesuffix("#")
