@@ -31,6 +31,11 @@ class Locker:
 
     @cached_property
     def registries(self) -> "Registries":
+        from envkit import parallel
+        from envkit.net import mirrors
+
+        # Asking uv for its index takes about as long as importing the resolver. A failure shows again later.
+        parallel.start(lambda _: mirrors.pypi_index(), [None])
         from envkit.resolve.solver import Registries
 
         return Registries()
@@ -45,6 +50,7 @@ class Locker:
 
     def solve(self, target: Target, previous: Lock | None, wishes: Wishes) -> Lock:
         """Keeps every pin of `previous` that still fits and is not being updated."""
+        registries = self.registries
         from envkit.resolve.pins import Pins
         from envkit.resolve.resolver import resolve
 
@@ -52,7 +58,7 @@ class Locker:
         if previous and _nightly_date(previous.target, previous.options) != _nightly_date(target, options):
             update |= set(previous.family())  # companions are the newest that fit the new date
         pins = Pins(previous, update, wishes.update_all)
-        return resolve(self._project.request(target), self.registries, pins, options, wishes.may_fall_back)
+        return resolve(self._project.request(target), registries, pins, options, wishes.may_fall_back)
 
 
 def lock_for(

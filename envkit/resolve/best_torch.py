@@ -12,7 +12,7 @@ from envkit.resolve.intent import Intent
 from envkit.resolve.pins import Pins
 from envkit.resolve.route import route_to, routes
 from envkit.resolve.torch_builds import Catalogue
-from envkit.resolve.torch_options import TorchOptions, other_days
+from envkit.resolve.torch_options import TorchOptions, other_days, widened
 from envkit.targets.choice import Build
 from envkit.targets.facts import FAMILY
 
@@ -28,8 +28,37 @@ class Chosen:
 def solve_wheels(
     problem: wheels.Problem, options: TorchOptions | None, catalogue: Catalogue, pins: Pins
 ) -> Chosen:
-    if not options:
-        return Chosen(problem, wheels.solve(problem), None)
+    try:
+        chosen = (
+            _best(problem, options, catalogue, pins)
+            if options
+            else Chosen(problem, wheels.solve(problem), None)
+        )
+    except NoSolutionError as error:
+        if not (
+            options and _is_about_torch(error) and (wider := widened(problem.intent, catalogue, options))
+        ):
+            raise
+        chosen = _best(problem, wider, catalogue, pins)
+    return _without_leftovers(chosen)
+
+
+def _without_leftovers(chosen: Chosen) -> Chosen:
+    """Names that were put first to be updated became requirements, though nothing may need them now."""
+    problem = chosen.problem
+    asked = {line.name for line in (*problem.intent.family, *problem.intent.pip) if not line.is_constraint}
+    if set(problem.first) <= asked:
+        return chosen
+    reached = {package.name: package.version for package in chosen.solved.packages}
+    plain = replace(problem, first=(), preferred=problem.preferred | reached)
+    return replace(chosen, solved=wheels.solve(plain))
+
+
+def _is_about_torch(error: NoSolutionError) -> bool:
+    return bool(set(names.WORD.findall(error.why)) & set(FAMILY))
+
+
+def _best(problem: wheels.Problem, options: TorchOptions, catalogue: Catalogue, pins: Pins) -> Chosen:
     minor = int(problem.python.split(".")[1])
     ranked = [build for build in options.ranked if minor in build.pythons]
 
@@ -68,7 +97,7 @@ def solve_wheels(
             found[rank] = chosen
         except NoSolutionError as error:
             failures.append(error)
-            if not set(names.WORD.findall(error.why)) & set(FAMILY):
+            if not _is_about_torch(error):
                 break
     if not found:
         raise _with_other_days(failures[0], options, problem.intent)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from packaging.version import Version
 
-from envkit.errors import NoSolutionError
+from envkit.errors import NetworkError, NoSolutionError
 from envkit.lock.nightly import LISTED_DAYS
 from envkit.net import mirrors
 from envkit.resolve.intent import Intent
@@ -42,6 +42,21 @@ def torch_options(intent: Intent, catalogue: Catalogue) -> TorchOptions:
     bundled = [] if intent.options.exclude_newer or first == "pypi" else known
     newest = max([*published, *(build.version for build in builds + bundled)])
     return TorchOptions(_of_day(ranked, intent) if intent.nightly else ranked, builds, newest)
+
+
+def widened(intent: Intent, catalogue: Catalogue, options: TorchOptions) -> TorchOptions | None:
+    """With the PyTorch index too, if it has a release for the target's GPU or driver that PyPI has not."""
+    target, want = intent.target, intent.want
+    if "pytorch" not in sources_of(intent) or any(build.source == "pytorch" for build in options.builds):
+        return None
+    unusable = {build.version for build in options.builds} - {build.version for build in options.ranked}
+    if not any(build.version in unusable for build in choice.rank(known_builds(intent), target, want)):
+        return None
+    try:
+        builds = options.builds + catalogue.builds("pytorch")
+    except NetworkError:
+        return None  # the failure to solve says more
+    return replace(options, builds=builds, ranked=choice.rank(builds, target, want))
 
 
 def other_days(builds: list[Build], intent: Intent) -> str:

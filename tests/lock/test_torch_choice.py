@@ -138,6 +138,16 @@ def test_a_variant_is_given_up_when_only_another_has_the_torch_that_a_package_ne
     assert upstream.versions("t") == {"torch": "2.7.0+cu126", "torchvision": "0.22.0+cu126", "oldlib": "1.0"}
 
 
+def test_the_index_is_asked_only_when_pypi_has_no_torch_that_suits_both_the_gpu_and_the_packages(upstream):
+    blackwell = {"base": "linux-cuda", "gpu": "sm_120"}
+    lock_one(upstream, blackwell)
+    assert not upstream.torch.requests
+
+    upstream.pypi.add(Wheel("oldlib", "1.0", ["torch==2.7.0"]))
+    lock_one(upstream, blackwell, ["torch", "oldlib"])
+    assert upstream.versions("t")["torch"] == "2.7.0+cu128"
+
+
 def test_targets_on_different_releases_get_the_pin_that_aligns_them(upstream):
     targets = {"m1": None, "cluster": {"base": "linux-cuda", "driver": "535"}}
     upstream.manifest(targets=targets)

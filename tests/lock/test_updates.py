@@ -64,6 +64,14 @@ def test_update_moves_a_package_and_only_what_it_forces(aged, words, expected):
     assert shown == expected
 
 
+def test_updating_a_package_that_nothing_needs_any_more_removes_it(aged):
+    aged.manifest(["app"], ["python=3.12", "tool"], targets=["m1"])
+    aged.envkit("lock", "--update", "other-thing", "--update", "bystander")
+
+    assert aged.versions("m1") == {"app": "1.0", "base": "1.0"}
+    assert "bystander" not in aged.versions("m1", "conda")
+
+
 def test_a_mistyped_name_gets_the_nearest(aged):
     assert "Did you mean 'bystander'?" in aged.envkit("lock", "--update", "bistander", code=2).err
 
