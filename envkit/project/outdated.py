@@ -7,7 +7,7 @@ from envkit import parallel, progress
 from envkit.errors import EnvkitError
 from envkit.lock.nightly import day_of
 from envkit.project.project import Project
-from envkit.resolve.newest import Newer, Survey
+from envkit.resolve.newest import Newer, Survey, admits
 from envkit.resolve.solver import Registries
 from envkit.targets.facts import FAMILY
 from envkit.targets.target import Target
@@ -54,10 +54,12 @@ def reports(project: Project, names: Sequence[str]) -> list[Report]:
 
 def _release(project: Project, target: Target, version: str) -> Release:
     request = project.request(target)
+    family = [line for line in request.pip if line.name in FAMILY]
+    is_ruled_out = any(line.name == "torch" and not admits(line, version) for line in family)
     edits = [
         f"{line.origin}: change {line} to {f'torch=={version}' if line.name == 'torch' else line.name}"
-        for line in request.pip
-        if line.name in FAMILY and day_of(line.specifier + line.url)
+        for line in family
+        if day_of(line.specifier + line.url) or (is_ruled_out and line.specifier)
     ]
     edits += [
         f"{option.origin}: remove --{option.name} {option.value}"

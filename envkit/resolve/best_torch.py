@@ -12,7 +12,7 @@ from envkit.resolve.intent import Intent
 from envkit.resolve.pins import Pins
 from envkit.resolve.route import route_to, routes
 from envkit.resolve.torch_builds import Catalogue
-from envkit.resolve.torch_options import TorchOptions, other_days, widened
+from envkit.resolve.torch_options import NotBuiltError, TorchOptions, other_days, widened
 from envkit.targets.choice import Build
 from envkit.targets.facts import FAMILY
 
@@ -106,6 +106,6 @@ def _best(problem: wheels.Problem, options: TorchOptions, catalogue: Catalogue, 
 
 def _with_other_days(error: NoSolutionError, options: TorchOptions, intent: Intent) -> NoSolutionError:
     if intent.nightly and re.search("torchvision|torchaudio|triton", error.why):
-        error.what = f"the nightly of {intent.nightly} lacks a companion for {intent.target.name}"
-        error.hint = other_days(options.builds, intent)
+        what = f"the nightly of {intent.nightly} lacks a companion for {intent.target.name}"
+        return NotBuiltError(what, error.why, other_days(options.builds, intent))
     return error

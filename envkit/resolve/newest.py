@@ -10,6 +10,7 @@ from packaging.version import Version
 from envkit import parallel
 from envkit.errors import NoSolutionError
 from envkit.lock.model import Lock, Options, Package
+from envkit.manifest.model import PipRequirement
 from envkit.manifest.request import Request
 from envkit.net import credentials, mirrors
 from envkit.resolve import names, tags
@@ -30,6 +31,11 @@ class Newer:
     newest: str
     pin: str | None
     """The manifest's line that rules the newest out, with its place."""
+
+
+def admits(line: PipRequirement, version: str) -> bool:
+    """Whichever variant the line names."""
+    return SpecifierSet(re.sub(r"\+[\w.]+", "", line.specifier)).contains(version, prereleases=True)
 
 
 class Survey:
@@ -135,7 +141,6 @@ class Survey:
             if (names.pypi_name(spec.name) or spec.name) == name and not names.admits(spec, public):
                 return f"{spec.origin}: {spec}"
         for line in self._request.pip if package.manager == "pip" or name in FAMILY else ():
-            allowed = SpecifierSet(re.sub(r"\+[\w.]+", "", line.specifier))
-            if line.name == name and not allowed.contains(public, prereleases=True):
+            if line.name == name and not admits(line, public):
                 return f"{line.origin}: {line}"
         return None

@@ -14,6 +14,7 @@ from envkit.resolve.intent import read_intent
 from envkit.resolve.pins import Pins
 from envkit.resolve.relax import relaxed
 from envkit.resolve.solver import Registries, Solution, Solver
+from envkit.resolve.torch_options import NotBuiltError
 from envkit.resolve.torch_story import FALLBACK_REASON
 from envkit.targets.target import TORCH_INDEX, Target
 
@@ -69,6 +70,8 @@ def _resolve(
 
     try:
         solution, notes = relaxed(request, solve, registries) if options.relax else (solve(request), [])
+    except NotBuiltError:
+        raise
     except NoSolutionError as error:
         raise with_lines(error, request, options.relax) from None
     return assemble(request, replace(solution, intent=solution.intent.noting(*notes)), pins, registries)

@@ -14,6 +14,10 @@ from envkit.targets import choice
 from envkit.targets.choice import Build
 
 
+class NotBuiltError(NoSolutionError):
+    """The index lacks a whole day or variant, which is no fault of any line of the manifest."""
+
+
 @dataclass(frozen=True)
 class TorchOptions:
     ranked: list[Build]
@@ -72,7 +76,7 @@ def other_days(builds: list[Build], intent: Intent) -> str:
 def _of_day(ranked: list[Build], intent: Intent) -> list[Build]:
     if found := [build for build in ranked if str(nightly_day(build.version)) == intent.nightly]:
         return found
-    raise NoSolutionError(
+    raise NotBuiltError(
         f"there is no nightly of {intent.nightly} for {intent.target.name}",
         f"Some days are never built, and the index lists about the last {LISTED_DAYS}.",
         other_days(ranked, intent),
@@ -83,7 +87,7 @@ def _nothing_listed(intent: Intent, catalogue: Catalogue) -> NoSolutionError:
     target, variant = intent.target, intent.want.variant or ""
     page = catalogue.page(variant, "")
     kind = {"nightly": "nightly", "rc": "release candidate"}.get(intent.channel, "release")
-    return NoSolutionError(
+    return NotBuiltError(
         f"the PyTorch index has no {kind} of torch for {target.name}",
         f"{page} lists none for {target.platform} with {variant or target.accelerator}.",
         f"Check the variant's name, and {mirrors.TORCH} if it is set. A login goes in .netrc.",

@@ -154,13 +154,15 @@ def refusal(builds: list[Build], target: Target, want: Want) -> NoSolutionError:
     of_kind = [build for build in builds if is_of_kind(build, target, want)]
     wanted = [build for build in of_kind if is_wanted(build, want)]
     asked = f"torch{want.specifier}"
+    working = rank(builds, target, Want(pythons=want.pythons, variant=want.variant))
     if wanted:
-        closest = max(build.version for build in wanted)
+        # When no release at all will do, the oldest asks the least of the machine.
+        usable = [build.version for build in wanted if build.pythons & want.pythons]
+        closest = min(usable) if usable and not working else max(build.version for build in wanted)
         why = _objections([build for build in wanted if build.version == closest], target, want)
     else:
         closest = None
         why = f"No {asked} is published for {_kind(target, want)}"
-    working = rank(builds, target, Want(pythons=want.pythons, variant=want.variant))
     later = [build for build in working if closest and build.version > closest]
     if later:
         first = max((b for b in later if b.version == later[-1].version), key=lambda b: -later.index(b))

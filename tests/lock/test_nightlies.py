@@ -112,6 +112,7 @@ def test_a_missing_date_lists_its_neighbours(nightlies, day, neighbours):
 
     assert f"no nightly of {day}" in result.err
     assert neighbours in result.err
+    assert "--relax" not in result.err
 
 
 def test_a_date_whose_companions_were_never_built_says_so_and_lists_others(nightlies):

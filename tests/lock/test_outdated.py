@@ -60,13 +60,16 @@ def test_the_awaited_release_is_announced_with_a_command_that_moves_to_it(upstre
     assert upstream.versions(moved)["torch"] == "2.17.0"
 
 
-def test_a_pin_in_the_manifest_is_named_as_the_line_to_change(upstream):
-    version = upstream.torch.add_nightly("2026-11-01", release="2.16.0", pythons=["3.12"])
-    upstream.manifest([f"torch=={version}"], targets=["linux-cpu"])
+@pytest.mark.parametrize(
+    ("target", "pin"), [("linux-cpu", "torch==2.16.0.dev20261101"), ("linux-cpu-nightly", "torch<2.15")]
+)
+def test_a_pin_in_the_way_is_named_as_the_line_to_change(upstream, target, pin):
+    upstream.torch.add_nightly("2026-11-01", release="2.16.0", pythons=["3.12"])
+    upstream.manifest([pin], targets=[target])
     upstream.envkit("lock")
 
     release = upstream.envkit("outdated", "--json").json["targets"][0]["stable_release"]
-    assert release["edits"] == [f"environment.yml:4: change torch=={version} to torch==2.16.0"]
+    assert release["edits"] == [f"environment.yml:4: change {pin} to torch==2.16.0"]
 
 
 def test_without_a_lock_it_says_to_make_one(envkit):

@@ -60,6 +60,13 @@ def test_a_pin_that_the_gpu_cannot_run_is_refused_before_any_request(upstream):
     assert not upstream.path("t").exists()
 
 
+def test_a_macos_that_no_release_runs_on_is_told_the_lowest_that_would_do(upstream):
+    upstream.pypi.add_torch("2.2.2", ["macosx_11_0_arm64"], ["3.12"])
+    result = lock_one(upstream, {"base": "m1", "macos": "12.0"}, code=1)
+
+    assert "2.2.2 needs macOS 12.3 or later, not 12.0" in result.err
+
+
 def test_an_intel_mac_gets_the_last_release_and_numpy_1(upstream):
     upstream.pypi.add(Wheel("numpy", "1.26.4", tag=tag_of("3.12", INTEL_MAC)))
     result = lock_one(upstream, {"base": "mac-intel"}, ["torch", "numpy"])
