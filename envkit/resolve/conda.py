@@ -51,9 +51,10 @@ def _split(dependency: str) -> tuple[str, str]:
 
 
 def _authorisation(host: str, path: str) -> dict[str, str] | None:
-    from requests.utils import get_netrc_auth
+    # This runs on rattler's threads, where importing a submodule would race the main thread's import.
+    import requests
 
-    login = credentials.login_for(host) or get_netrc_auth(f"https://{host}")
+    login = credentials.login_for(host) or requests.utils.get_netrc_auth(f"https://{host}")
     return (
         {"Authorization": "Basic " + base64.b64encode(":".join(login).encode()).decode()} if login else None
     )

@@ -6,13 +6,18 @@ from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from urllib.parse import unquote
 
 from packaging.utils import parse_sdist_filename, parse_wheel_filename
 from packaging.version import Version
 
+from envkit.errors import NetworkError
 from envkit.manifest.model import LOCAL, Setting
 from envkit.net import credentials, mirrors, pages
 from envkit.net.pages import Link
+from envkit.secrets import strip_credentials
+
+_page = cache(pages.links)
 
 
 def local_path(url: str, root: Path) -> Path:
@@ -39,8 +44,8 @@ def indexes(options: Sequence[Setting], root: Path) -> list[str]:
 
 def releases(name: str, options: Sequence[Setting], root: Path) -> list[tuple[Version, Link]]:
     """The project's files on the pages of links, and on the first index that has it, as uv looks them up."""
-    on_pages = [link for url in values(options, "find-links") for link in _links(located(url, root))]
-    on_indexes = (_links(f"{index}/{name}/") for index in indexes(options, root))
+    on_pages = [link for url in values(options, "find-links") for link in _links(located(url, root), options)]
+    on_indexes = (_links(f"{index}/{name}/", options) for index in indexes(options, root))
     found = []
     for link in (*on_pages, *next(filter(None, on_indexes), [])):
         with suppress(ValueError):
@@ -51,6 +56,17 @@ def releases(name: str, options: Sequence[Setting], root: Path) -> list[tuple[Ve
     return found
 
 
-@cache
-def _links(url: str) -> list[Link]:
-    return pages.links(url) if re.match(r"https?://", url) else []
+def _links(url: str, options: Sequence[Setting]) -> list[Link]:
+    try:
+        return _page(url) if re.match(r"https?://", url) else []
+    except NetworkError as error:
+        raise with_option(error, url, options) from None
+
+
+def with_option(error: NetworkError, url: str, options: Sequence[Setting]) -> NetworkError:
+    """A server that the manifest names is that line's to answer for: no mirror variable reaches it."""
+    for option in options:
+        if "://" in option.value and unquote(url).startswith(unquote(strip_credentials(option.value))):
+            hint = "Check the network and that URL, or remove the line."
+            return type(error)(f"{option.origin}: {error.what}", error.why, hint)
+    return error

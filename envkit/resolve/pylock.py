@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 from typing import Any
-from urllib.parse import parse_qs, unquote, urlsplit
+from urllib.parse import unquote, urlsplit
 from urllib.request import url2pathname
 
 from envkit.errors import EnvkitError, NoSolutionError
@@ -50,10 +50,8 @@ def package(entry: dict[str, Any], intent: Intent, python_minor: int) -> Package
 
 
 def _check_listed_hash(file: dict[str, Any], intent: Intent) -> None:
-    """A URL's own #sha256=, or its line's --hash."""
     for line in intent.pip:
-        location, _, fragment = line.url.partition("#")
-        listed = [*line.hashes, *parse_qs(fragment).get("sha256", [])]
+        location, listed = line.url.partition("#")[0], line.hashes
         found = file.get("hashes", {}).get("sha256")
         if (
             listed

@@ -12,10 +12,9 @@ from envkit.errors import (
     did_you_mean,
 )
 from envkit.net import http, mirrors, pages
-from envkit.resolve import names
+from envkit.resolve import locations, names
 from envkit.resolve.intent import Intent
 from envkit.resolve.workarounds import failed_line
-from envkit.secrets import strip_credentials
 
 # Popular in this field, so that a slip of the finger gets a suggestion without listing the whole index.
 _POPULAR = (
@@ -58,12 +57,8 @@ def explain(failure: str, intent: Intent) -> EnvkitError:
             "Check the URL and the ref, and that git can reach the repository without asking for a password."
         )
         return UnavailableSourceError(f"{where}cannot fetch a git requirement of {target}", why, hint)
-    if (
-        "No solution found" not in failure
-        and url
-        and re.search(r"Failed to (fetch|download `|read `)|HTTP status", failure)
-    ):
-        return _not_delivered(url[0], why, intent, where)
+    if fetched := re.search(r"Failed to (?:fetch: `?|download `(?:\S+ @ )?)(https?://[^\s`]+)", failure):
+        return _not_delivered(fetched[1], why, intent, where)
     if "Failed to build" in failure or "Failed to download and build" in failure:
         hint = "If it can only be built beside torch, list it under `envkit: no-build-isolation:`."
         return NoSolutionError(
@@ -88,14 +83,10 @@ def explain(failure: str, intent: Intent) -> EnvkitError:
 
 
 def _not_delivered(url: str, why: str, intent: Intent, where: str) -> NetworkError:
-    host = http.host_of(url)
-    named = [
-        o.origin
-        for o in intent.pip_options
-        if "://" in o.value and url.startswith(strip_credentials(o.value))
-    ]
-    where = where or "".join(f"{origin}: " for origin in named[:1])
-    hint = "Check the network and that URL, or remove the line." if where else http.advice(url)
-    if "(Connect)" in why:
-        return UnreachableError(f"{where}{host} cannot be reached", why, hint)
-    return NetworkError(f"{where}{host} did not deliver", why, hint)
+    kind, state = (
+        (UnreachableError, "cannot be reached") if "(Connect)" in why else (NetworkError, "did not deliver")
+    )
+    error = kind(f"{http.host_of(url)} {state}", why, http.advice(url))
+    if (of_option := locations.with_option(error, url, intent.pip_options)) is not error or not where:
+        return of_option
+    return kind(where + error.what, why, "Check the network and that URL, or remove the line.")

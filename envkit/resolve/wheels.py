@@ -12,7 +12,7 @@ from typing import Any
 from envkit import uv
 from envkit.errors import NoSolutionError
 from envkit.lock.model import Package
-from envkit.resolve import ages, pylock, uv_inputs
+from envkit.resolve import ages, locations, pylock, uv_inputs
 from envkit.resolve.uv_errors import explain
 from envkit.resolve.uv_inputs import NOWHERE
 from envkit.resolve.uv_inputs import Problem as Problem
@@ -63,8 +63,9 @@ def _solve(problem: Problem, workarounds: Workarounds) -> Wheels:
         try:
             entries, warnings = _compile(problem, workarounds)
         except uv.UvError as error:
-            if not workarounds.learn(error.why, problem.intent):
-                raise explain(error.why, problem.intent) from None
+            failure = _attributed(error.why, problem, workarounds)
+            if not workarounds.learn(failure, problem.intent):
+                raise explain(failure, problem.intent) from None
             continue
         # Conda's packages are shown to uv without requirements, but an extra, as fsspec[http], needs them.
         with_extras = set(re.findall(r"The package `([\w.-]+)==\S+` does not have an extra", warnings))
@@ -87,7 +88,24 @@ def _solve(problem: Problem, workarounds: Workarounds) -> Wheels:
     return Wheels(packages, [], uploaded)
 
 
-def _compile(problem: Problem, workarounds: Workarounds) -> tuple[list[dict[str, Any]], str]:
+def _attributed(failure: str, problem: Problem, workarounds: Workarounds) -> str:
+    """uv does not say which of the URLs and paths without a name it failed on, so each is tried alone."""
+    intent = problem.intent
+    is_of_build = re.search("build backend|Failed to resolve requirements|metadata", failure)
+    if not is_of_build or re.search(r"Failed to (download and )?build `|^error: No solution", failure):
+        return failure
+    for line in intent.pip:
+        if line.url and not line.name and line.url not in workarounds.names:
+            try:
+                _compile(
+                    replace(problem, intent=replace(intent, pip=(line,), family=())), workarounds, "--no-deps"
+                )
+            except uv.UvError as error:
+                return f"Failed to build `{locations.located(line.url, intent.request.root)}`\n{error.why}"
+    return failure
+
+
+def _compile(problem: Problem, workarounds: Workarounds, *flags: str) -> tuple[list[dict[str, Any]], str]:
     # Left alone, uv assumes macOS 13, and so passes over every torch after 2.11.
     macos = problem.intent.target.macos
     environ = dict(os.environ) | ({"MACOSX_DEPLOYMENT_TARGET": macos} if macos else {})
@@ -95,7 +113,9 @@ def _compile(problem: Problem, workarounds: Workarounds) -> tuple[list[dict[str,
     with tempfile.TemporaryDirectory(prefix="envkit-") as folder:
         for name, text in uv_inputs.input_files(problem, workarounds).items():
             Path(folder, name).write_text(text + "\n", "utf-8")
-        done = uv.run(uv_inputs.arguments(problem), config=config, environ=environ, cwd=Path(folder))
+        done = uv.run(
+            [*uv_inputs.arguments(problem), *flags], config=config, environ=environ, cwd=Path(folder)
+        )
         entries = tomllib.loads(done.stdout).get("packages", [])
         for entry in entries:
             places = [entry.get(key, {}) for key in ("directory", "archive", "sdist")] + entry.get(

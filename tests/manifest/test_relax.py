@@ -1,0 +1,114 @@
+import pytest
+from support.conda_index import SUBDIRS
+from support.torch_index import LINUX, tag_of
+from support.wheels import Wheel
+
+WINDOWS_EXPORT = """\
+channels: [pytorch, gone, defaults]
+dependencies:
+  - blas=1.0=mkl
+  - vc=14.2=h21ff451_1
+  - pywin32=305=py312h2bbff1b_0
+  - python=3.12.1=h1d929f7_0
+  - pytorch=2.4.1=py3.12_cuda11.8_cudnn9_0
+  - six=1.16.0=pyhd3eb1b0_1
+  - pandas=1.3.2=py312h6214cd6_0
+  - anaconda-extra=1.0=0
+  - pip:
+      - requests==2.33.0
+      - certifi @ file:///C:/b/abs_85o_6fm0se/croot/certifi_1671487778835/work/certifi
+"""
+
+
+def relaxations(result):
+    return [note for note in result.json["targets"][0]["notes"] if note.startswith(("relaxed", "dropped"))]
+
+
+def test_an_export_from_another_system_is_recognised_and_fitted(upstream):
+    for version in ("1.16.0", "1.17.0"):
+        upstream.conda.add("six", version, ["python"])
+    for version in ("1.2.0", "1.5.3", "2.2.0"):
+        upstream.conda.add("pandas", version, ["python"], SUBDIRS)
+    upstream.pypi.add(Wheel("certifi", "2026.1"))
+    upstream.envkit.write(WINDOWS_EXPORT)
+    assert "environment.yml:1: there is no channel gone" in upstream.envkit("lock", "-t", "m1", code=1).err
+    upstream.envkit.write(WINDOWS_EXPORT.replace(" gone,", ""))
+    assert "full export from one machine: --relax" in upstream.envkit("lock", "-t", "m1", code=1).err
+
+    path = upstream.envkit.write(WINDOWS_EXPORT)
+    result = upstream.envkit("lock", "-t", "m1", "--relax", "--json")
+
+    assert upstream.versions("m1", "conda") == {
+        "python": "3.12.5",
+        "pip": "25.0",
+        "six": "1.16.0",
+        "pandas": "1.5.3",
+    }
+    assert upstream.versions("m1") == {"torch": "2.4.1", "requests": "2.33.0", "certifi": "2026.1"}
+    assert relaxations(result) == [
+        "dropped anaconda-extra ==1.0: none can be had for osx-arm64",
+        "dropped channel gone: the server does not have it",
+        "dropped packages of another platform or toolchain: blas, pywin32, vc",
+        "dropped the build strings of: anaconda-extra, pandas, python, six",
+        "dropped the paths, on conda's builders, of: certifi",
+        "relaxed pandas ==1.3.2 to 1.5.3",
+        "relaxed python ==3.12.1 to 3.12.5",
+    ]
+    assert path.read_text() == WINDOWS_EXPORT
+    upstream.envkit("lock", "--check")
+
+
+def test_only_the_pin_at_fault_moves_and_no_further_than_it_must(upstream):
+    for version in ("1.0.0", "1.0.1", "1.1.0"):
+        upstream.pypi.add(Wheel("loader", version, ["core<2"]))
+    for version in ("1.2.0", "1.3.0", "2.0.0"):
+        upstream.pypi.add(Wheel("loader", version, ["core>=2"]))
+    for version in ("1.0", "2.0", "3.0"):
+        upstream.pypi.add(Wheel("core", version))
+    upstream.manifest(["loader==1.0.0", "core==2.0", "numpy==1.26.4"])
+    refusal = upstream.envkit("lock", "-t", "m1", code=1).err
+    assert "--relax" in refusal
+    assert ": loader==1.0.0" in refusal
+    assert "numpy" not in refusal
+
+    assert relaxations(upstream.envkit("lock", "-t", "m1", "--relax", "--json")) == [
+        "relaxed loader==1.0.0 to 1.2.0"
+    ]
+    assert upstream.versions("m1") == {"loader": "1.2.0", "core": "2.0", "numpy": "1.26.4"}
+
+
+def test_torch_takes_the_nearest_patch_and_torchvision_follows(upstream):
+    upstream.manifest([], ["python=3.12", "pytorch=2.4.0", "torchvision=0.19.0"])
+    upstream.envkit("lock", "-t", "m1", "--relax")
+    assert upstream.versions("m1") == {"torch": "2.4.1", "torchvision": "0.19.1"}
+
+
+def test_a_release_that_conda_lacks_comes_from_pypi_but_a_namesake_never_does(upstream):
+    upstream.conda.add("numpy", "2.5.0", ["python"], SUBDIRS)
+    upstream.conda.add("ffmpeg", "7.0", [], SUBDIRS)
+    upstream.pypi.add(Wheel("ffmpeg", "4.3"))
+    upstream.manifest([], ["python=3.12", "numpy=1.26.4", "ffmpeg=4.3"])
+    upstream.envkit("lock", "-t", "m1", "--relax")
+    assert upstream.versions("m1") == {"numpy": "1.26.4"}
+    assert upstream.versions("m1", "conda")["ffmpeg"] == "7.0"
+
+
+def test_packages_of_other_platforms_are_dropped(upstream):
+    upstream.conda.add("strace", "6", [], ["linux-64"])
+    upstream.pypi.add(Wheel("x86-kernels", tag=tag_of("3.12", LINUX)))
+    upstream.manifest(["x86-kernels", "requests"], ["python=3.12", "strace"])
+    result = upstream.envkit("lock", "-t", "m1", "--relax", "--json")
+    assert [note.partition(":")[0] for note in relaxations(result)] == [
+        "dropped strace",
+        "dropped x86-kernels",
+    ]
+    assert upstream.versions("m1") == {"requests": "2.33.0"}
+
+
+@pytest.mark.parametrize("entry", ["reqests=2", "pip: [reqests==2]"])
+def test_a_mistyped_name_is_never_relaxed_away(upstream, entry):
+    upstream.envkit.write(f"dependencies:\n- python=3.12\n- pip\n- {entry}\n")
+    error = upstream.envkit("lock", "-t", "m1", "--relax", code=1).err
+    assert "error: environment.yml:4: " in error
+    assert "environment.yml:3" not in error
+    assert not upstream.path("m1").exists()
