@@ -1,7 +1,7 @@
 """Bring a target's lock up to date. A fresh lock costs no network, and no import of the resolver."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 from envkit.lock.model import Lock, Options
@@ -28,17 +28,14 @@ class Locker:
 
     def __init__(self, project: Project) -> None:
         self._project = project
+        self._registries: Registries | None = None
 
-    @cached_property
-    def registries(self) -> "Registries":
-        from envkit import parallel
-        from envkit.net import mirrors
+    def prepare(self, targets: Iterable[Target]) -> "Registries":
+        """Call it first if several threads are going to solve."""
+        from envkit.resolve.head_start import registries_for
 
-        # Asking uv for its index takes about as long as importing the resolver. A failure shows again later.
-        parallel.start(lambda _: mirrors.pypi_index(), [None])
-        from envkit.resolve.solver import Registries
-
-        return Registries()
+        self._registries = registries_for(map(self._project.request, targets))
+        return self._registries
 
     def is_current(self, target: Target, previous: Lock | None, wishes: Wishes) -> bool:
         return (
@@ -50,7 +47,7 @@ class Locker:
 
     def solve(self, target: Target, previous: Lock | None, wishes: Wishes) -> Lock:
         """Keeps every pin of `previous` that still fits and is not being updated."""
-        registries = self.registries
+        registries = self._registries or self.prepare([target])
         from envkit.resolve.pins import Pins
         from envkit.resolve.resolver import resolve
 

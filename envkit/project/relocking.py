@@ -60,7 +60,7 @@ def relock(project: Project, targets: Sequence[Target], wishes: Wishes, repair: 
     if not pending:
         yield from starts
         return
-    locker.registries  # noqa: B018 (made once, before the threads ask for it)
+    locker.prepare(start.target for start in pending)
     futures = parallel.start(lambda s: locker.solve(s.target, s.old, plans[s.target]), pending)
     with progress.task(f"Locking {', '.join(start.target.name for start in pending)}"):
         for start in starts:

@@ -125,7 +125,9 @@ class Catalogue:
         accelerator, want = self._target.accelerator, self._intent.want
         if want.variant or accelerator not in ("cuda", "rocm"):
             return [want.variant or ("xpu" if accelerator == "xpu" else "cpu")]
-        found = {file.version.local or "" for file in self._pages.files(self.page("", "torch"))}
+        # This page lists thousands of files, so their names are not parsed in full.
+        every_file = self._pages.links(self.page("", "torch"))
+        found = {link.filename.partition("+")[2].partition("-")[0] for link in every_file}
         if not found:  # a mirror without the page of all variants
             found = {link.filename for link in self._pages.links(self.page("", ""))}
             found |= {v for release in facts.data("torch")["releases"].values() for v in release["variants"]}
