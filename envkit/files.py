@@ -9,6 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from envkit import progress
 from envkit.errors import EnvkitError
 
 
@@ -118,8 +119,6 @@ def set_link(link: Path, folder: Path) -> None:
 def exclusively(path: Path, waiting: str = "") -> Iterator[None]:
     """Hold a lock that the system drops when the process ends, however it ends."""
     from filelock import FileLock, Timeout
-
-    from envkit import progress
 
     lock = FileLock(path)
     try:
