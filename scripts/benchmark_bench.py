@@ -1,6 +1,6 @@
 """Is the figure of `envkit bench` within 5% of a plain training loop's?
 
-    python scripts/benchmark_bench.py PYTHON [--device cuda] [--rounds 3]
+    python scripts/benchmark_bench.py PYTHON [--device cuda] [--rounds 5]
 
 PYTHON has torch, torchvision and transformers. The two sides take turns, each in a fresh process and first in
 every other round, so that a machine's changing load falls on both. Exits with 1 if a median gap is over 5%.
@@ -78,8 +78,8 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("python")
     parser.add_argument("--device", default="cpu", choices=["cpu", "cuda", "mps", "xpu"])
-    parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--steps", type=int, default=2, help="in a repeat; a GPU needs 100 or so")
+    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--steps", type=int, default=3, help="in a repeat; a GPU needs 100 or so")
     given = parser.parse_args()
     worst = 0.0
     for workload in WORKLOADS:

@@ -20,6 +20,7 @@ from envkit.targets.needs import best_accelerator
 from envkit.verify.child import Transcript
 
 _PETS_ANNOTATIONS = "oxford-iiit-pet/annotations"  # what torchvision unpacks last
+_BUSY = 0.1
 _FELL_BACK = re.compile(r"The operator '([^']+)' is not currently supported on the MPS backend")
 
 
@@ -97,4 +98,7 @@ def _hardware(host: Host, kind: str, facts: dict[str, Any], given_name: str | No
 
 def _notes(transcript: Transcript) -> tuple[str, ...]:
     operators = dict.fromkeys(_FELL_BACK.findall(transcript.printed()))
-    return tuple(f"{operator} is missing on MPS and ran on the CPU." for operator in operators)
+    notes = [f"{operator} is missing on MPS and ran on the CPU." for operator in operators]
+    if (waiting := last_event(transcript, "waiting").get("share", 0)) > _BUSY:
+        notes.append(f"The machine was busy: training waited for a free core {waiting:.0%} of the time.")
+    return tuple(notes)

@@ -7,6 +7,7 @@ from pathlib import Path
 from envkit.bench import wording
 from envkit.bench.comparison import Entry, Group
 
+_BESIDE_THE_BAR = ("device", "torch")
 _PAGE = """\
 <!doctype html>
 <html lang="en">
@@ -48,12 +49,17 @@ def _section(group: Group) -> str:
             _tag("p", wording.settings_line(group.baseline.run), "quiet"),
             *(_bar(entry, scale) for entry in group.entries),
             '<div class="wide"><table>',
-            *(f"<tr>{''.join(_tag(name, cell) for cell in cells)}</tr>" for name, cells in rows),
+            *(f"<tr>{_cells(name, cells)}</tr>" for name, cells in rows),
             "</table></div>",
             *(_tag("p", remark, "remark") for remark in wording.remarks(group)),
             "</section>",
         ]
     )
+
+
+def _cells(name: str, cells: Sequence[str]) -> str:
+    titled = zip(wording.COLUMNS, cells, strict=True)
+    return "".join(_tag(name, cell) for title, cell in titled if title not in _BESIDE_THE_BAR)
 
 
 def _bar(entry: Entry, scale: float) -> str:

@@ -1,4 +1,5 @@
 import json
+import re
 import statistics
 
 import pytest
@@ -39,6 +40,15 @@ backend.set_device = lambda device: None
 backend.get_device_name = lambda device: "Stand-in 9000"
 backend.max_memory_allocated = backend.driver_allocated_memory = lambda *device: 123_000_000
 print("UserWarning: The operator 'aten::odd' is not currently supported on the MPS backend", file=sys.stderr)
+"""
+# The kernel's count of nanoseconds spent waiting for a core, growing at 40% of the clock's rate.
+BUSY_MACHINE = """
+import pathlib, time
+def read_text(path, *words, real=pathlib.Path.read_text, **options):
+    if path.name == "schedstat":
+        return f"1 {int(time.perf_counter() * 4e8)} 1"
+    return real(path, *words, **options)
+pathlib.Path.read_text = read_text
 """
 READ_WANDB_LOG = """
 import json, sys
@@ -162,6 +172,13 @@ def test_the_default_bert_needs_no_network_and_none_of_the_installers(bench, env
     assert "ms data loading" in shown.out
     assert not list((tmp_path / "hub").rglob("*.json"))
     assert len(list(envkit.folder.glob("bench-runs/*-bert-*.json"))) == 1
+
+
+def test_a_busy_machine_is_noted_beside_the_figure(bench, envkit, python_after):
+    shown = bench("vision", "--steps", 5, python=python_after(BUSY_MACHINE))
+
+    assert int(re.search(r"waited for a free core (\d+)%", shown.out)[1]) == pytest.approx(40, abs=15)
+    assert "Run 1: The machine was busy" in envkit("bench", "compare").out
 
 
 def test_a_loss_that_is_not_finite_gives_no_score(bench, envkit):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from contextlib import nullcontext
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -78,6 +79,14 @@ class Device:
         if hasattr(getattr(torch, "amp", None), "GradScaler"):
             return torch.amp.GradScaler(self.kind)
         return torch.cuda.amp.GradScaler(enabled=self.kind == "cuda")
+
+
+def seconds_without_a_core() -> float:
+    """How long this thread has been ready to run while others ran. Only Linux tells."""
+    try:
+        return int(Path("/proc/self/schedstat").read_text().split()[1]) / 1e9
+    except OSError:
+        return 0.0
 
 
 if sys.platform == "win32":

@@ -13,7 +13,7 @@ from typing import Any
 import torch
 
 from . import data
-from .device import Device
+from .device import Device, seconds_without_a_core
 from .events import Events
 
 SECONDS_PER_REPEAT = 10
@@ -109,8 +109,10 @@ def run(request: dict[str, Any], events: Events) -> None:
         events.emit("warmup", figures=_joined(cold, warm))
         steps = (settings["epochs"] or 1) * _steps_per_epoch(settings, len(workload.examples), warm)
         events.emit("step", name=f"Timing:{steps * request['repeats']}")
+        started, waited = perf_counter(), seconds_without_a_core()
         for _ in range(request["repeats"]):
             events.emit("repeat", figures=trainer.time(steps))
+        events.emit("waiting", share=(seconds_without_a_core() - waited) / (perf_counter() - started))
     except _Diverged as diverged:
         events.emit("diverged", text=str(diverged))
     events.emit("memory", bytes=device.peak_memory())
