@@ -137,7 +137,7 @@ function Install-Envkit([string] $Extra) {
     Write-Note "Installing envkit into $venv..."
     & $venvPython -I -m ensurepip --default-pip | Out-Null
     $index = @(if ($env:ENVKIT_PYPI_INDEX) { '--index-url', $env:ENVKIT_PYPI_INDEX })
-    & $venvPython -I -m pip install --quiet --disable-pip-version-check --no-compile --no-user @index --editable "$root$Extra"
+    & $venvPython -I -m pip install --quiet --quiet --disable-pip-version-check --no-user @index --editable "$root$Extra"
     if ($LASTEXITCODE -ne 0) {
         Stop-Setup 'pip could not install envkit' 'Check the network or proxy, or set ENVKIT_PYPI_INDEX to a mirror.'
     }

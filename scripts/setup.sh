@@ -182,8 +182,8 @@ install_envkit() {
     [ -e "$venv/bin/pip3" ] || "$venv/bin/python" -I -m ensurepip --default-pip >/dev/null
     (
         [ -z "${ENVKIT_PYPI_INDEX:-}" ] || export PIP_INDEX_URL="$ENVKIT_PYPI_INDEX"
-        cd "$root" && PIP_USER=0 "$venv/bin/python" -I -m pip install --quiet --disable-pip-version-check \
-            --no-compile --editable ".$1" >&2
+        cd "$root" && PIP_USER=0 "$venv/bin/python" -I -m pip install --quiet --quiet --disable-pip-version-check \
+            --editable ".$1" >&2
     ) || fail "pip could not install envkit" "Check the network or proxy, or set ENVKIT_PYPI_INDEX to a mirror."
     printf '%s\n' "$stamp$1" >"$venv/envkit-stamp"
 }

@@ -157,7 +157,7 @@ def _show(project: Project, target: Target, culprit: Culprit, pin: list[str]) ->
         output.out(f"Commits: {url}")
     manifest = os.path.relpath(project.path)
     if pin[0].startswith("nightly:"):
-        output.out(f"To pin the last good one, put this in {manifest}:")
+        output.out(f"To pin the last good one, merge this into {manifest}:")
         is_declared = target.name in project.manifest.targets
         kept = "  # beside its other settings" * is_declared
         output.out(f"  envkit:\n    targets:\n      {target.name}:\n        {pin[0]}{kept}")

@@ -46,7 +46,7 @@ class Clone:
 def clone(tmp_path, envkit, no_python):
     # pip's own settings, such as its index, are the machine's.
     environ = {k: v for k, v in envkit.environ.items() if k != "PYTHON"} | {"HOME": str(Path.home())}
-    return Clone(tmp_path / "clone", environ | {"PATH": str(no_python)})
+    return Clone(tmp_path / "clone", environ | {"PATH": str(no_python), "PIP_COMPILE": "0"})
 
 
 @pytest.fixture

@@ -10,12 +10,15 @@ from support.cli import CLOSED_PORT, Envkit
 from support.torch_index import LINUX, SimpleIndex
 from support.wheels import Wheel
 
-# A build backend with no requirements of its own, which hands over the wheel that lies beside it.
+ANY = "py3-none-any"
+# A build backend that hands over the wheel that lies beside it. One package needs the environment for that.
 BACKEND = """\
 import glob, shutil
 
 def build_wheel(folder, *_, **__):
     (name,) = glob.glob("*.whl")
+    if name.startswith("attached"):
+        import pure, small
     shutil.copy(name, folder)
     return name
 
@@ -41,11 +44,12 @@ dependencies:
 envkit:
   portable: true
   verify: [check.py]
+  no-build-isolation: [attached]
   targets: [linux-cpu]
 """
 
 
-def source_of(name, tag="py3-none-any"):
+def source_of(name, tag=ANY):
     wheel = Wheel(name, tag=tag)
     return {
         "pyproject.toml": PYPROJECT.format(name=name).encode(),
@@ -69,7 +73,7 @@ def tar_of(entries, mode="w"):
 def stocked_index():
     pypi = SimpleIndex()
     pypi.add(Wheel("small", "2.0"))
-    for name, tag in (("pure", "py3-none-any"), ("native", f"cp312-cp312-{LINUX}")):
+    for name, tag in (("pure", ANY), ("attached", ANY), ("native", f"cp312-cp312-{LINUX}")):
         files = [(f"{name}-1.0/{path}", content) for path, content in source_of(name, tag).items()]
         pypi.add_file(name, f"{name}-1.0.tar.gz", tar_of(files, "w:gz"))
     return pypi
@@ -104,11 +108,11 @@ def _write_pack(envkit, repository, path):
         subprocess.run([*git, *words], check=True, capture_output=True)
     envkit.write(MANIFEST.format(repository=repository.as_uri()))
     envkit.write("-r base.txt\n", "requirements/all.txt")
-    envkit.write("small\npure\nnative\n", "requirements/base.txt")
+    envkit.write("small\npure\nnative\nattached\n", "requirements/base.txt")
     envkit.write("import small\n", "check.py")
     with stocked_index() as index:
         packed = envkit("pack", "--output", path, "--json", env=index.environ).json
-    assert (packed["built"], packed["unbuilt"]) == (["cloned", "mine", "native", "pure"], [])
+    assert (packed["built"], packed["unbuilt"]) == (["attached", "cloned", "mine", "native", "pure"], [])
 
 
 @pytest.fixture

@@ -27,9 +27,9 @@ def refused(remote, content, code):
 def test_it_installs_with_no_network_and_an_empty_cache(remote, pack):
     remote("create", "--from-pack", pack)
 
-    code = "import cloned, mine, native, pure, small; print(small.__version__)"
+    code = "import attached, cloned, mine, native, pure, small; print(small.__version__)"
     assert remote("run", "--", "python", "-c", code).out == "2.0\n"
-    assert (remote.folder / "requirements" / "base.txt").read_text() == "small\npure\nnative\n"
+    assert (remote.folder / "requirements" / "base.txt").read_text() == "small\npure\nnative\nattached\n"
     checks = remote("verify", "--json").json["checks"]
     assert any("check.py" in check["name"] and check["status"] == "passed" for check in checks)
 
@@ -44,6 +44,7 @@ def test_format_1_is_what_is_written(entries):
         "platform": "linux-64",
         "manifest": "environment.yml",
         "built": {
+            "attached": "built/attached-1.0-py3-none-any.whl",
             "cloned": "built/cloned-1.0-py3-none-any.whl",
             "mine": "built/mine-1.0-py3-none-any.whl",
             "native": "built/native-1.0-cp312-cp312-manylinux_2_28_x86_64.whl",

@@ -66,7 +66,7 @@ def test_the_printed_commands_work_on_a_machine_with_no_python(envkit, remote):
     environ = {
         name: value for name, value in remote.environ.items() if not name.startswith(("PIP_", "PYTHON"))
     }
-    environ |= {"PATH": os.defpath, "PIP_NO_COMPILE": "0"}
+    environ |= {"PATH": os.defpath, "PIP_COMPILE": "0"}
     done = subprocess.run(
         ["sh", "-ec", commands], cwd=remote.folder, env=environ, capture_output=True, text=True
     )
