@@ -76,7 +76,9 @@ def _ended(name: str, exit_code: int, printed: str) -> Check:
     if exit_code < 0 or exit_code in _WINDOWS_CRASHES:
         detail = f"crashed with {_crash_name(exit_code)}{_place(stack)}"
     else:
-        last_words = _first_line(said.strip().rpartition("\n")[2])
+        # torchrun signs off with a rule of equals signs.
+        worded = [line for line in _tail(said).splitlines() if re.search(r"\w", line)]
+        last_words = _first_line(worded[-1]) if worded else ""
         detail = f"exited with code {exit_code}" if exit_code else "exited before it had finished"
         detail += f": {last_words}" if last_words else ""
     return Check(name, "failed", detail, output=output or detail)

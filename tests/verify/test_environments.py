@@ -43,7 +43,9 @@ def test_all_targets_with_the_manifests_script(tmp_path, shared_dir):
         envkit.ask_for_next(tail="  verify: check.py\n")
         manifest = envkit.folder / "environment.yml"
         envkit.write(manifest.read_text().replace("[linux-cpu]", "{linux-cpu: , other: {base: linux-cpu}}"))
-        envkit.write("import demo", "check.py")
+        # The first proof leaves bytecode for the cache, whatever this variable says.
+        envkit.environ["PYTHONDONTWRITEBYTECODE"] = "1"
+        envkit.write("import demo, sys\nassert not sys.dont_write_bytecode", "check.py")
         for target in ("linux-cpu", "other"):
             envkit("create", "--target", target, "--no-verify")
         (envkit.folder / "below").mkdir()

@@ -72,9 +72,9 @@ def test_an_error_or_crash_fails_one_check_and_the_rest_still_run(envkit, plante
 
 
 def test_a_hang_is_named_with_its_place_but_a_slow_import_is_no_hang(envkit, planted):
-    report = verify(envkit, planted("slow_imports", "embedding_hangs"), "--timeout", 8)
+    report = verify(envkit, planted("slow_imports", "embedding_hangs"), "--timeout", 6)
     assert list(failures(report)) == ["transformer"]
-    assert "hung: no progress in 8 s, in stuck_kernel at faults.py" in report["checks"][-2]["detail"]
+    assert "hung: no progress in 6 s, in stuck_kernel at faults.py" in report["checks"][-2]["detail"]
     assert report["checks"][-1]["status"] == "skipped"
     assert report["checks"][-1]["detail"] == "not run: transformer hung"
 
@@ -100,6 +100,7 @@ def test_full_catches_what_the_quick_checks_cannot(envkit, planted):
         "checkpoints_lose_the_optimizer": {"checkpoint"},
         "compiled_code_is_wrong": {"compile"},
         "trainer_steps_too_far": {"trainer.metrics"},
+        "all_reduce_does_nothing": {"ddp.all-reduce"},
         "ddp_does_not_average": {"ddp.gradients", "ddp.weights"},
     }
     report = verify(envkit, planted(*named), "--full", env={"CXX": "true"})

@@ -23,6 +23,10 @@ def train(job: Job) -> None:
     device.use_full_precision(job.kind)
     device.select(place)
     distributed.init_process_group(job.request["backend"], timeout=datetime.timedelta(seconds=120))
+    total = torch.full((8,), rank + 1.0, device=place)
+    distributed.all_reduce(total)
+    wrong = sum(value != ranks * (ranks + 1) / 2 for value in total.cpu().tolist())
+    job.counted("ddp.all-reduce", wrong, len(total), "sums across the ranks are exact")
     # The ranks start from different weights: DDP must hand out the first one's.
     model = build(Transformer, rank, place)
     wrapped = torch.nn.parallel.DistributedDataParallel(model, device_ids=None if place == "cpu" else [rank])

@@ -155,6 +155,10 @@ def ddp_does_not_average():
     nn.parallel.DistributedDataParallel.forward = lambda wrapper, x: wrapper.module(x)
 
 
+def all_reduce_does_nothing():
+    torch.distributed.all_reduce = lambda tensor, *args, **kwargs: None
+
+
 def trainer_steps_too_far():
     """Trainer is alone in driving its optimizer through a scheduler."""
     around(torch.optim.lr_scheduler.LambdaLR, "get_lr")(lambda get, self: [1.1 * rate for rate in get(self)])
@@ -208,7 +212,7 @@ def lower_precision_by_default():
 
 def slow_imports():
     """Longer in all than the tests' timeout, as on a cold network disk."""
-    for number in range(6):
+    for number in range(5):
         time.sleep(1.5)
         try:
             __import__(f"absent_module_{number}")
