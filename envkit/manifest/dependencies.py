@@ -48,7 +48,9 @@ def read_dependencies(section: dict[str, Node], root: Path) -> Dependencies:
             pip.add(f"--extra-index-url {shlex.quote(entry.text('a URL'))}", entry.origin, ALL_PLATFORMS)
     pairs = section["variables"].pairs("variables") if "variables" in section else []
     variables = tuple(_variable(key, value) for key, value in pairs)
-    return Dependencies(tuple(conda), tuple(pip.requirements), tuple(pip.options), variables)
+    return Dependencies(
+        tuple(conda), tuple(pip.requirements), tuple(pip.options), variables, pip.included > 0
+    )
 
 
 def _variable(key: Node, value: Node) -> Setting:

@@ -67,6 +67,7 @@ class Dependencies:
     pip: tuple[PipRequirement, ...] = ()
     pip_options: tuple[Setting, ...] = ()
     variables: tuple[Setting, ...] = ()
+    has_includes: bool = False
 
 
 @dataclass(frozen=True)
@@ -90,6 +91,14 @@ class Manifest:
     no_build_isolation: tuple[str, ...] = ()
     verify_scripts: tuple[Path, ...] = ()
     warnings: tuple[str, ...] = ()
+
+    @property
+    def stands_alone(self) -> bool:
+        """Whether what it asks for depends on no other file."""
+        parts = [self.dependencies, *(declared.extra for declared in self.targets.values())]
+        return not any(
+            part.has_includes or any(line.url.startswith(LOCAL) for line in part.pip) for part in parts
+        )
 
     def target(self, name: str) -> Target:
         declared = self.targets.get(canonical_name(name))

@@ -37,7 +37,7 @@ class PipLines:
         self.options: list[Setting] = []
         self.constraint_files: list[str] = []
         self._including: list[Path] = []
-        self._files = self._lines = 0
+        self.included = self._lines = 0
 
     def add(self, line: str, origin: str, platforms: frozenset[str], is_constraint: bool = False) -> None:
         self._lines += 1
@@ -105,10 +105,10 @@ class PipLines:
         folder = self._including[-1].parent if self._including else self.root
         path = Path(os.path.realpath(folder / re.sub(r"^file:(//)?", "", name)))
         shown = _relative(path, self.root)
-        self._files += 1
+        self.included += 1
         if path in self._including:
             raise InputError(f"{origin}: {shown} includes itself", hint="Remove this line.")
-        if self._files > MAX_INCLUDED_FILES:
+        if self.included > MAX_INCLUDED_FILES:
             why = f"The limit is {MAX_INCLUDED_FILES}."
             raise InputError(f"{origin}: too many files are included", why, "Join some of them.")
         self.constraint_files += [shown] * (is_constraint and not in_constraints)
