@@ -76,10 +76,14 @@ def remove_tree(path: Path) -> None:
     import shutil
 
     if sys.platform == "win32":
+        if len(path.absolute().drive) == len("C:"):
+            # Spelled so, a path may pass 260 characters, as some that rattler and uv write do.
+            path = Path("\\\\?\\" + os.path.normpath(path.absolute()))
         # Windows will not delete read-only files, which git and some packages leave.
         for folder, _, names in os.walk(path):
             for name in names:
-                Path(folder, name).chmod(stat.S_IWRITE)
+                with suppress(OSError):
+                    Path(folder, name).chmod(stat.S_IWRITE)
     shutil.rmtree(path, ignore_errors=True)
 
 

@@ -1,6 +1,7 @@
 """The `envkit` command: finds the subcommand, and turns failures into messages and exit codes."""
 
 import importlib
+import io
 import os
 import sys
 from typing import Any
@@ -93,8 +94,13 @@ def envkit() -> None:
 
 
 def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        # Into a pipe or a file, Windows would write a code page that lacks most characters.
+        if isinstance(stream, io.TextIOWrapper) and not stream.isatty():
+            stream.reconfigure(encoding="utf-8", errors=stream.errors)
     try:
-        envkit(prog_name="envkit")
+        # On Windows click expands *, ~ and $NAME, and would do so in a command that is only passed on.
+        envkit(prog_name="envkit", windows_expand_args={"run", "bisect"}.isdisjoint(sys.argv))
     except SystemExit as end:
         if "rattler" not in sys.modules or not isinstance(end.code, int):
             raise

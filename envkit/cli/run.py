@@ -46,7 +46,9 @@ def become(words: Sequence[str], generation: Generation, environ: dict[str, str]
             # Windows cannot replace a process. Its console sends Ctrl-C to the child by itself.
             signal.signal(signal.SIGINT, lambda *_: None)
             program = shutil.which(words[0], path=environ["PATH"]) or words[0]
-            sys.exit(subprocess.call([program, *words[1:]], env=environ))
+            code = subprocess.call([program, *words[1:]], env=environ)
+            # A crash gives a code such as 0xC0000005, which Python 3.11 can exit with only when signed.
+            sys.exit(code - 2**32 if code >= 2**31 else code)
         else:
             # Python ignores these, and the command would inherit that.
             for number in (signal.SIGPIPE, signal.SIGXFSZ):

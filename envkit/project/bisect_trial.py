@@ -93,7 +93,7 @@ class Trial:
         except subprocess.TimeoutExpired:
             return BAD, f"no end within {self.timeout} s"
         finally:
-            if grouped:
+            if sys.platform != "win32" and grouped:
                 with suppress(ProcessLookupError, PermissionError):
                     os.killpg(process.pid, signal.SIGKILL)
             process.kill()

@@ -92,3 +92,10 @@ def test_progress_is_plain_lines_without_a_terminal(upstream):
     assert b"Locking m1..." in err.splitlines()
     assert b"Locking" not in out
     assert not re.search(rb"\x1b|\r(?!\n)", out + err)
+
+
+def test_redirected_output_is_utf_8_whatever_the_code_page(envkit):
+    assert "'目标'" in envkit("目标", env={"PYTHONIOENCODING": "cp1252"}, code=2).err
+    envkit.write(TARGETS.format("cluster").replace("}", ", runner: 目标}"))
+    (envkit.folder / ".git").mkdir()
+    assert "目标" in envkit("ci", "github", "--envkit", ".", env={"PYTHONIOENCODING": "cp1252"}).out
