@@ -53,5 +53,5 @@ jobs:
       - run: python -m pip install --editable ".[test]"
       - run: >-
           python -m pytest --numprocesses auto --basetemp "$RUNNER_TEMP/t"
-          tests/lock tests/manifest tests/packaging_
+          tests/lock tests/manifest tests/packaging_ tests/targets
           tests/ci/test_matrix.py tests/ci/test_pre_commit.py tests/export/test_export.py
