@@ -39,6 +39,19 @@ def compiled_wheels(package: Package, intent: Intent) -> list[str]:
     ]
 
 
+def has_earlier_wheel(package: Package, intent: Intent, python: str) -> bool:
+    """Whether a package that would be compiled has an earlier, allowed release that would not."""
+    if not compiled_wheels(package, intent):
+        return False
+    allowed = SpecifierSet(",".join(line.specifier for line in intent.pip if line.name == package.name))
+    earlier = [
+        link.filename
+        for version, link in locations.releases(package.name, intent.pip_options, intent.request.root)
+        if link.filename.endswith(".whl") and version < Version(package.version) and version in allowed
+    ]
+    return bool(tags.best_wheel(earlier, intent.target, int(python.split(".")[1])))
+
+
 def is_ancient(uploaded: object, beside: object) -> bool:
     old, new = _day(uploaded), _day(beside)
     return bool(old and new and new - old > _ANCIENT)

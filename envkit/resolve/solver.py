@@ -25,6 +25,7 @@ from envkit.resolve.torch_builds import Catalogue, Pages
 from envkit.resolve.torch_options import TorchOptions, torch_options
 from envkit.resolve.uv_inputs import NOWHERE
 from envkit.resolve.wheels import Problem
+from envkit.resolve.workarounds import Workarounds
 from envkit.targets import facts
 from envkit.targets.choice import Build
 from envkit.targets.facts import FAMILY
@@ -64,6 +65,7 @@ class _Round:
 class Solver:
     def __init__(self, registries: Registries, pins: Pins) -> None:
         self._registries, self._pins = registries, pins
+        self._workarounds = Workarounds()
         self._chosen: dict[str, Chosen] = {}
         """--relax solves many times over, often changing only what uv never sees."""
 
@@ -234,6 +236,7 @@ class Solver:
             ],
             preferred=self._pins.wheel_versions() | have,
             first=self._pins.updated_wheels(),
+            workarounds=self._workarounds,
         )
 
     def _reconcile(

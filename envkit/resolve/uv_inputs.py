@@ -31,10 +31,13 @@ class Problem:
     preferred: dict[str, str] = field(default_factory=dict)
     first: Sequence[str] = ()
     """Names to decide before the others, so that they get their newest."""
+    wheels_only: frozenset[str] = frozenset()
+    workarounds: Workarounds = field(default_factory=Workarounds)
+    """Shared by every solve for one target, so that a build that failed is not tried again."""
 
 
-def input_files(problem: Problem, workarounds: Workarounds) -> dict[str, str]:
-    intent = problem.intent
+def input_files(problem: Problem) -> dict[str, str]:
+    intent, workarounds = problem.intent, problem.workarounds
     lines = [*intent.family, *(replace(r, name=workarounds.names.get(r.url, r.name)) for r in intent.pip)]
     requirements = [*problem.first, *(_line(line, intent) for line in lines if not line.is_constraint)]
     constraints = [*(_line(line, intent) for line in lines if line.is_constraint), *problem.route.constraints]
@@ -89,8 +92,8 @@ def _check_present(requirement: PipRequirement, intent: Intent) -> None:
     )
 
 
-def configuration(problem: Problem, workarounds: Workarounds) -> dict[str, object]:
-    intent = problem.intent
+def configuration(problem: Problem) -> dict[str, object]:
+    intent, workarounds = problem.intent, problem.workarounds
 
     def listed(option_name: str) -> list[str]:
         return [
@@ -108,7 +111,7 @@ def configuration(problem: Problem, workarounds: Workarounds) -> dict[str, objec
 
     from_source = listed("no-binary")
     by_url = {workarounds.names.get(line.url, line.name) for line in intent.pip if line.url}
-    never_built = {*names.known("wheels_only"), *workarounds.wheels_only} - by_url - set(from_source)
+    never_built = {*names.known("wheels_only"), *problem.wheels_only} - by_url - set(from_source)
     return {
         "index": _indexes(problem),
         "find-links": [

@@ -16,7 +16,6 @@ from envkit.resolve import ages, locations, pylock, uv_inputs
 from envkit.resolve.uv_errors import explain
 from envkit.resolve.uv_inputs import NOWHERE
 from envkit.resolve.uv_inputs import Problem as Problem
-from envkit.resolve.workarounds import Workarounds
 from envkit.targets.facts import FAMILY
 
 
@@ -33,37 +32,31 @@ class Wheels:
 
 
 def solve(problem: Problem) -> Wheels:
-    workarounds = Workarounds()
-    solved = _solve(problem, workarounds)
-    for package in solved.packages:
-        if package in solved.packages and ages.compiled_wheels(package, problem.intent):
-            solved = _with_wheel_of(package, solved, problem, workarounds)
-    slides = ages.slides(solved.packages, solved.uploaded, problem.intent, problem.python)
-    return replace(solved, notes=[*workarounds.notes, *slides])
+    solved, notes = _solve(problem), []
+    for source in solved.packages:
+        if not ages.has_earlier_wheel(source, problem.intent, problem.python):
+            continue
+        # An earlier release spares the user a compiler, if it holds nothing else back.
+        narrower = replace(problem, wheels_only=problem.wheels_only | {source.name})
+        with suppress(NoSolutionError):
+            other = _solve(narrower)
+            moved = [p.name for p in other.packages if solved.version(p.name) not in (None, p.version)]
+            is_recent = not ages.is_ancient(other.uploaded.get(source.name), solved.uploaded.get(source.name))
+            if moved == [source.name] and is_recent:
+                problem, solved = narrower, other
+                held = f"{source.name} is held at {other.version(source.name)}"
+                notes.append(f"{held}: {source.version} has no wheel for this target")
+    notes += ages.slides(solved.packages, solved.uploaded, problem.intent, problem.python)
+    return replace(solved, notes=[*problem.workarounds.notes, *notes])
 
 
-def _with_wheel_of(source: Package, solved: Wheels, problem: Problem, workarounds: Workarounds) -> Wheels:
-    """An earlier release spares the user a compiler, if it is recent and holds nothing else back."""
-    name = source.name
-    workarounds.wheels_only.add(name)
-    with suppress(NoSolutionError):
-        other = _solve(problem, workarounds)
-        moved = [p.name for p in other.packages if solved.version(p.name) not in (None, p.version)]
-        if moved == [name] and not ages.is_ancient(other.uploaded.get(name), solved.uploaded.get(name)):
-            workarounds.notes.append(
-                f"{name} is held at {other.version(name)}: {source.version} has no wheel for this target"
-            )
-            return other
-    workarounds.wheels_only.remove(name)
-    return solved
-
-
-def _solve(problem: Problem, workarounds: Workarounds) -> Wheels:
+def _solve(problem: Problem) -> Wheels:
+    workarounds = problem.workarounds
     while True:
         try:
-            entries, warnings = _compile(problem, workarounds)
+            entries, warnings = _compile(problem)
         except uv.UvError as error:
-            failure = _attributed(error.why, problem, workarounds)
+            failure = _attributed(error.why, problem)
             if not workarounds.learn(failure, problem.intent):
                 raise explain(failure, problem.intent) from None
             continue
@@ -88,30 +81,28 @@ def _solve(problem: Problem, workarounds: Workarounds) -> Wheels:
     return Wheels(packages, [], uploaded)
 
 
-def _attributed(failure: str, problem: Problem, workarounds: Workarounds) -> str:
+def _attributed(failure: str, problem: Problem) -> str:
     """uv does not say which of the URLs and paths without a name it failed on, so each is tried alone."""
     intent = problem.intent
     is_of_build = re.search("build backend|Failed to resolve requirements|metadata", failure)
     if not is_of_build or re.search(r"Failed to (download and )?build `|^error: No solution", failure):
         return failure
     for line in intent.pip:
-        if line.url and not line.name and line.url not in workarounds.names:
+        if line.url and not line.name and line.url not in problem.workarounds.names:
             try:
-                _compile(
-                    replace(problem, intent=replace(intent, pip=(line,), family=())), workarounds, "--no-deps"
-                )
+                _compile(replace(problem, intent=replace(intent, pip=(line,), family=())), "--no-deps")
             except uv.UvError as error:
                 return f"Failed to build `{locations.located(line.url, intent.request.root)}`\n{error.why}"
     return failure
 
 
-def _compile(problem: Problem, workarounds: Workarounds, *flags: str) -> tuple[list[dict[str, Any]], str]:
+def _compile(problem: Problem, *flags: str) -> tuple[list[dict[str, Any]], str]:
     # Left alone, uv assumes macOS 13, and so passes over every torch after 2.11.
     macos = problem.intent.target.macos
     environ = dict(os.environ) | ({"MACOSX_DEPLOYMENT_TARGET": macos} if macos else {})
-    config = uv_inputs.configuration(problem, workarounds)
+    config = uv_inputs.configuration(problem)
     with tempfile.TemporaryDirectory(prefix="envkit-") as folder:
-        for name, text in uv_inputs.input_files(problem, workarounds).items():
+        for name, text in uv_inputs.input_files(problem).items():
             Path(folder, name).write_text(text + "\n", "utf-8")
         done = uv.run(
             [*uv_inputs.arguments(problem), *flags], config=config, environ=environ, cwd=Path(folder)

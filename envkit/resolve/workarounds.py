@@ -16,13 +16,12 @@ _FAILED = re.compile(
 
 @dataclass
 class Workarounds:
-    metadata: dict[str, dict[str, object]] = field(default_factory=dict)
-    """For uv's dependency-metadata, by name."""
+    metadata: dict[tuple[str, str], dict[str, object]] = field(default_factory=dict)
+    """For uv's dependency-metadata, by name and version."""
     names: dict[str, str] = field(default_factory=dict)
     """For the URLs and paths that were given without one."""
     real_metadata: set[str] = field(default_factory=set)
     """Conda's packages whose requirements uv must read after all."""
-    wheels_only: set[str] = field(default_factory=set)
     build_constraints: list[str] = field(default_factory=lambda: [uv.NO_TORCH])
     notes: list[str] = field(default_factory=list)
 
@@ -34,11 +33,11 @@ class Workarounds:
         if "pkg_resources" in failure and uv.OLD_SETUPTOOLS not in self.build_constraints:
             self.build_constraints.append(uv.OLD_SETUPTOOLS)
             return True
-        if failed["name"] in self.metadata:
+        if (failed["name"], failed["version"]) in self.metadata:
             return False
         if failed["version"]:
             if stated := sdists.stated_requirements(failed["name"], failed["version"], intent):
-                self.metadata[failed["name"]] = stated
+                self.metadata[failed["name"], failed["version"]] = stated
                 return True
         elif (
             (line := failed_line(failure, intent))
@@ -61,7 +60,7 @@ class Workarounds:
             return False
         self.names[line.url] = stated.name
         entry = {"name": stated.name, "version": stated.version, "requires-dist": stated.requires or []}
-        self.metadata[stated.name] = dict(entry)
+        self.metadata[stated.name, stated.version] = dict(entry)
         if stated.requires is None:
             self.notes.append(f"{stated.name} cannot state its requirements until it is built: list them too")
         return True
