@@ -8,14 +8,13 @@ from typing import TYPE_CHECKING
 import click
 
 from envkit.cli import options, output
-from envkit.cli.lock import show_lock, solve_options
 from envkit.errors import EXIT_NOT_PROVED, InputError
-from envkit.lock.model import Options
-from envkit.project import provision
-from envkit.project.creation import Order, Outcome
+from envkit.install.layout import INSTALLED_LOCK
+from envkit.project.freshness import Freshness
 from envkit.project.project import MANIFEST_NAMES, Project
 
 if TYPE_CHECKING:
+    from envkit.project.creation import Order, Outcome
     from envkit.verify.report import Report
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -49,7 +48,7 @@ _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
     default="envkit",
     help="With conda-lock, install through Miniforge's conda.",
 )
-@solve_options
+@options.solving
 @options.file
 @options.as_json
 @options.common
@@ -74,8 +73,7 @@ def command(
     The environment that worked stays in place until the new one has passed. Exits 3 when this machine cannot
     run the target, and 4 when it is installed but its device is absent.
     """
-    solve = Options(relax, nightly, exclude_newer)
-    solving = {"--relax, --nightly or --exclude-newer": solve != Options()}
+    solving = {"--relax, --nightly or --exclude-newer": relax or nightly or exclude_newer}
     _refuse_clashes(
         {"--lockfile": lockfile, "--from-pack": from_pack, **solving},
         {"--locked": locked, **solving},
@@ -84,6 +82,18 @@ def command(
     )
     found = Project.find(file) if locked and not (lockfile or from_pack) else Project.nearest(file)
     project = found or Project(Path(MANIFEST_NAMES[0]))
+    freshness, name = Freshness(project), project.named_target(target)
+    is_plain = not any((dry_run, repair, prefix, lockfile, from_pack, as_json, *solving.values()))
+    if is_plain and name and freshness.settled(name, verify=not no_verify):
+        project.home.choose(name)
+        output.out(f"{name} is up to date in {project.home.link(name).relative_to(project.root)}")
+        return
+    from envkit.cli.lock_report import show_lock
+    from envkit.lock.model import Options
+    from envkit.project import provision
+    from envkit.project.creation import Order
+
+    solve = Options(relax, nightly, exclude_newer)
     if dry_run:
         from envkit.cli.dry_run import show_plan
         from envkit.project.plan import plan_for, plan_of_lockfile
@@ -106,6 +116,7 @@ def command(
         outcome = provision.from_manifest(
             project, provision.chosen_target(project, target), solve, locked, order
         )
+        freshness.note({outcome.lock.target.name: (outcome.prefix / INSTALLED_LOCK).read_bytes()})
     _show_outcome(project, outcome, order, as_json)
     sys.exit(outcome.exit_code)
 
@@ -116,7 +127,7 @@ def _refuse_clashes(*groups: dict[str, object]) -> None:
             raise InputError(f"{given[0]} does not go with {given[1]}", hint="Pass one of them.")
 
 
-def _show_outcome(project: Project, outcome: Outcome, order: Order, as_json: bool) -> None:
+def _show_outcome(project: Project, outcome: "Outcome", order: "Order", as_json: bool) -> None:
     lock, name = outcome.lock, outcome.lock.target.name
     link = None if order.prefix else project.home.link(name)
     if as_json:

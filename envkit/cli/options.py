@@ -73,6 +73,28 @@ python = click.option("--python", metavar="PATH", help="Any environment's Python
 as_json = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 
 
+def _as_day(context: click.Context, parameter: click.Parameter, text: str | None) -> str | None:
+    from datetime import date
+
+    try:
+        return None if text is None else date.fromisoformat(text.strip()).isoformat()
+    except ValueError:
+        raise click.BadParameter(f"'{text}' is not a date. Write it as 2026-12-20.") from None
+
+
+def solving(command: F) -> F:
+    """The options that shape a solve, and are stored in the lock."""
+    for option in (
+        click.option(
+            "--exclude-newer", metavar="DATE", callback=_as_day, help="Take nothing published after this day."
+        ),
+        click.option("--nightly", metavar="DATE", callback=_as_day, help="Take torch's nightly of this day."),
+        click.option("--relax", is_flag=True, help="Loosen only the pins that cannot be met, and list each."),
+    ):
+        command = option(command)
+    return command
+
+
 def chosen_runtime(file: Path | None, target: str | None, python: str | None) -> "Runtime":
     """The environment that --python or --target names, else the one last installed here."""
     if python and target:

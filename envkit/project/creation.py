@@ -50,7 +50,7 @@ def already_done(project: Project, lock: Lock, order: Order) -> Outcome | None:
     if not generation:
         return None
     proof = last_proof(generation.state_dir, lock.digest)
-    if not order.verify or (proof and proof.outcome in ("proved", "no-torch")):
+    if not order.verify or (proof and proof.is_final):
         return Outcome(lock, generation.prefix, installed=False)
     if proof and proof.outcome == "device-absent":
         from envkit.targets.host import probe

@@ -17,6 +17,11 @@ class LastProof(NamedTuple):
     outcome: str
     """proved, other-device, device-absent, no-torch or failed."""
 
+    @property
+    def is_final(self) -> bool:
+        """Whether nothing is left to prove."""
+        return self.outcome in ("proved", "no-torch")
+
 
 def last_proof(state_dir: Path, digest: str) -> LastProof | None:
     """None when there is no readable report about the lock with this digest."""

@@ -1,0 +1,43 @@
+"""A remembered "fresh" never outlives a change to anything that it rested on."""
+
+import pytest
+
+
+def settle(project):
+    for _ in range(2):
+        assert project("lock", "--check").out == "linux-cpu: fresh\n"
+        assert project("create", "--locked").out == "linux-cpu is up to date in .envkit/linux-cpu\n"
+
+
+def test_with_nothing_to_do_neither_file_is_parsed(working):
+    settle(working)
+    for words in (["create"], ["lock", "--check"], ["run", "true"], ["--help"]):
+        imported = working(*words, env={"PYTHONPROFILEIMPORTTIME": "1"}).err
+        assert "envkit.cli.options" in imported
+        assert not {"yaml", "packaging", "requests", "rattler", "rich"} & set(imported.split())
+
+
+def test_a_change_to_the_lock_the_manifest_or_the_set_of_locks_is_seen(working):
+    settle(working)
+    whole = working.lock_path.read_text()
+    working.write(whole[:-300], "lockfiles/m1.conda-lock.yml")
+    assert "m1: damaged" in working("lock", "--check", code=1).out
+    (working.lock_path.parent / "m1.conda-lock.yml").unlink()
+    working.lock_path.write_text(whole[:-300])
+    working("lock", "--check", code=1)
+    working("create", code=2)
+    working.lock_path.write_text(whole)
+    settle(working)
+    working.ask_for_next()
+    working("lock", "--check", code=1)
+    working("create", "--locked", code=1)
+
+
+@pytest.mark.parametrize("line", ["-r more.txt", "-c more.txt"])
+def test_a_change_to_an_included_file_is_seen(small, line):
+    small.write("", "more.txt")
+    small.upgrade(more=line)
+    settle(small)
+    small.write("demo<9", "more.txt")
+    small("lock", "--check", code=1)
+    small("create", "--locked", code=1)
