@@ -11,7 +11,7 @@ from typing import Any
 from envkit import progress, settings
 from envkit.files import remove_tree
 from envkit.install.runtime import Runtime
-from envkit.verify.child import Transcript, _supervise
+from envkit.verify.child import Transcript, supervise
 
 _JOBS = Path(__file__).parents[1] / "jobs"
 # Unless asked not to, these libraries report usage, and transformers asks the Hub to convert old weights.
@@ -46,7 +46,7 @@ def run_job(runtime: Runtime, title: str, request: dict[str, Any]) -> Transcript
                     advance = bar.enter_context(progress.task(phase, int(steps)))
                 return math.inf  # a download or a large model's step may be silent for any time
 
-            return _supervise(runtime.python, environ, folder, on_step)
+            return supervise(runtime.python, environ, folder, on_step)
     finally:
         remove_tree(folder)
 

@@ -32,7 +32,7 @@ def check_platform(lock: Lock, next_step: str) -> None:
 
 
 def check_machine(lock: Lock, host: Host, with_gpu: bool) -> None:
-    if not (found := _shortfalls(lock.target, lock.torch, lock.needs, host, with_gpu)):
+    if not (found := shortfalls(lock.target, lock.torch, lock.needs, host, with_gpu)):
         return
     target = lock.target
     settings = needs.settings_for(host, target.accelerator)
@@ -46,7 +46,7 @@ def check_machine(lock: Lock, host: Host, with_gpu: bool) -> None:
     )
 
 
-def _shortfalls(target: Target, torch: Torch | None, needed: Needs, host: Host, with_gpu: bool) -> list[str]:
+def shortfalls(target: Target, torch: Torch | None, needed: Needs, host: Host, with_gpu: bool) -> list[str]:
     found = needs.os_shortfalls(needed, host.macos, host.glibc)
     if with_gpu and torch:
         found += needs.host_gpu_shortfalls(needed, torch.variant, target.accelerator, host)
@@ -140,7 +140,7 @@ def _runs(project: Project, target: Target, host: Host) -> bool:
         torch, needed = (lock.torch, lock.needs) if lock else expected_torch(project, target, Options())[:2]
     except EnvkitError:
         return True  # creating it will say what is wrong
-    return not _shortfalls(target, torch, needed, host, with_gpu=True)
+    return not shortfalls(target, torch, needed, host, with_gpu=True)
 
 
 def _derived(project: Project, host: Host) -> Target:

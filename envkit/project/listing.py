@@ -10,7 +10,6 @@ from envkit.project import fitness
 from envkit.project.project import Project
 from envkit.resolve.intent import read_intent
 from envkit.resolve.preview import preview
-from envkit.targets import needs
 from envkit.targets.host import Host
 from envkit.targets.needs import Needs
 from envkit.targets.target import BUILT_IN, Target
@@ -38,9 +37,7 @@ def listing(project: Project, host: Host) -> list[Listed]:
 def _listed(project: Project, target: Target, host: Host) -> Listed:
     try:
         torch, needed = _expected(project, target)
-        found = needs.os_shortfalls(needed, host.macos, host.glibc)
-        if torch:
-            found += needs.host_gpu_shortfalls(needed, torch.variant, target.accelerator, host)
+        found = fitness.shortfalls(target, torch, needed, host, with_gpu=True)
     except EnvkitError as error:
         torch, found = None, [error.what]
     if target.platform != host.platform:

@@ -37,7 +37,7 @@ def from_manifest(project: Project, target: Target, options: Options, locked: bo
     wishes = Wishes(options, may_fall_back=not (settings.in_ci() and target.name in project.declared))
     locker, lock = Locker(project), project.lock(target.name)
     if lock and locker.is_current(target, lock, wishes):
-        _check_platform(project, lock)
+        _check_platform(project, lock, order)
         if order.prefix:
             return _install(project, lock, order)
         if outcome := creation.already_done(project, lock, order):
@@ -54,16 +54,15 @@ def from_manifest(project: Project, target: Target, options: Options, locked: bo
     with project.exclusive():
         old = project.lock(target.name)  # another envkit may have finished meanwhile
         if old and locker.is_current(target, old, wishes):
-            _check_platform(project, old)
+            _check_platform(project, old, order)
             return _install(project, old, order)
         with progress.task(f"Locking {target.name}"):
             new = locker.solve(target, old, wishes)
         if target.platform != host.host_platform():
             from envkit.lock.writer import write_lock
 
-            order.show_lock(old, new)
             write_lock(project.lock_path(target.name), new)
-            _check_platform(project, new)
+            _check_platform(project, new, order, old)
         return _install(project, new, order, old, save_lock=True)
 
 
@@ -94,7 +93,10 @@ def from_pack(project: Project, path: Path, given: str | None, order: Order) -> 
         return outcome
 
 
-def _check_platform(project: Project, lock: Lock) -> None:
+def _check_platform(project: Project, lock: Lock, order: Order, old: Lock | None = None) -> None:
+    if lock.target.platform == host.host_platform():
+        return
+    order.show_lock(old, lock)
     path = project.lock_path(lock.target.name).relative_to(project.root).as_posix()
     fitness.check_platform(
         lock, f"with this project and its {path}, run `envkit create --target {lock.target.name}`."

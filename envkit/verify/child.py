@@ -53,12 +53,12 @@ def run_job(
             shutil.copyfile(source, folder / ("" if source.stem == "start" else PACKAGE) / source.name)
         (folder / "request.json").write_text(json.dumps(request))
         (folder / "events.jsonl").touch()
-        return _supervise(python, environ, folder, on_step)
+        return supervise(python, environ, folder, on_step)
     finally:
         remove_tree(folder)
 
 
-def _supervise(
+def supervise(
     python: Path, environ: dict[str, str], folder: Path, on_step: Callable[[str | None], float]
 ) -> Transcript:
     events: list[Event] = []
