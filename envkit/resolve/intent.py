@@ -117,6 +117,8 @@ def read_intent(request: Request, options: Options, conda_torch: bool) -> Intent
     for name in sorted(set(required) - {spec.name for spec in kept}):
         kept.append(CondaSpec(name, OLD_SETUPTOOLS.removeprefix(name) if name == "setuptools" else ""))
     torch = merged.get("torch", PipRequirement("torch"))
+    if _lacks_mps(torch, target):
+        notes.append(f"{torch} has no MPS, so it cannot be proved on a Mac: --relax takes a release that has")
     intent = Intent(
         request=request,
         options=options,
@@ -148,6 +150,13 @@ def read_intent(request: Request, options: Options, conda_torch: bool) -> Intent
     channel_notes: list[str] = []
     channels = channels_for(request, intent.conda, channel_notes)
     return replace(intent, channels=channels).noting(*channel_notes)
+
+
+def _lacks_mps(torch: PipRequirement, target: Target) -> bool:
+    releases = facts.data("torch")["releases"]
+    allowed = SpecifierSet(torch.specifier)
+    known = [r for series, r in releases.items() if any(f"{series}.{p}" in allowed for p in r["patches"])]
+    return target.accelerator == "mps" and bool(known) and not any("mps" in release for release in known)
 
 
 def _pythons(conda: Iterable[CondaSpec]) -> frozenset[int]:

@@ -238,6 +238,6 @@ def _sentence(old: Line, new: Line | None, solution: Solution) -> str:
     if new is None:
         return f"dropped {old}: none can be had for {platform}"
     version = _version_in(solution, old) or "any version"
-    if type(new) is not type(old):
-        return f"relaxed {old} to {version} from PyPI: conda has none that fits on {platform}"
+    if type(new) is not type(old) and any(package.name == new.name for package in solution.wheels):
+        return f"relaxed conda's {old} to PyPI's {version}: conda has none that fits on {platform}"
     return f"relaxed {old} to {version}" + " in any build" * (new == _plain(old))

@@ -30,6 +30,7 @@ from envkit.targets import facts
 from envkit.targets.choice import Build
 from envkit.targets.facts import FAMILY
 
+_WITH_MPS = "torch>=1.12"
 _FITTED = "pip's packages are fitted to conda's"
 
 
@@ -165,6 +166,14 @@ class Solver:
                 problem.constraints,
             )
         )
+        # PyPI is one index for several variants, and uv would take its newest whatever the manifest hints at.
+        hinted = [build for build in options.ranked if build.variant == intent.want.hint] if options else []
+        on_pypi = [b for b in hinted if b.source == "pypi" and pythons.minor_of(problem.python) in b.pythons]
+        if key not in self._chosen and options and on_pypi:
+            with suppress(NoSolutionError):
+                self._chosen[key] = solve_wheels(
+                    problem, replace(options, ranked=hinted), catalogue, self._pins
+                )
         if key not in self._chosen:
             self._chosen[key] = solve_wheels(problem, options, catalogue, self._pins)
         return self._chosen[key]
@@ -233,6 +242,7 @@ class Solver:
             constraints=[
                 *(str(cap) for cap in caps if not cap.conda_only),
                 *(f"{name}=={have[name]}" for name in sorted(firm)),
+                *[_WITH_MPS] * (intent.options.relax and intent.target.accelerator == "mps"),
             ],
             preferred=self._pins.wheel_versions() | have,
             first=self._pins.updated_wheels(),

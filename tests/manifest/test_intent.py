@@ -63,6 +63,14 @@ def test_an_old_style_file_gets_the_same_release_from_each_targets_source(upstre
     assert path.read_text() == OLD_STYLE
 
 
+def test_a_cuda_hint_is_followed_on_pypi_too(upstream):
+    upstream.manifest(
+        [], ["python=3.12", "pytorch", "pytorch-cuda=12.4"], targets={"linux-cuda": {"source": "pypi"}}
+    )
+    upstream.envkit("lock")
+    assert upstream.versions("linux-cuda")["torch"] == "2.5.1"
+
+
 def test_defaults_is_asked_only_after_opting_in(upstream):
     upstream.conda.hook = lambda request: (
         Response(302, headers={"Location": request.path.replace("/main/", "/conda-forge/")})

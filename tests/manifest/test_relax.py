@@ -112,3 +112,16 @@ def test_a_mistyped_name_is_never_relaxed_away(upstream, entry):
     assert "error: environment.yml:4: " in error
     assert "environment.yml:3" not in error
     assert not upstream.path("m1").exists()
+
+
+def test_a_torch_from_before_mps_moves_on_a_mac_only(upstream):
+    for version in ("1.11.0", "1.12.0", "1.13.1"):
+        for platform in (LINUX, "macosx_11_0_arm64"):
+            upstream.pypi.add(Wheel("torch", version, tag=tag_of("3.10", platform)))
+    upstream.manifest(
+        [], ["python=3.10", "pytorch=1.11.0"], targets={"m1": {}, "linux-cpu": {"source": "pypi"}}
+    )
+    assert "torch==1.11.0 has no MPS" in upstream.envkit("lock").err
+    upstream.envkit("lock", "--relax")
+    assert upstream.versions("m1") == {"torch": "1.12.0"}
+    assert upstream.versions("linux-cpu") == {"torch": "1.11.0"}
