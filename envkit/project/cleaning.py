@@ -94,7 +94,9 @@ def _unused_cache(locks: list[Lock], cutoff: float) -> Iterator[Item]:
 
     packages = {package for lock in locks for package in lock.packages}
     recent = [file for file in store.root().glob("*/[!.]*") if not is_old(file.parent)]
-    hashes = {package.sha256 for package in packages} | {file.parent.name for file in recent}
+    installers = [lock.miniforge for lock in locks if lock.miniforge]
+    hashes = {each.sha256 for each in (*packages, *installers)} | {file.parent.name for file in recent}
+    miniforges = {installer.version for installer in installers}
     built = [
         w
         for lock in locks
@@ -112,9 +114,17 @@ def _unused_cache(locks: list[Lock], cutoff: float) -> Iterator[Item]:
         ),
         "unpacked wheels": (path for path, release in wheels.unpacked().items() if release not in releases),
         "bytecode": (path for path in unpacked.root().glob("*") if path.name not in hashes),
-        "built wheels": set(cache.glob("built/*")) - {wheel.parent for wheel in built},
-        "git checkouts": (path for path in cache.glob("git/*") if path.name not in hashes),
-        "partial downloads": cache.glob("partial/" + "?" * 64),
+        "built wheels": set(cache.glob("built/[!.]*")) - {wheel.parent for wheel in built},
+        "git checkouts": (path for path in cache.glob("git/[!.]*") if path.name not in hashes),
+        "Miniforge": (
+            path for path in cache.glob("miniforge/*") if path.is_dir() and path.name not in miniforges
+        ),
+        "index pages": (*cache.glob("pages/*"), *cache.glob("indexes/*")),
+        "left by interruptions": (
+            path
+            for pattern in ("partial/" + "?" * 64, ".pack-*", ".conda-lock-*", "built/.*.tmp", "git/.*.tmp")
+            for path in cache.glob(pattern)
+        ),
     }
     for label, paths in unused.items():
         yield from (Item("cache", label, path) for path in list(paths) if is_old(path))
