@@ -27,6 +27,12 @@ class UvError(EnvkitError):
     """`why` holds uv's own words."""
 
 
+def wants_environment(failure: str) -> bool:
+    """Whether an isolated build failed for lack of something that the environment may have."""
+    needs_torch = r"(?i:\b(py)?torch\b.*\b(required|installed|not found)|(install|import) (py)?torch\b)"
+    return NO_TORCH in failure or bool(re.search(f"No module named|{needs_torch}", failure))
+
+
 def cache_dir() -> Path:
     return settings.cache_dir() / "uv"
 

@@ -9,9 +9,7 @@ from packaging.utils import parse_wheel_filename
 from envkit import progress, uv
 from envkit.errors import EnvkitError, InputError, NetworkError
 from envkit.install import sources, wheels
-from envkit.install.activation import activated
 from envkit.install.installer import install
-from envkit.install.layout import python_in
 from envkit.lock.model import Lock, Package
 from envkit.net.store import HashMismatchError
 from envkit.targets import host
@@ -91,12 +89,7 @@ class _Builder:
     def _build_local(self, package: Package) -> Path:
         output = self._scratch / "built" / package.name
         source = sources.local_path(package, self._root)
-
-        def build(flags: list[str], config: dict[str, object]) -> None:
-            command = ["build", "--wheel", "--no-sources", "--python", str(python_in(self._prefix))]
-            uv.run([*command, "-o", output, *flags, source], config=config, environ=activated(self._prefix))
-
-        sources._build(package, self._lock, build)
+        sources.build_into(output, package, self._lock, source, self._prefix)
         return next(output.glob("*.whl"))
 
     def _needs_its_machine(self, package: Package, why: str) -> EnvkitError:

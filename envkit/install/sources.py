@@ -4,38 +4,34 @@ import hashlib
 import os
 import shutil
 import tempfile
-from collections.abc import Callable
+from collections.abc import Mapping
 from pathlib import Path
 from urllib.parse import parse_qs
 
 from envkit import progress, settings, uv
 from envkit.errors import EnvkitError, InputError
 from envkit.files import remove_tree, sha256_of, sibling_temp
-from envkit.install import downloads, git, wheels
-from envkit.install.activation import activated
+from envkit.install import builds, downloads, git, wheels
+from envkit.install.builds import is_isolated as is_isolated
 from envkit.install.layout import python_in
 from envkit.lock.model import Lock, Package
 from envkit.manifest.model import LOCAL
-from envkit.net import credentials, mirrors
-
-_LOG_LINES = 25
 
 
 def is_source(package: Package) -> bool:
     return package.needs_building or package.is_local
 
 
-def is_isolated(package: Package, lock: Lock) -> bool:
-    return f"no-build-isolation {package.name}" not in lock.asked.get("settings", [])
-
-
 def cached_wheel(package: Package, lock: Lock) -> Path | None:
     """The wheel that an earlier build of this sdist or commit gave."""
-    folder = _wheel_folder(package, lock)
-    if package.is_local or package.editable or not (wheel := next(folder.glob("*.whl"), None)):
+    if package.is_local or package.editable:
         return None
-    os.utime(folder)
-    return wheel
+    for isolated in dict.fromkeys([is_isolated(package, lock), False]):
+        folder = _wheel_folder(package, lock, isolated)
+        if wheel := next(folder.glob("*.whl"), None):
+            os.utime(folder)
+            return wheel
+    return None
 
 
 def is_at_hand(package: Package, lock: Lock) -> bool:
@@ -57,42 +53,38 @@ def install(package: Package, lock: Lock, prefix: Path, root: Path) -> None:
         path = local_path(package, root)
     requirement = ["-e", path.as_uri()] if package.editable else [path.as_uri()]
 
-    def build(flags: list[str], config: dict[str, object]) -> None:
+    def command(flags: list[str], config: Mapping[str, object], environ: Mapping[str, str]) -> None:
         # uv would not notice that a folder's code has changed since it last built it.
         fresh = ["--refresh-package", package.name] * (not settings.offline)
-        wheels.pip_install([*flags, *fresh, *requirement], prefix, config, activated(prefix))
+        wheels.pip_install([*flags, *fresh, "--no-sources", *requirement], prefix, config, environ)
 
-    _build(package, lock, build)
+    builds.build(package, lock, path, prefix, command)
 
 
 def built_wheel(package: Package, lock: Lock, prefix: Path) -> Path:
     """The wheel of an sdist or a commit, built for the prefix's Python and kept in the cache."""
     if wheel := cached_wheel(package, lock):
         return wheel
-    folder = _wheel_folder(package, lock)
-    output = sibling_temp(folder)
-    with tempfile.TemporaryDirectory(prefix="envkit-") as scratch:
-        source = _unpacked(package, Path(scratch, "source"))
-
-        def build(flags: list[str], config: dict[str, object]) -> None:
-            command = [
-                "build",
-                "--wheel",
-                "--no-sources",
-                "--python",
-                str(python_in(prefix)),
-                "-o",
-                str(output),
-            ]
-            uv.run([*command, *flags, source], config=config, environ=activated(prefix))
-
-        try:
-            _build(package, lock, build)
-            if not folder.exists():
-                output.rename(folder)
-        finally:
-            remove_tree(output)
+    output = sibling_temp(_wheel_folder(package, lock, isolated=True))
+    try:
+        with tempfile.TemporaryDirectory(prefix="envkit-") as scratch:
+            isolated = build_into(output, package, lock, _unpacked(package, Path(scratch, "source")), prefix)
+        folder = _wheel_folder(package, lock, isolated)
+        if not folder.exists():
+            output.rename(folder)
+    finally:
+        remove_tree(output)
     return next(folder.glob("*.whl"))
+
+
+def build_into(output: Path, package: Package, lock: Lock, source: Path, prefix: Path) -> bool:
+    """Write a source folder's wheel into `output`. Returns whether it was built in isolation."""
+    words = ["build", "--wheel", "--no-sources", "--python", str(python_in(prefix)), "-o", str(output)]
+
+    def command(flags: list[str], config: Mapping[str, object], environ: Mapping[str, str]) -> None:
+        uv.run([*words, *flags, source], config=config, environ=environ)
+
+    return builds.build(package, lock, source, prefix, command)
 
 
 def local_path(package: Package, root: Path) -> Path:
@@ -107,9 +99,9 @@ def local_path(package: Package, root: Path) -> Path:
     return path
 
 
-def _wheel_folder(package: Package, lock: Lock) -> Path:
+def _wheel_folder(package: Package, lock: Lock, isolated: bool) -> Path:
     # A build without isolation may compile against anything in the environment.
-    surroundings = "" if is_isolated(package, lock) else lock.digest
+    surroundings = "" if isolated else lock.digest
     key = [package.sha256, _subdirectory(package), lock.target.platform, lock.python, surroundings]
     return settings.cache_dir() / "built" / hashlib.sha256(" ".join(key).encode()).hexdigest()[:32]
 
@@ -135,28 +127,3 @@ def _unpacked(package: Package, folder: Path) -> Path:
         shutil.unpack_archive(archive, folder, "tar", filter="data")
     top = list(folder.iterdir())
     return (top[0] if len(top) == 1 and top[0].is_dir() else folder) / _subdirectory(package)
-
-
-def _build(package: Package, lock: Lock, build: Callable[[list[str], dict[str, object]], None]) -> None:
-    progress.say(f"Building {package.name} from source...")
-    index = mirrors.mirror(mirrors.PYPI)
-    config: dict[str, object] = {"index-url": credentials.with_login(index)} if index else {}
-    flags = [] if is_isolated(package, lock) else ["--no-build-isolation"]
-    try:
-        try:
-            build(flags, config)
-        except uv.UvError as error:
-            if "pkg_resources" not in error.why or flags:
-                raise
-            progress.say(f"{package.name} needs pkg_resources, so it is built with {uv.OLD_SETUPTOOLS}")
-            with tempfile.TemporaryDirectory(prefix="envkit-") as scratch:
-                constraints = Path(scratch, "constraints.txt")
-                constraints.write_text(uv.OLD_SETUPTOOLS)
-                build(["--build-constraints", constraints.as_uri()], config)
-    except uv.UvError as error:
-        if "No module named" in error.why and not flags:
-            hint = f"To let it see torch and the rest, add:\nenvkit:\n  no-build-isolation: [{package.name}]"
-        else:
-            hint = "Install what its build asks for, or pin a release that has a wheel."
-        log = "\n".join(error.why.splitlines()[-_LOG_LINES:])
-        raise EnvkitError(f"{package.name} {package.version} cannot be built", log, hint) from None

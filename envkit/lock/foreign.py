@@ -23,14 +23,22 @@ def read_any_lock(path: Path, platform: str) -> Lock:
         document = load_document(path)
     try:
         platforms = list(document["metadata"]["platforms"])
-        entries = [e for e in document["package"] if e["platform"] == platform and e.get("category", "main") == "main"]
+        entries = [
+            e
+            for e in document["package"]
+            if e["platform"] == platform and e.get("category", "main") == "main"
+        ]
         packages = tuple(map(_package, entries))
     except (KeyError, TypeError, ValueError, AttributeError) as error:
         why = f"An entry cannot be read ({error})."
-        raise InputError(f"{path} is not a whole conda-lock file", why, "Write it again with conda-lock.") from None
+        raise InputError(
+            f"{path} is not a whole conda-lock file", why, "Write it again with conda-lock."
+        ) from None
     if platform not in platforms:
         why = f"It holds {', '.join(platforms)}."
-        raise UnfitMachineError(f"{path} has no packages for {platform}", why, f"Lock it with `-p {platform}`.")
+        raise UnfitMachineError(
+            f"{path} has no packages for {platform}", why, f"Lock it with `-p {platform}`."
+        )
     lock = Lock(_target(platform, "cpu"), packages)
     _check_whole(path, lock)
     if not (torch := lock.family().get("torch")):
@@ -60,12 +68,18 @@ def _package(entry: dict[str, str]) -> Package:
 def _check_whole(path: Path, lock: Lock) -> None:
     """It has no digest, but a cut usually leaves a dependency without its package."""
     names = {package.name for package in lock.of("conda")}
-    needed = {name for p in lock.of("conda") for name, _ in p.depends if not name.startswith("__")} | {"python"}
+    needed = {name for p in lock.of("conda") for name, _ in p.depends if not name.startswith("__")} | {
+        "python"
+    }
     if missing := sorted(needed - names):
-        raise InputError(f"{path} is not whole", f"It lacks {', '.join(missing)}.", "Write it again with conda-lock.")
+        raise InputError(
+            f"{path} is not whole", f"It lacks {', '.join(missing)}.", "Write it again with conda-lock."
+        )
     if unhashed := [package.name for package in lock.packages if not package.sha256]:
         why = "envkit installs only what it can check."
-        raise InputError(f"{path} has no sha256 for {', '.join(unhashed)}", why, "Lock it again with conda-lock.")
+        raise InputError(
+            f"{path} has no sha256 for {', '.join(unhashed)}", why, "Lock it again with conda-lock."
+        )
 
 
 def _target(platform: str, accelerator: str) -> Target:

@@ -22,7 +22,6 @@ from envkit.targets import facts
 from envkit.targets.choice import PYTHON_MINORS, Want
 from envkit.targets.facts import FAMILY
 from envkit.targets.target import Target
-from envkit.uv import OLD_SETUPTOOLS
 
 _VARIANT = r"cpu|xpu|cu\d{2,4}|rocm\d+(?:\.\d+)+"
 # The PyTorch index or a mirror of it, as an index or as one of its old find-links pages.
@@ -113,9 +112,7 @@ def read_intent(request: Request, options: Options, conda_torch: bool) -> Intent
         for spec in conda
         if spec not in from_conda + selectors
     ]
-    required = ["python", "pip", *["setuptools", "wheel"] * bool(request.no_build_isolation)]
-    for name in sorted(set(required) - {spec.name for spec in kept}):
-        kept.append(CondaSpec(name, OLD_SETUPTOOLS.removeprefix(name) if name == "setuptools" else ""))
+    kept += map(CondaSpec, sorted({"python", "pip"} - {spec.name for spec in kept}))
     torch = merged.get("torch", PipRequirement("torch"))
     if _lacks_mps(torch, target):
         notes.append(f"{torch} has no MPS, so it cannot be proved on a Mac: --relax takes a release that has")

@@ -41,11 +41,13 @@ def input_files(problem: Problem) -> dict[str, str]:
     lines = [*intent.family, *(replace(r, name=workarounds.names.get(r.url, r.name)) for r in intent.pip)]
     requirements = [*problem.first, *(_line(line, intent) for line in lines if not line.is_constraint)]
     constraints = [*(_line(line, intent) for line in lines if line.is_constraint), *problem.route.constraints]
+    # A build would otherwise try to install the wheels that only stand for conda's packages.
+    not_stubs = [f"{name}!={version}" for name, version in problem.provided.items() if name != "torch"]
     pins = "".join(f'[[packages]]\nname = "{n}"\nversion = "{v}"\n' for n, v in problem.preferred.items())
     return {
         "requirements.in": "\n".join(requirements),
         "constraints.txt": "\n".join([*constraints, *problem.constraints]),
-        "build.txt": "\n".join(workarounds.build_constraints),
+        "build.txt": "\n".join([*workarounds.build_constraints, *not_stubs]),
         # uv keeps the versions that it finds in its output file, wherever they still fit.
         "pylock.toml": f'lock-version = "1.0"\ncreated-by = "envkit"\n{pins}',
     }

@@ -13,6 +13,8 @@ _FAILED = re.compile(
     r"Failed to (?:download and )?build `(?:(?P<name>[\w.-]+)(?:==(?P<version>[^`]+)| @ ))?(?P<url>[^`]*)`"
 )
 
+_NEEDS_ITS_MACHINE = "CUDA_HOME|nvcc|Failed to resolve requirements from"
+
 
 @dataclass
 class Workarounds:
@@ -52,9 +54,7 @@ class Workarounds:
 
     def _read(self, line: PipRequirement, intent: Intent, failure: str) -> bool:
         # Any other failure is the project's own, and would only come again when it is installed.
-        wants_environment = re.search(
-            rf"No module named|{uv.NO_TORCH}|CUDA_HOME|nvcc|(?i:torch)\b.* install", failure
-        )
+        wants_environment = uv.wants_environment(failure) or re.search(_NEEDS_ITS_MACHINE, failure)
         stated = setup_files.stated_by(line, intent.request.root)
         if not stated or not (wants_environment or stated.name in intent.request.no_build_isolation):
             return False
