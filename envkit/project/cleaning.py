@@ -95,7 +95,8 @@ def _unused_cache(locks: list[Lock], cutoff: float) -> Iterator[Item]:
     packages = {package for lock in locks for package in lock.packages}
     recent = [file for file in store.root().glob("*/[!.]*") if not is_old(file.parent)]
     installers = [lock.miniforge for lock in locks if lock.miniforge]
-    hashes = {each.sha256 for each in (*packages, *installers)} | {file.parent.name for file in recent}
+    hashes = {package.sha256 for package in packages} | {file.parent.name for file in recent}
+    hashes |= {installer.sha256 for installer in installers if installer.sha256}
     miniforges = {installer.version for installer in installers}
     built = [
         w
