@@ -1,0 +1,55 @@
+"""`.envkit/` as format 1 wrote it. Later releases must keep reading this, so never edit the records here."""
+
+import json
+import shutil
+
+import pytest
+from support.cli import REPOSITORY
+
+SAMPLE = REPOSITORY / "tests" / "lock" / "data" / "format-1"
+
+
+@pytest.fixture
+def state(envkit):
+    shutil.copytree(SAMPLE, envkit.folder, dirs_exist_ok=True)
+    lock = (SAMPLE / "lockfiles" / "m1.conda-lock.yml").read_text()
+    digest = lock.split("envkit_digest: ")[1].split()[0]
+    home = envkit.folder.resolve() / ".envkit"
+    records = {
+        "generation.json": {
+            "target": "m1",
+            "digest": digest,
+            "prefix": str(home / ".g" / "0a1b2c"),
+            "project": str(home.parent),
+            "created": 1798200000.0,
+        },
+        "inventory.json": {"packages": {"conda": {"tool": ["1.0", "0"]}, "pip": {}}, "unlike": []},
+        "report.json": {
+            "lock_digest": digest,
+            "proved": True,
+            "outcome": "proved",
+            "summary": "Proved.",
+            "when": "2026-12-25T12:00:00+00:00",
+        },
+    }
+    for name, record in records.items():
+        envkit.write(json.dumps({"format": 1, **record}), f".envkit/.g/0a1b2c/conda-meta/envkit/{name}")
+    envkit.write(lock, ".envkit/.g/0a1b2c/conda-meta/envkit/lock.yml")
+    envkit.write("{}", ".envkit/.g/0a1b2c/conda-meta/tool-1.0-0.json")
+    envkit.write('{"format": 1, "last": "m1", "retired": {}}', ".envkit/.history.json")
+    (home / "m1").symlink_to(".g/0a1b2c")
+    return home / "m1" / "conda-meta" / "envkit"
+
+
+def test_format_1_opens_whole(envkit, state):
+    (target,) = envkit("status", "--json").json["targets"]
+    assert (target["lock"], target["environment"], target["drift"]) == ("fresh", "current", [])
+    assert target["proof"]["summary"] == "Proved."
+    assert envkit("run", "sh", "-c", "echo $CONDA_PREFIX").out.strip() == target["prefix"]
+
+
+def test_a_newer_format_is_refused_and_never_cleaned_away(envkit, state):
+    (state / "generation.json").write_text('{"format": 2}')
+    for words in (["status"], ["clean", "--all", "--keep-days", "0"]):
+        assert "newer envkit" in envkit(*words, code=1).err
+    assert (state / "lock.yml").exists()
