@@ -20,7 +20,8 @@ def stem(filename: str) -> str:
     return filename.removesuffix(".conda").removesuffix(".tar.bz2")
 
 
-def link(archives: Mapping[Package, Path], prefix: Path) -> None:
+def link(archives: Mapping[Package, Path], prefix: Path, platform: str) -> None:
+    """`platform` is the lock's, which under Rosetta is not that of envkit's own Python."""
     import asyncio
 
     import rattler
@@ -49,7 +50,12 @@ def link(archives: Mapping[Package, Path], prefix: Path) -> None:
 
     records = {package: record(package, archive) for package, archive in archives.items()}
     work = rattler.install(
-        [*records.values()], prefix, cache_dir(), execute_link_scripts=True, show_progress=False
+        [*records.values()],
+        prefix,
+        cache_dir(),
+        platform=rattler.Subdir(platform),
+        execute_link_scripts=True,
+        show_progress=False,
     )
     try:
         asyncio.run(work)

@@ -112,7 +112,11 @@ def _fill(lock: Lock, prefix: Path, root: Path, built: Mapping[str, Path]) -> No
         # Conda's files come first, so that wheels download while those are linked.
         futures = dict(zip(files, parallel.start(lambda p: downloads.fetch(p, advance), files), strict=True))
         try:
-            conda.link({package: futures[package].result() for package in lock.of("conda")}, prefix)
+            conda.link(
+                {package: futures[package].result() for package in lock.of("conda")},
+                prefix,
+                lock.target.platform,
+            )
             provided = _provided_by_conda(lock, prefix)
             _install_as_they_arrive({futures[p]: p.name for p in published if p.name not in provided}, prefix)
         finally:

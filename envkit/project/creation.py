@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from envkit import progress
 from envkit.errors import EXIT_NOT_PROVED, EnvkitError, InputError
-from envkit.files import staged
+from envkit.files import remove_tree, staged
 from envkit.install import drift
 from envkit.lock.model import Lock
 from envkit.project.generation import Generation
@@ -80,7 +80,8 @@ def create(project: Project, lock: Lock, order: Order, save_lock: bool) -> Outco
     except BaseException:
         current = home.current(name)
         if not current or current.entry != entry:
-            home.discard(entry)
+            # A link to it stays for the next sweep: the installer's threads may yet write a file or two.
+            remove_tree(entry.resolve())
         raise
     return outcome
 
