@@ -2,10 +2,12 @@
 
 from contextlib import suppress
 
+from packaging.specifiers import SpecifierSet
 from packaging.utils import parse_wheel_filename
 from packaging.version import Version
 
 from envkit.lock.model import Options
+from envkit.manifest.model import CondaSpec, PipRequirement
 from envkit.manifest.request import Request
 from envkit.net.pages import Link
 from envkit.resolve import locations, names, tags
@@ -55,15 +57,21 @@ class Offers:
         name = names.pypi_name(conda_name)
         if not name or name in ("pip", "setuptools", "wheel"):
             return False
-        needs = self._needs_on_linux(conda_name)
-        return bool(needs and "python" in needs and self.of_pip(name))
+        needs = self._needs_on_linux(conda_name) or set()
+        # Some only gather others, as sentencepiece does sentencepiece-python.
+        is_pythonic = "python" in needs or name in map(names.pypi_name, needs)
+        return is_pythonic and bool(self.of_pip(name))
 
-    def is_elsewhere_only(self, name: str, manager: str) -> bool:
+    def is_elsewhere_only(self, line: CondaSpec | PipRequirement) -> bool:
         """Whether it is published, but only for other platforms. A mistyped name is not."""
-        if manager == "conda":
-            return not self.of_conda(name) and self._needs_on_linux(name) is not None
-        files = [link.filename for _, link in self._releases(name)]
-        return bool(files) and all(file.endswith(".whl") and not self._fits(file) for file in files)
+        if isinstance(line, CondaSpec) and not names.needs_torch(line.name):
+            return not self.of_conda(line.name) and self._needs_on_linux(line.name) is not None
+        wanted = names.as_pip(line) if isinstance(line, CondaSpec) else line
+        allowed, releases = SpecifierSet(wanted.specifier), self._releases(wanted.name)
+        # The sdist of some other release does not make up for it: it would be of code for those platforms.
+        asked = [link for version, link in releases if version in allowed] or [link for _, link in releases]
+        has_source = any(not link.filename.endswith(".whl") for link in asked)
+        return bool(asked) and not has_source and not any(self._fits(link.filename) for _, link in releases)
 
     def _needs_on_linux(self, name: str) -> set[str] | None:
         """Channels have most for linux-64, so that is where to learn what a package is."""

@@ -133,18 +133,15 @@ class _Relaxation:
                 yield Step(patch, _at(line, nearest.series(_anchor(line))))
             yield Step(release, _at(line, ""))
             return
-        manager = "conda" if isinstance(line, CondaSpec) and not names.needs_torch(line.name) else "pip"
-        name = line.name if manager == "conda" else names.pypi_name(line.name)
-        from_pypi = (
-            _from_pypi(line, "") if manager == "conda" and self._offers.is_python_package(name) else None
-        )
-        if self._offers.is_elsewhere_only(name, manager):
+        is_condas = isinstance(line, CondaSpec) and not names.needs_torch(line.name)
+        from_pypi = _from_pypi(line, "") if is_condas and self._offers.is_python_package(line.name) else None
+        if self._offers.is_elsewhere_only(line):
             yield Step(Cost.ABSENT, from_pypi)
             return
         yield Step(Cost.PIN, _at(line, ""))
         if from_pypi:
             yield Step(Cost.FROM_PYPI, from_pypi)
-        if self._export and manager == "conda" and line.name != "pip":
+        if self._export and is_condas and line.name != "pip":
             yield Step(Cost.EXPORTED, None)
 
     def _tighten(self, line: Line, solution: Solution) -> Solution:

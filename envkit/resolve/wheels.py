@@ -34,7 +34,7 @@ class Wheels:
 def solve(problem: Problem) -> Wheels:
     solved, notes = _solve(problem), []
     for source in solved.packages:
-        if not ages.has_earlier_wheel(source, problem.intent, problem.python):
+        if source.url == NOWHERE or not ages.has_earlier_wheel(source, problem.intent, problem.python):
             continue
         # An earlier release spares the user a compiler, if it holds nothing else back.
         narrower = replace(problem, wheels_only=problem.wheels_only | {source.name})

@@ -134,6 +134,17 @@ def test_an_sdist_is_locked_by_hash_and_not_passed_over_for_an_ancient_wheel(ups
     assert "x86 0.1 is years older than 5.0" in result.err
 
 
+def test_condas_own_packages_are_not_taken_for_sdists(upstream):
+    upstream.conda.add("native", "2.0", ["python"])
+    for version in ("1.9", "2.0"):
+        upstream.pypi.add(Wheel("native", version, tag=tag_of("3.12", MAC)))
+    upstream.pypi.add(Wheel("user", requires=["native"]))
+    upstream.manifest(["user"], ["python=3.12", "native"])
+    upstream.envkit("lock", "-t", "m1")
+    assert upstream.versions("m1") == {"user": "1.0"}
+    assert len(upstream.pypi.asked("/simple/native/")) <= 1
+
+
 def test_a_recent_wheel_spares_a_compiler_and_says_so(upstream):
     upstream.pypi.add(Wheel("native", "1.9", tag=tag_of("3.12", MAC)))
     upstream.pypi.add(Wheel("native", "2.0", tag=tag_of("3.13", MAC)))

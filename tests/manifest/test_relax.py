@@ -96,11 +96,12 @@ def test_a_release_that_conda_lacks_comes_from_pypi_but_a_namesake_never_does(up
 def test_packages_of_other_platforms_are_dropped(upstream):
     upstream.conda.add("strace", "6", [], ["linux-64"])
     upstream.pypi.add(Wheel("x86-kernels", tag=tag_of("3.12", LINUX)))
-    upstream.manifest(["x86-kernels", "requests"], ["python=3.12", "strace"])
+    upstream.pypi.add_file("x86-kernels", "x86_kernels-0.1.tar.gz", b"an earlier release's source")
+    upstream.manifest(["x86-kernels==1.0", "requests"], ["python=3.12", "strace"])
     result = upstream.envkit("lock", "-t", "m1", "--relax", "--json")
     assert [note.partition(":")[0] for note in relaxations(result)] == [
         "dropped strace",
-        "dropped x86-kernels",
+        "dropped x86-kernels==1.0",
     ]
     assert upstream.versions("m1") == {"requests": "2.33.0"}
 
