@@ -128,8 +128,10 @@ class PipLines:
         try:
             # pip read >=1.2.* as >=1.2 until 2024, and files of that time rely on it.
             text = re.sub(r"([<>]=? ?[\d.]*\d)\.\*", r"\1", text)
-            body = text.partition(";")[0].strip()
-            if re.search(r"[/\\]|^[.$]|@ ?(file:|[.$])", body) or body.endswith(_ARCHIVES):
+            body, _, marker = (part.strip() for part in text.partition(";"))
+            if "\\" in marker:  # an escape could put a line of its own into the solver's input
+                raise ValueError("A marker cannot hold a backslash.")
+            if re.search(r"[/\\]|^[.$]|^file:|@ ?(file:|[.$])", body) or body.endswith(_ARCHIVES):
                 return self._reference(text, origin)
             parsed = Requirement(text)
             # Nothing on an index has a version that only === could match.
@@ -186,11 +188,11 @@ class PipLines:
         if text.startswith("file:"):
             text = unquote(re.sub(r"^file:(//(localhost)?(/(?=\w:))?)?", "", text))
         elif re.match(r"[\w+]{2,}:|(git|hg|svn|bzr)[+@]|\$", text):
-            if not _URL.fullmatch(text) or re.search(r"@-|/\.\.(/|$)|(?i:%2f|%5c|%00)[^/@]*$", text):
+            if not _URL.fullmatch(text) or re.search(r"\\|@-|/\.\.(/|$)|(?i:%2f|%5c|%00)[^/@]*$", text):
                 hint = "Use an https://, git+https:// or git+ssh:// URL, or a path."
                 raise InputError(f"{origin}: cannot lock '{text[:200]}'", hint=hint)
             return text.replace(" ", "%20")
-        if "\0" in text:
+        if not text.isprintable():
             raise InputError(f"{origin}: the path holds a character that is not text", hint="Remove it.")
         return LOCAL + _relative(self.root / text.replace("\\", "/"), self.root)
 

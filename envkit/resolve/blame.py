@@ -66,8 +66,11 @@ def with_lines(error: NoSolutionError, request: Request, relaxed: bool) -> NoSol
         offer = "This file is a full export from one machine: --relax drops what belongs to that machine."
     elif is_pinned and not any(is_foreign(line, request.target) for line in lines):
         offer = "Change the line, or pass --relax to loosen only the pins that cannot be met."
+    elif any(getattr(line, "url", "") for line in lines[:1]):
+        offer = "Otherwise change or remove that line." if error.hint else "Change or remove that line."
     else:
-        offer = "Change the line, or pass --relax to loosen pins and drop other platforms' packages."
+        offer = "If it is only for other platforms, --relax drops it."
+        offer = offer if error.hint else f"Change the line. {offer}"
     error.hint = f"{error.hint} {offer}".strip()
     return error
 

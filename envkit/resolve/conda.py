@@ -225,8 +225,8 @@ def _record(record: rattler.RepoDataRecord) -> Record:
 def _unavailable(cause: str, channels: Sequence[str]) -> EnvkitError:
     from envkit.net import http
 
-    url = re.search(r"https?://[^\s)']+", cause)
-    place = http.host_of(url[0] if url else _channel_url(channels[0]))
+    url = re.search(r"(https?|file)://[^\s)']+", cause)
+    place = http.host_of(url[0] if url else _channel_url(channels[0])) or (url[0] if url else channels[0])
     why = "\n".join(dict.fromkeys(cause.replace("Caused by: ", "").splitlines()))
     if settings.offline:
         return NetworkError(

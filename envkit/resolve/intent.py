@@ -76,7 +76,7 @@ class Intent:
 def read_intent(request: Request, options: Options, conda_torch: bool) -> Intent:
     target, notes = request.target, list[str]()
     pythons = _pythons(request.conda)
-    pip = [_from_torch_url(line) for line in request.pip if _applies(line, target, pythons)]
+    pip = [_meant(_from_torch_url(line), notes) for line in request.pip if _applies(line, target, pythons)]
     conda = [spec for spec in request.conda if not _overridden(spec, pip, notes)]
 
     from_conda = [spec for spec in conda if names.pypi_name(spec.name) in FAMILY]
@@ -194,6 +194,13 @@ def _from_torch_url(line: PipRequirement) -> PipRequirement:
     if name in FAMILY and re.match(r"https://[\w-]+\.pytorch\.org/", line.url):
         return replace(line, name=name, specifier=f"=={version}", url="")
     return replace(line, name=name)
+
+
+def _meant(line: PipRequirement, notes: list[str]) -> PipRequirement:
+    if line.url or not (real := names.known("placeholders").get(line.name)):
+        return line
+    notes.append(f"pip's {line.name} is only a placeholder, so {real} is taken")
+    return replace(line, name=real, specifier=re.sub(r"^==0\.0\b.*", "", line.specifier), hashes=())
 
 
 def _overridden(spec: CondaSpec, pip: list[PipRequirement], notes: list[str]) -> bool:

@@ -32,6 +32,7 @@ class Cost(IntEnum):
     FROM_PYPI = auto()
     EXPORTED = auto()
     """An export lists every dependency, so a line of one may not be needed here."""
+    COMPANION = auto()
     TORCH = auto()
     PYTHON = auto()
 
@@ -126,9 +127,8 @@ class _Relaxation:
         if isinstance(line, PipRequirement) and line.url:
             return
         if line.name == "python" or _is_family(line):
-            patch, release = (
-                (Cost.TORCH_PATCH, Cost.TORCH) if _is_family(line) else (Cost.PYTHON_PATCH, Cost.PYTHON)
-            )
+            patch = Cost.PYTHON_PATCH if line.name == "python" else Cost.TORCH_PATCH
+            release = {"": Cost.PYTHON, "torch": Cost.TORCH}.get(names.pypi_name(line.name), Cost.COMPANION)
             if _is_one_release(line):
                 yield Step(patch, _at(line, nearest.series(_anchor(line))))
             yield Step(release, _at(line, ""))

@@ -5,6 +5,7 @@ needs old NumPy, a wheel that needs another version of a conda package) revises 
 asked again. The common case takes one round.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -12,10 +13,10 @@ from dataclasses import dataclass, field, replace
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
-from envkit.errors import NoSolutionError
+from envkit.errors import NetworkError, NoSolutionError
 from envkit.lock.model import Package
-from envkit.manifest.model import CondaSpec
-from envkit.resolve import conda, mixtures, names, provided, pythons
+from envkit.manifest.model import CondaSpec, Setting
+from envkit.resolve import conda, locations, mixtures, names, provided, pythons
 from envkit.resolve.best_torch import Chosen, solve_wheels
 from envkit.resolve.conda import Record
 from envkit.resolve.intent import Intent
@@ -71,7 +72,16 @@ class Solver:
         """--relax solves many times over, often changing only what uv never sees."""
 
     def solve(self, intent: Intent) -> Solution:
-        return self._settle(_Round(intent))
+        if intent.family and not intent.want.pythons:
+            asked = " and ".join(str(spec) for spec in intent.conda if spec.name == "python")
+            raise NoSolutionError("no Python that torch runs on fits", f"The manifest asks for {asked}.")
+        try:
+            return self._settle(_Round(intent))
+        except NetworkError as error:
+            channels = [Setting("channel", c.name, origin=c.origin) for c in intent.request.channels]
+            urls = re.findall(r"\w+://[^\s')]+", error.why)
+            is_placed = not urls or re.match(r".*:\d+: ", error.what)
+            raise error if is_placed else locations.with_option(error, urls[0], channels) from None
 
     def _settle(self, state: _Round) -> Solution:
         while isinstance(outcome := self._round(state), _Round):

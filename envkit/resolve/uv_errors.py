@@ -61,6 +61,7 @@ def explain(failure: str, intent: Intent) -> EnvkitError:
         return _not_delivered(fetched[1], why, intent, where)
     if "Failed to build" in failure or "Failed to download and build" in failure:
         hint = "If it can only be built beside torch, list it under `envkit: no-build-isolation:`."
+        hint *= bool(line and "build backend" in failure)
         return NoSolutionError(
             f"{where}a source package of {target} cannot state its requirements", why, hint
         )

@@ -106,9 +106,12 @@ def configuration(problem: Problem) -> dict[str, object]:
     opaque = {n: version for n, version in problem.provided.items() if n not in workarounds.real_metadata}
     filenames = [f"{name.replace('-', '_')}-{version}-py3-none-any.whl" for name, version in opaque.items()]
     stubs = write_pages({"conda.html": "".join(anchor(f"{NOWHERE}/{name}", name) for name in filenames)})
+    root = intent.request.root
     pages = [
-        locations.located(url, intent.request.root)
+        locations.located(url, root)
         for url in locations.values(intent.pip_options, "find-links")
+        # As pip does: a folder of wheels is often left out of the repository.
+        if not url.startswith(LOCAL) or os.path.exists(locations.local_path(url, root))  # noqa: PTH110
     ]
 
     from_source = listed("no-binary")

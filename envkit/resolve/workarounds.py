@@ -32,6 +32,12 @@ class Workarounds:
         failed = _FAILED.search(failure)
         if not failed or re.search(r"Git operation failed|error sending request|Hash mismatch", failure):
             return False
+        real = re.search(r"Package metadata name `([\w.-]+)` does not match", failure)
+        if real and (line := failed_line(failure, intent)) and self.names.get(line.url) != real[1]:
+            # pip let #egg= be wrong for years, and files of that time rely on it.
+            self.names[line.url] = real[1]
+            self.notes.append(f"{line.name or line.url} is taken under its own name, {real[1]}")
+            return True
         if "pkg_resources" in failure and uv.OLD_SETUPTOOLS not in self.build_constraints:
             self.build_constraints.append(uv.OLD_SETUPTOOLS)
             return True

@@ -71,6 +71,25 @@ def test_a_cuda_hint_is_followed_on_pypi_too(upstream):
     assert upstream.versions("linux-cuda")["torch"] == "2.5.1"
 
 
+def test_pips_placeholder_for_torch_is_torch(upstream):
+    upstream.manifest(["pytorch==2.5.1"])
+    assert "only a placeholder" in upstream.envkit("lock", "-t", "m1").err
+    assert upstream.versions("m1") == {"torch": "2.5.1"}
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("dependencies:\n- pytorch\n- python=3.1\n", "no Python that torch runs on"),
+        ("dependencies: [python]\nchannels:\n- http://127.0.0.1:9/lab\n", "127.0.0.1:9 cannot be reached"),
+    ],
+    ids=["python", "channel"],
+)
+def test_the_line_at_fault_is_named(upstream, text, cause):
+    upstream.envkit.write(text)
+    assert f"environment.yml:3: {cause}" in upstream.envkit("lock", "-t", "m1", code=1).err
+
+
 def test_defaults_is_asked_only_after_opting_in(upstream):
     upstream.conda.hook = lambda request: (
         Response(302, headers={"Location": request.path.replace("/main/", "/conda-forge/")})

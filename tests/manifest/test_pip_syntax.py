@@ -34,7 +34,7 @@ def test_includes_constraints_extras_links_and_archives(upstream):
         "\ufeffTool [Fast]\r\n-c pins.txt\r\n-f wheels\r\nvendored\r\n", "reqs/base list.txt"
     )
     upstream.envkit.write("numpy<2\nunneeded==1\n", "reqs/pins.txt")
-    upstream.manifest(["-r reqs/base list.txt", f"{url}#sha256={by_url.sha256}", archive])
+    upstream.manifest(["-r reqs/base list.txt", "-f ./absent", f"{url}#sha256={by_url.sha256}", archive])
     upstream.envkit("lock", "-t", "m1")
     expected = {"tool": "1.0", "numpy": "1.26.4", "by-url": "1.0", "snapshot": "3"}
     assert upstream.versions("m1") == expected
@@ -82,7 +82,7 @@ def test_git_is_locked_to_a_commit_that_only_an_update_moves(upstream, git):
     nested = git.commit("lab/mono", {f"pkg/{name}": text for name, text in project("two").items()})
     lines = [
         "git+https://git.invalid/lab/one.git@main",
-        "-e git+https://git.invalid/lab/mono#egg=two&subdirectory=pkg",
+        "-e git+https://git.invalid/lab/mono#egg=misnamed&subdirectory=pkg",
     ]
     upstream.manifest(lines)
     assert "two is editable, which other installers" in upstream.envkit("lock", "-t", "linux-cpu").err

@@ -41,6 +41,8 @@ CONDA_LINES = {
 PIP_LINES = {
     "numpy=1.2": "pip pins with ==",
     "torch torchvision": "cannot read the requirement",
+    r'x; python_version != "\n-i\x20elsewhere"': "cannot hold a backslash",
+    "file:a%0Ab": "not text",
     "x --global-option=build": "not one of the pip options",
     "--index-url": "has no value",
     "--index-url mirror.invalid/simple": "Start it with https://",

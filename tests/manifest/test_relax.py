@@ -83,6 +83,12 @@ def test_torch_takes_the_nearest_patch_and_torchvision_follows(upstream):
     assert upstream.versions("m1") == {"torch": "2.4.1", "torchvision": "0.19.1"}
 
 
+def test_torchvision_gives_way_to_torch(upstream):
+    upstream.manifest([], ["python=3.12", "pytorch=2.4.1", "torchvision=0.22"])
+    upstream.envkit("lock", "-t", "m1", "--relax")
+    assert upstream.versions("m1") == {"torch": "2.4.1", "torchvision": "0.19.1"}
+
+
 def test_a_release_that_conda_lacks_comes_from_pypi_but_a_namesake_never_does(upstream):
     upstream.conda.add("numpy", "2.5.0", ["python"], SUBDIRS)
     upstream.conda.add("ffmpeg", "7.0", [], SUBDIRS)

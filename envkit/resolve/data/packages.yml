@@ -69,6 +69,9 @@ needs_torch: [accelerate, bitsandbytes, captum, deepspeed, fastai, flash-attn, f
   pytorch-scatter, pytorch-sparse, pytorch-spline-conv, sentence-transformers, skorch, timm, torchdata,
   torchmetrics, torchtext, xformers]
 
+# Placeholders on PyPI, which refuse to build, and what is meant by them.
+placeholders: {pytorch: torch, sklearn: scikit-learn}
+
 # Conda packages that only select a build of torch.
 selects_build: [cpuonly, cuda-version, cudatoolkit, pytorch-cuda, pytorch-mutex, torchtriton]
 
