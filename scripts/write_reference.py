@@ -1,4 +1,4 @@
-"""Rewrite the commands in docs/reference.md from their --help. With --check, exit 1 if they are out of date."""
+"""Rewrite the commands in docs/reference.md from their --help. With --check, exit 1 if they differ."""
 
 import sys
 from pathlib import Path

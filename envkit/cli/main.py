@@ -4,13 +4,16 @@ import importlib
 import io
 import os
 import sys
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from envkit import __version__, progress
 from envkit.cli import options, output
 from envkit.errors import EnvkitError, did_you_mean, disk_hint
+
+if TYPE_CHECKING:
+    from click.shell_completion import CompletionItem
 
 # Each lives in envkit.cli.<name> as `command`, and is imported only when it runs.
 COMMANDS = {
@@ -66,6 +69,13 @@ class Envkit(click.Group):
     def format_commands(self, context: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
             formatter.write_dl(list(COMMANDS.items()))
+
+    def shell_complete(self, context: click.Context, typed: str) -> "list[CompletionItem]":
+        """As click does it, but without importing every command for its help."""
+        from click.shell_completion import CompletionItem
+
+        names = [CompletionItem(name, help=text) for name, text in COMMANDS.items() if name.startswith(typed)]
+        return names + click.Command.shell_complete(self, context, typed)
 
     def invoke(self, context: click.Context) -> Any:
         try:

@@ -1,6 +1,8 @@
 """A Lock to a finished prefix."""
 
 import json
+import re
+import sys
 import time
 from collections.abc import Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, wait
@@ -8,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from envkit import parallel, progress
-from envkit.errors import EnvkitError, LinkError, is_disk_full
+from envkit.errors import EnvkitError, InputError, LinkError, is_disk_full
 from envkit.files import remove_tree
 from envkit.install import conda, downloads, drift, sources, unpacked, wheels
 from envkit.install.contents import Contents, contents_of
@@ -44,6 +46,12 @@ def install(
 
     With `thorough`, every file that comes from the cache is hashed.
     """
+    if sys.platform != "win32" and (awkward := re.search(r"""['"\\\n]""", str(prefix))):
+        raise InputError(
+            f"an environment cannot live in {prefix.parent}",
+            f"Conda packages paste their path into quoted strings, which its {awkward[0]!r} would break.",
+            "Set ENVKIT_ENVS_DIR to a folder with a plainer path, or give --prefix one. The project may stay.",
+        )
     unlike: list[str] = []
     if through_conda_lock:
         from envkit.install.conda_lock import install_with_conda_lock

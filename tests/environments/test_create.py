@@ -73,6 +73,13 @@ def test_prefix_takes_a_new_folder_and_never_a_used_one(small, tmp_path):
     assert (prefix / "bin" / "demo").exists()
 
 
+def test_a_path_that_conda_packages_cannot_hold_is_refused_with_a_way_out(small, tmp_path):
+    folder = small.folder.rename(tmp_path / "bob's")
+    assert "ENVKIT_ENVS_DIR" in small("create", cwd=folder, code=2).err
+    small("create", cwd=folder, env={"ENVKIT_ENVS_DIR": str(tmp_path / "envs")})
+    assert small("run", "python", "-m", "sysconfig", cwd=folder).out.startswith("Platform")
+
+
 def test_a_folder_in_the_links_place_is_left_alone(small):
     notes = small.write("mine", ".envkit/linux-cpu/notes.txt")
     assert "is not a link" in small("create", code=1).err
