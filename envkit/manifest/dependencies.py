@@ -7,7 +7,7 @@ from pathlib import Path
 from envkit.errors import did_you_mean
 from envkit.manifest.conda_specs import parse_conda_spec
 from envkit.manifest.document import Node
-from envkit.manifest.model import ALL_PLATFORMS, CondaSpec, Dependencies, Setting
+from envkit.manifest.model import ALL_PLATFORMS, MAX_PACKAGES, CondaSpec, Dependencies, Setting
 from envkit.manifest.pip_lines import PipLines
 from envkit.manifest.selectors import platforms_selected
 
@@ -24,6 +24,9 @@ def read_dependencies(section: dict[str, Node], root: Path) -> Dependencies:
                 pip.add(text, entry.origin, platforms)
             else:
                 conda.append(parse_conda_spec(text, entry.origin, platforms))
+            if max(len(conda), len(pip.requirements)) > MAX_PACKAGES:
+                why = f"The limit is {MAX_PACKAGES:,} for each of conda and pip."
+                raise entry.error("too many packages", why, "Check that it is the right file.")
             return
         for key, value in entry.pairs("a dependency"):
             word = key.word("a key")

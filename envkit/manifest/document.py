@@ -12,6 +12,7 @@ from envkit.manifest.selectors import is_selector, platforms_selected
 MAX_BYTES = 1_000_000
 MAX_DEPTH = 20
 MAX_VALUES = 50_000
+_LONGEST_COMMENT = 500
 
 LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _PASTED = {
@@ -179,7 +180,9 @@ class Node:
     def platforms(self, within: frozenset[str]) -> frozenset[str]:
         """Those of `within` that a `# [selector]` comment on this line leaves."""
         line = self._node.start_mark.line
-        selector = _SELECTOR.search(self._lines[line]) if line < len(self._lines) else None
+        selector = (
+            _SELECTOR.search(self._lines[line][-_LONGEST_COMMENT:]) if line < len(self._lines) else None
+        )
         if selector and is_selector(selector[1]):
             return within & platforms_selected(selector[1], self.origin)
         return within

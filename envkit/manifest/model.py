@@ -7,6 +7,8 @@ from envkit.targets.target import MACHINES, Target, built_in, canonical_name, un
 
 ALL_PLATFORMS = frozenset(MACHINES.values())
 LOCAL = "path:"
+MAX_PACKAGES = 2_000
+"""For each of conda and pip. The largest exports have some hundreds."""
 
 
 @dataclass(frozen=True, kw_only=True)

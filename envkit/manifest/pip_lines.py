@@ -19,6 +19,7 @@ from envkit.manifest.pip_options import read_options
 MAX_INCLUDED_FILES = 100
 MAX_LINES = 10_000
 MAX_LINE_LENGTH = 50_000
+_LONGEST_URL = 4_000
 MISSING_FILE = "missing-file"
 
 _ARCHIVES = (".whl", ".tar.gz", ".zip", ".tar.bz2", ".tgz")
@@ -188,7 +189,11 @@ class PipLines:
         if text.startswith("file:"):
             text = unquote(re.sub(r"^file:(//(localhost)?(/(?=\w:))?)?", "", text))
         elif re.match(r"[\w+]{2,}:|(git|hg|svn|bzr)[+@]|\$", text):
-            if not _URL.fullmatch(text) or re.search(r"\\|@-|/\.\.(/|$)|(?i:%2f|%5c|%00)[^/@]*$", text):
+            if (
+                len(text) > _LONGEST_URL
+                or not _URL.fullmatch(text)
+                or re.search(r"\\|@-|/\.\.(/|$)|(?i:%2f|%5c|%00)[^/@]*$", text)
+            ):
                 hint = "Use an https://, git+https:// or git+ssh:// URL, or a path."
                 raise InputError(f"{origin}: cannot lock '{text[:200]}'", hint=hint)
             return text.replace(" ", "%20")

@@ -205,8 +205,9 @@ def _meant(line: PipRequirement, notes: list[str]) -> PipRequirement:
 
 def _overridden(spec: CondaSpec, pip: list[PipRequirement], notes: list[str]) -> bool:
     """pip runs after conda, so its exact pin or URL is what the file's author ended up with."""
+    name = names.pypi_name(spec.name)
     for line in pip:
-        if line.name and line.name == names.pypi_name(spec.name) and not line.is_constraint:
+        if name and line.name == name and not line.is_constraint:
             pin = (names.exact_pin(line.specifier) or "").partition("+")[0]
             if line.url or (pin and not names.admits(spec, pin)):
                 notes.append(f"conda's {spec} gives way to pip's {line}")

@@ -19,6 +19,7 @@ FILES = {
     "twice": ("dependencies: [a]\ndependencies: [b]\n", ":2: 'dependencies' appears twice"),
     "pip at the top": ("dependencies: [python]\npip: [torch]\n", ":2: 'pip:' does not belong"),
     "too large": ("# " + "x" * 1_000_000, "The limit is 1 MB"),
+    "too many": (f"dependencies: {[f'p{n}' for n in range(2001)]}", "The limit is 2,000"),
     "too deep": ("dependencies: " + "[" * 30 + "]" * 30, "20 levels"),
     "far too deep": ("dependencies:\n" + "- " * 100_000, "environment.yml:2: "),
     "alias bomb": (ALIAS_BOMB, "once aliases are expanded"),
