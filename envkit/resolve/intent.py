@@ -55,6 +55,11 @@ class Intent:
     def target(self) -> Target:
         return self.request.target
 
+    @property
+    def has_own_torch(self) -> bool:
+        """Whether the manifest names torch's file or folder itself."""
+        return any(line.name == "torch" and line.url for line in self.pip)
+
     def noting(self, *notes: str) -> "Intent":
         return replace(self, notes=self.notes + notes)
 

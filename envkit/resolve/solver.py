@@ -6,7 +6,7 @@ asked again. The common case takes one round.
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
@@ -21,10 +21,10 @@ from envkit.resolve.best_torch import Chosen, solve_wheels
 from envkit.resolve.conda import Record
 from envkit.resolve.intent import Intent
 from envkit.resolve.pins import Pins
+from envkit.resolve.rounds import FITTED, Round, revised, ways_round, with_pythons
 from envkit.resolve.route import Route
 from envkit.resolve.torch_builds import Catalogue, Pages
 from envkit.resolve.torch_options import TorchOptions, torch_options
-from envkit.resolve.uv_inputs import NOWHERE
 from envkit.resolve.wheels import Problem
 from envkit.resolve.workarounds import Workarounds
 from envkit.targets import facts
@@ -32,7 +32,6 @@ from envkit.targets.choice import Build
 from envkit.targets.facts import FAMILY
 
 _WITH_MPS = "torch>=1.12"
-_FITTED = "pip's packages are fitted to conda's"
 
 
 @dataclass
@@ -53,17 +52,6 @@ class Solution:
     build: Build | None
 
 
-@dataclass(frozen=True)
-class _Round:
-    intent: Intent
-    caps: tuple[mixtures.Cap, ...] | None = None
-    """None until a torch has been chosen; then those of that torch."""
-    bounds: tuple[str, ...] = ()
-    """Constraints on conda packages that wheels turned out to need."""
-    pinned: frozenset[str] = frozenset()
-    """Conda packages that wheels must now take as they are."""
-
-
 class Solver:
     def __init__(self, registries: Registries, pins: Pins) -> None:
         self._registries, self._pins = registries, pins
@@ -76,19 +64,19 @@ class Solver:
             asked = " and ".join(str(spec) for spec in intent.conda if spec.name == "python")
             raise NoSolutionError("no Python that torch runs on fits", f"The manifest asks for {asked}.")
         try:
-            return self._settle(_Round(intent))
+            return self._settle(Round(intent))
         except NetworkError as error:
             channels = [Setting("channel", c.name, origin=c.origin) for c in intent.request.channels]
             urls = re.findall(r"\w+://[^\s')]+", error.why)
             is_placed = not urls or re.match(r".*:\d+: ", error.what)
             raise error if is_placed else locations.with_option(error, urls[0], channels) from None
 
-    def _settle(self, state: _Round) -> Solution:
-        while isinstance(outcome := self._round(state), _Round):
+    def _settle(self, state: Round) -> Solution:
+        while isinstance(outcome := self._round(state), Round):
             state = outcome
         return outcome
 
-    def _round(self, state: _Round) -> _Round | Solution:
+    def _round(self, state: Round) -> Round | Solution:
         intent = state.intent
         catalogue = Catalogue(intent, self._registries.pages, self._pins.previous)
         self._registries.channels.prefetch(intent.target, intent.channels)
@@ -103,18 +91,18 @@ class Solver:
 
     def _round_with(
         self,
-        state: _Round,
+        state: Round,
         caps: tuple[mixtures.Cap, ...],
         options: TorchOptions | None,
         catalogue: Catalogue,
-    ) -> _Round | Solution:
+    ) -> Round | Solution:
         intent, constraints = state.intent, [*map(str, caps), *state.bounds]
         records = self._conda(intent, options, constraints)
         if not intent.conda_torch:
             needing = conda.needing(records, ["pytorch"])
             if moved := [spec for spec in intent.conda if spec.name in needing]:
                 return replace(state, intent=intent.moving_to_pip(moved, "it needs torch").needing(()))
-        if (options or _has_own_torch(intent)) and mixtures.openmp_blas(records, intent.target):
+        if (options or intent.has_own_torch) and mixtures.openmp_blas(records, intent.target):
             without_openmp = self._without_openmp(intent, options, constraints, records)
             if isinstance(without_openmp, Intent):
                 return replace(state, intent=without_openmp)
@@ -135,18 +123,17 @@ class Solver:
         try:
             chosen = self._wheels(problem, options, catalogue)
         except NoSolutionError as error:
-            if not (intent.family or intent.conda_torch or _has_own_torch(intent)) and "torch" in _words(
-                error.why
-            ):
+            has_torch = intent.family or intent.conda_torch or intent.has_own_torch
+            if not has_torch and "torch" in names.WORD.findall(error.why):
                 return replace(state, intent=intent.needing(()))
-            for other in _ways_round(error, state, records, problem):
+            for other in ways_round(error, state, records, problem):
                 with suppress(NoSolutionError):
                     return self._settle(other)
             raise
 
         solved = chosen.solved
-        if revised := _revised(state, caps, records, chosen):
-            return revised
+        if again := revised(state, caps, records, chosen):
+            return again
         of_conda = provided.distributions(records)
         clashes = {
             p.name: p.version
@@ -158,35 +145,27 @@ class Solver:
         packages = [package for package in solved.packages if package.name not in of_conda]
         if others := pythons.sparing_a_compiler(packages, intent) - {pythons.minor_of(problem.python)}:
             with suppress(NoSolutionError):
-                return self._settle(_with_pythons(state, others))
+                return self._settle(with_pythons(state, others))
         present = _names(records) | {package.name for package in packages}
         intent = intent.noting(*solved.notes, *mixtures.notes(caps, present))
         return Solution(intent, records, packages, chosen.problem, options, chosen.build)
 
     def _wheels(self, problem: Problem, options: TorchOptions | None, catalogue: Catalogue) -> Chosen:
         intent = problem.intent
-        key = repr(
-            (
-                intent.pip,
-                intent.family,
-                intent.want,
-                intent.channel,
-                problem.python,
-                problem.provided,
-                problem.constraints,
-            )
-        )
-        # PyPI is one index for several variants, and uv would take its newest whatever the manifest hints at.
-        hinted = [build for build in options.ranked if build.variant == intent.want.hint] if options else []
-        on_pypi = [b for b in hinted if b.source == "pypi" and pythons.minor_of(problem.python) in b.pythons]
-        if key not in self._chosen and options and on_pypi:
-            with suppress(NoSolutionError):
-                self._chosen[key] = solve_wheels(
-                    problem, replace(options, ranked=hinted), catalogue, self._pins
-                )
+        asked = (intent.pip, intent.family, intent.want, intent.channel)
+        key = repr((asked, problem.python, problem.provided, problem.constraints))
         if key not in self._chosen:
-            self._chosen[key] = solve_wheels(problem, options, catalogue, self._pins)
+            self._chosen[key] = self._hinted_first(problem, options, catalogue)
         return self._chosen[key]
+
+    def _hinted_first(self, problem: Problem, options: TorchOptions | None, catalogue: Catalogue) -> Chosen:
+        """PyPI is one index for several variants, and uv would take its newest whatever the hint."""
+        hinted = [b for b in options.ranked if b.variant == problem.intent.want.hint] if options else []
+        minor = pythons.minor_of(problem.python)
+        if options and any(build.source == "pypi" and minor in build.pythons for build in hinted):
+            with suppress(NoSolutionError):
+                return solve_wheels(problem, replace(options, ranked=hinted), catalogue, self._pins)
+        return solve_wheels(problem, options, catalogue, self._pins)
 
     def _conda(self, intent: Intent, options: TorchOptions | None, constraints: list[str]) -> list[Record]:
         specs = [*intent.conda, *(_conda_family(intent) if intent.conda_torch else ())]
@@ -261,12 +240,12 @@ class Solver:
 
     def _reconcile(
         self,
-        state: _Round,
+        state: Round,
         options: TorchOptions | None,
         constraints: list[str],
         records: list[Record],
         clashes: dict[str, str],
-    ) -> _Round:
+    ) -> Round:
         """Move conda's packages to the versions that the wheels need, as far as conda can."""
         bounds: list[str] = []
         notes = []
@@ -279,72 +258,11 @@ class Solver:
                     bounds.append(bound)
                     break
             else:
-                notes.append(f"{_FITTED} {package.name} {package.version}, not {needed}")
+                notes.append(f"{FITTED} {package.name} {package.version}, not {needed}")
         intent = state.intent.noting(*notes)
         return replace(
             state, intent=intent, bounds=(*state.bounds, *bounds), pinned=state.pinned | clashes.keys()
         )
-
-
-def _revised(
-    state: _Round, caps: tuple[mixtures.Cap, ...], records: list[Record], chosen: Chosen
-) -> _Round | None:
-    """The question again, if the wheels have shown something that it did not allow for."""
-    intent, solved, of_conda = state.intent, chosen.solved, provided.distributions(records)
-    routed = {line.name for line in intent.family} if intent.conda_torch or not intent.family else set(FAMILY)
-    strays = {p.name for p in solved.packages if p.name in FAMILY and p.name not in of_conda} - routed
-    if strays and not _has_own_torch(intent):
-        return replace(state, intent=intent.needing(strays), caps=None)
-    torch = solved.version("torch") or provided.versions(records).get("torch")
-    needed = mixtures.caps_for(torch, intent)
-    # The first caps were a guess, and may be too many. After that they only grow, so that this ends.
-    if needed != caps and state.caps is None:
-        return replace(state, caps=needed)
-    if not set(needed) <= set(caps):
-        return replace(state, caps=tuple(dict.fromkeys(caps + needed)))
-    for package in solved.packages:
-        if package.name in of_conda and package.url != NOWHERE:
-            return replace(state, intent=_making_way(intent, records, package))
-    return None
-
-
-def _making_way(intent: Intent, records: list[Record], package: Package) -> Intent:
-    """A URL or a folder is a particular copy of a package, so conda must not install its own."""
-    name = provided.distributions(records)[package.name].package.name
-    if own := [spec for spec in intent.conda if spec.name == name != "pip"]:
-        notes = (f"conda's {spec} gives way to pip's, from {package.url}" for spec in own)
-        return replace(intent, conda=tuple(spec for spec in intent.conda if spec not in own)).noting(*notes)
-    if moved := provided.movable(intent, records, [name]):
-        return intent.moving_to_pip(moved, f"it needs {package.name}, which comes from {package.url}")
-    why = f"Conda's packages cannot do without their own `{package.name}`, and pip's is {package.url}."
-    raise NoSolutionError(f"{package.name} would be installed twice", why)
-
-
-def _ways_round(
-    error: NoSolutionError, state: _Round, records: list[Record], problem: Problem
-) -> Iterator[_Round]:
-    """Other questions that the manifest allows as much as the one that failed."""
-    if error.is_final:
-        return
-    if others := pythons.named_in(error.why, state.intent) - {pythons.minor_of(problem.python)}:
-        yield _with_pythons(state, others)
-    # conda runs pip last, and lets it overwrite what conda's packages brought.
-    of_conda = provided.distributions(records)
-    unmet = {of_conda[name].package.name for name in state.pinned & _words(error.why) & of_conda.keys()}
-    if moved := provided.movable(state.intent, records, unmet):
-        intent = replace(
-            state.intent, notes=tuple(n for n in state.intent.notes if not n.startswith(_FITTED))
-        )
-        reason = f"conda has no {' or '.join(sorted(unmet))} that suits pip's packages"
-        yield _Round(intent.moving_to_pip(moved, reason), state.caps)
-
-
-def _with_pythons(state: _Round, minors: set[int]) -> _Round:
-    """What earlier rounds learnt held for another Python, so only the narrowing of Pythons is kept."""
-    narrowed = [bound for bound in state.bounds if bound.startswith("python ")]
-    intent = replace(state.intent, notes=tuple(n for n in state.intent.notes if not n.startswith(_FITTED)))
-    note = "Python is chosen so that the pinned packages have wheels"
-    return _Round(intent.noting(note), bounds=(*narrowed, pythons.constraint(minors)))
 
 
 def _conda_family(intent: Intent) -> list[CondaSpec]:
@@ -359,14 +277,6 @@ def _conda_family(intent: Intent) -> list[CondaSpec]:
         )
         for line in intent.family
     ]
-
-
-def _has_own_torch(intent: Intent) -> bool:
-    return any(line.name == "torch" and line.url for line in intent.pip)
-
-
-def _words(text: str) -> set[str]:
-    return set(names.WORD.findall(text))
 
 
 def _names(records: Sequence[Record]) -> set[str]:
