@@ -50,7 +50,7 @@ def install(
         raise InputError(
             f"an environment cannot live in {prefix.parent}",
             f"Conda packages paste their path into quoted strings, which its {awkward[0]!r} would break.",
-            "Set ENVKIT_ENVS_DIR to a folder with a plainer path, or give --prefix one. The project may stay.",
+            "Set ENVKIT_ENVS_DIR to a folder with a plainer path, or give --prefix one.",
         )
     unlike: list[str] = []
     if through_conda_lock:
