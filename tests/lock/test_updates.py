@@ -54,7 +54,6 @@ def test_a_new_line_keeps_every_other_pin(aged):
         (["--update", "tool"], {"tool", "libcore"}),
         (["--update"], EVERYTHING),
     ],
-    ids=str,
 )
 def test_update_moves_a_package_and_only_what_it_forces(aged, words, expected):
     result = aged.envkit("lock", *words)
