@@ -27,7 +27,8 @@ def lines_of(request: Request) -> list[Line]:
 
 def blamed(request: Request, error: EnvkitError) -> list[Line]:
     """The lines that the failure names, the likeliest first. Python comes last: most conflicts mention it."""
-    text = strip_credentials(error.why)
+    # Before its summary, conda's solver also lists builds that merely are for another Python.
+    text = strip_credentials(error.why).rpartition("The conflict comes from these requested packages")[2]
     mentions = sorted(_MENTION.finditer(text), key=lambda match: match["lead"] != "you require ")
     words = list(dict.fromkeys((m["led"] or m["name"]).lower().replace("_", "-") for m in mentions))
     if "`cp3" in text or "python-abi" in words:
