@@ -46,7 +46,7 @@ def command(targets: tuple[str, ...], deep: bool, file: Path | None, as_json: bo
 
 
 def _row(status: Status) -> list[str]:
-    lock = status.lock if status.lock in ("fresh", "missing") else output.style(status.lock, "red")
+    lock = output.style(status.lock, "red") if status.lock in ("stale", "damaged") else status.lock
     drift = output.style(f"{len(status.drifts)} changed", "red") if status.drifts else "none"
     proof = f"{status.proof.summary} ({status.proof.when})" if status.proof else "none"
     installed = [drift, proof] if status.prefix else ["", ""]

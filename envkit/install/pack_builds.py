@@ -51,15 +51,11 @@ class _Builder:
         )
         self._prefix = scratch / "env"
         if self._is_native:
-            # Wheels such as torch's take a while, and only a build without isolation can see them.
-            needs_all = not all(sources.is_isolated(package, lock) for package in lock.of("pip"))
-            kept = (
-                p for p in lock.packages if p.manager == "conda" or (needs_all and not sources.is_source(p))
-            )
+            # Any build may turn out to need torch, or another of the lock's packages.
+            kept = (package for package in lock.packages if not sources.is_source(package))
             self._prefix.mkdir()
             install(replace(lock, packages=tuple(kept)), self._prefix, root)
-            for name, wheel in ready.items():
-                self._provide(name, wheel)
+            wheels.install(ready, self._prefix)
             return
         # Filed in the cache under this machine, so that the target's own builds never take these for theirs.
         self._lock = replace(lock, target=replace(lock.target, platform=machine.platform), packages=())
@@ -77,14 +73,10 @@ class _Builder:
         else:
             wheel = sources.built_wheel(package, self._lock, self._prefix)
         if self._is_native:
-            self._provide(package.name, wheel)
+            wheels.install({package.name: wheel}, self._prefix)
         elif not any(str(tag) == "py3-none-any" for tag in parse_wheel_filename(wheel.name)[3]):
             raise self._needs_its_machine(package, f"Built here, it gives {wheel.name}.")
         return wheel
-
-    def _provide(self, name: str, wheel: Path) -> None:
-        if not all(sources.is_isolated(package, self._lock) for package in self._lock.of("pip")):
-            wheels.install({name: wheel}, self._prefix)
 
     def _build_local(self, package: Package) -> Path:
         output = self._scratch / "built" / package.name

@@ -108,7 +108,7 @@ def best_target(project: Project, host: Host) -> tuple[Target, str]:
     if target := next((target for target in usable if _runs(project, target, host)), None):
         reason = "the best declared target that this machine can run"
     else:
-        target, reason = _derived(project, host), "derived from this machine's hardware"
+        target, reason = _derived(project, host)
     warn_of_choice(target, host)
     return target, reason
 
@@ -143,9 +143,22 @@ def _runs(project: Project, target: Target, host: Host) -> bool:
     return not shortfalls(target, torch, needed, host, with_gpu=True)
 
 
-def _derived(project: Project, host: Host) -> Target:
-    """Where the newest build does not suit the GPU, the name of a variant that does, such as linux-cu126."""
+def _derived(project: Project, host: Host) -> tuple[Target, str]:
+    from envkit.resolve.intent import read_intent
+
     plain = project.target(plain_target(host).name)
+    if (
+        plain.accelerator not in ("cpu", "mps")
+        and read_intent(project.request(plain), Options(), False).wants_cpu
+    ):
+        return project.target(
+            name_for(host.platform, "cpu")
+        ), f"the manifest asks for a CPU build; --target {plain.name} overrules it"
+    return _for_gpu(project, plain, host), "derived from this machine's hardware"
+
+
+def _for_gpu(project: Project, plain: Target, host: Host) -> Target:
+    """Where the newest build does not suit the GPU, the name of a variant that does, such as linux-cu126."""
     if plain.accelerator not in ("cuda", "rocm") or _runs(project, plain, host):
         return plain
     settings = needs.settings_for(host, plain.accelerator)

@@ -14,7 +14,7 @@ from envkit.verify.history import LastProof, last_proof
 class Status:
     target: str
     lock: str
-    """fresh, stale, missing or damaged."""
+    """fresh, stale, missing, damaged, or external: given to `create`, and not the manifest's."""
     reasons: tuple[str, ...]
     environment: str
     """absent, current, behind (its lock has changed since) or moved."""
@@ -26,7 +26,7 @@ class Status:
     @property
     def is_sound(self) -> bool:
         return (
-            self.lock in ("fresh", "missing")
+            self.lock not in ("stale", "damaged")
             and self.environment in ("absent", "current")
             and not self.drifts
         )
@@ -43,7 +43,7 @@ def _status(project: Project, name: str, deep: bool) -> Status:
     is_known = project.path.exists() and (name in project.declared or built_in(name))
     checked = relocking.check(project, project.target(name)) if is_known or not generation else None
     lock, reasons, locked = (
-        (checked.status, checked.reasons, checked.new) if checked else ("missing", (), None)
+        (checked.status, checked.reasons, checked.new) if checked else ("external", (), None)
     )
     shown = generation.lock if generation else locked
     torch = shown.torch.version if shown and shown.torch else None

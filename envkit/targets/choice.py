@@ -205,7 +205,10 @@ def source_reason(build: Build, target: Target, want: Want, channel: str) -> str
     if build.variant == want.hint:
         return f"the manifest hints at {build.variant}, which suits the target"
     if build.source == "pypi":
-        kind = {"mps": "has MPS", "cpu": "is the CPU build"}.get(target.accelerator, "suits the target")
+        has_mps = "mps" in facts.nearest_release(str(build.version))
+        kind = {"mps": "has MPS" if has_mps else "predates MPS", "cpu": "is the CPU build"}.get(
+            target.accelerator, "suits the target"
+        )
         return f"PyPI's wheel for {target.platform} {kind}"
     if target.accelerator == "cpu":
         return "PyPI's Linux wheel brings gigabytes of CUDA libraries"

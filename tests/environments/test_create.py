@@ -173,6 +173,16 @@ def test_with_no_target_named_the_machine_decides(envkit, with_gpu, declared, ro
     assert envkit("create", "--dry-run", "--json", env=with_gpu(envkit, row)).json["target"] == expected
 
 
+def test_cpuonly_outranks_the_gpu_and_gives_way_to_a_named_target(envkit, with_gpu):
+    envkit.write("dependencies: [pytorch, cpuonly]\n")
+    card = with_gpu(envkit, "NVIDIA H100, 580.95.05, 9.0")
+    assert envkit("create", "--dry-run", "--json", env=card).json["target"] == "linux-cpu"
+    assert (
+        envkit("create", "--dry-run", "--json", "-t", "linux-cuda", env=card).json["torch"]["variant"]
+        == "cu132"
+    )
+
+
 def test_a_login_node_is_warned_of_before_a_cpu_target_is_derived(envkit, with_gpu):
     envkit.write("dependencies: [pytorch]\n")
     assert "login node" in envkit("create", "--dry-run", env=with_gpu(envkit, None, also=["sbatch"])).err
