@@ -42,7 +42,7 @@ class ForeignLockError(InputError):
 
 
 def shown(path: Path) -> str:
-    return f"{path.parent.name}/{path.name}"
+    return Path(path.parent.name, path.name).as_posix()
 
 
 def load_document(path: Path) -> Any:

@@ -187,3 +187,8 @@ def test_a_login_node_is_warned_of_before_a_cpu_target_is_derived(envkit, with_g
     envkit.write("dependencies: [pytorch]\n")
     assert "login node" in envkit("create", "--dry-run", env=with_gpu(envkit, None, also=["sbatch"])).err
     assert "login node" not in envkit("create", "--dry-run").err
+
+
+def test_a_file_that_is_no_lock_is_named_as_it_was_given(envkit):
+    envkit.write("dependencies: [python]\n", "wrong.yml")
+    assert envkit("create", "--lockfile", "wrong.yml", code=2).err.startswith("error: wrong.yml ")
