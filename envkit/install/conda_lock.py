@@ -33,8 +33,7 @@ def install_with_conda_lock(lock: Lock, prefix: Path, root: Path) -> None:
     program = _conda_lock()
     from_source = [p for p in lock.of("pip") if sources.is_source(p)]
     published = [p for p in lock.packages if not sources.is_source(p)]
-    lacking = [package for package in published if not downloads.cached(package)]
-    downloads.refuse_if_offline([*lacking, *(p for p in from_source if not sources.is_at_hand(p, lock))])
+    sources.refuse_if_offline(published, from_source, lock)
     conda = _conda_of(lock)
     with progress.task(f"Gathering {len(published)} packages", unit="bytes") as advance:
         files = parallel.each(lambda package: downloads.fetch(package, advance), published)
@@ -51,7 +50,7 @@ def install_with_conda_lock(lock: Lock, prefix: Path, root: Path) -> None:
         hint = "Mend the cause, or leave out --installer to use envkit's own."
         raise EnvkitError("conda-lock could not install the lock", miniforge.last_words(done), hint)
     _record_true_paths(prefix)
-    for package in sorted(from_source, key=lambda package: not sources.is_isolated(package, lock)):
+    for package in sources.in_build_order(from_source, lock):
         sources.install(package, lock, prefix, root)
 
 

@@ -114,8 +114,7 @@ def _fill(lock: Lock, prefix: Path, root: Path, built: Mapping[str, Path]) -> No
     from_source = [p for p in lock.of("pip") if sources.is_source(p) and p.name not in built]
     published = [p for p in lock.of("pip") if not sources.is_source(p)]
     files = [*lock.of("conda"), *published]
-    lacking = [package for package in files if not downloads.cached(package)]
-    downloads.refuse_if_offline([*lacking, *(p for p in from_source if not sources.is_at_hand(p, lock))])
+    sources.refuse_if_offline(files, from_source, lock)
     with progress.task(f"Installing {len(lock.packages)} packages", unit="bytes") as advance:
         # Conda's files come first, so that wheels download while those are linked.
         futures = dict(zip(files, parallel.start(lambda p: downloads.fetch(p, advance), files), strict=True))
@@ -131,8 +130,7 @@ def _fill(lock: Lock, prefix: Path, root: Path, built: Mapping[str, Path]) -> No
             for future in futures.values():
                 future.cancel()
     wheels.install({name: wheel for name, wheel in built.items() if name not in provided}, prefix)
-    # Those that build in the environment may need the others there.
-    for package in sorted(from_source, key=lambda package: not sources.is_isolated(package, lock)):
+    for package in sources.in_build_order(from_source, lock):
         if package.name not in provided:
             sources.install(package, lock, prefix, root)
 

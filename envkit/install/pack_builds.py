@@ -29,8 +29,7 @@ def built_wheels(lock: Lock, root: Path, scratch: Path) -> dict[str, Path]:
             built[package.name] = ready
     if waiting := [package for package in packages if package.name not in built]:
         builder = _Builder(lock, root, scratch, built)
-        # Those that build in the environment may need the others there.
-        for package in sorted(waiting, key=lambda package: not sources.is_isolated(package, lock)):
+        for package in sources.in_build_order(waiting, lock):
             try:
                 built[package.name] = builder.build(replace(package, editable=False))
             except (InputError, NetworkError, HashMismatchError):

@@ -4,7 +4,7 @@ import hashlib
 import os
 import shutil
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from urllib.parse import parse_qs
 
@@ -32,6 +32,16 @@ def cached_wheel(package: Package, lock: Lock) -> Path | None:
             os.utime(folder)
             return wheel
     return None
+
+
+def in_build_order(packages: Iterable[Package], lock: Lock) -> list[Package]:
+    """Those that build in the environment come last, since they may need the others there."""
+    return sorted(packages, key=lambda package: not is_isolated(package, lock))
+
+
+def refuse_if_offline(published: Iterable[Package], from_source: Iterable[Package], lock: Lock) -> None:
+    lacking = [package for package in published if not downloads.cached(package)]
+    downloads.refuse_if_offline([*lacking, *(p for p in from_source if not is_at_hand(p, lock))])
 
 
 def is_at_hand(package: Package, lock: Lock) -> bool:

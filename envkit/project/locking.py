@@ -58,19 +58,11 @@ class Locker:
         return resolve(self._project.request(target), registries, pins, options, wishes.may_fall_back)
 
 
-def lock_for(
-    project: Project,
-    target: Target,
-    *,
-    relax: bool = False,
-    nightly: str | None = None,
-    exclude_newer: str | None = None,
-    may_fall_back: bool = False,
-) -> Lock:
+def lock_for(project: Project, target: Target) -> Lock:
     """The lock on disk if it is fresh, or else a new one that keeps its pins. Writes nothing."""
     from envkit import progress
 
-    wishes = Wishes(Options(relax, nightly, exclude_newer), may_fall_back=may_fall_back)
+    wishes = Wishes()
     locker, previous = Locker(project), project.lock(target.name)
     if previous and locker.is_current(target, previous, wishes):
         return previous
