@@ -1,6 +1,7 @@
 """Failures that users are meant to see. Each says what failed, why, and the next step."""
 
 from collections.abc import Iterable
+from typing import Self
 
 EXIT_NOT_PROVED = 4
 
@@ -13,6 +14,15 @@ class EnvkitError(Exception):
         self.what = what
         self.why = why
         self.hint = hint
+
+    def reworded(self, what: str | None = None, why: str | None = None, hint: str | None = None) -> Self:
+        """A new error of the same kind, with the parts that are given in place of this one's."""
+        other = type(self).__new__(type(self), *self.args)
+        vars(other).update(vars(self))
+        other.what = self.what if what is None else what
+        other.why = self.why if why is None else why
+        other.hint = self.hint if hint is None else hint
+        return other
 
 
 class InputError(EnvkitError):
@@ -42,6 +52,10 @@ class UnavailableSourceError(NoSolutionError):
 
 class NetworkError(EnvkitError):
     """A server did not deliver."""
+
+    def __init__(self, what: str, why: str = "", hint: str = "", *, url: str = "") -> None:
+        super().__init__(what, why, hint)
+        self.url = url
 
 
 class UnreachableError(NetworkError):

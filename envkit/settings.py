@@ -1,9 +1,9 @@
-"""Settings that come from the process: environment variables and the global flags."""
+"""Settings that come from the process's environment variables."""
 
 import os
 from pathlib import Path
 
-offline = False
+from envkit.errors import InputError
 
 
 def cache_dir() -> Path:
@@ -25,8 +25,6 @@ def in_ci() -> bool:
 
 def timeout() -> float:
     """Seconds that a server may stay silent."""
-    from envkit.errors import InputError
-
     text = os.environ.get("ENVKIT_TIMEOUT") or "30"
     if not text.isdecimal() or int(text) == 0:
         raise InputError(

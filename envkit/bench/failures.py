@@ -6,7 +6,7 @@ from envkit.bench.job import last_event
 from envkit.bench.plan import Plan
 from envkit.errors import EXIT_NOT_PROVED, EnvkitError, InputError
 from envkit.install.runtime import Runtime
-from envkit.verify.child import Transcript
+from envkit.proof.child import Transcript
 
 _OUT_OF_MEMORY = re.compile(
     r"out of memory|OutOfMemory|MemoryError|(can't|cannot|unable to) allocate|not enough memory|bad_alloc"

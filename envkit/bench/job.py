@@ -8,10 +8,11 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from envkit import progress, settings
+from envkit import progress
 from envkit.files import remove_tree
 from envkit.install.runtime import Runtime
-from envkit.verify.child import Transcript, supervise
+from envkit.legacy import settings
+from envkit.proof.child import Transcript, supervise
 
 _JOBS = Path(__file__).parents[1] / "jobs"
 # Unless asked not to, these libraries report usage, and transformers asks the Hub to convert old weights.

@@ -7,17 +7,18 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from envkit import __version__, progress, settings
+from envkit import __version__, progress
 from envkit.bench import hardware, sources
 from envkit.bench.failures import training_failure
 from envkit.bench.job import last_event, run_job
 from envkit.bench.model import Hardware, LockName, Repeat, Run, Software
 from envkit.bench.plan import Plan
 from envkit.install.runtime import Runtime
+from envkit.legacy import settings
+from envkit.proof.child import Transcript
 from envkit.secrets import redact
 from envkit.targets.host import Host, System, probe
 from envkit.targets.needs import best_accelerator
-from envkit.verify.child import Transcript
 
 _PETS_ANNOTATIONS = "oxford-iiit-pet/annotations"  # what torchvision unpacks last
 _BUSY = 0.1

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from envkit import __version__
 from envkit.errors import InputError
 from envkit.lock.model import Lock
-from envkit.project.project import Project
 from envkit.targets.facts import numbers
 from envkit.targets.target import Target
+from envkit.workspace.project import Project
 
 # GitHub's images, oldest first, each with its glibc or its newest macOS.
 _HOSTED = {

@@ -15,7 +15,13 @@ from envkit.errors import EnvkitError, did_you_mean, disk_hint
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem
 
-# Each lives in envkit.cli.<name> as `command`, and is imported only when it runs.
+# Each lives in envkit.cli.<folder>.<name> as `command`, and is imported only when it runs.
+_FOLDERS = {
+    "environments": ("create", "run", "shell", "status", "rollback", "clean"),
+    "packages": ("init", "lock", "diff", "outdated", "targets"),
+    "checks": ("verify", "doctor", "bench", "bisect"),
+    "sharing": ("pack", "export", "ci", "miniforge"),
+}
 COMMANDS = {
     "init": "Write a starter environment.yml.",
     "targets": "List the targets, marking those that this machine can run.",
@@ -62,7 +68,8 @@ class Envkit(click.Group):
             if context.resilient_parsing:
                 return None
             context.fail(f"No such command '{name}'. {did_you_mean(name, COMMANDS)}".strip())
-        command: click.Command = importlib.import_module(f"envkit.cli.{name}").command
+        folder = next(folder for folder, names in _FOLDERS.items() if name in names)
+        command: click.Command = importlib.import_module(f"envkit.cli.{folder}.{name}").command
         command.name = name
         return command
 

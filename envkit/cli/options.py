@@ -6,38 +6,57 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from envkit import settings
 from envkit.errors import InputError
 
 if TYPE_CHECKING:
     from envkit.install.runtime import Runtime
+    from envkit.net.session import Session
+    from envkit.workspace.project import Project
 
 F = TypeVar("F", bound=Callable[..., Any])
-VERBOSE = "envkit.verbose"
 
 
-def _set_offline(context: click.Context, parameter: click.Parameter, value: bool) -> None:
-    settings.offline |= value
+VERBOSE, OFFLINE = "verbose", "offline"
 
 
-def _set_verbose(context: click.Context, parameter: click.Parameter, value: bool) -> None:
-    context.meta[VERBOSE] = context.meta.get(VERBOSE) or value
+def _remember(context: click.Context, parameter: click.Parameter, value: bool) -> None:
+    if value and parameter.name:
+        context.meta[parameter.name] = True
+        if parameter.name == OFFLINE:
+            from envkit import legacy
+
+            legacy.state.offline = True
+
+
+def is_given(flag: str) -> bool:
+    """Whether --verbose or --offline stands anywhere on the command line."""
+    return flag in click.get_current_context().meta
+
+
+def session(project: "Project | None", offline: bool = False) -> "Session":
+    from envkit import legacy
+    from envkit.backends.defaults import open_session
+
+    urls = project.manifest.urls() if project else ()
+    opened = open_session(offline or legacy.state.offline, urls)
+    legacy.state.session = opened
+    return opened
 
 
 def common(command: F) -> F:
     """--offline and --verbose, which every command takes, before or after its name."""
-    for flag, callback, text in (
-        ("--verbose", _set_verbose, "Show the traceback of an error."),
-        ("--offline", _set_offline, "Use the cache alone."),
+    for flag, text in (
+        ("--verbose", "Show how a lock was found, and the traceback of an error."),
+        ("--offline", "Use the cache alone."),
     ):
-        command = click.option(flag, is_flag=True, expose_value=False, callback=callback, help=text)(command)
+        command = click.option(flag, is_flag=True, expose_value=False, callback=_remember, help=text)(command)
     return command
 
 
 def complete_target(context: click.Context, parameter: click.Parameter, typed: str) -> list[str]:
     from envkit.errors import EnvkitError
-    from envkit.project.project import Project
     from envkit.targets.target import BUILT_IN
+    from envkit.workspace.project import Project
 
     try:
         declared = list(Project.find(context.params.get("file")).manifest.targets)
@@ -103,6 +122,6 @@ def chosen_runtime(file: Path | None, target: str | None, python: str | None) ->
         from envkit.install.runtime import runtime_of_python
 
         return runtime_of_python(python)
-    from envkit.project.project import Project
+    from envkit.workspace.project import Project
 
     return Project.find(file).installed(target).runtime()

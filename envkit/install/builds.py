@@ -11,13 +11,13 @@ from pathlib import Path
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from envkit import progress, uv
+from envkit import progress
 from envkit.errors import EnvkitError
 from envkit.install import drift
 from envkit.install.activation import activated
 from envkit.install.layout import python_in
+from envkit.legacy import credentials, mirrors, uv
 from envkit.lock.model import Lock, Package
-from envkit.net import credentials, mirrors
 from envkit.targets.facts import FAMILY
 
 _LOG_LINES = 25

@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from envkit import progress, settings
+from envkit import progress
 from envkit.errors import NetworkError
 from envkit.install.locate import full_url
+from envkit.legacy import mirrors, settings, store
 from envkit.lock.model import Package
-from envkit.net import mirrors, store
 
 
 def cached(package: Package) -> Path | None:

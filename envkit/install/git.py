@@ -7,8 +7,8 @@ from pathlib import Path
 from envkit import settings
 from envkit.errors import EnvkitError
 from envkit.files import remove_tree, sibling_temp
+from envkit.legacy import credentials
 from envkit.lock.model import Package
-from envkit.net import credentials
 
 
 def cached_checkout(package: Package) -> Path:

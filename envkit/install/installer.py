@@ -10,9 +10,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from envkit import parallel, progress
+from envkit.backends.rattler import link as conda
+from envkit.backends.uv import wheels
 from envkit.errors import EnvkitError, InputError, LinkError, is_disk_full
 from envkit.files import remove_tree
-from envkit.install import conda, downloads, drift, sources, unpacked, wheels
+from envkit.install import downloads, drift, sources, unpacked
 from envkit.install.contents import Contents, contents_of
 from envkit.install.layout import IN_USE, INSTALLED_LOCK, PIN_MODULE, STATE_FOLDER, site_packages
 from envkit.lock.model import Lock, Package
@@ -54,7 +56,7 @@ def install(
         )
     unlike: list[str] = []
     if through_conda_lock:
-        from envkit.install.conda_lock import install_with_conda_lock
+        from envkit.miniforge.conda_lock import install_with_conda_lock
 
         install_with_conda_lock(lock, prefix, root)
         contents = contents_of(prefix)

@@ -1,8 +1,8 @@
 """The URL of a locked file on this machine's indexes."""
 
 from envkit.errors import NotFoundError
+from envkit.legacy import mirrors
 from envkit.lock.model import PORTABLE_CONDA, PORTABLE_PYPI, Package
-from envkit.net import mirrors
 
 
 def full_url(package: Package) -> str:
@@ -13,7 +13,7 @@ def full_url(package: Package) -> str:
 
 
 def on_index(package: Package) -> str:
-    from envkit.net import http, pages
+    from envkit.legacy import http, pages
 
     page = f"{mirrors.pypi_index()}/{package.name}/"
     for link in pages.links(page):

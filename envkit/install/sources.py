@@ -8,12 +8,14 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from urllib.parse import parse_qs
 
-from envkit import progress, settings, uv
+from envkit import progress
+from envkit.backends.uv import wheels
 from envkit.errors import EnvkitError, InputError
 from envkit.files import remove_tree, sha256_of, sibling_temp
-from envkit.install import builds, downloads, git, wheels
+from envkit.install import builds, downloads, git
 from envkit.install.builds import is_isolated as is_isolated
 from envkit.install.layout import python_in
+from envkit.legacy import settings, uv
 from envkit.lock.model import Lock, Package
 from envkit.manifest.model import LOCAL
 

@@ -97,10 +97,22 @@ class Manifest:
     @property
     def stands_alone(self) -> bool:
         """Whether what it asks for depends on no other file."""
-        parts = [self.dependencies, *(declared.extra for declared in self.targets.values())]
         return not any(
-            part.has_includes or any(line.url.startswith(LOCAL) for line in part.pip) for part in parts
+            part.has_includes or any(line.url.startswith(LOCAL) for line in part.pip) for part in self._parts
         )
+
+    def urls(self) -> list[str]:
+        """Every URL that the user wrote, for any target, with any credentials that it holds."""
+        texts = [channel.name for channel in self.channels]
+        for part in self._parts:
+            texts += [spec.channel for spec in part.conda]
+            texts += [line.url for line in part.pip]
+            texts += [option.value for option in part.pip_options]
+        return [text for text in texts if "://" in text or text.startswith("$")]
+
+    @property
+    def _parts(self) -> list[Dependencies]:
+        return [self.dependencies, *(declared.extra for declared in self.targets.values())]
 
     def target(self, name: str) -> Target:
         declared = self.targets.get(canonical_name(name))

@@ -8,9 +8,7 @@ import threading
 import time
 from collections.abc import Callable, Mapping
 from email.utils import parsedate_to_datetime
-from functools import cache
 from typing import Any, TypeVar
-from urllib.parse import urlsplit
 
 import requests
 import urllib3
@@ -18,14 +16,14 @@ from requests.adapters import HTTPAdapter
 
 from envkit import __version__, settings
 from envkit.errors import NetworkError, NotFoundError, UnreachableError
-from envkit.net import credentials, mirrors
+from envkit.net.credentials import Credentials
+from envkit.net.mirrors import Mirrors, host_of
 
 T = TypeVar("T")
 ATTEMPTS = 4
 FIRST_PAUSE = 0.25
 LONGEST_PAUSE = 60
 _BUSY = (408, 429, 500, 502, 503, 504)
-_guard = threading.Lock()
 
 
 class Interrupted(Exception):
@@ -60,65 +58,79 @@ class _SystemTrust(HTTPAdapter):
         pass
 
 
-@cache
-def _session(secure: bool) -> requests.Session:
-    session = requests.Session()
-    session.headers["User-Agent"] = f"envkit/{__version__}"
-    if secure:
-        session.mount("https://", _SystemTrust())
-    return session
+class Http:
+    def __init__(self, credentials: Credentials, mirrors: Mirrors, offline: bool) -> None:
+        self._credentials, self._mirrors, self._offline = credentials, mirrors, offline
+        self._client = requests.Session()
+        self._client.headers["User-Agent"] = f"envkit/{__version__}"
+        self._guard = threading.Lock()
 
+    def fetch(
+        self,
+        url: str,
+        consume: Callable[[requests.Response], T],
+        headers: Callable[[], Mapping[str, str]] = dict,
+        method: str = "GET",
+    ) -> T:
+        """Hand a good response to `consume`, trying again while the fault may pass."""
+        host = host_of(url)
+        if self._offline:
+            hint = "Run it once without --offline."
+            raise NetworkError(f"{url} is not in the cache", "--offline was given.", hint, url=url)
+        if url.startswith("https:"):
+            self._trust_the_system()
+        failures, answered = 0, False
+        while True:
+            try:
+                with self._client.request(
+                    method,
+                    self._credentials.with_token(url),
+                    headers=headers(),
+                    auth=self._credentials.login_for(host),
+                    stream=True,
+                    timeout=settings.timeout(),
+                ) as response:
+                    answered = True
+                    self._check_status(url, response)
+                    return consume(response)
+            except Interrupted as error:
+                fault = error
+            except (requests.RequestException, urllib3.exceptions.HTTPError) as error:
+                fault = Interrupted(describe(error))
+            failures = 0 if fault.progressed else failures + 1
+            if failures == ATTEMPTS or fault.pause > LONGEST_PAUSE:
+                why, hint = f"{url}: {fault}.", self._mirrors.advice(url)
+                if answered:
+                    raise NetworkError(f"{host} did not deliver", why, hint, url=url)
+                raise UnreachableError(f"{host} cannot be reached", why, hint, url=url)
+            time.sleep(max(fault.pause, FIRST_PAUSE * 2 ** (failures - 1)))
 
-def advice(url: str) -> str:
-    variable = mirrors.variable_for(url)
-    if mirrors.mirror(variable):
-        return f"Check the network and {variable}, then try again."
-    return f"Check the network or proxy and try again, or set {variable} to a mirror."
-
-
-def host_of(url: str) -> str:
-    return urlsplit(url).netloc.rpartition("@")[2]
-
-
-def fetch(
-    url: str,
-    consume: Callable[[requests.Response], T],
-    headers: Callable[[], Mapping[str, str]] = dict,
-    method: str = "GET",
-) -> T:
-    """Hand a good response to `consume`, trying again while the fault may pass."""
-    host = host_of(url)
-    if settings.offline:
-        raise NetworkError(
-            f"{url} is not in the cache", "--offline was given.", "Run it once without --offline."
-        )
-    with _guard:
-        session = _session(url.startswith("https:"))
-    failures, answered = 0, False
-    while True:
+    def exists(self, url: str) -> bool:
         try:
-            with session.request(
-                method,
-                credentials.with_token(url),
-                headers=headers(),
-                auth=credentials.login_for(host),
-                stream=True,
-                timeout=settings.timeout(),
-            ) as response:
-                answered = True
-                _check_status(url, response)
-                return consume(response)
-        except Interrupted as error:
-            fault = error
-        except (requests.RequestException, urllib3.exceptions.HTTPError) as error:
-            fault = Interrupted(describe(error))
-        failures = 0 if fault.progressed else failures + 1
-        if failures == ATTEMPTS or fault.pause > LONGEST_PAUSE:
-            kind, what = (
-                (NetworkError, "did not deliver") if answered else (UnreachableError, "cannot be reached")
-            )
-            raise kind(f"{host} {what}", f"{url}: {fault}.", advice(url))
-        time.sleep(max(fault.pause, FIRST_PAUSE * 2 ** (failures - 1)))
+            return self.fetch(url, lambda response: True, method="HEAD")
+        except NotFoundError:
+            return False
+
+    def _trust_the_system(self) -> None:
+        with self._guard:
+            if not isinstance(self._client.adapters["https://"], _SystemTrust):
+                self._client.adapters["https://"] = _SystemTrust()
+
+    def _check_status(self, url: str, response: requests.Response) -> None:
+        code, host = response.status_code, host_of(url)
+        if response.ok or code == 416:
+            return
+        status, advice = f"HTTP {code} {response.reason}", self._mirrors.advice(url)
+        if code in _BUSY:
+            pause = _retry_after(response.headers.get("Retry-After", ""))
+            raise Interrupted(f"{status}, asking to wait {pause:.0f} s" if pause else status, pause=pause)
+        # A PyTorch index answers 403 for what it does not have.
+        if code in (403, 404, 410):
+            hint = f"If it needs a login, put that in .netrc. {advice}" if code == 403 else advice
+            raise NotFoundError(f"{host} does not have {url}", f"{status}.", hint, url=url)
+        if code in (401, 407):
+            raise NetworkError(f"{host} wants a login", f"{url}: {status}.", "Put it in .netrc.", url=url)
+        raise NetworkError(f"{host} refused the request", f"{url}: {status}.", advice, url=url)
 
 
 def describe(error: Exception) -> str:
@@ -131,30 +143,8 @@ def describe(error: Exception) -> str:
     return cause[-1].strip() if cause else text
 
 
-def _check_status(url: str, response: requests.Response) -> None:
-    status = f"HTTP {response.status_code} {response.reason}"
-    if response.status_code in _BUSY:
-        pause = _retry_after(response.headers.get("Retry-After", ""))
-        raise Interrupted(status + (f", asking to wait {pause:.0f} s" if pause else ""), pause=pause)
-    # A PyTorch index answers 403 for what it does not have.
-    if response.status_code in (403, 404, 410):
-        hint = "If it needs a login, put that in .netrc. " * (response.status_code == 403) + advice(url)
-        raise NotFoundError(f"{host_of(url)} does not have {url}", f"{status}.", hint)
-    if response.status_code in (401, 407):
-        raise NetworkError(f"{host_of(url)} wants a login", f"{url}: {status}.", "Put it in .netrc.")
-    if not response.ok and response.status_code != 416:
-        raise NetworkError(f"{host_of(url)} refused the request", f"{url}: {status}.", advice(url))
-
-
 def _retry_after(value: str) -> float:
     try:
         return int(value) if value.isdecimal() else parsedate_to_datetime(value).timestamp() - time.time()
     except ValueError:
         return 0
-
-
-def exists(url: str) -> bool:
-    try:
-        return fetch(url, lambda response: True, method="HEAD")
-    except NotFoundError:
-        return False

@@ -6,13 +6,17 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass
 from html.parser import HTMLParser
+from typing import TYPE_CHECKING
 from urllib.parse import unquote, urljoin
 
-from envkit import settings
+from envkit import parallel
 from envkit.errors import NetworkError, NotFoundError
 from envkit.files import sibling_temp
-from envkit.net import http
+from envkit.net.mirrors import host_of
 from envkit.secrets import strip_credentials
+
+if TYPE_CHECKING:
+    from envkit.net.session import Session
 
 _ACCEPT = {"Accept": "application/vnd.pypi.simple.v1+json, text/html;q=0.1"}
 
@@ -43,29 +47,51 @@ class _Anchors(HTMLParser):
             self.anchors.append(dict(attrs))
 
 
-def links(url: str) -> list[Link]:
-    """The page's links; none when the index does not have the page."""
-    copy = settings.cache_dir() / "pages" / hashlib.sha256(url.encode()).hexdigest()[:32]
-    if settings.offline and copy.exists():
-        base, _, body = copy.read_text("utf-8").partition("\n")
-        return _parse(url, base, body)
-    try:
-        base, body = http.fetch(
-            url, lambda r: (strip_credentials(r.url), r.content.decode(errors="replace")), _ACCEPT.copy
+class Pages:
+    """Each page is fetched once, however many targets ask for it."""
+
+    def __init__(self, session: "Session") -> None:
+        self._session, self._once = session, parallel.Once()
+
+    def links(self, url: str) -> list[Link]:
+        """The page's links; none when the index does not have the page."""
+        return self._once.future(url, lambda: self._read(url)).result()
+
+    def _read(self, url: str) -> list[Link]:
+        copy = self._session.cache / "pages" / hashlib.sha256(url.encode()).hexdigest()[:32]
+        if self._session.offline and copy.exists():
+            base, _, body = copy.read_text("utf-8").partition("\n")
+            return self._links_in(url, base, body)
+        try:
+            base, body = self._session.http.fetch(
+                url, lambda r: (strip_credentials(r.url), r.content.decode(errors="replace")), _ACCEPT.copy
+            )
+        except NotFoundError:
+            base, body = url, ""
+        found = self._links_in(url, base, body)
+        # A cache, so it is swapped in whole but not flushed to disk.
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        temporary = sibling_temp(copy)
+        temporary.write_text(f"{base}\n{strip_credentials(body) if '@' in body else body}", "utf-8")
+        with suppress(PermissionError):  # Windows, while another envkit reads the old copy
+            temporary.replace(copy)
+        return found
+
+    def _links_in(self, url: str, base: str, body: str) -> list[Link]:
+        if (found := _parse(base, body)) is not None:
+            return found
+        raise NetworkError(
+            f"{host_of(url)} did not answer with a package index",
+            f"{url} looks like a login page, as a proxy or a captive portal shows.",
+            "Sign in to the network, or put the index's login in .netrc. "
+            + self._session.mirrors.advice(url),
+            url=url,
         )
-    except NotFoundError:
-        base, body = url, ""
-    found = _parse(url, base, body)
-    # A cache, so it is swapped in whole but not flushed to disk.
-    copy.parent.mkdir(parents=True, exist_ok=True)
-    temporary = sibling_temp(copy)
-    temporary.write_text(f"{base}\n{strip_credentials(body) if '@' in body else body}", "utf-8")
-    with suppress(PermissionError):  # Windows, while another envkit reads the old copy
-        temporary.replace(copy)
-    return found
 
 
-def _parse(url: str, base: str, body: str) -> list[Link]:
+def _parse(base: str, body: str) -> list[Link] | None:
+    """None for something that is no index page."""
+
     def absolute(href: str) -> str:
         return strip_credentials(href if href.startswith("http") else urljoin(base, href))
 
@@ -83,7 +109,7 @@ def _parse(url: str, base: str, body: str) -> list[Link]:
                 for file in json.loads(body)["files"]
             ]
     except (ValueError, KeyError, TypeError, AttributeError):
-        raise not_an_index(url) from None
+        return None
     page = _Anchors()
     page.feed(body)
     found = [
@@ -100,13 +126,5 @@ def _parse(url: str, base: str, body: str) -> list[Link]:
     ]
     has_files = any(link.filename.endswith((".whl", ".tar.gz", ".zip")) for link in found)
     if not has_files and (page.has_form or re.search(r"(?i)\b(log|sign)[ -]?(in|on)\b", body)):
-        raise not_an_index(url)
+        return None
     return found
-
-
-def not_an_index(url: str) -> NetworkError:
-    return NetworkError(
-        f"{http.host_of(url)} did not answer with a package index",
-        f"{url} looks like a login page, as a proxy or a captive portal shows.",
-        "Sign in to the network, or put the index's login in .netrc. " + http.advice(url),
-    )

@@ -7,7 +7,8 @@ from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
 from envkit.lock.model import Package
-from envkit.resolve import locations, names, tags
+from envkit.manifest import names
+from envkit.resolve import locations, tags
 from envkit.resolve.intent import Intent
 from envkit.targets.facts import FAMILY
 

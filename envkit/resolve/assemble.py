@@ -7,9 +7,9 @@ from packaging.utils import parse_wheel_filename
 
 from envkit import parallel, progress
 from envkit.errors import NoSolutionError
+from envkit.legacy import mirrors, store
 from envkit.lock.model import PORTABLE_CONDA, PORTABLE_PYPI, Lock, Package
 from envkit.manifest.request import Request
-from envkit.net import mirrors, store
 from envkit.resolve import tags
 from envkit.resolve.pins import Pins
 from envkit.resolve.solver import Registries, Solution

@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 from packaging.version import Version
 
 from envkit.errors import NoSolutionError
-from envkit.resolve import names, wheels
+from envkit.manifest import names
+from envkit.resolve import wheels
 from envkit.resolve.intent import Intent
 from envkit.resolve.pins import Pins
 from envkit.resolve.route import route_to, routes

@@ -3,9 +3,9 @@
 import re
 
 from envkit.errors import EnvkitError, NoSolutionError
+from envkit.manifest import names
 from envkit.manifest.model import CondaSpec, PipRequirement
 from envkit.manifest.request import Request
-from envkit.resolve import names
 from envkit.resolve.channels import MissingChannelError
 from envkit.resolve.exports import is_export, is_foreign
 from envkit.secrets import strip_credentials

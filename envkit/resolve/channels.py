@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from envkit.errors import NoSolutionError
 from envkit.manifest.model import CondaSpec
+from envkit.manifest.names import known, matches_any
 from envkit.manifest.request import Request
-from envkit.resolve.names import known, matches_any
 
 _PYTORCH = re.compile(r"(.+://.+/)?pytorch(-nightly|-test|-lts)?")
 _DEFAULTS = ("defaults", "default", "anaconda", "main", "pkgs/main", "pkgs/r", "pkgs/free")

@@ -11,7 +11,7 @@ from rattler import exceptions
 from rattler.networking.middleware import AddHeadersMiddleware, RetryMiddleware
 from rattler.package.build_string import BuildString
 
-from envkit import parallel, settings
+from envkit import parallel
 from envkit.errors import (
     EnvkitError,
     InputError,
@@ -20,9 +20,9 @@ from envkit.errors import (
     UnreachableError,
     did_you_mean,
 )
+from envkit.legacy import credentials, mirrors, settings
 from envkit.lock.model import Package
 from envkit.manifest.model import CondaSpec
-from envkit.net import credentials, mirrors
 from envkit.resolve import nearest
 from envkit.resolve.channels import MissingChannelError
 from envkit.resolve.watchdog import StalledError, repodata_dir, watched
@@ -223,7 +223,7 @@ def _record(record: rattler.RepoDataRecord) -> Record:
 
 
 def _unavailable(cause: str, channels: Sequence[str]) -> EnvkitError:
-    from envkit.net import http
+    from envkit.legacy import http
 
     url = re.search(r"(https?|file)://[^\s)']+", cause)
     place = http.host_of(url[0] if url else _channel_url(channels[0])) or (url[0] if url else channels[0])

@@ -3,10 +3,10 @@
 from collections.abc import Collection
 from dataclasses import replace
 
+from envkit.manifest import names
 from envkit.manifest.model import CondaSpec, PipRequirement
 from envkit.manifest.pip_lines import is_conda_leftover
 from envkit.manifest.request import Request
-from envkit.resolve import names
 from envkit.targets.facts import FAMILY
 from envkit.targets.target import Target
 

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 from envkit import parallel
 from envkit.errors import EnvkitError
+from envkit.legacy import credentials, mirrors
 from envkit.lock.model import Options
 from envkit.manifest.request import Request
-from envkit.net import credentials, mirrors
 
 if TYPE_CHECKING:
     from envkit.resolve.solver import Registries

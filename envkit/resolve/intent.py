@@ -12,9 +12,9 @@ from packaging.version import InvalidVersion, Version
 
 from envkit.errors import InputError
 from envkit.lock.model import Options
+from envkit.manifest import names
 from envkit.manifest.model import CondaSpec, PipRequirement, Setting
 from envkit.manifest.request import Request
-from envkit.resolve import names
 from envkit.resolve.channels import channels_for, stand_in
 from envkit.resolve.geometric import for_accelerator
 from envkit.resolve.tags import marker_environment

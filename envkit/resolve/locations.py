@@ -12,8 +12,8 @@ from packaging.utils import parse_sdist_filename, parse_wheel_filename
 from packaging.version import Version
 
 from envkit.errors import NetworkError
+from envkit.legacy import credentials, mirrors, pages
 from envkit.manifest.model import LOCAL, Setting
-from envkit.net import credentials, mirrors, pages
 from envkit.net.pages import Link
 from envkit.secrets import strip_credentials
 

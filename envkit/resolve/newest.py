@@ -9,11 +9,12 @@ from packaging.version import Version
 
 from envkit import parallel
 from envkit.errors import NoSolutionError
+from envkit.legacy import credentials, mirrors
 from envkit.lock.model import Lock, Options, Package
+from envkit.manifest import names
 from envkit.manifest.model import PipRequirement
 from envkit.manifest.request import Request
-from envkit.net import credentials, mirrors
-from envkit.resolve import names, tags
+from envkit.resolve import tags
 from envkit.resolve.intent import Intent, read_intent
 from envkit.resolve.solver import Registries
 from envkit.resolve.torch_builds import Catalogue, File

@@ -7,10 +7,11 @@ from packaging.utils import parse_wheel_filename
 from packaging.version import Version
 
 from envkit.lock.model import Options
+from envkit.manifest import names
 from envkit.manifest.model import CondaSpec, PipRequirement
 from envkit.manifest.request import Request
 from envkit.net.pages import Link
-from envkit.resolve import locations, names, tags
+from envkit.resolve import locations, tags
 from envkit.resolve.intent import read_intent
 from envkit.resolve.solver import Registries
 from envkit.targets.choice import PYTHON_MINORS

@@ -8,8 +8,8 @@ from packaging.version import Version
 
 from envkit.errors import NoSolutionError
 from envkit.lock.model import Lock, Package
+from envkit.manifest import names
 from envkit.manifest.model import PipRequirement
-from envkit.resolve import names
 from envkit.resolve.conda import Record
 from envkit.secrets import strip_credentials
 from envkit.targets import facts

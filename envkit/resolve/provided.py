@@ -5,8 +5,9 @@ from contextlib import suppress
 
 from packaging.version import InvalidVersion, Version
 
+from envkit.manifest import names
 from envkit.manifest.model import CondaSpec
-from envkit.resolve import conda, names
+from envkit.resolve import conda
 from envkit.resolve.conda import Record
 from envkit.resolve.intent import Intent
 

@@ -9,8 +9,9 @@ from urllib.request import url2pathname
 from envkit.errors import EnvkitError, NoSolutionError
 from envkit.files import sha256_of
 from envkit.lock.model import Package
+from envkit.manifest import names
 from envkit.manifest.model import LOCAL
-from envkit.resolve import names, tags
+from envkit.resolve import tags
 from envkit.resolve.intent import Intent
 from envkit.secrets import redact
 

@@ -10,9 +10,10 @@ from enum import IntEnum, auto
 
 from envkit import progress
 from envkit.errors import NoSolutionError
+from envkit.manifest import names
 from envkit.manifest.model import CondaSpec, PipRequirement
 from envkit.manifest.request import Request
-from envkit.resolve import names, nearest
+from envkit.resolve import nearest
 from envkit.resolve.blame import Line, blamed, lines_of
 from envkit.resolve.channels import MissingChannelError
 from envkit.resolve.exports import is_export, without_machine

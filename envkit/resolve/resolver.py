@@ -4,10 +4,10 @@ from dataclasses import replace
 
 from envkit import progress
 from envkit.errors import InputError, NoSolutionError, UnreachableError
+from envkit.legacy import credentials, http, mirrors
 from envkit.lock.model import Lock, Options
 from envkit.manifest.pip_lines import MISSING_FILE
 from envkit.manifest.request import Request
-from envkit.net import credentials, http, mirrors
 from envkit.resolve.assemble import assemble
 from envkit.resolve.blame import with_lines
 from envkit.resolve.intent import read_intent

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 
 from envkit.errors import NoSolutionError
 from envkit.lock.model import Package
-from envkit.resolve import mixtures, names, provided, pythons
+from envkit.manifest import names
+from envkit.resolve import mixtures, provided, pythons
 from envkit.resolve.best_torch import Chosen
 from envkit.resolve.conda import Record
 from envkit.resolve.intent import Intent

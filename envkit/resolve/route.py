@@ -13,9 +13,9 @@ from pathlib import Path
 
 from envkit import parallel, settings
 from envkit.files import write_atomically
-from envkit.net import mirrors, store
+from envkit.legacy import mirrors, store
+from envkit.manifest import names
 from envkit.net.pages import Link
-from envkit.resolve import names
 from envkit.resolve.torch_builds import Catalogue
 from envkit.targets.choice import Build
 

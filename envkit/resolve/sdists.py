@@ -10,7 +10,7 @@ from pathlib import Path
 from packaging.version import Version
 
 from envkit import progress
-from envkit.net import store
+from envkit.legacy import store
 from envkit.resolve import locations
 from envkit.resolve.intent import Intent
 

@@ -20,10 +20,10 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
-from envkit import settings
+from envkit.legacy import credentials, settings
+from envkit.manifest import names
 from envkit.manifest.model import LOCAL, PipRequirement
-from envkit.net import credentials
-from envkit.resolve import locations, names
+from envkit.resolve import locations
 
 _FILES = ("setup.py", "setup.cfg", "pyproject.toml", "requirements.txt")
 UNKNOWN_VERSION = "0"

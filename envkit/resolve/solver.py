@@ -15,8 +15,9 @@ from packaging.version import Version
 
 from envkit.errors import NetworkError, NoSolutionError
 from envkit.lock.model import Package
+from envkit.manifest import names
 from envkit.manifest.model import CondaSpec, Setting
-from envkit.resolve import conda, locations, mixtures, names, provided, pythons
+from envkit.resolve import conda, locations, mixtures, provided, pythons
 from envkit.resolve.best_torch import Chosen, solve_wheels
 from envkit.resolve.conda import Record
 from envkit.resolve.intent import Intent

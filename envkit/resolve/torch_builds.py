@@ -10,13 +10,14 @@ from packaging.tags import Tag
 from packaging.utils import InvalidWheelFilename, parse_wheel_filename
 from packaging.version import InvalidVersion, Version
 
-from envkit import parallel, settings
+from envkit import parallel
 from envkit.errors import NetworkError, NoSolutionError
+from envkit.legacy import credentials, http, mirrors, pages, settings
 from envkit.lock.model import Lock
 from envkit.lock.nightly import day_of
-from envkit.net import credentials, http, mirrors, pages
+from envkit.manifest import names
 from envkit.net.pages import Link
-from envkit.resolve import names, tags
+from envkit.resolve import tags
 from envkit.resolve.intent import Intent
 from envkit.targets import facts
 from envkit.targets.choice import PYTHON_MINORS, Build

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from packaging.version import Version
 
 from envkit.errors import NetworkError, NoSolutionError
+from envkit.legacy import mirrors
 from envkit.lock.nightly import LISTED_DAYS
-from envkit.net import mirrors
 from envkit.resolve.intent import Intent
 from envkit.resolve.preview import known_builds, sources_of
 from envkit.resolve.torch_builds import Catalogue, nightly_day

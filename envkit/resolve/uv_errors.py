@@ -2,7 +2,6 @@
 
 import re
 
-from envkit import settings
 from envkit.errors import (
     EnvkitError,
     NetworkError,
@@ -11,8 +10,9 @@ from envkit.errors import (
     UnreachableError,
     did_you_mean,
 )
-from envkit.net import http, mirrors, pages
-from envkit.resolve import locations, names
+from envkit.legacy import http, mirrors, pages, settings
+from envkit.manifest import names
+from envkit.resolve import locations
 from envkit.resolve.intent import Intent
 from envkit.resolve.workarounds import failed_line
 

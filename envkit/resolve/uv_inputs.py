@@ -7,10 +7,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from envkit.errors import UnavailableSourceError
+from envkit.legacy import credentials, mirrors
+from envkit.manifest import names
 from envkit.manifest.model import LOCAL, PipRequirement
 from envkit.manifest.pip_lines import is_conda_leftover
-from envkit.net import credentials, mirrors
-from envkit.resolve import locations, names, tags
+from envkit.resolve import locations, tags
 from envkit.resolve.intent import Intent
 from envkit.resolve.route import Route, anchor, write_pages
 from envkit.resolve.workarounds import Workarounds

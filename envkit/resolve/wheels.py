@@ -9,8 +9,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from envkit import uv
 from envkit.errors import NoSolutionError
+from envkit.legacy import uv
 from envkit.lock.model import Package
 from envkit.resolve import ages, locations, pylock, uv_inputs
 from envkit.resolve.uv_errors import explain

@@ -3,9 +3,10 @@
 import re
 from dataclasses import dataclass, field
 
-from envkit import uv
+from envkit.legacy import uv
+from envkit.manifest import names
 from envkit.manifest.model import LOCAL, PipRequirement
-from envkit.resolve import locations, names, sdists, setup_files
+from envkit.resolve import locations, sdists, setup_files
 from envkit.resolve.intent import Intent
 from envkit.secrets import strip_credentials
 

@@ -11,7 +11,7 @@ from support.wheels import Wheel
 
 from envkit.lock.reader import read_lock
 from envkit.lock.writer import write_lock
-from envkit.project.project import Project
+from envkit.workspace.project import Project
 
 ODD_FOLDER = "a $(touch odd) [1]"
 TORCH = "dependencies: [python=3.12, {pip: [torch]}]\nenvkit:\n  targets:\n"

@@ -12,7 +12,7 @@ from support.tools import conda_tool
 from support.torch_index import LINUX
 from support.wheels import Wheel
 
-from envkit.net import http, mirrors, pages
+from envkit.backends.defaults import open_session
 
 SETUP = """\
 from setuptools import setup
@@ -46,13 +46,16 @@ def setup_py(name, prelude="", record="None", requires=()):
 @pytest.fixture
 def small(tmp_path, shared_dir):
     """Its index also has the last setuptools with pkg_resources, and a later one."""
+    session = open_session()
     with SmallProject(tmp_path, shared_dir) as project:
         for name, version in (("setuptools", "80.9.0"), ("setuptools", "82.0.0"), ("wheel", "0.45.1")):
             filename = f"{name}-{version}-py3-none-any.whl"
             url = next(
-                f.url for f in pages.links(f"{mirrors.pypi_index()}/{name}/") if f.filename == filename
+                f.url
+                for f in session.pages.links(f"{session.mirrors.pypi_index()}/{name}/")
+                if f.filename == filename
             )
-            project.pypi.add_file(name, filename, http.fetch(url, lambda response: response.content))
+            project.pypi.add_file(name, filename, session.http.fetch(url, lambda response: response.content))
         yield project
 
 

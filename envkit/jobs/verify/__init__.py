@@ -1,1 +1,1 @@
-"""The checks of `envkit verify`. They measure; envkit.verify judges."""
+"""The checks of `envkit verify`. They measure; envkit.proof judges."""

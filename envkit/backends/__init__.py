@@ -1,0 +1,1 @@
+"""uv, rattler and git: every subprocess, private layout and parsed message."""

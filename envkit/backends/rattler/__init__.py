@@ -1,0 +1,1 @@
+"""py-rattler, behind typed results."""

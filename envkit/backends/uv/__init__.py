@@ -1,0 +1,1 @@
+"""uv, behind typed results."""

@@ -1,0 +1,98 @@
+"""Run uv with nothing of the user's own uv or pip configuration."""
+
+import os
+import re
+import subprocess
+import sys
+import tempfile
+import threading
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import tomli_w
+from uv import find_uv_bin
+
+from envkit import settings
+from envkit.errors import EnvkitError
+from envkit.net.session import Session
+
+OLD_SETUPTOOLS = "setuptools<81"
+"""The releases that still have pkg_resources."""
+NO_TORCH = "torch==0.0.0"
+"""As a build constraint, it stops a build from fetching gigabytes of a torch that is not the locked one."""
+
+# These tune speed, never the result.
+_KEPT = ("UV_CONCURRENT_DOWNLOADS", "UV_CONCURRENT_BUILDS", "UV_CONCURRENT_INSTALLS", "UV_HTTP_RETRIES")
+_NOISE = re.compile(
+    r"^(warning: The requested Python|Using Python|Resolved \d|\s*Updat(ing|ed) |DEBUG ).*\n?", re.M
+)
+_NEEDS_TORCH = r"(?i:\b(py)?torch\b.*\b(required|installed|not found)|(install|import) (py)?torch\b)"
+
+_finding = threading.Lock()
+
+
+class UvError(EnvkitError):
+    """`why` holds uv's own words, with a failed build's output."""
+
+    @property
+    def lacks_pkg_resources(self) -> bool:
+        return "pkg_resources" in self.why
+
+    @property
+    def asks_for_torch(self) -> bool:
+        """Whether a build's own requirements name torch, which NO_TORCH refused."""
+        return NO_TORCH in self.why
+
+    @property
+    def wants_environment(self) -> bool:
+        """Whether an isolated build failed for lack of something that the environment may have."""
+        return self.asks_for_torch or bool(re.search(f"No module named|{_NEEDS_TORCH}", self.why))
+
+
+def cache_dir(session: Session) -> Path:
+    return session.cache / "uv"
+
+
+def run(
+    session: Session,
+    arguments: Sequence[str | Path],
+    *,
+    config: Mapping[str, object] | None = None,
+    environ: Mapping[str, str] | None = None,
+    cwd: Path | None = None,
+) -> subprocess.CompletedProcess[str]:
+    with _finding:  # Python 3.11's sysconfig shows other threads its half-filled table
+        program = find_uv_bin()
+    inherited = os.environ if environ is None else environ
+    environment = {k: v for k, v in inherited.items() if k in _KEPT or not k.startswith(("UV_", "PIP_"))} | {
+        "UV_CACHE_DIR": str(cache_dir(session)),
+        "UV_SYSTEM_CERTS": "1",
+        "UV_PYTHON_DOWNLOADS": "never",
+        "UV_HTTP_TIMEOUT": str(int(settings.timeout())),
+        "UV_NO_WRAP": "1",
+        "GIT_TERMINAL_PROMPT": "0",
+    }
+    with tempfile.TemporaryDirectory(prefix="envkit-") as folder:
+        config_file = Path(folder, "uv.toml")
+        config_file.write_text(tomli_w.dumps(config or {}), "utf-8")
+        flags = ["--config-file", str(config_file), "--color=never", "--no-progress"]
+        if session.offline:
+            flags.append("--offline")
+        done = subprocess.run(
+            [program, *flags, *map(str, arguments)],
+            env=environment,
+            cwd=cwd or folder,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+        )
+    if done.returncode:
+        raise UvError("uv failed", _NOISE.sub("", done.stderr).strip())
+    return done
+
+
+def default_index(session: Session) -> str:
+    """The index that uv uses when it is told of none."""
+    arguments = ["pip", "compile", "-", "--emit-index-url", "--no-header", "--python", sys.executable]
+    return run(session, arguments).stdout.split()[1]

@@ -1,0 +1,1 @@
+"""Find the first nightly that fails."""

@@ -1,0 +1,121 @@
+"""Install one nightly apart from the project's environment, and judge it."""
+
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from envkit.errors import EXIT_NOT_PROVED, EnvkitError, InputError
+from envkit.files import remove_tree, sha256_of
+from envkit.install.installer import install
+from envkit.install.layout import site_packages
+from envkit.install.runtime import Runtime, runtime_of_prefix
+from envkit.lock.model import Lock
+
+GOOD, BAD, SKIPPED, INCOHERENT = "good", "bad", "skipped", "incoherent"
+CANNOT_TEST = 125
+# Hang-up, Ctrl-C and terminate, as signals and as a shell reports them. Any other signal is a crash.
+_STOPPED = (-1, -2, -15, 129, 130, 143)
+_STDERR = 2
+
+
+@dataclass(frozen=True)
+class Step:
+    verdict: str
+    detail: str
+    commits: dict[str, str] = field(default_factory=dict)
+    """The git commit that each of the torch family says it was built from."""
+    installed: bool = True
+
+
+@dataclass(frozen=True)
+class Trial:
+    """The user's command, or without one `verify`."""
+
+    command: tuple[str, ...] = ()
+    device: str | None = None
+    full: bool = False
+    timeout: int | None = None
+    scripts: tuple[Path, ...] = ()
+
+    def fingerprint(self) -> list[object]:
+        """Verdicts are worth keeping only while the test, and the code that it names, stay the same."""
+        named = [
+            Path(word) for word in self.command if word == self.command[0] or word.endswith((".py", ".sh"))
+        ]
+        code = [sha256_of(path) for path in (*named, *self.scripts) if os.path.isfile(path)]  # noqa: PTH113
+        folder = str(Path.cwd()) if self.command else ""
+        return [self.command, self.device, self.full, self.timeout, folder, code]
+
+    def run(self, lock: Lock, prefix: Path, root: Path) -> Step:
+        prefix.mkdir(parents=True)
+        try:
+            installation = install(lock, prefix, root)
+            commits = {name: commit for name in lock.family() if (commit := _commit(prefix, name))}
+            runtime = runtime_of_prefix(prefix, lock)
+            verdict, detail = self._command(runtime) if self.command else self._verify(runtime)
+            if not self.command:
+                installation.keep_bytecode()
+            return Step(verdict, detail, commits)
+        finally:
+            remove_tree(prefix)
+
+    def _verify(self, runtime: Runtime) -> tuple[str, str]:
+        from envkit.proof.proof import prove
+
+        report = prove(runtime, self.device, full=self.full, scripts=self.scripts, timeout=self.timeout)
+        if report.exit_code == EXIT_NOT_PROVED:
+            raise device_absent(report.wanted_device)
+        first = next((check for check in report.checks if check.status == "failed"), None)
+        return (BAD, f"{report.summary} {first.detail}".strip()) if first else (GOOD, report.summary)
+
+    def _command(self, runtime: Runtime) -> tuple[str, str]:
+        name, *arguments = self.command
+        if not (program := shutil.which(name, path=runtime.environ["PATH"])):
+            hint = "Check its name. A script needs its interpreter, as in `-- python train.py`."
+            raise InputError(f"there is no program {name} in the environment or on PATH", hint=hint)
+        # A group of its own lets a hung job's workers be ended with it.
+        grouped = bool(self.timeout) and sys.platform != "win32"
+        process = subprocess.Popen(
+            [program, *arguments],
+            env=runtime.environ,
+            stdin=subprocess.DEVNULL,
+            stdout=_STDERR,
+            start_new_session=grouped,
+        )
+        try:
+            code = process.wait(self.timeout)
+        except subprocess.TimeoutExpired:
+            return BAD, f"no end within {self.timeout} s"
+        finally:
+            if sys.platform != "win32" and grouped:
+                with suppress(ProcessLookupError, PermissionError):
+                    os.killpg(process.pid, signal.SIGKILL)
+            process.kill()
+            process.wait()
+        if code in _STOPPED:
+            raise KeyboardInterrupt
+        detail = f"exit {code}" if code >= 0 else f"killed by signal {-code} ({signal.strsignal(-code)})"
+        return {0: GOOD, CANNOT_TEST: SKIPPED}.get(code, BAD), detail
+
+
+def device_absent(device: str) -> EnvkitError:
+    error = EnvkitError(
+        f"this machine has no {device} device, so verify cannot judge a nightly on it",
+        hint="Bisect on a machine that has one, or pass --device cpu, or give a command after --.",
+    )
+    error.exit_code = EXIT_NOT_PROVED
+    return error
+
+
+def _commit(prefix: Path, package: str) -> str | None:
+    """Read, not imported: the bad build may not import."""
+    path = site_packages(prefix) / package / "version.py"
+    text = path.read_bytes() if path.is_file() else b""
+    match = re.search(rb"""(?m)^git_version\b.*?['"]([0-9a-f]{7,40})['"]""", text)
+    return match[1].decode() if match else None

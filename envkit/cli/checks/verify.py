@@ -1,0 +1,121 @@
+"""envkit verify"""
+
+import sys
+from pathlib import Path
+
+import click
+
+from envkit.cli import options, output
+from envkit.cli.render.report import report_markdown, show_report
+from envkit.errors import EXIT_NOT_PROVED, InputError
+from envkit.files import write_atomically
+from envkit.install.runtime import Runtime
+from envkit.proof.history import REPORT_FORMAT
+from envkit.proof.proof import prove
+from envkit.proof.report import Report
+
+device_option = click.option(
+    "--device", metavar="NAME", help="cpu, mps, cuda, xpu, cuda:1... Default: the target's, or the best here."
+)
+timeout_option = click.option(
+    "--timeout",
+    type=click.IntRange(min=1),
+    metavar="SECONDS",
+    help="Call a check hung after this long. Default: 60, on a GPU 180, and 600 for compilers and scripts.",
+)
+
+
+@click.command()
+@options.file
+@options.target
+@options.python
+@click.option("--all", "every", is_flag=True, help="Every installed target.")
+@device_option
+@click.option(
+    "--full", is_flag=True, help="Add autocast, compile, an operator sweep, every GPU, DDP and more."
+)
+@click.option("--no-fallback", is_flag=True, help="On MPS, fail if an operator falls back to the CPU.")
+@click.option(
+    "--script",
+    "scripts",
+    metavar="FILE",
+    multiple=True,
+    type=click.Path(path_type=Path),
+    help="Your own check, which passes by exiting 0; may be repeated. ENVKIT_DEVICE names the device.",
+)
+@click.option(
+    "--seeds",
+    type=click.IntRange(min=1),
+    default=1,
+    metavar="N",
+    help="Repeat the seeded checks N times, and report the worst figures.",
+)
+@timeout_option
+@options.as_json
+@click.option("--markdown", is_flag=True, help="Print the result as Markdown.")
+@click.option("--junit", type=click.Path(dir_okay=False, path_type=Path), help="Also write JUnit XML here.")
+@options.common
+def command(
+    file: Path | None,
+    target: str | None,
+    python: str | None,
+    every: bool,
+    device: str | None,
+    full: bool,
+    no_fallback: bool,
+    scripts: tuple[Path, ...],
+    seeds: int,
+    timeout: int | None,
+    as_json: bool,
+    markdown: bool,
+    junit: Path | None,
+) -> None:
+    """Prove an environment by training in it.
+
+    Exits 0 when it passed, 1 when a check failed, and 4 when it passed on the CPU because the target's
+    device is absent.
+    """
+    if as_json and markdown:
+        raise InputError("--json and --markdown both name a format", hint="Pass one of them.")
+    runtimes, declared = _chosen(file, target, python, every)
+    scripts = tuple(dict.fromkeys(script.absolute() for script in (*declared, *scripts)))
+    reports: list[Report] = []
+    for runtime in runtimes:
+        report = prove(
+            runtime, device, full=full, no_fallback=no_fallback, scripts=scripts, seeds=seeds, timeout=timeout
+        )
+        if markdown:
+            output.out(report_markdown(report))
+        elif not as_json:
+            if reports:
+                output.out()
+            show_report(report)
+        reports.append(report)
+    codes = {report.exit_code for report in reports}
+    exit_code = next((code for code in (1, EXIT_NOT_PROVED) if code in codes), 0)
+    if as_json:
+        each = [report.to_json() for report in reports]
+        output.out_json(
+            {"format": REPORT_FORMAT, "exit_code": exit_code, "reports": each} if every else each[0]
+        )
+    if junit:
+        from envkit.proof.junit import junit_xml
+
+        write_atomically(junit, junit_xml(reports))
+    sys.exit(exit_code)
+
+
+def _chosen(
+    file: Path | None, target: str | None, python: str | None, every: bool
+) -> tuple[list[Runtime], tuple[Path, ...]]:
+    """The environments to prove, and the scripts that their manifest declares."""
+    if every and (target or python):
+        raise InputError("--all covers every installed target", hint="Leave out --target and --python.")
+    if python:
+        return [options.chosen_runtime(file, target, python)], ()
+    from envkit.workspace.project import Project
+
+    project = Project.find(file)
+    # With nothing installed, `installed` says what to do.
+    generations = (project.all_installed() if every else []) or [project.installed(target)]
+    return [generation.runtime() for generation in generations], project.manifest.verify_scripts

@@ -1,0 +1,65 @@
+"""envkit clean"""
+
+from collections import Counter
+from contextlib import nullcontext
+from pathlib import Path
+
+import click
+
+from envkit.cli import options, output
+from envkit.commands import clean as cleaning
+from envkit.workspace.project import Project
+
+
+@click.command()
+@click.option("--dry-run", is_flag=True, help="Only show what would go, and its size.")
+@click.option(
+    "--keep-days",
+    type=click.FloatRange(min=0),
+    default=7,
+    show_default=True,
+    metavar="N",
+    help="Spare what was in use this recently: jobs on other nodes cannot be seen.",
+)
+@click.option(
+    "--all", "everything", is_flag=True, help="Do not spare the environment that `rollback` would restore."
+)
+@options.file
+@options.as_json
+@options.common
+def command(dry_run: bool, keep_days: float, everything: bool, file: Path | None, as_json: bool) -> None:
+    """Free this project's old environments, and cached files that no project's lock needs."""
+    project = Project.nearest(file)
+    with project.exclusive() if project and project.home.folder.exists() else nullcontext():
+        items = cleaning.survey(project, keep_days, keep_previous=not everything)
+        if not dry_run:
+            cleaning.remove(project, items)
+    total = sum(item.size for item in items)
+    if as_json:
+        listed = [
+            {
+                "kind": i.kind,
+                "label": i.label,
+                "path": str(i.path),
+                "spared": i.spared or None,
+                "bytes": i.size,
+            }
+            for i in items
+        ]
+        output.out_json({"dry_run": dry_run, "bytes": total, "items": listed})
+        return
+    verb = "would go" if dry_run else "removed"
+    rows = [
+        [
+            f"{item.label} ({item.path.name})",
+            *(["kept", item.spared] if item.spared else [verb, output.size(item.size)]),
+        ]
+        for item in items
+        if item.kind == "environment"
+    ]
+    for label, count in Counter(item.label for item in items if item.kind == "cache").items():
+        size = sum(item.size for item in items if item.label == label)
+        rows.append([f"cache: {label} ({count})", verb, output.size(size)])
+    if rows:
+        output.out(output.table(rows))
+    output.out(f"{'Would free' if dry_run else 'Freed'} {output.size(total)}")

@@ -1,0 +1,157 @@
+"""envkit create"""
+
+import sys
+from contextlib import nullcontext, redirect_stdout
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from envkit.cli import options, output
+from envkit.errors import EXIT_NOT_PROVED, InputError
+from envkit.install.layout import INSTALLED_LOCK
+from envkit.workspace.freshness import Freshness
+from envkit.workspace.project import MANIFEST_NAMES, Project
+
+if TYPE_CHECKING:
+    from envkit.proof.report import Report
+    from envkit.workspace.creation import Order, Outcome
+
+_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+
+@click.command()
+@click.option(
+    "--target",
+    "-t",
+    metavar="NAME",
+    shell_complete=options.complete_target,
+    help="The target. Default: ENVKIT_TARGET, then the one last installed, then the best for this machine.",
+)
+@click.option("--locked", is_flag=True, help="Refuse a stale or missing lock.")
+@click.option("--no-verify", is_flag=True, help="Skip the proof, and the GPU and driver checks.")
+@click.option("--dry-run", is_flag=True, help="Only show what would be chosen, and why. Offline.")
+@click.option(
+    "--repair", is_flag=True, help="Rebuild the environment as its lock has it, hashing every file."
+)
+@click.option(
+    "--prefix",
+    metavar="DIR",
+    type=click.Path(path_type=Path),
+    help="Install straight into a new or empty folder.",
+)
+@click.option("--lockfile", type=_FILE, help="Install this lock, envkit's or conda-lock's.")
+@click.option("--from-pack", type=_FILE, help="Install this archive from `envkit pack`, with no network.")
+@click.option(
+    "--installer",
+    type=click.Choice(["envkit", "conda-lock"]),
+    default="envkit",
+    help="With conda-lock, install through Miniforge's conda.",
+)
+@options.solving
+@options.file
+@options.as_json
+@options.common
+def command(
+    target: str | None,
+    locked: bool,
+    no_verify: bool,
+    dry_run: bool,
+    repair: bool,
+    prefix: Path | None,
+    lockfile: Path | None,
+    from_pack: Path | None,
+    installer: str,
+    relax: bool,
+    nightly: str | None,
+    exclude_newer: str | None,
+    file: Path | None,
+    as_json: bool,
+) -> None:
+    """Lock if needed, install, and prove the environment by training.
+
+    The environment that worked stays in place until the new one has passed. Exits 3 when this machine cannot
+    run the target, and 4 when it is installed but its device is absent.
+    """
+    solving = {"--relax, --nightly or --exclude-newer": relax or nightly or exclude_newer}
+    _refuse_clashes(
+        {"--lockfile": lockfile, "--from-pack": from_pack, **solving},
+        {"--locked": locked, **solving},
+        {"--from-pack": from_pack, "--dry-run": dry_run},
+        {"--from-pack": from_pack, "--installer conda-lock": installer == "conda-lock"},
+    )
+    found = Project.find(file) if locked and not (lockfile or from_pack) else Project.nearest(file)
+    project = found or Project(Path(MANIFEST_NAMES[0]))
+    freshness, name = Freshness(project), project.named_target(target)
+    is_plain = not any((dry_run, repair, prefix, lockfile, from_pack, as_json, *solving.values()))
+    if is_plain and name and freshness.settled(name, verify=not no_verify):
+        project.home.choose(name)
+        output.out(f"{name} is up to date in {project.home.link(name).relative_to(project.root)}")
+        return
+    from envkit.cli.render.locks import show_lock
+    from envkit.commands import create as provision
+    from envkit.lock.model import Options
+    from envkit.workspace.creation import Order
+
+    solve = Options(relax, nightly, exclude_newer)
+    if dry_run:
+        from envkit.cli.render.plan import show_plan
+        from envkit.commands.dry_run import plan_for, plan_of_lockfile
+
+        show_plan(plan_of_lockfile(lockfile) if lockfile else plan_for(project, target, solve), as_json)
+        return
+
+    def show_report(report: "Report") -> None:
+        from envkit.cli.render.report import show_report
+
+        with redirect_stdout(sys.stderr) if as_json else nullcontext():
+            show_report(report)
+
+    order = Order(not no_verify, repair, installer == "conda-lock", prefix, show_lock, show_report)
+    if from_pack:
+        outcome = provision.from_pack(project, from_pack, target, order)
+    elif lockfile:
+        outcome = provision.from_lockfile(project, lockfile, target, order)
+    else:
+        outcome = provision.from_manifest(
+            project, provision.chosen_target(project, target), solve, locked, order
+        )
+        freshness.note({outcome.lock.target.name: (outcome.prefix / INSTALLED_LOCK).read_bytes()})
+    _show_outcome(project, outcome, order, as_json)
+    sys.exit(outcome.exit_code)
+
+
+def _refuse_clashes(*groups: dict[str, object]) -> None:
+    for group in groups:
+        if len(given := [flag for flag, value in group.items() if value]) > 1:
+            raise InputError(f"{given[0]} does not go with {given[1]}", hint="Pass one of them.")
+
+
+def _show_outcome(project: Project, outcome: "Outcome", order: "Order", as_json: bool) -> None:
+    lock, name = outcome.lock, outcome.lock.target.name
+    link = None if order.prefix else project.home.link(name)
+    if as_json:
+        output.out_json(
+            {
+                "target": name,
+                "prefix": str(outcome.prefix),
+                "link": link and str(link),
+                "lock_digest": lock.digest,
+                "torch": lock.torch and lock.torch.version,
+                "installed": outcome.installed,
+                "exit_code": outcome.exit_code,
+                "report": outcome.report and outcome.report.to_json(),
+            }
+        )
+        return
+    state = "is installed" if outcome.installed else "is up to date"
+    output.out(f"{name} {state} in {link.relative_to(project.root) if link else outcome.prefix}")
+    check = "envkit verify" if link else f"envkit verify --python {outcome.prefix}"
+    if outcome.exit_code == EXIT_NOT_PROVED:
+        output.err(
+            f"Not proved: this machine has no {lock.target.device} device. Run `{check}` on one that has."
+        )
+    elif outcome.installed and not order.verify:
+        output.err(f"It is not proved, as asked. `{check}` does that.")
+    elif outcome.installed and link:
+        output.err("Use it with `envkit run -- python train.py` or `envkit shell`.")

@@ -1,0 +1,44 @@
+"""envkit rollback"""
+
+from dataclasses import asdict
+from pathlib import Path
+
+import click
+
+from envkit.cli import options, output
+from envkit.cli.packages.diff import changes_table
+from envkit.commands.rollback import roll_back
+from envkit.legacy import settings
+from envkit.lock.diff import changes
+from envkit.workspace.project import Project
+
+
+@click.command()
+@options.file
+@options.target
+@options.as_json
+@options.common
+def command(file: Path | None, target: str | None, as_json: bool) -> None:
+    """Go back to the previous environment and its lock, offline. A second rollback undoes the first."""
+    settings.offline = True
+    project = Project.find(file)
+    left, restored, backup = roll_back(project, target)
+    name, changed = restored.target.name, changes(left, restored)
+    if as_json:
+        listed = [asdict(change) for change in changed]
+        output.out_json(
+            {
+                "target": name,
+                "lock_digest": restored.digest,
+                "changes": listed,
+                "backup": backup and str(backup),
+            }
+        )
+    else:
+        output.out(f"{name} is back to its previous environment and lock")
+        if changed:
+            output.out(changes_table(changed, indent="  "))
+    if backup:
+        output.err(f"The lock that it replaced was never installed here, and is kept as {backup}")
+    if left.asked != restored.asked:
+        output.err(f"Undo the change to {project.path.name} too, or the next `envkit create` upgrades again.")

@@ -1,0 +1,81 @@
+"""envkit status"""
+
+import sys
+from pathlib import Path
+
+import click
+
+from envkit.cli import options, output
+from envkit.commands.status import Status, statuses
+from envkit.workspace.project import Project
+
+_ENVIRONMENTS = {
+    "absent": "not installed",
+    "current": "installed",
+    "behind": "installed from an older lock",
+    "moved": "installed before the project moved",
+}
+_MOST_LINES = 20
+
+
+@click.command()
+@options.targets
+@click.option("--deep", is_flag=True, help="Also hash every installed file.")
+@options.file
+@options.as_json
+@options.common
+def command(targets: tuple[str, ...], deep: bool, file: Path | None, as_json: bool) -> None:
+    """Show each target's lock, environment, last proof and drift.
+
+    Exits 1 when a lock is stale or damaged, or an environment is not what its lock says.
+    """
+    found = statuses(Project.find(file), targets, deep)
+    if as_json:
+        output.out_json({"targets": [_to_json(status) for status in found]})
+    elif not found:
+        output.out("No target is declared, locked or installed. `envkit create` picks one.")
+    else:
+        output.out(
+            output.table(
+                list(map(_row, found)), ("target", "lock", "torch", "environment", "drift", "last proof")
+            )
+        )
+        for status in found:
+            _show_faults(status)
+    sys.exit(0 if all(status.is_sound for status in found) else 1)
+
+
+def _row(status: Status) -> list[str]:
+    lock = output.style(status.lock, "red") if status.lock in ("stale", "damaged") else status.lock
+    drift = output.style(f"{len(status.drifts)} changed", "red") if status.drifts else "none"
+    proof = f"{status.proof.summary} ({status.proof.when})" if status.proof else "none"
+    installed = [drift, proof] if status.prefix else ["", ""]
+    return [status.target, lock, status.torch or "", _ENVIRONMENTS[status.environment], *installed]
+
+
+def _show_faults(status: Status) -> None:
+    if status.is_sound:
+        return
+    lines = [*status.reasons, *map(str, status.drifts)]
+    if len(lines) > _MOST_LINES:
+        lines[_MOST_LINES:] = [f"and {len(lines) - _MOST_LINES} more; --json lists them all"]
+    if status.lock == "damaged":
+        remedy = "lock --repair"
+    else:
+        remedy = "create --repair" if status.drifts else "create" if status.prefix else "lock"
+    output.out(
+        "\n  ".join([f"\n{status.target}:", *lines, f"next: `envkit {remedy} --target {status.target}`"])
+    )
+
+
+def _to_json(status: Status) -> dict[str, object]:
+    return {
+        "target": status.target,
+        "lock": status.lock,
+        "reasons": status.reasons,
+        "environment": status.environment,
+        "prefix": status.prefix and str(status.prefix),
+        "torch": status.torch,
+        "proof": status.proof and status.proof._asdict(),
+        "drift": [drift._asdict() for drift in status.drifts],
+    }

@@ -1,0 +1,85 @@
+"""envkit lock"""
+
+import sys
+from pathlib import Path
+
+import click
+
+from envkit.cli import options, output
+from envkit.errors import InputError
+from envkit.workspace.freshness import Freshness
+from envkit.workspace.project import Project
+
+EVERYTHING = "*"
+
+
+@click.command()
+@options.targets
+@click.option("--check", is_flag=True, help="Only say whether each lock fits the manifest. Offline.")
+@click.option(
+    "--update",
+    metavar="[NAME]",
+    multiple=True,
+    is_flag=False,
+    flag_value=EVERYTHING,
+    help="Move this package and what it forces; may be repeated. With no name, move everything.",
+)
+@click.option(
+    "--repair", is_flag=True, help="Replace a damaged lock, keeping the installed environment's pins."
+)
+@options.solving
+@options.file
+@options.as_json
+@options.common
+def command(
+    targets: tuple[str, ...],
+    check: bool,
+    update: tuple[str, ...],
+    repair: bool,
+    relax: bool,
+    nightly: str | None,
+    exclude_newer: str | None,
+    file: Path | None,
+    as_json: bool,
+) -> None:
+    """Write lockfiles/TARGET.conda-lock.yml for each target, keeping every pin that still fits."""
+    if check and (repair or update or relax or nightly or exclude_newer):
+        raise InputError(
+            "--check changes nothing, so it takes no option that would", hint="Pass --check alone."
+        )
+    project = Project.find(file)
+    if check:
+        sys.exit(_check(project, targets, as_json))
+    from envkit.cli.render.locks import show_relocking
+    from envkit.commands import lock as relocking
+    from envkit.lock.model import Options
+    from envkit.workspace.locks import Wishes
+
+    wishes = Wishes(
+        Options(relax, nightly, exclude_newer), frozenset(update) - {EVERYTHING}, EVERYTHING in update
+    )
+    chosen = relocking.chosen_targets(project, targets)
+    if nightly and not targets:
+        chosen = [target for target in chosen if target.channel == "nightly"]
+        if not chosen:
+            raise InputError("--nightly needs a nightly target", hint="Name one, as --target m1-nightly.")
+    with project.exclusive():
+        outcomes = relocking.relock(project, chosen, wishes, repair)
+        sys.exit(show_relocking(project, outcomes, len(chosen) == 1, as_json))
+
+
+def _check(project: Project, targets: tuple[str, ...], as_json: bool) -> int:
+    freshness = Freshness(project)
+    names = list(dict.fromkeys(targets)) or freshness.target_names()
+    if names and not as_json and all(map(freshness.is_fresh, names)):
+        output.out("\n".join(f"{name}: {output.style('fresh', 'green')}" for name in names))
+        return 0
+    from envkit.cli.render.locks import show_check
+    from envkit.commands import lock as relocking
+
+    contents = {
+        target: freshness.lock_bytes(target.name) for target in relocking.chosen_targets(project, targets)
+    }
+    outcomes = [relocking.check(project, target) for target in contents]
+    freshness.note({each.target.name: contents[each.target] for each in outcomes if each.status == "fresh"})
+    return show_check(outcomes, as_json)

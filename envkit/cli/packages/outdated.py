@@ -1,0 +1,61 @@
+"""envkit outdated"""
+
+import sys
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from envkit.cli import options, output
+from envkit.workspace.project import Project
+
+if TYPE_CHECKING:
+    from envkit.commands.outdated import Report
+
+
+@click.command()
+@options.targets
+@options.file
+@options.as_json
+@options.common
+def command(targets: tuple[str, ...], file: Path | None, as_json: bool) -> None:
+    """Show what is newer than the locks, and whether the release that a nightly waits for is out."""
+    from envkit.commands.outdated import reports
+
+    found = reports(Project.find(file), targets)
+    for report in found:
+        if report.error:
+            output.show_error(report.error)
+        elif not as_json:
+            _show(report)
+    if as_json:
+        output.out_json({"targets": [_to_json(report) for report in found]})
+    sys.exit(max((report.error.exit_code for report in found if report.error), default=0))
+
+
+def _show(report: "Report") -> None:
+    name = output.style(report.target, bold=True)
+    if report.newer:
+        rows = [[n.name, n.manager, n.locked, n.newest, n.pin or ""] for n in report.newer]
+        output.out(
+            f"{name}:\n{output.table(rows, ('package', 'from', 'locked', 'newest', 'pinned by'), '  ')}"
+        )
+        output.out(f"  `envkit lock --target {report.target} --update [NAME]` moves what its pins allow.")
+    else:
+        output.out(f"{name}: nothing is newer")
+    if release := report.release:
+        news = f"torch {release.version}, the stable release that this lock was waiting for, is out."
+        output.out(f"  {output.style(news, 'green', bold=True)} To move to it:")
+        for step in (*release.edits, release.command):
+            output.out(f"    {step}")
+
+
+def _to_json(report: "Report") -> dict[str, object]:
+    if error := report.error:
+        return {"target": report.target, "error": {"what": error.what, "why": error.why, "next": error.hint}}
+    return {
+        "target": report.target,
+        "newer": [asdict(newer) for newer in report.newer],
+        "stable_release": report.release and asdict(report.release),
+    }

@@ -1,0 +1,1 @@
+"""Values as text for the terminal, as Markdown and as JSON."""

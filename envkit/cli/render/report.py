@@ -1,0 +1,129 @@
+"""A verify report, for a terminal and as Markdown."""
+
+import math
+import re
+import textwrap
+from collections.abc import Sequence
+
+from envkit.cli import output
+from envkit.proof.report import UNRECOGNISED, Check, Finding, Report
+from envkit.secrets import redact
+
+_STATUS = {"passed": ("pass", "green"), "failed": ("FAIL", "red"), "skipped": ("skip", "yellow")}
+_SEVERITY = {"error": "red", "warning": "yellow", "note": "cyan"}
+_SWEEP = "operator."
+_SHOWN_LINES = 15
+
+
+def show_report(report: Report) -> None:
+    output.out(output.style(_title(report), bold=True))
+    if report.versions:
+        output.out(_versions(report))
+    output.out()
+    rows = [[output.style(*_STATUS[check.status]), *_cells(check)] for check in _folded(report.checks)]
+    output.out(output.table(rows, ["", "check", "figure", "tolerance", ""]))
+    show_outputs(unexplained(report))
+    show_findings(report.findings, report.advisories)
+    colour = {"proved": "green", "failed": "red"}.get(report.outcome, "yellow")
+    output.out("\n" + output.style(report.summary, colour, bold=True))
+
+
+def show_outputs(checks: Sequence[Check]) -> None:
+    for check in checks:
+        output.out(f"\n{output.style(check.name, bold=True)} printed:")
+        output.out(textwrap.indent(_last_lines(check), "    "))
+
+
+def show_findings(findings: Sequence[Finding], advisories: Sequence[str]) -> None:
+    for finding in findings:
+        label = output.style(finding.severity, _SEVERITY[finding.severity], bold=True)
+        output.out(f"\n{label}: {finding.problem}\n  {finding.cause}\n{textwrap.indent(finding.fix, '    ')}")
+    for advisory in advisories:
+        output.out(f"\n{output.style('advisory', 'yellow', bold=True)}: {advisory}")
+
+
+def report_markdown(report: Report) -> str:
+    blocks = [
+        f"### {as_text(_title(report))}",
+        f"**{as_text(report.summary)}**",
+        as_text(_versions(report)),
+        checks_markdown(report),
+        *findings_markdown(report.findings, report.advisories),
+        *outputs_markdown(unexplained(report)),
+    ]
+    return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def checks_markdown(report: Report) -> str:
+    rows = [[_STATUS[check.status][0], *_cells(check)] for check in _folded(report.checks)]
+    return markdown_table(["Result", "Check", "Figure", "Tolerance", "Detail"], rows)
+
+
+def outputs_markdown(checks: Sequence[Check]) -> list[str]:
+    return [f"{as_text(check.name)} printed:\n\n{fenced(_last_lines(check))}" for check in checks]
+
+
+def findings_markdown(findings: Sequence[Finding], advisories: Sequence[str]) -> list[str]:
+    return [
+        *(f"**{f.severity}: {as_text(f.problem)}** {as_text(f.cause)}\n\n{fenced(f.fix)}" for f in findings),
+        *(f"**advisory:** {as_text(advisory)}" for advisory in advisories),
+    ]
+
+
+def markdown_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    lines = [header, ["---"] * len(header), *([as_text(cell) for cell in row] for row in rows)]
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def as_text(text: str) -> str:
+    """One line that Markdown shows as it is. Credentials go first, as escaping would disguise them."""
+    return re.sub(r"[\\`*_\[\]<>|&~$@#]", r"\\\g<0>", " ".join(redact(text).split()))
+
+
+def fenced(text: str) -> str:
+    fence = "`" * max(3, 1 + max(map(len, re.findall(r"`+", text)), default=0))
+    return f"{fence}\n{redact(text)}\n{fence}"
+
+
+def unexplained(report: Report) -> list[Check]:
+    """Failures whose own words are worth showing: users' scripts, and the first if no finding explains it."""
+    failed = [check for check in report.checks if check.output and check.output != check.detail]
+    scripts = [check for check in failed if check.name.startswith("script.")]
+    explained = any(each.severity == "error" and each.id != UNRECOGNISED for each in report.findings)
+    return ([] if explained else [check for check in failed if check not in scripts][:1]) + scripts
+
+
+def _last_lines(check: Check) -> str:
+    return "\n".join(check.output.splitlines()[-_SHOWN_LINES:])
+
+
+def _title(report: Report) -> str:
+    where = f" on {report.device} ({report.device_name})" if report.device else ""
+    return f"{report.target or report.python}{where}"
+
+
+def _versions(report: Report) -> str:
+    return ", ".join(f"{name} {version}" for name, version in report.versions.items())
+
+
+def _cells(check: Check) -> list[str]:
+    return [check.name, _number(check.figure), _number(check.tolerance), check.detail]
+
+
+def _number(value: float | None) -> str:
+    if value is None:
+        return ""
+    if not math.isfinite(value):
+        return "not finite"
+    return f"{value:.1e}".replace(".0e", "e").replace("e-0", "e-") if 0 < value < 0.01 else f"{value:.3g}"
+
+
+def _folded(checks: Sequence[Check]) -> list[Check]:
+    """The operators that passed share one line, that of the one nearest to its tolerance."""
+    swept = [check for check in checks if check.name.startswith(_SWEEP) and check.status == "passed"]
+    if not swept:
+        return list(checks)
+    nearest = max(swept, key=lambda check: (check.figure or 0) / (check.tolerance or 1))
+    detail = f"{len(swept)} operators; nearest to its tolerance: {nearest.name.removeprefix(_SWEEP)}"
+    line = Check(f"{_SWEEP}*", "passed", detail, nearest.figure, nearest.tolerance)
+    return [line if check is swept[0] else check for check in checks if check not in swept[1:]]

@@ -1,0 +1,63 @@
+"""envkit ci"""
+
+from dataclasses import asdict
+from pathlib import Path
+
+import click
+
+from envkit import progress
+from envkit.ci.matrix import jobs_for
+from envkit.cli import options, output
+from envkit.secrets import variables_in
+from envkit.workspace.project import Project
+
+
+@click.group()
+@options.common
+def command() -> None:
+    """Set up continuous integration."""
+
+
+@command.command()
+@options.file
+@options.common
+def matrix(file: Path | None) -> None:
+    """Print the declared targets and their runners as JSON.
+
+    The result is a GitHub Actions matrix. Offline.
+    """
+    output.out_json({"include": [asdict(job) for job in jobs_for(Project.find(file))]})
+
+
+@command.command()
+@options.file
+@click.option(
+    "--envkit",
+    "spec",
+    metavar="SPEC",
+    help="Where the workflows install envkit from: a git URL with a commit, or a path in the repository. "
+    "Default: what they say now, else the URL that this envkit came from.",
+)
+@click.option("--force", is_flag=True, help="Replace workflows even if they were edited.")
+@options.common
+def github(file: Path | None, spec: str | None, force: bool) -> None:
+    """Write GitHub Actions workflows that prove and update the locks.
+
+    They read the targets from the manifest each time they run, so a new target needs no new workflow.
+    """
+    from envkit.ci.github import write_workflows
+
+    project = Project.find(file)
+    jobs = jobs_for(project)
+    for workflow in write_workflows(project.path, spec, force=force):
+        output.out(f"{workflow.path}: {workflow.change}")
+    output.out(
+        "\n" + output.table([[job.label, ", ".join(job.runner)] for job in jobs], ["proves", "runner"])
+    )
+    output.out(
+        "\nA pull request opened with the default token starts no checks by itself. To have them start,\n"
+        "store a token that may write contents and pull requests as the secret ENVKIT_TOKEN."
+    )
+    urls = [url for job in jobs for url in project.request(project.target(job.target)).urls()]
+    if needed := sorted({name for url in urls for name in variables_in(url)}):
+        progress.warn(f"the manifest's URLs need {', '.join(needed)}: set them under env: in both workflows")

@@ -1,0 +1,48 @@
+"""envkit export"""
+
+from pathlib import Path
+
+import click
+
+from envkit import progress
+from envkit.cli import options, output
+
+FORMATS = ("conda-lock", "explicit", "environment", "requirements", "pylock")
+
+
+@click.command()
+@options.file
+@click.option("--format", "kind", type=click.Choice(FORMATS), required=True, help="The format to write.")
+@click.option(
+    "--target",
+    "-t",
+    "targets",
+    metavar="NAME",
+    multiple=True,
+    shell_complete=options.complete_target,
+    help="The target; conda-lock takes one for each platform. "
+    "Default: ENVKIT_TARGET, then the one last installed here, then all.",
+)
+@click.option(
+    "--output",
+    "-o",
+    "path",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Write here instead of printing. Only an earlier export is replaced.",
+)
+@options.common
+def command(file: Path | None, kind: str, targets: tuple[str, ...], path: Path | None) -> None:
+    """Write a lock in another tool's format, and say what that format cannot carry.
+
+    It never locks. Only a portable lock needs the network, to find its wheels on this machine's index.
+    """
+    from envkit.commands.export import export
+    from envkit.workspace.project import Project
+
+    result = export(Project.find(file), targets, kind, path)
+    if path:
+        progress.say(f"Wrote {path}")
+    else:
+        output.out(result.text.removesuffix("\n"))
+    for loss in result.losses:
+        progress.say(f"Not carried: {loss}.")

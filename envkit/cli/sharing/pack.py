@@ -1,0 +1,121 @@
+"""envkit pack"""
+
+import shlex
+from dataclasses import asdict
+from pathlib import Path
+
+import click
+
+from envkit import progress
+from envkit.cli import options, output
+from envkit.errors import EnvkitError, InputError
+from envkit.files import sha256_of
+from envkit.lock.model import Lock
+from envkit.lock.staleness import stale_reasons
+from envkit.lock.writer import write_lock
+from envkit.pack import writer as packing
+from envkit.targets.target import Target
+from envkit.workspace.locks import lock_for
+from envkit.workspace.project import Project
+
+FORMAT = 1
+
+
+@click.command()
+@options.file
+@options.target
+@click.option(
+    "--output",
+    "-o",
+    "path",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="The pack to write. Default: <target>.pack.tar in this folder.",
+)
+@click.option("--locked", is_flag=True, help="Refuse a stale or missing lock, in place of locking.")
+@click.option(
+    "--with-miniforge", is_flag=True, help="Add the lock's Miniforge installer, for a machine with no Python."
+)
+@click.option("--with-envkit", is_flag=True, help="Add envkit's own wheels, for a machine with no envkit.")
+@options.as_json
+@options.common
+def command(
+    file: Path | None,
+    target: str | None,
+    path: Path | None,
+    locked: bool,
+    with_miniforge: bool,
+    with_envkit: bool,
+    as_json: bool,
+) -> None:
+    """Write one archive that installs with no network, for any target, from any machine."""
+    project = Project.find(file)
+    chosen = _chosen(project, target)
+    path = path or Path(f"{chosen.name}.pack.tar")
+    packing.check_output(path)
+    lock = _lock(project, chosen, locked)
+    packed = packing.pack(project, lock, path, with_miniforge=with_miniforge, with_envkit=with_envkit)
+    size, sha256 = path.stat().st_size, sha256_of(path)
+    if packed.unbuilt:
+        progress.warn(
+            f"the pack has no wheel of {', '.join(packed.unbuilt)}: "
+            "the other machine must have all that it takes to build from source"
+        )
+    if as_json:
+        about = {"target": chosen.name, "path": str(path.absolute()), "size": size, "sha256": sha256}
+        output.out_json({"format": FORMAT, **about, **asdict(packed)})
+        return
+    built = f", {len(packed.built)} built from source" if packed.built else ""
+    output.out(f"Wrote {path}: {chosen.name}, {packed.packages} packages{built}, {output.size(size)}.")
+    output.out(f"sha256 {sha256}")
+    output.out("On the other machine:")
+    for line in _instructions(path.name, packed, chosen):
+        output.out(f"  {line}")
+
+
+def _chosen(project: Project, given: str | None) -> Target:
+    if name := project.named_target(given):
+        return project.target(name)
+    known = project.targets()
+    if len(known) != 1:
+        why = f"This project has {', '.join(target.name for target in known)}." if known else ""
+        raise InputError("no target is named", why, "Pass --target; `envkit targets` lists them.")
+    return known[0]
+
+
+def _lock(project: Project, target: Target, locked: bool) -> Lock:
+    if locked:
+        lock = project.lock(target.name)
+        reasons = stale_reasons(lock, project.request(target)) if lock else []
+        if lock and not reasons:
+            return lock
+        what = f"the lock of {target.name} is {'stale' if lock else 'missing'}"
+        raise EnvkitError(what, "\n".join(reasons), f"Run `envkit lock --target {target.name}`.")
+    with project.exclusive():
+        previous, lock = project.lock(target.name), lock_for(project, target)
+        if not (previous and previous.same(lock)):
+            write_lock(project.lock_path(target.name), lock)
+            progress.say(f"Wrote {project.lock_path(target.name).relative_to(project.root)}.")
+        return lock
+
+
+def _instructions(name: str, packed: packing.Packed, target: Target) -> list[str]:
+    """In the target's own shell: PowerShell or sh."""
+    windows = target.system == "win"
+    name = f"./{name}" if name.startswith("-") else name
+    pack = "'" + name.replace("'", "''") + "'" if windows else shlex.quote(name)
+    folders = ["miniforge"] * bool(packed.miniforge) + ["envkit"] * bool(packed.envkit)
+    lines = [f"tar -xf {pack} {' '.join(folders)}"] if folders else []
+    python, envkit = ("py -3" if windows else "python3"), "envkit"
+    if packed.miniforge and windows:
+        flags = "/InstallationType=JustMe /RegisterPython=0 /AddToPath=0 /S /D=$PWD\\.miniforge"
+        lines.append(f'Start-Process -Wait {packed.miniforge} "{flags}"')
+        python = ".miniforge/python"
+    elif packed.miniforge:
+        lines.append(f"bash {packed.miniforge} -b -p .miniforge")
+        python = ".miniforge/bin/python"
+    if packed.envkit:
+        programs = ".venv/Scripts" if windows else ".venv/bin"
+        lines.append(f"{python} -m venv .venv")
+        lines.append(f"{programs}/pip install --no-index --find-links envkit {packed.envkit}")
+        envkit = f"{programs}/envkit"
+    return [*lines, f"{envkit} create --from-pack {pack}"]

@@ -1,0 +1,65 @@
+"""What `create` would choose and why, from the lock or else the bundled data. No network, and no writing."""
+
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from envkit.lock.model import Lock, Options
+from envkit.targets import host
+from envkit.targets.miniforge import installer_for
+from envkit.workspace import target_choice as fitness
+from envkit.workspace.locks import Locker, Wishes
+from envkit.workspace.project import MANIFEST_NAMES, Project
+
+
+@dataclass(frozen=True)
+class Plan:
+    lock: Lock
+    """Without packages, unless it is the one on disk."""
+    is_locked: bool
+    basis: str
+    target_reason: str
+
+
+def plan_for(project: Project, given: str | None, options: Options) -> Plan:
+    if not project.path.exists():
+        name, text = fitness.starter(project, given)
+        with tempfile.TemporaryDirectory(prefix="envkit-") as folder:
+            starter = Path(folder, MANIFEST_NAMES[0])
+            starter.write_text(text, "utf-8")
+            lock = plan_for(Project(starter), name, options).lock
+        reason = "named" if project.named_target(given) else "derived from this machine's hardware"
+        return Plan(
+            lock,
+            False,
+            f"bundled data, for the starter {project.path.name} that `create` would write",
+            reason,
+        )
+    if target := fitness.remembered_target(project, given):
+        reason = "named" if fitness.is_named(given) else "the one last installed here"
+    else:
+        target, reason = fitness.best_target(project, host.probe())
+    old = project.lock(target.name)
+    if old and Locker(project).is_current(target, old, Wishes(options)):
+        return Plan(old, True, project.lock_path(target.name).relative_to(project.root).as_posix(), reason)
+    torch, needs, notes = fitness.expected_torch(project, target, options)
+    variables = target.variables | project.request(target).variables
+    lock = Lock(
+        target,
+        (),
+        torch=torch,
+        needs=needs,
+        miniforge=installer_for(target),
+        variables=variables,
+        notes=notes,
+    )
+    basis = (
+        f"bundled data, since the lock is {'stale' if old else 'not written yet'}; the indexes may have newer"
+    )
+    return Plan(lock, False, basis, reason)
+
+
+def plan_of_lockfile(path: Path) -> Plan:
+    from envkit.lock.foreign import read_any_lock
+
+    return Plan(read_any_lock(path, host.host_platform()), True, str(path), "the lock's own")

@@ -1,0 +1,92 @@
+"""Choose the locks to export, give their files full URLs, and write the result."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from envkit import parallel, progress
+from envkit.errors import EnvkitError, InputError
+from envkit.files import write_atomically
+from envkit.install.locate import full_url
+from envkit.legacy import mirrors
+from envkit.lock.export.formats import HEADER, Export, Source, render
+from envkit.lock.model import PORTABLE_PYPI, Lock, Package
+from envkit.lock.staleness import stale_reasons
+from envkit.secrets import redact
+from envkit.targets.target import Target
+from envkit.workspace.project import Project
+
+
+def export(project: Project, names: Sequence[str], kind: str, output: Path | None) -> Export:
+    if output:
+        _check_output(output, kind)
+    locks = [_fresh_lock(project, target) for target in _targets(project, names, kind)]
+    managers = {"explicit": ["conda"], "requirements": ["pip"], "pylock": ["pip"]}.get(kind, ["conda", "pip"])
+    source = Source(
+        locks=[_with_full_urls(lock, managers) for lock in locks],
+        manifest=project.path,
+        name=project.manifest.name,
+        folder=(output.parent if output else Path.cwd()).resolve(),
+    )
+    result = render(kind, source)
+    if output:
+        write_atomically(output, result.text)
+    return result
+
+
+def _targets(project: Project, names: Sequence[str], kind: str) -> list[Target]:
+    if not names and (usual := project.named_target(None)):
+        names = [usual]
+    targets = project.targets(names)
+    if not targets:
+        raise EnvkitError("there is no lock to export", hint="Run `envkit lock --target NAME` first.")
+    if kind != "conda-lock" and len(targets) > 1:
+        hint = f"Pass one --target of: {', '.join(target.name for target in targets)}."
+        raise InputError(f"the {kind} format holds one target", hint=hint)
+    for target in targets:
+        if len(rivals := [other.name for other in targets if other.platform == target.platform]) > 1:
+            raise InputError(
+                "a conda-lock file holds one target for each platform",
+                f"{' and '.join(rivals)} are for {target.platform}.",
+                "Pass --target once for each target that you want.",
+            )
+    return targets
+
+
+def _fresh_lock(project: Project, target: Target) -> Lock:
+    hint = f"Run `envkit lock --target {target.name}`."
+    lock = project.lock(target.name)
+    if lock is None:
+        raise EnvkitError(f"{target.name} has no lock", hint=hint)
+    if reasons := stale_reasons(lock, project.request(target)):
+        raise EnvkitError(f"the lock of {target.name} no longer fits the manifest", "\n".join(reasons), hint)
+    return lock
+
+
+def _with_full_urls(lock: Lock, managers: list[str]) -> Lock:
+    """Other installers know nothing of envkit's mirror variables, so those are applied here."""
+
+    def located(package: Package) -> Package:
+        if package.manager not in managers or not package.is_download:
+            return package
+        return replace(package, url=redact(mirrors.served(full_url(package))))
+
+    if "pip" in managers and any(package.url.startswith(PORTABLE_PYPI) for package in lock.packages):
+        mirrors.pypi_index()  # once, before every thread asks uv for it
+    packages = tuple(parallel.each(located, lock.packages))
+    for variable in (mirrors.CONDA, mirrors.PYPI, mirrors.TORCH):
+        mirror = mirrors.mirror(variable)
+        if mirror and any(package.url.startswith(mirror) for package in packages):
+            progress.say(f"{lock.target.name}: some URLs point at {mirror}, as {variable} says")
+    return replace(lock, packages=packages)
+
+
+def _check_output(output: Path, kind: str) -> None:
+    if output.is_file() and (content := output.read_bytes()) and not content.startswith(HEADER.encode()):
+        why = "It is not an earlier export."
+        raise InputError(f"will not replace {output}", why, "Choose another name, or delete the file first.")
+    if kind == "conda-lock" and not re.search(r"-lock\.ya?ml$", output.name):
+        progress.warn(f"micromamba makes an empty environment from {output.name}: end the name in -lock.yml")
+    if kind == "pylock" and not re.fullmatch(r"pylock(\.[^.]+)?\.toml", output.name):
+        progress.warn(f"installers will not take {output.name}: name it pylock.toml or pylock.NAME.toml")

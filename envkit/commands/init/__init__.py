@@ -1,0 +1,1 @@
+"""The first manifest, from what a project already has."""

@@ -1,0 +1,81 @@
+"""What is newer than a target's lock, and how to move from a nightly to the release that it waited for."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from envkit import parallel, progress
+from envkit.errors import EnvkitError
+from envkit.lock.nightly import day_of
+from envkit.resolve.newest import Newer, Survey, admits
+from envkit.resolve.solver import Registries
+from envkit.targets.facts import FAMILY
+from envkit.targets.target import Target
+from envkit.workspace.project import Project
+
+
+@dataclass(frozen=True)
+class Release:
+    version: str
+    edits: tuple[str, ...]
+    """What must change in the manifest before `command` is run."""
+    command: str
+
+
+@dataclass(frozen=True)
+class Report:
+    target: str
+    newer: tuple[Newer, ...] = ()
+    release: Release | None = None
+    error: EnvkitError | None = None
+
+
+def reports(project: Project, names: Sequence[str]) -> list[Report]:
+    """With no names, of every locked target."""
+    targets = [t for t in project.targets(names) if names or project.lock_path(t.name).exists()]
+    if not targets:
+        raise EnvkitError("nothing is locked", hint="Run `envkit lock`.")
+    registries = Registries()
+
+    def report(target: Target) -> Report:
+        try:
+            if not (lock := project.lock(target.name)):
+                raise EnvkitError(
+                    f"{target.name} is not locked", hint=f"Run `envkit lock --target {target.name}`."
+                )
+            survey = Survey(project.request(target), lock, registries)
+            newer, version = tuple(survey.newer()), survey.awaited_release()
+        except EnvkitError as error:
+            return Report(target.name, error=error)
+        return Report(target.name, newer, _release(project, target, version) if version else None)
+
+    with progress.task(f"Looking for newer packages for {', '.join(target.name for target in targets)}"):
+        return parallel.each(report, targets)
+
+
+def _release(project: Project, target: Target, version: str) -> Release:
+    request = project.request(target)
+    family = [line for line in request.pip if line.name in FAMILY]
+    is_ruled_out = any(line.name == "torch" and not admits(line, version) for line in family)
+    edits = [
+        f"{line.origin}: change {line} to {f'torch=={version}' if line.name == 'torch' else line.name}"
+        for line in family
+        if day_of(line.specifier + line.url) or (is_ruled_out and line.specifier)
+    ]
+    edits += [
+        f"{option.origin}: remove --{option.name} {option.value}"
+        for option in request.pip_options
+        if {"nightly", "test"} & set(option.value.partition("/whl/")[2].split("/"))
+    ]
+    stable, name = target.base.removesuffix("-nightly").removesuffix("-rc"), target.name
+    if target.channel == "stable":
+        update = "--update" if not edits else "--update torch"  # only the bare form lets go of --nightly
+    elif target.name == target.base:
+        name, update = stable, "--update torch"
+    else:
+        edits.append(
+            f"{project.path.name}: give {name} `base: {stable}`{' and no `nightly:`' * bool(target.nightly)}"
+        )
+        update = "--update torch"
+    return Release(
+        version, tuple(edits), f"envkit lock --target {name} {update} && envkit create --target {name}"
+    )

@@ -1,0 +1,58 @@
+"""Every target of a project, with the torch that it would get and whether this machine can run it."""
+
+from dataclasses import dataclass, replace
+
+from envkit.errors import EnvkitError
+from envkit.lock.model import Options, Torch
+from envkit.manifest.model import PipRequirement
+from envkit.manifest.request import request_for
+from envkit.resolve.intent import read_intent
+from envkit.resolve.preview import preview
+from envkit.targets.host import Host
+from envkit.targets.needs import Needs
+from envkit.targets.target import BUILT_IN, Target
+from envkit.workspace import target_choice as fitness
+from envkit.workspace.project import Project
+
+_DEVICES = {"cuda": "NVIDIA GPU", "rocm": "AMD GPU", "xpu": "Intel GPU", "mps": "Apple GPU"}
+
+
+@dataclass(frozen=True)
+class Listed:
+    target: Target
+    declared: bool
+    locked: bool
+    torch: Torch | None
+    """The lock's; without one, what the bundled data expects."""
+    obstacle: str | None
+    """Why this machine cannot run it."""
+
+
+def listing(project: Project, host: Host) -> list[Listed]:
+    """The declared and locked targets, then the other built-in ones."""
+    targets = dict.fromkeys([*project.targets(), *map(project.target, BUILT_IN)])
+    return [_listed(project, target, host) for target in targets]
+
+
+def _listed(project: Project, target: Target, host: Host) -> Listed:
+    try:
+        torch, needed = _expected(project, target)
+        found = fitness.shortfalls(target, torch, needed, host, with_gpu=True)
+    except EnvkitError as error:
+        torch, found = None, [error.what]
+    if target.platform != host.platform:
+        found = ["another platform"]
+    elif not fitness.has_device(target, host):
+        found = [f"no {_DEVICES[target.accelerator]}"]
+    is_locked = project.lock_path(target.name).exists()
+    return Listed(target, target.name in project.declared, is_locked, torch, " and ".join(found) or None)
+
+
+def _expected(project: Project, target: Target) -> tuple[Torch | None, Needs]:
+    if lock := project.lock(target.name):
+        return lock.torch, lock.needs
+    request = request_for(project.manifest, target)
+    if not project.path.exists():
+        request = replace(request, pip=(PipRequirement("torch"),))
+    intent = read_intent(request, Options(), target.source == "conda-forge")
+    return preview(intent) if intent.family else (None, Needs())

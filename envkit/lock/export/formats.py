@@ -1,0 +1,195 @@
+"""Locks with full URLs, as text in other tools' formats."""
+
+import json
+import os
+from dataclasses import dataclass, replace
+from pathlib import Path
+from urllib.parse import parse_qs, quote
+
+from envkit.lock.export.losses import losses_of
+from envkit.lock.model import Lock, Package
+from envkit.lock.writer import document, dump_yaml
+from envkit.manifest.model import LOCAL
+
+HEADER = "# Exported by envkit"
+_MARKERS = {
+    "linux-64": "sys_platform == 'linux' and platform_machine == 'x86_64'",
+    "linux-aarch64": "sys_platform == 'linux' and platform_machine == 'aarch64'",
+    "osx-arm64": "sys_platform == 'darwin' and platform_machine == 'arm64'",
+    "osx-64": "sys_platform == 'darwin' and platform_machine == 'x86_64'",
+    "win-64": "sys_platform == 'win32' and platform_machine == 'AMD64'",
+}
+
+
+@dataclass(frozen=True)
+class Source:
+    """What is exported, and where it goes."""
+
+    locks: list[Lock]
+    """One, except for conda-lock."""
+    manifest: Path
+    name: str
+    folder: Path
+    """Where the export will lie: its relative paths start here."""
+
+    @property
+    def lock(self) -> Lock:
+        return self.locks[0]
+
+    def path_to(self, path: Path) -> str:
+        try:
+            relative = Path(os.path.relpath(path, self.folder)).as_posix()
+        except ValueError:  # on another Windows drive
+            return path.as_posix()
+        return relative if relative.partition("/")[0] in (".", "..") else f"./{relative}"
+
+    def local(self, package: Package) -> str:
+        return self.path_to(self.manifest.parent / package.url.removeprefix(LOCAL))
+
+
+@dataclass(frozen=True)
+class Export:
+    text: str
+    losses: list[str]
+    """What these locks hold that the format cannot."""
+
+
+def render(kind: str, source: Source) -> Export:
+    write = {
+        "conda-lock": _conda_lock,
+        "explicit": _explicit,
+        "environment": _environment,
+        "requirements": _requirements,
+        "pylock": _pylock,
+    }[kind]
+    losses = list(
+        dict.fromkeys(" ".join(loss.split()) for lock in source.locks for loss in losses_of(kind, lock))
+    )
+    targets = ", ".join(f"{lock.target.name} ({lock.target.platform})" for lock in source.locks)
+    comments = [f"{HEADER} from the lock of {targets}.", *(f"# Not carried: {loss}." for loss in losses)]
+    return Export("\n".join([*comments, write(source)]), losses)
+
+
+def _conda_lock(source: Source) -> str:
+    content = document(source.locks, {})
+    content["metadata"]["sources"] = [source.path_to(source.manifest)]
+    return dump_yaml(content)
+
+
+def _explicit(source: Source) -> str:
+    urls = [f"{package.url}#{package.sha256}" for package in _in_install_order(source.lock)]
+    return _lines([f"# platform: {source.lock.target.platform}", "@EXPLICIT", *urls])
+
+
+def _in_install_order(lock: Lock) -> list[Package]:
+    """conda links an explicit file from top to bottom, so a package follows those that it needs."""
+    waiting = {package.name: package for package in lock.of("conda")}
+    ordered = []
+
+    def place(name: str) -> None:
+        if package := waiting.pop(name, None):
+            for dependency, _ in package.depends:
+                if (name, dependency) != ("python", "pip"):  # pip needs python far more
+                    place(dependency)
+            ordered.append(package)
+
+    for name in ["python", *sorted(waiting)]:
+        place(name)
+    return ordered
+
+
+def _environment(source: Source) -> str:
+    lock = source.lock
+    dependencies: list[object] = [_conda_pin(package, lock.channels) for package in _sorted(lock, "conda")]
+    if wheels := _sorted(lock, "pip"):
+        dependencies.append({"pip": [_pip_line(package, source) for package in wheels]})
+    content = {
+        "name": source.name,
+        "channels": list(lock.channels),
+        "dependencies": dependencies,
+        "variables": lock.variables,
+    }
+    return dump_yaml({key: value for key, value in content.items() if value})
+
+
+def _conda_pin(package: Package, channels: tuple[str, ...]) -> str:
+    base = package.url.rsplit("/", 2)[0]
+    channel = next((name for name in channels if f"/{base}".endswith(f"/{name.rstrip('/')}")), base)
+    pin = f"{package.name}={package.version}={package.build}"
+    return f"{channel}::{pin}" if len(channels) > 1 else pin
+
+
+def _requirements(source: Source) -> str:
+    packages = _sorted(source.lock, "pip")
+    # One --hash makes pip demand one of every line, and a repository or a folder has none.
+    if any(package.is_git or not package.sha256 for package in packages):
+        return _lines([_pip_line(package, source) for package in packages])
+    return _lines([f"{_pip_line(replace(p, sha256=''), source)} --hash=sha256:{p.sha256}" for p in packages])
+
+
+def _pip_line(package: Package, source: Source) -> str:
+    """pip and uv check a hash in a URL's fragment too, and without demanding one of the other lines."""
+    if package.is_local:
+        path = source.local(package)
+        # pip splits a line at spaces and uv keeps quotes, but both read a URL.
+        place = path if quote(path) == path else f"file:{quote(path)}"
+        return f"-e {place}" if package.editable else place
+    url, _, fragment = package.url.partition("#")
+    parts = [f"sha256={package.sha256}"] * (package.is_download and bool(package.sha256)) + [fragment]
+    return f"{package.name} @ {url}#{'&'.join(filter(None, parts))}".removesuffix("#")
+
+
+def _pylock(source: Source) -> str:
+    lock = source.lock
+    python = ".".join(lock.python.split(".")[:2])
+    lines = [
+        'lock-version = "1.0"',
+        'created-by = "envkit"',
+        *[f'requires-python = "=={python}.*"'] * bool(python),
+        f'environments = ["{_MARKERS[lock.target.platform]}"]',
+        *["packages = []"] * (not lock.of("pip")),
+    ]
+    for package in _sorted(lock, "pip"):
+        table, values = _pylock_source(package, source)
+        # The format forbids a version for a source tree.
+        version = {} if package.is_git or not package.sha256 else {"version": package.version}
+        lines += [
+            "",
+            "[[packages]]",
+            *_toml_lines({"name": package.name, **version}),
+            table,
+            *_toml_lines(values),
+        ]
+    return _lines(lines)
+
+
+def _pylock_source(package: Package, source: Source) -> tuple[str, dict[str, object]]:
+    url, _, fragment = package.url.partition("#")
+    subdirectory = {key: values[0] for key, values in parse_qs(fragment).items() if key == "subdirectory"}
+    if package.is_git:
+        repository = url.removeprefix("git+").removesuffix(f"@{package.sha256}")
+        return "[packages.vcs]", {
+            "type": "git",
+            "url": repository,
+            "commit-id": package.sha256,
+            **subdirectory,
+        }
+    if not package.sha256:
+        return "[packages.directory]", {"path": source.local(package), "editable": package.editable}
+    place = {"path": source.local(package)} if package.is_local else {"url": url}
+    file = {**place, "hashes.sha256": package.sha256}
+    if package.needs_building:
+        return "[packages.archive]", {**file, **subdirectory}
+    return "[[packages.wheels]]", {"name": package.filename, **file}
+
+
+def _toml_lines(values: dict[str, object]) -> list[str]:
+    return [f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in values.items()]
+
+
+def _sorted(lock: Lock, manager: str) -> list[Package]:
+    return sorted(lock.of(manager), key=lambda package: package.name)
+
+
+def _lines(lines: list[str]) -> str:
+    return "".join(f"{line}\n" for line in lines)

@@ -1,0 +1,1 @@
+"""Choose, download and run Miniforge, and install a lock through it."""

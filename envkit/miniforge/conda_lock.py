@@ -1,0 +1,136 @@
+"""Fill a prefix through the lock's Miniforge and conda-lock, for sites that require them.
+
+conda-lock checks only the md5 of a conda package, and knows nothing of envkit's mirrors, logins or cache.
+So envkit fetches and checks every file, and conda and pip install them with no network.
+"""
+
+import hashlib
+import importlib.util
+import json
+import os
+import shutil
+import sys
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+from envkit import parallel, progress, settings
+from envkit.errors import EnvkitError, InputError
+from envkit.files import write_json
+from envkit.install import downloads, sources
+from envkit.install.layout import site_packages
+from envkit.install.locate import full_url
+from envkit.lock.model import Lock, Package
+from envkit.lock.writer import document, dump_yaml
+from envkit.miniforge import install as miniforge
+from envkit.targets.miniforge import installer_for
+
+# The path is handed over because the child has another home, and so another user site-packages.
+_START = "import json, sys; sys.path[:] = json.loads(sys.argv.pop(1)); from conda_lock import main; main()"
+
+
+def install_with_conda_lock(lock: Lock, prefix: Path, root: Path) -> None:
+    """Local packages are found from `root`."""
+    program = _conda_lock()
+    from_source = [p for p in lock.of("pip") if sources.is_source(p)]
+    published = [p for p in lock.packages if not sources.is_source(p)]
+    sources.refuse_if_offline(published, from_source, lock)
+    conda = _conda_of(lock)
+    with progress.task(f"Gathering {len(published)} packages", unit="bytes") as advance:
+        files = parallel.each(lambda package: downloads.fetch(package, advance), published)
+
+    with (
+        tempfile.TemporaryDirectory(prefix=".conda-lock-", dir=settings.cache_dir()) as folder,
+        progress.task("Installing with conda-lock"),
+    ):
+        scratch = Path(folder)
+        lock_file = _stage(lock, dict(zip(published, files, strict=True)), scratch)
+        command = [*program, "install", "--conda", str(conda), "--prefix", str(prefix), str(lock_file)]
+        done = miniforge.run_quietly([*command], _environ(scratch), scratch)
+    if done.returncode:
+        hint = "Mend the cause, or leave out --installer to use envkit's own."
+        raise EnvkitError("conda-lock could not install the lock", miniforge.last_words(done), hint)
+    _record_true_paths(prefix)
+    for package in sources.in_build_order(from_source, lock):
+        sources.install(package, lock, prefix, root)
+
+
+def _conda_lock() -> list[str]:
+    if importlib.util.find_spec("conda_lock"):
+        return [sys.executable, "-I", "-c", _START, json.dumps([p for p in sys.path if p != str(Path.cwd())])]
+    if program := shutil.which("conda-lock"):
+        return [program]
+    raise InputError(
+        "conda-lock is not installed",
+        "--installer conda-lock needs it beside envkit or on PATH.",
+        f'Run: "{sys.executable}" -m pip install "conda-lock>=4"',
+    )
+
+
+def _conda_of(lock: Lock) -> Path:
+    installer = lock.miniforge or installer_for(lock.target)
+    prefix = settings.cache_dir() / "miniforge" / installer.version
+    try:
+        return miniforge.conda_in(miniforge.install(installer, prefix, any_version=True).prefix)
+    except miniforge.PrefixError as error:
+        error.hint = f"Delete {prefix} if it is there, or set ENVKIT_CACHE_DIR to another folder."
+        raise
+
+
+def _stage(lock: Lock, files: dict[Package, Path], scratch: Path) -> Path:
+    """A package cache that holds every conda file under its true URL, and a lock that conda-lock can read."""
+    cache = scratch / "pkgs"
+    cache.mkdir()
+    packages = []
+    for package, file in files.items():
+        if package.manager == "pip":
+            packages.append(replace(package, url=file.as_uri()))
+            continue
+        try:
+            os.link(file, cache / file.name)
+        except OSError:
+            shutil.copyfile(file, cache / file.name)
+        with file.open("rb") as content:
+            md5 = package.md5 or hashlib.file_digest(content, "md5").hexdigest()
+        packages.append(replace(package, url=full_url(package), md5=md5))
+    (cache / "urls.txt").write_text("".join(f"{p.url}\n" for p in packages if p.manager == "conda"))
+    lock_file = scratch / "conda-lock.yml"
+    staged = replace(lock, packages=tuple(packages), channels=())
+    lock_file.write_text(dump_yaml(document([staged], {})), "utf-8")
+    return lock_file
+
+
+def _record_true_paths(prefix: Path) -> None:
+    """conda lists a noarch package's files as they lie in its archive; drift is judged by where they went."""
+    site = site_packages(prefix).relative_to(prefix).as_posix()
+    moved = {"site-packages": site, "python-scripts": "Scripts" if sys.platform == "win32" else "bin"}
+    for path in prefix.glob("conda-meta/*.json"):
+        record = json.loads(path.read_bytes())
+        if record.get("noarch") == "python":
+            for entry in record["paths_data"]["paths"]:
+                top, slash, rest = entry["_path"].partition("/")
+                entry["_path"] = moved.get(top, top) + slash + rest
+            write_json(path, record)
+
+
+def _environ(scratch: Path) -> dict[str, str]:
+    """An empty home keeps out the user's .condarc, pip.conf and pinned or default packages."""
+    homes = ("HOME", "USERPROFILE", "APPDATA", "XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_DATA_HOME")
+    return (
+        miniforge.plain_environ()
+        | dict.fromkeys(homes, str(scratch))
+        | {
+            "CONDA_PKGS_DIRS": str(scratch / "pkgs"),
+            "CONDA_CHANNELS": "conda-forge",
+            "CONDA_OFFLINE": "true",
+            "CONDA_ALLOW_SOFTLINKS": "false",
+            "CONDA_REGISTER_ENVS": "false",
+            "CONDA_SHORTCUTS": "false",
+            "CONDA_NUMBER_CHANNEL_NOTICES": "0",
+            "CONDA_REPORT_ERRORS": "false",
+            "PIP_CONFIG_FILE": os.devnull,
+            "PIP_NO_INDEX": "1",
+            "PIP_DISABLE_PIP_VERSION_CHECK": "1",
+            "PIP_ROOT_USER_ACTION": "ignore",
+        }
+    )

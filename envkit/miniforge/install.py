@@ -1,0 +1,202 @@
+"""Download a Miniforge installer, check it, and run it unattended."""
+
+import hashlib
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+from envkit import progress, settings
+from envkit.errors import EnvkitError, InputError, NetworkError, NotFoundError
+from envkit.files import exclusively, remove_tree, write_atomically
+from envkit.legacy import mirrors, store
+from envkit.targets.miniforge import RELEASES_URL, Installer
+
+UNFINISHED = ".envkit-unfinished"
+"""Lies in a prefix while the installer fills it, so that what a killed run leaves is known to be ours."""
+
+_REFUSED_IN_PREFIX = r"[\s^%!=,()]" if sys.platform == "win32" else r"\s"
+
+
+class PrefixError(InputError):
+    """The folder cannot take Miniforge."""
+
+
+@dataclass(frozen=True)
+class Miniforge:
+    prefix: Path
+    conda_version: str
+    reused: bool
+
+
+def conda_in(prefix: Path) -> Path:
+    return prefix / "Scripts" / "conda.exe" if sys.platform == "win32" else prefix / "bin" / "conda"
+
+
+def plain_environ() -> dict[str, str]:
+    """This process's variables, less those that would steer another conda or its Python."""
+    steering = ("CONDA", "_CONDA", "_CE_", "MAMBA", "PIP_", "PYTHON", "VIRTUAL_ENV")
+    kept = {name: value for name, value in os.environ.items() if not name.startswith(steering)}
+    return kept | {"PYTHONNOUSERSITE": "1"}
+
+
+def last_words(done: subprocess.CompletedProcess[str]) -> str:
+    lines = [line.rstrip() for line in done.stdout.splitlines() if line.strip()]
+    return "\n".join(lines[-12:]) or f"It exited with code {done.returncode}."
+
+
+def run_quietly(
+    command: str | list[str | Path], environ: dict[str, str], cwd: Path | None = None
+) -> subprocess.CompletedProcess[str]:
+    return subprocess.run(
+        command,
+        env=environ,
+        cwd=cwd,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        encoding="utf-8",
+        errors="replace",
+    )
+
+
+def download(installer: Installer) -> Path:
+    """The installer in the store, where only a file with the right sha256 is admitted."""
+    url = mirrors.served(installer.url)
+    try:
+        sha256 = installer.sha256 or _published_sha256(installer)
+        if cached := store.cached(sha256, installer.filename):
+            return cached
+        with progress.task(f"Downloading {installer.filename}", unit="bytes") as advance:
+            return store.fetch([url], sha256, installer.filename, advance)
+    except NotFoundError as error:
+        error.hint = f"Check that {installer.version} is listed at {RELEASES_URL}. {error.hint}"
+        raise
+    except store.HashMismatchError as error:
+        _hash_file(installer).unlink(missing_ok=True)
+        error.hint = f"It was not run. Try again, or set {mirrors.MINIFORGE} to another mirror."
+        raise
+
+
+def remember_sha256(installer: Installer, sha256: str) -> None:
+    """Keep a hash that is not bundled, so that the installer can be checked with no network."""
+    write_atomically(_hash_file(installer), sha256)
+
+
+def _hash_file(installer: Installer) -> Path:
+    return settings.cache_dir() / "miniforge" / f"{installer.filename}.sha256"
+
+
+def _published_sha256(installer: Installer) -> str:
+    from envkit.legacy import http
+
+    kept = _hash_file(installer)
+    if kept.exists() and (sha256 := _first_hash(kept.read_bytes())):
+        return sha256
+    url = mirrors.served(f"{installer.url}.sha256")
+    if not (sha256 := _first_hash(http.fetch(url, lambda response: response.content))):
+        raise NetworkError(
+            f"{http.host_of(url)} did not answer with a sha256",
+            f"{url} holds something else, such as a login page, so the installer cannot be checked.",
+            http.advice(url),
+        )
+    remember_sha256(installer, sha256)
+    return sha256
+
+
+def _first_hash(text: bytes) -> str | None:
+    match = re.match(rb"\s*([0-9a-f]{64})\b", text.lower())
+    return match[1].decode() if match else None
+
+
+def install(installer: Installer, prefix: Path, *, any_version: bool = False) -> Miniforge:
+    """Install into a new or empty folder, or reuse the working Miniforge that is there."""
+    prefix = prefix.expanduser().resolve()
+    if refused := re.search(_REFUSED_IN_PREFIX, str(prefix)):
+        raise PrefixError(
+            f"Miniforge cannot be installed in {prefix}",
+            f"Its installer refuses a path with {refused[0]!r} in it.",
+            "Choose another folder with --prefix.",
+        )
+    guard = store.partial_path(hashlib.sha256(os.fsencode(prefix)).hexdigest() + ".lock")
+    with exclusively(guard, f"Waiting for another envkit that is installing {prefix}..."):
+        file = None if _is_occupied(prefix) else download(installer)
+        # Looked at again, since a download is long enough for someone to put files there.
+        if file is None or _is_occupied(prefix):
+            present = _conda_version(prefix)
+            if not any_version and present != installer.conda_version:
+                raise PrefixError(
+                    f"{prefix} holds another Miniforge than {installer.version}",
+                    f"Its conda is {present}, and envkit does not overwrite it.",
+                    "Choose another folder with --prefix, or leave out --version to use that one.",
+                )
+            return Miniforge(prefix, present, reused=True)
+        was_there = prefix.exists()
+        try:
+            with progress.task(f"Installing Miniforge {installer.version} in {prefix}"):
+                _run_installer(file, prefix)
+            present = _conda_version(prefix)
+        except BaseException:
+            _empty(prefix)
+            if not was_there and prefix.is_dir() and not any(prefix.iterdir()):
+                prefix.rmdir()
+            raise
+        (prefix / UNFINISHED).unlink(missing_ok=True)
+        return Miniforge(prefix, present, reused=False)
+
+
+def _is_occupied(prefix: Path) -> bool:
+    if not prefix.is_dir():
+        return prefix.exists()
+    return any(prefix.iterdir()) and not (prefix / UNFINISHED).exists()
+
+
+def _empty(prefix: Path) -> None:
+    """The folder itself stays, since it may be a mount point, and the mark goes last."""
+    for child in sorted(prefix.glob("*"), key=lambda path: path.name == UNFINISHED):
+        if child.is_dir() and not child.is_symlink():
+            remove_tree(child)
+        else:
+            child.unlink()
+
+
+def _run_installer(file: Path, prefix: Path) -> None:
+    _empty(prefix)
+    prefix.mkdir(parents=True, exist_ok=True)
+    command: str | list[str | Path]
+    if sys.platform == "win32":
+        # This installer wants an empty folder, so it goes unmarked. /D comes last and unquoted.
+        quiet = "/InstallationType=JustMe /RegisterPython=0 /AddToPath=0 /NoRegistry=1 /NoShortcuts=1 /S"
+        command = f'"{file}" {quiet} /D={prefix}'
+    else:
+        (prefix / UNFINISHED).touch()
+        command = [shutil.which("bash") or "/bin/sh", file, "-b", "-f", "-p", prefix]
+    done = run_quietly(command, plain_environ())
+    if done.returncode:
+        hint = "Nothing was kept. Mend the cause and try again."
+        raise EnvkitError(f"{file.name} failed", last_words(done), hint)
+
+
+def _conda_version(prefix: Path) -> str:
+    """That of a working Miniforge. Anything else is refused."""
+
+    def refusal(why: str) -> EnvkitError:
+        hint = "envkit does not overwrite it. Move it away, or choose another folder with --prefix."
+        return PrefixError(f"{prefix} is not a working Miniforge", why, hint)
+
+    record = next(prefix.glob("conda-meta/conda-[0-9]*.json"), None)
+    if record is None or not conda_in(prefix).is_file():
+        raise refusal("It holds no conda.")
+    try:
+        if "conda-forge" not in json.loads(record.read_bytes())["channel"]:
+            raise refusal("Its conda is not conda-forge's, as in Anaconda or Miniconda.")
+        done = run_quietly([conda_in(prefix), "--version"], plain_environ())
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise refusal(f"Its conda cannot be started, as happens once the folder has moved: {error}") from None
+    if done.returncode or not (version := re.search(r"^conda (\S+)", done.stdout, re.MULTILINE)):
+        raise refusal(last_words(done))
+    return version[1]

@@ -1,0 +1,1 @@
+"""One archive that installs with no network."""

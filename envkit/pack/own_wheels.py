@@ -1,0 +1,88 @@
+"""envkit's own wheel and those that it needs, for a machine that has no index to install it from."""
+
+import base64
+import hashlib
+import importlib.metadata
+import io
+import os
+import sys
+import tempfile
+import tomllib
+import zipfile
+from pathlib import Path
+from urllib.parse import unquote
+
+import envkit
+from envkit import parallel
+from envkit.errors import EnvkitError
+from envkit.legacy import credentials, mirrors, uv
+from envkit.lock.model import Package
+from envkit.resolve import tags
+from envkit.targets.target import Target
+
+DISTRIBUTION = "envkit-torch"
+# The other machine's Python is not known.
+PYTHON_MINORS = (11, 12, 13, 14)
+
+
+def own_wheel() -> tuple[str, bytes]:
+    """The running envkit as a wheel, however it was installed: a name and the content."""
+    distribution = importlib.metadata.distribution(DISTRIBUTION)
+    stem = f"{DISTRIBUTION.replace('-', '_')}-{distribution.version}"
+    package = Path(envkit.__file__).parent
+    files = {
+        path.relative_to(package.parent).as_posix(): path.read_bytes()
+        for path in sorted(package.rglob("*"))
+        if path.is_file() and "__pycache__" not in path.relative_to(package).parts
+    }
+    for name in ("METADATA", "WHEEL", "entry_points.txt", "licenses/LICENSE"):
+        if text := distribution.read_text(name):
+            files[f"{stem}.dist-info/{name}"] = text.encode()
+    record = f"{stem}.dist-info/RECORD"
+    rows = [f"{name},sha256={_record_hash(content)},{len(content)}\n" for name, content in files.items()]
+    files[record] = "".join([*rows, f"{record},,\n"]).encode()
+    wheel = io.BytesIO()
+    with zipfile.ZipFile(wheel, "w") as archive:
+        for name, content in files.items():
+            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
+    return f"{stem}-py3-none-any.whl", wheel.getvalue()
+
+
+def _record_hash(content: bytes) -> str:
+    return base64.urlsafe_b64encode(hashlib.sha256(content).digest()).decode().rstrip("=")
+
+
+def needed_wheels(target: Target) -> list[Package]:
+    index = credentials.with_login(mirrors.pypi_index())
+    found = parallel.each(lambda minor: _needed_on(target, minor, index), PYTHON_MINORS)
+    return list(dict.fromkeys(package for packages in found for package in packages))
+
+
+def _needed_on(target: Target, minor: int, index: str) -> list[Package]:
+    requirements = [
+        line for line in importlib.metadata.requires(DISTRIBUTION) or [] if "extra ==" not in line
+    ]
+    with tempfile.TemporaryDirectory(prefix="envkit-") as folder:
+        Path(folder, "requirements.in").write_text("\n".join(requirements))
+        arguments = [
+            *("pip", "compile", "requirements.in", "--format=pylock.toml", "--only-binary=:all:"),
+            *("--python", sys.executable, f"--python-version=3.{minor}"),
+            f"--python-platform={tags.uv_platform(target)}",
+        ]
+        try:
+            done = uv.run(
+                arguments,
+                config={"index-url": index},
+                environ={**os.environ, "MACOSX_DEPLOYMENT_TARGET": target.macos or ""},
+                cwd=Path(folder),
+            )
+        except uv.UvError as error:
+            what = f"envkit's own wheels cannot be had for {target.name} on Python 3.{minor}"
+            raise EnvkitError(what, error.why, "Mend the cause, or leave out --with-envkit.") from None
+    packages = []
+    for entry in tomllib.loads(done.stdout)["packages"]:
+        files = {unquote(file["url"].rpartition("/")[2]): file for file in entry["wheels"]}
+        file = files[tags.best_wheel(files, target, minor) or next(iter(files))]
+        sha256 = file.get("hashes", {}).get("sha256", "")
+        packages.append(Package("pip", entry["name"], entry["version"], file["url"], sha256))
+    return packages

@@ -1,0 +1,202 @@
+"""Check a pack and admit its packages to the store. No entry's name is ever extracted to as it stands."""
+
+import hashlib
+import json
+import lzma
+import re
+import tarfile
+import tempfile
+import zlib
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from envkit import progress
+from envkit.errors import EnvkitError, InputError
+from envkit.files import exclusively, write_atomically
+from envkit.legacy import store
+from envkit.lock.model import Lock
+from envkit.lock.reader import read_lock
+from envkit.miniforge import install as miniforge
+from envkit.pack.format import (
+    BUILT,
+    CHUNK,
+    FORMAT,
+    INDEX,
+    LOCK,
+    MINIFORGE,
+    PROJECT,
+    entry_of,
+    stays_inside,
+)
+
+_LARGEST_TEXT = 50 << 20
+_AGAIN = "Copy it again, or write a new one with `envkit pack`."
+
+
+@dataclass(frozen=True)
+class Unpacked:
+    lock: Lock
+    manifest: bytes
+    manifest_name: str
+    built: dict[str, Path]
+    """For each package that is installed from source, the wheel that was built of it."""
+    companions: dict[str, bytes] = field(default_factory=dict)
+    """The requirements files and scripts that the manifest names, by their paths from its folder."""
+
+    def write_companions(self, root: Path) -> None:
+        """Those that the project lacks. A link that leads out of it is not followed."""
+        for name, content in self.companions.items():
+            path = root / name
+            if not path.exists() and path.resolve().is_relative_to(root.resolve()):
+                write_atomically(path, content)
+
+
+def unpack(file: Path) -> Unpacked:
+    if not file.is_file():
+        raise InputError(f"there is no pack at {file}", hint="Check the path given to --from-pack.")
+    try:
+        archive = tarfile.open(file, encoding="utf-8")  # noqa: SIM115
+    except (tarfile.TarError, EOFError):
+        raise InputError(f"{file} is not a pack", "It is not a tar file.", _AGAIN) from None
+    with archive:
+        try:
+            return _Reader(file, archive).unpack()
+        except (tarfile.TarError, EOFError, zlib.error, lzma.LZMAError) as error:
+            raise _damaged(file, f"It is cut short or corrupt: {error}.") from None
+
+
+def _damaged(file: Path, why: str) -> EnvkitError:
+    return EnvkitError(f"{file} is damaged", why, _AGAIN)
+
+
+class _Reader:
+    def __init__(self, file: Path, archive: tarfile.TarFile) -> None:
+        self._file, self._archive = file, archive
+        self._members: dict[str, tarfile.TarInfo] = {}
+        self._hashes: dict[str, str] = {}
+
+    def unpack(self) -> Unpacked:
+        self._list_members()
+        manifest_name, built = self._read_index()
+        lock = self._lock()
+        locked = {entry_of(package): package.sha256 for package in lock.packages if package.is_download}
+        installer = lock.miniforge
+        if installer and (entry := MINIFORGE + installer.filename) in self._hashes:
+            locked[entry] = installer.sha256 or self._hashes[entry]
+        self._require([*locked, *built.values(), PROJECT + manifest_name])
+        for entry, sha256 in locked.items():
+            if sha256 != self._hashes[entry]:
+                raise self._mismatch(entry, f"The lock has {sha256}, and the pack {self._hashes[entry]}.")
+        if strays := [name for name in built if not lock.find(name, "pip")]:
+            raise _damaged(self._file, f"It has a wheel of {strays[0]}, which is not in its lock.")
+
+        texts, stored = {}, {}
+        total = sum(self._members[entry].size for entry in self._hashes)
+        with progress.task(f"Checking {self._file.name}", total, "bytes") as advance:
+            for entry in self._hashes:
+                if entry in locked or entry in built.values():
+                    stored[entry] = self._admit(entry)
+                elif entry.startswith(PROJECT):
+                    texts[entry.removeprefix(PROJECT)] = self._text(entry)
+                else:
+                    self._copy(entry, len)
+                advance(self._members[entry].size)
+        if installer and not installer.sha256 and MINIFORGE + installer.filename in locked:
+            miniforge.remember_sha256(installer, locked[MINIFORGE + installer.filename])
+        wheels = {name: stored[entry] for name, entry in built.items()}
+        return Unpacked(lock, texts.pop(manifest_name), manifest_name, wheels, texts)
+
+    def _list_members(self) -> None:
+        for member in self._archive:
+            # `tar cf pack.tar .` gives names that start so.
+            name = member.name.removeprefix("./")
+            if member.isdir() and (name == "." or stays_inside(name)):
+                continue
+            if not stays_inside(name):
+                raise self._refusal(name, "would land outside the pack's folder")
+            if not member.isfile():
+                raise self._refusal(name, "is a link or a device, where a pack has only files")
+            if self._members.setdefault(name, member) is not member:
+                raise self._refusal(name, "occurs twice")
+
+    def _read_index(self) -> tuple[str, dict[str, str]]:
+        if INDEX not in self._members:
+            raise InputError(f"{self._file} is not a pack", f"It holds no {INDEX}.", _AGAIN)
+        try:
+            index = json.loads(self._text(INDEX))
+            if index["format"] > FORMAT:
+                why = f"It has format {index['format']}; this envkit reads up to {FORMAT}."
+                raise InputError(f"{self._file} was written by a newer envkit", why, "Upgrade envkit.")
+            self._hashes = {name: facts["sha256"] for name, facts in index["files"].items()}
+            manifest_name, built = index["manifest"], dict(index["built"])
+            # These become parts of paths.
+            for name in (*self._hashes, manifest_name):
+                if not stays_inside(name):
+                    raise self._refusal(name, "would land outside the pack's folder")
+            is_plain = (
+                "/" not in manifest_name
+                and all(re.fullmatch(r"[0-9a-f]{64}", sha256) for sha256 in self._hashes.values())
+                and all(re.fullmatch(rf"{BUILT}\w[\w.+!-]*\.whl", entry) for entry in built.values())
+            )
+        except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+            is_plain = False
+        if not is_plain:
+            raise _damaged(self._file, f"Its {INDEX} cannot be read.")
+        self._require([LOCK, *self._hashes])
+        return manifest_name, built
+
+    def _require(self, entries: list[str]) -> None:
+        if missing := sorted({e for e in entries if e not in self._hashes or e not in self._members}):
+            raise _damaged(self._file, "\n".join(["It is cut short, or lacks:", *missing]))
+
+    def _lock(self) -> Lock:
+        with tempfile.TemporaryDirectory(prefix="envkit-") as folder:
+            path = Path(folder, self._file.name, LOCK)  # so that an error names the pack
+            write_atomically(path, self._text(LOCK))
+            try:
+                return read_lock(path)
+            except InputError as error:
+                error.hint = error.hint if "newer" in error.what else _AGAIN
+                raise
+
+    def _text(self, entry: str) -> bytes:
+        if self._members[entry].size > _LARGEST_TEXT:
+            raise _damaged(self._file, f"Its {entry} is far too large.")
+        chunks: list[bytes] = []
+        self._copy(entry, chunks.append)
+        return b"".join(chunks)
+
+    def _admit(self, entry: str) -> Path:
+        sha256, filename = self._hashes[entry], entry.rpartition("/")[2]
+        partial = store.partial_path(sha256)
+        with exclusively(partial.with_suffix(".lock")):
+            if path := store.cached(sha256, filename):
+                self._copy(entry, len)  # a pack that works only beside this cache should not pass
+                return path
+            try:
+                with partial.open("wb") as file:
+                    self._copy(entry, file.write)
+                return store.admit(partial, sha256, filename)
+            except OSError as error:
+                error.filename = error.filename or str(partial)
+                raise
+            finally:
+                partial.unlink(missing_ok=True)
+
+    def _copy(self, entry: str, write: Callable[[bytes], object]) -> None:
+        source = self._archive.extractfile(self._members[entry])
+        assert source
+        digest = hashlib.sha256()
+        while chunk := source.read(CHUNK):
+            digest.update(chunk)
+            write(chunk)
+        if entry != INDEX and digest.hexdigest() != self._hashes[entry]:
+            raise self._mismatch(entry, f"expected {self._hashes[entry]}\n     got {digest.hexdigest()}")
+
+    def _mismatch(self, entry: str, why: str) -> EnvkitError:
+        return store.HashMismatchError(f"{entry} in {self._file} does not match its sha256", why, _AGAIN)
+
+    def _refusal(self, name: str, fault: str) -> EnvkitError:
+        hint = "envkit writes no such pack. Do not extract it, and ask where it came from."
+        return InputError(f"{self._file} is refused", f"Its entry {name!r} {fault}.", hint)

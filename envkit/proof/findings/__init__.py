@@ -1,0 +1,19 @@
+"""Known failures, recognised from the evidence. `verify` and `doctor` share them."""
+
+from envkit.proof.evidence import Evidence
+from envkit.proof.findings import hardware, libraries, packages, results
+from envkit.proof.report import SEVERITIES, Finding
+
+# Causes come before their symptoms, and keep that order among findings of one severity.
+_RULES = (*packages.RULES, *libraries.RULES, *hardware.RULES, *results.RULES)
+
+
+def findings_in(evidence: Evidence) -> tuple[Finding, ...]:
+    """Worst first."""
+    found = [finding for rule in _RULES for finding in rule(evidence)]
+    if evidence.failure("lock"):
+        # Other errors are then about packages that should not be here, and their fixes would mislead.
+        found = [each for each in found if each.severity != "error" or each.id in ("drift", "pythonpath")]
+    if not any(finding.severity == "error" for finding in found):
+        found += results.unrecognised(evidence)
+    return tuple(sorted(found, key=lambda finding: SEVERITIES.index(finding.severity)))

@@ -1,0 +1,158 @@
+"""The wrong packages: absent, hidden, replaced, or not made for each other."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from envkit.proof import fit
+from envkit.proof.evidence import Evidence, same_release
+from envkit.proof.findings import fixes
+from envkit.proof.report import Finding
+from envkit.targets import facts
+
+
+def old_python(evidence: Evidence) -> Iterator[Finding]:
+    if evidence.failure("python") and (said := evidence.said(r"envkit's checks need Python [\d.]+ or later")):
+        fix = "# Make an environment with a later one:\nenvkit create"
+        yield Finding("old-python", "error", "this Python is too old to check", f"{said[0]}.", fix)
+
+
+def torch_missing(evidence: Evidence) -> Iterator[Finding]:
+    if "packages" in evidence.facts and not evidence.torch and not evidence.runtime.lock:
+        yield Finding(
+            "torch-missing",
+            "error",
+            "torch is not installed",
+            f"{evidence.runtime.python} finds no torch.",
+            "# Pass --python for another environment, or make one:\nenvkit create",
+        )
+
+
+def hidden_by_pythonpath(evidence: Evidence) -> Iterator[Finding]:
+    separator = ";" if fixes.on_windows(evidence) else ":"
+    listed = {
+        Path(folder) for folder in evidence.runtime.environ.get("PYTHONPATH", "").split(separator) if folder
+    }
+    for name, found in evidence.packages.items():
+        folder = Path(found.folder).parent
+        if folder in listed and not folder.is_relative_to(fixes.prefix(evidence)):
+            yield Finding(
+                "pythonpath",
+                "error" if evidence.failure("lock") else "warning",
+                f"PYTHONPATH supplies {name}",
+                f"Python takes it from {folder}, ahead of the environment's own.",
+                "set PYTHONPATH=" if fixes.on_windows(evidence) else "unset PYTHONPATH",
+            )
+
+
+def drift(evidence: Evidence) -> Iterator[Finding]:
+    problems = fit.drift(evidence)
+    if any(hidden_by_pythonpath(evidence)):
+        problems = [problem for problem in problems if "outside the environment" not in problem]
+    if problems:
+        yield Finding(
+            "drift",
+            "error",
+            "the environment no longer holds the locked torch family",
+            f"{'; '.join(problems)}. A later `pip install` does this, as pip does not read the lock.",
+            "# Install your own code with --no-deps from now on, or list it in environment.yml.\n"
+            + fixes.reinstall(evidence),
+        )
+
+
+def two_torches(evidence: Evidence) -> Iterator[Finding]:
+    torch = evidence.torch
+    if not torch or evidence.runtime.lock:
+        return
+    claims = {f"conda's {torch.conda['version']}": torch.conda["version"]} if torch.conda else {}
+    claims |= {f"{r['installer'] or 'an installer'}'s {r['version']}": r["version"] for r in torch.records}
+    stale = [claim for claim, version in claims.items() if not same_release(version, torch.version)]
+    if stale := stale or (list(claims)[:1] if torch.replaced_by_wheel else []):
+        yield Finding(
+            "two-torches",
+            "error" if evidence.failures else "warning",
+            "one torch was installed over another",
+            f"The files are {torch.version}, but {' and '.join(stale)} is also recorded. "
+            "A `pip install` of a package that needs torch does this.",
+            "# Install your own code with --no-deps from now on.\n" + fixes.reinstall(evidence),
+        )
+
+
+def family_mismatch(evidence: Evidence) -> Iterator[Finding]:
+    reasons = fit.misfits(evidence)
+    symptom = evidence.said(
+        r"operator torchvision::\w+ does not exist|Couldn't load custom C\+\+ ops"
+        r"|Could not run 'torchvision::\w+' with arguments from the '(?!MPS|XPU)\w+' backend"
+        r"|PyTorch and (?:torchvision|TorchAudio) were compiled with different CUDA[ \w]*"
+        r"|(?:torchvision|torchaudio)\S*: undefined symbol"
+    )
+    if not reasons and not symptom:
+        return
+    names = " and ".join(reasons) or ("torchaudio" if symptom and "udio" in symptom[0] else "torchvision")
+    cause = "; ".join(reasons.values()) or f"{names} was compiled for another build of torch"
+    fix = fixes.reinstall(evidence)
+    if evidence.runtime.lock:
+        fix = fixes.through_manifest(
+            evidence, f"take torch and {names} from one source, at matching releases"
+        )
+    elif "--index-url" in fix and evidence.torch:
+        fix += _from_pypi_instead(evidence, evidence.torch.release)
+    yield Finding(
+        "family-mismatch",
+        "error",
+        f"mismatch between torch and {names}",
+        cause + (f". Hence: {symptom[0]}." if symptom else ".") + " They must all come from one index.",
+        fix,
+    )
+
+
+def _from_pypi_instead(evidence: Evidence, release: str) -> str:
+    if "dev" in release or facts.accelerator_of(evidence.variant) not in ("cpu", "cuda"):
+        return ""
+    reinstall = fixes.pip(evidence, "--force-reinstall", f"torch=={release}", *fixes.companions(evidence))
+    return f"\n# If that index is out of reach, take them all from PyPI:\n{reinstall}"
+
+
+def numpy_2(evidence: Evidence) -> Iterator[Finding]:
+    torch, numpy = evidence.torch, evidence.packages.get("numpy")
+    if not torch or not numpy or facts.numbers(numpy.release) < (2,):
+        return
+    first = "2.4.1" if fixes.on_windows(evidence) else "2.3"
+    too_old = facts.numbers(torch.release)[:3] < facts.numbers(first)
+    # conda-forge rebuilt some old releases for NumPy 2, so a round trip that worked has the last word.
+    works = any(check.name == "numpy.round-trip" and check.status == "passed" for check in evidence.checks)
+    if (too_old and not works) or evidence.said(r"compiled using NumPy 1\.x|_ARRAY_API not found"):
+        by_conda = evidence.runtime.lock or numpy.from_conda
+        built = f"torch {torch.release}" if too_old else "A package here"
+        yield Finding(
+            "numpy-2",
+            "error",
+            f"NumPy {numpy.release} is too new",
+            f"{built} was compiled for NumPy 1, so .numpy() and from_numpy() fail. "
+            f"torch works with NumPy 2 from {first}.",
+            (fixes.conda if by_conda else fixes.pip)(evidence, "numpy<2"),
+        )
+
+
+def missing_module(evidence: Evidence) -> Iterator[Finding]:
+    imports = [check for check in evidence.failures if check.name in ("torch.import", "torchvision.import")]
+    for check in imports:
+        if check.detail.startswith("ModuleNotFoundError") and evidence.torch:
+            yield Finding(
+                "missing-module",
+                "error",
+                f"part of {check.name.partition('.')[0]}, or of what it needs, is missing",
+                f"{check.detail}. An interrupted install, or one with --no-deps, leaves this.",
+                fixes.reinstall(evidence),
+            )
+
+
+RULES = (
+    old_python,
+    torch_missing,
+    hidden_by_pythonpath,
+    drift,
+    two_torches,
+    family_mismatch,
+    numpy_2,
+    missing_module,
+)

@@ -1,0 +1,170 @@
+"""Checks that need no torch running: the family against the lock and itself, the build against the GPU."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from packaging.requirements import InvalidRequirement, Requirement
+from packaging.version import InvalidVersion, Version
+
+from envkit.lock.model import Package
+from envkit.proof.evidence import Evidence, Installed, same_release
+from envkit.proof.report import Check
+from envkit.targets import facts
+
+NOT_ON_MPS = r"The operator '([^']+)' is not currently implemented for the MPS device"
+
+
+def counted(name: str, problems: list[str], otherwise: str) -> Check:
+    return Check(name, "failed" if problems else "passed", "; ".join(problems) or otherwise, len(problems), 0)
+
+
+def lock_check(evidence: Evidence) -> Check:
+    lock = evidence.runtime.lock
+    if not lock:
+        return Check("lock", "skipped", "envkit did not install this environment")
+    return counted("lock", drift(evidence), f"as locked: {', '.join(lock.family())}")
+
+
+def drift(evidence: Evidence) -> list[str]:
+    lock, problems = evidence.runtime.lock, []
+    if not lock or not lock.torch or "packages" not in evidence.facts:
+        return []
+    prefix = Path(evidence.facts["python"]["prefix"]).resolve()
+    for name, locked in lock.family().items():
+        found = evidence.packages.get(name)
+        if not found:
+            problems.append(f"{name} {locked.version} is locked but not installed")
+        elif not Path(found.folder).parent.resolve().is_relative_to(prefix) and not locked.editable:
+            problems.append(f"{name} comes from {found.folder}, outside the environment")
+        elif other := _other_version(found, locked):
+            problems.append(f"{name} is {other}, but the lock has {locked.version}")
+        elif locked.manager == "conda" and found.replaced_by_wheel:
+            problems.append(f"{name} {found.version} is a wheel, but the lock has conda's build")
+        elif (
+            name == "torch" and len({*map(facts.accelerator_of, (evidence.variant, lock.torch.variant))}) > 1
+        ):
+            problems.append(f"torch is a {evidence.variant} build, but the lock has {lock.torch.variant}")
+    return problems
+
+
+def _other_version(found: Installed, locked: Package) -> str | None:
+    recorded = [record["version"] for record in found.records]
+    if found.version and not same_release(locked.version, found.version):
+        return found.version
+    if locked.manager == "conda" or locked.needs_building:
+        return next((version for version in recorded if not same_release(locked.version, version)), None)
+    # A wheel's record is exact: it tells PyPI's 2.16.0 from an index's 2.16.0+cu134, and two nightlies apart.
+    return next((version for version in recorded if version != locked.version), None)
+
+
+def _toolkit(variant: str) -> tuple[str, tuple[int, ...]]:
+    """Builds that share it work together: cu130 and cu132 do, cu126 and cu130 do not."""
+    return facts.accelerator_of(variant), facts.variant_order(variant)[:1]
+
+
+def family_check(evidence: Evidence) -> Check:
+    members = [found for name, found in evidence.packages.items() if name in facts.FAMILY]
+    if not evidence.torch or len(members) == 1:
+        return Check("family", "skipped", "torch has no companions here" if evidence.torch else "no torch")
+    listed = ", ".join(f"{found.name} {found.version}" for found in members)
+    return counted("family", list(misfits(evidence).values()), f"{listed} fit each other")
+
+
+def misfits(evidence: Evidence) -> dict[str, str]:
+    """Each companion that does not fit torch, with the reason."""
+    torch, found = evidence.torch, {}
+    for name, companion in evidence.packages.items():
+        if torch and name in facts.FAMILY[1:] and (reason := next(_objections(torch, companion), None)):
+            found[name] = reason
+    return found
+
+
+def _objections(torch: Installed, companion: Installed) -> Iterator[str]:
+    ours, theirs = torch.variant, companion.variant
+    if ours and theirs:
+        # Up to 2.11.0, torchaudio refuses to import beside another minor version of CUDA.
+        strict = companion.name == "torchaudio" and facts.numbers(companion.release) <= (2, 11)
+        if _toolkit(ours) != _toolkit(theirs) or (strict and ours.startswith("cu") and ours != theirs):
+            yield (
+                f"{companion.name} {companion.release} is a {theirs} build, "
+                f"but torch {torch.release} is a {ours} build"
+            )
+    requirements = list(companion.records[-1]["requires"]) if companion.records else []
+    # conda's builds state no requirement here, but were solved for the torch that conda installed.
+    if companion.from_conda and torch.conda and torch.replaced_by_wheel:
+        requirements.append(f"torch=={facts.series(torch.conda['version'])}.*")
+    for text in requirements:
+        if not _satisfies(torch, text):
+            yield f"{companion.name} {companion.version} needs {text}, but torch is {torch.version}"
+
+
+def _satisfies(torch: Installed, requirement: str) -> bool:
+    try:
+        needed, version = Requirement(re.sub(r"\+[\w.]+", "", requirement)), Version(torch.release)
+    except (InvalidRequirement, InvalidVersion):
+        return True
+    # A source build calls itself 2.5.0a0, and conda's 2.5.0.post100.
+    names = (version, Version(version.base_version))
+    return bool(needed.marker) or any(needed.specifier.contains(name, prereleases=True) for name in names)
+
+
+def build_check(evidence: Evidence) -> Check | None:
+    """Whether a CUDA or ROCm build covers the GPU and its driver."""
+    if evidence.wanted_kind != "cuda" or facts.accelerator_of(evidence.variant) not in ("cuda", "rocm"):
+        return None
+    if not gpu_architectures(evidence) and not evidence.host.driver:
+        return Check("device.build", "skipped", "no GPU architecture or driver is known")
+    problems = [problem for problem in (missing_kernels(evidence), old_driver(evidence)) if problem]
+    driver = [f"driver {evidence.host.driver}"] if evidence.host.driver else []
+    hardware = " and ".join([*gpu_architectures(evidence), *driver])
+    return counted("device.build", problems, f"the {evidence.variant} build covers {hardware}")
+
+
+def gpu_architectures(evidence: Evidence) -> list[str]:
+    if used := evidence.device.get("architecture"):
+        return [used]
+    gpus = evidence.host.gpus_for(facts.accelerator_of(evidence.variant))
+    return sorted({gpu.architecture for gpu in gpus if gpu.architecture})
+
+
+def missing_kernels(evidence: Evidence) -> str | None:
+    gpus, variant = gpu_architectures(evidence), evidence.variant
+    if not evidence.torch or not gpus:
+        return None
+    if "built_for" in evidence.device:
+        # sm_90a is a flavour of sm_90, and gfx90a:xnack- of gfx90a.
+        built = tuple(
+            re.sub(r"(?<=_\d\d)[af]$|(?<=_\d{3})[af]$|:.*", "", a) for a in evidence.device["built_for"]
+        )
+    else:
+        built = facts.architectures(variant, evidence.torch.version, evidence.host.platform) or ()
+    if not built or any("generic" in name for name in built):
+        return None
+    # The driver compiles PTX, listed as compute_90, for any later GPU.
+    ptx = [facts.numbers(name) for name in built if name.startswith("compute_")]
+    if any(facts.covers(built, gpu, variant) or any(p <= facts.numbers(gpu) for p in ptx) for gpu in gpus):
+        return None
+    return f"the {variant} build has no kernels for {', '.join(gpus)}, only for {' '.join(built)}"
+
+
+def old_driver(evidence: Evidence) -> str | None:
+    driver, variant = evidence.host.driver, evidence.variant
+    floor = facts.minimum_driver(variant, evidence.host.platform)
+    if not driver or not floor or facts.numbers(driver) >= facts.numbers(floor):
+        return None
+    if (evidence.device.get("driver_cuda") or 0) >= facts.variant_order(variant)[0]:
+        return None  # NVIDIA's forward compatibility package is in use
+    return f"the {variant} build needs NVIDIA driver {floor} or later, not {driver}"
+
+
+def fallback_check(evidence: Evidence, forbidden: bool) -> Check | None:
+    if evidence.device.get("id") != "mps":
+        return None
+    operators = list(dict.fromkeys(evidence.fallbacks))
+    detail = f"{', '.join(operators)} ran on the CPU (torch names only the first in each process)"
+    if refused := evidence.said(NOT_ON_MPS):
+        return counted("mps.fallback", [f"{refused[1]} would have to run on the CPU"], "")
+    if forbidden or not operators:
+        return counted("mps.fallback", [detail] if operators else [], "no operator fell back to the CPU")
+    return Check("mps.fallback", "passed", detail, len(operators))

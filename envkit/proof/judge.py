@@ -1,0 +1,108 @@
+"""Turn what a process of checks said, and how it ended, into verdicts."""
+
+import re
+import signal
+from collections.abc import Iterable, Iterator
+
+from envkit.proof.child import Transcript
+from envkit.proof.report import Check
+from envkit.proof.tolerances import tolerance
+
+_KEPT_LINES = 60
+_KEPT_COLUMNS = 600
+_WINDOWS_CRASHES = {0xC0000005: "an access violation", 0xC000001D: "an illegal instruction"}
+
+
+def verdicts(transcript: Transcript, device: str) -> Iterator[Check]:
+    open_checks: list[tuple[str, int]] = []
+    for event in transcript.events:
+        name, detail = event.get("name", ""), event.get("detail", "")
+        match event["event"]:
+            case "enter":
+                open_checks.append((name, event["printed"]))
+            case "leave":
+                open_checks.pop()
+            case "skipped":
+                yield Check(name, "skipped", detail)
+            case "error":
+                printed = transcript.printed(open_checks[-1][1], event["printed"])
+                output = _tail(printed) + "\n" + _tail(event["traceback"])
+                yield Check(name, "failed", _first_line(detail), output=output.strip() or detail)
+            case "program":
+                printed = transcript.printed(open_checks[-1][1], event["printed"])
+                yield (
+                    _ended(name, event["exit_code"], printed)
+                    if event["exit_code"]
+                    else Check(name, "passed", detail)
+                )
+            case "result" if "measure" in event:
+                limit = tolerance(event["measure"], device)
+                yield Check(
+                    name, "passed" if event["figure"] <= limit else "failed", detail, event["figure"], limit
+                )
+            case "result":
+                yield Check(name, "passed", detail)
+    if transcript.exit_code == 0 and ran_to_the_end(transcript):
+        return
+    last = ("exit", transcript.events[-1]["printed"]) if transcript.events else ("python", 0)
+    name, start = open_checks[-1] if open_checks else last
+    if transcript.exit_code is None:
+        detail = f"hung: no progress in {transcript.patience:g} s{_place(transcript.printed(start))}"
+        yield Check(name, "failed", detail, output=_tail(transcript.printed(start)))
+    else:
+        yield _ended(name, transcript.exit_code, transcript.printed(start))
+
+
+def ran_to_the_end(transcript: Transcript) -> bool:
+    return any(event["event"] == "end" for event in transcript.events)
+
+
+def worst_of_each(checks: Iterable[Check]) -> list[Check]:
+    """A name comes more than once with several seeds, or after a restart."""
+
+    def badness(check: Check) -> tuple[bool, bool, float]:
+        return check.status == "failed", bool(check.output), check.figure or 0
+
+    kept: dict[str, Check] = {}
+    for check in checks:
+        kept[check.name] = max(kept.get(check.name, check), check, key=badness)
+    return list(kept.values())
+
+
+def _ended(name: str, exit_code: int, printed: str) -> Check:
+    # Python's dump of the stack would push the library's own last words out of view.
+    said, marker, stack = printed.partition("Fatal Python error:")
+    output = "\n".join([_tail(said), *(marker + stack).splitlines()[:12]]).strip()
+    if exit_code < 0 or exit_code in _WINDOWS_CRASHES:
+        detail = f"crashed with {_crash_name(exit_code)}{_place(stack)}"
+    else:
+        # torchrun signs off with a rule of equals signs.
+        worded = [line for line in _tail(said).splitlines() if re.search(r"\w", line)]
+        last_words = _first_line(worded[-1]) if worded else ""
+        detail = f"exited with code {exit_code}" if exit_code else "exited before it had finished"
+        detail += f": {last_words}" if last_words else ""
+    return Check(name, "failed", detail, output=output or detail)
+
+
+def _crash_name(exit_code: int) -> str:
+    if exit_code in _WINDOWS_CRASHES:
+        return _WINDOWS_CRASHES[exit_code]
+    if -exit_code in set(signal.Signals):
+        return f"{signal.Signals(-exit_code).name} ({signal.strsignal(-exit_code)})"
+    return f"signal {-exit_code}"
+
+
+def _place(dump: str) -> str:
+    """The innermost frame of a stack that faulthandler wrote."""
+    frame = re.search(r'most recent call first\):\s+File "(?:.*[/\\])?(.+)", line (\d+) in (\S+)', dump)
+    return f", in {frame[3]} at {frame[1]}:{frame[2]}" if frame else ""
+
+
+def _first_line(text: str) -> str:
+    lines = [line.strip() for line in text.splitlines() if line.strip()]
+    # Some errors open with an empty line, which leaves only their type on the first.
+    return " ".join(lines[: 2 if lines and lines[0].endswith(":") else 1])[:300]
+
+
+def _tail(text: str) -> str:
+    return "\n".join(line[:_KEPT_COLUMNS] for line in text.strip().splitlines()[-_KEPT_LINES:])

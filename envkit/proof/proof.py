@@ -1,0 +1,126 @@
+"""Prove an environment by training in it."""
+
+import json
+import re
+import time
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+
+from envkit import progress
+from envkit.errors import InputError, did_you_mean
+from envkit.files import write_atomically
+from envkit.install.runtime import Runtime
+from envkit.proof import fit
+from envkit.proof.collect import Settings, collect
+from envkit.proof.evidence import Evidence
+from envkit.proof.findings import findings_in
+from envkit.proof.history import REPORT_FILE
+from envkit.proof.report import Check, Report
+from envkit.secrets import redact
+from envkit.targets import facts, host
+from envkit.targets.advisories import advisories_for
+from envkit.targets.needs import best_accelerator
+from envkit.targets.target import Target
+
+DEVICES = ("cpu", "cuda", "mps", "xpu")
+
+
+def prove(
+    runtime: Runtime,
+    device: str | None = None,
+    *,
+    full: bool = False,
+    no_fallback: bool = False,
+    scripts: Sequence[Path] = (),
+    seeds: int = 1,
+    timeout: float | None = None,
+) -> Report:
+    """Run the checks, and keep the report with the environment if it is envkit's."""
+    settings = Settings(full=full, no_fallback=no_fallback, scripts=scripts, seeds=seeds, timeout=timeout)
+    report, _ = examine(runtime, device, settings)
+    if runtime.state_dir:
+        try:
+            text = json.dumps(report.to_json(), indent=2)
+            write_atomically(runtime.state_dir / REPORT_FILE, "\n".join(map(redact, text.splitlines())))
+        except OSError as error:
+            progress.warn(f"the report was not kept in {runtime.state_dir}: {error.strerror}")
+    return report
+
+
+def examine(runtime: Runtime, device: str | None, settings: Settings) -> tuple[Report, Evidence]:
+    _check_input(device, settings.scripts)
+    started, lock, machine = time.monotonic(), runtime.lock, host.probe()
+    own_device = lock.target.device if lock else best_accelerator(machine).replace("rocm", "cuda")
+    evidence = Evidence(runtime, machine, device or own_device)
+    collect(evidence, settings)
+    expects_torch = not lock or lock.torch is not None
+    if expects_torch:
+        _add_fit_checks(evidence, settings)
+    else:
+        evidence.checks.append(Check("training", "skipped", "the lock holds no torch"))
+    versions = {name: package.version for name, package in evidence.packages.items()}
+    if "python" in evidence.facts:
+        versions["python"] = evidence.facts["python"]["version"]
+    report = Report(
+        python=str(runtime.python),
+        wanted_device=evidence.wanted_device,
+        device=evidence.device.get("id"),
+        device_name=evidence.device.get("name"),
+        checks=tuple(evidence.checks),
+        when=datetime.now(UTC).isoformat(timespec="seconds"),
+        seconds=round(time.monotonic() - started, 2),
+        full=settings.full,
+        expects_torch=expects_torch,
+        target=lock.target.name if lock else None,
+        target_device=own_device if lock else _meant_for(evidence, own_device),
+        lock_digest=lock.digest if lock else None,
+        versions=versions,
+        findings=findings_in(evidence),
+        advisories=_advisories(evidence),
+    )
+    return report, evidence
+
+
+def _meant_for(evidence: Evidence, best_here: str) -> str:
+    """With no lock to name a device, a GPU that was asked for, is present, or that torch was built for."""
+    built_for = facts.accelerator_of(evidence.variant).replace("rocm", "cuda") or "cpu"
+    return next((kind for kind in (evidence.wanted_kind, best_here, built_for) if kind != "cpu"), "cpu")
+
+
+def _check_input(device: str | None, scripts: Sequence[Path]) -> None:
+    if device is not None and not re.fullmatch(r"cpu|mps|(cuda|xpu)(:(0|[1-9][0-9]{0,2}))?", device):
+        raise InputError(
+            f"unknown device '{device}'",
+            "A device is cpu, mps, cuda or xpu; the last two take an index, as in cuda:1.",
+            "ROCm's device is cuda."
+            if device == "rocm"
+            else did_you_mean(device, DEVICES) + "Pass one of those.",
+        )
+    for script in scripts:
+        if not script.is_file():
+            raise InputError(
+                f"no script at {script}",
+                "It was named by --script, or by verify: under envkit: in the manifest.",
+                "Correct the path, or remove it.",
+            )
+
+
+def _add_fit_checks(evidence: Evidence, settings: Settings) -> None:
+    if "packages" not in evidence.facts:
+        return
+    following: dict[str, list[Check | None]] = {
+        "python": [fit.lock_check(evidence), fit.family_check(evidence)],
+        "device": [fit.build_check(evidence)],
+    }
+    checks = [each for check in evidence.checks for each in (check, *following.get(check.name, []))]
+    evidence.checks = list(filter(None, [*checks, fit.fallback_check(evidence, settings.no_fallback)]))
+
+
+def _advisories(evidence: Evidence) -> tuple[str, ...]:
+    if not evidence.torch:
+        return ()
+    lock, machine = evidence.runtime.lock, evidence.host
+    accelerator = evidence.wanted_gpus[0].accelerator if evidence.wanted_gpus else evidence.wanted_kind
+    target = lock.target if lock else Target(evidence.wanted_kind, "", machine.platform, accelerator)
+    return tuple(advisories_for(evidence.torch.version, target, machine.macos))

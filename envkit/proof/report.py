@@ -1,0 +1,120 @@
+"""The Report value, and its JSON."""
+
+import math
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal
+
+from envkit.errors import EXIT_NOT_PROVED
+from envkit.proof.history import REPORT_FORMAT
+
+Status = Literal["passed", "failed", "skipped"]
+Severity = Literal["error", "warning", "note"]
+Outcome = Literal["proved", "other-device", "device-absent", "no-torch", "failed"]
+SEVERITIES = ("error", "warning", "note")
+UNRECOGNISED = "unrecognised"
+_NAMED_FAILURES = 4
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    status: Status
+    detail: str = ""
+    figure: float | None = None
+    tolerance: float | None = None
+    output: str = ""
+    """For a check that raised, crashed or hung: the end of what it printed, with the traceback."""
+
+    def to_json(self) -> dict[str, Any]:
+        finite = self.figure is not None and math.isfinite(self.figure)
+        return asdict(self) | {"figure": self.figure if finite else None}
+
+
+@dataclass(frozen=True)
+class Finding:
+    id: str
+    severity: Severity
+    problem: str
+    cause: str
+    fix: str
+    """Lines to paste. Those that start with # are advice."""
+
+
+@dataclass(frozen=True)
+class Report:
+    python: str
+    wanted_device: str
+    """What --device, the target or the machine called for."""
+    device: str | None
+    """Where the checks ran; None when they did not get that far."""
+    checks: tuple[Check, ...]
+    when: str
+    seconds: float
+    full: bool = False
+    expects_torch: bool = True
+    device_name: str | None = None
+    target: str | None = None
+    target_device: str | None = None
+    """The device that a proof must run on: the target's, or with no lock the machine's or the build's."""
+    lock_digest: str | None = None
+    versions: dict[str, str] = field(default_factory=dict)
+    findings: tuple[Finding, ...] = ()
+    advisories: tuple[str, ...] = ()
+
+    def named(self, status: Status) -> list[str]:
+        return [check.name for check in self.checks if check.status == status]
+
+    @property
+    def outcome(self) -> Outcome:
+        if self.named("failed"):
+            return "failed"
+        if not self.expects_torch:
+            return "no-torch"
+        if self.device != self.wanted_device:
+            return "device-absent"
+        return "proved" if self.wanted_device.partition(":")[0] == self.target_device else "other-device"
+
+    @property
+    def exit_code(self) -> int:
+        return {"failed": 1, "device-absent": EXIT_NOT_PROVED}.get(self.outcome, 0)
+
+    @property
+    def summary(self) -> str:
+        failed, skipped = self.named("failed"), self.named("skipped")
+        tally = f"{len(self.named('passed'))} checks passed" + (
+            f", {len(skipped)} skipped" if skipped else ""
+        )
+        if failed:
+            more = f" and {len(failed) - _NAMED_FAILURES} more" if len(failed) > _NAMED_FAILURES else ""
+            where = f" on {self.device}" if self.device else ""
+            return f"Failed{where}: {', '.join(failed[:_NAMED_FAILURES])}{more}."
+        if self.outcome == "no-torch":
+            return "Python starts. The lock holds no torch, so there was no training to check."
+        if self.outcome == "device-absent":
+            return f"Not proved: this machine has no {self.wanted_device} device. On the CPU, {tally}."
+        if self.outcome == "other-device":
+            used = "the CPU" if self.device == "cpu" else self.device
+            return f"Proved only {used}, not {self.target_device}: {tally}."
+        return f"Proved: torch {self.versions.get('torch', '')} trained on {self.device}; {tally}."
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "format": REPORT_FORMAT,
+            "outcome": self.outcome,
+            "proved": self.outcome == "proved",
+            "exit_code": self.exit_code,
+            "summary": self.summary,
+            "when": self.when,
+            "seconds": self.seconds,
+            "full": self.full,
+            "target": self.target,
+            "lock_digest": self.lock_digest,
+            "python": self.python,
+            "wanted_device": self.wanted_device,
+            "device": self.device,
+            "device_name": self.device_name,
+            "versions": self.versions,
+            "checks": [check.to_json() for check in self.checks],
+            "findings": [asdict(finding) for finding in self.findings],
+            "advisories": list(self.advisories),
+        }

@@ -1,0 +1,60 @@
+"""The one answer to "does this torch run on that machine?"."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from envkit.targets import facts
+from envkit.targets.facts import numbers
+from envkit.targets.host import Host
+from envkit.targets.needs import Needs
+from envkit.targets.target import Target
+
+_NAMES = {"macos": "macOS", "glibc": "glibc", "driver": "NVIDIA driver"}
+
+
+@dataclass(frozen=True)
+class Shortfall:
+    part: Literal["macos", "glibc", "driver", "kernels", "unknown"]
+    needed: str = ""
+    present: str = ""
+
+    @property
+    def is_of_gpu(self) -> bool:
+        return self.part not in ("macos", "glibc")
+
+    def __str__(self) -> str:
+        if self.part == "unknown":
+            return "is a variant whose GPUs and driver envkit does not know"
+        if self.part == "kernels":
+            return f"has no kernels for {self.present}"
+        return f"needs {_NAMES[self.part]} {self.needed} or later, not {self.present}"
+
+
+def shortfalls(needs: Needs, variant: str, machine: Target | Host) -> list[Shortfall]:
+    """All of a target's GPUs must do. Of a host's one is enough: another may only drive the display."""
+    found = _too_old("macos", needs.macos, machine.macos) + _too_old("glibc", needs.glibc, machine.glibc)
+    if isinstance(machine, Target):
+        return found + _of_gpus(needs, variant, machine.driver, machine.gpu)
+    per_gpu = [
+        _of_gpus(needs, variant, machine.driver, (gpu.architecture,) if gpu.architecture else ())
+        for gpu in machine.gpus_for(facts.accelerator_of(variant))
+    ]
+    return found + min(per_gpu, key=len, default=[])
+
+
+def _of_gpus(needs: Needs, variant: str, driver: str | None, gpus: tuple[str, ...]) -> list[Shortfall]:
+    floor = needs.driver
+    if floor and driver and "." not in driver:  # "525" names a series, which is taken to be up to date
+        floor = floor.partition(".")[0]
+    found = _too_old("driver", floor, driver)
+    if lacking := [gpu for gpu in gpus if needs.gpus and not facts.covers(needs.gpus, gpu, variant)]:
+        found.append(Shortfall("kernels", ", ".join(needs.gpus), ", ".join(lacking)))
+    return found
+
+
+def _too_old(
+    part: Literal["macos", "glibc", "driver"], needed: str | None, present: str | None
+) -> list[Shortfall]:
+    if needed and present and numbers(present) < numbers(needed):
+        return [Shortfall(part, needed, present)]
+    return []

@@ -1,0 +1,1 @@
+"""A project on disk: its locks, generations, activation and drift."""

@@ -1,0 +1,139 @@
+"""`.envkit/`: a link for each target, the generations behind them, and which came before."""
+
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from envkit import settings
+from envkit.errors import EnvkitError, InputError
+from envkit.files import exclusively, is_link, read_versioned_json, remove_tree, set_link, write_json
+from envkit.workspace import registry
+from envkit.workspace.generation import Generation
+
+FORMAT = 1
+
+
+class Home:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.folder = root / ".envkit"
+        # Short, for Windows' limit on paths and Linux's on a script's first line.
+        self._generations = self.folder / ".g"
+        self._history_file = self.folder / ".history.json"
+
+    def exists(self) -> bool:
+        return self._history_file.exists()
+
+    @contextmanager
+    def exclusive(self) -> Iterator[None]:
+        self.folder.mkdir(exist_ok=True)
+        ignore = self.folder / ".gitignore"
+        if not ignore.exists() or not ignore.stat().st_size:
+            ignore.write_text("*\n")
+        registry.remember(self.root)
+        with exclusively(self.folder / ".lock", f"Waiting for another envkit in {self.root}..."):
+            yield
+
+    def link(self, target: str) -> Path:
+        return self.folder / target
+
+    def current(self, target: str) -> Generation | None:
+        link = self.link(target)
+        if link.parent != self.folder or not is_link(link):
+            return None
+        return Generation.at(self._generations / link.readlink().name)
+
+    def installed_names(self) -> list[str]:
+        return sorted(link.name for link in self.folder.glob("[!.]*") if self.current(link.name))
+
+    def last_target(self) -> str | None:
+        candidates = [self._history()["last"], *self.installed_names()]
+        return next((name for name in candidates if name and self.current(name)), None)
+
+    def previous(self, target: str) -> Generation | None:
+        """The one that served this target last, with another lock than the current one's."""
+        current, retired = self.current(target), self.retired()
+        for name in sorted(retired, key=retired.__getitem__, reverse=True):
+            generation = Generation.at(self._generations / name)
+            if (
+                generation
+                and generation.target == target
+                and not (current and current.lock.same(generation.lock))
+            ):
+                return generation
+        return None
+
+    def retired(self) -> dict[str, float]:
+        """When each generation's link last moved away from it."""
+        return dict(self._history()["retired"])
+
+    def entries(self) -> list[Path]:
+        return sorted(self._generations.glob("[!.]*"))
+
+    def new_entry(self) -> Path:
+        """An empty folder for a generation, at its final path."""
+        entry = self._generations / os.urandom(3).hex()
+        self._generations.mkdir(exist_ok=True)
+        if not (elsewhere := settings.envs_dir()):
+            entry.mkdir()
+            return entry
+        prefix = elsewhere / f"{entry.name}{os.urandom(2).hex()}"
+        prefix.mkdir(parents=True)
+        set_link(entry, prefix)
+        return entry
+
+    def discard(self, entry: Path) -> None:
+        """The record goes first, so that what an interruption leaves is taken for unfinished."""
+        generation = Generation.at(entry)
+        # A copy of a project shares the original's generations under ENVKIT_ENVS_DIR.
+        owner = generation and generation.project / entry.relative_to(self.root)
+        if not (is_link(entry) and owner and owner != entry and owner.exists()):
+            if generation:
+                remove_tree(generation.state_dir)
+            remove_tree(entry.resolve())
+        if is_link(entry):
+            entry.unlink()
+
+    def sweep(self) -> None:
+        """Remove what killed runs left. Only while `exclusive` is held."""
+        linked = {link.readlink().name for link in self.folder.glob("[!.]*") if is_link(link)}
+        served = linked | self.retired().keys()
+        for entry in self.entries():
+            if entry.name not in served and not Generation.at(entry):
+                self.discard(entry)
+        for folder in (self.folder, self.root / "lockfiles"):
+            for temporary in folder.glob(".*.????????.tmp"):
+                temporary.unlink()
+
+    def check_link(self, target: str) -> None:
+        link = self.link(target)
+        if link.parent != self.folder or target.startswith("."):  # the name may come from a stranger's lock
+            raise InputError(f"'{target}' cannot name a target", hint="Lock the project again.")
+        if link.exists() and not is_link(link):
+            why = "envkit keeps a link there, and will not delete what stands in its place."
+            raise EnvkitError(f"{link} is not a link", why, "Move it away, and try again.")
+
+    def switch(self, generation: Generation) -> None:
+        history = self._history()
+        if leaving := self.current(generation.target):
+            history["retired"][leaving.name] = time.time()
+        present = {entry.name for entry in self.entries()}
+        history["retired"] = {name: when for name, when in history["retired"].items() if name in present}
+        write_json(self._history_file, history | {"last": generation.target})
+        set_link(self.link(generation.target), generation.entry.relative_to(self.folder))
+
+    def choose(self, target: str) -> None:
+        """Make it the target of commands that name none."""
+        if self._history()["last"] != target:
+            with self.exclusive():
+                write_json(self._history_file, self._history() | {"last": target})
+
+    def _history(self) -> dict[str, Any]:
+        return read_versioned_json(self._history_file, FORMAT) or {
+            "format": FORMAT,
+            "last": None,
+            "retired": {},
+        }

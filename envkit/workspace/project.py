@@ -1,0 +1,154 @@
+"""The folder that holds a manifest, with its locks and environments.
+
+`run` passes through here on every call, so the manifest and lock readers are imported when they are needed.
+"""
+
+import os
+from contextlib import AbstractContextManager
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from envkit import progress
+from envkit.errors import EnvkitError, InputError
+from envkit.files import write_atomically
+from envkit.targets.target import MACHINES, Target, built_in, canonical_name, name_for
+from envkit.workspace.generation import Generation
+from envkit.workspace.home import Home
+
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from envkit.lock.model import Lock
+    from envkit.manifest.model import DeclaredTarget, Manifest
+    from envkit.manifest.request import Request
+
+MANIFEST_NAMES = ("environment.yml", "environment.yaml")
+LOCK_SUFFIX = ".conda-lock.yml"
+
+
+class Project:
+    def __init__(self, path: Path) -> None:
+        """`path` is the manifest's, which need not exist: a lock or a pack can be installed without one."""
+        self.root = path.absolute().parent.resolve()
+        self.path = self.root / path.name
+        self.home = Home(self.root)
+
+    @classmethod
+    def nearest(cls, file: Path | None) -> "Project | None":
+        if file:
+            if not file.is_file():
+                raise InputError(f"there is no {file}", hint="Check the path given to --file.")
+            return cls(file)
+        here = Path.cwd()
+        for folder in (here, *here.parents):
+            for name in MANIFEST_NAMES:
+                if (folder / name).is_file():
+                    return cls(folder / name)
+            if Home(folder).exists():
+                return cls(folder / MANIFEST_NAMES[0])
+        return None
+
+    @classmethod
+    def find(cls, file: Path | None) -> "Project":
+        if project := cls.nearest(file):
+            return project
+        raise _no_manifest("in this folder or above")
+
+    @cached_property
+    def manifest(self) -> "Manifest":
+        """Empty where there is no file."""
+        from envkit.manifest.model import Manifest
+        from envkit.manifest.reader import read_manifest
+
+        manifest = read_manifest(self.path) if self.path.exists() else Manifest(self.path)
+        for warning in manifest.warnings:
+            progress.warn(warning)
+        return manifest
+
+    @cached_property
+    def declared(self) -> "dict[str, DeclaredTarget]":
+        """Those under `envkit:`; failing that, the plain target of each platform under `platforms:`."""
+        from envkit.manifest.model import DeclaredTarget
+
+        platforms = [platform for platform in self.manifest.platforms if platform in MACHINES.values()]
+        implied = filter(None, (built_in(name_for(platform, "cpu")) for platform in platforms))
+        return self.manifest.targets or {target.name: DeclaredTarget(target) for target in implied}
+
+    def write_first_manifest(self, content: str | bytes) -> None:
+        write_atomically(self.path, content)
+        for stale in ("manifest", "declared"):
+            vars(self).pop(stale, None)
+
+    def target(self, name: str) -> Target:
+        return self.manifest.target(name)
+
+    def targets(self, names: "Sequence[str]" = ()) -> list[Target]:
+        """The named targets; with no names, all that are declared or locked."""
+        known = [name for name in self.locked_names() if name in self.declared or built_in(name)]
+        return list(dict.fromkeys(map(self.target, names or [*self.declared, *known])))
+
+    def request(self, target: Target) -> "Request":
+        from envkit.manifest.request import request_for
+
+        if not self.path.exists():
+            raise _no_manifest(f"in {self.root}")
+        return request_for(self.manifest, target)
+
+    def lock_path(self, name: str) -> Path:
+        return self.root / "lockfiles" / f"{name}{LOCK_SUFFIX}"
+
+    def locked_names(self) -> list[str]:
+        pattern = self.lock_path("[!.]*")
+        return sorted(path.name.removesuffix(LOCK_SUFFIX) for path in pattern.parent.glob(pattern.name))
+
+    def lock(self, name: str) -> "Lock | None":
+        from envkit.lock.reader import read_lock
+
+        return read_lock(self.lock_path(name)) if self.lock_path(name).exists() else None
+
+    def installed_lock(self, name: str) -> "Lock | None":
+        generation = self.home.current(name)
+        return generation.lock if generation else None
+
+    def exclusive(self) -> AbstractContextManager[None]:
+        """Held while locks or environments change. Another envkit in this project waits for it."""
+        return self.home.exclusive()
+
+    def named_target(self, given: str | None) -> str | None:
+        """From --target, then ENVKIT_TARGET, then the one last installed here."""
+        name = given or os.environ.get("ENVKIT_TARGET") or self.home.last_target()
+        return canonical_name(name) if name else None
+
+    def current(self, given: str | None) -> Generation:
+        """The named target's environment, even one that has been moved."""
+        name = self.named_target(given)
+        if generation := self.home.current(name) if name else None:
+            return generation
+        if not name:
+            raise EnvkitError(f"nothing is installed in {self.root}", hint="Run `envkit create`.")
+        self.target(name)
+        others = ", ".join(self.home.installed_names())
+        why = f"Installed: {others}." if others else ""
+        raise EnvkitError(f"{name} is not installed", why, f"Run `envkit create --target {name}`.")
+
+    def installed(self, given: str | None) -> Generation:
+        """The named target's environment, ready to use."""
+        generation = self.current(given)
+        if generation.has_moved(self.root):
+            raise EnvkitError(
+                f"the project has moved since {generation.target} was installed",
+                f"Its programs still point into {generation.installed_at}.",
+                f"Run `envkit create --target {generation.target}`, which rebuilds it from the cache.",
+            )
+        return generation
+
+    def all_installed(self) -> list[Generation]:
+        return [self.installed(name) for name in self.home.installed_names()]
+
+
+def _no_manifest(where: str) -> InputError:
+    return InputError(
+        f"there is no environment.yml {where}",
+        hint="Write one with `envkit init`, or name another file with --file.",
+    )

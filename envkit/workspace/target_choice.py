@@ -1,0 +1,170 @@
+"""Whether this machine can run a lock, and which target suits it when none is named."""
+
+import os
+from dataclasses import replace
+
+from envkit import progress
+from envkit.errors import EnvkitError, NoSolutionError, UnfitMachineError
+from envkit.lock.model import Lock, Options, Torch
+from envkit.targets import needs
+from envkit.targets.host import Host, host_platform, probe
+from envkit.targets.needs import Needs
+from envkit.targets.target import MACHINES, Target, built_in, name_for
+from envkit.workspace.project import Project
+
+_MACHINE_WORDS = {
+    "osx-arm64": "an Apple silicon Mac",
+    "osx-64": "an Intel Mac",
+    "linux-64": "x86-64 Linux",
+    "linux-aarch64": "Arm Linux",
+    "win-64": "Windows",
+}
+
+
+def check_platform(lock: Lock, next_step: str) -> None:
+    target, machine = lock.target, _MACHINE_WORDS[lock.target.platform]
+    if target.platform != (platform := host_platform()):
+        raise UnfitMachineError(
+            f"{target.name} cannot be installed on this machine",
+            f"It is for {machine} ({target.platform}), and this is {platform}.",
+            f"On {machine}, {next_step}",
+        )
+
+
+def check_machine(lock: Lock, host: Host, with_gpu: bool) -> None:
+    if not (found := shortfalls(lock.target, lock.torch, lock.needs, host, with_gpu)):
+        return
+    target = lock.target
+    settings = needs.settings_for(host, target.accelerator)
+    settings["base"] += {"nightly": "-nightly", "rc": "-rc"}.get(target.channel, "")
+    name = f"my-{settings['base']}"
+    lines = needs.declaration(name, settings)
+    raise UnfitMachineError(
+        f"this machine cannot run {target.name}",
+        f"Its lock{f', with torch {lock.torch.version},' if lock.torch else ''} {' and '.join(found)}.",
+        f"Declare a target that fits, and run `envkit create --target {name}`:\n{lines}",
+    )
+
+
+def shortfalls(target: Target, torch: Torch | None, needed: Needs, host: Host, with_gpu: bool) -> list[str]:
+    found = needs.os_shortfalls(needed, host.macos, host.glibc)
+    if with_gpu and torch:
+        found += needs.host_gpu_shortfalls(needed, torch.variant, target.accelerator, host)
+    return found
+
+
+def has_device(target: Target, host: Host) -> bool:
+    return target.accelerator == "cpu" or bool(host.gpus_for(target.accelerator))
+
+
+def expected_torch(
+    project: Project, target: Target, options: Options
+) -> tuple[Torch | None, Needs, tuple[str, ...]]:
+    """The torch that locking would give, its needs, and the notes on the manifest, from bundled data."""
+    from envkit.resolve.intent import read_intent
+    from envkit.resolve.preview import preview
+
+    intent = read_intent(project.request(target), options, target.source == "conda-forge")
+    torch, needed = preview(intent) if intent.family else (None, Needs())
+    return torch, needed, intent.notes
+
+
+def remembered_target(project: Project, given: str | None) -> Target | None:
+    """The named target. The one last installed counts only while the manifest still knows it."""
+    name = project.named_target(given)
+    is_usable = name and (is_named(given) or name in project.declared or built_in(name))
+    return project.target(name) if name and is_usable else None
+
+
+def is_named(given: str | None) -> bool:
+    return bool(given or os.environ.get("ENVKIT_TARGET"))
+
+
+def starter(project: Project, given: str | None) -> tuple[str, str]:
+    """A target's name, and a first manifest that declares it as this machine needs it."""
+    from envkit.manifest.starter import starter_text
+
+    host = probe()
+    if not (target := remembered_target(project, given)):
+        target = plain_target(host)
+        warn_of_choice(target, host)
+    settings = needs.settings_for(host, target.accelerator) if target.platform == host.platform else {}
+    settings.pop("base", None)
+    return target.name, starter_text(target.name, settings)
+
+
+def best_target(project: Project, host: Host) -> tuple[Target, str]:
+    """The best declared target that this machine can run, or else one derived from it; and why."""
+    best = needs.best_accelerator(host)
+    usable = [
+        declared.target
+        for declared in project.declared.values()
+        if declared.target.platform == host.platform and has_device(declared.target, host)
+    ]
+    # `platforms:` says nothing about GPUs, so its CPU target does not outrank one.
+    if not project.manifest.targets and best != "cpu":
+        usable = []
+    usable.sort(key=lambda t: (t.accelerator == "cpu", t.channel != "stable", t.accelerator != best))
+    if target := next((target for target in usable if _runs(project, target, host)), None):
+        reason = "the best declared target that this machine can run"
+    else:
+        target, reason = _derived(project, host)
+    warn_of_choice(target, host)
+    return target, reason
+
+
+def warn_of_choice(target: Target, host: Host) -> None:
+    for sentence in host.unknown:
+        progress.warn(sentence)
+    if host.login_node and target.accelerator == "cpu":
+        progress.warn(
+            f"this looks like a cluster's login node. It has no GPU, so the target is {target.name}. "
+            f"For the GPU nodes, name theirs: `envkit create --target {name_for(host.platform, 'cuda')}`."
+        )
+
+
+def plain_target(host: Host) -> Target:
+    """The built-in target for this machine's best device."""
+    if host.platform not in MACHINES.values():
+        why = f"envkit has targets for {', '.join(MACHINES.values())}."
+        raise UnfitMachineError(
+            f"there is no target for {host.platform}", why, "Lock here, and install elsewhere."
+        )
+    names = (name_for(host.platform, accelerator) for accelerator in (needs.best_accelerator(host), "cpu"))
+    return next(filter(None, map(built_in, names)))
+
+
+def _runs(project: Project, target: Target, host: Host) -> bool:
+    try:
+        lock = project.lock(target.name)
+        torch, needed = (lock.torch, lock.needs) if lock else expected_torch(project, target, Options())[:2]
+    except EnvkitError:
+        return True  # creating it will say what is wrong
+    return not shortfalls(target, torch, needed, host, with_gpu=True)
+
+
+def _derived(project: Project, host: Host) -> tuple[Target, str]:
+    from envkit.resolve.intent import read_intent
+
+    plain = project.target(plain_target(host).name)
+    if (
+        plain.accelerator not in ("cpu", "mps")
+        and read_intent(project.request(plain), Options(), False).wants_cpu
+    ):
+        return project.target(
+            name_for(host.platform, "cpu")
+        ), f"the manifest asks for a CPU build; --target {plain.name} overrules it"
+    return _for_gpu(project, plain, host), "derived from this machine's hardware"
+
+
+def _for_gpu(project: Project, plain: Target, host: Host) -> Target:
+    """Where the newest build does not suit the GPU, the name of a variant that does, such as linux-cu126."""
+    if plain.accelerator not in ("cuda", "rocm") or _runs(project, plain, host):
+        return plain
+    settings = needs.settings_for(host, plain.accelerator)
+    described = replace(plain, driver=settings.get("driver"), gpu=tuple(filter(None, [settings.get("gpu")])))
+    try:
+        torch, _, _ = expected_torch(project, described, Options())
+    except NoSolutionError as error:
+        raise UnfitMachineError(error.what, error.why, error.hint) from None
+    return project.target(name_for(host.platform, torch.variant)) if torch else plain
