@@ -47,11 +47,16 @@ def _anchor(href, text, attributes=""):
 
 
 class SimpleIndex(Server):
-    """PyPI, or any simple index: hashes and upload times, ranges, and no .metadata files."""
+    """PyPI, or any simple index: hashes, ranges, and no .metadata files.
+
+    Like a plain mirror, it gives no upload times. Set `has_upload_times`, or add a file with `uploaded`,
+    and every file has one.
+    """
 
     def __init__(self):
         super().__init__()
-        self._anchors = {}
+        self.has_upload_times = False
+        self._listed = {}
 
     @property
     def url(self):
@@ -61,23 +66,32 @@ class SimpleIndex(Server):
     def environ(self):
         return {"ENVKIT_PYPI_INDEX": self.url}
 
-    def add(self, wheel, uploaded=UPLOADED, yanked=False):
+    def add(self, wheel, uploaded=None, yanked=False):
         """List a Wheel, and return its URL."""
         return self.add_file(
             wheel.name, wheel.filename, wheel.content, uploaded, yanked, wheel.requires_python
         )
 
-    def add_file(self, project, filename, content, uploaded=UPLOADED, yanked=False, requires_python=""):
+    def add_file(self, project, filename, content, uploaded=None, yanked=False, requires_python=""):
         """List any file, such as an sdist, and return its URL."""
         url = self.put(f"/packages/{filename}", content)
-        attributes = f' data-upload-time="{uploaded}T12:00:00Z"' + ' data-yanked=""' * yanked
-        attributes += f' data-requires-python="{html.escape(requires_python)}"' * bool(requires_python)
-        anchors = self._anchors.setdefault(project, {})
-        anchors[filename] = _anchor(
-            f"{url}#sha256={hashlib.sha256(content).hexdigest()}", filename, attributes
-        )
-        self.put(f"/simple/{re.sub(r'[-_.]+', '-', project).lower()}/", lambda: "\n".join(anchors.values()))
+        attributes = ' data-yanked=""' if yanked else ""
+        if requires_python:
+            attributes += f' data-requires-python="{html.escape(requires_python)}"'
+        if uploaded:
+            self.has_upload_times = True
+        href = f"{url}#sha256={hashlib.sha256(content).hexdigest()}"
+        self._listed.setdefault(project, {})[filename] = (href, attributes, uploaded or UPLOADED)
+        self.put(f"/simple/{re.sub(r'[-_.]+', '-', project).lower()}/", lambda: self._page(project))
         return url
+
+    def _page(self, project):
+        anchors = []
+        for filename, (href, attributes, day) in self._listed[project].items():
+            if self.has_upload_times:
+                attributes += f' data-upload-time="{day}T12:00:00Z"'
+            anchors.append(_anchor(href, filename, attributes))
+        return "\n".join(anchors)
 
     def add_torch(
         self, version, platforms=(LINUX, ARM, MAC, WINDOWS), pythons=PYTHONS, requires=(), **listing
