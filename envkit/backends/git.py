@@ -1,0 +1,100 @@
+"""Everything that envkit asks of git."""
+
+import os
+import re
+import subprocess
+import tempfile
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from envkit.errors import EnvkitError
+from envkit.files import remove_tree
+from envkit.net.session import Session
+
+# A git hook sets these, and they would send a command to the user's repository in place of ours.
+_OUTER_REPOSITORY = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
+
+
+class GitError(EnvkitError):
+    """`why` holds git's own words."""
+
+
+class GitMissingError(EnvkitError):
+    pass
+
+
+def remote_files(session: Session, repository: str, ref: str, paths: Iterable[str]) -> dict[str, bytes]:
+    """Those of the paths that the repository has at the ref. Empty where it cannot be fetched."""
+    found: dict[str, bytes] = {}
+    if session.offline:
+        return found
+    remote, commit = session.credentials.with_login(repository), "FETCH_HEAD"
+    with tempfile.TemporaryDirectory(prefix="envkit-") as scratch, suppress(GitError, GitMissingError):
+        folder = Path(scratch)
+        _run(folder, "init", "--bare")
+        try:
+            _run(folder, "fetch", "--depth=1", "--", remote, ref or "HEAD")
+        except GitError:
+            if not re.fullmatch(r"[0-9a-f]+", ref):
+                raise
+            # A shortened commit can only be found in the whole history.
+            _run(folder, "fetch", "--", remote, "+refs/heads/*:refs/heads/*")
+            commit = ref
+        for path in paths:
+            with suppress(GitError):
+                found[path] = _run(folder, "cat-file", "blob", f"{commit}:{path}")
+    return found
+
+
+def check_out(session: Session, repository: str, commit: str, folder: Path) -> None:
+    """Fill an empty folder with a commit and its submodules. No login is left in it."""
+    remote = session.credentials.with_login(repository)
+    fetch = ("fetch", "--no-write-fetch-head")
+    _run(folder, "init")
+    _run(folder, "remote", "add", "--", "origin", repository)
+    # Many projects take their version from their tags.
+    _run(folder, *fetch, "--tags", "--", remote, "+refs/heads/*:refs/remotes/origin/*")
+    try:
+        _run(folder, "cat-file", "-e", commit)
+    except GitError:  # it is on no branch, as a pull request's commit may be
+        _run(folder, *fetch, "--", remote, commit)
+    _run(folder, "checkout", "--detach", commit)
+    _run(folder, "submodule", "update", "--init", "--recursive")
+    remove_tree(folder / ".git" / "logs")  # they quote the command, login included
+
+
+def files_at(root: Path, ref: str, folder: str) -> dict[str, bytes]:
+    """By name, the files that a folder under `root` held at a ref of the user's own repository."""
+
+    def ask(failure: str, *arguments: str) -> bytes:
+        try:
+            return _run(root, *arguments, is_users=True)
+        except GitError as error:
+            raise error.reworded(what=failure) from None
+
+    ask(f"{root} is not in a git repository", "rev-parse", "--git-dir")
+    verify = ("rev-parse", "--verify", "--quiet", "--end-of-options")
+    tree = ask(f"git knows no ref '{ref}'", *verify, f"{ref}^{{tree}}").decode().strip()
+    listing = ask(f"cannot list {ref}", "ls-tree", "-z", tree, f"{folder}/").decode(errors="replace")
+    return {
+        Path(path).name: ask(f"cannot read {ref}", "cat-file", "blob", blob)
+        for blob, path in re.findall(r"\d+ blob (\w+)\t([^\0]+)\0", listing)
+    }
+
+
+def _run(folder: Path, *arguments: str, is_users: bool = False) -> bytes:
+    environ = {name: value for name, value in os.environ.items() if is_users or name not in _OUTER_REPOSITORY}
+    try:
+        done = subprocess.run(
+            ["git", *arguments],
+            cwd=folder,
+            env=environ | {"GIT_TERMINAL_PROMPT": "0"},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+        )
+    except FileNotFoundError:
+        raise GitMissingError("git is not installed", hint="Install git.") from None
+    if done.returncode:
+        raise GitError(f"git {arguments[0]} failed", done.stderr.decode(errors="replace").strip())
+    return done.stdout
