@@ -1,12 +1,41 @@
-"""The last report of an environment. Cheap to import: `create` reads it when it has nothing to do."""
+"""The proofs kept with an environment. Cheap to import: `create` reads them when it has nothing to do."""
 
+import hashlib
+import json
+import platform
+from collections.abc import Iterable
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple, Self
 
-from envkit.files import read_versioned_json
+from envkit.files import read_versioned_json, sha256_of, write_atomically
+from envkit.secrets import redact
 
 REPORT_FILE = "report.json"
 REPORT_FORMAT = 1
+PROOFS_FOLDER = "proofs"
+PROOF_FORMAT = 1
+# A name added here makes `create` prove existing environments again.
+_BUILT_IN_CHECKS = ("training",)
+
+
+class ProofKey(NamedTuple):
+    """What a proof covered, or must cover."""
+
+    lock: str
+    """The lock's digest."""
+    checks: tuple[str, ...]
+    device: str | None
+    """None for the target's own."""
+    host: str
+
+    @classmethod
+    def here(cls, lock_digest: str, scripts: Iterable[Path] = (), device: str | None = None) -> Self:
+        """For this host, with the scripts as they are now."""
+        contents = {f"script:{sha256_of(path) if path.is_file() else 'missing'}" for path in scripts}
+        return cls(lock_digest, (*_BUILT_IN_CHECKS, *sorted(contents)), device, platform.node())
+
+    def covers(self, wanted: Self) -> bool:
+        return self._replace(checks=wanted.checks) == wanted and set(self.checks) >= set(wanted.checks)
 
 
 class LastProof(NamedTuple):
@@ -23,12 +52,37 @@ class LastProof(NamedTuple):
         return self.outcome in ("proved", "no-torch")
 
 
-def last_proof(state_dir: Path, digest: str) -> LastProof | None:
-    """None when there is no readable report about the lock with this digest."""
-    record = read_versioned_json(state_dir / REPORT_FILE, REPORT_FORMAT)
-    if not record or record.get("lock_digest") != digest:
+def keep(state_dir: Path, key: ProofKey, report: dict[str, Any]) -> None:
+    record = {"format": PROOF_FORMAT, "key": key._asdict(), "report": report}
+    for path, value in ((_path(state_dir, key), record), (state_dir / REPORT_FILE, report)):
+        write_atomically(path, "\n".join(map(redact, json.dumps(value, indent=2).splitlines())))
+
+
+def covering_proof(state_dir: Path, wanted: ProofKey) -> LastProof | None:
+    """The kept proof that covers `wanted`, whether it passed or not."""
+    record = read_versioned_json(_path(state_dir, wanted), PROOF_FORMAT) or {}
+    try:
+        is_covered = ProofKey(**record["key"]).covers(wanted)
+    except (KeyError, TypeError):
         return None
-    texts = [record.get(key) for key in ("summary", "when", "outcome")]
+    return _summarised(record.get("report"), wanted.lock) if is_covered else None
+
+
+def last_proof(state_dir: Path, digest: str) -> LastProof | None:
+    """The latest report about this lock from any host, to show. Decisions use `covering_proof`."""
+    return _summarised(read_versioned_json(state_dir / REPORT_FILE, REPORT_FORMAT), digest)
+
+
+def _path(state_dir: Path, key: ProofKey) -> Path:
+    """One file for each host and device, so that hosts sharing an environment keep their own."""
+    name = hashlib.sha256(repr((key.host, key.device)).encode()).hexdigest()[:16]
+    return state_dir / PROOFS_FOLDER / f"{name}.json"
+
+
+def _summarised(report: object, digest: str) -> LastProof | None:
+    if not isinstance(report, dict) or report.get("lock_digest") != digest:
+        return None
+    texts = [report.get(key) for key in ("summary", "when", "outcome")]
     if not all(isinstance(text, str) for text in texts):
         return None
-    return LastProof(record.get("proved") is True, *map(str, texts))
+    return LastProof(report.get("proved") is True, *map(str, texts))

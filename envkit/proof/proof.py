@@ -1,6 +1,5 @@
 """Prove an environment by training in it."""
 
-import json
 import re
 import time
 from collections.abc import Sequence
@@ -9,15 +8,12 @@ from pathlib import Path
 
 from envkit import progress
 from envkit.errors import InputError, did_you_mean
-from envkit.files import write_atomically
 from envkit.install.runtime import Runtime
-from envkit.proof import fit
+from envkit.proof import fit, history
 from envkit.proof.collect import Settings, collect
 from envkit.proof.evidence import Evidence
 from envkit.proof.findings import findings_in
-from envkit.proof.history import REPORT_FILE
 from envkit.proof.report import Check, Report
-from envkit.secrets import redact
 from envkit.targets import facts, host
 from envkit.targets.advisories import advisories_for
 from envkit.targets.needs import best_accelerator
@@ -38,11 +34,14 @@ def prove(
 ) -> Report:
     """Run the checks, and keep the report with the environment if it is envkit's."""
     settings = Settings(full=full, no_fallback=no_fallback, scripts=scripts, seeds=seeds, timeout=timeout)
+    lock = runtime.lock
+    other_device = None if lock and device == lock.target.device else device
+    # Taken first: a script that is edited while the checks run has not been proved.
+    key = history.ProofKey.here(lock.digest, scripts, other_device) if lock else None
     report, _ = examine(runtime, device, settings)
-    if runtime.state_dir:
+    if key and runtime.state_dir:
         try:
-            text = json.dumps(report.to_json(), indent=2)
-            write_atomically(runtime.state_dir / REPORT_FILE, "\n".join(map(redact, text.splitlines())))
+            history.keep(runtime.state_dir, key, report.to_json())
         except OSError as error:
             progress.warn(f"the report was not kept in {runtime.state_dir}: {error.strerror}")
     return report
