@@ -101,6 +101,11 @@ class Lock:
     variables: dict[str, str] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     """Every way in which the lock departs from the manifest's words."""
+    no_build_isolation: tuple[str, ...] = ()
+    build_index: str | None = None
+    """The manifest's --index-url, from which builds take their own requirements."""
+    stored: bytes | None = field(default=None, init=False, compare=False, repr=False)
+    """The file that it was read from. `replace` drops it, so only an unchanged lock keeps its bytes."""
 
     @cached_property
     def digest(self) -> str:

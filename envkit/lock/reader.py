@@ -41,6 +41,10 @@ class ForeignLockError(InputError):
     pass
 
 
+class NewerLockError(InputError):
+    pass
+
+
 def shown(path: Path) -> str:
     return Path(path.parent.name, path.name).as_posix()
 
@@ -130,7 +134,7 @@ def parse_lock(raw: bytes, name: str) -> Lock:
             hint = f"Install it with `envkit create --lockfile {name}`, or move it away."
             raise ForeignLockError(f"{name} was not written by envkit", hint=hint)
         if int(custom["envkit_format"]) > NEWEST_FORMAT:
-            raise InputError(
+            raise NewerLockError(
                 f"{name} was written by a newer envkit",
                 f"It has format {custom['envkit_format']}; this envkit reads up to {NEWEST_FORMAT}.",
                 "Upgrade envkit.",
@@ -147,6 +151,7 @@ def parse_lock(raw: bytes, name: str) -> Lock:
         raise damaged("Part of it is missing or out of place.") from None
     if lock.digest != stated:
         raise damaged(f"Its {len(lock.packages)} packages do not match the digest that it was written with.")
+    object.__setattr__(lock, "stored", raw)
     return lock
 
 
@@ -188,4 +193,5 @@ def _lock(document: dict[str, Any], custom: dict[str, str]) -> Lock:
         miniforge=miniforge and Installer(**miniforge),
         variables=ours("variables", {}),
         notes=tuple(ours("notes", ())),
+        no_build_isolation=tuple(s.split()[1] for s in ours("asked", {}).get("settings", ()) if " " in s),
     )

@@ -58,6 +58,8 @@ def dump_yaml(value: object) -> str:
 
 
 def render(lock: Lock) -> str:
+    if lock.stored is not None:
+        return lock.stored.decode()
     local = [package for package in lock.packages if package.is_local]
     ours = {
         "target": lock.target.to_json(),

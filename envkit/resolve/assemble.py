@@ -29,6 +29,7 @@ def assemble(request: Request, solution: Solution, pins: Pins, registries: Regis
         channels=tuple(map(strip_credentials, intent.channels)),
         asked=request.summary(),
         options=intent.options,
+        no_build_isolation=request.no_build_isolation,
         miniforge=installer_for(target),
         variables=target.variables | request.variables,
         notes=tuple(sorted({redact(note) for note in (*intent.notes, *_source_notes(packages))})),
