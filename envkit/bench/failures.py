@@ -2,11 +2,11 @@
 
 import re
 
-from envkit.bench.job import last_event
 from envkit.bench.plan import Plan
-from envkit.errors import EXIT_NOT_PROVED, EnvkitError, InputError
+from envkit.errors import EnvkitError, InputError
 from envkit.install.runtime import Runtime
-from envkit.proof.child import Transcript
+from envkit.proof.report import DeviceAbsentError
+from envkit.proof.runner import Transcript
 
 _OUT_OF_MEMORY = re.compile(
     r"out of memory|OutOfMemory|MemoryError|(can't|cannot|unable to) allocate|not enough memory|bad_alloc"
@@ -22,22 +22,11 @@ _WRONG_SHAPE = re.compile(
 _KILLED = (-9, 128 + 9)
 
 
-class DeviceAbsentError(EnvkitError):
-    exit_code = EXIT_NOT_PROVED
-
-
 def training_failure(transcript: Transcript, runtime: Runtime, plan: Plan, has_device: bool) -> EnvkitError:
-    failure = _diagnose(transcript, runtime, plan, has_device)
-    if printed := transcript.printed().strip():
-        failure.add_note(f"The job printed:\n{printed[-4000:]}")  # shown by --verbose
-    return failure
-
-
-def _diagnose(transcript: Transcript, runtime: Runtime, plan: Plan, has_device: bool) -> EnvkitError:
-    if refusal := last_event(transcript, "refusal"):
+    if missing := transcript.last("missing"):
+        return _missing(missing["modules"], runtime)
+    if refusal := transcript.last("refusal"):
         kind, what, why = refusal["kind"], refusal["what"], _beginning(refusal["why"])
-        if kind == "missing":
-            return _missing(what.split(), runtime)
         if kind != "device":
             return (InputError if kind == "input" else EnvkitError)(what, why, refusal["hint"])
         if has_device:
@@ -47,7 +36,7 @@ def _diagnose(transcript: Transcript, runtime: Runtime, plan: Plan, has_device: 
             "This machine has no such device, so nothing was measured.",
             "Run this on the machine with the GPU, or measure this one's CPU with `--device cpu`.",
         )
-    text: str = last_event(transcript, "exception").get("text", "")
+    text: str = transcript.last("exception").get("text", "")
     if "UnreadableImage: " in text:
         image = text.rpartition("UnreadableImage: ")[2].strip()
         return InputError("an image cannot be read", image, "Replace it, or move it out of the folder.")
@@ -72,7 +61,9 @@ def _diagnose(transcript: Transcript, runtime: Runtime, plan: Plan, has_device: 
 
 
 def cause(transcript: Transcript) -> str:
-    if raised := last_event(transcript, "exception"):
+    if missing := transcript.last("missing"):
+        return f"The environment lacks {', '.join(missing['modules'])}."
+    if raised := transcript.last("exception"):
         return _beginning(raised["text"])
     ending = transcript.printed().strip().splitlines()[-5:]
     return "\n".join([f"Python ended early, with the exit code {transcript.exit_code}.", *ending])

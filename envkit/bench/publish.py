@@ -4,7 +4,7 @@ from pathlib import Path
 
 from envkit.bench import store
 from envkit.bench.failures import cause
-from envkit.bench.job import last_event, run_job
+from envkit.bench.job import run_bench_job
 from envkit.bench.model import Run
 from envkit.errors import EnvkitError
 from envkit.install.runtime import Runtime
@@ -12,7 +12,9 @@ from envkit.install.runtime import Runtime
 DEFAULT_PROJECT = "envkit-bench"
 
 
-def publish(runtime: Runtime, run: Run, saved: Path, entity: str | None, project: str | None) -> str:
+def publish(
+    runtime: Runtime, offline: bool, run: Run, saved: Path, entity: str | None, project: str | None
+) -> str:
     """A sentence that says where the run went."""
     record = store.to_json(run)
     init = {
@@ -25,7 +27,7 @@ def publish(runtime: Runtime, run: Run, saved: Path, entity: str | None, project
         "config": run.settings | {key: record[key] for key in ("hardware", "software", "lock")},
     }
     request = {
-        "job": "publish",
+        "task": "publish",
         "needs": ["wandb"],
         "init": init,
         "history": [
@@ -35,14 +37,14 @@ def publish(runtime: Runtime, run: Run, saved: Path, entity: str | None, project
         "summary": {key: record[key] for key in ("score", "unit", "peak_memory_bytes", "failure")},
         "exit_code": 0 if run.score else 1,
     }
-    transcript = run_job(runtime, "Logging to Weights & Biases", request)
-    if not last_event(transcript, "end"):
+    transcript = run_bench_job(runtime, offline, "Logging to Weights & Biases", request)
+    if not transcript.last("end"):
         raise EnvkitError(
             "the run is saved, but was not logged to Weights & Biases",
             cause(transcript),
             "Check --entity and --project, and log in with `wandb login`, or set WANDB_MODE=offline.",
         )
-    logged = last_event(transcript, "logged")
+    logged = transcript.last("logged")
     if logged["offline"]:
         return f"Logged offline. `wandb sync` uploads {Path(logged['place']).parent}"
     return f"Logged to {logged['place']}" if logged["place"] else "Not logged: wandb is disabled."

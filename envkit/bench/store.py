@@ -3,6 +3,7 @@
 import math
 import os
 import re
+import tempfile
 from collections.abc import Sequence
 from dataclasses import MISSING, asdict, fields, is_dataclass
 from pathlib import Path
@@ -24,8 +25,6 @@ def to_json(run: Run) -> dict[str, Any]:
 
 def check_writable(folder: Path) -> None:
     """Fail now, not after the training, if a run cannot be saved there."""
-    import tempfile
-
     try:
         nearest = next(place for place in (folder, *folder.absolute().parents) if place.exists())
         tempfile.TemporaryFile(dir=nearest).close()

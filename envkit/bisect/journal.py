@@ -20,7 +20,7 @@ FORMAT = 1
 
 class Journal:
     def __init__(self, folder: Path, question: object) -> None:
-        """What was learnt about another question is dropped."""
+        """A journal that was kept for a different `question` is cleared."""
         self._folder, self._file = folder, folder / "journal.json"
         self._key = hashlib.sha256(json.dumps(question, sort_keys=True).encode()).hexdigest()
         self.steps: dict[str, Step] = {}
@@ -34,7 +34,7 @@ class Journal:
         self._scratch = elsewhere / f"bisect-{name}" if elsewhere else folder / "e"
 
     def fresh_prefix(self) -> Path:
-        """What a killed run left goes first."""
+        """Where to install the next nightly, cleared of what a killed run left there."""
         remove_tree(self._scratch)
         return self._scratch
 

@@ -5,36 +5,23 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from envkit import progress
+from envkit.bisect.culprit import Culprit, Nightly
 from envkit.bisect.journal import Journal, journal_for
 from envkit.bisect.nightlies import Nightlies
 from envkit.bisect.trial import BAD, GOOD, INCOHERENT, SKIPPED, Step, Trial, device_absent
 from envkit.errors import EnvkitError, InputError, NoSolutionError
 from envkit.lock.model import Lock
+from envkit.manifest.request import Request
+from envkit.net.session import Session
 from envkit.secrets import redact
 from envkit.targets import host
 from envkit.targets.target import Target
-from envkit.workspace import target_choice as fitness
 from envkit.workspace.project import Project
-
-
-@dataclass(frozen=True)
-class Nightly:
-    day: str
-    lock: Lock
-    step: Step
-
-
-@dataclass(frozen=True)
-class Culprit:
-    last_good: Nightly
-    first_bad: Nightly
-    untested: list[str]
-    """Days between the two that were skipped, any of which may be the first bad one."""
-    steps: dict[str, Step]
-    """By day, in the order taken."""
+from envkit.workspace.target_choice import check_machine, check_platform, has_device
 
 
 def bisect(
+    session: Session,
     project: Project,
     target: Target,
     good: str,
@@ -49,11 +36,11 @@ def bisect(
             "Give --good the earlier date. To find a fix, give a command that passes while the fault lasts."
         )
         raise InputError(f"--good {good} is not before --bad {bad}", hint=hint)
-    fitness.check_platform(Lock(target, ()), "run the same command.")
+    check_platform(Lock(target, ()), "run the same command.")
     machine = host.probe()
     request, lock = project.request(target), project.lock(target.name)
     nightlies = Nightlies(request, lock, good, bad)
-    if not (trial.command or trial.device or fitness.has_device(target, machine) or machine.unknown):
+    if not (trial.command or trial.device or has_device(target, machine) or machine.unknown):
         raise device_absent(target.device)
     question = [target.to_json(), request.summary(), lock and lock.digest, good, bad, trial.fingerprint()]
     with journal_for(project, target.name, question) as journal:
@@ -61,7 +48,9 @@ def bisect(
             journal.clear()
         elif journal.steps:
             progress.say(f"Resuming, with {len(journal.steps)} days known. --restart starts afresh.")
-        culprit = _Search(project, machine, nightlies, journal, trial, skip).between(good, bad)
+        culprit = _Search(session, project, request, machine, nightlies, journal, trial, skip).between(
+            good, bad
+        )
         journal.clear()
         return culprit
 
@@ -75,7 +64,9 @@ def next_day(days: list[str], untestable: Collection[str]) -> str | None:
 
 @dataclass(frozen=True)
 class _Search:
+    session: Session
     project: Project
+    request: Request
     machine: host.Host
     nightlies: Nightlies
     journal: Journal
@@ -100,10 +91,10 @@ class _Search:
             progress.say(f"{left} left between {low} and {high}: about {left.bit_length()} more to install")
             self._try(day)
         last_good, first_bad = (Nightly(day, self._lock(day), steps[day]) for day in (low, high))
-        return Culprit(last_good, first_bad, untested, steps)
+        return Culprit(self.request, last_good, first_bad, untested, steps)
 
     def _end(self, asked: str, expected: str, after: str = "") -> str:
-        """The day that stands for an end: itself, unless it has no coherent set."""
+        """The day to test as one end of the range: `asked`, or a near one if that has no coherent set."""
         failures = []
         for day in self.nightlies.stand_ins(asked, later_first=expected == BAD):
             if day <= after or day in self.skip:
@@ -152,13 +143,13 @@ class _Search:
                 return
             self._test(day, lock)
         except EnvkitError as error:
-            error.hint += f"\nThe same command goes on from here. To pass over this day, add --skip {day}."
-            raise
+            resume = f"The same command goes on from here. To pass over this day, add --skip {day}."
+            raise error.reworded(hint=f"{error.hint}\n{resume}") from error
 
     def _test(self, day: str, lock: Lock) -> Step:
-        fitness.check_machine(lock, self.machine, with_gpu=self.trial.device != "cpu")
+        check_machine(lock, self.machine, with_gpu=self.trial.device != "cpu")
         progress.say(f"Testing {day}: torch {lock.family()['torch'].version}")
-        step = self.trial.run(lock, self.journal.fresh_prefix(), self.project.root)
+        step = self.trial.run(self.session, lock, self.journal.fresh_prefix(), self.project.root)
         self.journal.record(day, step)
         progress.say(f"{day} is {step.verdict}: {step.detail}")
         return step

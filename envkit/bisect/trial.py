@@ -5,8 +5,6 @@ import re
 import shutil
 import signal
 import subprocess
-import sys
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -16,6 +14,10 @@ from envkit.install.installer import install
 from envkit.install.layout import site_packages
 from envkit.install.runtime import Runtime, runtime_of_prefix
 from envkit.lock.model import Lock
+from envkit.net.session import Session
+from envkit.proof.proof import prove
+from envkit.proof.report import DeviceAbsentError
+from envkit.proof.runner import stop_group
 
 GOOD, BAD, SKIPPED, INCOHERENT = "good", "bad", "skipped", "incoherent"
 CANNOT_TEST = 125
@@ -52,7 +54,7 @@ class Trial:
         folder = str(Path.cwd()) if self.command else ""
         return [self.command, self.device, self.full, self.timeout, folder, code]
 
-    def run(self, lock: Lock, prefix: Path, root: Path) -> Step:
+    def run(self, session: Session, lock: Lock, prefix: Path, root: Path) -> Step:
         prefix.mkdir(parents=True)
         try:
             installation = install(lock, prefix, root)
@@ -66,8 +68,6 @@ class Trial:
             remove_tree(prefix)
 
     def _verify(self, runtime: Runtime) -> tuple[str, str]:
-        from envkit.proof.proof import prove
-
         report = prove(runtime, self.device, full=self.full, scripts=self.scripts, timeout=self.timeout)
         if report.exit_code == EXIT_NOT_PROVED:
             raise device_absent(report.wanted_device)
@@ -80,22 +80,20 @@ class Trial:
             hint = "Check its name. A script needs its interpreter, as in `-- python train.py`."
             raise InputError(f"there is no program {name} in the environment or on PATH", hint=hint)
         # A group of its own lets a hung job's workers be ended with it.
-        grouped = bool(self.timeout) and sys.platform != "win32"
         process = subprocess.Popen(
             [program, *arguments],
             env=runtime.environ,
             stdin=subprocess.DEVNULL,
             stdout=_STDERR,
-            start_new_session=grouped,
+            start_new_session=bool(self.timeout),
         )
         try:
             code = process.wait(self.timeout)
         except subprocess.TimeoutExpired:
             return BAD, f"no end within {self.timeout} s"
         finally:
-            if sys.platform != "win32" and grouped:
-                with suppress(ProcessLookupError, PermissionError):
-                    os.killpg(process.pid, signal.SIGKILL)
+            if self.timeout:
+                stop_group(process)
             process.kill()
             process.wait()
         if code in _STOPPED:
@@ -105,12 +103,10 @@ class Trial:
 
 
 def device_absent(device: str) -> EnvkitError:
-    error = EnvkitError(
+    return DeviceAbsentError(
         f"this machine has no {device} device, so verify cannot judge a nightly on it",
         hint="Bisect on a machine that has one, or pass --device cpu, or give a command after --.",
     )
-    error.exit_code = EXIT_NOT_PROVED
-    return error
 
 
 def _commit(prefix: Path, package: str) -> str | None:

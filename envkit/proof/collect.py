@@ -1,52 +1,33 @@
 """Run the planned steps, starting again after a crash, and gather the evidence."""
 
-import re
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from envkit import progress
 from envkit.proof import judge, plan
-from envkit.proof.child import Transcript, run_job
 from envkit.proof.evidence import Evidence
-from envkit.proof.plan import Batch, Step
+from envkit.proof.plan import Batch, CheckPlan, Step
 from envkit.proof.report import Check
+from envkit.proof.runner import Event, Transcript, run_job
 
 MPS_FALLBACK = "PYTORCH_ENABLE_MPS_FALLBACK"
-_FELL_BACK = re.compile(r"The operator '([^']+)' is not currently supported on the MPS backend")
 _MAKERS = {"cuda": "NVIDIA or AMD GPU", "mps": "Apple GPU", "xpu": "supported Intel GPU"}
 
 
-@dataclass(frozen=True)
-class Settings:
-    full: bool = False
-    import_orders: bool = False
-    no_fallback: bool = False
-    scripts: Sequence[Path] = ()
-    seeds: int = 1
-    timeout: float | None = None
-
-
-def collect(evidence: Evidence, settings: Settings) -> None:
-    lock = evidence.runtime.lock
-    batches = plan.batches(
-        torch=not lock or lock.torch is not None,
-        full=settings.full,
-        import_orders=settings.import_orders,
-        scripts=bool(settings.scripts),
-    )
+def collect(evidence: Evidence, asked: CheckPlan) -> None:
+    batches = asked.batches(evidence.expects_torch)
     names = {step.name for batch in batches for step in batch.setup + batch.steps}
     with progress.task(f"Checking on {evidence.wanted_device}", len(names)) as advance:
-        collector = _Collector(evidence, settings, advance)
+        collector = _Collector(evidence, asked, advance)
         for batch in batches:
             collector.run(batch)
     evidence.checks = judge.worst_of_each(evidence.checks)
 
 
 class _Collector:
-    def __init__(self, evidence: Evidence, settings: Settings, advance: progress.Advance) -> None:
-        self.evidence, self.settings, self.advance = evidence, settings, advance
+    def __init__(self, evidence: Evidence, asked: CheckPlan, advance: progress.Advance) -> None:
+        self.evidence, self.asked, self.advance = evidence, asked, advance
         self.started: set[str] = set()
         self.stopped_by = ""
 
@@ -68,11 +49,12 @@ class _Collector:
         slow = {step.name for step in steps if step.slow}
         usual = plan.CPU_SECONDS if self.evidence.wanted_kind == "cpu" else plan.GPU_SECONDS
 
-        def on_step(name: str | None) -> float:
+        def on_step(step: Event) -> float:
+            name = step.get("name")
             if name and name not in self.started:
                 self.started.add(name)
                 self.advance(1)
-            return self.settings.timeout or (plan.SLOW_SECONDS if name in slow else usual)
+            return self.asked.timeout or (plan.SLOW_SECONDS if name in slow else usual)
 
         return run_job(self.evidence.runtime.python, self._environ(), self._request(steps), on_step)
 
@@ -80,15 +62,16 @@ class _Collector:
         evidence = self.evidence
         maker = _MAKERS.get(evidence.wanted_kind)
         return {
+            "job": "verify",
             "steps": [asdict(step) for step in steps],
             "device": evidence.device.get("id", evidence.wanted_device),
             "found": evidence.device,
             # torch is still asked: a probe can miss a GPU, as on Jetson boards.
             "absent": f"this machine has no {maker}" if maker and not evidence.wanted_gpus else None,
-            "seeds": self.settings.seeds,
-            "no_fallback": self.settings.no_fallback,
-            "scripts": [str(script.absolute()) for script in self.settings.scripts],
-            "cwd": str(Path.cwd()) if self.settings.scripts else None,
+            "seeds": self.asked.seeds,
+            "no_fallback": self.asked.no_fallback,
+            "scripts": [str(script.absolute()) for script in self.asked.scripts],
+            "cwd": str(Path.cwd()) if self.asked.scripts else None,
         }
 
     def _environ(self) -> dict[str, str]:
@@ -99,18 +82,17 @@ class _Collector:
             dropped.add("PYTHONDONTWRITEBYTECODE")
         environ = {name: value for name, value in runtime.environ.items() if name not in dropped}
         if self.evidence.wanted_kind == "mps":
-            environ[MPS_FALLBACK] = "0" if self.settings.no_fallback else environ.get(MPS_FALLBACK, "1")
+            environ[MPS_FALLBACK] = "0" if self.asked.no_fallback else environ.get(MPS_FALLBACK, "1")
         return environ | {"PYTHONUNBUFFERED": "1"}
 
     def _take_in(self, transcript: Transcript, setup: tuple[Step, ...]) -> None:
         evidence = self.evidence
-        for event in transcript.events:
-            if event["event"] == "facts":
-                evidence.facts = event["facts"] | evidence.facts
+        for event in transcript.all("facts"):
+            evidence.facts = event["facts"] | evidence.facts
         checks = list(judge.verdicts(transcript, evidence.device.get("id", evidence.wanted_device)))
         evidence.checks += checks
         if evidence.device.get("id") == "mps":
-            evidence.fallbacks += _FELL_BACK.findall(transcript.printed())
+            evidence.fallbacks += transcript.mps_fallbacks
         essential = {step.name for step in setup} | {plan.PYTHON.name}
         broken = [check for check in checks if check.status == "failed" and check.figure is None]
         if fatal := next((check for check in broken if check.name in essential), None):

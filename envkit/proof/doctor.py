@@ -6,13 +6,12 @@ from typing import Any
 
 from envkit import __version__
 from envkit.install.runtime import Runtime
-from envkit.proof.collect import Settings
 from envkit.proof.evidence import Evidence, Installed
+from envkit.proof.plan import CheckPlan
 from envkit.proof.proof import examine
 from envkit.proof.report import Finding, Report
 from envkit.targets.host import Host
-from envkit.targets.needs import declaration, settings_for
-from envkit.targets.target import MACHINES, built_in
+from envkit.targets.needs import declaration, settings_for, target_for
 
 DOCTOR_FORMAT = 1
 # Only these are shown: the rest of the environment may hold secrets.
@@ -57,10 +56,9 @@ class Diagnosis:
 
 
 def diagnose(runtime: Runtime, device: str | None = None, *, timeout: float | None = None) -> Diagnosis:
-    report, evidence = examine(runtime, device, Settings(import_orders=True, timeout=timeout))
+    report, evidence = examine(runtime, device, CheckPlan(import_orders=True, timeout=timeout))
     host = evidence.host
-    settings = settings_for(host) if host.platform in MACHINES.values() else None
-    target = declaration("this-machine", settings) if settings and built_in(settings["base"]) else None
+    target = declaration("this-machine", settings_for(host)) if target_for(host) else None
     return Diagnosis(_machine(host), _environment(evidence), report.findings, target, host, report)
 
 

@@ -76,6 +76,10 @@ class Evidence:
     """Operators that torch said it moved from MPS to the CPU."""
 
     @property
+    def expects_torch(self) -> bool:
+        return not self.runtime.lock or self.runtime.lock.torch is not None
+
+    @property
     def packages(self) -> dict[str, Installed]:
         return {name: Installed(name, **found) for name, found in self.facts.get("packages", {}).items()}
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from packaging.requirements import InvalidRequirement, Requirement
@@ -11,6 +12,9 @@ from envkit.lock.model import Package
 from envkit.proof.evidence import Evidence, Installed, same_release
 from envkit.proof.report import Check
 from envkit.targets import facts
+from envkit.targets.fit import shortfalls
+from envkit.targets.host import Gpu
+from envkit.targets.needs import Needs
 
 NOT_ON_MPS = r"The operator '([^']+)' is not currently implemented for the MPS device"
 
@@ -26,7 +30,7 @@ def lock_check(evidence: Evidence) -> Check:
     return counted("lock", drift(evidence), f"as locked: {', '.join(lock.family())}")
 
 
-def drift(evidence: Evidence) -> list[str]:
+def drift(evidence: Evidence, count_outside: bool = True) -> list[str]:
     lock, problems = evidence.runtime.lock, []
     if not lock or not lock.torch or "packages" not in evidence.facts:
         return []
@@ -36,7 +40,8 @@ def drift(evidence: Evidence) -> list[str]:
         if not found:
             problems.append(f"{name} {locked.version} is locked but not installed")
         elif not Path(found.folder).parent.resolve().is_relative_to(prefix) and not locked.editable:
-            problems.append(f"{name} comes from {found.folder}, outside the environment")
+            if count_outside:
+                problems.append(f"{name} comes from {found.folder}, outside the environment")
         elif other := _other_version(found, locked):
             problems.append(f"{name} is {other}, but the lock has {locked.version}")
         elif locked.manager == "conda" and found.replaced_by_wheel:
@@ -115,7 +120,7 @@ def build_check(evidence: Evidence) -> Check | None:
         return None
     if not gpu_architectures(evidence) and not evidence.host.driver:
         return Check("device.build", "skipped", "no GPU architecture or driver is known")
-    problems = [problem for problem in (missing_kernels(evidence), old_driver(evidence)) if problem]
+    problems = [f"the {evidence.variant} build {each}" for each in gpu_shortfalls(evidence).values()]
     driver = [f"driver {evidence.host.driver}"] if evidence.host.driver else []
     hardware = " and ".join([*gpu_architectures(evidence), *driver])
     return counted("device.build", problems, f"the {evidence.variant} build covers {hardware}")
@@ -128,34 +133,27 @@ def gpu_architectures(evidence: Evidence) -> list[str]:
     return sorted({gpu.architecture for gpu in gpus if gpu.architecture})
 
 
-def missing_kernels(evidence: Evidence) -> str | None:
-    gpus, variant = gpu_architectures(evidence), evidence.variant
-    if not evidence.torch or not gpus:
-        return None
-    if "built_for" in evidence.device:
-        # sm_90a is a flavour of sm_90, and gfx90a:xnack- of gfx90a.
-        built = tuple(
-            re.sub(r"(?<=_\d\d)[af]$|(?<=_\d{3})[af]$|:.*", "", a) for a in evidence.device["built_for"]
-        )
-    else:
-        built = facts.architectures(variant, evidence.torch.version, evidence.host.platform) or ()
-    if not built or any("generic" in name for name in built):
-        return None
-    # The driver compiles PTX, listed as compute_90, for any later GPU.
-    ptx = [facts.numbers(name) for name in built if name.startswith("compute_")]
-    if any(facts.covers(built, gpu, variant) or any(p <= facts.numbers(gpu) for p in ptx) for gpu in gpus):
-        return None
-    return f"the {variant} build has no kernels for {', '.join(gpus)}, only for {' '.join(built)}"
+def gpu_shortfalls(evidence: Evidence) -> dict[str, str]:
+    """By part: driver or kernels. What torch told of itself and the device overrides the data and probes."""
+    variant, host, device = evidence.variant, evidence.host, evidence.device
+    accelerator = facts.accelerator_of(variant)
+    gpus = [Gpu(accelerator, "", name) for name in gpu_architectures(evidence)] or [Gpu(accelerator, "")]
+    host = replace(host, gpus=tuple(gpus), driver_cuda=device.get("driver_cuda", host.driver_cuda))
+    needs = Needs(driver=facts.minimum_driver(variant, host.platform), gpus=_built_for(evidence))
+    return {
+        each.part: f"{each}, only for {' '.join(needs.gpus)}" if each.part == "kernels" else str(each)
+        for each in shortfalls(needs, variant, host)
+    }
 
 
-def old_driver(evidence: Evidence) -> str | None:
-    driver, variant = evidence.host.driver, evidence.variant
-    floor = facts.minimum_driver(variant, evidence.host.platform)
-    if not driver or not floor or facts.numbers(driver) >= facts.numbers(floor):
-        return None
-    if (evidence.device.get("driver_cuda") or 0) >= facts.variant_order(variant)[0]:
-        return None  # NVIDIA's forward compatibility package is in use
-    return f"the {variant} build needs NVIDIA driver {floor} or later, not {driver}"
+def _built_for(evidence: Evidence) -> tuple[str, ...]:
+    """The architectures with kernels; empty when they are not known, or any will do."""
+    if (listed := evidence.device.get("built_for")) is None:
+        version = evidence.torch.version if evidence.torch else ""
+        return facts.architectures(evidence.variant, version, evidence.host.platform) or ()
+    # sm_90a is a flavour of sm_90, and gfx90a:xnack- of gfx90a.
+    built = tuple(re.sub(r"(?<=_\d\d)[af]$|(?<=_\d{3})[af]$|:.*", "", name) for name in listed)
+    return () if any("generic" in name for name in built) else built
 
 
 def fallback_check(evidence: Evidence, forbidden: bool) -> Check | None:

@@ -4,8 +4,8 @@ import re
 import signal
 from collections.abc import Iterable, Iterator
 
-from envkit.proof.child import Transcript
-from envkit.proof.report import Check
+from envkit.proof.report import Cause, Check
+from envkit.proof.runner import OLD_PYTHON, Transcript
 from envkit.proof.tolerances import tolerance
 
 _KEPT_LINES = 60
@@ -26,35 +26,27 @@ def verdicts(transcript: Transcript, device: str) -> Iterator[Check]:
                 yield Check(name, "skipped", detail)
             case "error":
                 printed = transcript.printed(open_checks[-1][1], event["printed"])
-                output = _tail(printed) + "\n" + _tail(event["traceback"])
-                yield Check(name, "failed", _first_line(detail), output=output.strip() or detail)
-            case "program":
+                output = f"{_tail(printed)}\n{_tail(event['traceback'])}".strip() or detail
+                yield Check(name, "failed", _first_line(detail), output=output, cause=event.get("cause"))
+            case "program" if event["exit_code"]:
                 printed = transcript.printed(open_checks[-1][1], event["printed"])
-                yield (
-                    _ended(name, event["exit_code"], printed)
-                    if event["exit_code"]
-                    else Check(name, "passed", detail)
-                )
+                yield _ended(name, event["exit_code"], printed)
             case "result" if "measure" in event:
                 limit = tolerance(event["measure"], device)
                 yield Check(
                     name, "passed" if event["figure"] <= limit else "failed", detail, event["figure"], limit
                 )
-            case "result":
+            case "result" | "program":
                 yield Check(name, "passed", detail)
-    if transcript.exit_code == 0 and ran_to_the_end(transcript):
+    if transcript.exit_code == 0 and transcript.last("end"):
         return
     last = ("exit", transcript.events[-1]["printed"]) if transcript.events else ("python", 0)
     name, start = open_checks[-1] if open_checks else last
     if transcript.exit_code is None:
         detail = f"hung: no progress in {transcript.patience:g} s{_place(transcript.printed(start))}"
-        yield Check(name, "failed", detail, output=_tail(transcript.printed(start)))
+        yield Check(name, "failed", detail, output=_tail(transcript.printed(start)), cause="hung")
     else:
         yield _ended(name, transcript.exit_code, transcript.printed(start))
-
-
-def ran_to_the_end(transcript: Transcript) -> bool:
-    return any(event["event"] == "end" for event in transcript.events)
 
 
 def worst_of_each(checks: Iterable[Check]) -> list[Check]:
@@ -73,15 +65,16 @@ def _ended(name: str, exit_code: int, printed: str) -> Check:
     # Python's dump of the stack would push the library's own last words out of view.
     said, marker, stack = printed.partition("Fatal Python error:")
     output = "\n".join([_tail(said), *(marker + stack).splitlines()[:12]]).strip()
+    cause: Cause = "old-python" if (name, exit_code) == ("python", OLD_PYTHON) else "exited"
     if exit_code < 0 or exit_code in _WINDOWS_CRASHES:
-        detail = f"crashed with {_crash_name(exit_code)}{_place(stack)}"
+        cause, detail = "crashed", f"crashed with {_crash_name(exit_code)}{_place(stack)}"
     else:
         # torchrun signs off with a rule of equals signs.
         worded = [line for line in _tail(said).splitlines() if re.search(r"\w", line)]
         last_words = _first_line(worded[-1]) if worded else ""
         detail = f"exited with code {exit_code}" if exit_code else "exited before it had finished"
         detail += f": {last_words}" if last_words else ""
-    return Check(name, "failed", detail, output=output or detail)
+    return Check(name, "failed", detail, output=output or detail, cause=cause)
 
 
 def _crash_name(exit_code: int) -> str:

@@ -1,6 +1,8 @@
 """Which steps run, and which of them share a process."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 # How long a step may be silent before it counts as hung.
 CPU_SECONDS = 60
@@ -26,9 +28,9 @@ QUICK = (
     Step("numpy.round-trip", "companions.numpy_round_trip"),
     Step("numpy.blas", "companions.numpy_blas"),
     Step("torchvision", "companions.torchvision_checks"),
-    Step("cnn", "training.cnn"),
-    Step("transformer", "training.transformer"),
-    Step("sgd", "training.sgd"),
+    Step("cnn", "training.checks.cnn"),
+    Step("transformer", "training.checks.transformer"),
+    Step("sgd", "training.checks.sgd"),
 )
 FULL = (
     Step("autocast", "features.autocast"),
@@ -36,10 +38,10 @@ FULL = (
     Step("checkpoint", "features.checkpoint"),
     Step("torchaudio", "companions.torchaudio_checks"),
     Step("operator", "sweep.sweep"),
-    Step("other-devices", "training.other_devices"),
+    Step("other-devices", "training.checks.other_devices"),
     Step("compile", "compiled.compile_and_run", slow=True),
 )
-TRAINER = Step("trainer", "trainer.train_bert")
+TRAINER = Step("trainer", "training.trainer.train_bert")
 IMPORT_ORDERS = Step("import-order", "programs.import_orders", slow=True)
 DISTRIBUTED = Step("ddp", "programs.distributed", slow=True)
 SCRIPTS = Step("script", "programs.scripts", slow=True)
@@ -53,13 +55,25 @@ class Batch:
     steps: tuple[Step, ...]
 
 
-def batches(*, torch: bool, full: bool, import_orders: bool, scripts: bool) -> list[Batch]:
-    own = (SCRIPTS,) if scripts else ()
-    if not torch:
-        return [Batch((PYTHON,), own)]
-    planned = [Batch((PYTHON, IMPORT, DEVICE, KERNEL), QUICK + FULL if full else QUICK)]
-    if full:
-        planned.append(Batch((IMPORT, DEVICE), (TRAINER,)))
-    # These start programs of their own, from a process that holds no GPU.
-    programs = ((IMPORT_ORDERS,) if full or import_orders else ()) + ((DISTRIBUTED,) if full else ()) + own
-    return [*planned, Batch((), programs)] if programs else planned
+@dataclass(frozen=True)
+class CheckPlan:
+    """Which checks to run beyond the quick ones, and how strictly."""
+
+    full: bool = False
+    import_orders: bool = False
+    no_fallback: bool = False
+    scripts: Sequence[Path] = ()
+    seeds: int = 1
+    timeout: float | None = None
+
+    def batches(self, has_torch: bool) -> list[Batch]:
+        scripts = (SCRIPTS,) if self.scripts else ()
+        if not has_torch:
+            return [Batch((PYTHON,), scripts)]
+        setup = (PYTHON, IMPORT, DEVICE, KERNEL)
+        # The last batch starts programs of its own, from a process that holds no GPU.
+        if self.full:
+            programs = Batch((), (IMPORT_ORDERS, DISTRIBUTED, *scripts))
+            return [Batch(setup, QUICK + FULL), Batch((IMPORT, DEVICE), (TRAINER,)), programs]
+        programs = Batch((), (IMPORT_ORDERS, *scripts) if self.import_orders else scripts)
+        return [Batch(setup, QUICK), programs] if programs.steps else [Batch(setup, QUICK)]

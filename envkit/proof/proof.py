@@ -10,14 +10,15 @@ from envkit import progress
 from envkit.errors import InputError, did_you_mean
 from envkit.install.runtime import Runtime
 from envkit.proof import fit, history
-from envkit.proof.collect import Settings, collect
+from envkit.proof.collect import collect
 from envkit.proof.evidence import Evidence
 from envkit.proof.findings import findings_in
+from envkit.proof.plan import CheckPlan
 from envkit.proof.report import Check, Report
 from envkit.targets import facts, host
 from envkit.targets.advisories import advisories_for
 from envkit.targets.needs import best_accelerator
-from envkit.targets.target import Target
+from envkit.targets.target import Target, device_of
 
 DEVICES = ("cpu", "cuda", "mps", "xpu")
 
@@ -33,12 +34,12 @@ def prove(
     timeout: float | None = None,
 ) -> Report:
     """Run the checks, and keep the report with the environment if it is envkit's."""
-    settings = Settings(full=full, no_fallback=no_fallback, scripts=scripts, seeds=seeds, timeout=timeout)
+    asked = CheckPlan(full=full, no_fallback=no_fallback, scripts=scripts, seeds=seeds, timeout=timeout)
     lock = runtime.lock
     other_device = None if lock and device == lock.target.device else device
     # Taken first: a script that is edited while the checks run has not been proved.
     key = history.ProofKey.here(lock.digest, scripts, other_device) if lock else None
-    report, _ = examine(runtime, device, settings)
+    report, _ = examine(runtime, device, asked)
     if key and runtime.state_dir:
         try:
             history.keep(runtime.state_dir, key, report.to_json())
@@ -47,15 +48,14 @@ def prove(
     return report
 
 
-def examine(runtime: Runtime, device: str | None, settings: Settings) -> tuple[Report, Evidence]:
-    _check_input(device, settings.scripts)
+def examine(runtime: Runtime, device: str | None, asked: CheckPlan) -> tuple[Report, Evidence]:
+    _check_input(device, asked.scripts)
     started, lock, machine = time.monotonic(), runtime.lock, host.probe()
-    own_device = lock.target.device if lock else best_accelerator(machine).replace("rocm", "cuda")
+    own_device = lock.target.device if lock else device_of(best_accelerator(machine))
     evidence = Evidence(runtime, machine, device or own_device)
-    collect(evidence, settings)
-    expects_torch = not lock or lock.torch is not None
-    if expects_torch:
-        _add_fit_checks(evidence, settings)
+    collect(evidence, asked)
+    if evidence.expects_torch:
+        _add_fit_checks(evidence, asked)
     else:
         evidence.checks.append(Check("training", "skipped", "the lock holds no torch"))
     versions = {name: package.version for name, package in evidence.packages.items()}
@@ -69,8 +69,8 @@ def examine(runtime: Runtime, device: str | None, settings: Settings) -> tuple[R
         checks=tuple(evidence.checks),
         when=datetime.now(UTC).isoformat(timespec="seconds"),
         seconds=round(time.monotonic() - started, 2),
-        full=settings.full,
-        expects_torch=expects_torch,
+        full=asked.full,
+        expects_torch=evidence.expects_torch,
         target=lock.target.name if lock else None,
         target_device=own_device if lock else _meant_for(evidence, own_device),
         lock_digest=lock.digest if lock else None,
@@ -82,19 +82,18 @@ def examine(runtime: Runtime, device: str | None, settings: Settings) -> tuple[R
 
 
 def _meant_for(evidence: Evidence, best_here: str) -> str:
-    """With no lock to name a device, a GPU that was asked for, is present, or that torch was built for."""
-    built_for = facts.accelerator_of(evidence.variant).replace("rocm", "cuda") or "cpu"
+    """The device that counts when no lock names one: a GPU that was asked for, is here, or torch is for."""
+    built_for = device_of(facts.accelerator_of(evidence.variant)) or "cpu"
     return next((kind for kind in (evidence.wanted_kind, best_here, built_for) if kind != "cpu"), "cpu")
 
 
 def _check_input(device: str | None, scripts: Sequence[Path]) -> None:
     if device is not None and not re.fullmatch(r"cpu|mps|(cuda|xpu)(:(0|[1-9][0-9]{0,2}))?", device):
+        hint = did_you_mean(device, DEVICES) + "Pass one of those."
         raise InputError(
             f"unknown device '{device}'",
             "A device is cpu, mps, cuda or xpu; the last two take an index, as in cuda:1.",
-            "ROCm's device is cuda."
-            if device == "rocm"
-            else did_you_mean(device, DEVICES) + "Pass one of those.",
+            "ROCm's device is cuda." if device == "rocm" else hint,
         )
     for script in scripts:
         if not script.is_file():
@@ -105,7 +104,7 @@ def _check_input(device: str | None, scripts: Sequence[Path]) -> None:
             )
 
 
-def _add_fit_checks(evidence: Evidence, settings: Settings) -> None:
+def _add_fit_checks(evidence: Evidence, asked: CheckPlan) -> None:
     if "packages" not in evidence.facts:
         return
     following: dict[str, list[Check | None]] = {
@@ -113,7 +112,7 @@ def _add_fit_checks(evidence: Evidence, settings: Settings) -> None:
         "device": [fit.build_check(evidence)],
     }
     checks = [each for check in evidence.checks for each in (check, *following.get(check.name, []))]
-    evidence.checks = list(filter(None, [*checks, fit.fallback_check(evidence, settings.no_fallback)]))
+    evidence.checks = list(filter(None, [*checks, fit.fallback_check(evidence, asked.no_fallback)]))
 
 
 def _advisories(evidence: Evidence) -> tuple[str, ...]:

@@ -4,15 +4,20 @@ import math
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
-from envkit.errors import EXIT_NOT_PROVED
+from envkit.errors import EXIT_NOT_PROVED, EnvkitError
 from envkit.proof.history import REPORT_FORMAT
 
 Status = Literal["passed", "failed", "skipped"]
 Severity = Literal["error", "warning", "note"]
 Outcome = Literal["proved", "other-device", "device-absent", "no-torch", "failed"]
+Cause = Literal["crashed", "hung", "exited", "old-python", "unusable-device", "misplaced"]
 SEVERITIES = ("error", "warning", "note")
 UNRECOGNISED = "unrecognised"
 _NAMED_FAILURES = 4
+
+
+class DeviceAbsentError(EnvkitError):
+    exit_code = EXIT_NOT_PROVED
 
 
 @dataclass(frozen=True)
@@ -24,6 +29,8 @@ class Check:
     tolerance: float | None = None
     output: str = ""
     """For a check that raised, crashed or hung: the end of what it printed, with the traceback."""
+    cause: Cause | None = None
+    """Set for the kinds of failure that findings tell apart."""
 
     def to_json(self) -> dict[str, Any]:
         finite = self.figure is not None and math.isfinite(self.figure)

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from packaging.version import InvalidVersion, Version
+
 from envkit.targets import facts
 from envkit.targets.facts import numbers
 from envkit.targets.target import Target
@@ -31,8 +33,6 @@ def _on_macos(span: dict[str, str], oldest: str | None, exact: str | None) -> bo
 
 
 def _within(span: dict[str, str], version: str) -> bool:
-    from packaging.version import InvalidVersion, Version
-
     try:
         parsed = Version(version)
     except InvalidVersion:

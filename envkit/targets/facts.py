@@ -103,6 +103,9 @@ def covers(built_for: tuple[str, ...], gpu: str, variant: str) -> bool:
     if gpu in built_for or not gpu.startswith("sm_"):
         return gpu in built_for
     capability = int(gpu[3:])
+    # The driver compiles PTX, listed as compute_90, for any later GPU.
+    if any(name.startswith("compute_") and numbers(name) <= numbers(gpu) for name in built_for):
+        return True
     jetson = data("hardware")["jetson"]
     if capability in jetson and (
         jetson[capability] is None or variant_order(variant) < variant_order(jetson[capability])

@@ -1,6 +1,6 @@
 """The one answer to "does this torch run on that machine?"."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from envkit.targets import facts
@@ -31,10 +31,13 @@ class Shortfall:
 
 
 def shortfalls(needs: Needs, variant: str, machine: Target | Host) -> list[Shortfall]:
-    """All of a target's GPUs must do. Of a host's one is enough: another may only drive the display."""
+    """Every GPU of a target must fit. One GPU of a host is enough: another may only drive the display."""
     found = _too_old("macos", needs.macos, machine.macos) + _too_old("glibc", needs.glibc, machine.glibc)
     if isinstance(machine, Target):
         return found + _of_gpus(needs, variant, machine.driver, machine.gpu)
+    if machine.driver_cuda and (machine.driver_cuda,) >= facts.variant_order(variant)[:1]:
+        # With NVIDIA's forward-compatibility package, an old driver runs a later CUDA.
+        needs = replace(needs, driver=None)
     per_gpu = [
         _of_gpus(needs, variant, machine.driver, (gpu.architecture,) if gpu.architecture else ())
         for gpu in machine.gpus_for(facts.accelerator_of(variant))

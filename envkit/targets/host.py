@@ -3,13 +3,20 @@
 import os
 import platform
 import re
+import shutil
+import subprocess
 import sys
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
 PROBE_SECONDS = 10
 _SCHEDULERS = ("sbatch", "qsub", "bsub")
 _JOB_VARIABLES = ("SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID")
+_ASK_LIBCUDA = """import ctypes
+version = ctypes.c_int()
+ctypes.CDLL("libcuda.so.1").cuDriverGetVersion(ctypes.byref(version))
+print(version.value // 1000)"""
 
 
 @dataclass(frozen=True)
@@ -34,6 +41,8 @@ class Host:
     login_node: bool = False
     unknown: tuple[str, ...] = ()
     """One sentence for each probe that failed."""
+    driver_cuda: int | None = None
+    """The CUDA major version of the libcuda that loads, which a forward-compatibility package raises."""
 
     def gpus_for(self, accelerator: str) -> tuple[Gpu, ...]:
         return tuple(gpu for gpu in self.gpus if gpu.accelerator == accelerator)
@@ -53,14 +62,9 @@ class System:
         return os.environ.get(name)
 
     def has(self, program: str) -> bool:
-        import shutil
-
         return shutil.which(program) is not None
 
     def run(self, *command: str) -> str:
-        import subprocess
-        import tempfile
-
         # A file, not a pipe: a process stuck in the driver cannot be killed, and would hold a pipe open.
         with tempfile.TemporaryFile("w+", errors="replace") as output:
             try:
@@ -117,8 +121,9 @@ def probe(system: System | None = None) -> Host:
         return _mac(system, subdir)
     unknown: list[str] = []
     driver, gpus = _nvidia(system, unknown)
-    glibc = None
+    glibc = driver_cuda = None
     if subdir.startswith("linux"):
+        driver_cuda = _driver_cuda(system) if driver else None
         gpus += _amd(system, unknown) + _intel_on_linux(system)
         if version := re.fullmatch(r"glibc (\d+\.\d+).*", system.libc()):
             glibc = version[1]
@@ -128,7 +133,7 @@ def probe(system: System | None = None) -> Host:
         gpus += _intel_on_windows(system, unknown)
     on_cluster = any(map(system.has, _SCHEDULERS))
     login_node = on_cluster and not gpus and not any(map(system.variable, _JOB_VARIABLES))
-    return Host(subdir, None, glibc, driver, tuple(gpus), False, login_node, tuple(unknown))
+    return Host(subdir, None, glibc, driver, tuple(gpus), False, login_node, tuple(unknown), driver_cuda)
 
 
 def _sysctl(system: System, key: str) -> str:
@@ -195,6 +200,14 @@ def _nvidia_rows(system: System) -> list[re.Match[str]]:
     if not rows:
         raise ProbeError(f"nvidia-smi printed {answer[:80]!r}")
     return rows
+
+
+def _driver_cuda(system: System) -> int | None:
+    """Asked in another process, because a broken driver can crash or hang the one that loads it."""
+    try:
+        return int(system.run(sys.executable, "-I", "-S", "-c", _ASK_LIBCUDA)) or None
+    except (ProbeError, ValueError):
+        return None
 
 
 def _gfx(major: int, minor: int, step: int) -> str:

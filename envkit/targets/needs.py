@@ -1,11 +1,11 @@
-"""What a build needs from a machine, and whether a machine has it."""
+"""What a build needs from a machine, and the target that describes this machine."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from envkit.targets import facts
 from envkit.targets.facts import numbers
 from envkit.targets.host import Host
-from envkit.targets.target import DEFAULT_GLIBC, DEFAULT_MACOS, Target, name_for
+from envkit.targets.target import DEFAULT_GLIBC, DEFAULT_MACOS, MACHINES, Target, built_in, name_for
 
 
 @dataclass(frozen=True)
@@ -83,6 +83,16 @@ def settings_for(host: Host, accelerator: str | None = None) -> dict[str, str]:
     if accelerator in ("cuda", "rocm") and known:
         settings["gpu"] = max(known, key=numbers)
     return settings
+
+
+def target_for(host: Host, accelerator: str | None = None) -> Target | None:
+    """What declaring `settings_for` gives. None when envkit has no target for such a machine."""
+    settings = settings_for(host, accelerator) if host.platform in MACHINES.values() else {}
+    if not (base := built_in(settings.get("base", ""))):
+        return None
+    macos, glibc = settings.get("macos", base.macos), settings.get("glibc", base.glibc)
+    gpu = (settings["gpu"],) if "gpu" in settings else ()
+    return replace(base, macos=macos, glibc=glibc, driver=settings.get("driver"), gpu=gpu)
 
 
 def declaration(name: str, settings: dict[str, str]) -> str:

@@ -60,8 +60,7 @@ class Target:
 
     @property
     def device(self) -> str:
-        """The name of the device in torch."""
-        return "cuda" if self.accelerator == "rocm" else self.accelerator
+        return device_of(self.accelerator)
 
     @property
     def system(self) -> str:
@@ -81,6 +80,11 @@ class Target:
     @classmethod
     def from_json(cls, values: dict[str, Any]) -> "Target":
         return cls(**{**values, "gpu": tuple(values.get("gpu", ()))})
+
+
+def device_of(accelerator: str) -> str:
+    """The name of the device in torch."""
+    return "cuda" if accelerator == "rocm" else accelerator
 
 
 def canonical_name(name: str) -> str:

@@ -1,10 +1,10 @@
 import json
 import re
 import statistics
+from pathlib import Path
 
 import pytest
 import yaml
-from support.cli import REPOSITORY
 
 from envkit.lock.model import Lock, Package
 from envkit.lock.writer import write_lock
@@ -66,6 +66,15 @@ while at + 7 <= len(data):  # a LevelDB log: blocks of 32 KiB, and a 7-byte head
 print(json.dumps(records))
 """
 
+NOTE_THE_JOB = """
+import atexit, pathlib, sys
+
+@atexit.register
+def note():
+    if job := sys.modules.get("envkit_jobs.bench.train"):
+        pathlib.Path({!r}).write_text(job.__file__)
+"""
+
 
 def installed_for(prefix, target):
     lock = Lock(
@@ -79,12 +88,13 @@ def test_a_run_is_saved_in_the_project_with_all_that_describes_it(bench, envkit,
     envkit.write("dependencies: [python]\n")
     below = envkit.write("", "src/train.py").parent
     lock = installed_for(tmp_path / "prefix", "linux-cpu")
+    imports = tmp_path / "imports"
     shown = bench(
         "vision",
         *("--batch_size", 3, "--num_experiments", 4, "--steps", 2, "--epochs", 3, "--learning_rate", 0.0002),
         *("--gpu_name", "My laptop", "--channels_last", "--mixed_precision", "--optimizer", "SGD", "--json"),
         *("--entity", "nobody"),
-        python=python_after("", tmp_path / "prefix"),
+        python=python_after(NOTE_THE_JOB.format(str(imports)), tmp_path / "prefix"),
         device=None,
         cwd=below,
         env={"PYTHONDONTWRITEBYTECODE": ""},
@@ -122,7 +132,10 @@ def test_a_run_is_saved_in_the_project_with_all_that_describes_it(bench, envkit,
         max(speeds),
     ]
     assert 1e8 < run["peak_memory_bytes"] < 1e10
-    assert not list((REPOSITORY / "envkit" / "jobs" / "bench").rglob("*.pyc"))
+    # The job ran from a copy that is gone, so it wrote no bytecode into envkit.
+    job_file = Path(imports.read_text())
+    assert job_file.name == "train.py"
+    assert not job_file.parent.exists()
     assert "My laptop" in envkit("bench", "compare", cwd=below).out
 
 

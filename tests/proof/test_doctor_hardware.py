@@ -2,6 +2,7 @@
 
 import pytest
 import yaml
+from support.cli import REPOSITORY
 
 INDEX = "--index-url https://download.pytorch.org/whl"
 APPLE = {"platform": "osx-arm64", "gpus": [("mps", "Apple M1", None)]}
@@ -38,7 +39,7 @@ NO_IMAGE = "CUDA error: no kernel image is available for execution on the device
             ("cuda", "GeForce RTX 5090", "sm_120"),
             "2.6.0+cu124",
             available("major=12, minor=0", "sm_50 sm_80 sm_90", NO_IMAGE),
-            f"'torch==2.16.*' {INDEX}/cu134",
+            f"'torch==2.16.*' {INDEX}/cu132",
         ),
     ],
 )
@@ -67,7 +68,7 @@ def test_a_driver_too_old_for_the_build(envkit, sketch, on):
     diagnosis = envkit("doctor", "--python", sketch.python, "--json", code=1).json
     finding = diagnosis["findings"][0]
     assert "needs NVIDIA driver 580 or later, not 535.183.01" in finding["cause"]
-    assert finding["fix"].endswith(f"'torch==2.14.*' {INDEX}/cu126")
+    assert finding["fix"].endswith(f"'torch==2.6.*' {INDEX}/cu124")
     build = next(check for check in diagnosis["report"]["checks"] if check["name"] == "device.build")
     assert (build["status"], build["figure"]) == ("failed", 2)
 
@@ -84,7 +85,7 @@ def test_a_cpu_build_on_a_windows_gpu(envkit, sketch, on):
     finding = first_finding(envkit, sketch)
     assert finding["problem"] == "torch is a cpu build, which cannot use the GeForce RTX 4070"
     assert "PyPI's Windows wheels are CPU only" in finding["cause"]
-    assert finding["fix"].endswith(f'"torch==2.13.*" {INDEX}/cu132')
+    assert finding["fix"].endswith(f'"torch==2.13.*" {INDEX}/cu130')
 
 
 def test_conda_chose_the_cpu_on_a_login_node(envkit, sketch, on):
@@ -129,3 +130,41 @@ def test_a_gpu_hidden_by_a_variable_is_a_failure_not_an_absence(envkit, sketch, 
     assert "the machine has a GPU, but torch cannot use cuda" in result.out
     assert "    unset CUDA_VISIBLE_DEVICES\n" in result.out
     assert "the cu132 build covers sm_80 and driver 580.95.05" in result.out
+
+
+def test_advice_for_an_old_glibc_is_what_lock_chooses(envkit, sketch, on):
+    on(driver="535.183.01", glibc="2.17", gpus=[("cuda", "A100", "sm_80")])
+    sketch.add_hollow_torch("2.14.1+cpu")
+    diagnosis = envkit("doctor", "--python", sketch.python, "--json", code=1).json
+    fix = diagnosis["findings"][0]["fix"]
+    assert fix.startswith("# torch 2.6.0 for cu124 ")
+    assert fix.endswith(f"'torch==2.6.*' {INDEX}/cu124")
+    envkit.write(f"dependencies: [python=3.11, pip: [torch]]\n{diagnosis['target']}\n")
+    planned = envkit("create", "--dry-run", "--target", "this-machine").out
+    assert "2.6.0" in planned
+    assert "cu124" in planned
+
+
+@pytest.mark.parametrize(("driver_cuda", "fits"), [(12, False), (13, True)])
+def test_verify_and_create_agree_on_forward_compatibility(envkit, sketch, on, driver_cuda, fits):
+    on(driver="535.183.01", driver_cuda=driver_cuda, gpus=[("cuda", "A100", "sm_80")])
+    sketch.add_hollow_torch("2.14.1+cu130!")
+    checks = envkit("verify", "--python", sketch.python, "--json", code=1).json["checks"]
+    build = next(check for check in checks if check["name"] == "device.build")
+    assert build["status"] == ("passed" if fits else "failed")
+
+    # With nothing in the cache, a create that accepts the machine fails at its first download.
+    envkit.write((REPOSITORY / "environment.yml").read_text())
+    lock = "lockfiles/linux-cuda.conda-lock.yml"
+    envkit.write((REPOSITORY / lock).read_text(), lock)
+    empty_cache = {"ENVKIT_CACHE_DIR": str(envkit.folder / "cache")}
+    created = envkit(
+        "create", "--locked", "--offline", "--target", "linux-cuda", env=empty_cache, code=1 if fits else 3
+    )
+    assert ("cache" if fits else "needs NVIDIA driver 580 or later") in created.err
+
+
+def test_ptx_covers_a_later_card(envkit, sketch, on):
+    on(driver="580.95.05", gpus=[("cuda", "GeForce RTX 5090", "sm_120")])
+    sketch.add_hollow_torch("2.6.0+cu124", available("major=12, minor=0", "sm_90a compute_90", "other"))
+    assert "the cu124 build covers sm_120" in envkit("verify", "--python", sketch.python, code=1).out

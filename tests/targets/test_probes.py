@@ -174,3 +174,12 @@ def test_a_program_that_hangs_is_given_up_on(monkeypatch):
 
     with pytest.raises(ProbeError, match="gave no answer"):
         System().run(sys.executable, "-c", "import time; time.sleep(600)")
+
+
+@pytest.mark.parametrize(
+    ("answer", "expected"), [("13", 13), ("0", None), ("garbage", None), (ProbeError("crashed"), None)]
+)
+def test_the_cuda_version_of_the_library_that_loads(answer, expected):
+    ask = f"{sys.executable} -I -S -c {host._ASK_LIBCUDA}"
+    found = probe(Recorded({SMI: "NVIDIA A100, 535.183.01, 8.0", ask: answer}))
+    assert (found.driver, found.driver_cuda, found.unknown) == ("535.183.01", expected, ())

@@ -7,13 +7,16 @@ from typing import Any
 import click
 
 from envkit import files, progress
-from envkit.bench import store, wording
+from envkit.bench import page, store, wording
 from envkit.bench.comparison import Group, compare
+from envkit.bench.measure import measure
 from envkit.bench.model import Run
 from envkit.bench.plan import Plan
+from envkit.bench.publish import publish
 from envkit.cli import options, output
 from envkit.cli.checks.bench_options import POSITIVE, option, training
 from envkit.errors import EnvkitError, InputError
+from envkit.workspace.project import Project
 
 
 @click.group()
@@ -67,8 +70,6 @@ def compare_command(paths: tuple[Path, ...], html: Path | None, file: Path | Non
         )
     groups = compare(store.read_all(paths or [_runs_folder(file)]))
     if html:
-        from envkit.bench import page
-
         files.write_atomically(html, page.render(groups))
         progress.say(f"Wrote {html}")
     if as_json:
@@ -90,16 +91,13 @@ def _train(
     as_json: bool,
     **planned: Any,
 ) -> None:
-    from envkit.bench.measure import measure
-    from envkit.bench.publish import publish
-
     if (entity or project) and not wandb:
         progress.warn("--entity and --project do nothing without --wandb.")
-    plan = Plan(workload, **planned)
+    plan, offline = Plan(workload, **planned), options.is_given(options.OFFLINE)
     runtime = options.chosen_runtime(file, target, python)
     folder = folder or _runs_folder(file)
     store.check_writable(folder)
-    run = measure(runtime, plan, ("wandb",) if wandb else ())
+    run = measure(runtime, plan, offline, ("wandb",) if wandb else ())
     # Shown first, so that a disk that has filled up meanwhile does not take the figures with it.
     if as_json:
         output.out_json(store.to_json(run))
@@ -108,7 +106,7 @@ def _train(
     saved = store.save(run, folder)
     progress.say(f"Saved {saved}")
     if wandb:
-        progress.say(publish(runtime, run, saved, entity, project))
+        progress.say(publish(runtime, offline, run, saved, entity, project))
     if run.failure:
         precision = "" if plan.mixed_precision == "no" else ", without --mixed-precision"
         raise EnvkitError(
@@ -120,8 +118,6 @@ def _train(
 
 
 def _runs_folder(file: Path | None) -> Path:
-    from envkit.workspace.project import Project
-
     try:
         return Project.find(file).root / store.FOLDER
     except InputError:
@@ -170,10 +166,6 @@ def _comparison(group: Group) -> str:
 def _json_rows(group: Group) -> list[dict[str, Any]]:
     return [
         asdict(entry)
-        | {
-            "path": str(entry.path),
-            "run": store.to_json(entry.run),
-            "baseline": group.baseline.number,
-        }
+        | {"path": str(entry.path), "run": store.to_json(entry.run), "baseline": group.baseline.number}
         for entry in group.entries
     ]

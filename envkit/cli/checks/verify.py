@@ -11,6 +11,7 @@ from envkit.errors import EXIT_NOT_PROVED, InputError
 from envkit.files import write_atomically
 from envkit.install.runtime import Runtime
 from envkit.proof.history import REPORT_FORMAT
+from envkit.proof.junit import junit_xml
 from envkit.proof.proof import prove
 from envkit.proof.report import Report
 
@@ -99,8 +100,6 @@ def command(
             {"format": REPORT_FORMAT, "exit_code": exit_code, "reports": each} if every else each[0]
         )
     if junit:
-        from envkit.proof.junit import junit_xml
-
         write_atomically(junit, junit_xml(reports))
     sys.exit(exit_code)
 
@@ -113,7 +112,7 @@ def _chosen(
         raise InputError("--all covers every installed target", hint="Leave out --target and --python.")
     if python:
         return [options.chosen_runtime(file, target, python)], ()
-    from envkit.workspace.project import Project
+    from envkit.workspace.project import Project  # --python starts faster without it
 
     project = Project.find(file)
     # With nothing installed, `installed` says what to do.

@@ -9,7 +9,7 @@ import torch
 import transformers
 
 from . import data
-from .events import Refusal
+from .refusal import Refusal
 
 CLASSES, SEQUENCES = 2, 4096
 # BertConfig's defaults are bert-base; only the vocabulary sets its two models apart.

@@ -9,7 +9,7 @@ from typing import Any, Callable, Iterator
 
 import torch
 
-from .events import Refusal
+from .refusal import Refusal
 
 SEED = 0
 _LABEL_COLUMNS = ("label", "labels", "class", "category", "sentiment")

@@ -9,7 +9,7 @@ from typing import Any
 
 import torch
 
-from .events import Refusal
+from .refusal import Refusal
 
 
 class Device:

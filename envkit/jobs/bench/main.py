@@ -3,29 +3,30 @@
 from __future__ import annotations
 
 import importlib
-import json
 import os
 import traceback
-from pathlib import Path
+from importlib.util import find_spec
+from typing import Any
 
-from ..verify.lifeline import die_with_envkit
-from .events import Events, Refusal, require
+from ..channel import Channel
+from .refusal import Refusal
 
 
-def main(request_file: Path) -> None:
-    die_with_envkit(request_file.parent)
-    request = json.loads(request_file.read_bytes())
-    events = Events(request_file.with_name("events.jsonl"))
+def main(request: dict[str, Any], channel: Channel) -> None:
+    # Where a relative HF_HOME points, and where `wandb offline` leaves its setting.
+    os.chdir(request["cwd"])
+    # All are named at once, before any time goes into importing the others.
+    missing = [module for module in request["needs"] if find_spec(module) is None]
+    if missing:
+        channel.emit("missing", modules=missing)
+        return
     try:
-        # Where a relative HF_HOME points, and where `wandb offline` leaves its setting.
-        os.chdir(request["folder"])
-        require(*request["needs"])
-        importlib.import_module("." + request["job"], __package__).run(request, events)
+        importlib.import_module("." + request["task"], __package__).run(request, channel)
     except Refusal as refusal:
         traceback.print_exc()
-        events.emit("refusal", **refusal.fields)
+        channel.emit("refusal", **refusal.fields)
     except Exception as error:
         traceback.print_exc()
-        events.emit("exception", text=f"{type(error).__name__}: {error}")
+        channel.emit("exception", text=f"{type(error).__name__}: {error}")
     else:
-        events.emit("end")
+        channel.emit("end")

@@ -6,14 +6,14 @@ from typing import Any
 
 import wandb
 
-from .events import Events
+from ..channel import Channel
 
 
-def run(request: dict[str, Any], events: Events) -> None:
+def run(request: dict[str, Any], channel: Channel) -> None:
     logged = wandb.init(**request["init"])
     for figures in request["history"]:
         logged.log(figures)
     logged.summary.update(request["summary"])
     place = logged.dir if logged.offline else logged.url
-    events.emit("logged", offline=bool(logged.offline), place=place)
+    channel.emit("logged", offline=bool(logged.offline), place=place)
     logged.finish(exit_code=request["exit_code"])

@@ -12,9 +12,9 @@ from typing import Any
 
 import torch
 
+from ..channel import Channel
 from . import data
 from .device import Device, seconds_without_a_core
-from .events import Events
 
 SECONDS_PER_REPEAT = 10
 _TOOLKITS = (("HIP", "hip"), ("CUDA", "cuda"), ("oneAPI", "xpu"))
@@ -27,9 +27,9 @@ class _Diverged(Exception):
 
 class _Trainer:
     def __init__(
-        self, workload: data.Workload, device: Device, settings: dict[str, Any], events: Events
+        self, workload: data.Workload, device: Device, settings: dict[str, Any], channel: Channel
     ) -> None:
-        self.device, self.events, self.logits = device, events, workload.logits
+        self.device, self.channel, self.logits = device, channel, workload.logits
         self.batch_size = settings["batch_size"]
         self.layout = {"memory_format": torch.channels_last} if settings.get("channels_last") else {}
         self.autocast = device.autocast(settings["precision"])
@@ -56,7 +56,7 @@ class _Trainer:
             self.device.sample_memory()
             if not math.isfinite(last_loss):
                 raise _Diverged(f"the loss was {last_loss} at step {self.steps_done}")
-            self.events.emit("step", name="trained")
+            self.channel.emit("step")
         return {
             "steps": steps,
             "samples": steps * self.batch_size,
@@ -87,13 +87,13 @@ class _Trainer:
         return loss.detach()
 
 
-def run(request: dict[str, Any], events: Events) -> None:
+def run(request: dict[str, Any], channel: Channel) -> None:
     settings = request["settings"]
     device = Device(request["device"])
     torch.manual_seed(data.SEED)
     workload = importlib.import_module("." + request["workload"], __package__).build(request)
-    trainer = _Trainer(workload, device, settings, events)
-    events.emit(
+    trainer = _Trainer(workload, device, settings, channel)
+    channel.emit(
         "facts",
         device_name=device.name(),
         threads=torch.get_num_threads(),
@@ -104,18 +104,18 @@ def run(request: dict[str, Any], events: Events) -> None:
     try:
         # The first steps choose kernels and fill caches. The later ones show how long a step takes.
         half = 1 if device.kind == "cpu" else 5
-        events.emit("step", name=f"Warming up:{2 * half}")
+        channel.emit("step", phase="Warming up", steps=2 * half)
         cold, warm = trainer.time(half), trainer.time(half)
-        events.emit("warmup", figures=_joined(cold, warm))
+        channel.emit("warmup", figures=_joined(cold, warm))
         steps = (settings["epochs"] or 1) * _steps_per_epoch(settings, len(workload.examples), warm)
-        events.emit("step", name=f"Timing:{steps * request['repeats']}")
+        channel.emit("step", phase="Timing", steps=steps * request["repeats"])
         started, waited = perf_counter(), seconds_without_a_core()
         for _ in range(request["repeats"]):
-            events.emit("repeat", figures=trainer.time(steps))
-        events.emit("waiting", share=(seconds_without_a_core() - waited) / (perf_counter() - started))
+            channel.emit("repeat", figures=trainer.time(steps))
+        channel.emit("waiting", share=(seconds_without_a_core() - waited) / (perf_counter() - started))
     except _Diverged as diverged:
-        events.emit("diverged", text=str(diverged))
-    events.emit("memory", bytes=device.peak_memory())
+        channel.emit("diverged", text=str(diverged))
+    channel.emit("memory", bytes=device.peak_memory())
 
 
 def _joined(first: dict[str, Any], second: dict[str, Any]) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from PIL import Image
 from torchvision import transforms
 
 from . import data
-from .events import Refusal
+from .refusal import Refusal
 
 # The size of the training split of Oxford-IIIT Pets.
 CLASSES, IMAGES = 37, 3680

@@ -12,7 +12,7 @@ from . import device
 from .compare import error, exact, worst
 from .inventory import is_installed
 from .job import Failed, Job, Skipped
-from .models import Cnn
+from .training.models import Cnn
 
 
 def _needed(name: str) -> Any:

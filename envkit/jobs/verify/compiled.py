@@ -9,17 +9,19 @@ from typing import Any
 
 import torch
 
-from . import device, reference
+from ..channel import SCRATCH
+from . import device
 from .compare import error, exact, worst
 from .inventory import is_installed
 from .job import Job, Skipped
+from .training import reference
 
 
 def compile_and_run(job: Job) -> None:
     _need_compiler(job)
     # A kernel cached by another environment would prove nothing about this one's compiler.
-    os.environ["TORCHINDUCTOR_CACHE_DIR"] = str(job.folder / "inductor")
-    os.environ["TRITON_CACHE_DIR"] = str(job.folder / "triton")
+    os.environ["TORCHINDUCTOR_CACHE_DIR"] = str(SCRATCH / "inductor")
+    os.environ["TRITON_CACHE_DIR"] = str(SCRATCH / "triton")
     try:
         compiled = torch.compile(_fused, fullgraph=True, options={"compile_threads": 1})
     except RuntimeError as refusal:

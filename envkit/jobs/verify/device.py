@@ -62,7 +62,7 @@ def find(job: Job) -> None:
     torch.set_num_threads(1)
     if not is_available(job.kind):
         if not job.request["absent"]:
-            raise Failed(f"torch cannot use {job.device}: {_refusal(job.device)}")
+            raise Failed(f"torch cannot use {job.device}: {_refusal(job.device)}", "unusable-device")
         job.device = "cpu"
         job.tell(device=_describe("cpu"))
         raise Skipped(job.request["absent"])
@@ -122,6 +122,6 @@ def kernel(job: Job, name: str = "device.kernel") -> None:
     matrix = torch.tensor(rows, device=job.device)
     product = matrix @ matrix * 2 + 1
     if not is_on(product, job.device):
-        raise Failed(f"a tensor made on {job.device} is on {product.device}")
+        raise Failed(f"a tensor made on {job.device} is on {product.device}", "misplaced")
     wrong = sum(got != wanted for got, wanted in zip(product.cpu().flatten().tolist(), expected))
     job.counted(name, wrong, len(expected), "values of a matrix product are exact")

@@ -7,10 +7,11 @@ from typing import Any
 import torch
 from torch.nn import functional
 
+from ..channel import SCRATCH
 from . import device
 from .compare import error, worst
 from .job import Failed, Job, Skipped
-from .models import Cnn, Model, Transformer, build
+from .training.models import Cnn, Model, Transformer, build
 
 LOSS_SCALE = 128
 
@@ -94,7 +95,7 @@ def checkpoint(job: Job) -> None:
         optimizer.zero_grad()
         functional.cross_entropy(saved(inputs), labels).backward()
         optimizer.step()
-    path = str(job.folder / "checkpoint.pt")
+    path = str(SCRATCH / "checkpoint.pt")
     torch.save({"model": saved.state_dict(), "optimizer": optimizer.state_dict()}, path)
     state = torch.load(path, map_location="cpu")
     loaded.load_state_dict(state["model"])

@@ -1,13 +1,12 @@
-"""How a check reports. Results go to a file of their own, where no library's printing disturbs them."""
+"""How a check reports its results."""
 
 from __future__ import annotations
 
-import json
-import os
 import traceback
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any, Iterator
+
+from ..channel import Channel
 
 
 class Skipped(Exception):
@@ -17,26 +16,23 @@ class Skipped(Exception):
 class Failed(Exception):
     """The check failed in a way that needs no traceback."""
 
+    def __init__(self, detail: str, cause: str | None = None) -> None:
+        super().__init__(detail)
+        self.cause = cause  # a Cause of envkit.proof.report
+
 
 class Job:
-    def __init__(self, folder: Path, request: dict[str, Any]) -> None:
-        self.folder = folder
+    def __init__(self, request: dict[str, Any], channel: Channel) -> None:
+        self.emit = channel.emit
         self.request = request
         self.device: str = request["device"]
         self.seeds = range(request["seeds"])
         self.failed_last = False
-        self.is_rank = "backend" in request
-        self._events = folder / (f"events-{os.environ['RANK']}.jsonl" if self.is_rank else "events.jsonl")
 
     @property
     def kind(self) -> str:
         """The device without its index."""
         return self.device.partition(":")[0]
-
-    def emit(self, event: str, **fields: Any) -> None:
-        line = json.dumps({"event": event, "printed": (self.folder / "output.log").stat().st_size, **fields})
-        with self._events.open("a") as events:
-            events.write(line + "\n")
 
     def tell(self, **facts: Any) -> None:
         self.emit("facts", facts=facts)
@@ -63,7 +59,7 @@ class Job:
             self.emit("skipped", name=name, detail=str(reason))
         except Failed as reason:
             failed = True
-            self.emit("error", name=name, detail=str(reason), traceback="")
+            self.emit("error", name=name, detail=str(reason), traceback="", cause=reason.cause)
         except BaseException as error:
             failed = True
             detail = f"{type(error).__name__}: {error}"

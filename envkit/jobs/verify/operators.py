@@ -9,7 +9,7 @@ import torch
 from torch import nn
 from torch.nn import functional as F
 
-from . import reference
+from .training import reference
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from ..channel import SCRATCH
 from .inventory import is_installed
 from .job import Job, Skipped
 
@@ -22,12 +23,8 @@ RANKS = 2
 
 def _run(job: Job, name: str, detail: str, arguments: list[str], **options: Any) -> None:
     options.setdefault("stdin", subprocess.DEVNULL)
-    job.emit(
-        "program",
-        name=name,
-        detail=detail,
-        exit_code=subprocess.call([sys.executable, *arguments], **options),
-    )
+    exit_code = subprocess.call([sys.executable, "-X", "faulthandler", *arguments], **options)
+    job.emit("program", name=name, detail=detail, exit_code=exit_code)
 
 
 def import_orders(job: Job) -> None:
@@ -38,7 +35,7 @@ def import_orders(job: Job) -> None:
     for order, modules in (("torch-first", ["torch", *others]), ("torch-last", [*others, "torch"])):
         with job.check(f"import-order.{order}"):
             code = "\n".join([*(f"import {name}" for name in modules), *work])
-            _run(job, f"import-order.{order}", ", ".join(modules), ["-X", "faulthandler", "-c", code])
+            _run(job, f"import-order.{order}", ", ".join(modules), ["-c", code])
 
 
 def scripts(job: Job) -> None:
@@ -47,14 +44,7 @@ def scripts(job: Job) -> None:
         name = f"script.{path.name if sum(other.name == path.name for other in paths) == 1 else path}"
         with job.check(name):
             variables = {**os.environ, "ENVKIT_DEVICE": job.device}
-            _run(
-                job,
-                name,
-                "exited 0",
-                ["-X", "faulthandler", str(path)],
-                cwd=job.request["cwd"],
-                env=variables,
-            )
+            _run(job, name, "exited 0", [str(path)], cwd=job.request["cwd"], env=variables)
 
 
 def distributed(job: Job) -> None:
@@ -64,10 +54,10 @@ def distributed(job: Job) -> None:
         port = probe.getsockname()[1]
     steps = [
         {"name": "torch.import", "function": "imports.import_torch", "essential": True},
-        {"name": "ddp", "function": "rank.train", "essential": True},
+        {"name": "ddp", "function": "training.rank.train", "essential": True},
     ]
-    request = job.folder / "rank.json"
-    request.write_text(json.dumps({**job.request, "steps": steps, "backend": backend}))
+    request = SCRATCH / "rank.json"
+    request.write_text(json.dumps({**job.request, "steps": steps, "backend": backend, "is_rank": True}))
     variables = {**os.environ, "OMP_NUM_THREADS": "1"}
     if sys.platform == "win32":
         variables["USE_LIBUV"] = "0"  # Windows wheels are built without it
@@ -77,15 +67,9 @@ def distributed(job: Job) -> None:
     launch = ["-m", "torch.distributed.run", f"--nproc_per_node={RANKS}", "--max_restarts=0"]
     meet = ["--master_addr=127.0.0.1", f"--master_port={port}"]
     # torchrun detaches the ranks, so they share this standard input to learn of envkit's end.
-    arguments = [*launch, *meet, str(job.folder / "start.py"), str(request)]
-    _run(
-        job,
-        "ddp",
-        f"{RANKS} processes over {backend}, started by torchrun",
-        arguments,
-        env=variables,
-        stdin=None,
-    )
+    arguments = [*launch, *meet, str(SCRATCH / "start.py"), str(request)]
+    detail = f"{RANKS} processes over {backend}, started by torchrun"
+    _run(job, "ddp", detail, arguments, env=variables, stdin=None)
     _relay(job)
 
 
@@ -107,7 +91,7 @@ def _backend(job: Job) -> str:
 
 def _relay(job: Job) -> None:
     """Pass on what the ranks measured or raised."""
-    for path in sorted(job.folder.glob("events-*.jsonl")):
+    for path in sorted(SCRATCH.glob("events-*.jsonl")):
         for event in map(json.loads, path.read_text().splitlines()):
             if "measure" in event:
                 job.emit(**event)

@@ -2,13 +2,13 @@
 
 import re
 import shlex
-from collections.abc import Sequence
 
 from envkit.proof.evidence import Evidence
 from envkit.targets import facts
+from envkit.targets.choice import PYTHON_MINORS, Build, Want, known_builds, rank
 from envkit.targets.host import Gpu
-from envkit.targets.needs import declaration, settings_for
-from envkit.targets.target import MACHINES, torch_index
+from envkit.targets.needs import declaration, settings_for, target_for
+from envkit.targets.target import torch_index
 
 
 def command(evidence: Evidence, *words: str) -> str:
@@ -20,6 +20,10 @@ def command(evidence: Evidence, *words: str) -> str:
 
 def on_windows(evidence: Evidence) -> bool:
     return evidence.host.platform.startswith("win")
+
+
+def unset(evidence: Evidence, variable: str) -> str:
+    return f"set {variable}=" if on_windows(evidence) else f"unset {variable}"
 
 
 def prefix(evidence: Evidence) -> str:
@@ -60,70 +64,60 @@ def reinstall(evidence: Evidence) -> str:
     if installed and installed.conda:
         pinned = f"pytorch={installed.conda['version']}"
         return conda(evidence, "--force-reinstall", pinned, *companions(evidence))
-    variant = evidence.variant
-    nightly = bool(installed and "dev" in installed.version)
-    torch = f"torch=={installed.release}" if installed and not nightly else "torch"
-    index = ["--index-url", torch_index("nightly" if nightly else "stable", variant)]
-    from_pypi = not variant or (evidence.host.platform.startswith("osx") and not nightly)
-    flags = ["--force-reinstall", *(["--pre"] if nightly else [])]
-    return pip(evidence, *flags, torch, *companions(evidence), *([] if from_pypi else index))
+    wanted = [f"torch=={installed.release}"] if installed else ["torch"]
+    if installed and "dev" in installed.version:
+        wanted = ["--pre", "torch"]
+    index = ["--index-url", url] if (url := reinstall_index(evidence)) else []
+    return pip(evidence, "--force-reinstall", *wanted, *companions(evidence), *index)
+
+
+def reinstall_index(evidence: Evidence) -> str | None:
+    """The PyTorch index that has the installed build; None when it comes from conda or PyPI."""
+    if not evidence.torch or evidence.torch.conda:
+        return None
+    if "dev" in evidence.torch.version:
+        return torch_index("nightly", evidence.variant)
+    return None if evidence.host.platform.startswith("osx") else torch_index("stable", evidence.variant)
 
 
 def upgrade(evidence: Evidence, least: str | None = None) -> str:
-    if evidence.runtime.lock:
-        relock = command(
-            evidence, "envkit", "lock", "--target", evidence.runtime.lock.target.name, "--update"
-        )
+    if lock := evidence.runtime.lock:
+        relock = command(evidence, "envkit", "lock", "--target", lock.target.name, "--update")
         wanted = f"torch {least} or later" if least else "a later torch"
         return f"# Let environment.yml allow {wanted}. Then:\n{relock}\n{create(evidence)}"
     if evidence.torch and evidence.torch.from_conda:
-        return conda(
-            evidence,
-            f"pytorch>={least}" if least else f"pytorch>{evidence.torch.release}",
-            *companions(evidence),
-        )
+        bound = f">={least}" if least else f">{evidence.torch.release}"
+        return conda(evidence, f"pytorch{bound}", *companions(evidence))
     # PyPI would swap a build from a PyTorch index for its own.
     indexed = evidence.torch and any("+" in record["version"] for record in evidence.torch.records)
     index = ["--index-url", torch_index("stable", evidence.variant)] if indexed else []
     return pip(evidence, "--upgrade", f"torch>={least}" if least else "torch", *companions(evidence), *index)
 
 
-def fitting_build(evidence: Evidence, gpus: Sequence[Gpu]) -> str:
-    """Install the newest build that these GPUs and this driver can run."""
-    accelerator, host = gpus[0].accelerator, evidence.host
-    best = _newest_build(evidence, gpus)
+def fitting_build(evidence: Evidence, gpu: Gpu) -> str:
+    """Install a build that this machine can run on its GPUs of this kind."""
+    accelerator, host = gpu.accelerator, evidence.host
+    best = _best_build(evidence, accelerator)
     if not best:
         advice = "update the driver, " if accelerator == "cuda" else ""
         return (
             f"# No release that envkit knows fits this GPU, driver and Python: {advice}try a nightly, or\n"
             "# train on the CPU:\nenvkit verify --device cpu"
         )
-    if evidence.runtime.lock and host.platform in MACHINES.values():
+    if evidence.runtime.lock:
         lines = declaration("this-machine", settings_for(host, accelerator)).splitlines()
         declared = "".join(f"#   {line}\n" for line in lines)
         return f"# Declare this machine in environment.yml:\n{declared}envkit create --target this-machine"
-    series, variant = best
-    wanted = ["--force-reinstall", f"torch=={series}.*", *companions(evidence)]
-    return pip(evidence, *wanted, "--index-url", torch_index("stable", variant))
+    wanted = ["--force-reinstall", f"torch=={facts.series(str(best.version))}.*", *companions(evidence)]
+    install = pip(evidence, *wanted, "--index-url", torch_index("stable", best.variant))
+    return f"# torch {best.version} for {best.variant} fits this machine:\n{install}"
 
 
-def _newest_build(evidence: Evidence, gpus: Sequence[Gpu]) -> tuple[str, str] | None:
-    """Keeps the installed release when one of its builds fits."""
-    releases, host = facts.data("torch")["releases"], evidence.host
-    python = facts.numbers(evidence.facts.get("python", {}).get("version", ""))[1:2]
+def _best_build(evidence: Evidence, accelerator: str) -> Build | None:
+    """What `lock` would choose for this machine, but the installed release when one of its builds fits."""
+    if not (target := target_for(evidence.host, accelerator)):
+        return None
+    minor = facts.numbers(evidence.facts.get("python", {}).get("version", ""))[1:2]
+    ranked = rank(known_builds(target, "pytorch"), target, Want(pythons=frozenset(minor) or PYTHON_MINORS))
     current = facts.series(evidence.torch.version) if evidence.torch else ""
-    for series in sorted(releases, key=lambda name: (name == current, facts.numbers(name)), reverse=True):
-        oldest, newest = releases[series]["python"]
-        if python and not oldest <= python[0] <= newest:
-            continue
-        for variant in sorted(releases[series]["variants"], key=facts.variant_order, reverse=True):
-            floor = facts.minimum_driver(variant, host.platform)
-            if floor and host.driver and facts.numbers(host.driver) < facts.numbers(floor):
-                continue
-            built = facts.architectures(variant, series, host.platform) or ()
-            if facts.accelerator_of(variant) == gpus[0].accelerator and any(
-                variant == "xpu" or not gpu.architecture or facts.covers(built, gpu.architecture, variant)
-                for gpu in gpus
-            ):
-                return series, variant
-    return None
+    return max(ranked, key=lambda build: facts.series(str(build.version)) == current, default=None)

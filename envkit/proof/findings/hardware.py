@@ -1,5 +1,6 @@
 """A build, a driver and a GPU that do not go together."""
 
+import re
 from collections.abc import Iterator
 
 from envkit.proof import fit
@@ -7,6 +8,7 @@ from envkit.proof.evidence import Evidence
 from envkit.proof.findings import fixes
 from envkit.proof.report import Finding, Severity
 from envkit.targets import facts
+from envkit.targets.target import device_of
 
 _MASKS = {
     "cuda": ("CUDA_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES"),
@@ -17,7 +19,7 @@ _SIBLINGS = {"gfx103": "10.3.0", "gfx110": "11.0.0", "gfx115": "11.0.0"}
 
 
 def _severity(evidence: Evidence) -> Severity:
-    """A GPU's troubles do not spoil a run that was meant for the CPU."""
+    """A GPU problem is only a warning in a run that was meant for the CPU."""
     return "error" if evidence.wanted_kind != "cpu" and evidence.failures else "warning"
 
 
@@ -45,37 +47,35 @@ def wrong_build(evidence: Evidence) -> Iterator[Finding]:
             f"torch is a {evidence.variant} build, which cannot use the {gpus[0].name}",
             f"torch {evidence.torch.version} has no {gpus[0].accelerator} support.{windows} "
             "If the CPU is what you meant, pass --device cpu.",
-            fixes.fitting_build(evidence, gpus),
+            fixes.fitting_build(evidence, gpus[0]),
         )
 
 
 def old_driver(evidence: Evidence) -> Iterator[Finding]:
     gpus = evidence.host.gpus_for("cuda")
     said = evidence.said(r"driver on your system is too old|driver version is insufficient")
-    if reason := fit.old_driver(evidence) or (said and f"torch says: {said[0]}"):
-        other_build = (
-            f"# Or keep the driver, and change the build:\n{fixes.fitting_build(evidence, gpus)}"
-            if gpus
-            else ""
-        )
+    if reason := _reason(evidence, "driver", said):
         floor = facts.minimum_driver(evidence.variant, evidence.host.platform)
+        fix = f"# Update the driver to {floor} or later." if floor else "# Update the driver."
+        if gpus:
+            fix += f"\n# Or keep the driver, and change the build:\n{fixes.fitting_build(evidence, gpus[0])}"
         yield Finding(
             "old-driver",
             _severity(evidence),
             "the NVIDIA driver is too old for this torch",
-            f"{_sentence(reason)} Programs that only ask is_available() then run on the CPU, unannounced.",
-            f"# Update the driver{f' to {floor} or later' if floor else ''}.\n{other_build}".strip(),
+            f"{reason} Programs that only ask is_available() then run on the CPU, unannounced.",
+            fix,
         )
 
 
 def no_kernels(evidence: Evidence) -> Iterator[Finding]:
     accelerator = facts.accelerator_of(evidence.variant)
     said = evidence.said(r"no kernel image is available|invalid device function|hipErrorNoBinaryForGpu")
-    reason = fit.missing_kernels(evidence) or (said and f"torch says: {said[0]}")
+    reason = _reason(evidence, "kernels", said)
     if not reason:
         return
     gpus = evidence.host.gpus_for(accelerator)
-    fix = fixes.fitting_build(evidence, gpus) if gpus else fixes.upgrade(evidence)
+    fix = fixes.fitting_build(evidence, gpus[0]) if gpus else fixes.upgrade(evidence)
     for architecture in fit.gpu_architectures(evidence)[:1]:
         if override := _SIBLINGS.get(architecture[:-1]):
             fix += f"\n# Or run a sibling card's kernels:\nexport HSA_OVERRIDE_GFX_VERSION={override}"
@@ -83,7 +83,7 @@ def no_kernels(evidence: Evidence) -> Iterator[Finding]:
         "no-kernels",
         _severity(evidence),
         f"this torch has no kernels for the {gpus[0].name if gpus else 'GPU'}",
-        f"{_sentence(reason)} is_available() is true all the same.",
+        f"{reason} is_available() is true all the same.",
         fix,
     )
 
@@ -96,14 +96,12 @@ def gpu_absent(evidence: Evidence) -> Iterator[Finding]:
     if lock and lock.target.device == "cpu":
         return  # with `source: pypi`, the CUDA build is meant for the CPU
     where = ["--target", lock.target.name] if lock else ["--python", str(evidence.runtime.python)]
-    where += [] if lock else ["--device", accelerator.replace("rocm", "cuda")]
+    where += [] if lock else ["--device", device_of(accelerator)]
     again = fixes.command(evidence, "envkit", "verify", *where)
-    place = "This looks like a login node" if host.login_node else f"No {accelerator} GPU or driver was found"
-    fix = (
-        f"srun --gpus 1 {again}"
-        if host.login_node
-        else f"# On a machine with the GPU and its driver:\n{again}"
-    )
+    place, fix = "This looks like a login node", f"srun --gpus 1 {again}"
+    if not host.login_node:
+        place = f"No {accelerator} GPU or driver was found"
+        fix = f"# On a machine with the GPU and its driver:\n{again}"
     yield Finding(
         "gpu-absent",
         "note",
@@ -127,7 +125,7 @@ def login_node(evidence: Evidence) -> Iterator[Finding]:
 
 def probe_crashed(evidence: Evidence) -> Iterator[Finding]:
     failed = evidence.failure("device")
-    if failed and failed.detail.startswith(("crashed", "hung", "exited")) and evidence.wanted_kind != "cpu":
+    if failed and failed.cause in ("crashed", "hung", "exited") and evidence.wanted_kind != "cpu":
         tool = {"xpu": "xpu-smi discovery", "mps": "softwareupdate --list"}.get(evidence.wanted_kind)
         tool = tool or ("rocminfo" if evidence.variant.startswith("rocm") else "nvidia-smi")
         yield Finding(
@@ -143,7 +141,7 @@ def gpu_unusable(evidence: Evidence) -> Iterator[Finding]:
     """The machine has the GPU and torch does not see it, for a reason that no rule above covers."""
     failed, kind = evidence.failure("device"), evidence.wanted_kind
     explained = (rosetta, wrong_build, old_driver)
-    if not failed or "torch cannot use" not in failed.detail or any(list(r(evidence)) for r in explained):
+    if not failed or failed.cause != "unusable-device" or any(list(r(evidence)) for r in explained):
         return
     environ = evidence.runtime.environ
     if mask := next((name for name in _MASKS.get(kind, ()) if name in environ), None):
@@ -166,8 +164,11 @@ def gpu_unusable(evidence: Evidence) -> Iterator[Finding]:
     yield Finding("gpu-unusable", "error", f"the machine has a GPU, but torch cannot use {kind}", cause, fix)
 
 
-def _sentence(text: str) -> str:
-    return f"{text if text.startswith('torch') else text[0].upper() + text[1:]}."
+def _reason(evidence: Evidence, part: str, said: re.Match[str] | None) -> str | None:
+    """The shortfall that the data shows, or else torch's own complaint."""
+    if shortfall := fit.gpu_shortfalls(evidence).get(part):
+        return f"The {evidence.variant} build {shortfall}."
+    return f"torch says: {said[0]}." if said else None
 
 
 RULES = (rosetta, wrong_build, old_driver, no_kernels, probe_crashed, gpu_unusable, gpu_absent, login_node)

@@ -14,7 +14,7 @@ _SHADOWABLE = re.compile(
     r"lib(torch|c10|cudnn|cublas|cudart|cufft|curand|cusolver|cusparse|cupti|nccl|nvJitLink|nvrtc|nvshmem"
     r"|amdhip|hipblas|rocblas|MIOpen|rccl|sycl|mkl|i?omp|gomp|stdc\+\+).*\.so(\.\d+)?"
 )
-_WRONG_LIBRARY = "undefined symbol|CUDNN_STATUS|cuDNN version incompat|CUBLAS_STATUS|crashed with"
+_WRONG_LIBRARY = "undefined symbol|CUDNN_STATUS|cuDNN version incompat|CUBLAS_STATUS"
 
 
 def duplicate_openmp(evidence: Evidence) -> Iterator[Finding]:
@@ -41,7 +41,7 @@ def duplicate_openmp(evidence: Evidence) -> Iterator[Finding]:
             "warning",
             "KMP_DUPLICATE_LIB_OK is set",
             "It hides a clash of two OpenMP runtimes, which can then crash or give wrong results.",
-            "set KMP_DUPLICATE_LIB_OK=" if fixes.on_windows(evidence) else "unset KMP_DUPLICATE_LIB_OK",
+            fixes.unset(evidence, "KMP_DUPLICATE_LIB_OK"),
         )
 
 
@@ -129,9 +129,14 @@ def shadowed(evidence: Evidence) -> Iterator[Finding]:
             if ours and ours.resolve() != Path(folder, name).resolve():
                 culprits.setdefault(folder, []).append(name)
     kept = ":".join(folder for folder in listed if folder not in culprits)
+    has_crashed = any(check.cause == "crashed" for check in evidence.failures)
     for folder, names in culprits.items():
         paths = (re.escape(f"{Path(folder)}/{name}") for name in names)
-        blamed = evidence.failure("torch.import") or evidence.said("|".join([*paths, _WRONG_LIBRARY]))
+        blamed = (
+            evidence.failure("torch.import")
+            or has_crashed
+            or evidence.said("|".join([*paths, _WRONG_LIBRARY]))
+        )
         yield Finding(
             "shadowed-libraries",
             "error" if blamed else "warning",

@@ -11,9 +11,10 @@ from envkit.targets import facts
 
 
 def old_python(evidence: Evidence) -> Iterator[Finding]:
-    if evidence.failure("python") and (said := evidence.said(r"envkit's checks need Python [\d.]+ or later")):
+    if any(check.cause == "old-python" for check in evidence.failures):
+        why = "envkit's checks need Python 3.7 or later."
         fix = "# Make an environment with a later one:\nenvkit create"
-        yield Finding("old-python", "error", "this Python is too old to check", f"{said[0]}.", fix)
+        yield Finding("old-python", "error", "this Python is too old to check", why, fix)
 
 
 def torch_missing(evidence: Evidence) -> Iterator[Finding]:
@@ -40,15 +41,12 @@ def hidden_by_pythonpath(evidence: Evidence) -> Iterator[Finding]:
                 "error" if evidence.failure("lock") else "warning",
                 f"PYTHONPATH supplies {name}",
                 f"Python takes it from {folder}, ahead of the environment's own.",
-                "set PYTHONPATH=" if fixes.on_windows(evidence) else "unset PYTHONPATH",
+                fixes.unset(evidence, "PYTHONPATH"),
             )
 
 
 def drift(evidence: Evidence) -> Iterator[Finding]:
-    problems = fit.drift(evidence)
-    if any(hidden_by_pythonpath(evidence)):
-        problems = [problem for problem in problems if "outside the environment" not in problem]
-    if problems:
+    if problems := fit.drift(evidence, count_outside=not any(hidden_by_pythonpath(evidence))):
         yield Finding(
             "drift",
             "error",
@@ -94,7 +92,7 @@ def family_mismatch(evidence: Evidence) -> Iterator[Finding]:
         fix = fixes.through_manifest(
             evidence, f"take torch and {names} from one source, at matching releases"
         )
-    elif "--index-url" in fix and evidence.torch:
+    elif fixes.reinstall_index(evidence) and evidence.torch:
         fix += _from_pypi_instead(evidence, evidence.torch.release)
     yield Finding(
         "family-mismatch",

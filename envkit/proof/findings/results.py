@@ -38,14 +38,14 @@ def wrong_results(evidence: Evidence) -> Iterator[Finding]:
 
 
 def misplaced(evidence: Evidence) -> Iterator[Finding]:
-    astray = [c.name for c in evidence.failures if c.name.endswith(_PLACEMENT) and c.figure is not None]
-    astray += [check.name for check in evidence.failures if check.detail.startswith("a tensor made on")]
-    if astray:
+    elsewhere = [c.name for c in evidence.failures if c.name.endswith(_PLACEMENT) and c.figure is not None]
+    elsewhere += [check.name for check in evidence.failures if check.cause == "misplaced"]
+    if elsewhere:
         yield Finding(
             "misplaced",
             "error",
             f"work meant for {evidence.device.get('id')} ran elsewhere",
-            f"See {', '.join(astray)}. Something here overrides the choice of device: a sitecustomize or "
+            f"See {', '.join(elsewhere)}. Something here overrides the choice of device: a sitecustomize or "
             ".pth file, a patched torch, or ACCELERATE_USE_CPU.",
             fixes.reinstall(evidence),
         )
@@ -92,14 +92,14 @@ def short_of_memory(evidence: Evidence) -> Iterator[Finding]:
 
 
 def unrecognised(evidence: Evidence) -> Iterator[Finding]:
-    """For when no rule explains a failure. A user's own script speaks for itself."""
+    """For when no rule explains a failure. A failed script of the user's needs no finding."""
     failed = next((check for check in evidence.failures if not check.name.startswith("script.")), None)
     if not failed:
         return
     fix = f"# Rule out changed or missing files:\n{fixes.reinstall(evidence)}"
     if failed.name == "python" and not evidence.runtime.lock:
         fix = "# Pass --python for another environment, or make one:\nenvkit create"
-    if failed.detail.startswith("hung"):
+    if failed.cause == "hung":
         fix = f"# If the machine is only slow, raise --timeout.\n{fix}"
     problem = f"{failed.name} failed, in a way that matches no known problem"
     yield Finding(UNRECOGNISED, "error", problem, failed.detail, fix)

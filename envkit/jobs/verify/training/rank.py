@@ -9,9 +9,9 @@ import torch
 from torch import distributed
 from torch.nn import functional
 
-from . import device
-from .compare import error, gradient_errors, worst
-from .job import Job
+from .. import device
+from ..compare import error, gradient_errors, worst
+from ..job import Job
 from .models import Transformer, build
 
 STEPS = 3

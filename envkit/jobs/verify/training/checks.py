@@ -12,9 +12,10 @@ from typing import Any
 import torch
 from torch.nn import functional
 
-from . import device, reference
-from .compare import error, exact, gradient_errors, worst
-from .job import Job, Skipped
+from .. import device
+from ..compare import error, exact, gradient_errors, worst
+from ..job import Job, Skipped
+from . import reference
 from .models import Cnn, Model, Transformer, build, transposed_in_memory
 
 STEPS = 25

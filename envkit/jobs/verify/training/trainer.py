@@ -10,10 +10,11 @@ from typing import Any
 
 import torch
 
-from . import device
-from .compare import error, worst
-from .inventory import is_installed
-from .job import Job, Skipped
+from ...channel import SCRATCH
+from .. import device
+from ..compare import error, worst
+from ..inventory import is_installed
+from ..job import Job, Skipped
 from .models import BATCH, CLASSES, Transformer
 
 STEPS = 12
@@ -82,7 +83,7 @@ def _arguments(job: Job, kind: Any) -> Any:
     if "optim" not in known:
         raise Skipped("this transformers is too old to train with torch's AdamW")
     arguments = kind(
-        output_dir=str(job.folder / "trainer"),
+        output_dir=str(SCRATCH / "trainer"),
         max_steps=STEPS,
         per_device_train_batch_size=BATCH,  # the whole set, so that shuffling changes nothing
         per_device_eval_batch_size=BATCH,

@@ -1,8 +1,9 @@
-"""Run one process of checks in an environment, and bring back all that it said, however it ended."""
+"""Run a job in an environment, and bring back all that it said, however it ended."""
 
 import contextlib
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -16,12 +17,16 @@ from typing import Any
 
 from envkit.files import remove_tree
 
-JOBS = Path(__file__).parents[1] / "jobs" / "verify"
-PACKAGE = "envkit_checks"
+JOBS = Path(__file__).parents[1] / "jobs"
+OLD_PYTHON = 37
+"""What jobs/start.py exits with on a Python that is too old."""
+_FELL_BACK = re.compile(r"The operator '([^']+)' is not currently supported on the MPS backend")
 _POLL_SECONDS = 0.02
 _KEPT_OUTPUT = 16 << 20
 
 Event = dict[str, Any]
+OnStep = Callable[[Event], float]
+"""Hears each step as it starts (an empty one at first), and gives the seconds that it may be silent."""
 
 
 @dataclass(frozen=True)
@@ -40,27 +45,37 @@ class Transcript:
         stop = None if end is None else max(0, end - self.dropped)
         return self.output[max(0, start - self.dropped) : stop].decode(errors="replace")
 
+    def all(self, name: str) -> list[Event]:
+        return [event for event in self.events if event["event"] == name]
 
-def run_job(
-    python: Path, environ: dict[str, str], request: dict[str, Any], on_step: Callable[[str | None], float]
-) -> Transcript:
-    """`on_step` hears of each step as it starts (None at first), and gives the seconds it may be silent."""
+    def last(self, name: str) -> Event:
+        """Empty when the job never said it."""
+        return next(reversed(self.all(name)), {})
+
+    @property
+    def mps_fallbacks(self) -> list[str]:
+        """Operators that torch said it moved from MPS to the CPU."""
+        return list(dict.fromkeys(_FELL_BACK.findall(self.printed())))
+
+
+def run_job(python: Path, environ: dict[str, str], request: dict[str, Any], on_step: OnStep) -> Transcript:
+    """`request["job"]` names a folder of envkit/jobs."""
     # Running a copy in a scratch folder keeps bytecode out of envkit, and the user's folder out of sys.path.
-    folder = Path(tempfile.mkdtemp(prefix="envkit-verify-"))
+    folder = Path(tempfile.mkdtemp(prefix=f"envkit-{request['job']}-"))
     try:
-        (folder / PACKAGE).mkdir()
-        for source in JOBS.glob("*.py"):
-            shutil.copyfile(source, folder / ("" if source.stem == "start" else PACKAGE) / source.name)
+        for source in (*JOBS.glob("*.py"), *(JOBS / request["job"]).rglob("*.py")):
+            copy = folder / "envkit_jobs" / source.relative_to(JOBS)
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(source, copy)
+        shutil.copyfile(JOBS / "start.py", folder / "start.py")
         (folder / "request.json").write_text(json.dumps(request))
         (folder / "events.jsonl").touch()
-        return supervise(python, environ, folder, on_step)
+        return _supervise(python, environ, folder, on_step)
     finally:
         remove_tree(folder)
 
 
-def supervise(
-    python: Path, environ: dict[str, str], folder: Path, on_step: Callable[[str | None], float]
-) -> Transcript:
+def _supervise(python: Path, environ: dict[str, str], folder: Path, on_step: OnStep) -> Transcript:
     events: list[Event] = []
     with (folder / "output.log").open("a+b") as log, (folder / "events.jsonl").open("rb") as stream:
         try:
@@ -76,7 +91,7 @@ def supervise(
         except OSError as error:
             return Transcript([], f"{python} cannot be started: {error.strerror}".encode(), 0, 127)
         try:
-            patience, heard, unfinished = on_step(None), time.monotonic(), b""
+            patience, heard, unfinished = on_step({}), time.monotonic(), b""
             while True:
                 exit_code = process.poll()
                 *lines, unfinished = (unfinished + stream.read()).split(b"\n")
@@ -84,7 +99,7 @@ def supervise(
                     events.append(event)
                     heard = time.monotonic()
                     if event["event"] == "step":
-                        patience = on_step(event["name"])
+                        patience = on_step(event)
                 if exit_code is not None:
                     break
                 if time.monotonic() - heard > patience:
@@ -92,7 +107,7 @@ def supervise(
                     break
                 time.sleep(_POLL_SECONDS)
         finally:
-            _stop(process)
+            stop_group(process)
         dropped = log.seek(max(0, log.seek(0, os.SEEK_END) - _KEPT_OUTPUT))
         return Transcript(events, log.read(), dropped, exit_code, patience)
 
@@ -103,8 +118,8 @@ def _ask_for_stack(process: subprocess.Popen[bytes]) -> None:
         time.sleep(0.5)
 
 
-def _stop(process: subprocess.Popen[bytes]) -> None:
-    """End the process and whatever it started."""
+def stop_group(process: subprocess.Popen[bytes]) -> None:
+    """End a process that was started in a session of its own, and whatever it started."""
     if sys.platform == "win32":
         if process.poll() is None:
             subprocess.run(["taskkill", "/T", "/F", "/PID", str(process.pid)], capture_output=True)

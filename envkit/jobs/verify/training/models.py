@@ -8,8 +8,8 @@ import torch
 from torch import nn
 from torch.nn import functional
 
+from ..compare import exact
 from . import reference
-from .compare import exact
 from .reference import Weights
 
 BATCH = 16
