@@ -47,7 +47,7 @@ def test_a_report_with_no_key_is_shown_but_covers_nothing(tmp_path):
     path.write_text(text)
     assert last_proof(tmp_path, "abc").proved
     assert covering_proof(tmp_path, ProofKey.here("abc")) is None
-    assert (list(tmp_path.iterdir()), path.read_text()) == ([path], text)
+    assert (list(tmp_path.rglob("*.json")), path.read_text()) == ([path], text)
 
 
 @pytest.mark.parametrize("text", ["", "[]", '{"format": 1}', '{"format": 1, "key": {"lock": "abc"}}'])

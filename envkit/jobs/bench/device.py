@@ -20,21 +20,19 @@ class Device:
             self.torch = (torch.ones(1, device=name) + 1).device
         except Exception as error:
             raise Refusal("device", f"torch {torch.__version__} cannot use {name}", str(error)) from error
-        self._backend = getattr(torch, self.kind, None)
+        self._backend: Any = getattr(torch, self.kind, None)
         self._mps_peak = 0
         if self.kind in ("cuda", "xpu"):
-            getattr(torch, self.kind).set_device(self.torch)
+            self._backend.set_device(self.torch)
 
     def name(self) -> str | None:
         """None where torch does not know it."""
-        if self.kind in ("cuda", "xpu"):
-            return str(getattr(torch, self.kind).get_device_name(self.torch))
-        return None
+        return str(self._backend.get_device_name(self.torch)) if self.kind in ("cuda", "xpu") else None
 
     def synchronise(self) -> None:
         if self.kind == "cpu":
             return
-        if self._backend is not None and hasattr(self._backend, "synchronize"):
+        if hasattr(self._backend, "synchronize"):
             self._backend.synchronize()
         else:  # MPS before torch 2.0: a copy back waits for the one queue
             torch.ones(1, device=self.torch).cpu()
@@ -49,7 +47,7 @@ class Device:
             return _peak_resident_bytes()
         if self.kind == "mps":
             return self._mps_peak or None
-        return int(getattr(torch, self.kind).max_memory_allocated(self.torch))
+        return int(self._backend.max_memory_allocated(self.torch))
 
     def autocast(self, precision: str) -> Any:
         """A context that can be entered again for every step."""

@@ -11,7 +11,7 @@ import torch
 from . import device
 from .compare import error, exact, worst
 from .inventory import is_installed
-from .job import Failed, Job, Skipped
+from .job import Job, Skipped
 from .training.models import Cnn
 
 
@@ -79,8 +79,7 @@ def _nms(job: Job, torchvision: Any) -> None:
     boxes = torch.tensor([[x, 0.0, x + 10, 10.0] for x in corners], device=job.device)
     scores = torch.tensor([(index + 1) / 20 for index in range(16)], device=job.device)
     kept = torchvision.ops.nms(boxes, scores, 0.5)
-    if not device.is_on(kept, job.device):
-        raise Failed(f"nms on {job.device} answered on {kept.device}")
+    device.check_place(kept, job.device)
     got, wanted = kept.cpu().tolist(), list(range(15, 0, -2))
     wrong = sum(a != b for a, b in zip(got, wanted)) + abs(len(got) - len(wanted))
     job.counted("torchvision.nms", wrong, len(wanted), f"boxes are rightly kept on {job.device}")

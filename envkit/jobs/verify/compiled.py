@@ -44,9 +44,7 @@ def _fused(x: Any) -> Any:
 
 
 def _need_compiler(job: Job) -> None:
-    first = (2, 8) if job.kind == "mps" else (2, 0)
-    if device.torch_release() < first:
-        raise Skipped("torch.compile on {} needs torch {}.{}".format(job.kind, *first))
+    device.need_torch((2, 8) if job.kind == "mps" else (2, 0), f"torch.compile on {job.kind}")
     if job.kind in ("cuda", "xpu") and not is_installed("triton"):
         raise Skipped("triton is not installed")
     if job.kind == "cuda" and not torch.version.hip and torch.cuda.get_device_capability()[0] < 7:

@@ -13,8 +13,9 @@ import torch
 from .job import Failed, Job, Skipped
 
 
-def torch_release() -> tuple[int, ...]:
-    return tuple(int(number) for number in re.findall(r"\d+", torch.__version__)[:2])
+def need_torch(release: tuple[int, ...], feature: str) -> None:
+    if tuple(int(number) for number in re.findall(r"\d+", torch.__version__)[:2]) < release:
+        raise Skipped(f"{feature} needs torch {'.'.join(map(str, release))}")
 
 
 def backend(kind: str) -> Any:
@@ -38,6 +39,11 @@ def select(device: str) -> None:
 def is_on(tensor: Any, device: str) -> bool:
     kind, _, index = device.partition(":")
     return bool(tensor.device.type == kind and (tensor.device.index or 0) == int(index or 0))
+
+
+def check_place(tensor: Any, device: str) -> None:
+    if not is_on(tensor, device):
+        raise Failed(f"a tensor made on {device} is on {tensor.device}", "misplaced")
 
 
 def use_full_precision(kind: str) -> None:
@@ -121,7 +127,6 @@ def kernel(job: Job, name: str = "device.kernel") -> None:
     expected = [sum(a * b for a, b in zip(row, column)) * 2 + 1 for row in rows for column in zip(*rows)]
     matrix = torch.tensor(rows, device=job.device)
     product = matrix @ matrix * 2 + 1
-    if not is_on(product, job.device):
-        raise Failed(f"a tensor made on {job.device} is on {product.device}", "misplaced")
+    check_place(product, job.device)
     wrong = sum(got != wanted for got, wanted in zip(product.cpu().flatten().tolist(), expected))
     job.counted(name, wrong, len(expected), "values of a matrix product are exact")

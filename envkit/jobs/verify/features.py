@@ -32,16 +32,13 @@ def _need_precision(job: Job, precision: str) -> None:
         if precision == "bfloat16" and not (native and torch.cuda.is_bf16_supported()):
             raise Skipped("this GPU has no bfloat16")
     elif job.kind == "mps":
-        needed = (2, 5) if precision == "float16" else (2, 6)
-        if device.torch_release() < needed:
-            raise Skipped("autocast to {} on MPS needs torch {}.{}".format(precision, *needed))
+        device.need_torch((2, 5) if precision == "float16" else (2, 6), f"autocast to {precision} on MPS")
         if precision == "bfloat16" and not torch.backends.mps.is_macos_or_newer(14, 0):
             raise Skipped("bfloat16 on MPS needs macOS 14")
     elif job.kind == "cpu":
         if precision == "float16":
             raise Skipped("the CPU trains in bfloat16")
-        if device.torch_release() < (2, 1):
-            raise Skipped("the CPU's bfloat16 kernels are incomplete before torch 2.1")
+        device.need_torch((2, 1), "bfloat16 on the CPU")
 
 
 def _autocast_step(job: Job, precision: str, model: Model) -> None:

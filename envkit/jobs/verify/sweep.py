@@ -11,7 +11,7 @@ from torch.nn import functional
 
 from . import device
 from .compare import error, exact, worst
-from .job import Failed, Job, Skipped
+from .job import Job, Skipped
 from .operators import CASES, Case
 
 # name: (fill in place, mean, standard deviation)
@@ -26,8 +26,7 @@ _FILLS: dict[str, tuple[Callable[[Any], Any], float, float]] = {
 def sweep(job: Job) -> None:
     for name, case in CASES.items():
         with job.check(f"operator.{name}"):
-            if device.torch_release() < case.since:
-                raise Skipped("it came with torch {}.{}".format(*case.since))
+            device.need_torch(case.since, name)
             try:
                 for seed in job.seeds:
                     job.measured(f"operator.{name}", "operator", *worst(_errors(job, case, seed)))
@@ -56,15 +55,13 @@ def _errors(job: Job, case: Case, seed: int) -> dict[str, float]:
     ]
     twins = [exact(start).requires_grad_() for start in starts]
     got, wanted = case.run(*inputs), (case.twin or case.run)(*twins)
-    if not device.is_on(got, job.device):
-        raise Failed(f"the result is on {got.device}, not {job.device}")
+    device.check_place(got, job.device)
     # Mostly positive, so that the sums in a backward pass do not cancel down to their own rounding.
     upstream = torch.randn(wanted.shape) + 0.5
     got.backward(upstream.to(job.device))
     gradients = torch.autograd.grad(wanted, twins, exact(upstream))
     backward = {f"gradient of input {n}": error(x.grad, gradients[n]) for n, x in enumerate(inputs)}
-    forward = error(got, wanted)
-    return {"forward": forward, **backward}
+    return {"forward": error(got, wanted), **backward}
 
 
 def _fill(job: Job, name: str, seed: int) -> None:

@@ -64,8 +64,8 @@ def _train(job: Job, name: str, model: Model) -> None:
 
     gradients = [gradient for gradient in model.gradients().values() if gradient is not None]
     tensors = [inputs, logits, loss, *model.parameters(), *gradients]
-    astray = sum(not device.is_on(tensor, job.device) for tensor in tensors)
-    job.counted(f"{name}.placement", astray, len(tensors), f"tensors are on {job.device}")
+    misplaced = sum(not device.is_on(tensor, job.device) for tensor in tensors)
+    job.counted(f"{name}.placement", misplaced, len(tensors), f"tensors are on {job.device}")
     job.measured(f"{name}.forward", "output", *worst(forward))
     job.measured(f"{name}.gradients", "gradient", *worst(backward))
     job.measured(f"{name}.autograd", "slope", slope, "the reference against a finite difference")
