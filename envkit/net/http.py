@@ -18,6 +18,7 @@ from envkit import __version__, settings
 from envkit.errors import NetworkError, NotFoundError, UnreachableError
 from envkit.net.credentials import Credentials
 from envkit.net.mirrors import Mirrors, host_of
+from envkit.secrets import expand
 
 T = TypeVar("T")
 ATTEMPTS = 4
@@ -77,8 +78,9 @@ class Http:
         if self._offline:
             hint = "Run it once without --offline."
             raise NetworkError(f"{url} is not in the cache", "--offline was given.", hint, url=url)
-        if url.startswith("https:"):
-            self._trust_the_system()
+        with self._guard:
+            if url.startswith("https:") and not isinstance(self._client.adapters["https://"], _SystemTrust):
+                self._client.adapters["https://"] = _SystemTrust()
         failures, answered = 0, False
         while True:
             try:
@@ -86,7 +88,7 @@ class Http:
                     method,
                     self._credentials.with_token(url),
                     headers=headers(),
-                    auth=self._credentials.login_for(host),
+                    auth=self._credentials.login_for(host_of(expand(url))),
                     stream=True,
                     timeout=settings.timeout(),
                 ) as response:
@@ -110,11 +112,6 @@ class Http:
             return self.fetch(url, lambda response: True, method="HEAD")
         except NotFoundError:
             return False
-
-    def _trust_the_system(self) -> None:
-        with self._guard:
-            if not isinstance(self._client.adapters["https://"], _SystemTrust):
-                self._client.adapters["https://"] = _SystemTrust()
 
     def _check_status(self, url: str, response: requests.Response) -> None:
         code, host = response.status_code, host_of(url)
