@@ -1,21 +1,19 @@
 """What a manifest asks of one target, in a form that order, repeats and spelling do not change."""
 
-import hashlib
-import json
-import os
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
-from envkit.files import sha256_of
+from envkit.manifest.local_projects import fingerprint, requirement_files
 from envkit.manifest.model import LOCAL, CondaSpec, Dependencies, Entry, Manifest, PipRequirement, Setting
 from envkit.manifest.pip_lines import MISSING_FILE
 from envkit.secrets import strip_credentials
 from envkit.targets.target import Target
 
 E = TypeVar("E", bound=Entry)
+LOCAL_FILES = "local files"
+"""A part of the summary that locks of format 1 do not have."""
 
 
 @dataclass(frozen=True)
@@ -47,30 +45,35 @@ class Request:
     def summary(self) -> dict[str, Any]:
         """Stored in the lock, and compared to tell whether it is stale. Empty parts are left out."""
 
-        def pip_line(requirement: PipRequirement) -> str:
-            hashes = "".join(f" --hash=sha256:{value}" for value in requirement.hashes)
-            return ("-c " if requirement.is_constraint else "") + f"{requirement}{hashes}"
-
         folders = [r.url.removeprefix(LOCAL) for r in self.pip if r.url.startswith(LOCAL)]
+        switches = {"portable": self.portable, "use-defaults": self.use_defaults}
         parts: dict[str, Any] = {
             "channels": [channel.name for channel in self.channels],
             "conda": [str(spec) for spec in self.conda],
-            "pip": [pip_line(requirement) for requirement in self.pip],
-            "pip options": [
-                f"-r {option.value}"
-                if option.name == MISSING_FILE
-                else f"--{option.name} {option.value}".strip()
-                for option in self.pip_options
-            ],
+            "pip": [_pip_line(requirement) for requirement in self.pip],
+            "pip options": [_option_line(option) for option in self.pip_options],
             "variables": [f"{name}={value}" for name, value in sorted(self.variables.items())],
-            "local projects": [f"{folder} {_fingerprint(self.root / folder)}" for folder in folders],
+            "local projects": [f"{folder} {fingerprint(self.root / folder)}" for folder in folders],
+            LOCAL_FILES: [
+                f"{folder}/{name} {digest}"
+                for folder in folders
+                for name, digest in requirement_files(self.root / folder).items()
+            ],
             "settings": [
-                *["portable"] * self.portable,
-                *["use-defaults"] * self.use_defaults,
+                *(name for name, is_set in switches.items() if is_set),
                 *(f"no-build-isolation {name}" for name in self.no_build_isolation),
             ],
         }
         return {key: [strip_credentials(line) for line in lines] for key, lines in parts.items() if lines}
+
+
+def _pip_line(requirement: PipRequirement) -> str:
+    hashes = "".join(f" --hash=sha256:{value}" for value in requirement.hashes)
+    return ("-c " if requirement.is_constraint else "") + f"{requirement}{hashes}"
+
+
+def _option_line(option: Setting) -> str:
+    return f"-r {option.value}" if option.name == MISSING_FILE else f"--{option.name} {option.value}".strip()
 
 
 def request_for(manifest: Manifest, target: Target) -> Request:
@@ -87,6 +90,7 @@ def request_for(manifest: Manifest, target: Target) -> Request:
     pip = [*(line for line in common.pip if line.name not in own_pip), *extra.pip]
     options = selected(common.pip_options + extra.pip_options)
     in_place = {option.value for option in options if option.name == "no-build-isolation"}
+    others = [option for option in options if option.name != "no-build-isolation"]
     variables = [v for v in common.variables + extra.variables if target.platform in v.platforms]
     return Request(
         root=manifest.path.parent,
@@ -95,33 +99,9 @@ def request_for(manifest: Manifest, target: Target) -> Request:
         conda=tuple(sorted(selected(conda), key=str)),
         pip=tuple(sorted(selected(pip), key=lambda line: (str(line), line.is_constraint, line.hashes))),
         # Sorted by kind alone: the order of two indexes is their priority.
-        pip_options=tuple(
-            sorted((o for o in options if o.name != "no-build-isolation"), key=lambda o: o.name)
-        ),
+        pip_options=tuple(sorted(others, key=lambda option: option.name)),
         variables={variable.name: variable.value for variable in variables},
         portable=manifest.portable,
         use_defaults=manifest.use_defaults,
         no_build_isolation=tuple(sorted({*manifest.no_build_isolation, *in_place})),
     )
-
-
-def _fingerprint(path: Path) -> str:
-    """Changes when a local project's requirements may have, and not with its code or its line endings."""
-    import tomllib
-
-    if os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises on an overlong name)
-        return sha256_of(path)[:12]
-    names = ("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt")
-    texts = {
-        name: (path / name).read_text("utf-8-sig", "replace")
-        for name in names
-        if os.path.isfile(path / name)  # noqa: PTH113
-    }
-    stated: object = texts
-    # The build says what is wrong with a file that cannot be read here.
-    with suppress(tomllib.TOMLDecodeError, KeyError, TypeError, AttributeError):
-        project = tomllib.loads(texts["pyproject.toml"])["project"]
-        if not {"dependencies", "optional-dependencies"} & {*project.get("dynamic", [])}:
-            keys = ("name", "dependencies", "optional-dependencies", "requires-python")
-            stated = [project.get(key) for key in keys]
-    return hashlib.sha256(json.dumps(stated, sort_keys=True, default=str).encode()).hexdigest()[:12]

@@ -1,0 +1,50 @@
+"""A lock goes stale with the files that a local project's requirements come from, and with no others."""
+
+import pytest
+from support.sources import project, save
+
+from envkit.manifest.reader import read_manifest
+from envkit.manifest.request import request_for
+
+DYNAMIC = '[project]\nname = "lab"\ndynamic = ["dependencies", "optional-dependencies", "readme"]\n'
+SETUPTOOLS = DYNAMIC + '[tool.setuptools.dynamic]\nreadme = {file = "README.txt"}\n'
+SETUP_PY = 'setup(packages=["lab"], long_description=read("README.txt"), version=read("lab/__init__.py"))\n'
+CFG = "[metadata]\nlong_description = file: README.txt\n"
+SOURCES = {
+    "needs.list": {"pyproject.toml": SETUPTOOLS + 'dependencies = {file = ["needs.list"]}'},
+    "x/gpu": {"pyproject.toml": SETUPTOOLS + 'optional-dependencies.gpu = {file = "x/gpu"}'},
+    "hatch": {"pyproject.toml": DYNAMIC + '[tool.hatch.metadata.hooks.requirements_txt]\nfiles = ["hatch"]'},
+    "hatch_build.py": {"pyproject.toml": DYNAMIC + "[tool.hatch.metadata.hooks.custom]"},
+    "second": {"setup.cfg": CFG + "[options]\ninstall_requires = file: first,\n  second\n"},
+    "base.in": {"setup.py": SETUP_PY + "open('base.in')"},
+    "conf/base.txt": {"setup.py": SETUP_PY + "open(os.path.join(here, 'conf', 'base.txt'))"},
+    "requirements/gpu.txt": {"setup.py": SETUP_PY + "open(f'requirements/{name}.txt')"},
+    "lab/deps.py": {"setup.py": SETUP_PY + "from lab.deps import ALL"},
+    "a/last": {"setup.py": SETUP_PY, "requirements.txt": "-r a/next  # shared", "a/next": "-rlast\n-r next"},
+}
+
+
+@pytest.mark.parametrize("source", SOURCES)
+def test_the_summary_follows_the_source_of_the_requirements_alone(tmp_path, source):
+    def summary_after(files):
+        save(files, tmp_path)
+        manifest = read_manifest(tmp_path / "environment.yml")
+        return request_for(manifest, manifest.target("m1")).summary()
+
+    others = ("README.txt", "lab/__init__.py", "lab/words.txt")
+    manifest = {"environment.yml": "dependencies: [{pip: [-e .]}]"}
+    first = summary_after(manifest | SOURCES[source] | dict.fromkeys([source, *others], "numpy\n"))
+    (tmp_path / source).write_bytes(b"\xef\xbb\xbfnumpy\r\n")
+    assert summary_after(dict.fromkeys(others, "changed")) == first
+    assert summary_after({source: "numpy\nrequests\n"}) != first
+
+
+def test_editing_that_file_makes_the_lock_stale(upstream):
+    files = project("lab", requires=["numpy"])
+    files["pyproject.toml"] += '[tool.setuptools.dynamic]\ndependencies = {file = "needs.in"}\n'
+    save(files | {"needs.in": "numpy\n"}, upstream.envkit.folder / "lab")
+    upstream.manifest(["-e ./lab"], targets=["m1"])
+    upstream.envkit("lock")
+    upstream.envkit("lock", "--check")
+    upstream.envkit.write("numpy\nrequests\n", "lab/needs.in")
+    assert "lab/needs.in" in upstream.envkit("lock", "--check", code=1).text
