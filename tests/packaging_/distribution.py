@@ -57,7 +57,7 @@ def source_files():
     return sorted(path for path in found if path.is_file() and "__pycache__" not in path.parts)
 
 
-def _once(folder, make):
+def once(folder, make):
     with FileLock(f"{folder}.lock"):
         if not (folder / "done").exists():
             shutil.rmtree(folder, ignore_errors=True)
@@ -80,7 +80,7 @@ def release(shared_dir):
             UV, "build", "--out-dir", folder, folder / "repository", env=os.environ | uv_variables(shared_dir)
         )
 
-    folder = _once(shared_dir / f"release-{hashlib.sha256(repr(files).encode()).hexdigest()[:8]}", make)
+    folder = once(shared_dir / f"release-{hashlib.sha256(repr(files).encode()).hexdigest()[:8]}", make)
     return folder / "repository", next(folder.glob("*.whl"))
 
 
@@ -93,4 +93,4 @@ def installers(shared_dir) -> Path:
         packages = ("pip>=26.1", "pipx", "pre-commit")
         run(UV, "pip", "install", "--compile-bytecode", "--python", folder / "venv", *packages, env=env)
 
-    return _once(shared_dir / "installers", make) / "venv" / PROGRAMS / "python"
+    return once(shared_dir / "installers", make) / "venv" / PROGRAMS / "python"

@@ -29,6 +29,8 @@ class Result:
 class Envkit:
     """Call it with the command's words. It asserts the exit code (`code=None` takes any) and no crash."""
 
+    program = (sys.executable, "-m", "envkit")
+
     def __init__(self, folder, cache):
         self.folder = Path(folder)
         self.folder.mkdir(parents=True, exist_ok=True)
@@ -40,7 +42,7 @@ class Envkit:
         }
 
     def command(self, *words):
-        return [sys.executable, "-m", "envkit", *map(str, words)]
+        return [*self.program, *map(str, words)]
 
     def start(self, *words, env=None, cwd=None, **options):
         return subprocess.Popen(

@@ -1,0 +1,77 @@
+"""The commands, flags and JSON fields of an envkit, as sorted lines.
+
+released.json holds those of the first release. Add a later release's to it, and never take any away.
+"""
+
+import click
+from support.wheels import Wheel
+
+
+def options_of(command, context):
+    """Each command, each spelling of its options with whether it takes a value, and each choice."""
+    found = {context.command_path}
+    for option in command.get_params(context):
+        if isinstance(option, click.Option):
+            value = "" if option.is_flag else " VALUE"
+            found |= {f"{context.command_path} {flag}{value}" for flag in option.opts + option.secondary_opts}
+            choices = getattr(option.type, "choices", ())
+            found |= {f"{context.command_path} {option.opts[0]}={choice}" for choice in choices}
+    for name in command.list_commands(context) if isinstance(command, click.Group) else ():
+        child = command.get_command(context, name)
+        found |= options_of(child, click.Context(child, context, name))
+    return found
+
+
+def fields_of(value, path):
+    if isinstance(value, list):
+        return set().union(*(fields_of(item, f"{path}[]") for item in value))
+    fields = {f"{path}.{key}": item for key, item in value.items()} if isinstance(value, dict) else {}
+    return set(fields).union(*(fields_of(item, field) for field, item in fields.items()))
+
+
+def _fields(envkit, *commands):
+    found = set()
+    for name, *words in commands:
+        flag = () if name == "ci matrix" else ("--json",)
+        found |= fields_of(envkit(*name.split(), *flag, *words, code=None).json, f"{name}: ")
+    return found
+
+
+def package_fields(upstream):
+    upstream.pypi.has_upload_times = True
+    upstream.torch.add_nightly("2026-12-20", pythons=["3.12"])
+    targets = ["linux-cuda", "m1", "linux-cpu-nightly"]
+    upstream.manifest(["torch", "torchvision", "numpy<2", "requests"], targets=targets)
+    found = _fields(upstream.envkit, ["lock", "--check"], ["lock"], ["lock", "--check"])
+    upstream.pypi.add(Wheel("requests", "3.0"))
+    return found | _fields(
+        upstream.envkit,
+        ["outdated"],
+        ["diff", "m1", "linux-cuda"],
+        ["lock", "--update", "requests", "-t", "m1"],
+        ["targets"],
+        ["create", "--dry-run", "-t", "linux-cuda"],
+        ["ci matrix"],
+        ["miniforge url", "-t", "m1"],
+    )
+
+
+def environment_fields(project):
+    project.pypi.has_upload_times = True
+    project.ask_for_next()
+    found = _fields(project, ["create"], ["create"])
+    project.ask_for_next()
+    found |= _fields(project, ["status"], ["create"], ["verify"], ["verify", "--all"], ["pack"], ["rollback"])
+    return found | _fields(project, ["clean", "--all", "--keep-days", 0, "--dry-run"])
+
+
+def training_fields(envkit, python):
+    where = ("--python", python, "--device", "cpu")
+    small = ("--model-name", "squeezenet1_1", "--image-size", 32, "--batch-size", 4, "--steps", 1)
+    return _fields(
+        envkit,
+        ["verify", *where],
+        ["doctor", *where],
+        ["bench vision", *where, *small, "--output", "runs"],
+        ["bench compare", "runs"],
+    )
