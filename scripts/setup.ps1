@@ -131,7 +131,7 @@ function Install-Envkit([string] $Extra) {
         $python = Find-Python
         $before = @($python | Select-Object -Skip 1)
         & $python[0] @before -I -m venv --clear --without-pip $venv
-        if ($LASTEXITCODE -ne 0) { Stop-Setup "$python could not make $venv" 'Mend the cause, and run this again.' }
+        if ($LASTEXITCODE -ne 0) { Stop-Setup "$python could not make $venv" 'Fix the cause, and run this again.' }
         [IO.File]::WriteAllText($stampFile, '')
     }
     Write-Note "Installing envkit into $venv..."

@@ -142,7 +142,7 @@ install_miniforge() {
     if ! (unset PYTHONHOME PYTHONPATH && "$(command -v bash || echo sh)" "$scratch/$name" -b -f -p "$miniforge") \
         </dev/null >"$scratch/log" 2>&1; then
         tail -n 12 "$scratch/log" >&2
-        fail "$name failed" "Mend the cause, and run this again."
+        fail "$name failed" "Fix the cause, and run this again."
     fi
     rm -rf "$miniforge/.envkit-unfinished" "$scratch"
     is_suitable "$miniforge/bin/python" ||
@@ -176,7 +176,7 @@ install_envkit() {
         rm -rf "$venv"
         mkdir "$venv"
         : >"$venv/envkit-stamp"
-        "$python" -I -m venv --without-pip "$venv" || fail "$python could not make $venv" "Mend the cause, and run this again."
+        "$python" -I -m venv --without-pip "$venv" || fail "$python could not make $venv" "Fix the cause, and run this again."
     fi
     say "Installing envkit into $venv..."
     [ -e "$venv/bin/pip3" ] || "$venv/bin/python" -I -m ensurepip --default-pip >/dev/null

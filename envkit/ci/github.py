@@ -3,7 +3,6 @@
 import hashlib
 import json
 import re
-from dataclasses import dataclass
 from pathlib import Path
 
 from envkit.ci import spec as specs
@@ -15,14 +14,8 @@ _TEMPLATES = Path(__file__).with_name("templates")
 _STAMP = "# Written by `envkit ci github`, which keeps this file once you edit it. Format {}, checksum {}\n"
 
 
-@dataclass(frozen=True)
-class Workflow:
-    path: Path
-    change: str
-    """written or unchanged."""
-
-
-def write_workflows(manifest: Path, spec: str | None, *, force: bool) -> list[Workflow]:
+def write_workflows(manifest: Path, spec: str | None, *, force: bool) -> dict[Path, bool]:
+    """Each workflow's path, and whether it changed."""
     repository = _repository_of(manifest)
     inside = manifest.relative_to(repository)
     # Each project in a repository has workflows and a branch of its own.
@@ -42,13 +35,14 @@ def write_workflows(manifest: Path, spec: str | None, *, force: bool) -> list[Wo
         if not force and (why := _why_to_keep(text, inside)):
             hint = "Pass --force to replace it; `git diff` then shows what to carry over."
             raise EnvkitError(f"will not replace {paths[kind].relative_to(repository)}", why, hint)
-    workflows = []
+    changed = {}
     for kind, path in paths.items():
-        text = _stamped(_filled(kind, values))
-        if changed := text != before.get(kind):
+        body = _filled(kind, values)
+        text = _STAMP.format(FORMAT, _checksum(body)) + body
+        changed[path] = text != before.get(kind)
+        if changed[path]:
             write_atomically(path, text)
-        workflows.append(Workflow(path, "written" if changed else "unchanged"))
-    return workflows
+    return changed
 
 
 def _repository_of(manifest: Path) -> Path:
@@ -74,10 +68,6 @@ def _why_to_keep(text: str, manifest: Path) -> str:
 
 def _checksum(body: str) -> str:
     return hashlib.sha256(body.encode()).hexdigest()[:12]
-
-
-def _stamped(body: str) -> str:
-    return _STAMP.format(FORMAT, _checksum(body)) + body
 
 
 def _stated(variable: str, workflow: str) -> str | None:

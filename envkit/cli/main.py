@@ -4,7 +4,7 @@ import importlib
 import io
 import os
 import sys
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -12,36 +12,27 @@ from envkit import __version__, progress
 from envkit.cli import options, output
 from envkit.errors import EnvkitError, did_you_mean, disk_hint
 
-if TYPE_CHECKING:
-    from click.shell_completion import CompletionItem
-
-# Each lives in envkit.cli.<folder>.<name> as `command`, and is imported only when it runs.
-_FOLDERS = {
-    "environments": ("create", "run", "shell", "status", "rollback", "clean"),
-    "packages": ("init", "lock", "diff", "outdated", "targets"),
-    "checks": ("verify", "doctor", "bench", "bisect"),
-    "sharing": ("pack", "export", "ci", "miniforge"),
-}
+# The folder and the summary of each. It is `command` in envkit.cli.<folder>.<name>, imported only to run.
 COMMANDS = {
-    "init": "Write a starter environment.yml.",
-    "targets": "List the targets, marking those that this machine can run.",
-    "lock": "Write a lock file for each target.",
-    "create": "Lock if needed, install, and prove the environment by training.",
-    "verify": "Prove an environment by training in it.",
-    "run": "Run a command in the environment.",
-    "shell": "Start a shell in the environment.",
-    "status": "Show each target's lock, environment, last proof and drift.",
-    "diff": "Show what changed between two locks.",
-    "outdated": "Show what is newer than the locks.",
-    "doctor": "Diagnose this machine and any environment.",
-    "rollback": "Go back to the previous environment and its lock.",
-    "clean": "Free old environments and unused cache.",
-    "pack": "Write one archive that installs with no network.",
-    "bisect": "Find the first nightly that fails.",
-    "bench": "Measure how fast an environment trains.",
-    "export": "Write a lock in another tool's format.",
-    "ci": "Set up continuous integration.",
-    "miniforge": "Choose, download or install Miniforge.",
+    "init": ("packages", "Write a starter environment.yml."),
+    "targets": ("packages", "List the targets, marking those that this machine can run."),
+    "lock": ("packages", "Write a lock file for each target."),
+    "create": ("environments", "Lock if needed, install, and prove the environment by training."),
+    "verify": ("checks", "Prove an environment by training in it."),
+    "run": ("environments", "Run a command in the environment."),
+    "shell": ("environments", "Start a shell in the environment."),
+    "status": ("environments", "Show each target's lock, environment, last proof and drift."),
+    "diff": ("packages", "Show what changed between two locks."),
+    "outdated": ("packages", "Show what is newer than the locks."),
+    "doctor": ("checks", "Diagnose this machine and any environment."),
+    "rollback": ("environments", "Go back to the previous environment and its lock."),
+    "clean": ("environments", "Free old environments and unused cache."),
+    "pack": ("sharing", "Write one archive that installs with no network."),
+    "bisect": ("checks", "Find the first nightly that fails."),
+    "bench": ("checks", "Measure how fast an environment trains."),
+    "export": ("sharing", "Write a lock in another tool's format."),
+    "ci": ("sharing", "Set up continuous integration."),
+    "miniforge": ("sharing", "Choose, download or install Miniforge."),
 }
 INTERRUPTED = 130
 
@@ -68,21 +59,21 @@ class Envkit(click.Group):
             if context.resilient_parsing:
                 return None
             context.fail(f"No such command '{name}'. {did_you_mean(name, COMMANDS)}".strip())
-        folder = next(folder for folder, names in _FOLDERS.items() if name in names)
+        folder, _ = COMMANDS[name]
         command: click.Command = importlib.import_module(f"envkit.cli.{folder}.{name}").command
         command.name = name
         return command
 
     def format_commands(self, context: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
-            formatter.write_dl(list(COMMANDS.items()))
+            formatter.write_dl([(name, summary) for name, (_, summary) in COMMANDS.items()])
 
-    def shell_complete(self, context: click.Context, typed: str) -> "list[CompletionItem]":
+    def shell_complete(self, context: click.Context, typed: str) -> list[Any]:
         """As click does it, but without importing every command for its help."""
         from click.shell_completion import CompletionItem
 
-        names = [CompletionItem(name, help=text) for name, text in COMMANDS.items() if name.startswith(typed)]
-        return names + click.Command.shell_complete(self, context, typed)
+        found = [CompletionItem(name, help=COMMANDS[name][1]) for name in COMMANDS if name.startswith(typed)]
+        return found + click.Command.shell_complete(self, context, typed)
 
     def invoke(self, context: click.Context) -> Any:
         try:
@@ -93,7 +84,7 @@ class Envkit(click.Group):
             output.err("Interrupted. Run the command again to carry on.")
             sys.exit(INTERRUPTED)
         except Exception as error:
-            if context.meta.get(options.VERBOSE):
+            if options.is_given(options.VERBOSE):
                 import traceback
 
                 output.err(traceback.format_exc())

@@ -1,12 +1,13 @@
 """Options that several commands share."""
 
 from collections.abc import Callable
+from datetime import date
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 import click
 
-from envkit.errors import InputError
+from envkit.errors import EnvkitError, InputError
 
 if TYPE_CHECKING:
     from envkit.install.runtime import Runtime
@@ -14,8 +15,6 @@ if TYPE_CHECKING:
     from envkit.workspace.project import Project
 
 F = TypeVar("F", bound=Callable[..., Any])
-
-
 VERBOSE, OFFLINE = "verbose", "offline"
 
 
@@ -54,7 +53,6 @@ def common(command: F) -> F:
 
 
 def complete_target(context: click.Context, parameter: click.Parameter, typed: str) -> list[str]:
-    from envkit.errors import EnvkitError
     from envkit.targets.target import BUILT_IN
     from envkit.workspace.project import Project
 
@@ -66,35 +64,26 @@ def complete_target(context: click.Context, parameter: click.Parameter, typed: s
     return [name for name in dict.fromkeys(declared + built_in) if name.startswith(typed)]
 
 
+def target_option(name: Literal["target", "targets"], text: str) -> Callable[[F], F]:
+    many = name == "targets"
+    return click.option(
+        "--target", "-t", name, metavar="NAME", multiple=many, shell_complete=complete_target, help=text
+    )
+
+
 file = click.option(
     "--file",
     "-f",
     type=click.Path(dir_okay=False, path_type=Path),
     help="The manifest. Default: the nearest environment.yml in this folder or above.",
 )
-target = click.option(
-    "--target",
-    "-t",
-    metavar="NAME",
-    shell_complete=complete_target,
-    help="The target. Default: ENVKIT_TARGET, then the one last installed here.",
-)
-targets = click.option(
-    "--target",
-    "-t",
-    "targets",
-    metavar="NAME",
-    multiple=True,
-    shell_complete=complete_target,
-    help="A target; may be repeated. Default: all that are declared or locked.",
-)
+target = target_option("target", "The target. Default: ENVKIT_TARGET, then the one last installed here.")
+targets = target_option("targets", "A target; may be repeated. Default: all that are declared or locked.")
 python = click.option("--python", metavar="PATH", help="Any environment's Python, in place of a target.")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 
 
 def _as_day(context: click.Context, parameter: click.Parameter, text: str | None) -> str | None:
-    from datetime import date
-
     try:
         return None if text is None else date.fromisoformat(text.strip()).isoformat()
     except ValueError:
@@ -103,15 +92,13 @@ def _as_day(context: click.Context, parameter: click.Parameter, text: str | None
 
 def solving(command: F) -> F:
     """The options that shape a solve, and are stored in the lock."""
-    for option in (
-        click.option(
-            "--exclude-newer", metavar="DATE", callback=_as_day, help="Take nothing published after this day."
-        ),
-        click.option("--nightly", metavar="DATE", callback=_as_day, help="Take torch's nightly of this day."),
-        click.option("--relax", is_flag=True, help="Loosen only the pins that cannot be met, and list each."),
+    for flag, text in (
+        ("--exclude-newer", "Take nothing published after this day."),
+        ("--nightly", "Take torch's nightly of this day."),
     ):
-        command = option(command)
-    return command
+        command = click.option(flag, metavar="DATE", callback=_as_day, help=text)(command)
+    text = "Loosen only the pins that cannot be met, and list each."
+    return click.option("--relax", is_flag=True, help=text)(command)
 
 
 def chosen_runtime(file: Path | None, target: str | None, python: str | None) -> "Runtime":

@@ -5,6 +5,7 @@ import os
 import re
 import sys
 import threading
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
@@ -98,7 +99,8 @@ class Terminal(progress.Listener):
     def task(self, title: str, total: int, unit: str) -> Iterator[progress.Advance]:
         shown = size if unit == "bytes" else str
         finished = 0
-        with (self._bar if sys.stderr.isatty() or self._bars else self._lines)(title) as update:
+        display = self._bar if sys.stderr.isatty() or self._bars else self._lines
+        with display(title) as update:
 
             def advance(done: int = 0, *, more: int = 0) -> None:
                 nonlocal finished, total
@@ -110,8 +112,6 @@ class Terminal(progress.Listener):
 
     @contextmanager
     def _lines(self, title: str) -> Iterator[Any]:
-        import time
-
         err(f"{title}...")
         last_time = time.monotonic()
 
@@ -130,10 +130,8 @@ class Terminal(progress.Listener):
 
         with self._guard:
             if self._bars is None:
-                label, amount = (
-                    TextColumn(text, markup=False)
-                    for text in ("{task.description}", "{task.fields[figures]}")
-                )
+                label = TextColumn("{task.description}", markup=False)
+                amount = TextColumn("{task.fields[figures]}", markup=False)
                 columns = (label, BarColumn(), amount, TimeElapsedColumn())
                 self._bars = Progress(
                     *columns, console=Console(stderr=True), transient=True, redirect_stdout=False

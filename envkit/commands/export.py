@@ -9,22 +9,25 @@ from envkit import parallel, progress
 from envkit.errors import EnvkitError, InputError
 from envkit.files import write_atomically
 from envkit.install.locate import full_url
-from envkit.legacy import mirrors
 from envkit.lock.export.formats import HEADER, Export, Source, render
-from envkit.lock.model import PORTABLE_PYPI, Lock, Package
-from envkit.lock.staleness import stale_reasons
+from envkit.lock.model import Lock, Package
+from envkit.net import mirrors
+from envkit.net.session import Session
 from envkit.secrets import redact
 from envkit.targets.target import Target
+from envkit.workspace.locks import require_fresh
 from envkit.workspace.project import Project
 
 
-def export(project: Project, names: Sequence[str], kind: str, output: Path | None) -> Export:
+def export(
+    project: Project, session: Session, names: Sequence[str], kind: str, output: Path | None
+) -> Export:
     if output:
         _check_output(output, kind)
-    locks = [_fresh_lock(project, target) for target in _targets(project, names, kind)]
+    locks = [require_fresh(project, target) for target in _targets(project, names, kind)]
     managers = {"explicit": ["conda"], "requirements": ["pip"], "pylock": ["pip"]}.get(kind, ["conda", "pip"])
     source = Source(
-        locks=[_with_full_urls(lock, managers) for lock in locks],
+        locks=[_with_full_urls(session, lock, managers) for lock in locks],
         manifest=project.path,
         name=project.manifest.name,
         folder=(output.parent if output else Path.cwd()).resolve(),
@@ -54,29 +57,17 @@ def _targets(project: Project, names: Sequence[str], kind: str) -> list[Target]:
     return targets
 
 
-def _fresh_lock(project: Project, target: Target) -> Lock:
-    hint = f"Run `envkit lock --target {target.name}`."
-    lock = project.lock(target.name)
-    if lock is None:
-        raise EnvkitError(f"{target.name} has no lock", hint=hint)
-    if reasons := stale_reasons(lock, project.request(target)):
-        raise EnvkitError(f"the lock of {target.name} no longer fits the manifest", "\n".join(reasons), hint)
-    return lock
-
-
-def _with_full_urls(lock: Lock, managers: list[str]) -> Lock:
+def _with_full_urls(session: Session, lock: Lock, managers: list[str]) -> Lock:
     """Other installers know nothing of envkit's mirror variables, so those are applied here."""
 
     def located(package: Package) -> Package:
         if package.manager not in managers or not package.is_download:
             return package
-        return replace(package, url=redact(mirrors.served(full_url(package))))
+        return replace(package, url=redact(session.mirrors.served(full_url(package))))
 
-    if "pip" in managers and any(package.url.startswith(PORTABLE_PYPI) for package in lock.packages):
-        mirrors.pypi_index()  # once, before every thread asks uv for it
-    packages = tuple(parallel.each(located, lock.packages))
+    packages = tuple(parallel.each(located, sorted(lock.packages, key=lambda package: package.name)))
     for variable in (mirrors.CONDA, mirrors.PYPI, mirrors.TORCH):
-        mirror = mirrors.mirror(variable)
+        mirror = session.mirrors.mirror(variable)
         if mirror and any(package.url.startswith(mirror) for package in packages):
             progress.say(f"{lock.target.name}: some URLs point at {mirror}, as {variable} says")
     return replace(lock, packages=packages)

@@ -1,4 +1,7 @@
-"""Split a conda line into channel, name, version and build. Versions themselves are rattler's to read."""
+"""Split a conda line into channel, name, version and build. Versions themselves are rattler's to read.
+
+Locks store these parts as they are spelt here, and MatchSpec would respell them: 1.02 as 1.2, for one.
+"""
 
 import re
 

@@ -45,7 +45,8 @@ def _target(name: str, key: Node, settings: dict[str, Node], earlier: dict[str, 
     if base is None:
         error = unknown_target(base_name, where=f"{settings.get('base', key).origin}: ")
         if "base" not in settings or base_name in earlier:
-            error.why = "A name of your own needs `base:` and a built-in name, as {base: linux-cuda}."
+            why = "A name of your own needs `base:` and a built-in name, as {base: linux-cuda}."
+            raise error.reworded(why=why)
         raise error
     if built_in(name) and base.name != name:
         raise key.error(f"{name} is a built-in name, so it takes no other base", hint="Choose another name.")
@@ -57,9 +58,8 @@ def _target(name: str, key: Node, settings: dict[str, Node], earlier: dict[str, 
             if not applies:
                 raise node.error(f"`{setting}` has no meaning for {base.name}", hint="Remove it.")
             if not re.fullmatch(pattern, node.word(setting), re.ASCII) or (nodes[1:] and setting != "gpu"):
-                raise node.error(
-                    f"cannot read {setting}: '{node.text(setting)}'", hint=f"Write it as {example}."
-                )
+                hint = f"Write it as {example}."
+                raise node.error(f"cannot read {setting}: '{node.text(setting)}'", hint=hint)
         return [node.word(setting) for node in nodes]
 
     is_cuda = target.accelerator == "cuda"
@@ -71,9 +71,8 @@ def _target(name: str, key: Node, settings: dict[str, Node], earlier: dict[str, 
         target = replace(target, driver=driver)
     pattern, example = (r"sm_?\d{2,3}|\d\d?\.\d", "sm_86") if is_cuda else (r"gfx[0-9a-f]{3,4}", "gfx90a")
     gpus = value("gpu", target.accelerator in ("cuda", "rocm"), pattern, example)
-    target = replace(
-        target, gpu=tuple(sorted({"sm_" + re.sub(r"\D", "", g) if is_cuda else g for g in gpus}))
-    )
+    names = {"sm_" + re.sub(r"\D", "", gpu) if is_cuda else gpu for gpu in gpus}
+    target = replace(target, gpu=tuple(sorted(names)))
     if "nightly" in settings:
         target = replace(target, channel="nightly", nightly=_date(settings["nightly"], base))
     return replace(target, source=_source(settings["source"], target)) if "source" in settings else target

@@ -92,7 +92,7 @@ class Node:
             check_limits(text, shown)
             root = yaml.compose(text, LOADER)
         except yaml.YAMLError as error:
-            raise yaml_error(error, shown, text, "Mend that line, or the one before it.") from None
+            raise yaml_error(error, shown, text, "Fix that line, or the one before it.") from None
         if root is None:
             raise InputError(f"{shown} is empty", hint="List packages under `dependencies:`, or delete it.")
         if not isinstance(root, yaml.MappingNode):
@@ -150,20 +150,15 @@ class Node:
         if self.is_empty:
             return []
         if not self.is_mapping:
-            raise self.error(
-                f"{what} must be `key: value` lines", hint="Check the colons and the indentation."
-            )
+            hint = "Check the colons and the indentation."
+            raise self.error(f"{what} must be `key: value` lines", hint=hint)
         pairs = [(self._child(key), self._child(value)) for key, value in self._node.value]
-        own = [(key, value) for key, value in pairs if key.text("a key") != "<<"]
-        taken = {key.text("a key") for key, _ in own}
-        merged = [
-            base for key, value in pairs if key.text("a key") == "<<" for base in value.one_or_more(what)
-        ]
-        for key, value in (pair for base in merged for pair in base.pairs(what)):
-            if key.text("a key") not in taken:
-                taken.add(key.text("a key"))
-                own.append((key, value))
-        return own
+        found = [(key, value) for key, value in pairs if key.text("a key") != "<<"]
+        for merged in (value for key, value in pairs if key.text("a key") == "<<"):
+            for base in merged.one_or_more(what):
+                taken = {key.text("a key") for key, _ in found}
+                found += [(key, value) for key, value in base.pairs(what) if key.text("a key") not in taken]
+        return found
 
     def mapping(self, what: str, known: Collection[str] | None = None) -> dict[str, "Node"]:
         found: dict[str, Node] = {}
@@ -179,10 +174,9 @@ class Node:
 
     def platforms(self, within: frozenset[str]) -> frozenset[str]:
         """Those of `within` that a `# [selector]` comment on this line leaves."""
-        line = self._node.start_mark.line
-        selector = (
-            _SELECTOR.search(self._lines[line][-_LONGEST_COMMENT:]) if line < len(self._lines) else None
-        )
+        number = self._node.start_mark.line
+        line = self._lines[number] if number < len(self._lines) else ""
+        selector = _SELECTOR.search(line[-_LONGEST_COMMENT:])
         if selector and is_selector(selector[1]):
             return within & platforms_selected(selector[1], self.origin)
         return within

@@ -54,8 +54,8 @@ def specifier_of(spec: CondaSpec) -> SpecifierSet | None:
             clauses.append(operator + stem)
         elif stem:
             # Releases have three numbers, so 1.11.0.* is a plain pin.
-            wild = (stem != number or operator == "=") and stem.count(".") < 2
-            clauses.append(("!=" if operator == "!=" else "==") + stem + ".*" * wild)
+            is_series = (stem != number or operator == "=") and stem.count(".") < 2
+            clauses.append(("!=" if operator == "!=" else "==") + (f"{stem}.*" if is_series else stem))
     try:
         return SpecifierSet(",".join(clauses))
     except InvalidSpecifier:
@@ -63,8 +63,14 @@ def specifier_of(spec: CondaSpec) -> SpecifierSet | None:
 
 
 def admits(spec: CondaSpec, version: str) -> bool:
-    alternatives = (specifier_of(CondaSpec(spec.name, part)) for part in spec.version.split("|"))
-    return any(allowed is None or allowed.contains(version, prereleases=True) for allowed in alternatives)
+    # Importing rattler doubles the start-up time of commands that only read the manifest.
+    from rattler import Version, VersionSpec
+    from rattler.exceptions import InvalidVersionError, InvalidVersionSpecError
+
+    try:
+        return VersionSpec(spec.version or "*").matches(Version(without_local(version)))
+    except (InvalidVersionError, InvalidVersionSpecError):
+        return True  # the solver names the line
 
 
 def as_pip(spec: CondaSpec) -> PipRequirement:

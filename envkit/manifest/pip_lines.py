@@ -58,7 +58,7 @@ class PipLines:
                 if name in ("index-url", "extra-index-url", "find-links"):
                     value = self._index(name, value, origin)
                 elif name == "no-build-isolation":
-                    value = self._built_in_place(found, origin)
+                    value = _name_to_build(found, origin)
                 self.options.append(Setting(name, value, origin=origin, platforms=platforms))
         self.requirements += [
             replace(each, origin=origin, platforms=platforms, hashes=hashes, is_constraint=is_constraint)
@@ -72,16 +72,6 @@ class PipLines:
         if location.startswith("git+") or (option != "find-links" and re.match(r"\w+\.\w[\w.-]*[/:]", text)):
             raise InputError(f"{origin}: --{option} is not a web address", hint="Start it with https://.")
         return location
-
-    @staticmethod
-    def _built_in_place(found: list[PipRequirement], origin: str) -> str:
-        if not found or not found[0].name:
-            raise InputError(
-                f"{origin}: --no-build-isolation needs a package's name",
-                "It is a switch for one package, not for all.",
-                "Put it after a named requirement, or list the names under `envkit: no-build-isolation:`.",
-            )
-        return found[0].name
 
     def add_file(
         self, path: Path, shown: str, platforms: frozenset[str], is_constraint: bool = False
@@ -105,14 +95,15 @@ class PipLines:
             raise InputError(f"{origin}: cannot include a file by URL", why, "Save it beside the manifest.")
         folder = self._including[-1].parent if self._including else self.root
         path = Path(os.path.realpath(folder / re.sub(r"^file:(//)?", "", name)))
-        shown = _relative(path, self.root)
+        shown = relative_path(path, self.root)
         self.included += 1
         if path in self._including:
             raise InputError(f"{origin}: {shown} includes itself", hint="Remove this line.")
         if self.included > MAX_INCLUDED_FILES:
             why = f"The limit is {MAX_INCLUDED_FILES}."
             raise InputError(f"{origin}: too many files are included", why, "Join some of them.")
-        self.constraint_files += [shown] * (is_constraint and not in_constraints)
+        if is_constraint and not in_constraints:
+            self.constraint_files.append(shown)
         if os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises on an overlong name)
             self.add_file(path, shown, platforms, is_constraint or in_constraints)
         else:
@@ -140,15 +131,13 @@ class PipLines:
             if any(clause.operator == "===" for clause in specifier):
                 raise ValueError("That is not a version.")
         except (ValueError, RecursionError) as error:
-            hint = (
-                "pip pins with ==, as numpy==2.1." if re.match(r"[\w.-]+ ?=[^=]", text) else "Mend the line."
-            )
+            is_conda_pin = re.match(r"[\w.-]+ ?=[^=]", text)
+            hint = "pip pins with ==, as numpy==2.1." if is_conda_pin else "Fix the line."
             why = str(error).partition("\n")[0][:200]
             raise InputError(f"{origin}: cannot read the requirement '{text[:200]}'", why, hint) from None
         if parsed.url:
-            raise InputError(
-                f"{origin}: cannot lock '{parsed.url[:200]}'", hint="Give a whole URL, or a path as ./name."
-            )
+            hint = "Give a whole URL, or a path as ./name."
+            raise InputError(f"{origin}: cannot lock '{parsed.url[:200]}'", hint=hint)
         return PipRequirement(
             name=canonicalize_name(parsed.name),
             specifier=str(specifier),
@@ -172,7 +161,7 @@ class PipLines:
         location = re.sub(r"^git(\+git)?://(?=github\.com/)", "git+https://", location)
         location = re.sub(r"^git\+(git@[\w.-]+):/?", r"git+ssh://\1/", location)
         if re.search(r"(^|[/\\])\.\.([/\\]|$)|^[/\\]|[:&#]", parameters.get("subdirectory", "")):
-            raise InputError(f"{origin}: the subdirectory is not inside the package", hint="Mend the line.")
+            raise InputError(f"{origin}: the subdirectory is not inside the package", hint="Fix the line.")
         kept = "&".join(f"{key}={parameters[key]}" for key in ("subdirectory", "sha256") if key in parameters)
         url = self._location(location, origin)
         if kept and not url.startswith(LOCAL):
@@ -199,10 +188,20 @@ class PipLines:
             return text.replace(" ", "%20")
         if not text.isprintable():
             raise InputError(f"{origin}: the path holds a character that is not text", hint="Remove it.")
-        return LOCAL + _relative(self.root / text.replace("\\", "/"), self.root)
+        return LOCAL + relative_path(self.root / text.replace("\\", "/"), self.root)
 
 
-def _relative(path: Path, root: Path) -> str:
+def _name_to_build(found: list[PipRequirement], origin: str) -> str:
+    if found and found[0].name:
+        return found[0].name
+    raise InputError(
+        f"{origin}: --no-build-isolation needs a package's name",
+        "It is a switch for one package, not for all.",
+        "Put it after a named requirement, or list the names under `envkit: no-build-isolation:`.",
+    )
+
+
+def relative_path(path: Path, root: Path) -> str:
     same_drive = path.drive == root.drive
     return Path(os.path.relpath(path, root) if same_drive else path).as_posix()
 

@@ -1,7 +1,6 @@
 """environment.yml to a Manifest."""
 
 import os
-from dataclasses import replace
 from pathlib import Path
 
 from packaging.utils import InvalidName, canonicalize_name
@@ -18,44 +17,49 @@ TOP_KEYS = (
     *("platforms", "pip-repositories", "prefix", "category"),
 )
 ENVKIT_KEYS = ("targets", "portable", "use-defaults", "no-build-isolation", "verify")
+# Ignoring these at the top would give an environment that silently lacks what was asked for.
+_MISPLACED = {"pip": "Make it an entry of dependencies: `- pip:`.", "targets": "Put it under `envkit:`."}
 
 
 def read_manifest(path: Path) -> Manifest:
     root = Node.load(path, path.name)
     top = root.mapping("the manifest")
-    for key, value in top.items():
-        # Ignoring these would give an environment that silently lacks what was asked for.
-        if key in ("pip", "targets") or (key not in TOP_KEYS and did_you_mean(key, ["envkit"])):
-            hint = {
-                "pip": "Make it an entry of dependencies: `- pip:`.",
-                "targets": "Put it under `envkit:`.",
-            }
-            raise value.error(f"'{key}:' does not belong at the top", hint=hint.get(key, "Write `envkit:`."))
-    if "dependencies" not in top:
-        typo = next((key for key in top if did_you_mean(key, ["dependencies"])), None)
-        raise root.error(
-            "there is no `dependencies:` list",
-            hint=f"Rename '{typo}' to 'dependencies'." if typo else "Add one, or start from `envkit init`.",
-        )
-    manifest = Manifest(
+    _check_keys(root, top)
+    settings = top["envkit"].mapping("envkit:", ENVKIT_KEYS) if "envkit" in top else {}
+
+    def listed(section: dict[str, Node], key: str) -> list[Node]:
+        return section[key].one_or_more(key) if key in section else []
+
+    platforms = top["platforms"].items("platforms") if "platforms" in top else []
+    scripts = [path.parent / node.text("a script").strip() for node in listed(settings, "verify")]
+    return Manifest(
         path=path,
         name=top["name"].text("name") if "name" in top else "",
-        channels=tuple(map(_channel, top["channels"].one_or_more("channels"))) if "channels" in top else (),
+        channels=tuple(map(_channel, listed(top, "channels"))),
         dependencies=read_dependencies(top, path.parent),
-        platforms=tuple(n.word("a platform") for n in top["platforms"].items("platforms"))
-        if "platforms" in top
-        else (),
+        platforms=tuple(node.word("a platform") for node in platforms),
+        targets=read_targets(settings["targets"], path.parent) if "targets" in settings else {},
+        portable="portable" in settings and settings["portable"].flag("portable"),
+        use_defaults="use-defaults" in settings and settings["use-defaults"].flag("use-defaults"),
+        no_build_isolation=tuple(sorted(set(map(_package_name, listed(settings, "no-build-isolation"))))),
+        verify_scripts=tuple(Path(os.path.normpath(script)) for script in scripts),
         warnings=tuple(
             f"{value.origin}: ignoring the unknown key '{key}'. {did_you_mean(key, TOP_KEYS)}".strip()
             for key, value in top.items()
             if key not in TOP_KEYS and not key.startswith("x-")
         ),
     )
-    return (
-        _with_settings(manifest, top["envkit"].mapping("envkit:", ENVKIT_KEYS))
-        if "envkit" in top
-        else manifest
-    )
+
+
+def _check_keys(root: Node, top: dict[str, Node]) -> None:
+    for key, value in top.items():
+        if key in _MISPLACED or (key not in TOP_KEYS and did_you_mean(key, ["envkit"])):
+            hint = _MISPLACED.get(key, "Write `envkit:`.")
+            raise value.error(f"'{key}:' does not belong at the top", hint=hint)
+    if "dependencies" not in top:
+        typo = next((key for key in top if did_you_mean(key, ["dependencies"])), None)
+        hint = f"Rename '{typo}' to 'dependencies'." if typo else "Add one, or start from `envkit init`."
+        raise root.error("there is no `dependencies:` list", hint=hint)
 
 
 def _channel(node: Node) -> Setting:
@@ -67,24 +71,5 @@ def _package_name(node: Node) -> str:
     try:
         return canonicalize_name(node.word("a package"), validate=True)
     except InvalidName:
-        raise node.error(
-            f"'{node.text('a package')}' is not a package's name", hint="Write the name alone."
-        ) from None
-
-
-def _with_settings(manifest: Manifest, settings: dict[str, Node]) -> Manifest:
-    root = manifest.path.parent
-
-    def listed(key: str) -> list[Node]:
-        return settings[key].one_or_more(key) if key in settings else []
-
-    return replace(
-        manifest,
-        targets=read_targets(settings["targets"], root) if "targets" in settings else {},
-        portable="portable" in settings and settings["portable"].flag("portable"),
-        use_defaults="use-defaults" in settings and settings["use-defaults"].flag("use-defaults"),
-        no_build_isolation=tuple(sorted(set(map(_package_name, listed("no-build-isolation"))))),
-        verify_scripts=tuple(
-            Path(os.path.normpath(root / n.text("a script").strip())) for n in listed("verify")
-        ),
-    )
+        hint = "Write the name alone."
+        raise node.error(f"'{node.text('a package')}' is not a package's name", hint=hint) from None

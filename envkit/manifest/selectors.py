@@ -7,22 +7,19 @@ import re
 from envkit.errors import InputError, did_you_mean
 from envkit.manifest.model import ALL_PLATFORMS
 
-_LINUX = frozenset({"linux-64", "linux-aarch64"})
-_OSX = frozenset({"osx-64", "osx-arm64"})
-_X86 = frozenset({"linux-64", "osx-64", "win-64"})
-_WORDS = {
-    "linux": _LINUX,
-    "osx": _OSX,
-    "unix": _LINUX | _OSX,
-    "win": frozenset({"win-64"}),
-    "linux64": frozenset({"linux-64"}),
-    "osx64": frozenset({"osx-64"}),
-    "win64": frozenset({"win-64"}),
-    "x86": _X86,
-    "x86_64": _X86,
-    "arm64": frozenset({"osx-arm64"}),
-    "aarch64": frozenset({"linux-aarch64"}),
-    **dict.fromkeys(("ppc64le", "s390x", "win32", "linux32"), frozenset[str]()),
+_WORDS: dict[str, set[str]] = {
+    "linux": {"linux-64", "linux-aarch64"},
+    "osx": {"osx-64", "osx-arm64"},
+    "unix": {"linux-64", "linux-aarch64", "osx-64", "osx-arm64"},
+    "win": {"win-64"},
+    "linux64": {"linux-64"},
+    "osx64": {"osx-64"},
+    "win64": {"win-64"},
+    "x86": {"linux-64", "osx-64", "win-64"},
+    "x86_64": {"linux-64", "osx-64", "win-64"},
+    "arm64": {"osx-arm64"},
+    "aarch64": {"linux-aarch64"},
+    **{word: set() for word in ("ppc64le", "s390x", "win32", "linux32")},
 }
 _MISNAMED = {"windows": "win", "mac": "osx", "macos": "osx", "darwin": "osx"}
 _LONGEST = 200
@@ -45,7 +42,7 @@ def platforms_selected(selector: str, origin: str) -> frozenset[str]:
     def evaluate(node: ast.expr) -> frozenset[str]:
         match node:
             case ast.Name(id=word) if word in _WORDS:
-                return _WORDS[word]
+                return frozenset(_WORDS[word])
             case ast.Name(id=word):
                 raise refusal(did_you_mean(_MISNAMED.get(word, word), _WORDS))
             case ast.UnaryOp(op=ast.Not(), operand=operand):

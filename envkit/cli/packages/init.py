@@ -6,19 +6,18 @@ from pathlib import Path
 import click
 
 from envkit.cli import options, output
+from envkit.commands.init.draft import draft_from
 from envkit.errors import InputError
-from envkit.targets.target import built_in, unknown_target
+from envkit.manifest.starter import STARTER, manifest_text
+from envkit.targets.host import probe
+from envkit.targets.needs import settings_for
+from envkit.targets.target import built_in, canonical_name, unknown_target
+from envkit.workspace.project import MANIFEST_NAMES
 
 
 @click.command()
-@click.option(
-    "--target",
-    "-t",
-    "names",
-    metavar="NAME",
-    multiple=True,
-    shell_complete=options.complete_target,
-    help="A target to declare; may be repeated. Default: the one that suits this machine.",
+@options.target_option(
+    "targets", "A target to declare; may be repeated. Default: the one that suits this machine."
 )
 @click.option(
     "--from",
@@ -33,42 +32,30 @@ from envkit.targets.target import built_in, unknown_target
     help="The manifest to write. Default: environment.yml in this folder.",
 )
 @options.common
-def command(names: tuple[str, ...], source: str | None, file: Path | None) -> None:
+def command(targets: tuple[str, ...], source: str | None, file: Path | None) -> None:
     """Write a starter environment.yml. An existing one is never overwritten."""
-    from envkit.commands.init.draft import draft_from
-    from envkit.manifest.starter import STARTER, manifest_text
-    from envkit.workspace.project import MANIFEST_NAMES
-
     path = file or Path(MANIFEST_NAMES[0])
     for taken in [path] if file else map(Path, MANIFEST_NAMES):
         if taken.exists() or taken.is_symlink():
             hint = "Use it with `envkit create`, or name another file with --file."
             raise InputError(f"{taken} already exists", "envkit never overwrites a manifest.", hint)
-    targets = _named(names) if names else _of_this_machine()
-    draft = draft_from(source, path.absolute().parent.resolve()) if source else STARTER
-    content = manifest_text(draft, targets).encode()
+    declared = _declared(targets)
+    draft = draft_from(source, path.absolute().parent.resolve(), options.session(None)) if source else STARTER
+    content = manifest_text(draft, declared).encode()
     with path.open("xb") as manifest:
         manifest.write(content)
     for note in draft.notes:
         output.err(f"note: {note}")
-    output.out(f"Wrote {path} for {', '.join(targets)}.")
-    output.out(
-        "Next: envkit create" + f" --file {shlex.quote(str(path))}" * (str(path) not in MANIFEST_NAMES)
-    )
+    output.out(f"Wrote {path} for {', '.join(declared)}.")
+    flag = "" if str(path) in MANIFEST_NAMES else f" --file {shlex.quote(str(path))}"
+    output.out(f"Next: envkit create{flag}")
 
 
-def _named(names: tuple[str, ...]) -> dict[str, dict[str, str]]:
-    targets: dict[str, dict[str, str]] = {}
-    for name in names:
-        if not (target := built_in(name)):
-            raise unknown_target(name)
-        targets[target.name] = {}
-    return targets
-
-
-def _of_this_machine() -> dict[str, dict[str, str]]:
-    from envkit.targets.host import probe
-    from envkit.targets.needs import settings_for
-
-    settings = settings_for(probe())
-    return {settings.pop("base"): settings}
+def _declared(names: tuple[str, ...]) -> dict[str, dict[str, str]]:
+    """The settings of each target that was named, or else of the one that suits this machine."""
+    if not names:
+        settings = settings_for(probe())
+        return {settings.pop("base"): settings}
+    if unknown := [name for name in names if not built_in(name)]:
+        raise unknown_target(unknown[0])
+    return {canonical_name(name): {} for name in names}

@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from envkit import progress
+from envkit.ci.github import write_workflows
 from envkit.ci.matrix import jobs_for
 from envkit.cli import options, output
 from envkit.secrets import variables_in
@@ -45,19 +46,15 @@ def github(file: Path | None, spec: str | None, force: bool) -> None:
 
     They read the targets from the manifest each time they run, so a new target needs no new workflow.
     """
-    from envkit.ci.github import write_workflows
-
     project = Project.find(file)
     jobs = jobs_for(project)
-    for workflow in write_workflows(project.path, spec, force=force):
-        output.out(f"{workflow.path}: {workflow.change}")
-    output.out(
-        "\n" + output.table([[job.label, ", ".join(job.runner)] for job in jobs], ["proves", "runner"])
-    )
+    for path, has_changed in write_workflows(project.path, spec, force=force).items():
+        output.out(f"{path}: {'written' if has_changed else 'unchanged'}")
+    rows = [[job.label, ", ".join(job.runner)] for job in jobs]
+    output.out("\n" + output.table(rows, ["proves", "runner"]))
     output.out(
         "\nA pull request opened with the default token starts no checks by itself. To have them start,\n"
         "store a token that may write contents and pull requests as the secret ENVKIT_TOKEN."
     )
-    urls = [url for job in jobs for url in project.request(project.target(job.target)).urls()]
-    if needed := sorted({name for url in urls for name in variables_in(url)}):
+    if needed := sorted({name for url in project.manifest.urls() for name in variables_in(url)}):
         progress.warn(f"the manifest's URLs need {', '.join(needed)}: set them under env: in both workflows")

@@ -6,21 +6,19 @@ import click
 
 from envkit import progress
 from envkit.cli import options, output
-
-FORMATS = ("conda-lock", "explicit", "environment", "requirements", "pylock")
+from envkit.commands.export import export
+from envkit.lock.export.formats import FORMATS
+from envkit.workspace.project import Project
 
 
 @click.command()
 @options.file
-@click.option("--format", "kind", type=click.Choice(FORMATS), required=True, help="The format to write.")
 @click.option(
-    "--target",
-    "-t",
+    "--format", "kind", type=click.Choice(list(FORMATS)), required=True, help="The format to write."
+)
+@options.target_option(
     "targets",
-    metavar="NAME",
-    multiple=True,
-    shell_complete=options.complete_target,
-    help="The target; conda-lock takes one for each platform. "
+    "The target; conda-lock takes one for each platform. "
     "Default: ENVKIT_TARGET, then the one last installed here, then all.",
 )
 @click.option(
@@ -36,10 +34,8 @@ def command(file: Path | None, kind: str, targets: tuple[str, ...], path: Path |
 
     It never locks. Only a portable lock needs the network, to find its wheels on this machine's index.
     """
-    from envkit.commands.export import export
-    from envkit.workspace.project import Project
-
-    result = export(Project.find(file), targets, kind, path)
+    project = Project.find(file)
+    result = export(project, options.session(project), targets, kind, path)
     if path:
         progress.say(f"Wrote {path}")
     else:

@@ -5,12 +5,15 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
+from envkit.commands.init.environment import draft_of_environment
+from envkit.commands.init.pyproject import read_pyproject
 from envkit.errors import InputError
 from envkit.manifest.conda_specs import parse_conda_spec
 from envkit.manifest.document import read_text
 from envkit.manifest.model import ALL_PLATFORMS, LOCAL, PipRequirement
 from envkit.manifest.pip_lines import MISSING_FILE, PipLines, is_conda_leftover
 from envkit.manifest.starter import Draft
+from envkit.net.session import Session
 from envkit.secrets import strip_credentials, variables_in
 from envkit.targets.facts import FAMILY
 
@@ -18,14 +21,12 @@ _CONDA_LIST_LINE = re.compile(r"[\w.-]+=[^=\s]+=[^=\s]+|\S+\.(conda|tar\.bz2)(#\
 _PYTHON = re.compile(r"(python|pypy)[\d.]*(\.exe)?", re.IGNORECASE)
 
 
-def draft_from(source: str, root: Path) -> Draft:
+def draft_from(source: str, root: Path, session: Session) -> Draft:
     """`root` is the folder of the manifest to be."""
     path = Path(source).expanduser().absolute()
     is_environment = any((path / sign).exists() for sign in ("conda-meta", "pyvenv.cfg", "bin/python"))
     if is_environment or (_PYTHON.fullmatch(path.name) and not path.is_dir()):
-        from envkit.commands.init.environment import draft_of_environment
-
-        return _without_credentials(draft_of_environment(source, root))
+        return _without_credentials(draft_of_environment(source, root, session))
     if path.is_dir():
         files = [path / name for name in ("requirements.txt", "pyproject.toml") if (path / name).is_file()]
         if not files:
@@ -43,8 +44,6 @@ def draft_from(source: str, root: Path) -> Draft:
 def _of_file(path: Path, root: Path) -> Draft:
     lines = PipLines(root)
     if path.suffix == ".toml":
-        from envkit.commands.init.pyproject import read_pyproject
-
         python, notes = read_pyproject(path, lines)
     else:
         listed = [line.strip() for line in read_text(path, path.name).splitlines()]
@@ -81,7 +80,7 @@ def _of_conda_list(entries: dict[int, str], shown: str) -> Draft:
 
 def _written_out(lines: PipLines, notes: list[str]) -> list[str]:
     for missing in (option for option in lines.options if option.name == MISSING_FILE):
-        raise InputError(f"{missing.origin}: there is no {missing.value}", hint="Mend or remove the line.")
+        raise InputError(f"{missing.origin}: there is no {missing.value}", hint="Fix or remove the line.")
     in_place = {option.value for option in lines.options if option.name == "no-build-isolation"}
     written = [
         f"--{option.name} {_for_pip(option.value).replace(' ', '%20')}".strip()
@@ -96,7 +95,8 @@ def _written_out(lines: PipLines, notes: list[str]) -> list[str]:
             )
             line = replace(line, url="")
         hashes = "".join(f" --hash=sha256:{value}" for value in line.hashes)
-        written.append(_requirement(line) + hashes + " --no-build-isolation" * (line.name in in_place))
+        flag = " --no-build-isolation" if line.name in in_place else ""
+        written.append(_requirement(line) + hashes + flag)
     return written
 
 
@@ -109,7 +109,8 @@ def _for_pip(location: str) -> str:
     if not location.startswith(LOCAL):
         return location
     path = location.removeprefix(LOCAL)
-    return "file:" * (" " in path) + (path if re.match(r"\.\.?(/|$)", path) else f"./{path}")
+    path = path if re.match(r"\.\.?(/|$)", path) else f"./{path}"
+    return f"file:{path}" if " " in path else path
 
 
 def _without_credentials(draft: Draft) -> Draft:

@@ -5,7 +5,6 @@ Dependencies of those packages are left to the solver: many of them belong to th
 
 import ast
 import json
-import os
 import re
 import subprocess
 from collections.abc import Iterable
@@ -22,7 +21,9 @@ from packaging.utils import canonicalize_name
 from envkit.errors import InputError
 from envkit.install.runtime import runtime_of_python
 from envkit.manifest import names
+from envkit.manifest.pip_lines import relative_path
 from envkit.manifest.starter import Draft
+from envkit.net.session import Session
 from envkit.targets.facts import FAMILY
 
 _ASK = "import sys; print(ascii(['%d.%d' % sys.version_info[:2], sys.prefix, sys.path]))"
@@ -31,13 +32,11 @@ _INSTALLERS = ("python", "pip", "setuptools", "wheel")
 _ALWAYS_PINNED = (*FAMILY, "numpy")
 
 
-def draft_of_environment(given: str, root: Path) -> Draft:
+def draft_of_environment(given: str, root: Path, session: Session) -> Draft:
     version, prefix, search_path = _ask(given)
     records = [json.loads(path.read_bytes()) for path in sorted(Path(prefix, "conda-meta").glob("*.json"))]
-    listed = [
-        found for found in distributions(path=list(filter(None, search_path))) if "Name" in found.metadata
-    ]
-    installed = {str(canonicalize_name(found.name)): found for found in reversed(listed)}
+    listed = list(distributions(path=list(filter(None, search_path))))
+    installed = {canonicalize_name(each.name): each for each in reversed(listed) if "Name" in each.metadata}
     owned = {part for record in records for file in record.get("files", []) for part in file.split("/")}
     owned_names = {canonicalize_name(part.partition("-")[0]) for part in owned if part.endswith("egg-info")}
     from_pip = {
@@ -69,12 +68,13 @@ def draft_of_environment(given: str, root: Path) -> Draft:
         _pip_line(name, found, root) for name, found in from_pip.items() if is_top(name, _was_asked(found))
     ]
     left = len(records) + len(from_pip) - len(conda) - len(pip)
+    note = f"{left} more packages there are dependencies or installers, and are left to the lock"
+    channels = [_channel(record, session) for record in conda]
     return Draft(
         conda=[f"python={version}", *(f"{record['name']}={record['version']}" for record in conda)],
         pip=pip,
-        channels=list(dict.fromkeys([*filter(None, map(_channel, conda)), "conda-forge"])),
-        notes=[f"{left} more packages there are dependencies or installers, and are left to the lock"]
-        * bool(left),
+        channels=list(dict.fromkeys([*filter(None, channels), "conda-forge"])),
+        notes=[note] if left else [],
     )
 
 
@@ -87,9 +87,8 @@ def _ask(given: str) -> tuple[str, str, list[str]]:
         version, prefix, search_path = ast.literal_eval(done.stdout.decode(errors="replace").splitlines()[-1])
     except (OSError, subprocess.TimeoutExpired, SyntaxError, ValueError, IndexError):
         why = f"{python} did not run as Python 3."
-        raise InputError(
-            f"cannot read the environment at {given}", why, "Check that it still works."
-        ) from None
+        hint = "Check that it still works."
+        raise InputError(f"cannot read the environment at {given}", why, hint) from None
     return version, prefix, search_path
 
 
@@ -120,15 +119,13 @@ def _asked_of_conda(prefix: Path) -> set[str]:
     return set(re.findall(r"""(?:[\[,] ?)['"](?:[^'"]*::)?([\w.-]+)""", lists))
 
 
-def _channel(record: dict[str, Any]) -> str:
-    from envkit.legacy import mirrors
-
+def _channel(record: dict[str, Any], session: Session) -> str:
     url = str(record.get("url") or "").rsplit("/", 2)[0]
     if re.search(r"/pkgs/(main|r|free|msys2)$", url):
         return "defaults"
     if url.endswith("/conda-forge"):
         return "conda-forge"
-    return url.removeprefix(f"{mirrors.conda_upstream()}/") if url.startswith("http") else ""
+    return url.removeprefix(f"{session.mirrors.conda_upstream()}/") if url.startswith("http") else ""
 
 
 def _origin(distribution: Distribution) -> dict[str, Any]:
@@ -142,10 +139,7 @@ def _pip_line(name: str, distribution: Distribution, root: Path) -> str:
         subdirectory = f"#subdirectory={origin['subdirectory']}" if "subdirectory" in origin else ""
         return f"{name} @ {git['vcs']}+{origin['url']}@{git['commit_id']}{subdirectory}"
     if "dir_info" in origin and (folder := Path(url2pathname(urlsplit(origin["url"]).path))).is_dir():
-        path = Path(
-            os.path.relpath(folder.resolve(), root) if folder.drive == root.drive else folder
-        ).as_posix()
-        return "-e " * bool(origin["dir_info"].get("editable")) + (
-            path if "/" in path or path == "." else f"./{path}"
-        )
+        path = relative_path(folder.resolve(), root)
+        path = path if "/" in path or path == "." else f"./{path}"
+        return f"-e {path}" if origin["dir_info"].get("editable") else path
     return f"{name}=={distribution.version.removesuffix('+cpu')}"

@@ -22,10 +22,10 @@ def read_pyproject(path: Path, lines: PipLines) -> tuple[str, list[str]]:
     try:
         return _read(tomllib.loads(read_text(path, path.name)), path, lines)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(f"{path.name} is not valid TOML", str(error), "Mend that line.") from None
+        raise InputError(f"{path.name} is not valid TOML", str(error), "Fix that line.") from None
     except (AttributeError, TypeError, LookupError, InvalidSpecifier) as error:
         why = f"An entry has a form that the packaging standards do not allow ({error})."
-        raise InputError(f"cannot read the dependencies of {path.name}", why, "Mend it.") from None
+        raise InputError(f"cannot read the dependencies of {path.name}", why, "Fix it.") from None
 
 
 def _read(document: Table, path: Path, lines: PipLines) -> tuple[str, list[str]]:
@@ -41,14 +41,13 @@ def _read(document: Table, path: Path, lines: PipLines) -> tuple[str, list[str]]
         else:
             texts += [_of_poetry(name, each, path.parent) for each in _listed(wanted)]
     indexes = [*uv.get("index", []), *poetry.get("source", [])]
-    texts += [
-        f"--extra-index-url {index['url']}" for index in indexes if "url" in index and _is_needed(index)
-    ]
+    urls = [index["url"] for index in indexes if "url" in index]
+    # The target chooses among PyTorch's indexes.
+    texts += [f"--extra-index-url {url}" for url in urls if "pytorch.org/" not in url]
     if uv.get("package", poetry.get("package-mode", "build-system" in document)):
         texts.append(f"-e {path.parent.as_uri()}")
-    for name in _listed(
-        tools.get("setuptools", {}).get("dynamic", {}).get("dependencies", {}).get("file", [])
-    ):
+    dynamic = tools.get("setuptools", {}).get("dynamic", {})
+    for name in _listed(dynamic.get("dependencies", {}).get("file", [])):
         lines.add_file(path.parent / name, name, ALL_PLATFORMS)
     for text in texts:
         lines.add(text, path.name, ALL_PLATFORMS)
@@ -58,17 +57,12 @@ def _read(document: Table, path: Path, lines: PipLines) -> tuple[str, list[str]]
         *document.get("dependency-groups", {}),
         *poetry.get("group", {}),
     ]
-    notes = [f"the optional groups are left out: {', '.join(groups)}"] * bool(groups)
+    notes = [f"the optional groups are left out: {', '.join(groups)}"] if groups else []
     return conda_range(SpecifierSet(python)).replace("==", "="), notes
 
 
 def _listed(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
-
-
-def _is_needed(index: Table) -> bool:
-    """The target chooses among PyTorch's indexes."""
-    return "pytorch.org/" not in index["url"]
 
 
 def _with_source(text: str, sources: dict[Any, Any], folder: Path) -> str:
@@ -86,7 +80,7 @@ def _reference(name: str, source: Table, folder: Path) -> str | None:
     if "url" in source:
         return f"{name} @ {source['url']}{subdirectory}"
     if "path" in source:
-        editable = "-e " * bool(source.get("editable") or source.get("develop"))
+        editable = "-e " if source.get("editable") or source.get("develop") else ""
         return f"{editable}{name} @ {(folder / source['path']).as_uri()}"
     return None
 
@@ -96,10 +90,8 @@ def _of_poetry(name: str, wanted: str | Table, folder: Path) -> str:
     if table.get("optional"):
         return ""
     name += f"[{','.join(table['extras'])}]" if "extras" in table else ""
-    markers = [
-        f'python_version {c.operator} "{c.version}"'
-        for c in SpecifierSet(_poetry_range(table.get("python", "")))
-    ]
+    pythons = SpecifierSet(_poetry_range(table.get("python", "")))
+    markers = [f'python_version {clause.operator} "{clause.version}"' for clause in pythons]
     markers += [f'sys_platform == "{table["platform"]}"'] if "platform" in table else []
     markers += [f"({table['markers']})"] if "markers" in table else []
     text = _reference(name, table, folder) or name + _poetry_range(table.get("version", ""))
@@ -109,9 +101,8 @@ def _of_poetry(name: str, wanted: str | Table, folder: Path) -> str:
 def _poetry_range(text: str) -> str:
     """^1.2 and ~1.2, and a bare version, in the standard's words."""
     if "|" in text:
-        raise InputError(
-            f"pyproject.toml: pip has no range like '{text}'", hint="Write one range, as >=1,<3."
-        )
+        hint = "Write one range, as >=1,<3."
+        raise InputError(f"pyproject.toml: pip has no range like '{text}'", hint=hint)
     clauses = []
     for operator, version in re.findall(r"([~^<>=!]*) *(\d[\w.*+]*)", text):
         if operator in ("^", "~"):

@@ -1,24 +1,18 @@
 """Locks with full URLs, as text in other tools' formats."""
 
-import json
 import os
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from urllib.parse import parse_qs, quote
+from urllib.parse import quote
 
 from envkit.lock.export.losses import losses_of
+from envkit.lock.export.pylock import pylock_text
 from envkit.lock.model import Lock, Package
 from envkit.lock.writer import document, dump_yaml
 from envkit.manifest.model import LOCAL
 
 HEADER = "# Exported by envkit"
-_MARKERS = {
-    "linux-64": "sys_platform == 'linux' and platform_machine == 'x86_64'",
-    "linux-aarch64": "sys_platform == 'linux' and platform_machine == 'aarch64'",
-    "osx-arm64": "sys_platform == 'darwin' and platform_machine == 'arm64'",
-    "osx-64": "sys_platform == 'darwin' and platform_machine == 'x86_64'",
-    "win-64": "sys_platform == 'win32' and platform_machine == 'AMD64'",
-}
 
 
 @dataclass(frozen=True)
@@ -26,7 +20,7 @@ class Source:
     """What is exported, and where it goes."""
 
     locks: list[Lock]
-    """One, except for conda-lock."""
+    """One, except for conda-lock. Their packages are in order of name."""
     manifest: Path
     name: str
     folder: Path
@@ -55,19 +49,11 @@ class Export:
 
 
 def render(kind: str, source: Source) -> Export:
-    write = {
-        "conda-lock": _conda_lock,
-        "explicit": _explicit,
-        "environment": _environment,
-        "requirements": _requirements,
-        "pylock": _pylock,
-    }[kind]
-    losses = list(
-        dict.fromkeys(" ".join(loss.split()) for lock in source.locks for loss in losses_of(kind, lock))
-    )
+    found = (loss for lock in source.locks for loss in losses_of(kind, lock))
+    losses = list(dict.fromkeys(" ".join(loss.split()) for loss in found))
     targets = ", ".join(f"{lock.target.name} ({lock.target.platform})" for lock in source.locks)
     comments = [f"{HEADER} from the lock of {targets}.", *(f"# Not carried: {loss}." for loss in losses)]
-    return Export("\n".join([*comments, write(source)]), losses)
+    return Export("\n".join([*comments, FORMATS[kind](source)]), losses)
 
 
 def _conda_lock(source: Source) -> str:
@@ -100,8 +86,8 @@ def _in_install_order(lock: Lock) -> list[Package]:
 
 def _environment(source: Source) -> str:
     lock = source.lock
-    dependencies: list[object] = [_conda_pin(package, lock.channels) for package in _sorted(lock, "conda")]
-    if wheels := _sorted(lock, "pip"):
+    dependencies: list[object] = [_conda_pin(package, lock.channels) for package in lock.of("conda")]
+    if wheels := lock.of("pip"):
         dependencies.append({"pip": [_pip_line(package, source) for package in wheels]})
     content = {
         "name": source.name,
@@ -120,7 +106,7 @@ def _conda_pin(package: Package, channels: tuple[str, ...]) -> str:
 
 
 def _requirements(source: Source) -> str:
-    packages = _sorted(source.lock, "pip")
+    packages = source.lock.of("pip")
     # One --hash makes pip demand one of every line, and a repository or a folder has none.
     if any(package.is_git or not package.sha256 for package in packages):
         return _lines([_pip_line(package, source) for package in packages])
@@ -135,61 +121,18 @@ def _pip_line(package: Package, source: Source) -> str:
         place = path if quote(path) == path else f"file:{quote(path)}"
         return f"-e {place}" if package.editable else place
     url, _, fragment = package.url.partition("#")
-    parts = [f"sha256={package.sha256}"] * (package.is_download and bool(package.sha256)) + [fragment]
-    return f"{package.name} @ {url}#{'&'.join(filter(None, parts))}".removesuffix("#")
-
-
-def _pylock(source: Source) -> str:
-    lock = source.lock
-    python = ".".join(lock.python.split(".")[:2])
-    lines = [
-        'lock-version = "1.0"',
-        'created-by = "envkit"',
-        *[f'requires-python = "=={python}.*"'] * bool(python),
-        f'environments = ["{_MARKERS[lock.target.platform]}"]',
-        *["packages = []"] * (not lock.of("pip")),
-    ]
-    for package in _sorted(lock, "pip"):
-        table, values = _pylock_source(package, source)
-        # The format forbids a version for a source tree.
-        version = {} if package.is_git or not package.sha256 else {"version": package.version}
-        lines += [
-            "",
-            "[[packages]]",
-            *_toml_lines({"name": package.name, **version}),
-            table,
-            *_toml_lines(values),
-        ]
-    return _lines(lines)
-
-
-def _pylock_source(package: Package, source: Source) -> tuple[str, dict[str, object]]:
-    url, _, fragment = package.url.partition("#")
-    subdirectory = {key: values[0] for key, values in parse_qs(fragment).items() if key == "subdirectory"}
-    if package.is_git:
-        repository = url.removeprefix("git+").removesuffix(f"@{package.sha256}")
-        return "[packages.vcs]", {
-            "type": "git",
-            "url": repository,
-            "commit-id": package.sha256,
-            **subdirectory,
-        }
-    if not package.sha256:
-        return "[packages.directory]", {"path": source.local(package), "editable": package.editable}
-    place = {"path": source.local(package)} if package.is_local else {"url": url}
-    file = {**place, "hashes.sha256": package.sha256}
-    if package.needs_building:
-        return "[packages.archive]", {**file, **subdirectory}
-    return "[[packages.wheels]]", {"name": package.filename, **file}
-
-
-def _toml_lines(values: dict[str, object]) -> list[str]:
-    return [f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in values.items()]
-
-
-def _sorted(lock: Lock, manager: str) -> list[Package]:
-    return sorted(lock.of(manager), key=lambda package: package.name)
+    digest = f"sha256={package.sha256}" if package.is_download and package.sha256 else ""
+    return f"{package.name} @ {url}#{'&'.join(filter(None, [digest, fragment]))}".removesuffix("#")
 
 
 def _lines(lines: list[str]) -> str:
     return "".join(f"{line}\n" for line in lines)
+
+
+FORMATS: dict[str, Callable[[Source], str]] = {
+    "conda-lock": _conda_lock,
+    "explicit": _explicit,
+    "environment": _environment,
+    "requirements": _requirements,
+    "pylock": lambda source: pylock_text(source.lock, source.local),
+}

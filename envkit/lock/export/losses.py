@@ -24,9 +24,7 @@ def losses_of(kind: str, lock: Lock) -> Iterator[str]:
     if kind != "explicit":
         if clones := [p for p in pip if p.editable and not p.is_local]:
             yield f"the editable mode of {', '.join(p.name for p in clones)}"
-        if unisolated := [
-            p.name for p in pip if f"no-build-isolation {p.name}" in lock.asked.get("settings", ())
-        ]:
+        if unisolated := [p.name for p in pip if p.name in lock.no_build_isolation]:
             yield f"no-build-isolation for {', '.join(unisolated)}"
     if kind == "pylock" and (variables := sorted({name for p in pip for name in variables_in(p.url)})):
         yield f"the meaning of {', '.join(variables)} in URLs, as the format has no variables"
@@ -36,5 +34,5 @@ def _named(packages: list[Package], noun: str, lock: Lock) -> str:
     """Those whose absence matters most come first."""
     first = [*(package.name for package in lock.family().values()), "python"]
     names = sorted((package.name for package in packages), key=lambda name: (name not in first, name))
-    shown = ", ".join(names[:_NAMES_SHOWN]) + ", ..." * (len(names) > _NAMES_SHOWN)
-    return f"{len(names)} {noun}{'s' * (len(names) != 1)} ({shown})"
+    shown = [*names[:_NAMES_SHOWN], "..."] if len(names) > _NAMES_SHOWN else names
+    return f"{len(names)} {noun}{'' if len(names) == 1 else 's'} ({', '.join(shown)})"

@@ -1,0 +1,53 @@
+"""A lock's pip packages as pylock.toml."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from urllib.parse import parse_qs
+
+import tomli_w
+from packaging import pylock
+from packaging.markers import Marker
+from packaging.specifiers import SpecifierSet
+from packaging.utils import canonicalize_name
+from packaging.version import Version
+
+from envkit.lock.model import Lock, Package
+
+_SYSTEMS = {"linux": "linux", "osx": "darwin", "win": "win32"}
+
+
+def pylock_text(lock: Lock, path_of: Callable[[Package], str]) -> str:
+    system, _, machine = lock.target.platform.partition("-")
+    if machine == "64":
+        machine = "AMD64" if system == "win" else "x86_64"
+    python = ".".join(lock.python.split(".")[:2])
+    document = pylock.Pylock(
+        lock_version=Version("1.0"),
+        created_by="envkit",
+        requires_python=SpecifierSet(f"=={python}.*") if python else None,
+        environments=[Marker(f"sys_platform == '{_SYSTEMS[system]}' and platform_machine == '{machine}'")],
+        packages=[_entry(package, path_of) for package in lock.of("pip")],
+    )
+    return tomli_w.dumps(document.to_dict())
+
+
+def _entry(package: Package, path_of: Callable[[Package], str]) -> pylock.Package:
+    entry = pylock.Package(name=canonicalize_name(package.name))
+    url, _, fragment = package.url.partition("#")
+    subdirectory = parse_qs(fragment).get("subdirectory", [None])[0]
+    if package.is_git:
+        url = url.removeprefix("git+").removesuffix(f"@{package.sha256}")
+        vcs = pylock.PackageVcs(type="git", url=url, commit_id=package.sha256, subdirectory=subdirectory)
+        return replace(entry, vcs=vcs)
+    if not package.sha256:
+        directory = pylock.PackageDirectory(path=path_of(package), editable=package.editable)
+        return replace(entry, directory=directory)
+    # The format has a version for a file, and forbids one for a source tree.
+    entry = replace(entry, version=Version(package.version))
+    link, path = (None, path_of(package)) if package.is_local else (url, None)
+    hashes = {"sha256": package.sha256}
+    if package.needs_building:
+        archive = pylock.PackageArchive(url=link, path=path, hashes=hashes, subdirectory=subdirectory)
+        return replace(entry, archive=archive)
+    wheel = pylock.PackageWheel(name=package.filename, url=link, path=path, hashes=hashes)
+    return replace(entry, wheels=[wheel])
