@@ -1,4 +1,7 @@
-"""File operations that must survive a kill half-way."""
+"""File operations that must survive a kill half-way.
+
+`run` imports this module, so what only some functions need is imported in them.
+"""
 
 import json
 import os
@@ -12,9 +15,17 @@ from typing import Any
 from envkit import progress
 from envkit.errors import EnvkitError
 
+UNFINISHED = ".envkit-unfinished"
+"""Lies in a folder while envkit fills it, so that what a killed run leaves is known to be envkit's."""
+
 
 def sibling_temp(path: Path) -> Path:
     return path.with_name(f".{path.name}.{os.urandom(4).hex()}.tmp")
+
+
+def naming(error: OSError, path: Path) -> OSError:
+    """The same failure, about the path that the user knows."""
+    return OSError(error.errno, error.strerror or str(error), str(path))
 
 
 @contextmanager
@@ -29,13 +40,60 @@ def staged(path: Path, content: str | bytes) -> Iterator[None]:
                 file.flush()
                 os.fsync(file.fileno())
         except OSError as error:
-            error.filename = str(path)
-            raise
+            raise naming(error, path) from error
         yield
         temporary.replace(path)
     finally:
         if temporary.exists():
             temporary.unlink()
+
+
+@contextmanager
+def staged_folder(path: Path) -> Iterator[Path]:
+    """A folder to fill, which becomes `path` when the block ends well, unless another envkit was first."""
+    temporary = sibling_temp(path)
+    temporary.mkdir(parents=True)
+    try:
+        yield temporary
+        if not path.exists():
+            temporary.rename(path)
+    finally:
+        remove_tree(temporary)
+
+
+def is_occupied(folder: Path) -> bool:
+    """Whether `filling` would destroy something."""
+    if not folder.is_dir():
+        return folder.exists()
+    return any(folder.iterdir()) and not (folder / UNFINISHED).exists()
+
+
+@contextmanager
+def filling(folder: Path) -> Iterator[None]:
+    """Fill an unoccupied folder in place, for what cannot be moved. A failure leaves it empty or absent."""
+    existed, mark = folder.exists(), folder / UNFINISHED
+    folder.mkdir(parents=True, exist_ok=True)
+    empty_folder(folder)
+    mark.touch()
+    try:
+        yield
+    except BaseException:
+        empty_folder(folder)
+        mark.unlink(missing_ok=True)
+        if not existed:
+            with suppress(OSError):
+                folder.rmdir()
+        raise
+    mark.unlink(missing_ok=True)
+
+
+def empty_folder(folder: Path) -> None:
+    """Its UNFINISHED mark stays, and so does the folder itself, which may be a mount point."""
+    for child in folder.glob("*"):
+        if child.is_dir() and not child.is_symlink():
+            remove_tree(child)
+        elif child.name != UNFINISHED:
+            child.unlink()
 
 
 def write_atomically(path: Path, content: str | bytes) -> None:

@@ -36,7 +36,7 @@ def bisect(
             "Give --good the earlier date. To find a fix, give a command that passes while the fault lasts."
         )
         raise InputError(f"--good {good} is not before --bad {bad}", hint=hint)
-    check_platform(Lock(target, ()), "run the same command.")
+    check_platform(target, "run the same command.")
     machine = host.probe()
     request, lock = project.request(target), project.lock(target.name)
     nightlies = Nightlies(request, lock, good, bad)

@@ -57,7 +57,7 @@ class Trial:
     def run(self, session: Session, lock: Lock, prefix: Path, root: Path) -> Step:
         prefix.mkdir(parents=True)
         try:
-            installation = install(lock, prefix, root)
+            installation = install(session, lock, prefix, root)
             commits = {name: commit for name in lock.family() if (commit := _commit(prefix, name))}
             runtime = runtime_of_prefix(prefix, lock)
             verdict, detail = self._command(runtime) if self.command else self._verify(runtime)

@@ -6,43 +6,52 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from enum import StrEnum
 from pathlib import Path
+from typing import Literal
 
-from envkit import settings
 from envkit.backends.rattler import link as conda
 from envkit.backends.uv import wheels
 from envkit.errors import EnvkitError
 from envkit.files import discard
-from envkit.install import sources, unpacked
-from envkit.legacy import store
+from envkit.install import cache_check
+from envkit.install.source.packages import cached_wheel
 from envkit.lock.model import Lock
+from envkit.net.session import Session
 from envkit.workspace import registry
 from envkit.workspace.generation import Generation
 from envkit.workspace.in_use import is_in_use
 from envkit.workspace.project import MANIFEST_NAMES, Project
 
 _DAY = 86400
+_LEFTOVERS = ("partial/" + "?" * 64, ".pack-*", ".conda-lock-*", "built/.*.tmp", "git/.*.tmp")
+
+
+class Spared(StrEnum):
+    CURRENT = "current"
+    PREVIOUS = "previous"
+    IN_USE = "in use"
+    RECENT = "recent"
 
 
 @dataclass(frozen=True)
 class Item:
-    kind: str
-    """environment or cache."""
+    kind: Literal["environment", "cache"]
     label: str
     path: Path
-    spared: str = ""
-    """Why it stays. Empty for one that goes."""
+    spared: Spared | None = None
+    """None for one that goes."""
     size: int = 0
     """The bytes that its removal frees."""
 
 
-def survey(project: Project | None, keep_days: float, keep_previous: bool) -> list[Item]:
+def survey(project: Project | None, session: Session, keep_days: float, keep_previous: bool) -> list[Item]:
     """Every generation of the project, and what can go from the cache."""
     cutoff = time.time() - keep_days * _DAY
     generations = list(_generations(project, cutoff, keep_previous)) if project else []
     leaving = {item.path for item in generations if not item.spared}
     locks = list(_needed_locks(project, leaving))
-    return _with_sizes([*generations, *_unused_cache(locks, cutoff)])
+    return _with_sizes([*generations, *_unused_cache(session, locks, cutoff)])
 
 
 def remove(project: Project | None, items: Iterable[Item]) -> None:
@@ -57,24 +66,23 @@ def remove(project: Project | None, items: Iterable[Item]) -> None:
 
 def _generations(project: Project, cutoff: float, keep_previous: bool) -> Iterator[Item]:
     home = project.home
-    roles: dict[str, str] = {}
+    roles: dict[str, Spared] = {}
     for name in home.installed_names():
-        for role, generation in (
-            ("previous", home.previous(name) if keep_previous else None),
-            ("current", home.current(name)),
-        ):
-            roles |= {generation.name: role} if generation else {}
+        if keep_previous and (previous := home.previous(name)):
+            roles[previous.name] = Spared.PREVIOUS
+        roles[project.current(name).name] = Spared.CURRENT
     retired = home.retired()
     for entry in home.entries():
-        generation = Generation.at(entry)
-        last_served = retired.get(entry.name, generation.created if generation else 0)
-        spared = roles.get(entry.name) or (
-            "in use" if is_in_use(entry) else "recent" * (last_served > cutoff)
-        )
-        day = time.strftime("%Y-%m-%d", time.localtime(generation.created)) if generation else ""
-        yield Item(
-            "environment", f"{generation.target} of {day}" if generation else "unfinished", entry, spared
-        )
+        label, created = "unfinished", 0.0
+        if generation := Generation.at(entry):
+            created = generation.created
+            label = f"{generation.target} of {time.strftime('%Y-%m-%d', time.localtime(created))}"
+        spared = roles.get(entry.name)
+        if not spared and is_in_use(entry):
+            spared = Spared.IN_USE
+        if not spared and retired.get(entry.name, created) > cutoff:
+            spared = Spared.RECENT
+        yield Item("environment", label, entry, spared)
 
 
 def _needed_locks(project: Project | None, leaving: set[Path]) -> Iterator[Lock]:
@@ -90,44 +98,31 @@ def _needed_locks(project: Project | None, leaving: set[Path]) -> Iterator[Lock]
                     yield generation.lock
 
 
-def _unused_cache(locks: list[Lock], cutoff: float) -> Iterator[Item]:
+def _unused_cache(session: Session, locks: list[Lock], cutoff: float) -> Iterator[Item]:
     def is_old(path: Path) -> bool:
         return path.lstat().st_mtime <= cutoff
 
     packages = {package for lock in locks for package in lock.packages}
-    recent = [file for file in store.root().glob("*/[!.]*") if not is_old(file.parent)]
+    recent = [file for file in session.store.root.glob("*/[!.]*") if not is_old(file.parent)]
     installers = [lock.miniforge for lock in locks if lock.miniforge]
     hashes = {package.sha256 for package in packages} | {file.parent.name for file in recent}
     hashes |= {installer.sha256 for installer in installers if installer.sha256}
     miniforges = {installer.version for installer in installers}
-    built = [
-        w
-        for lock in locks
-        for p in lock.of("pip")
-        if p.needs_building and (w := sources.cached_wheel(p, lock))
-    ]
+    sources = [(package, lock) for lock in locks for package in lock.of("pip") if package.needs_building]
+    built = [wheel for package, lock in sources if (wheel := cached_wheel(session, package, lock))]
     filenames = {package.filename for package in packages} | {file.name for file in recent + built}
-    stems = set(map(conda.stem, filenames))
     releases = {wheels.release_of(name) for name in filenames if name.endswith(".whl")}
-    cache = settings.cache_dir()
+    in_cache = session.cache.glob
     unused = {
-        "downloads": (path for path in store.root().glob("*") if path.name not in hashes),
-        "unpacked conda packages": (
-            p for p in conda.cache_dir().glob("*/") if p.is_dir() and p.name not in stems
-        ),
-        "unpacked wheels": (path for path, release in wheels.unpacked().items() if release not in releases),
-        "bytecode": (path for path in unpacked.root().glob("*") if path.name not in hashes),
-        "built wheels": set(cache.glob("built/[!.]*")) - {wheel.parent for wheel in built},
-        "git checkouts": (path for path in cache.glob("git/[!.]*") if path.name not in hashes),
-        "Miniforge": (
-            path for path in cache.glob("miniforge/*") if path.is_dir() and path.name not in miniforges
-        ),
-        "index pages": (*cache.glob("pages/*"), *cache.glob("indexes/*")),
-        "left by interruptions": (
-            path
-            for pattern in ("partial/" + "?" * 64, ".pack-*", ".conda-lock-*", "built/.*.tmp", "git/.*.tmp")
-            for path in cache.glob(pattern)
-        ),
+        "downloads": (path for path in session.store.root.glob("*") if path.name not in hashes),
+        "unpacked conda packages": conda.unpacked_except(session, filenames),
+        "unpacked wheels": (p for p, release in wheels.unpacked(session).items() if release not in releases),
+        "bytecode": (path for path in in_cache(f"{cache_check.FOLDER}/*") if path.name not in hashes),
+        "built wheels": set(in_cache("built/[!.]*")) - {wheel.parent for wheel in built},
+        "git checkouts": (path for path in in_cache("git/[!.]*") if path.name not in hashes),
+        "Miniforge": (p for p in in_cache("miniforge/*") if p.is_dir() and p.name not in miniforges),
+        "index pages": (*in_cache("pages/*"), *in_cache("indexes/*")),
+        "left by interruptions": (path for pattern in _LEFTOVERS for path in in_cache(pattern)),
     }
     for label, paths in unused.items():
         yield from (Item("cache", label, path) for path in list(paths) if is_old(path))
@@ -142,7 +137,8 @@ def _with_sizes(items: list[Item]) -> list[Item]:
         total = 0
         for status in map(Path.lstat, files if path.is_dir() else [path]):
             links[status.st_dev, status.st_ino] += 1
-            total += status.st_size * (links[status.st_dev, status.st_ino] == status.st_nlink)
+            if links[status.st_dev, status.st_ino] == status.st_nlink:
+                total += status.st_size
         return total
 
     return [item if item.spared else replace(item, size=freed(item.path)) for item in items]

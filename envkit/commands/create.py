@@ -1,127 +1,239 @@
-"""What `create` installs: the manifest's lock, brought up to date, or else a lock or a pack that is given."""
+"""Lock if needed, install beside the environment that works, prove the new one, and only then switch.
 
+The installer and the proof are imported late, since most runs have nothing to do.
+"""
+
+from collections.abc import Callable, Mapping
 from contextlib import nullcontext
-from dataclasses import replace
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
-from envkit import progress
-from envkit.errors import EnvkitError, InputError
-from envkit.legacy import settings
+from envkit import progress, settings
+from envkit.errors import EXIT_NOT_PROVED, EnvkitError, InputError
+from envkit.files import filling, is_occupied
+from envkit.lock.foreign import read_any_lock
 from envkit.lock.model import Lock, Options
 from envkit.lock.nightly import delisting_warning
+from envkit.net.session import Session
 from envkit.targets import host
 from envkit.targets.target import Target, canonical_name
-from envkit.workspace import creation
-from envkit.workspace import target_choice as fitness
-from envkit.workspace.creation import Order, Outcome
-from envkit.workspace.locks import Locker, Wishes
+from envkit.workspace import locks, target_choice, up_to_date
+from envkit.workspace.drift import package_drift
+from envkit.workspace.generation import Generation
 from envkit.workspace.project import Project
 
-
-def chosen_target(project: Project, given: str | None) -> Target:
-    """Writes a starter where there is no manifest."""
-    if not project.path.exists():
-        name, text = fitness.starter(project, given)
-        project.write_first_manifest(text)
-        progress.say(
-            f"There was no {project.path.name}, so a starter was written: python, torch and torchvision"
-        )
-        return project.target(name)
-    if named := fitness.remembered_target(project, given):
-        return named
-    best, reason = fitness.best_target(project, host.probe())
-    progress.say(f"Target {best.name}: {reason}")
-    return best
+if TYPE_CHECKING:
+    from envkit.install.installer import Filler
+    from envkit.proof.report import Report
 
 
-def from_manifest(project: Project, target: Target, options: Options, locked: bool, order: Order) -> Outcome:
-    # In CI a declared target's lock is somebody's promise, so nothing stands in for its source.
-    wishes = Wishes(options, may_fall_back=not (settings.in_ci() and target.name in project.declared))
-    locker, lock = Locker(project), project.lock(target.name)
-    if lock and locker.is_current(target, lock, wishes):
-        _check_platform(project, lock, order)
-        if order.prefix:
-            return _install(project, lock, order)
-        if outcome := creation.already_done(project, lock, order):
-            if warning := delisting_warning(lock):
-                progress.warn(warning)
-            project.home.choose(target.name)
+@dataclass(frozen=True)
+class FromManifest:
+    target: Target
+    options: Options
+    must_be_fresh: bool = False
+
+
+@dataclass(frozen=True)
+class GivenLock:
+    lock: Lock
+    save_if_absent: bool = False
+    """Whether it becomes the project's lock of its target, where the project has none."""
+
+    @property
+    def target(self) -> Target:
+        return self.lock.target
+
+
+@dataclass(frozen=True)
+class InstallOptions:
+    verify: bool = True
+    repair: bool = False
+    prefix: Path | None = None
+    """A folder to install into, in place of a generation."""
+    built: Mapping[str, Path] = field(default_factory=dict)
+    """Wheels for packages that would be built from source."""
+    filler: "Filler | None" = None
+
+
+class Display(NamedTuple):
+    """For what the user should see before `create` ends, even if it then fails."""
+
+    lock: Callable[[Lock | None, Lock], None]
+    report: Callable[["Report"], None]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    lock: Lock
+    prefix: Path
+    installed: bool
+    """False when it was there already."""
+    exit_code: int = 0
+    report: "Report | None" = None
+
+
+def create(
+    project: Project, session: Session, source: FromManifest | GivenLock, how: InstallOptions, show: Display
+) -> Outcome:
+    is_foreign = source.target.platform != host.host_platform()
+    ready = _ready_lock(project, source)
+    may_skip = isinstance(source, FromManifest) and not (is_foreign or how.prefix or how.repair)
+    if ready and may_skip and (outcome := _if_up_to_date(project, ready, how)):
+        return outcome
+
+    only_reads_project = ready and (is_foreign or how.prefix)
+    with nullcontext() if only_reads_project else project.exclusive():
+        # Read again, since another envkit may have locked while this one waited.
+        lock, is_new = _lock_to_install(project, session, source, show)
+        if is_foreign:
+            raise _for_another_machine(project, source, lock, is_new)
+        target_choice.check_machine(lock, host.probe(), with_gpu=how.verify)
+
+        if how.prefix:
+            prefix = _unoccupied(how.prefix)
+            with project.saving(lock if is_new else None), filling(prefix):
+                return _install_and_prove(project, session, lock, prefix, how, show)
+
+        project.home.prepare(lock.target.name)
+        if not how.repair and (generation := up_to_date.generation_for(project, lock)):
+            outcome = _prove_if_due(project, generation, how, show)
+            project.switch(generation, lock if is_new else None)
             return outcome
-    elif locked:
-        from envkit.commands.lock import check
 
-        checked = check(project, target)
-        what = f"the lock of {target.name} is {checked.status}, and --locked was given"
-        raise EnvkitError(what, "\n".join(checked.reasons), f"Run `envkit lock --target {target.name}`.")
-    with project.exclusive():
-        old = project.lock(target.name)  # another envkit may have finished meanwhile
-        if old and locker.is_current(target, old, wishes):
-            _check_platform(project, old, order)
-            return _install(project, old, order)
-        with progress.task(f"Locking {target.name}"):
-            new = locker.solve(target, old, wishes)
-        if target.platform != host.host_platform():
-            from envkit.lock.writer import write_lock
-
-            write_lock(project.lock_path(target.name), new)
-            _check_platform(project, new, order, old)
-        return _install(project, new, order, old, save_lock=True)
-
-
-def from_lockfile(project: Project, path: Path, given: str | None, order: Order) -> Outcome:
-    from envkit.lock.foreign import read_any_lock
-
-    lock = read_any_lock(path, host.host_platform())
-    _check_given(lock, path, given)
-    with nullcontext() if order.prefix else project.exclusive():
-        return _install(project, lock, order)
-
-
-def from_pack(project: Project, path: Path, given: str | None, order: Order) -> Outcome:
-    from envkit.pack.reader import unpack
-
-    settings.offline = True
-    unpacked = unpack(path)
-    lock, order = unpacked.lock, replace(order, built=unpacked.built)
-    _check_given(lock, path, given)
-    if order.prefix:
-        return _install(project, lock, order)
-    with project.exclusive():
-        # A project that has its own manifest or lock keeps it.
-        outcome = _install(project, lock, order, save_lock=not project.lock_path(lock.target.name).exists())
-        if not project.path.exists():
-            unpacked.write_companions(project.root)
-            project.write_first_manifest(unpacked.manifest)
+        _warn_of_what_is_left(project, lock.target.name)
+        with project.home.new_entry(lock.target.name) as entry:
+            outcome = _install_and_prove(project, session, lock, entry.resolve(), how, show)
+            project.switch(Generation.finish(entry, lock, project.root), lock if is_new else None)
         return outcome
 
 
-def _check_platform(project: Project, lock: Lock, order: Order, old: Lock | None = None) -> None:
-    if lock.target.platform == host.host_platform():
+def from_manifest(project: Project, name: str | None, options: Options, must_be_fresh: bool) -> FromManifest:
+    """Chooses the target if none is named, and writes a starter where there is no manifest."""
+    if not project.path.exists():
+        name, text = target_choice.starter(project, name)
+        project.write_first_manifest(text)
+        contents = "python, torch and torchvision"
+        progress.say(f"There was no {project.path.name}, so a starter was written: {contents}")
+    if not (target := target_choice.remembered_target(project, name)):
+        target, reason = target_choice.best_target(project, host.probe())
+        progress.say(f"Target {target.name}: {reason}")
+    return FromManifest(target, options, must_be_fresh)
+
+
+def from_lockfile(path: Path, name: str | None) -> GivenLock:
+    return given_lock(read_any_lock(path, host.host_platform()), path, name)
+
+
+def given_lock(lock: Lock, path: Path, name: str | None, save_if_absent: bool = False) -> GivenLock:
+    if name and canonical_name(name) != lock.target.name:
+        raise InputError(f"{path} holds {lock.target.name}, not {name}", hint="Leave out --target.")
+    return GivenLock(lock, save_if_absent)
+
+
+def _ready_lock(project: Project, source: FromManifest | GivenLock) -> Lock | None:
+    """None when it has to be solved."""
+    if isinstance(source, GivenLock):
+        return source.lock
+    if source.must_be_fresh:
+        return locks.require_fresh(project, source.target)
+    return locks.current_lock(project, source.target, source.options)
+
+
+def _if_up_to_date(project: Project, lock: Lock, how: InstallOptions) -> Outcome | None:
+    if not (generation := up_to_date.generation_for(project, lock)):
+        return None
+    if (exit_code := up_to_date.exit_code_without_proving(project, generation, how.verify)) is None:
+        return None
+    if warning := delisting_warning(lock):
+        progress.warn(warning)
+    project.home.choose(lock.target.name)
+    return Outcome(lock, generation.prefix, False, exit_code)
+
+
+def _lock_to_install(
+    project: Project, session: Session, source: FromManifest | GivenLock, show: Display
+) -> tuple[Lock, bool]:
+    """The lock, and whether the project has yet to save it."""
+    name = source.target.name
+    if isinstance(source, GivenLock):
+        show.lock(None, source.lock)
+        return source.lock, source.save_if_absent and not project.lock_path(name).exists()
+    if lock := _ready_lock(project, source):
+        show.lock(None, lock)
+        return lock, False
+    # In CI, a declared target must fail when its torch index is down, and not take another source's build.
+    may_fall_back = not (settings.in_ci() and name in project.declared)
+    lock = locks.solve(project, session, source.target, source.options, may_fall_back)
+    show.lock(project.lock(name), lock)
+    return lock, True
+
+
+def _for_another_machine(
+    project: Project, source: FromManifest | GivenLock, lock: Lock, is_new: bool
+) -> EnvkitError:
+    """A lock that was just solved is saved, so that it can be taken there."""
+    if isinstance(source, GivenLock):
+        return target_choice.wrong_platform(lock.target, "run the same command.")
+    with project.saving(lock if is_new else None):
+        path = project.lock_path(lock.target.name).relative_to(project.root).as_posix()
+        next_step = f"with this project and its {path}, run `envkit create --target {lock.target.name}`."
+        return target_choice.wrong_platform(lock.target, next_step)
+
+
+def _unoccupied(prefix: Path) -> Path:
+    prefix = prefix.resolve()
+    if is_occupied(prefix):
+        why = "--prefix never writes over anything."
+        raise InputError(f"{prefix} is not an empty folder", why, "Name a new folder, or empty this one.")
+    return prefix
+
+
+def _warn_of_what_is_left(project: Project, name: str) -> None:
+    if not (current := project.home.current(name)):
         return
-    order.show_lock(old, lock)
-    path = project.lock_path(lock.target.name).relative_to(project.root).as_posix()
-    fitness.check_platform(
-        lock, f"with this project and its {path}, run `envkit create --target {lock.target.name}`."
-    )
+    if current.has_moved(project.root):
+        progress.say(f"The project has moved from {current.project}, so {name} is rebuilt")
+    if changes := package_drift(current.prefix):
+        progress.warn(f"changes made by hand stay behind in {current.prefix}: {', '.join(map(str, changes))}")
 
 
-def _check_given(lock: Lock, path: Path, given: str | None) -> None:
-    if given and canonical_name(given) != lock.target.name:
-        raise InputError(f"{path} holds {lock.target.name}, not {given}", hint="Leave out --target.")
-    fitness.check_platform(lock, "run the same command.")
-
-
-def _install(
-    project: Project, lock: Lock, order: Order, old: Lock | None = None, save_lock: bool = False
+def _install_and_prove(
+    project: Project, session: Session, lock: Lock, prefix: Path, how: InstallOptions, show: Display
 ) -> Outcome:
-    from envkit.legacy import credentials
+    from envkit.install.installer import install
 
-    order.show_lock(old, lock)
-    fitness.check_machine(lock, host.probe(), with_gpu=order.verify)
-    if project.path.exists():
-        for url in project.request(lock.target).urls():
-            credentials.register(url)
-    if not order.prefix:
-        return creation.create(project, lock, order, save_lock)
-    with creation.staged_lock(project, lock) if save_lock else nullcontext():
-        return creation.create_in(project, lock, order.prefix, order)
+    installation = install(
+        session, lock, prefix, project.root, built=how.built, thorough=how.repair, filler=how.filler
+    )
+    if not how.verify:
+        return Outcome(lock, prefix, True)
+    report = _prove(project, lock, prefix, show)
+    if report.exit_code not in (0, EXIT_NOT_PROVED):
+        why = report.summary
+        if project.home.current(lock.target.name):
+            why += " The old environment and its lock are as they were."
+        hint = "Fix the cause above. To look inside, run `envkit create --no-verify --prefix DIR`."
+        raise EnvkitError(f"the new {lock.target.name} failed its proof, so it was discarded", why, hint)
+    installation.keep_bytecode()
+    return Outcome(lock, prefix, True, report.exit_code, report)
+
+
+def _prove_if_due(project: Project, generation: Generation, how: InstallOptions, show: Display) -> Outcome:
+    lock, name = generation.lock, generation.target
+    if (exit_code := up_to_date.exit_code_without_proving(project, generation, how.verify)) is not None:
+        return Outcome(lock, generation.prefix, False, exit_code)
+    report = _prove(project, lock, generation.prefix, show)
+    if report.exit_code not in (0, EXIT_NOT_PROVED):
+        raise EnvkitError(f"{name} failed its proof", report.summary, f"Run `envkit doctor --target {name}`.")
+    return Outcome(lock, generation.prefix, False, report.exit_code, report)
+
+
+def _prove(project: Project, lock: Lock, prefix: Path, show: Display) -> "Report":
+    from envkit.install.runtime import runtime_of_prefix
+    from envkit.proof.proof import prove
+
+    report = prove(runtime_of_prefix(prefix, lock), scripts=project.manifest.verify_scripts)
+    show.report(report)
+    return report

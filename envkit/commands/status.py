@@ -3,10 +3,9 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from envkit.commands import lock as relocking
-from envkit.install import drift
 from envkit.proof.history import LastProof, last_proof
 from envkit.targets.target import built_in, canonical_name
+from envkit.workspace import drift, locks, up_to_date
 from envkit.workspace.project import Project
 
 
@@ -21,6 +20,8 @@ class Status:
     prefix: Path | None = None
     torch: str | None = None
     proof: LastProof | None = None
+    proof_applies: bool = False
+    """False for a proof from another host, on another device or of other checks."""
     drifts: tuple[drift.Drift, ...] = ()
 
     @property
@@ -41,10 +42,8 @@ def statuses(project: Project, names: tuple[str, ...], deep: bool) -> list[Statu
 def _status(project: Project, name: str, deep: bool) -> Status:
     generation = project.home.current(name)
     is_known = project.path.exists() and (name in project.declared or built_in(name))
-    checked = relocking.check(project, project.target(name)) if is_known or not generation else None
-    lock, reasons, locked = (
-        (checked.status, checked.reasons, checked.new) if checked else ("external", (), None)
-    )
+    state = locks.check(project, project.target(name)) if is_known or not generation else None
+    lock, reasons, locked = (state.status, state.reasons, state.lock) if state else ("external", (), None)
     shown = generation.lock if generation else locked
     torch = shown.torch.version if shown and shown.torch else None
     if not generation:
@@ -53,6 +52,8 @@ def _status(project: Project, name: str, deep: bool) -> Status:
         environment = "moved"
     else:
         environment = "behind" if locked and not locked.same(generation.lock) else "current"
-    drifts = drift.package_drift(generation.prefix) + (drift.file_drift(generation.prefix) if deep else [])
-    proof = last_proof(generation.state_dir, generation.digest)
-    return Status(name, lock, reasons, environment, generation.prefix, torch, proof, tuple(drifts))
+    prefix = generation.prefix
+    drifts = drift.package_drift(prefix) + (drift.file_drift(prefix) if deep else [])
+    covering = up_to_date.proof_of(generation, project.manifest.verify_scripts)
+    proof = covering or last_proof(generation.state_dir, generation.digest)
+    return Status(name, lock, reasons, environment, prefix, torch, proof, bool(covering), tuple(drifts))

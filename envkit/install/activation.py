@@ -34,6 +34,7 @@ def activated(prefix: Path) -> dict[str, str]:
 
 
 def _after_scripts(scripts: list[Path], environ: dict[str, str]) -> dict[str, str]:
+    # `run` passes through this module, and most environments have no scripts.
     import shutil
     import subprocess
 

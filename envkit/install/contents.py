@@ -6,7 +6,7 @@ import json
 import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from packaging.utils import canonicalize_name
 
@@ -46,32 +46,26 @@ def contents_of(prefix: Path) -> Contents:
     return contents
 
 
-def _conda_files(entries: list[dict[str, str]]) -> Iterator[File]:
+def _conda_files(entries: list[dict[str, Any]]) -> Iterator[File]:
     for entry in entries:
         path = entry["_path"].replace("\\", "/")
         if path.endswith(".pyc"):
             continue
+        sha256 = entry.get("sha256_in_prefix", "")
         if entry.get("path_type") in ("softlink", "directory"):
             yield File(path)
         elif entry.get("prefix_placeholder"):
-            yield File(path, entry.get("sha256_in_prefix", ""), None, holds_prefix=True)
+            yield File(path, sha256, holds_prefix=True)
         else:
-            size = entry.get("size_in_bytes")
-            yield File(
-                path,
-                entry.get("sha256_in_prefix") or entry.get("sha256", ""),
-                None if size is None else int(size),
-            )
+            yield File(path, sha256 or entry.get("sha256", ""), entry.get("size_in_bytes"))
 
 
 def _wheel_files(record: Path, base: str) -> Iterator[File]:
     for row in csv.reader(record.read_text("utf-8", "replace").splitlines()):
         if len(row) == 3 and not row[0].endswith(".pyc"):
-            path = (
-                os.path.normpath(f"{base}/{row[0]}").replace("\\", "/")
-                if ".." in row[0]
-                else f"{base}/{row[0]}"
-            )
+            path = f"{base}/{row[0]}"
+            if ".." in path:
+                path = os.path.normpath(path).replace("\\", "/")
             kind, _, digest = row[1].partition("=")
             sha256 = base64.urlsafe_b64decode(digest + "==").hex() if kind == "sha256" else ""
             yield File(path, sha256, int(row[2]) if row[2].isdecimal() else None)
@@ -84,7 +78,7 @@ def departures(
 
     A file of the right size is not hashed if it is older than its package's time in `trusted_until`.
     """
-    missing: list[tuple[Owner, str]] = []
+    found: dict[Owner, dict[str, str]] = {}
     suspects: list[tuple[Owner, File]] = []
     base = f"{prefix}/"
     for owner, files in contents.items():
@@ -93,20 +87,15 @@ def departures(
             try:
                 status = os.lstat(base + file.path)
             except OSError:
-                missing.append((owner, file.path))
+                found.setdefault(owner, {})[file.path] = "missing"
                 continue
             if file.sha256 and (status.st_mtime > trusted or file.size not in (None, status.st_size)):
                 suspects.append((owner, file))
-    found: dict[Owner, dict[str, str]] = {}
-    for owner, path in missing:
-        found.setdefault(owner, {})[path] = "missing"
+    if not suspects:
+        return found
     hashes = _hashes(prefix, (file.path for _, file in suspects))
     # Where packages share a path, any of them may have written it last.
-    sound = (
-        {f.path for files in contents.values() for f in files if hashes.get(f.path) == f.sha256}
-        if hashes
-        else set()
-    )
+    sound = {f.path for files in contents.values() for f in files if hashes.get(f.path) == f.sha256}
     for owner, file in suspects:
         if file.path not in sound:
             found.setdefault(owner, {})[file.path] = "changed"

@@ -1,32 +1,36 @@
 """A lock's files, from the store or else the network."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from pathlib import Path
 
-from envkit import progress
+from envkit import parallel, progress
 from envkit.errors import NetworkError
 from envkit.install.locate import full_url
-from envkit.legacy import mirrors, settings, store
 from envkit.lock.model import Package
+from envkit.net.session import Session
 
 
-def cached(package: Package) -> Path | None:
-    return store.cached(package.sha256, package.filename)
+def cached(session: Session, package: Package) -> Path | None:
+    return session.store.cached(package.sha256, package.filename)
 
 
-def fetch(package: Package, advance: progress.Advance) -> Path:
+def fetch(session: Session, package: Package, advance: progress.Advance) -> Path:
     """The package's file, checked against its sha256."""
-    if path := cached(package):
+    if path := cached(session, package):
         return path
-    url = full_url(package).partition("#")[0]
-    return store.fetch(mirrors.sources_of(url), package.sha256, package.filename, advance)
+    urls = session.mirrors.sources_of(full_url(session, package).partition("#")[0])
+    return session.store.fetch(urls, package.sha256, package.filename, advance)
 
 
-def refuse_if_offline(missing: Iterable[Package]) -> None:
-    names = [package.filename if package.is_download else package.url for package in missing]
-    if names and settings.offline:
+def fetch_all(session: Session, packages: Sequence[Package], title: str) -> dict[Package, Path]:
+    with progress.task(title, unit="bytes") as advance:
+        return dict(parallel.each(lambda package: (package, fetch(session, package, advance)), packages))
+
+
+def refuse_if_offline(session: Session, missing: Sequence[Package]) -> None:
+    if missing and session.offline:
         raise NetworkError(
-            f"the cache lacks {len(names)} of the locked files, and the network is not to be used",
-            "\n".join(names),
+            f"the cache lacks {len(missing)} of the locked files, and the network is not to be used",
+            "\n".join(package.filename if package.is_download else package.url for package in missing),
             "Run it once without --offline, or bring them in a pack: `envkit pack`.",
         )

@@ -4,27 +4,35 @@ import json
 import re
 import sys
 import time
-from collections.abc import Mapping
-from concurrent.futures import FIRST_COMPLETED, Future, wait
+from collections.abc import Callable, Mapping
+from concurrent.futures import FIRST_COMPLETED, wait
 from dataclasses import dataclass
 from pathlib import Path
 
 from envkit import parallel, progress
+from envkit.backends.linking import LinkError
 from envkit.backends.rattler import link as conda
 from envkit.backends.uv import wheels
-from envkit.errors import EnvkitError, InputError, LinkError, is_disk_full
-from envkit.files import remove_tree
-from envkit.install import downloads, drift, sources, unpacked
+from envkit.errors import EnvkitError, InputError
+from envkit.files import empty_folder, remove_tree
+from envkit.install import bytecode, cache_check, downloads, inventory, layout
 from envkit.install.contents import Contents, contents_of
-from envkit.install.layout import IN_USE, INSTALLED_LOCK, PIN_MODULE, STATE_FOLDER, site_packages
+from envkit.install.locate import full_url
+from envkit.install.source import packages as sources
+from envkit.install.source.builds import Builder
 from envkit.lock.model import Lock, Package
 from envkit.lock.writer import render
+from envkit.net.session import Session
 
 _PIN = Path(__file__).parents[1] / "jobs" / "pin.py"
+
+Filler = Callable[[Session, Lock, Path, Path], None]
+"""Puts a lock's packages into a prefix, with the project's folder as its last argument."""
 
 
 @dataclass(frozen=True)
 class Installation:
+    cache: Path
     lock: Lock
     prefix: Path
     contents: Contents
@@ -32,21 +40,22 @@ class Installation:
 
     def keep_bytecode(self) -> None:
         """Call it after the prefix's first job, so that later prefixes need not compile the same."""
-        unpacked.keep_bytecode(self.lock, self.prefix, self.contents, self.finished)
+        bytecode.keep(self.cache, self.lock, self.prefix, self.contents, self.finished)
 
 
 def install(
+    session: Session,
     lock: Lock,
     prefix: Path,
     root: Path,
     *,
     built: Mapping[str, Path] | None = None,
-    through_conda_lock: bool = False,
     thorough: bool = False,
+    filler: Filler | None = None,
 ) -> Installation:
     """Fill an empty prefix. Local packages are found from `root`, and `built` has wheels for source packages.
 
-    With `thorough`, every file that comes from the cache is hashed.
+    With `thorough`, every file that comes from the cache is hashed. A `filler` replaces envkit's own linking.
     """
     if sys.platform != "win32" and (awkward := re.search(r"""['"\\\n]""", str(prefix))):
         raise InputError(
@@ -55,114 +64,96 @@ def install(
             "Set ENVKIT_ENVS_DIR to a folder with a plainer path, or give --prefix one.",
         )
     unlike: list[str] = []
-    if through_conda_lock:
-        from envkit.miniforge.conda_lock import install_with_conda_lock
-
-        install_with_conda_lock(lock, prefix, root)
+    if filler:
+        filler(session, lock, prefix, root)
         contents = contents_of(prefix)
     else:
-        contents, unlike = _from_a_sound_cache(lock, prefix, root, built or {}, thorough)
-        unpacked.link_bytecode(lock, prefix, contents)
-    _furnish(lock, prefix)
-    drift.record_inventory(prefix, unlike)
-    return Installation(lock, prefix, contents, time.time())
+        contents, unlike = _fill_and_check(session, lock, prefix, root, built or {}, thorough)
+        bytecode.link(session.cache, lock, prefix, contents)
+    _add_own_files(lock, prefix)
+    inventory.write(prefix, unlike)
+    return Installation(session.cache, lock, prefix, contents, time.time())
 
 
-def empty(prefix: Path) -> None:
-    """The folder itself stays: it may be a mount point."""
-    for child in prefix.iterdir():
-        if child.is_dir() and not child.is_symlink():
-            remove_tree(child)
-        else:
-            child.unlink()
-
-
-def _from_a_sound_cache(
-    lock: Lock, prefix: Path, root: Path, built: Mapping[str, Path], thorough: bool
+def _fill_and_check(
+    session: Session, lock: Lock, prefix: Path, root: Path, built: Mapping[str, Path], thorough: bool
 ) -> tuple[Contents, list[str]]:
-    """The prefix's contents, and the paths in it that are unlike their records by nature."""
-    forgotten: set[Package] = set()
+    """Starts again when the cache was corrupt. Returns the contents, and the paths unlike their records."""
+    refreshed: set[Package] = set()
     while True:
         try:
-            _fill(lock, prefix, root, built)
+            _fill(session, lock, prefix, root, built)
             contents = contents_of(prefix)
-            corrupt, unlike = unpacked.check(lock, prefix, contents, thorough, forgotten)
+            corrupt, unlike = cache_check.check(session.cache, lock, prefix, contents, thorough, refreshed)
         except LinkError as error:
-            corrupt = [p for p in lock.packages if p.is_download and p.filename in error.why]
-            if set(corrupt) <= forgotten or is_disk_full(error.why):
+            corrupt = [p for p in lock.packages if p.is_download and p.filename in error.damaged]
+            if refreshed.issuperset(corrupt):
                 raise
         if not corrupt:
             return contents, unlike
         names = ", ".join(package.name for package in corrupt)
-        if set(corrupt) <= forgotten:
+        if refreshed.issuperset(corrupt):
             why = "Something is changing the cache while envkit reads it."
             raise EnvkitError(f"the files of {names} do not match their hashes", why, "Try again.")
         progress.warn(f"the cache's files of {names} were changed or are corrupt, so they are unpacked again")
-        forgotten.update(corrupt)
+        refreshed.update(corrupt)
         for package in corrupt:
-            _forget(package, lock)
-        empty(prefix)
+            _drop_from_cache(session, package, lock)
+        empty_folder(prefix)
 
 
-def _forget(package: Package, lock: Lock) -> None:
+def _drop_from_cache(session: Session, package: Package, lock: Lock) -> None:
     if package.manager == "conda":
-        conda.forget_unpacked(package)
-    elif wheel := sources.cached_wheel(package, lock) or downloads.cached(package):
-        wheels.forget_unpacked(wheel)
-    unpacked.forget(package)
+        conda.forget_unpacked(session, package.filename)
+    elif wheel := sources.cached_wheel(session, package, lock) or downloads.cached(session, package):
+        wheels.forget_unpacked(session, wheel.name)
+    remove_tree(cache_check.records_of(session.cache, package))
 
 
-def _fill(lock: Lock, prefix: Path, root: Path, built: Mapping[str, Path]) -> None:
-    from_source = [p for p in lock.of("pip") if sources.is_source(p) and p.name not in built]
-    published = [p for p in lock.of("pip") if not sources.is_source(p)]
-    files = [*lock.of("conda"), *published]
-    sources.refuse_if_offline(files, from_source, lock)
+def _fill(session: Session, lock: Lock, prefix: Path, root: Path, built: Mapping[str, Path]) -> None:
+    from_source = [package for package in sources.of(lock) if package.name not in built]
+    published = [package for package in lock.of("pip") if not sources.is_source(package)]
+    # Conda's files come first, so that wheels download while those are linked.
+    files, python = [*lock.of("conda"), *published], layout.python_in(prefix)
+    downloads.refuse_if_offline(session, sources.missing(session, [*files, *from_source], lock))
     with progress.task(f"Installing {len(lock.packages)} packages", unit="bytes") as advance:
-        # Conda's files come first, so that wheels download while those are linked.
-        futures = dict(zip(files, parallel.start(lambda p: downloads.fetch(p, advance), files), strict=True))
+        started = parallel.start(lambda package: downloads.fetch(session, package, advance), files)
+        futures = dict(zip(files, started, strict=True))
         try:
-            conda.link(
-                {package: futures[package].result() for package in lock.of("conda")},
-                prefix,
-                lock.target.platform,
-            )
+            archives = [conda.Archive(p, futures[p].result(), full_url(session, p)) for p in lock.of("conda")]
+            conda.link(session, archives, prefix, lock.target.platform)
             provided = _provided_by_conda(lock, prefix)
-            _install_as_they_arrive({futures[p]: p.name for p in published if p.name not in provided}, prefix)
+            waiting = {futures[p]: p.name for p in published if p.name not in provided}
+            while waiting:
+                arrived, _ = wait(waiting, return_when=FIRST_COMPLETED)
+                wheels.install(session, {waiting.pop(future): future.result() for future in arrived}, python)
         finally:
-            for future in futures.values():
+            for future in started:
                 future.cancel()
-    wheels.install({name: wheel for name, wheel in built.items() if name not in provided}, prefix)
-    for package in sources.in_build_order(from_source, lock):
+    wheels.install(session, {name: wheel for name, wheel in built.items() if name not in provided}, python)
+    builder = Builder(session, lock, prefix, root)
+    for package in from_source:
         if package.name not in provided:
-            sources.install(package, lock, prefix, root)
+            sources.install(builder, package)
 
 
 def _provided_by_conda(lock: Lock, prefix: Path) -> set[str]:
     """Locked wheels that a conda package turns out to hold under a name of its own."""
-    present = drift.inventory(prefix)["pip"]
-    doubled = [package for package in lock.of("pip") if package.name in present and package.is_download]
-    for package in doubled:
-        if (version := present[package.name][0]) != package.version:
-            progress.warn(
-                f"a conda package provides {package.name} {version}, so {package.version} is left out"
-            )
-    return {package.name for package in doubled}
+    present = inventory.python_versions(prefix)
+    doubled = {p.name: p.version for p in lock.of("pip") if p.name in present and p.is_download}
+    for name, version in doubled.items():
+        if present[name] != version:
+            progress.warn(f"a conda package provides {name} {present[name]}, so {version} is left out")
+    return set(doubled)
 
 
-def _install_as_they_arrive(waiting: dict[Future[Path], str], prefix: Path) -> None:
-    while waiting:
-        arrived, _ = wait(waiting, return_when=FIRST_COMPLETED)
-        wheels.install({waiting.pop(future): future.result() for future in arrived}, prefix)
-
-
-def _furnish(lock: Lock, prefix: Path) -> None:
-    """What makes a conda prefix one of envkit's."""
-    (prefix / STATE_FOLDER).mkdir(parents=True, exist_ok=True)
+def _add_own_files(lock: Lock, prefix: Path) -> None:
+    (prefix / layout.STATE_FOLDER).mkdir(parents=True, exist_ok=True)
     (prefix / "conda-meta" / "state").write_text(json.dumps({"env_vars": lock.variables}))
-    (prefix / INSTALLED_LOCK).write_bytes(render(lock).encode())
-    (prefix / IN_USE).touch()
+    (prefix / layout.INSTALLED_LOCK).write_bytes(render(lock).encode())
+    (prefix / layout.IN_USE).touch()
     if lock.python.startswith("3."):
-        site = site_packages(prefix)
-        (site / f"{PIN_MODULE}.py").write_bytes(_PIN.read_bytes())
-        # Python reads these files in order of name, and the others may add paths through the link.
-        (site / f"zz{PIN_MODULE}.pth").write_text(f"import {PIN_MODULE}\n")
+        site, module = layout.site_packages(prefix), layout.PIN_MODULE
+        (site / f"{module}.py").write_bytes(_PIN.read_bytes())
+        # Python reads .pth files in order of name. This one goes last, to see the paths that others add.
+        (site / f"zz{module}.pth").write_text(f"import {module}\n")

@@ -5,6 +5,7 @@ from pathlib import Path
 
 STATE_FOLDER = Path("conda-meta", "envkit")
 INSTALLED_LOCK = STATE_FOLDER / "lock.yml"
+INVENTORY = STATE_FOLDER / "inventory.json"
 IN_USE = STATE_FOLDER / "in-use"
 """Every running job holds a shared lock on this file."""
 PIN_MODULE = "_envkit_pin"
@@ -19,6 +20,5 @@ def site_packages(prefix: Path) -> Path:
         return prefix / "Lib" / "site-packages"
     # conda links lib/python3.1 to the real folder.
     folders = (folder for folder in prefix.glob("lib/python[23].*") if not folder.is_symlink())
-    return (
-        next((folder for folder in folders if (folder / "os.py").exists()), prefix / "lib") / "site-packages"
-    )
+    standard = next((folder for folder in folders if (folder / "os.py").exists()), prefix / "lib")
+    return standard / "site-packages"

@@ -1,6 +1,7 @@
 """A Python to run jobs in, envkit's or not."""
 
 import os
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from envkit.errors import InputError
 from envkit.install.activation import activated
 from envkit.install.layout import INSTALLED_LOCK, STATE_FOLDER, python_in
 from envkit.lock.model import Lock
+from envkit.lock.reader import read_lock
 
 
 @dataclass(frozen=True)
@@ -27,8 +29,6 @@ def runtime_of_prefix(prefix: Path, lock: Lock) -> Runtime:
 
 def runtime_of_python(given: str) -> Runtime:
     """`given` is an interpreter's path, its name on PATH, or the folder of an environment."""
-    import shutil
-
     path = Path(given).expanduser()
     inside = (python_in(path), path / "Scripts" / "python.exe") if path.is_dir() else (path,)
     found = next(filter(None, (shutil.which(str(candidate.absolute())) for candidate in inside)), None)
@@ -46,6 +46,4 @@ def runtime_of_python(given: str) -> Runtime:
     installed = prefix / INSTALLED_LOCK
     if not installed.exists():
         return Runtime(python, activated(prefix))
-    from envkit.lock.reader import read_lock
-
     return runtime_of_prefix(prefix, read_lock(installed))

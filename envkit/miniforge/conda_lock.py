@@ -14,45 +14,46 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
-from envkit import parallel, progress, settings
+from envkit import progress
 from envkit.errors import EnvkitError, InputError
 from envkit.files import write_json
-from envkit.install import downloads, sources
+from envkit.install import downloads
 from envkit.install.layout import site_packages
 from envkit.install.locate import full_url
+from envkit.install.source import packages as sources
+from envkit.install.source.builds import Builder
 from envkit.lock.model import Lock, Package
 from envkit.lock.writer import document, dump_yaml
 from envkit.miniforge import install as miniforge
+from envkit.net.session import Session
 from envkit.targets.miniforge import installer_for
 
 # The path is handed over because the child has another home, and so another user site-packages.
 _START = "import json, sys; sys.path[:] = json.loads(sys.argv.pop(1)); from conda_lock import main; main()"
 
 
-def install_with_conda_lock(lock: Lock, prefix: Path, root: Path) -> None:
+def install_with_conda_lock(session: Session, lock: Lock, prefix: Path, root: Path) -> None:
     """Local packages are found from `root`."""
     program = _conda_lock()
-    from_source = [p for p in lock.of("pip") if sources.is_source(p)]
-    published = [p for p in lock.packages if not sources.is_source(p)]
-    sources.refuse_if_offline(published, from_source, lock)
-    conda = _conda_of(lock)
-    with progress.task(f"Gathering {len(published)} packages", unit="bytes") as advance:
-        files = parallel.each(lambda package: downloads.fetch(package, advance), published)
+    downloads.refuse_if_offline(session, sources.missing(session, lock.packages, lock))
+    conda = _conda_of(session, lock)
+    published = [package for package in lock.packages if not sources.is_source(package)]
+    files = downloads.fetch_all(session, published, f"Gathering {len(published)} packages")
 
     with (
-        tempfile.TemporaryDirectory(prefix=".conda-lock-", dir=settings.cache_dir()) as folder,
+        tempfile.TemporaryDirectory(prefix=".conda-lock-", dir=session.cache) as folder,
         progress.task("Installing with conda-lock"),
     ):
         scratch = Path(folder)
-        lock_file = _stage(lock, dict(zip(published, files, strict=True)), scratch)
+        lock_file = _stage(session, lock, files, scratch)
         command = [*program, "install", "--conda", str(conda), "--prefix", str(prefix), str(lock_file)]
         done = miniforge.run_quietly([*command], _environ(scratch), scratch)
     if done.returncode:
-        hint = "Mend the cause, or leave out --installer to use envkit's own."
+        hint = "Fix the cause, or leave out --installer to use envkit's own."
         raise EnvkitError("conda-lock could not install the lock", miniforge.last_words(done), hint)
     _record_true_paths(prefix)
-    for package in sources.in_build_order(from_source, lock):
-        sources.install(package, lock, prefix, root)
+    for package in sources.of(lock):
+        sources.install(Builder(session, lock, prefix, root), package)
 
 
 def _conda_lock() -> list[str]:
@@ -67,17 +68,17 @@ def _conda_lock() -> list[str]:
     )
 
 
-def _conda_of(lock: Lock) -> Path:
+def _conda_of(session: Session, lock: Lock) -> Path:
     installer = lock.miniforge or installer_for(lock.target)
-    prefix = settings.cache_dir() / "miniforge" / installer.version
+    prefix = session.cache / "miniforge" / installer.version
     try:
-        return miniforge.conda_in(miniforge.install(installer, prefix, any_version=True).prefix)
+        return miniforge.conda_in(miniforge.install(session, installer, prefix, any_version=True).prefix)
     except miniforge.PrefixError as error:
-        error.hint = f"Delete {prefix} if it is there, or set ENVKIT_CACHE_DIR to another folder."
-        raise
+        hint = f"Delete {prefix} if it is there, or set ENVKIT_CACHE_DIR to another folder."
+        raise error.reworded(hint=hint) from None
 
 
-def _stage(lock: Lock, files: dict[Package, Path], scratch: Path) -> Path:
+def _stage(session: Session, lock: Lock, files: dict[Package, Path], scratch: Path) -> Path:
     """A package cache that holds every conda file under its true URL, and a lock that conda-lock can read."""
     cache = scratch / "pkgs"
     cache.mkdir()
@@ -92,7 +93,7 @@ def _stage(lock: Lock, files: dict[Package, Path], scratch: Path) -> Path:
             shutil.copyfile(file, cache / file.name)
         with file.open("rb") as content:
             md5 = package.md5 or hashlib.file_digest(content, "md5").hexdigest()
-        packages.append(replace(package, url=full_url(package), md5=md5))
+        packages.append(replace(package, url=full_url(session, package), md5=md5))
     (cache / "urls.txt").write_text("".join(f"{p.url}\n" for p in packages if p.manager == "conda"))
     lock_file = scratch / "conda-lock.yml"
     staged = replace(lock, packages=tuple(packages), channels=())

@@ -10,14 +10,13 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from envkit import progress, settings
+from envkit import progress
 from envkit.errors import EnvkitError, InputError, NetworkError, NotFoundError
-from envkit.files import exclusively, remove_tree, write_atomically
-from envkit.legacy import mirrors, store
+from envkit.files import UNFINISHED, exclusively, filling, is_occupied, write_atomically
+from envkit.net.mirrors import MINIFORGE, host_of
+from envkit.net.session import Session
+from envkit.net.store import HashMismatchError
 from envkit.targets.miniforge import RELEASES_URL, Installer
-
-UNFINISHED = ".envkit-unfinished"
-"""Lies in a prefix while the installer fills it, so that what a killed run leaves is known to be ours."""
 
 _REFUSED_IN_PREFIX = r"[\s^%!=,()]" if sys.platform == "win32" else r"\s"
 
@@ -64,47 +63,41 @@ def run_quietly(
     )
 
 
-def download(installer: Installer) -> Path:
+def download(session: Session, installer: Installer) -> Path:
     """The installer in the store, where only a file with the right sha256 is admitted."""
-    url = mirrors.served(installer.url)
+    url = session.mirrors.served(installer.url)
     try:
-        sha256 = installer.sha256 or _published_sha256(installer)
-        if cached := store.cached(sha256, installer.filename):
+        sha256 = installer.sha256 or _published_sha256(session, installer)
+        if cached := session.store.cached(sha256, installer.filename):
             return cached
         with progress.task(f"Downloading {installer.filename}", unit="bytes") as advance:
-            return store.fetch([url], sha256, installer.filename, advance)
+            return session.store.fetch([url], sha256, installer.filename, advance)
     except NotFoundError as error:
-        error.hint = f"Check that {installer.version} is listed at {RELEASES_URL}. {error.hint}"
-        raise
-    except store.HashMismatchError as error:
-        _hash_file(installer).unlink(missing_ok=True)
-        error.hint = f"It was not run. Try again, or set {mirrors.MINIFORGE} to another mirror."
-        raise
+        hint = f"Check that {installer.version} is listed at {RELEASES_URL}. {error.hint}"
+        raise error.reworded(hint=hint) from None
+    except HashMismatchError as error:
+        sha256_file(session, installer).unlink(missing_ok=True)
+        hint = f"It was not run. Try again, or set {MINIFORGE} to another mirror."
+        raise error.reworded(hint=hint) from None
 
 
-def remember_sha256(installer: Installer, sha256: str) -> None:
-    """Keep a hash that is not bundled, so that the installer can be checked with no network."""
-    write_atomically(_hash_file(installer), sha256)
+def sha256_file(session: Session, installer: Installer) -> Path:
+    """Keeps a hash that is not bundled, so that the installer can be checked with no network."""
+    return session.cache / "miniforge" / f"{installer.filename}.sha256"
 
 
-def _hash_file(installer: Installer) -> Path:
-    return settings.cache_dir() / "miniforge" / f"{installer.filename}.sha256"
-
-
-def _published_sha256(installer: Installer) -> str:
-    from envkit.legacy import http
-
-    kept = _hash_file(installer)
+def _published_sha256(session: Session, installer: Installer) -> str:
+    kept = sha256_file(session, installer)
     if kept.exists() and (sha256 := _first_hash(kept.read_bytes())):
         return sha256
-    url = mirrors.served(f"{installer.url}.sha256")
-    if not (sha256 := _first_hash(http.fetch(url, lambda response: response.content))):
+    url = session.mirrors.served(f"{installer.url}.sha256")
+    if not (sha256 := _first_hash(session.http.fetch(url, lambda response: response.content))):
         raise NetworkError(
-            f"{http.host_of(url)} did not answer with a sha256",
+            f"{host_of(url)} did not answer with a sha256",
             f"{url} holds something else, such as a login page, so the installer cannot be checked.",
-            http.advice(url),
+            session.mirrors.advice(url),
         )
-    remember_sha256(installer, sha256)
+    write_atomically(kept, sha256)
     return sha256
 
 
@@ -113,7 +106,7 @@ def _first_hash(text: bytes) -> str | None:
     return match[1].decode() if match else None
 
 
-def install(installer: Installer, prefix: Path, *, any_version: bool = False) -> Miniforge:
+def install(session: Session, installer: Installer, prefix: Path, *, any_version: bool = False) -> Miniforge:
     """Install into a new or empty folder, or reuse the working Miniforge that is there."""
     prefix = prefix.expanduser().resolve()
     if refused := re.search(_REFUSED_IN_PREFIX, str(prefix)):
@@ -122,11 +115,11 @@ def install(installer: Installer, prefix: Path, *, any_version: bool = False) ->
             f"Its installer refuses a path with {refused[0]!r} in it.",
             "Choose another folder with --prefix.",
         )
-    guard = store.partial_path(hashlib.sha256(os.fsencode(prefix)).hexdigest() + ".lock")
+    guard = session.store.partial_path(hashlib.sha256(os.fsencode(prefix)).hexdigest() + ".lock")
     with exclusively(guard, f"Waiting for another envkit that is installing {prefix}..."):
-        file = None if _is_occupied(prefix) else download(installer)
+        file = None if is_occupied(prefix) else download(session, installer)
         # Looked at again, since a download is long enough for someone to put files there.
-        if file is None or _is_occupied(prefix):
+        if file is None or is_occupied(prefix):
             present = _conda_version(prefix)
             if not any_version and present != installer.conda_version:
                 raise PrefixError(
@@ -135,49 +128,22 @@ def install(installer: Installer, prefix: Path, *, any_version: bool = False) ->
                     "Choose another folder with --prefix, or leave out --version to use that one.",
                 )
             return Miniforge(prefix, present, reused=True)
-        was_there = prefix.exists()
-        try:
-            with progress.task(f"Installing Miniforge {installer.version} in {prefix}"):
-                _run_installer(file, prefix)
-            present = _conda_version(prefix)
-        except BaseException:
-            _empty(prefix)
-            if not was_there and prefix.is_dir() and not any(prefix.iterdir()):
-                prefix.rmdir()
-            raise
-        (prefix / UNFINISHED).unlink(missing_ok=True)
-        return Miniforge(prefix, present, reused=False)
-
-
-def _is_occupied(prefix: Path) -> bool:
-    if not prefix.is_dir():
-        return prefix.exists()
-    return any(prefix.iterdir()) and not (prefix / UNFINISHED).exists()
-
-
-def _empty(prefix: Path) -> None:
-    """The folder itself stays, since it may be a mount point, and the mark goes last."""
-    for child in sorted(prefix.glob("*"), key=lambda path: path.name == UNFINISHED):
-        if child.is_dir() and not child.is_symlink():
-            remove_tree(child)
-        else:
-            child.unlink()
+        with filling(prefix), progress.task(f"Installing Miniforge {installer.version} in {prefix}"):
+            _run_installer(file, prefix)
+            return Miniforge(prefix, _conda_version(prefix), reused=False)
 
 
 def _run_installer(file: Path, prefix: Path) -> None:
-    _empty(prefix)
-    prefix.mkdir(parents=True, exist_ok=True)
     command: str | list[str | Path]
     if sys.platform == "win32":
-        # This installer wants an empty folder, so it goes unmarked. /D comes last and unquoted.
+        (prefix / UNFINISHED).unlink()  # this installer wants an empty folder
         quiet = "/InstallationType=JustMe /RegisterPython=0 /AddToPath=0 /NoRegistry=1 /NoShortcuts=1 /S"
-        command = f'"{file}" {quiet} /D={prefix}'
+        command = f'"{file}" {quiet} /D={prefix}'  # /D comes last, and unquoted
     else:
-        (prefix / UNFINISHED).touch()
         command = [shutil.which("bash") or "/bin/sh", file, "-b", "-f", "-p", prefix]
     done = run_quietly(command, plain_environ())
     if done.returncode:
-        hint = "Nothing was kept. Mend the cause and try again."
+        hint = "Nothing was kept. Fix the cause and try again."
         raise EnvkitError(f"{file.name} failed", last_words(done), hint)
 
 

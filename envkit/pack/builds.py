@@ -9,82 +9,88 @@ from packaging.utils import parse_wheel_filename
 from envkit import progress
 from envkit.backends.uv import wheels
 from envkit.errors import EnvkitError, InputError, NetworkError
-from envkit.install import sources
 from envkit.install.installer import install
-from envkit.legacy import uv
+from envkit.install.layout import python_in
+from envkit.install.source import packages as sources
+from envkit.install.source.builds import Builder
+from envkit.install.source.trees import local_path
 from envkit.lock.model import Lock, Package
+from envkit.net.session import Session
 from envkit.net.store import HashMismatchError
 from envkit.targets import host
-from envkit.targets.needs import os_shortfalls
+from envkit.workspace.target_choice import shortfalls_here
 
 
-def built_wheels(lock: Lock, root: Path, scratch: Path) -> dict[str, Path]:
+def built_wheels(session: Session, lock: Lock, root: Path, scratch: Path) -> dict[str, Path]:
     """By package name. One that cannot be built is left out, with a warning."""
-    packages = [package for package in lock.of("pip") if sources.is_source(package)]
     built = {}
-    for package in packages:
+    for package in sources.of(lock):
         if package.editable:
             progress.warn(f"{package.name} is editable here, but a pack installs it as it is now")
-        local = sources.local_path(package, root) if package.is_local else None
-        ready = local if local and local.suffix == ".whl" else sources.cached_wheel(package, lock)
-        if ready:
+        local = local_path(package, root) if package.is_local else None
+        if (
+            ready := local
+            if local and local.suffix == ".whl"
+            else sources.cached_wheel(session, package, lock)
+        ):
             built[package.name] = ready
-    if waiting := [package for package in packages if package.name not in built]:
-        builder = _Builder(lock, root, scratch, built)
-        for package in sources.in_build_order(waiting, lock):
-            try:
-                built[package.name] = builder.build(replace(package, editable=False))
-            except (InputError, NetworkError, HashMismatchError):
-                raise
-            except EnvkitError as error:
-                progress.warn("\n".join(filter(None, (error.what, error.why, error.hint))))
+    if not (waiting := [replace(p, editable=False) for p in sources.of(lock) if p.name not in built]):
+        return built
+    machine, builder = host.probe(), Builder(session, lock, scratch / "env", root)
+    is_native = machine.platform == lock.target.platform and not shortfalls_here(
+        lock, machine, with_gpu=False
+    )
+    if is_native:
+        _install_published(builder, built)
+    else:
+        builder = _with_own_python(builder, machine.platform)
+    for package in waiting:
+        try:
+            if is_native:
+                wheel = _build(builder, package, scratch)
+                wheels.install(session, {package.name: wheel}, python_in(builder.prefix))
+            else:
+                wheel = _build_pure(builder, package, scratch, lock.target.platform)
+            built[package.name] = wheel
+        except (InputError, NetworkError, HashMismatchError):
+            raise
+        except EnvkitError as error:
+            progress.warn("\n".join(filter(None, (error.what, error.why, error.hint))))
     return built
 
 
-class _Builder:
-    """Builds in the lock's own environment where that runs here, and elsewhere with envkit's Python."""
+def _install_published(builder: Builder, ready: dict[str, Path]) -> None:
+    """Any build may turn out to need torch, or another of the lock's packages."""
+    published = tuple(package for package in builder.lock.packages if not sources.is_source(package))
+    builder.prefix.mkdir()
+    install(builder.session, replace(builder.lock, packages=published), builder.prefix, builder.root)
+    wheels.install(builder.session, ready, python_in(builder.prefix))
 
-    def __init__(self, lock: Lock, root: Path, scratch: Path, ready: dict[str, Path]) -> None:
-        self._lock, self._root, self._scratch = lock, root, scratch
-        machine = host.probe()
-        self._is_native = machine.platform == lock.target.platform and not os_shortfalls(
-            lock.needs, machine.macos, machine.glibc
-        )
-        self._prefix = scratch / "env"
-        if self._is_native:
-            # Any build may turn out to need torch, or another of the lock's packages.
-            kept = (package for package in lock.packages if not sources.is_source(package))
-            self._prefix.mkdir()
-            install(replace(lock, packages=tuple(kept)), self._prefix, root)
-            wheels.install(ready, self._prefix)
-            return
-        # Filed in the cache under this machine, so that the target's own builds never take these for theirs.
-        self._lock = replace(lock, target=replace(lock.target, platform=machine.platform), packages=())
-        self._platform = lock.target.platform
-        if sys.platform == "win32":
-            self._prefix = Path(sys.base_prefix)
-        else:
-            uv.run(["venv", "--python", sys.executable, self._prefix])
 
-    def build(self, package: Package) -> Path:
-        if not self._is_native and not sources.is_isolated(package, self._lock):
-            raise self._needs_its_machine(package, "It builds against the environment's own packages.")
-        if package.is_local:
-            wheel = self._build_local(package)
-        else:
-            wheel = sources.built_wheel(package, self._lock, self._prefix)
-        if self._is_native:
-            wheels.install({package.name: wheel}, self._prefix)
-        elif not any(str(tag) == "py3-none-any" for tag in parse_wheel_filename(wheel.name)[3]):
-            raise self._needs_its_machine(package, f"Built here, it gives {wheel.name}.")
-        return wheel
+def _with_own_python(builder: Builder, platform: str) -> Builder:
+    # The cache files these wheels under this machine's platform, so the target's own builds never take them.
+    lock = replace(builder.lock, target=replace(builder.lock.target, platform=platform), packages=())
+    if sys.platform == "win32":
+        return replace(builder, lock=lock, prefix=Path(sys.base_prefix))
+    wheels.make_venv(builder.session, builder.prefix)
+    return replace(builder, lock=lock)
 
-    def _build_local(self, package: Package) -> Path:
-        output = self._scratch / "built" / package.name
-        source = sources.local_path(package, self._root)
-        sources.build_into(output, package, self._lock, source, self._prefix)
-        return next(output.glob("*.whl"))
 
-    def _needs_its_machine(self, package: Package, why: str) -> EnvkitError:
-        hint = f"To include its wheel, write the pack on a {self._platform} machine that can run the target."
-        return EnvkitError(f"{package.name} cannot be built for {self._platform} on this machine", why, hint)
+def _build(builder: Builder, package: Package, scratch: Path) -> Path:
+    if not package.is_local:
+        return sources.built_wheel(builder, package)
+    source, output = local_path(package, builder.root), scratch / "built" / package.name
+    builder.run(package, source, lambda build: build.wheel(source, output))
+    return next(output.glob("*.whl"))
+
+
+def _build_pure(builder: Builder, package: Package, scratch: Path, platform: str) -> Path:
+    """For another machine than this, only a wheel of pure Python will do."""
+    why = "It builds against the environment's own packages."
+    if package.name not in builder.lock.no_build_isolation:
+        wheel = _build(builder, package, scratch)
+        if "py3-none-any" in map(str, parse_wheel_filename(wheel.name)[3]):
+            return wheel
+        why = f"Built here, it gives {wheel.name}."
+    hint = f"To include its wheel, write the pack on a {platform} machine that can run the target."
+    raise EnvkitError(f"{package.name} cannot be built for {platform} on this machine", why, hint)

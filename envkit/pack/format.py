@@ -13,7 +13,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from envkit import __version__, progress
-from envkit.files import sha256_of, sibling_temp
+from envkit.files import naming, sha256_of, sibling_temp
 from envkit.lock.model import Package
 
 FORMAT = 1
@@ -60,7 +60,7 @@ def write_pack(path: Path, described: Mapping[str, object], entries: Mapping[str
         temporary.replace(path)
     except OSError as error:
         if error.filename in (None, str(temporary)):
-            error.filename = str(path)
+            raise naming(error, path) from error
         raise
     finally:
         temporary.unlink(missing_ok=True)

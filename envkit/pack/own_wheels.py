@@ -14,9 +14,10 @@ from urllib.parse import unquote
 
 import envkit
 from envkit import parallel
+from envkit.backends.uv import process as uv
 from envkit.errors import EnvkitError
-from envkit.legacy import credentials, mirrors, uv
 from envkit.lock.model import Package
+from envkit.net.session import Session
 from envkit.resolve import tags
 from envkit.targets.target import Target
 
@@ -52,13 +53,13 @@ def _record_hash(content: bytes) -> str:
     return base64.urlsafe_b64encode(hashlib.sha256(content).digest()).decode().rstrip("=")
 
 
-def needed_wheels(target: Target) -> list[Package]:
-    index = credentials.with_login(mirrors.pypi_index())
-    found = parallel.each(lambda minor: _needed_on(target, minor, index), PYTHON_MINORS)
+def needed_wheels(session: Session, target: Target) -> list[Package]:
+    index = session.credentials.with_login(session.mirrors.pypi_index())
+    found = parallel.each(lambda minor: _needed_on(session, target, minor, index), PYTHON_MINORS)
     return list(dict.fromkeys(package for packages in found for package in packages))
 
 
-def _needed_on(target: Target, minor: int, index: str) -> list[Package]:
+def _needed_on(session: Session, target: Target, minor: int, index: str) -> list[Package]:
     requirements = [
         line for line in importlib.metadata.requires(DISTRIBUTION) or [] if "extra ==" not in line
     ]
@@ -71,6 +72,7 @@ def _needed_on(target: Target, minor: int, index: str) -> list[Package]:
         ]
         try:
             done = uv.run(
+                session,
                 arguments,
                 config={"index-url": index},
                 environ={**os.environ, "MACOSX_DEPLOYMENT_TARGET": target.macos or ""},
@@ -78,7 +80,7 @@ def _needed_on(target: Target, minor: int, index: str) -> list[Package]:
             )
         except uv.UvError as error:
             what = f"envkit's own wheels cannot be had for {target.name} on Python 3.{minor}"
-            raise EnvkitError(what, error.why, "Mend the cause, or leave out --with-envkit.") from None
+            raise EnvkitError(what, error.why, "Fix the cause, or leave out --with-envkit.") from None
     packages = []
     for entry in tomllib.loads(done.stdout)["packages"]:
         files = {unquote(file["url"].rpartition("/")[2]): file for file in entry["wheels"]}

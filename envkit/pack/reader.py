@@ -5,54 +5,49 @@ import json
 import lzma
 import re
 import tarfile
-import tempfile
 import zlib
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 from envkit import progress
 from envkit.errors import EnvkitError, InputError
-from envkit.files import exclusively, write_atomically
-from envkit.legacy import store
+from envkit.files import exclusively, naming, write_atomically
 from envkit.lock.model import Lock
-from envkit.lock.reader import read_lock
-from envkit.miniforge import install as miniforge
-from envkit.pack.format import (
-    BUILT,
-    CHUNK,
-    FORMAT,
-    INDEX,
-    LOCK,
-    MINIFORGE,
-    PROJECT,
-    entry_of,
-    stays_inside,
-)
+from envkit.lock.reader import NewerLockError, parse_lock
+from envkit.miniforge.install import sha256_file
+from envkit.net.session import Session
+from envkit.net.store import HashMismatchError
+from envkit.pack.format import BUILT, CHUNK, FORMAT, INDEX, LOCK, MINIFORGE, PROJECT, entry_of, stays_inside
+from envkit.workspace.project import Project
 
 _LARGEST_TEXT = 50 << 20
 _AGAIN = "Copy it again, or write a new one with `envkit pack`."
 
 
 @dataclass(frozen=True)
-class Unpacked:
+class Pack:
     lock: Lock
     manifest: bytes
-    manifest_name: str
     built: dict[str, Path]
     """For each package that is installed from source, the wheel that was built of it."""
-    companions: dict[str, bytes] = field(default_factory=dict)
+    companions: dict[str, bytes]
     """The requirements files and scripts that the manifest names, by their paths from its folder."""
 
-    def write_companions(self, root: Path) -> None:
-        """Those that the project lacks. A link that leads out of it is not followed."""
-        for name, content in self.companions.items():
-            path = root / name
-            if not path.exists() and path.resolve().is_relative_to(root.resolve()):
-                write_atomically(path, content)
+    def start_project(self, project: Project) -> None:
+        """Give a project with no manifest the pack's, and the files that it names. Nothing is overwritten."""
+        with project.exclusive():
+            if project.path.exists():
+                return
+            for name, content in self.companions.items():
+                path = project.root / name
+                # A link in the project may lead out of it.
+                if not path.exists() and path.resolve().is_relative_to(project.root):
+                    write_atomically(path, content)
+            project.write_first_manifest(self.manifest)
 
 
-def unpack(file: Path) -> Unpacked:
+def read_pack(session: Session, file: Path) -> Pack:
     if not file.is_file():
         raise InputError(f"there is no pack at {file}", hint="Check the path given to --from-pack.")
     try:
@@ -61,7 +56,7 @@ def unpack(file: Path) -> Unpacked:
         raise InputError(f"{file} is not a pack", "It is not a tar file.", _AGAIN) from None
     with archive:
         try:
-            return _Reader(file, archive).unpack()
+            return _Reader(session, file, archive).read()
         except (tarfile.TarError, EOFError, zlib.error, lzma.LZMAError) as error:
             raise _damaged(file, f"It is cut short or corrupt: {error}.") from None
 
@@ -71,12 +66,12 @@ def _damaged(file: Path, why: str) -> EnvkitError:
 
 
 class _Reader:
-    def __init__(self, file: Path, archive: tarfile.TarFile) -> None:
-        self._file, self._archive = file, archive
+    def __init__(self, session: Session, file: Path, archive: tarfile.TarFile) -> None:
+        self._session, self._file, self._archive = session, file, archive
         self._members: dict[str, tarfile.TarInfo] = {}
         self._hashes: dict[str, str] = {}
 
-    def unpack(self) -> Unpacked:
+    def read(self) -> Pack:
         self._list_members()
         manifest_name, built = self._read_index()
         lock = self._lock()
@@ -103,9 +98,9 @@ class _Reader:
                     self._copy(entry, len)
                 advance(self._members[entry].size)
         if installer and not installer.sha256 and MINIFORGE + installer.filename in locked:
-            miniforge.remember_sha256(installer, locked[MINIFORGE + installer.filename])
+            write_atomically(sha256_file(self._session, installer), locked[MINIFORGE + installer.filename])
         wheels = {name: stored[entry] for name, entry in built.items()}
-        return Unpacked(lock, texts.pop(manifest_name), manifest_name, wheels, texts)
+        return Pack(lock, texts.pop(manifest_name), wheels, texts)
 
     def _list_members(self) -> None:
         for member in self._archive:
@@ -151,14 +146,12 @@ class _Reader:
             raise _damaged(self._file, "\n".join(["It is cut short, or lacks:", *missing]))
 
     def _lock(self) -> Lock:
-        with tempfile.TemporaryDirectory(prefix="envkit-") as folder:
-            path = Path(folder, self._file.name, LOCK)  # so that an error names the pack
-            write_atomically(path, self._text(LOCK))
-            try:
-                return read_lock(path)
-            except InputError as error:
-                error.hint = error.hint if "newer" in error.what else _AGAIN
-                raise
+        try:
+            return parse_lock(self._text(LOCK), f"{self._file.name}/{LOCK}")
+        except NewerLockError:
+            raise
+        except InputError as error:
+            raise error.reworded(hint=_AGAIN) from None
 
     def _text(self, entry: str) -> bytes:
         if self._members[entry].size > _LARGEST_TEXT:
@@ -168,7 +161,7 @@ class _Reader:
         return b"".join(chunks)
 
     def _admit(self, entry: str) -> Path:
-        sha256, filename = self._hashes[entry], entry.rpartition("/")[2]
+        store, sha256, filename = self._session.store, self._hashes[entry], entry.rpartition("/")[2]
         partial = store.partial_path(sha256)
         with exclusively(partial.with_suffix(".lock")):
             if path := store.cached(sha256, filename):
@@ -179,8 +172,7 @@ class _Reader:
                     self._copy(entry, file.write)
                 return store.admit(partial, sha256, filename)
             except OSError as error:
-                error.filename = error.filename or str(partial)
-                raise
+                raise naming(error, error.filename or partial) from error
             finally:
                 partial.unlink(missing_ok=True)
 
@@ -195,7 +187,7 @@ class _Reader:
             raise self._mismatch(entry, f"expected {self._hashes[entry]}\n     got {digest.hexdigest()}")
 
     def _mismatch(self, entry: str, why: str) -> EnvkitError:
-        return store.HashMismatchError(f"{entry} in {self._file} does not match its sha256", why, _AGAIN)
+        return HashMismatchError(f"{entry} in {self._file} does not match its sha256", why, _AGAIN)
 
     def _refusal(self, name: str, fault: str) -> EnvkitError:
         hint = "envkit writes no such pack. Do not extract it, and ask where it came from."

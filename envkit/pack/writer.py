@@ -6,18 +6,22 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from envkit import parallel, progress, settings
+from envkit import progress
 from envkit.errors import InputError
-from envkit.install import downloads, sources
-from envkit.legacy import credentials
-from envkit.lock.model import Lock, Package
-from envkit.lock.writer import render
+from envkit.install import downloads
+from envkit.install.source import packages as sources
+from envkit.lock.model import Lock, Options
+from envkit.lock.writer import render, write_lock
 from envkit.manifest.document import read_text
 from envkit.miniforge import install as miniforge
+from envkit.net.session import Session
 from envkit.pack import format as layout
 from envkit.pack.builds import built_wheels
-from envkit.secrets import strip_credentials, variables_in
+from envkit.pack.own_wheels import needed_wheels, own_wheel
+from envkit.secrets import strip_credentials
 from envkit.targets.miniforge import installer_for
+from envkit.targets.target import Target
+from envkit.workspace import locks
 from envkit.workspace.project import Project
 
 _INCLUDE = re.compile(r"""(?<![\w-])(?:-[rc]|--requirement|--constraint)[ =]*(?:file:)?([^\s'",\]]{1,200})""")
@@ -34,42 +38,54 @@ class Packed:
     envkit: str | None
 
 
-def check_output(output: Path) -> None:
+def chosen_target(project: Project, given: str | None) -> Target:
+    if name := project.named_target(given):
+        return project.target(name)
+    known = project.targets()
+    if len(known) != 1:
+        why = f"This project has {', '.join(target.name for target in known)}." if known else ""
+        raise InputError("no target is named", why, "Pass --target; `envkit targets` lists them.")
+    return known[0]
+
+
+def pack(
+    project: Project,
+    session: Session,
+    target: Target,
+    output: Path,
+    *,
+    must_be_fresh: bool,
+    with_miniforge: bool,
+    with_envkit: bool,
+) -> Packed:
     if output.exists() and not (output.is_file() and (not output.stat().st_size or layout.is_pack(output))):
         raise InputError(f"{output} is there already, and is not a pack", hint="Give --output another name.")
-
-
-def pack(project: Project, lock: Lock, output: Path, *, with_miniforge: bool, with_envkit: bool) -> Packed:
-    for url in project.request(lock.target).urls():
-        if all(name in os.environ for name in variables_in(url)):
-            credentials.register(url)
+    lock = locks.require_fresh(project, target) if must_be_fresh else _updated_lock(project, session, target)
     entries: dict[str, bytes | Path] = {layout.LOCK: render(lock).encode()}
     entries |= {layout.PROJECT + name: content for name, content in _project_files(project).items()}
     files = sorted((p for p in lock.packages if p.is_download), key=layout.entry_of)
-    from_git = [p for p in lock.packages if p.is_git and not sources.is_at_hand(p, lock)]
-    downloads.refuse_if_offline([*(package for package in files if not downloads.cached(package)), *from_git])
-    entries |= zip(
-        map(layout.entry_of, files), _fetch(files, f"Gathering {len(files)} packages"), strict=True
-    )
+    uncached = [package for package in files if not downloads.cached(session, package)]
+    from_git = sources.missing(session, [package for package in lock.packages if package.is_git], lock)
+    downloads.refuse_if_offline(session, uncached + from_git)
+    fetched = downloads.fetch_all(session, files, f"Gathering {len(files)} packages")
+    entries |= {layout.entry_of(package): path for package, path in fetched.items()}
 
     installer_entry = envkit_entry = None
     if with_miniforge:
         installer = lock.miniforge or installer_for(lock.target)
         installer_entry = layout.MINIFORGE + installer.filename
-        entries[installer_entry] = miniforge.download(installer)
+        entries[installer_entry] = miniforge.download(session, installer)
     if with_envkit:
-        from envkit.pack.own_wheels import needed_wheels, own_wheel
-
         name, content = own_wheel()
         envkit_entry = layout.ENVKIT + name
         entries[envkit_entry] = content
-        needed = _fetch(needed_wheels(lock.target), "Gathering envkit's own wheels")
-        entries |= {layout.ENVKIT + wheel.name: wheel for wheel in needed}
+        needed = downloads.fetch_all(session, needed_wheels(session, target), "Gathering envkit's own wheels")
+        entries |= {layout.ENVKIT + wheel.name: wheel for wheel in needed.values()}
 
     # Beside the cache, so that an environment to build in is made of hard links.
-    settings.cache_dir().mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".pack-", dir=settings.cache_dir()) as scratch:
-        wheels = dict(sorted(built_wheels(lock, project.root, Path(scratch)).items()))
+    session.cache.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".pack-", dir=session.cache) as scratch:
+        wheels = dict(sorted(built_wheels(session, lock, project.root, Path(scratch)).items()))
         built = {name: layout.BUILT + wheel.name for name, wheel in wheels.items()}
         entries |= {built[name]: wheel for name, wheel in wheels.items()}
         described = {
@@ -79,13 +95,18 @@ def pack(project: Project, lock: Lock, output: Path, *, with_miniforge: bool, wi
             "built": built,
         }
         layout.write_pack(output, described, entries)
-    unbuilt = sorted(p.name for p in lock.of("pip") if sources.is_source(p) and p.name not in built)
+    unbuilt = sorted(package.name for package in sources.of(lock) if package.name not in built)
     return Packed(len(lock.packages), list(built), unbuilt, installer_entry, envkit_entry)
 
 
-def _fetch(packages: list[Package], title: str) -> list[Path]:
-    with progress.task(title, unit="bytes") as advance:
-        return parallel.each(lambda package: downloads.fetch(package, advance), packages)
+def _updated_lock(project: Project, session: Session, target: Target) -> Lock:
+    with project.exclusive():
+        if lock := locks.current_lock(project, target, Options()):
+            return lock
+        lock, path = locks.solve(project, session, target, Options()), project.lock_path(target.name)
+        write_lock(path, lock)
+        progress.say(f"Wrote {path.relative_to(project.root)}.")
+        return lock
 
 
 def _project_files(project: Project) -> dict[str, bytes]:

@@ -13,12 +13,10 @@ import envkit
 from envkit import settings
 from envkit.errors import EnvkitError
 from envkit.files import read_versioned_json, write_json
-from envkit.install.layout import INSTALLED_LOCK
 from envkit.targets.target import built_in
-from envkit.workspace.generation import Generation
 from envkit.workspace.project import Project
 
-FORMAT = 1
+FORMAT = 2
 _NIGHTLY = re.compile(rb"\.dev\d{8}")
 
 
@@ -26,12 +24,12 @@ def _digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
-def _content(path: Path) -> bytes:
+def content_of(path: Path) -> bytes:
     return path.read_bytes() if path.is_file() else b""
 
 
 class Freshness:
-    """Make it before the manifest is read."""
+    """Make it before the manifest is read, so that an edit during the command is not taken as checked."""
 
     def __init__(self, project: Project) -> None:
         self._project = project
@@ -39,18 +37,17 @@ class Freshness:
         key, record = self._key(), None
         with suppress(EnvkitError):
             record = read_versioned_json(self._path, FORMAT)
-        is_valid = record and record.get("key") == key
-        self._record = (
-            record if record and is_valid else {"format": FORMAT, "key": key, "declared": None, "locks": {}}
-        )
+        if not record or record["format"] != FORMAT or record.get("key") != key:
+            record = {"format": FORMAT, "key": key, "declared": None, "scripts": [], "locks": {}}
+        self._record = record
 
     def _key(self) -> str:
         # Another envkit may judge the same bytes otherwise.
         judge = f"{envkit.__version__} {Path(envkit.__file__).stat().st_mtime_ns}"
-        return f"{judge} {_digest(_content(self._project.path))}"
+        return f"{judge} {_digest(content_of(self._project.path))}"
 
     def lock_bytes(self, name: str) -> bytes:
-        return _content(self._project.lock_path(name))
+        return content_of(self._project.lock_path(name))
 
     def is_fresh(self, name: str) -> bool:
         """False also when it is not known."""
@@ -63,19 +60,9 @@ class Freshness:
             return []
         return list(dict.fromkeys([*declared, *filter(built_in, self._project.locked_names())]))
 
-    def settled(self, name: str, verify: bool) -> Generation | None:
-        """The target's environment, if it is known that `create` would leave it as it is."""
-        from envkit.install.drift import package_drift
-        from envkit.proof.history import last_proof
-
-        generation = self._project.home.current(name)
-        if not generation or not self.is_fresh(name) or generation.has_moved(self._project.root):
-            return None
-        if _content(generation.prefix / INSTALLED_LOCK) != self.lock_bytes(name):
-            return None
-        proof = last_proof(generation.state_dir, generation.digest)
-        is_proved = not verify or (proof and proof.is_final)
-        return generation if is_proved and not package_drift(generation.prefix) else None
+    def verify_scripts(self) -> list[Path]:
+        """The manifest's. They are known whenever a lock `is_fresh`."""
+        return list(map(Path, self._record["scripts"]))
 
     def note(self, fresh: Mapping[str, bytes]) -> None:
         """`fresh` holds the content of locks that fit the manifest."""
@@ -86,6 +73,7 @@ class Freshness:
         locks = {name: _digest(content) for name, content in fresh.items() if not _NIGHTLY.search(content)}
         record = self._record | {
             "declared": [*self._project.declared],
+            "scripts": list(map(str, manifest.verify_scripts)),
             "locks": self._record["locks"] | locks,
         }
         if record != self._record:

@@ -58,11 +58,9 @@ class Home:
         current, retired = self.current(target), self.retired()
         for name in sorted(retired, key=retired.__getitem__, reverse=True):
             generation = Generation.at(self._generations / name)
-            if (
-                generation
-                and generation.target == target
-                and not (current and current.lock.same(generation.lock))
-            ):
+            if not generation or generation.target != target:
+                continue
+            if not current or not current.lock.same(generation.lock):
                 return generation
         return None
 
@@ -73,17 +71,25 @@ class Home:
     def entries(self) -> list[Path]:
         return sorted(self._generations.glob("[!.]*"))
 
-    def new_entry(self) -> Path:
-        """An empty folder for a generation, at its final path."""
+    @contextmanager
+    def new_entry(self, target: str) -> Iterator[Path]:
+        """An empty folder for a generation, at its final path. It goes if the block fails before `switch`."""
         entry = self._generations / os.urandom(3).hex()
         self._generations.mkdir(exist_ok=True)
-        if not (elsewhere := settings.envs_dir()):
+        if elsewhere := settings.envs_dir():
+            prefix = elsewhere / f"{entry.name}{os.urandom(2).hex()}"
+            prefix.mkdir(parents=True)
+            set_link(entry, prefix)
+        else:
             entry.mkdir()
-            return entry
-        prefix = elsewhere / f"{entry.name}{os.urandom(2).hex()}"
-        prefix.mkdir(parents=True)
-        set_link(entry, prefix)
-        return entry
+        try:
+            yield entry
+        except BaseException:
+            current = self.current(target)
+            if not current or current.entry != entry:
+                # A link to it stays for the next `prepare`: the installer's threads may still write there.
+                remove_tree(entry.resolve())
+            raise
 
     def discard(self, entry: Path) -> None:
         """The record goes first, so that what an interruption leaves is taken for unfinished."""
@@ -97,8 +103,9 @@ class Home:
         if is_link(entry):
             entry.unlink()
 
-    def sweep(self) -> None:
-        """Remove what killed runs left. Only while `exclusive` is held."""
+    def prepare(self, target: str) -> None:
+        """Check that the target's link can be set, and remove what killed runs left. Hold `exclusive`."""
+        self._check_link(target)
         linked = {link.readlink().name for link in self.folder.glob("[!.]*") if is_link(link)}
         served = linked | self.retired().keys()
         for entry in self.entries():
@@ -108,7 +115,7 @@ class Home:
             for temporary in folder.glob(".*.????????.tmp"):
                 temporary.unlink()
 
-    def check_link(self, target: str) -> None:
+    def _check_link(self, target: str) -> None:
         link = self.link(target)
         if link.parent != self.folder or target.startswith("."):  # the name may come from a stranger's lock
             raise InputError(f"'{target}' cannot name a target", hint="Lock the project again.")
@@ -132,8 +139,5 @@ class Home:
                 write_json(self._history_file, self._history() | {"last": target})
 
     def _history(self) -> dict[str, Any]:
-        return read_versioned_json(self._history_file, FORMAT) or {
-            "format": FORMAT,
-            "last": None,
-            "retired": {},
-        }
+        empty: dict[str, Any] = {"format": FORMAT, "last": None, "retired": {}}
+        return read_versioned_json(self._history_file, FORMAT) or empty

@@ -4,26 +4,26 @@
 """
 
 import os
-from contextlib import AbstractContextManager
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from envkit import progress
 from envkit.errors import EnvkitError, InputError
-from envkit.files import write_atomically
+from envkit.files import staged, write_atomically
 from envkit.targets.target import MACHINES, Target, built_in, canonical_name, name_for
 from envkit.workspace.generation import Generation
 from envkit.workspace.home import Home
 
 if TYPE_CHECKING:
-    from collections.abc import Sequence
-
     from envkit.lock.model import Lock
     from envkit.manifest.model import DeclaredTarget, Manifest
     from envkit.manifest.request import Request
 
 MANIFEST_NAMES = ("environment.yml", "environment.yaml")
+LOCK_FOLDER = "lockfiles"
 LOCK_SUFFIX = ".conda-lock.yml"
 
 
@@ -55,6 +55,10 @@ class Project:
             return project
         raise _no_manifest("in this folder or above")
 
+    @classmethod
+    def nearest_or_new(cls, file: Path | None) -> "Project":
+        return cls.nearest(file) or cls(Path(MANIFEST_NAMES[0]))
+
     @cached_property
     def manifest(self) -> "Manifest":
         """Empty where there is no file."""
@@ -83,7 +87,7 @@ class Project:
     def target(self, name: str) -> Target:
         return self.manifest.target(name)
 
-    def targets(self, names: "Sequence[str]" = ()) -> list[Target]:
+    def targets(self, names: Sequence[str] = ()) -> list[Target]:
         """The named targets; with no names, all that are declared or locked."""
         known = [name for name in self.locked_names() if name in self.declared or built_in(name)]
         return list(dict.fromkeys(map(self.target, names or [*self.declared, *known])))
@@ -96,7 +100,7 @@ class Project:
         return request_for(self.manifest, target)
 
     def lock_path(self, name: str) -> Path:
-        return self.root / "lockfiles" / f"{name}{LOCK_SUFFIX}"
+        return self.root / LOCK_FOLDER / f"{name}{LOCK_SUFFIX}"
 
     def locked_names(self) -> list[str]:
         pattern = self.lock_path("[!.]*")
@@ -106,6 +110,17 @@ class Project:
         from envkit.lock.reader import read_lock
 
         return read_lock(self.lock_path(name)) if self.lock_path(name).exists() else None
+
+    def saving(self, lock: "Lock | None") -> AbstractContextManager[None]:
+        """Writes the lock, if there is one, and puts it in place when the block ends well."""
+        from envkit.lock.writer import render
+
+        return staged(self.lock_path(lock.target.name), render(lock)) if lock else nullcontext()
+
+    def switch(self, generation: Generation, lock_to_save: "Lock | None") -> None:
+        """The lock is written first and renamed last, so a full disk stops this before the link moves."""
+        with self.saving(lock_to_save):
+            self.home.switch(generation)
 
     def installed_lock(self, name: str) -> "Lock | None":
         generation = self.home.current(name)

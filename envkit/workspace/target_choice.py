@@ -6,7 +6,7 @@ from dataclasses import replace
 from envkit import progress
 from envkit.errors import EnvkitError, NoSolutionError, UnfitMachineError
 from envkit.lock.model import Lock, Options, Torch
-from envkit.targets import needs
+from envkit.targets import fit, needs
 from envkit.targets.host import Host, host_platform, probe
 from envkit.targets.needs import Needs
 from envkit.targets.target import MACHINES, Target, built_in, name_for
@@ -21,36 +21,43 @@ _MACHINE_WORDS = {
 }
 
 
-def check_platform(lock: Lock, next_step: str) -> None:
-    target, machine = lock.target, _MACHINE_WORDS[lock.target.platform]
-    if target.platform != (platform := host_platform()):
-        raise UnfitMachineError(
-            f"{target.name} cannot be installed on this machine",
-            f"It is for {machine} ({target.platform}), and this is {platform}.",
-            f"On {machine}, {next_step}",
-        )
+def check_platform(target: Target, next_step: str) -> None:
+    if target.platform != host_platform():
+        raise wrong_platform(target, next_step)
 
 
-def check_machine(lock: Lock, host: Host, with_gpu: bool) -> None:
-    if not (found := shortfalls(lock.target, lock.torch, lock.needs, host, with_gpu)):
-        return
-    target = lock.target
-    settings = needs.settings_for(host, target.accelerator)
-    settings["base"] += {"nightly": "-nightly", "rc": "-rc"}.get(target.channel, "")
-    name = f"my-{settings['base']}"
-    lines = needs.declaration(name, settings)
-    raise UnfitMachineError(
-        f"this machine cannot run {target.name}",
-        f"Its lock{f', with torch {lock.torch.version},' if lock.torch else ''} {' and '.join(found)}.",
-        f"Declare a target that fits, and run `envkit create --target {name}`:\n{lines}",
+def wrong_platform(target: Target, next_step: str) -> UnfitMachineError:
+    machine = _MACHINE_WORDS[target.platform]
+    return UnfitMachineError(
+        f"{target.name} cannot be installed on this machine",
+        f"It is for {machine} ({target.platform}), and this is {host_platform()}.",
+        f"On {machine}, {next_step}",
     )
 
 
+def check_machine(lock: Lock, host: Host, with_gpu: bool) -> None:
+    if not (found := shortfalls_here(lock, host, with_gpu)):
+        return
+    settings = needs.settings_for(host, lock.target.accelerator)
+    if lock.target.channel != "stable":
+        settings["base"] += f"-{lock.target.channel}"
+    name = f"my-{settings['base']}"
+    subject = f"Its lock, with torch {lock.torch.version}," if lock.torch else "Its lock"
+    raise UnfitMachineError(
+        f"this machine cannot run {lock.target.name}",
+        f"{subject} {' and '.join(map(str, found))}.",
+        f"Declare a target that fits, and run `envkit create --target {name}`:\n"
+        + needs.declaration(name, settings),
+    )
+
+
+def shortfalls_here(lock: Lock, host: Host, with_gpu: bool = True) -> list[fit.Shortfall]:
+    found = fit.shortfalls(lock.needs, lock.torch.variant if lock.torch else "cpu", host)
+    return [shortfall for shortfall in found if with_gpu or not shortfall.is_of_gpu]
+
+
 def shortfalls(target: Target, torch: Torch | None, needed: Needs, host: Host, with_gpu: bool) -> list[str]:
-    found = needs.os_shortfalls(needed, host.macos, host.glibc)
-    if with_gpu and torch:
-        found += needs.host_gpu_shortfalls(needed, torch.variant, target.accelerator, host)
-    return found
+    return list(map(str, shortfalls_here(Lock(target, (), torch=torch, needs=needed), host, with_gpu)))
 
 
 def has_device(target: Target, host: Host) -> bool:
@@ -87,7 +94,7 @@ def starter(project: Project, given: str | None) -> tuple[str, str]:
     host = probe()
     if not (target := remembered_target(project, given)):
         target = plain_target(host)
-        warn_of_choice(target, host)
+        _warn_of_choice(target, host)
     settings = needs.settings_for(host, target.accelerator) if target.platform == host.platform else {}
     settings.pop("base", None)
     return target.name, starter_text(target.name, settings)
@@ -109,11 +116,11 @@ def best_target(project: Project, host: Host) -> tuple[Target, str]:
         reason = "the best declared target that this machine can run"
     else:
         target, reason = _derived(project, host)
-    warn_of_choice(target, host)
+    _warn_of_choice(target, host)
     return target, reason
 
 
-def warn_of_choice(target: Target, host: Host) -> None:
+def _warn_of_choice(target: Target, host: Host) -> None:
     for sentence in host.unknown:
         progress.warn(sentence)
     if host.login_node and target.accelerator == "cpu":
@@ -140,20 +147,17 @@ def _runs(project: Project, target: Target, host: Host) -> bool:
         torch, needed = (lock.torch, lock.needs) if lock else expected_torch(project, target, Options())[:2]
     except EnvkitError:
         return True  # creating it will say what is wrong
-    return not shortfalls(target, torch, needed, host, with_gpu=True)
+    return not fit.shortfalls(needed, torch.variant if torch else "cpu", host)
 
 
 def _derived(project: Project, host: Host) -> tuple[Target, str]:
     from envkit.resolve.intent import read_intent
 
     plain = project.target(plain_target(host).name)
-    if (
-        plain.accelerator not in ("cpu", "mps")
-        and read_intent(project.request(plain), Options(), False).wants_cpu
-    ):
-        return project.target(
-            name_for(host.platform, "cpu")
-        ), f"the manifest asks for a CPU build; --target {plain.name} overrules it"
+    is_gpu = plain.accelerator not in ("cpu", "mps")
+    if is_gpu and read_intent(project.request(plain), Options(), False).wants_cpu:
+        reason = f"the manifest asks for a CPU build; --target {plain.name} overrules it"
+        return project.target(name_for(host.platform, "cpu")), reason
     return _for_gpu(project, plain, host), "derived from this machine's hardware"
 
 

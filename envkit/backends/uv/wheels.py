@@ -1,55 +1,53 @@
-"""Install checked wheels with uv."""
+"""Install checked wheels with uv, and look after the unpacked copies that it keeps."""
 
-from collections.abc import Mapping, Sequence
+import sys
+from collections.abc import Mapping
 from pathlib import Path
 
-from envkit.errors import LinkError
+from packaging.utils import canonicalize_name
+
+from envkit.backends.linking import LinkError
+from envkit.backends.uv import process
 from envkit.files import discard
-from envkit.install.drift import distribution_name
-from envkit.install.layout import python_in
-from envkit.legacy import uv
+from envkit.net.session import Session
 
 
-def install(wheels: Mapping[str, Path], prefix: Path) -> None:
-    """`wheels` maps names to files, each alone in its folder."""
+def install(session: Session, wheels: Mapping[str, Path], python: Path) -> None:
+    """`wheels` maps names to files, each alone in its folder. Dependencies are not followed."""
     if not wheels:
         return
     # By name rather than by path, so that `pip freeze` does not point into the cache.
     config = {"no-index": True, "find-links": [wheel.parent.as_uri() for wheel in wheels.values()]}
+    flags = ["--no-deps", "--prerelease=allow", "--python", str(python)]
     try:
-        pip_install(["--prerelease=allow", "--", *wheels], prefix, config)
-    except uv.UvError as error:
-        raise LinkError("the wheels cannot be installed", error.why) from None
+        process.run(session, ["pip", "install", *flags, "--", *wheels], config=config)
+    except process.UvError as error:
+        filenames = (wheel.name for wheel in wheels.values())
+        raise LinkError("the wheels cannot be installed", error.why, filenames) from None
 
 
-def pip_install(
-    arguments: Sequence[str],
-    prefix: Path,
-    config: Mapping[str, object],
-    environ: Mapping[str, str] | None = None,
-) -> None:
-    """The lock is complete, so dependencies are never followed."""
-    command = ["pip", "install", "--no-deps", "--python", str(python_in(prefix)), *arguments]
-    uv.run(command, config=config, environ=environ)
+def make_venv(session: Session, folder: Path) -> None:
+    """An empty environment of envkit's own Python."""
+    process.run(session, ["venv", "--python", sys.executable, folder])
 
 
 def release_of(filename: str) -> tuple[str, str]:
     """The name and version of a wheel, or of its .dist-info folder."""
-    return distribution_name(filename), filename.removesuffix(".dist-info").split("-")[1]
+    name, version, *_ = filename.removesuffix(".dist-info").split("-")
+    return canonicalize_name(name), version
 
 
-def unpacked() -> dict[Path, tuple[str, str]]:
+def unpacked(session: Session) -> dict[Path, tuple[str, str]]:
     """What uv's cache holds for each release: first the entries that point to its folder, then the folder."""
-    cache = uv.cache_dir()
+    cache = process.cache_dir(session)
     pointers = {
         path: (path.parent.name, path.name.split("-")[0]) for path in cache.glob("wheels-v*/index/*/*/*.rev")
     }
-    return pointers | {
-        info.parent: release_of(info.name) for info in cache.glob("archive-v*/*/*-*.dist-info")
-    }
+    folders = {info.parent: release_of(info.name) for info in cache.glob("archive-v*/*/*-*.dist-info")}
+    return pointers | folders
 
 
-def forget_unpacked(wheel: Path) -> None:
-    for path, release in unpacked().items():
-        if release == release_of(wheel.name):
+def forget_unpacked(session: Session, filename: str) -> None:
+    for path, release in unpacked(session).items():
+        if release == release_of(filename):
             discard(path)

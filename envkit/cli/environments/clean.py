@@ -31,32 +31,23 @@ def command(dry_run: bool, keep_days: float, everything: bool, file: Path | None
     """Free this project's old environments, and cached files that no project's lock needs."""
     project = Project.nearest(file)
     with project.exclusive() if project and project.home.folder.exists() else nullcontext():
-        items = cleaning.survey(project, keep_days, keep_previous=not everything)
+        items = cleaning.survey(project, options.session(None), keep_days, keep_previous=not everything)
         if not dry_run:
             cleaning.remove(project, items)
     total = sum(item.size for item in items)
     if as_json:
         listed = [
-            {
-                "kind": i.kind,
-                "label": i.label,
-                "path": str(i.path),
-                "spared": i.spared or None,
-                "bytes": i.size,
-            }
+            {"kind": i.kind, "label": i.label, "path": str(i.path), "spared": i.spared, "bytes": i.size}
             for i in items
         ]
         output.out_json({"dry_run": dry_run, "bytes": total, "items": listed})
         return
     verb = "would go" if dry_run else "removed"
-    rows = [
-        [
-            f"{item.label} ({item.path.name})",
-            *(["kept", item.spared] if item.spared else [verb, output.size(item.size)]),
-        ]
-        for item in items
-        if item.kind == "environment"
-    ]
+    rows = []
+    for item in items:
+        if item.kind == "environment":
+            fate = ["kept", item.spared] if item.spared else [verb, output.size(item.size)]
+            rows.append([f"{item.label} ({item.path.name})", *fate])
     for label, count in Counter(item.label for item in items if item.kind == "cache").items():
         size = sum(item.size for item in items if item.label == label)
         rows.append([f"cache: {label} ({count})", verb, output.size(size)])

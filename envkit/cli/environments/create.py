@@ -1,7 +1,12 @@
-"""envkit create"""
+"""envkit create
+
+Most runs have nothing to do, so whatever does the work is imported when it is needed.
+"""
 
 import sys
 from contextlib import nullcontext, redirect_stdout
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,12 +15,13 @@ import click
 from envkit.cli import options, output
 from envkit.errors import EXIT_NOT_PROVED, InputError
 from envkit.install.layout import INSTALLED_LOCK
+from envkit.workspace import up_to_date
 from envkit.workspace.freshness import Freshness
-from envkit.workspace.project import MANIFEST_NAMES, Project
+from envkit.workspace.project import Project
 
 if TYPE_CHECKING:
+    from envkit.commands.create import InstallOptions, Outcome
     from envkit.proof.report import Report
-    from envkit.workspace.creation import Order, Outcome
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
@@ -80,18 +86,17 @@ def command(
         {"--from-pack": from_pack, "--dry-run": dry_run},
         {"--from-pack": from_pack, "--installer conda-lock": installer == "conda-lock"},
     )
-    found = Project.find(file) if locked and not (lockfile or from_pack) else Project.nearest(file)
-    project = found or Project(Path(MANIFEST_NAMES[0]))
+    needs_manifest = locked and not (lockfile or from_pack)
+    project = Project.find(file) if needs_manifest else Project.nearest_or_new(file)
     freshness, name = Freshness(project), project.named_target(target)
     is_plain = not any((dry_run, repair, prefix, lockfile, from_pack, as_json, *solving.values()))
-    if is_plain and name and freshness.settled(name, verify=not no_verify):
+    if is_plain and name and up_to_date.is_known(project, freshness, name, verify=not no_verify):
         project.home.choose(name)
         output.out(f"{name} is up to date in {project.home.link(name).relative_to(project.root)}")
         return
     from envkit.cli.render.locks import show_lock
-    from envkit.commands import create as provision
+    from envkit.commands import create as creating
     from envkit.lock.model import Options
-    from envkit.workspace.creation import Order
 
     solve = Options(relax, nightly, exclude_newer)
     if dry_run:
@@ -101,24 +106,36 @@ def command(
         show_plan(plan_of_lockfile(lockfile) if lockfile else plan_for(project, target, solve), as_json)
         return
 
-    def show_report(report: "Report") -> None:
-        from envkit.cli.render.report import show_report
+    session = options.session(project, offline=bool(from_pack))
+    how = creating.InstallOptions(not no_verify, repair, prefix)
+    show = creating.Display(show_lock, partial(_show_report, as_json))
+    if installer == "conda-lock":
+        from envkit.miniforge.conda_lock import install_with_conda_lock
 
-        with redirect_stdout(sys.stderr) if as_json else nullcontext():
-            show_report(report)
-
-    order = Order(not no_verify, repair, installer == "conda-lock", prefix, show_lock, show_report)
+        how = replace(how, filler=install_with_conda_lock)
     if from_pack:
-        outcome = provision.from_pack(project, from_pack, target, order)
+        from envkit.pack.reader import read_pack
+
+        pack = read_pack(session, from_pack)
+        packed = creating.given_lock(pack.lock, from_pack, target, save_if_absent=not prefix)
+        outcome = creating.create(project, session, packed, replace(how, built=pack.built), show)
+        if not prefix:
+            pack.start_project(project)
     elif lockfile:
-        outcome = provision.from_lockfile(project, lockfile, target, order)
+        outcome = creating.create(project, session, creating.from_lockfile(lockfile, target), how, show)
     else:
-        outcome = provision.from_manifest(
-            project, provision.chosen_target(project, target), solve, locked, order
-        )
-        freshness.note({outcome.lock.target.name: (outcome.prefix / INSTALLED_LOCK).read_bytes()})
-    _show_outcome(project, outcome, order, as_json)
+        source = creating.from_manifest(project, target, solve, locked)
+        outcome = creating.create(project, session, source, how, show)
+        freshness.note({source.target.name: (outcome.prefix / INSTALLED_LOCK).read_bytes()})
+    _show_outcome(project, outcome, how, as_json)
     sys.exit(outcome.exit_code)
+
+
+def _show_report(as_json: bool, report: "Report") -> None:
+    from envkit.cli.render.report import show_report
+
+    with redirect_stdout(sys.stderr) if as_json else nullcontext():
+        show_report(report)
 
 
 def _refuse_clashes(*groups: dict[str, object]) -> None:
@@ -127,9 +144,9 @@ def _refuse_clashes(*groups: dict[str, object]) -> None:
             raise InputError(f"{given[0]} does not go with {given[1]}", hint="Pass one of them.")
 
 
-def _show_outcome(project: Project, outcome: "Outcome", order: "Order", as_json: bool) -> None:
+def _show_outcome(project: Project, outcome: "Outcome", how: "InstallOptions", as_json: bool) -> None:
     lock, name = outcome.lock, outcome.lock.target.name
-    link = None if order.prefix else project.home.link(name)
+    link = None if how.prefix else project.home.link(name)
     if as_json:
         output.out_json(
             {
@@ -151,7 +168,7 @@ def _show_outcome(project: Project, outcome: "Outcome", order: "Order", as_json:
         output.err(
             f"Not proved: this machine has no {lock.target.device} device. Run `{check}` on one that has."
         )
-    elif outcome.installed and not order.verify:
+    elif outcome.installed and not how.verify:
         output.err(f"It is not proved, as asked. `{check}` does that.")
     elif outcome.installed and link:
         output.err("Use it with `envkit run -- python train.py` or `envkit shell`.")

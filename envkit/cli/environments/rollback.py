@@ -8,7 +8,6 @@ import click
 from envkit.cli import options, output
 from envkit.cli.packages.diff import changes_table
 from envkit.commands.rollback import roll_back
-from envkit.legacy import settings
 from envkit.lock.diff import changes
 from envkit.workspace.project import Project
 
@@ -20,24 +19,25 @@ from envkit.workspace.project import Project
 @options.common
 def command(file: Path | None, target: str | None, as_json: bool) -> None:
     """Go back to the previous environment and its lock, offline. A second rollback undoes the first."""
-    settings.offline = True
     project = Project.find(file)
-    left, restored, backup = roll_back(project, target)
+    left, restored, backup, is_proved = roll_back(project, options.session(None, offline=True), target)
     name, changed = restored.target.name, changes(left, restored)
     if as_json:
-        listed = [asdict(change) for change in changed]
         output.out_json(
             {
                 "target": name,
                 "lock_digest": restored.digest,
-                "changes": listed,
+                "changes": list(map(asdict, changed)),
                 "backup": backup and str(backup),
+                "proved": is_proved,
             }
         )
     else:
         output.out(f"{name} is back to its previous environment and lock")
         if changed:
             output.out(changes_table(changed, indent="  "))
+    if not is_proved:
+        output.err("No proof covers it on this host with the current checks. `envkit verify` makes one.")
     if backup:
         output.err(f"The lock that it replaced was never installed here, and is kept as {backup}")
     if left.asked != restored.asked:

@@ -1,6 +1,7 @@
 """envkit run"""
 
 import os
+import signal
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -16,10 +17,12 @@ from envkit.workspace.generation import Generation
 from envkit.workspace.project import Project
 
 
-class CannotStartError(EnvkitError):
-    """As in a shell: 127 for a program that is not there, and 126 for one that cannot be run."""
+class NoProgramError(EnvkitError):
+    exit_code = 127  # as in a shell
 
-    exit_code = 127
+
+class CannotStartError(EnvkitError):
+    exit_code = 126
 
 
 @click.command(context_settings={"allow_interspersed_args": False})
@@ -35,8 +38,6 @@ def command(file: Path | None, target: str | None, words: tuple[str, ...]) -> No
 
 def become(words: Sequence[str], generation: Generation, environ: dict[str, str]) -> NoReturn:
     """Give this process over to the command, so that signals and the exit code need no passing on."""
-    import signal
-
     in_use.hold(generation.prefix)
     try:
         if sys.platform == "win32":
@@ -55,11 +56,8 @@ def become(words: Sequence[str], generation: Generation, environ: dict[str, str]
                 signal.signal(number, signal.SIG_DFL)
             os.execvpe(words[0], list(words), environ)
     except (OSError, ValueError) as error:
-        is_absent = isinstance(error, FileNotFoundError | ValueError)
-        failure = CannotStartError(
-            f"cannot run '{words[0]}'",
-            f"It is not in {generation.target} or on PATH." if is_absent else str(error),
-            "Check its name, or add its package to environment.yml and run `envkit create`.",
-        )
-        failure.exit_code = 127 if is_absent else 126
-        raise failure from None
+        what = f"cannot run '{words[0]}'"
+        hint = "Check its name, or add its package to environment.yml and run `envkit create`."
+        if isinstance(error, FileNotFoundError | ValueError):
+            raise NoProgramError(what, f"It is not in {generation.target} or on PATH.", hint) from None
+        raise CannotStartError(what, str(error), hint) from None

@@ -15,6 +15,7 @@ _ENVIRONMENTS = {
     "behind": "installed from an older lock",
     "moved": "installed before the project moved",
 }
+_HEADER = ("target", "lock", "torch", "environment", "drift", "last proof")
 _MOST_LINES = 20
 
 
@@ -35,11 +36,7 @@ def command(targets: tuple[str, ...], deep: bool, file: Path | None, as_json: bo
     elif not found:
         output.out("No target is declared, locked or installed. `envkit create` picks one.")
     else:
-        output.out(
-            output.table(
-                list(map(_row, found)), ("target", "lock", "torch", "environment", "drift", "last proof")
-            )
-        )
+        output.out(output.table(list(map(_row, found)), _HEADER))
         for status in found:
             _show_faults(status)
     sys.exit(0 if all(status.is_sound for status in found) else 1)
@@ -49,6 +46,8 @@ def _row(status: Status) -> list[str]:
     lock = output.style(status.lock, "red") if status.lock in ("stale", "damaged") else status.lock
     drift = output.style(f"{len(status.drifts)} changed", "red") if status.drifts else "none"
     proof = f"{status.proof.summary} ({status.proof.when})" if status.proof else "none"
+    if status.proof and not status.proof_applies:
+        proof += ", but not for this host, device and checks"
     installed = [drift, proof] if status.prefix else ["", ""]
     return [status.target, lock, status.torch or "", _ENVIRONMENTS[status.environment], *installed]
 
@@ -63,9 +62,8 @@ def _show_faults(status: Status) -> None:
         remedy = "lock --repair"
     else:
         remedy = "create --repair" if status.drifts else "create" if status.prefix else "lock"
-    output.out(
-        "\n  ".join([f"\n{status.target}:", *lines, f"next: `envkit {remedy} --target {status.target}`"])
-    )
+    lines.append(f"next: `envkit {remedy} --target {status.target}`")
+    output.out("\n  ".join([f"\n{status.target}:", *lines]))
 
 
 def _to_json(status: Status) -> dict[str, object]:
@@ -77,5 +75,6 @@ def _to_json(status: Status) -> dict[str, object]:
         "prefix": status.prefix and str(status.prefix),
         "torch": status.torch,
         "proof": status.proof and status.proof._asdict(),
+        "proof_applies": status.proof_applies,
         "drift": [drift._asdict() for drift in status.drifts],
     }

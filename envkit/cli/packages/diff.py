@@ -8,6 +8,7 @@ from pathlib import Path
 import click
 
 from envkit.cli import options, output
+from envkit.commands import diff as comparing
 from envkit.errors import InputError
 from envkit.lock.diff import Change, changes
 from envkit.workspace.project import Project
@@ -38,8 +39,6 @@ def command(
     as_json: bool,
 ) -> None:
     """Show what changed in the locks since a git ref, or between two lock files or locked targets."""
-    from envkit.commands import diff as comparing
-
     if len(locks) > 2 or (locks and ref) or (len(locks) == 2 and targets):
         raise InputError("diff compares two things", hint="Give one git ref, or two locks without --target.")
     if len(locks) == 2:

@@ -8,14 +8,9 @@ import click
 
 from envkit import progress
 from envkit.cli import options, output
-from envkit.errors import EnvkitError, InputError
 from envkit.files import sha256_of
-from envkit.lock.model import Lock
-from envkit.lock.staleness import stale_reasons
-from envkit.lock.writer import write_lock
 from envkit.pack import writer as packing
 from envkit.targets.target import Target
-from envkit.workspace.locks import lock_for
 from envkit.workspace.project import Project
 
 FORMAT = 1
@@ -49,11 +44,17 @@ def command(
 ) -> None:
     """Write one archive that installs with no network, for any target, from any machine."""
     project = Project.find(file)
-    chosen = _chosen(project, target)
+    chosen = packing.chosen_target(project, target)
     path = path or Path(f"{chosen.name}.pack.tar")
-    packing.check_output(path)
-    lock = _lock(project, chosen, locked)
-    packed = packing.pack(project, lock, path, with_miniforge=with_miniforge, with_envkit=with_envkit)
+    packed = packing.pack(
+        project,
+        options.session(project),
+        chosen,
+        path,
+        must_be_fresh=locked,
+        with_miniforge=with_miniforge,
+        with_envkit=with_envkit,
+    )
     size, sha256 = path.stat().st_size, sha256_of(path)
     if packed.unbuilt:
         progress.warn(
@@ -72,38 +73,12 @@ def command(
         output.out(f"  {line}")
 
 
-def _chosen(project: Project, given: str | None) -> Target:
-    if name := project.named_target(given):
-        return project.target(name)
-    known = project.targets()
-    if len(known) != 1:
-        why = f"This project has {', '.join(target.name for target in known)}." if known else ""
-        raise InputError("no target is named", why, "Pass --target; `envkit targets` lists them.")
-    return known[0]
-
-
-def _lock(project: Project, target: Target, locked: bool) -> Lock:
-    if locked:
-        lock = project.lock(target.name)
-        reasons = stale_reasons(lock, project.request(target)) if lock else []
-        if lock and not reasons:
-            return lock
-        what = f"the lock of {target.name} is {'stale' if lock else 'missing'}"
-        raise EnvkitError(what, "\n".join(reasons), f"Run `envkit lock --target {target.name}`.")
-    with project.exclusive():
-        previous, lock = project.lock(target.name), lock_for(project, target)
-        if not (previous and previous.same(lock)):
-            write_lock(project.lock_path(target.name), lock)
-            progress.say(f"Wrote {project.lock_path(target.name).relative_to(project.root)}.")
-        return lock
-
-
 def _instructions(name: str, packed: packing.Packed, target: Target) -> list[str]:
     """In the target's own shell: PowerShell or sh."""
     windows = target.system == "win"
     name = f"./{name}" if name.startswith("-") else name
     pack = "'" + name.replace("'", "''") + "'" if windows else shlex.quote(name)
-    folders = ["miniforge"] * bool(packed.miniforge) + ["envkit"] * bool(packed.envkit)
+    folders = [entry.partition("/")[0] for entry in (packed.miniforge, packed.envkit) if entry]
     lines = [f"tar -xf {pack} {' '.join(folders)}"] if folders else []
     python, envkit = ("py -3" if windows else "python3"), "envkit"
     if packed.miniforge and windows:

@@ -1,16 +1,11 @@
 """What has changed in a prefix since envkit installed it."""
 
 import os
-import re
-import zlib
 from pathlib import Path
 from typing import NamedTuple
 
-from envkit.files import read_versioned_json, write_json
-from envkit.install.layout import PIN_MODULE, STATE_FOLDER, site_packages
-
-FORMAT = 1
-_INVENTORY = STATE_FOLDER / "inventory.json"
+from envkit.install import inventory
+from envkit.install.layout import INVENTORY, PIN_MODULE, site_packages
 
 
 class Drift(NamedTuple):
@@ -24,36 +19,12 @@ class Drift(NamedTuple):
         return f"{self.name} {self.change}" + (f" ({self.detail})" if self.detail else "")
 
 
-def distribution_name(metadata_folder: str) -> str:
-    return re.sub(r"[_.]+", "-", re.split(r"-|\.(?:egg|dist)-\w+$", metadata_folder)[0]).lower()
-
-
-def inventory(prefix: Path) -> dict[str, dict[str, list[str]]]:
-    """For each manager and name, a version and a mark that tells one build of it from another."""
-    found: dict[str, dict[str, list[str]]] = {"conda": {}, "pip": {}}
-    for path in sorted(prefix.glob("conda-meta/*-*-*.json")):
-        name, version, build = path.stem.rsplit("-", 2)
-        found["conda"].setdefault(name, []).extend((version, build))
-    for path in sorted(site_packages(prefix).glob("*.*-[il][ni][fn][ok]")):  # dist-info, egg-info, egg-link
-        record = path / "RECORD"
-        mark = f"{zlib.crc32(record.read_bytes()):08x}" if record.exists() else ""
-        found["pip"].setdefault(distribution_name(path.name), []).extend(
-            ([*path.stem.split("-"), ""][1], mark)
-        )
-    return found
-
-
-def record_inventory(prefix: Path, unlike: list[str]) -> None:
-    """`unlike` are the paths that differed from their package's own list from the start."""
-    write_json(prefix / _INVENTORY, {"format": FORMAT, "packages": inventory(prefix), "unlike": unlike})
-
-
 def package_drift(prefix: Path) -> list[Drift]:
-    record = read_versioned_json(prefix / _INVENTORY, FORMAT)
+    record = inventory.read(prefix)
     if not record:
-        return [Drift(_INVENTORY.as_posix(), "missing")]
+        return [Drift(INVENTORY.as_posix(), "missing")]
     found = []
-    for manager, now in inventory(prefix).items():
+    for manager, now in inventory.packages_in(prefix).items():
         before = record["packages"][manager]
         for name in sorted(before.keys() | now.keys()):
             was, present = (" and ".join(side.get(name, [])[::2]) for side in (before, now))
@@ -67,10 +38,11 @@ def package_drift(prefix: Path) -> list[Drift]:
 
 def file_drift(prefix: Path) -> list[Drift]:
     """Hashes every file that a package owns, and looks for strays where Python would import them."""
+    # Not at the top: it imports packaging, which a `create` with nothing to do would wait for.
     from envkit.install.contents import contents_of, departures
 
     contents = contents_of(prefix)
-    unlike = set((read_versioned_json(prefix / _INVENTORY, FORMAT) or {}).get("unlike", []))
+    unlike = set((inventory.read(prefix) or {}).get("unlike", []))
     found = [
         Drift(path, change, f"of {name}")
         for (_, name), paths in departures(prefix, contents, {}).items()

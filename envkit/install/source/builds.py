@@ -1,0 +1,94 @@
+"""Run a source package's build, and retry it in the ways that old and torch-bound packages need."""
+
+import os
+import tempfile
+import tomllib
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
+from envkit import progress
+from envkit.backends.uv.building import Build
+from envkit.backends.uv.process import NO_TORCH, OLD_SETUPTOOLS, UvError
+from envkit.errors import EnvkitError
+from envkit.install import inventory
+from envkit.install.activation import activated
+from envkit.install.layout import python_in
+from envkit.lock.model import Lock, Package
+from envkit.net.mirrors import PYPI
+from envkit.net.session import Session
+from envkit.targets.facts import FAMILY
+
+_LOG_LINES = 25
+
+
+@dataclass(frozen=True)
+class Builder:
+    session: Session
+    lock: Lock
+    prefix: Path
+    """The environment whose Python builds."""
+    root: Path
+    """The project's folder, from which local packages are found."""
+
+    def run(self, package: Package, source: Path, step: Callable[[Build], None]) -> bool:
+        """Returns whether the attempt that worked was isolated."""
+        progress.say(f"Building {package.name} from source...")
+        index = self.lock.build_index or self.session.mirrors.mirror(PYPI)
+        build = Build(
+            self.session,
+            python_in(self.prefix),
+            activated(self.prefix),
+            index and self.session.credentials.with_login(index),
+            constraints=[NO_TORCH] if self.lock.torch else [],
+            is_isolated=package.name not in self.lock.no_build_isolation,
+        )
+        while True:
+            try:
+                with tempfile.TemporaryDirectory(prefix="envkit-") as tools:
+                    step(build if build.is_isolated else self._with_tools(build, source, Path(tools)))
+                return build.is_isolated
+            except UvError as error:
+                build = _next_attempt(build, package.name, error)
+
+    def _with_tools(self, build: Build, source: Path, folder: Path) -> Build:
+        """The build's tools go in a folder apart, so that the environment holds only what is locked."""
+        wanted = _build_requirements(source)
+        if OLD_SETUPTOOLS in build.constraints:
+            wanted.append(Requirement(OLD_SETUPTOOLS))
+        present = inventory.python_versions(self.prefix)
+        if not (lacking := [str(tool) for tool in wanted if not _is_met(tool, present)]):
+            return build
+        replace(build, environ=os.environ, is_isolated=True).install_tools(lacking, folder)
+        path = os.pathsep.join([str(folder / "bin"), build.environ["PATH"]])
+        return replace(build, environ={**build.environ, "PYTHONPATH": str(folder), "PATH": path})
+
+
+def _next_attempt(failed: Build, name: str, error: UvError) -> Build:
+    if error.lacks_pkg_resources and OLD_SETUPTOOLS not in failed.constraints:
+        progress.say(f"{name} needs pkg_resources, so it is built with {OLD_SETUPTOOLS}")
+        return replace(failed, constraints=[*failed.constraints, OLD_SETUPTOOLS])
+    if failed.is_isolated and error.wants_environment:
+        progress.say(f"{name}'s build needs the environment's packages, so it is built beside them")
+        return replace(failed, is_isolated=False)
+    hint = "Add what its build asks for to the manifest, or pin a release that has a wheel."
+    if failed.is_isolated:
+        hint += f" To let the build see the environment, add:\nenvkit:\n  no-build-isolation: [{name}]"
+    raise EnvkitError(f"{name} cannot be built", "\n".join(error.why.splitlines()[-_LOG_LINES:]), hint)
+
+
+def _build_requirements(source: Path) -> list[Requirement]:
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        pyproject = tomllib.loads((source / "pyproject.toml").read_text("utf-8-sig"))
+        return list(map(Requirement, pyproject["build-system"]["requires"]))
+    return [Requirement("setuptools>=64"), Requirement("wheel")]  # 64 was the first to build editables
+
+
+def _is_met(tool: Requirement, present: dict[str, str]) -> bool:
+    name = canonicalize_name(tool.name)
+    # An extension must compile against the torch and numpy that it will run with, whichever it asks for.
+    return name in present and (name in (*FAMILY, "numpy") or tool.specifier.contains(present[name], True))
