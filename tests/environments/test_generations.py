@@ -97,7 +97,7 @@ def test_clean_shows_sizes_first_and_spares_what_any_project_needs(working):
     assert working.running_version() == 1
 
 
-def test_a_project_that_moved_is_noticed_and_mended(working):
+def test_a_project_that_moved_is_noticed_and_rebuilt(working):
     working.upgrade()
     moved = Envkit(working.folder.rename(working.folder.with_name("renommé here")), working.cache)
     assert "has moved" in moved("run", "demo", code=1).err

@@ -1,0 +1,64 @@
+"""A proof counts only for the lock, checks, device and host that it covered."""
+
+import json
+import shutil
+
+import pytest
+
+PASSING, FAILING = "print('fine')\n", "raise SystemExit('the check failed')\n"
+UP_TO_DATE = "linux-cpu is up to date in .envkit/linux-cpu\n"
+
+
+def status(project):
+    return project("status", "--json").json["targets"][0]
+
+
+def add_check(project, text):
+    project.write(text, "check.py")
+    project.write((project.folder / "environment.yml").read_text() + "  verify: check.py\n")
+
+
+def test_a_check_that_is_added_or_edited_runs(working):
+    prefix = working.link.resolve()
+    assert working("create").out == UP_TO_DATE
+    add_check(working, FAILING)
+    assert status(working)["proof_applies"] is False
+    for _ in range(2):
+        assert "the check failed" in working("create", code=1).text
+
+    working.write(PASSING, "check.py")
+    assert "check.py" in working("create").out
+    assert working("create").out == UP_TO_DATE
+    assert status(working)["proof_applies"] is True
+
+    working.write(FAILING, "check.py")
+    assert "the check failed" in working("create", code=1).text
+    assert working.link.resolve() == prefix
+
+
+@pytest.mark.parametrize("origin", ["another host", "a release that kept only the report"])
+def test_a_proof_from_elsewhere_is_shown_and_made_again_without_reinstalling(working, origin):
+    proofs = working.link / "conda-meta" / "envkit" / "proofs"
+    if origin == "another host":
+        (path,) = proofs.iterdir()
+        record = json.loads(path.read_text())
+        record["key"]["host"] += "-other"
+        path.write_text(json.dumps(record))
+    else:
+        shutil.rmtree(proofs)
+    before = status(working)
+    assert (before["proof"]["outcome"], before["proof_applies"]) == ("no-torch", False)
+    assert "not for this host" in working("status").out
+    again = working("create", "--json").json
+    assert (again["installed"], again["report"]["outcome"]) == (False, "no-torch")
+    assert working("create", "--json").json["report"] is None
+
+
+def test_rollback_says_whether_a_proof_covers_what_it_restores(working):
+    working.upgrade()
+    assert working("rollback", "--json").json["proved"] is True
+    add_check(working, PASSING)
+    assert "No proof covers it" in working("rollback").err
+    working.write("dependencies: [unclosed")
+    assert working("rollback", "--json").json["proved"] is False
+    assert working.running_version() == 1
