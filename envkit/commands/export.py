@@ -63,7 +63,7 @@ def _with_full_urls(session: Session, lock: Lock, managers: list[str]) -> Lock:
     def located(package: Package) -> Package:
         if package.manager not in managers or not package.is_download:
             return package
-        return replace(package, url=redact(session.mirrors.served(full_url(package))))
+        return replace(package, url=redact(session.mirrors.served(full_url(session, package))))
 
     packages = tuple(parallel.each(located, sorted(lock.packages, key=lambda package: package.name)))
     for variable in (mirrors.CONDA, mirrors.PYPI, mirrors.TORCH):
