@@ -36,8 +36,10 @@ def training_failure(transcript: Transcript, runtime: Runtime, plan: Plan, has_d
             "This machine has no such device, so nothing was measured.",
             "Run this on the machine with the GPU, or measure this one's CPU with `--device cpu`.",
         )
-    text: str = transcript.last("exception").get("text", "")
-    if "UnreadableImage: " in text:
+    raised = transcript.last("exception")
+    text: str = raised.get("text", "")
+    if raised.get("type") == "UnreadableImage":
+        # From a worker, torch puts that process's traceback before the message.
         image = text.rpartition("UnreadableImage: ")[2].strip()
         return InputError("an image cannot be read", image, "Replace it, or move it out of the folder.")
     if plan.num_workers and _NO_SHARED_MEMORY.search(text):

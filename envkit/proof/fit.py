@@ -19,7 +19,7 @@ from envkit.targets.needs import Needs
 NOT_ON_MPS = r"The operator '([^']+)' is not currently implemented for the MPS device"
 
 
-def counted(name: str, problems: list[str], otherwise: str) -> Check:
+def _counted(name: str, problems: list[str], otherwise: str) -> Check:
     return Check(name, "failed" if problems else "passed", "; ".join(problems) or otherwise, len(problems), 0)
 
 
@@ -27,7 +27,7 @@ def lock_check(evidence: Evidence) -> Check:
     lock = evidence.runtime.lock
     if not lock:
         return Check("lock", "skipped", "envkit did not install this environment")
-    return counted("lock", drift(evidence), f"as locked: {', '.join(lock.family())}")
+    return _counted("lock", drift(evidence), f"as locked: {', '.join(lock.family())}")
 
 
 def drift(evidence: Evidence, count_outside: bool = True) -> list[str]:
@@ -73,7 +73,7 @@ def family_check(evidence: Evidence) -> Check:
     if not evidence.torch or len(members) == 1:
         return Check("family", "skipped", "torch has no companions here" if evidence.torch else "no torch")
     listed = ", ".join(f"{found.name} {found.version}" for found in members)
-    return counted("family", list(misfits(evidence).values()), f"{listed} fit each other")
+    return _counted("family", list(misfits(evidence).values()), f"{listed} fit each other")
 
 
 def misfits(evidence: Evidence) -> dict[str, str]:
@@ -120,10 +120,10 @@ def build_check(evidence: Evidence) -> Check | None:
         return None
     if not gpu_architectures(evidence) and not evidence.host.driver:
         return Check("device.build", "skipped", "no GPU architecture or driver is known")
-    problems = [f"the {evidence.variant} build {each}" for each in gpu_shortfalls(evidence).values()]
+    problems = [f"the {evidence.variant} build {each}" for each in build_shortfalls(evidence).values()]
     driver = [f"driver {evidence.host.driver}"] if evidence.host.driver else []
     hardware = " and ".join([*gpu_architectures(evidence), *driver])
-    return counted("device.build", problems, f"the {evidence.variant} build covers {hardware}")
+    return _counted("device.build", problems, f"the {evidence.variant} build covers {hardware}")
 
 
 def gpu_architectures(evidence: Evidence) -> list[str]:
@@ -133,7 +133,7 @@ def gpu_architectures(evidence: Evidence) -> list[str]:
     return sorted({gpu.architecture for gpu in gpus if gpu.architecture})
 
 
-def gpu_shortfalls(evidence: Evidence) -> dict[str, str]:
+def build_shortfalls(evidence: Evidence) -> dict[str, str]:
     """By part: driver or kernels. What torch told of itself and the device overrides the data and probes."""
     variant, host, device = evidence.variant, evidence.host, evidence.device
     accelerator = facts.accelerator_of(variant)
@@ -162,7 +162,7 @@ def fallback_check(evidence: Evidence, forbidden: bool) -> Check | None:
     operators = list(dict.fromkeys(evidence.fallbacks))
     detail = f"{', '.join(operators)} ran on the CPU (torch names only the first in each process)"
     if refused := evidence.said(NOT_ON_MPS):
-        return counted("mps.fallback", [f"{refused[1]} would have to run on the CPU"], "")
+        return _counted("mps.fallback", [f"{refused[1]} would have to run on the CPU"], "")
     if forbidden or not operators:
-        return counted("mps.fallback", [detail] if operators else [], "no operator fell back to the CPU")
+        return _counted("mps.fallback", [detail] if operators else [], "no operator fell back to the CPU")
     return Check("mps.fallback", "passed", detail, len(operators))

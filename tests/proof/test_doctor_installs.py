@@ -181,3 +181,9 @@ def test_markdown_holds_no_credentials_or_user_name(envkit, sketch, tmp_path):
         assert private not in out
     assert "ImportError: ~/x.py asked https://mirror.example/w with ${HF_TOKEN} ```\n````" in out
     assert "| /scratch/USER/lib\\|\\<b\\> |" in out
+
+
+def test_a_python_too_old_for_the_checks(envkit, sketch):
+    sketch.write("old.pth", "import sys; sys.version_info = (3, 6, 15)\n")
+    findings = envkit("doctor", "--python", sketch.python, "--json", code=1).json["findings"]
+    assert [finding["id"] for finding in findings] == ["old-python"]

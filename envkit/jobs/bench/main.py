@@ -27,6 +27,6 @@ def main(request: dict[str, Any], channel: Channel) -> None:
         channel.emit("refusal", **refusal.fields)
     except Exception as error:
         traceback.print_exc()
-        channel.emit("exception", text=f"{type(error).__name__}: {error}")
+        channel.emit("exception", type=type(error).__name__, text=f"{type(error).__name__}: {error}")
     else:
         channel.emit("end")

@@ -71,8 +71,7 @@ def old_driver(evidence: Evidence) -> Iterator[Finding]:
 def no_kernels(evidence: Evidence) -> Iterator[Finding]:
     accelerator = facts.accelerator_of(evidence.variant)
     said = evidence.said(r"no kernel image is available|invalid device function|hipErrorNoBinaryForGpu")
-    reason = _reason(evidence, "kernels", said)
-    if not reason:
+    if not (reason := _reason(evidence, "kernels", said)):
         return
     gpus = evidence.host.gpus_for(accelerator)
     fix = fixes.fitting_build(evidence, gpus[0]) if gpus else fixes.upgrade(evidence)
@@ -166,7 +165,7 @@ def gpu_unusable(evidence: Evidence) -> Iterator[Finding]:
 
 def _reason(evidence: Evidence, part: str, said: re.Match[str] | None) -> str | None:
     """The shortfall that the data shows, or else torch's own complaint."""
-    if shortfall := fit.gpu_shortfalls(evidence).get(part):
+    if shortfall := fit.build_shortfalls(evidence).get(part):
         return f"The {evidence.variant} build {shortfall}."
     return f"torch says: {said[0]}." if said else None
 
