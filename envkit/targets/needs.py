@@ -47,15 +47,6 @@ def gpu_shortfalls(needs: Needs, variant: str, driver: str | None, gpus: tuple[s
     return _too_old("NVIDIA driver", floor, driver) + no_kernels
 
 
-def host_gpu_shortfalls(needs: Needs, variant: str, accelerator: str, host: Host) -> list[str]:
-    """One usable GPU is enough: workstations often keep an old card for the display."""
-    per_gpu = [
-        gpu_shortfalls(needs, variant, host.driver, (gpu.architecture,) if gpu.architecture else ())
-        for gpu in host.gpus_for(accelerator)
-    ]
-    return min(per_gpu, key=len, default=[])
-
-
 def _too_old(what: str, needed: str | None, present: str | None) -> list[str]:
     if needed and present and numbers(present) < numbers(needed):
         return [f"needs {what} {needed} or later, not {present}"]

@@ -23,7 +23,7 @@ class Device:
         self._backend: Any = getattr(torch, self.kind, None)
         self._mps_peak = 0
         if self.kind in ("cuda", "xpu"):
-            self._backend.set_device(self.torch)
+            getattr(torch, self.kind).set_device(self.torch)
 
     def name(self) -> str | None:
         """None where torch does not know it."""
