@@ -4,6 +4,7 @@ released.json holds those of the first release. Add a later release's to it, and
 """
 
 import click
+from support.torch_index import LINUX, TorchIndex
 from support.wheels import Wheel
 
 
@@ -63,6 +64,17 @@ def environment_fields(project):
     project.ask_for_next()
     found |= _fields(project, ["status"], ["create"], ["verify"], ["verify", "--all"], ["pack"], ["rollback"])
     return found | _fields(project, ["clean", "--all", "--keep-days", 0, "--dry-run"])
+
+
+def bisect_fields(project):
+    project.write("dependencies: [python=3.12, {pip: [torch]}]\n")
+    check = "import torch; assert '20261220' in torch.__version__"
+    with TorchIndex() as nightlies:
+        for day in ("2026-12-20", "2026-12-21"):
+            nightlies.add_nightly(day, platforms=[LINUX], pythons=["3.12"])
+        project.environ |= nightlies.environ
+        days = ("--good", "2026-12-20", "--bad", "2026-12-21")
+        return _fields(project, ["bisect", "-t", "linux-cpu-nightly", *days, "--", "python", "-c", check])
 
 
 def training_fields(envkit, python):

@@ -32,5 +32,10 @@ def test_fields_about_environments(tmp_path, shared_dir):
         assert missing("environments", surface.environment_fields(project)) == []
 
 
+def test_fields_about_a_bisection(tmp_path, shared_dir):
+    with SmallProject(tmp_path / "small", shared_dir) as project:
+        assert missing("bisect", surface.bisect_fields(project)) == []
+
+
 def test_fields_about_training(envkit, torch_python):
     assert missing("training", surface.training_fields(envkit, torch_python)) == []
