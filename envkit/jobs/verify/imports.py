@@ -25,5 +25,4 @@ def import_torch(job: Job) -> None:
     os.environ["NVIDIA_TF32_OVERRIDE"] = "0"
     import torch
 
-    job.tell(imported=True)
     job.passed("torch.import", str(torch.__version__))

@@ -63,9 +63,9 @@ def _train(job: Job, seed: int) -> None:
     got = {"train_loss": trainer.train().training_loss, "eval_loss": trainer.evaluate()["eval_loss"]}
 
     parameters = list(model.parameters())
-    astray = sum(not device.is_on(parameter, job.device) for parameter in parameters)
+    misplaced = sum(not device.is_on(parameter, job.device) for parameter in parameters)
     placed = f"parameters are on {job.device}; Trainer chose {arguments.device}"
-    job.counted("trainer.device", astray, len(parameters), placed)
+    job.counted("trainer.device", misplaced, len(parameters), placed)
     if job.kind == "xpu":
         detail = f"n_gpu is {arguments.n_gpu}; above 1 Trainer uses DataParallel, which XPU lacks"
         job.measured("trainer.n_gpu", "count", abs(arguments.n_gpu - 1), detail)
