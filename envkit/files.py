@@ -29,11 +29,22 @@ def naming(error: OSError, path: Path) -> OSError:
 
 
 @contextmanager
-def staged(path: Path, content: str | bytes) -> Iterator[None]:
-    """Write the content beside `path` now, and put it in place when the block ends well."""
+def replacing(path: Path) -> Iterator[Path]:
+    """A name to write under, beside `path`, which replaces it when the block ends well."""
     path.parent.mkdir(parents=True, exist_ok=True)
     temporary = sibling_temp(path)
     try:
+        yield temporary
+        temporary.replace(path)
+    finally:
+        with suppress(OSError):
+            temporary.unlink()
+
+
+@contextmanager
+def staged(path: Path, content: str | bytes) -> Iterator[None]:
+    """Write the content to the disk now, and put it in place when the block ends well."""
+    with replacing(path) as temporary:
         try:
             with temporary.open("wb") as file:
                 file.write(content.encode() if isinstance(content, str) else content)
@@ -42,10 +53,6 @@ def staged(path: Path, content: str | bytes) -> Iterator[None]:
         except OSError as error:
             raise naming(error, path) from error
         yield
-        temporary.replace(path)
-    finally:
-        if temporary.exists():
-            temporary.unlink()
 
 
 @contextmanager

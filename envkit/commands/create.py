@@ -15,6 +15,7 @@ from envkit.files import filling, is_occupied
 from envkit.lock.foreign import read_any_lock
 from envkit.lock.model import Lock, Options
 from envkit.lock.nightly import delisting_warning
+from envkit.lock.writer import write_lock
 from envkit.net.session import Session
 from envkit.targets import host
 from envkit.targets.target import Target, canonical_name
@@ -46,6 +47,9 @@ class GivenLock:
         return self.lock.target
 
 
+LockSource = FromManifest | GivenLock
+
+
 @dataclass(frozen=True)
 class InstallOptions:
     verify: bool = True
@@ -68,14 +72,14 @@ class Display(NamedTuple):
 class Outcome:
     lock: Lock
     prefix: Path
-    installed: bool
-    """False when it was there already."""
     exit_code: int = 0
     report: "Report | None" = None
+    installed: bool = False
+    """False when it was there already."""
 
 
 def create(
-    project: Project, session: Session, source: FromManifest | GivenLock, how: InstallOptions, show: Display
+    project: Project, session: Session, source: LockSource, how: InstallOptions, show: Display
 ) -> Outcome:
     is_foreign = source.target.platform != host.host_platform()
     ready = _ready_lock(project, source)
@@ -87,25 +91,26 @@ def create(
     with nullcontext() if only_reads_project else project.exclusive():
         # Read again, since another envkit may have locked while this one waited.
         lock, is_new = _lock_to_install(project, session, source, show)
+        unsaved = lock if is_new else None
         if is_foreign:
-            raise _for_another_machine(project, source, lock, is_new)
+            raise _for_another_machine(project, source, unsaved)
         target_choice.check_machine(lock, host.probe(), with_gpu=how.verify)
 
         if how.prefix:
-            prefix = _unoccupied(how.prefix)
-            with project.saving(lock if is_new else None), filling(prefix):
+            prefix = _unoccupied(how.prefix.resolve())
+            with project.saving(unsaved), filling(prefix):
                 return _install_and_prove(project, session, lock, prefix, how, show)
 
         project.home.prepare(lock.target.name)
         if not how.repair and (generation := up_to_date.generation_for(project, lock)):
             outcome = _prove_if_due(project, generation, how, show)
-            project.switch(generation, lock if is_new else None)
+            project.switch(generation, unsaved)
             return outcome
 
         _warn_of_what_is_left(project, lock.target.name)
         with project.home.new_entry(lock.target.name) as entry:
             outcome = _install_and_prove(project, session, lock, entry.resolve(), how, show)
-            project.switch(Generation.finish(entry, lock, project.root), lock if is_new else None)
+            project.switch(Generation.finish(entry, lock, project.root), unsaved)
         return outcome
 
 
@@ -132,7 +137,7 @@ def given_lock(lock: Lock, path: Path, name: str | None, save_if_absent: bool = 
     return GivenLock(lock, save_if_absent)
 
 
-def _ready_lock(project: Project, source: FromManifest | GivenLock) -> Lock | None:
+def _ready_lock(project: Project, source: LockSource) -> Lock | None:
     """None when it has to be solved."""
     if isinstance(source, GivenLock):
         return source.lock
@@ -149,11 +154,11 @@ def _if_up_to_date(project: Project, lock: Lock, how: InstallOptions) -> Outcome
     if warning := delisting_warning(lock):
         progress.warn(warning)
     project.home.choose(lock.target.name)
-    return Outcome(lock, generation.prefix, False, exit_code)
+    return Outcome(lock, generation.prefix, exit_code)
 
 
 def _lock_to_install(
-    project: Project, session: Session, source: FromManifest | GivenLock, show: Display
+    project: Project, session: Session, source: LockSource, show: Display
 ) -> tuple[Lock, bool]:
     """The lock, and whether the project has yet to save it."""
     name = source.target.name
@@ -170,20 +175,17 @@ def _lock_to_install(
     return lock, True
 
 
-def _for_another_machine(
-    project: Project, source: FromManifest | GivenLock, lock: Lock, is_new: bool
-) -> EnvkitError:
-    """A lock that was just solved is saved, so that it can be taken there."""
-    if isinstance(source, GivenLock):
-        return target_choice.wrong_platform(lock.target, "run the same command.")
-    with project.saving(lock if is_new else None):
-        path = project.lock_path(lock.target.name).relative_to(project.root).as_posix()
-        next_step = f"with this project and its {path}, run `envkit create --target {lock.target.name}`."
-        return target_choice.wrong_platform(lock.target, next_step)
+def _for_another_machine(project: Project, source: LockSource, unsaved: Lock | None) -> EnvkitError:
+    name, next_step = source.target.name, "run the same command."
+    if isinstance(source, FromManifest):
+        if unsaved:
+            write_lock(project.lock_path(name), unsaved)  # so that it can be taken there
+        path = project.lock_path(name).relative_to(project.root).as_posix()
+        next_step = f"with this project and its {path}, run `envkit create --target {name}`."
+    return target_choice.wrong_platform(source.target, next_step)
 
 
 def _unoccupied(prefix: Path) -> Path:
-    prefix = prefix.resolve()
     if is_occupied(prefix):
         why = "--prefix never writes over anything."
         raise InputError(f"{prefix} is not an empty folder", why, "Name a new folder, or empty this one.")
@@ -208,7 +210,7 @@ def _install_and_prove(
         session, lock, prefix, project.root, built=how.built, thorough=how.repair, filler=how.filler
     )
     if not how.verify:
-        return Outcome(lock, prefix, True)
+        return Outcome(lock, prefix, installed=True)
     report = _prove(project, lock, prefix, show)
     if report.exit_code not in (0, EXIT_NOT_PROVED):
         why = report.summary
@@ -217,17 +219,17 @@ def _install_and_prove(
         hint = "Fix the cause above. To look inside, run `envkit create --no-verify --prefix DIR`."
         raise EnvkitError(f"the new {lock.target.name} failed its proof, so it was discarded", why, hint)
     installation.keep_bytecode()
-    return Outcome(lock, prefix, True, report.exit_code, report)
+    return Outcome(lock, prefix, report.exit_code, report, installed=True)
 
 
 def _prove_if_due(project: Project, generation: Generation, how: InstallOptions, show: Display) -> Outcome:
     lock, name = generation.lock, generation.target
     if (exit_code := up_to_date.exit_code_without_proving(project, generation, how.verify)) is not None:
-        return Outcome(lock, generation.prefix, False, exit_code)
+        return Outcome(lock, generation.prefix, exit_code)
     report = _prove(project, lock, generation.prefix, show)
     if report.exit_code not in (0, EXIT_NOT_PROVED):
         raise EnvkitError(f"{name} failed its proof", report.summary, f"Run `envkit doctor --target {name}`.")
-    return Outcome(lock, generation.prefix, False, report.exit_code, report)
+    return Outcome(lock, generation.prefix, report.exit_code, report)
 
 
 def _prove(project: Project, lock: Lock, prefix: Path, show: Display) -> "Report":

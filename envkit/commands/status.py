@@ -1,22 +1,24 @@
 """How each target stands: its lock against the manifest, and its environment against the lock."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Literal
 
 from envkit.proof.history import LastProof, last_proof
 from envkit.targets.target import built_in, canonical_name
 from envkit.workspace import drift, locks, up_to_date
 from envkit.workspace.project import Project
 
+Environment = Literal["absent", "current", "behind", "moved"]
+
 
 @dataclass(frozen=True)
 class Status:
     target: str
-    lock: str
-    """fresh, stale, missing, damaged, or external: given to `create`, and not the manifest's."""
+    lock: Literal["fresh", "stale", "missing", "damaged", "external"]
+    """An external lock was given to `create`, and is not the manifest's."""
     reasons: tuple[str, ...]
-    environment: str
-    """absent, current, behind (its lock has changed since) or moved."""
+    environment: Environment = "absent"
     prefix: Path | None = None
     torch: str | None = None
     proof: LastProof | None = None
@@ -26,11 +28,8 @@ class Status:
 
     @property
     def is_sound(self) -> bool:
-        return (
-            self.lock not in ("stale", "damaged")
-            and self.environment in ("absent", "current")
-            and not self.drifts
-        )
+        is_in_step = self.environment in ("absent", "current") and not self.drifts
+        return is_in_step and self.lock not in ("stale", "damaged")
 
 
 def statuses(project: Project, names: tuple[str, ...], deep: bool) -> list[Status]:
@@ -43,17 +42,23 @@ def _status(project: Project, name: str, deep: bool) -> Status:
     generation = project.home.current(name)
     is_known = project.path.exists() and (name in project.declared or built_in(name))
     state = locks.check(project, project.target(name)) if is_known or not generation else None
-    lock, reasons, locked = (state.status, state.reasons, state.lock) if state else ("external", (), None)
+    locked = state.lock if state else None
     shown = generation.lock if generation else locked
-    torch = shown.torch.version if shown and shown.torch else None
+    status = Status(
+        name,
+        state.status if state else "external",
+        state.reasons if state else (),
+        torch=shown.torch.version if shown and shown.torch else None,
+    )
     if not generation:
-        return Status(name, lock, reasons, "absent", torch=torch)
-    if generation.has_moved(project.root):
-        environment = "moved"
-    else:
-        environment = "behind" if locked and not locked.same(generation.lock) else "current"
-    prefix = generation.prefix
-    drifts = drift.package_drift(prefix) + (drift.file_drift(prefix) if deep else [])
-    covering = up_to_date.proof_of(generation, project.manifest.verify_scripts)
-    proof = covering or last_proof(generation.state_dir, generation.digest)
-    return Status(name, lock, reasons, environment, prefix, torch, proof, bool(covering), tuple(drifts))
+        return status
+    environment: Environment = "behind" if locked and not locked.same(generation.lock) else "current"
+    prefix, covering = generation.prefix, up_to_date.proof_of(generation, project.manifest.verify_scripts)
+    return replace(
+        status,
+        environment="moved" if generation.has_moved(project.root) else environment,
+        prefix=prefix,
+        proof=covering or last_proof(generation.state_dir, generation.digest),
+        proof_applies=bool(covering),
+        drifts=tuple(drift.package_drift(prefix) + (drift.file_drift(prefix) if deep else [])),
+    )

@@ -5,7 +5,7 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
-from envkit.files import sibling_temp
+from envkit.files import replacing
 from envkit.install.cache_check import cached_packages, records_of
 from envkit.install.contents import Contents
 from envkit.lock.model import Lock
@@ -48,6 +48,5 @@ def _link_all(source: Path, destination: Path, names: list[str]) -> None:
             try:
                 os.link(source / name, destination / name)
             except OSError:
-                temporary = sibling_temp(destination / name)
-                shutil.copy2(source / name, temporary)
-                temporary.replace(destination / name)
+                with replacing(destination / name) as temporary:
+                    shutil.copy2(source / name, temporary)

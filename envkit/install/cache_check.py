@@ -9,7 +9,7 @@ import time
 from collections.abc import Collection
 from pathlib import Path
 
-from envkit.files import read_versioned_json, sibling_temp
+from envkit.files import read_versioned_json, replacing
 from envkit.install.contents import Contents, departures
 from envkit.lock.model import Lock, Package
 
@@ -50,16 +50,9 @@ def check(
         accepted = set(stamp["unlike"] if stamp else ())
         if not stamp and (package in refreshed or not thorough):
             accepted = unlike
-        if unlike <= accepted:
-            _write_stamp(paths[package], started, accepted)
-        else:
+        if not unlike <= accepted:
             corrupt.append(package)
-    return corrupt, sorted(path for paths in found.values() for path in paths)
-
-
-def _write_stamp(path: Path, when: float, unlike: set[str]) -> None:
-    """Not `write_json`, which waits for the disk: every install writes one for each package."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    temporary = sibling_temp(path)
-    temporary.write_text(json.dumps({"format": FORMAT, "time": when, "unlike": sorted(unlike)}))
-    temporary.replace(path)
+            continue
+        with replacing(paths[package]) as temporary:  # `write_json` would wait for the disk for each package
+            temporary.write_text(json.dumps({"format": FORMAT, "time": started, "unlike": sorted(accepted)}))
+    return corrupt, sorted(path for changed in found.values() for path in changed)

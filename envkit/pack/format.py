@@ -13,7 +13,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from envkit import __version__, progress
-from envkit.files import naming, sha256_of, sibling_temp
+from envkit.files import naming, replacing, sha256_of
 from envkit.lock.model import Package
 
 FORMAT = 1
@@ -43,27 +43,27 @@ def write_pack(path: Path, described: Mapping[str, object], entries: Mapping[str
     files = {name: _measure(content) for name, content in entries.items()}
     index = {"format": FORMAT, "envkit": __version__, **described, "files": files}
     everything = {INDEX: (json.dumps(index, indent=2) + "\n").encode(), **entries}
-    path.parent.mkdir(parents=True, exist_ok=True)
-    temporary = sibling_temp(path)
     total = sum(map(_size, everything.values()))
-    try:
-        with temporary.open("wb") as file, progress.task(f"Writing {path.name}", total, "bytes") as advance:
-            with tarfile.TarFile(fileobj=file, mode="w", encoding="utf-8", copybufsize=CHUNK) as archive:
-                for name, content in everything.items():
-                    header = tarfile.TarInfo(name)
-                    header.size = _size(content)
-                    with io.BytesIO(content) if isinstance(content, bytes) else content.open("rb") as source:
-                        archive.addfile(header, source)
-                    advance(header.size)
-            file.flush()
-            os.fsync(file.fileno())
-        temporary.replace(path)
-    except OSError as error:
-        if error.filename in (None, str(temporary)):
-            raise naming(error, path) from error
-        raise
-    finally:
-        temporary.unlink(missing_ok=True)
+    with replacing(path) as temporary, progress.task(f"Writing {path.name}", total, "bytes") as advance:
+        try:
+            _write_tar(temporary, everything, advance)
+        except OSError as error:
+            if error.filename in (None, str(temporary)):
+                raise naming(error, path) from error
+            raise
+
+
+def _write_tar(path: Path, entries: Mapping[str, bytes | Path], advance: progress.Advance) -> None:
+    with path.open("wb") as file:
+        with tarfile.TarFile(fileobj=file, mode="w", encoding="utf-8", copybufsize=CHUNK) as archive:
+            for name, content in entries.items():
+                header = tarfile.TarInfo(name)
+                header.size = _size(content)
+                with io.BytesIO(content) if isinstance(content, bytes) else content.open("rb") as source:
+                    archive.addfile(header, source)
+                advance(header.size)
+        file.flush()
+        os.fsync(file.fileno())
 
 
 def _size(content: bytes | Path) -> int:

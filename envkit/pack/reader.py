@@ -1,4 +1,4 @@
-"""Check a pack and admit its packages to the store. No entry's name is ever extracted to as it stands."""
+"""Check a pack and admit its packages to the store. No entry is extracted under its own path."""
 
 import hashlib
 import json
@@ -165,7 +165,7 @@ class _Reader:
         partial = store.partial_path(sha256)
         with exclusively(partial.with_suffix(".lock")):
             if path := store.cached(sha256, filename):
-                self._copy(entry, len)  # a pack that works only beside this cache should not pass
+                self._copy(entry, len)  # checked all the same, so that a warm cache hides no damage
                 return path
             try:
                 with partial.open("wb") as file:

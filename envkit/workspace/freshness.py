@@ -42,7 +42,7 @@ class Freshness:
         self._record = record
 
     def _key(self) -> str:
-        # Another envkit may judge the same bytes otherwise.
+        # Another release of envkit may judge the same bytes differently.
         judge = f"{envkit.__version__} {Path(envkit.__file__).stat().st_mtime_ns}"
         return f"{judge} {_digest(content_of(self._project.path))}"
 
@@ -67,15 +67,12 @@ class Freshness:
     def note(self, fresh: Mapping[str, bytes]) -> None:
         """`fresh` holds the content of locks that fit the manifest."""
         manifest = self._project.manifest
-        # What depends on other files, on today's date or on a warning being shown is judged every time.
+        # Not remembered: manifests that warn or read other files, and nightlies, whose warning goes by date.
         if manifest.warnings or not manifest.stands_alone or self._record["key"] != self._key():
             return
         locks = {name: _digest(content) for name, content in fresh.items() if not _NIGHTLY.search(content)}
-        record = self._record | {
-            "declared": [*self._project.declared],
-            "scripts": list(map(str, manifest.verify_scripts)),
-            "locks": self._record["locks"] | locks,
-        }
+        facts = {"declared": [*self._project.declared], "scripts": list(map(str, manifest.verify_scripts))}
+        record = self._record | facts | {"locks": self._record["locks"] | locks}
         if record != self._record:
             with suppress(OSError):
                 write_json(self._path, record)

@@ -1,4 +1,4 @@
-"""`.envkit/`: a link for each target, the generations behind them, and which came before."""
+"""`.envkit/`: a link for each target, the generations behind them, and the order in which they served."""
 
 import os
 import time
@@ -94,9 +94,10 @@ class Home:
     def discard(self, entry: Path) -> None:
         """The record goes first, so that what an interruption leaves is taken for unfinished."""
         generation = Generation.at(entry)
-        # A copy of a project shares the original's generations under ENVKIT_ENVS_DIR.
-        owner = generation and generation.project / entry.relative_to(self.root)
-        if not (is_link(entry) and owner and owner != entry and owner.exists()):
+        # A copy of a project links to the original's generations under ENVKIT_ENVS_DIR, and must leave them.
+        original = generation.project / entry.relative_to(self.root) if generation else entry
+        is_borrowed = is_link(entry) and original != entry and original.exists()
+        if not is_borrowed:
             if generation:
                 remove_tree(generation.state_dir)
             remove_tree(entry.resolve())
@@ -117,7 +118,7 @@ class Home:
 
     def _check_link(self, target: str) -> None:
         link = self.link(target)
-        if link.parent != self.folder or target.startswith("."):  # the name may come from a stranger's lock
+        if link.parent != self.folder or target.startswith("."):  # --lockfile can give any name
             raise InputError(f"'{target}' cannot name a target", hint="Lock the project again.")
         if link.exists() and not is_link(link):
             why = "envkit keeps a link there, and will not delete what stands in its place."

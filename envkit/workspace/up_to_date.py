@@ -64,7 +64,7 @@ def exit_code_without_proving(project: Project, generation: Generation, verify: 
     if proof and proof.is_final:
         return 0
     if proof and proof.outcome == "device-absent":
-        from envkit.targets.host import probe
+        from envkit.targets.host import probe  # slow to import, and only a login node gets here
 
         if not probe().gpus_for(generation.lock.target.accelerator):
             return EXIT_NOT_PROVED
