@@ -125,12 +125,14 @@ class Home:
             raise EnvkitError(f"{link} is not a link", why, "Move it away, and try again.")
 
     def switch(self, generation: Generation) -> None:
-        history = self._history()
-        if leaving := self.current(generation.target):
+        history, leaving = self._history(), self.current(generation.target)
+        if leaving and leaving.entry != generation.entry:
             history["retired"][leaving.name] = time.time()
         present = {entry.name for entry in self.entries()}
         history["retired"] = {name: when for name, when in history["retired"].items() if name in present}
-        write_json(self._history_file, history | {"last": generation.target})
+        history["last"] = generation.target
+        if history != self._history():
+            write_json(self._history_file, history)
         set_link(self.link(generation.target), generation.entry.relative_to(self.folder))
 
     def choose(self, target: str) -> None:
