@@ -3,11 +3,15 @@
 from collections.abc import Iterable
 from typing import Self
 
+from envkit.notes import Note
+
 EXIT_NOT_PROVED = 4
 
 
 class EnvkitError(Exception):
     exit_code = 1
+    notes: tuple[Note, ...] = ()
+    """Decisions that bear on it, which are shown after `why`."""
 
     def __init__(self, what: str, why: str = "", hint: str = "") -> None:
         super().__init__(what)
@@ -15,13 +19,20 @@ class EnvkitError(Exception):
         self.why = why
         self.hint = hint
 
-    def reworded(self, what: str | None = None, why: str | None = None, hint: str | None = None) -> Self:
+    def reworded(
+        self,
+        what: str | None = None,
+        why: str | None = None,
+        hint: str | None = None,
+        notes: Iterable[Note] = (),
+    ) -> Self:
         """A new error of the same kind, with the parts that are given in place of this one's."""
         other = type(self).__new__(type(self), *self.args)
         vars(other).update(vars(self))
         other.what = self.what if what is None else what
         other.why = self.why if why is None else why
         other.hint = self.hint if hint is None else hint
+        other.notes = (*self.notes, *notes)
         return other
 
 
@@ -42,6 +53,15 @@ class NoSolutionError(EnvkitError):
 
     is_final = False
     """Whether looser pins could not help."""
+
+    def __init__(
+        self, what: str, why: str = "", hint: str = "", *, packages: Iterable[str] = (), origin: str = ""
+    ) -> None:
+        super().__init__(what, why, hint)
+        self.packages = tuple(packages)
+        """The names that it is about, the likeliest first."""
+        self.origin = origin
+        """The manifest's line at fault, where that is known."""
 
 
 class UnavailableSourceError(NoSolutionError):
@@ -64,13 +84,6 @@ class UnreachableError(NetworkError):
 
 class NotFoundError(NetworkError):
     """The server says that it has no such file."""
-
-
-class LinkError(EnvkitError):
-    """Packages did not get from the cache into a prefix."""
-
-    def __init__(self, what: str, why: str) -> None:
-        super().__init__(what, why, disk_hint(why))
 
 
 def is_disk_full(cause: str) -> bool:

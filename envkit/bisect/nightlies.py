@@ -3,34 +3,33 @@
 from dataclasses import replace
 from datetime import date
 
+from envkit.backends.indexes import Indexes
 from envkit.errors import InputError, NoSolutionError
-from envkit.legacy import credentials
 from envkit.lock.model import Lock, Options
+from envkit.lock.nightly import day_of
 from envkit.lock.staleness import stale_reasons
 from envkit.manifest import names
 from envkit.manifest.model import CondaSpec
 from envkit.manifest.request import Request
-from envkit.resolve.intent import read_intent
+from envkit.net.session import Session
 from envkit.resolve.pins import Pins
-from envkit.resolve.resolver import resolve
-from envkit.resolve.solver import Registries
-from envkit.resolve.torch_builds import Catalogue, nightly_day
-from envkit.resolve.torch_options import torch_options
+from envkit.resolve.reading.first_question import first_question
+from envkit.resolve.resolver import Resolver
+from envkit.resolve.torch.candidates import candidates
+from envkit.resolve.torch.catalogue import Catalogue
 from envkit.targets.facts import FAMILY
 
 _FARTHEST_STAND_IN = 7
 
 
 class Nightlies:
-    def __init__(self, request: Request, lock: Lock | None, good: str, bad: str) -> None:
+    def __init__(self, session: Session, request: Request, lock: Lock | None, good: str, bad: str) -> None:
         """`lock` is the project's, whose pins are the ones to hold."""
         self._options = Options(relax=bool(lock and lock.options.relax))
         self._request, self._previous = _unpinned(request, lock), lock
-        self._registries = Registries()
+        self._resolver = Resolver(session)
         self.is_held = False
         """Whether there is a whole set of pins yet."""
-        for url in request.urls():
-            credentials.register(url)
         self.days = self._days_of_one_variant(good, bad)
         if lock and not stale_reasons(lock, request):
             self.hold(lock)
@@ -44,7 +43,7 @@ class Nightlies:
     def lock(self, day: str) -> Lock:
         """Raises NoSolutionError for a day with no coherent set."""
         pins = Pins(self._previous, frozenset(FAMILY))
-        return resolve(self._request, self._registries, pins, replace(self._options, nightly=day))
+        return self._resolver.lock(self._request, replace(self._options, nightly=day), pins)
 
     def stand_ins(self, day: str, *, later_first: bool) -> list[str]:
         """The day, then those near it. The side away from the other end comes first: it loses nothing."""
@@ -63,14 +62,15 @@ class Nightlies:
 
     def _days_of_one_variant(self, good: str, bad: str) -> list[str]:
         """A change of CUDA version half-way would be taken for a change in torch."""
-        intent = read_intent(self._request, self._options, False)
-        if not intent.family:
+        question = first_question(self._request, self._options, False)
+        if not question.family:
             raise InputError(
                 "the manifest does not take torch from an index", hint="Add torch to it by name."
             )
         days: dict[str, set[str]] = {}
-        for build in torch_options(intent, Catalogue(intent, self._registries.pages, self._previous)).ranked:
-            days.setdefault(build.variant, set()).add(str(nightly_day(build.version)))
+        indexes = Indexes(self._resolver.session, question.pip_options, self._request.root)
+        for build in candidates(question, Catalogue(question, indexes, self._previous), Pins()).ranked:
+            days.setdefault(build.variant, set()).add(str(day_of(build.version)))
         locked = self._previous.torch.variant if self._previous and self._previous.torch else None
 
         def merit(variant: str) -> tuple[bool, bool, bool]:
@@ -78,16 +78,16 @@ class Nightlies:
             return first <= good and bad <= last, first < bad and good < last, variant == locked
 
         variant = max(days, key=merit)
-        if intent.target.accelerator in ("cuda", "rocm"):
-            self._request = replace(self._request, target=replace(intent.target, variant=variant))
+        if question.target.accelerator in ("cuda", "rocm"):
+            self._request = replace(self._request, target=replace(question.target, variant=variant))
         return sorted(days[variant])
 
 
 def _unpinned(request: Request, lock: Lock | None) -> Request:
     """The request with whatever ties the torch family to one day or release taken out."""
     target = request.target
-    intent = read_intent(request, lock.options if lock else Options(), target.source == "conda-forge")
-    if intent.channel != "nightly":
+    question = first_question(request, lock.options if lock else Options(), target.source == "conda-forge")
+    if question.channel != "nightly":
         raise InputError(
             f"{target.name} does not take nightlies",
             hint=f"Pass --target {target.base.removesuffix('-rc')}-nightly, or one that is based on it.",
@@ -96,5 +96,5 @@ def _unpinned(request: Request, lock: Lock | None) -> Request:
     conda = (
         replace(spec, version="") if names.pypi_name(spec.name) in FAMILY else spec for spec in request.conda
     )
-    target = replace(target, channel="nightly", nightly=None, variant=intent.want.variant)
+    target = replace(target, channel="nightly", nightly=None, variant=question.torch_filter.variant)
     return replace(request, target=target, pip=tuple(pip), conda=tuple(conda))

@@ -39,7 +39,7 @@ def bisect(
     check_platform(target, "run the same command.")
     machine = host.probe()
     request, lock = project.request(target), project.lock(target.name)
-    nightlies = Nightlies(request, lock, good, bad)
+    nightlies = Nightlies(session, request, lock, good, bad)
     if not (trial.command or trial.device or has_device(target, machine) or machine.unknown):
         raise device_absent(target.device)
     question = [target.to_json(), request.summary(), lock and lock.digest, good, bad, trial.fingerprint()]

@@ -38,6 +38,10 @@ INTERRUPTED = 130
 
 
 def explain(error: Exception) -> EnvkitError:
+    if isinstance(error, EnvkitError) and error.notes:
+        from envkit.cli.render.notes import worded
+
+        return error.reworded(why="\n".join([error.why, *(f"{worded(n)}." for n in error.notes)]))
     if isinstance(error, EnvkitError):
         return error
     if isinstance(error, OSError):

@@ -21,10 +21,6 @@ VERBOSE, OFFLINE = "verbose", "offline"
 def _remember(context: click.Context, parameter: click.Parameter, value: bool) -> None:
     if value and parameter.name:
         context.meta[parameter.name] = True
-        if parameter.name == OFFLINE:
-            from envkit import legacy
-
-            legacy.state.offline = True
 
 
 def is_given(flag: str) -> bool:
@@ -33,13 +29,9 @@ def is_given(flag: str) -> bool:
 
 
 def session(project: "Project | None", offline: bool = False) -> "Session":
-    from envkit import legacy
     from envkit.backends.defaults import open_session
 
-    urls = project.manifest.urls() if project else ()
-    opened = open_session(offline or legacy.state.offline, urls)
-    legacy.state.session = opened
-    return opened
+    return open_session(offline or is_given(OFFLINE), project.manifest.urls() if project else ())
 
 
 def common(command: F) -> F:

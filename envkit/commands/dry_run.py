@@ -4,11 +4,13 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
+from envkit.lock.foreign import read_any_lock
 from envkit.lock.model import Lock, Options
+from envkit.resolve.torch.preview import preview
 from envkit.targets import host
 from envkit.targets.miniforge import installer_for
-from envkit.workspace import target_choice as fitness
-from envkit.workspace.locks import Locker, Wishes
+from envkit.workspace import target_choice
+from envkit.workspace.locks import is_current
 from envkit.workspace.project import MANIFEST_NAMES, Project
 
 
@@ -23,7 +25,7 @@ class Plan:
 
 def plan_for(project: Project, given: str | None, options: Options) -> Plan:
     if not project.path.exists():
-        name, text = fitness.starter(project, given)
+        name, text = target_choice.starter(project, given)
         with tempfile.TemporaryDirectory(prefix="envkit-") as folder:
             starter = Path(folder, MANIFEST_NAMES[0])
             starter.write_text(text, "utf-8")
@@ -35,23 +37,23 @@ def plan_for(project: Project, given: str | None, options: Options) -> Plan:
             f"bundled data, for the starter {project.path.name} that `create` would write",
             reason,
         )
-    if target := fitness.remembered_target(project, given):
-        reason = "named" if fitness.is_named(given) else "the one last installed here"
+    if target := target_choice.remembered_target(project, given):
+        reason = "named" if target_choice.is_named(given) else "the one last installed here"
     else:
-        target, reason = fitness.best_target(project, host.probe())
+        target, reason = target_choice.best_target(project, host.probe())
     old = project.lock(target.name)
-    if old and Locker(project).is_current(target, old, Wishes(options)):
+    if old and is_current(project, target, old, options):
         return Plan(old, True, project.lock_path(target.name).relative_to(project.root).as_posix(), reason)
-    torch, needs, notes = fitness.expected_torch(project, target, options)
+    expected = preview(project.request(target), options)
     variables = target.variables | project.request(target).variables
     lock = Lock(
         target,
         (),
-        torch=torch,
-        needs=needs,
+        torch=expected.torch,
+        needs=expected.needs,
         miniforge=installer_for(target),
         variables=variables,
-        notes=notes,
+        notes=expected.notes,
     )
     basis = (
         f"bundled data, since the lock is {'stale' if old else 'not written yet'}; the indexes may have newer"
@@ -60,6 +62,4 @@ def plan_for(project: Project, given: str | None, options: Options) -> Plan:
 
 
 def plan_of_lockfile(path: Path) -> Plan:
-    from envkit.lock.foreign import read_any_lock
-
     return Plan(read_any_lock(path, host.host_platform()), True, str(path), "the lock's own")

@@ -1,82 +1,81 @@
-"""`envkit lock` over several targets: check them, or solve them at once and write what changed."""
+"""`envkit lock`: solve several targets at once, and write the locks that changed."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from typing import Literal
 
+from envkit import parallel, progress
 from envkit.errors import EnvkitError, InputError, did_you_mean
-from envkit.lock.model import Lock
-from envkit.lock.reader import DamagedLockError, ForeignLockError
-from envkit.lock.staleness import stale_reasons
+from envkit.lock.model import Lock, Options
+from envkit.lock.reader import DamagedLockError
+from envkit.lock.writer import render, write_lock
+from envkit.manifest.names import pypi_name
+from envkit.net.session import Session
+from envkit.resolve.loop import Step
+from envkit.resolve.pins import Pins
+from envkit.resolve.resolver import Resolver
 from envkit.targets.target import Target
-from envkit.workspace.locks import Locker, Wishes
+from envkit.workspace import locks
 from envkit.workspace.project import Project
+
+EVERYTHING = "*"
 
 
 @dataclass(frozen=True)
 class Outcome:
     target: Target
-    status: str
-    """From a check: fresh, stale, missing or damaged. From locking: written, unchanged or failed."""
+    status: Literal["written", "unchanged", "failed", "damaged"]
+    """Damaged only until it is solved."""
     old: Lock | None = None
     new: Lock | None = None
-    reasons: tuple[str, ...] = ()
     error: Exception | None = None
+    record: list[Step] = field(default_factory=list)
 
 
-def chosen_targets(project: Project, names: Sequence[str]) -> list[Target]:
-    if targets := project.targets(names):
-        return targets
-    raise InputError(
-        "no target is declared or locked",
-        hint="Name one with --target, or declare some under `envkit: targets:`. `envkit targets` lists them.",
-    )
-
-
-def check(project: Project, target: Target) -> Outcome:
-    request = project.request(target)
-    try:
-        lock = project.lock(target.name)
-    except (DamagedLockError, ForeignLockError) as error:
-        return Outcome(target, "damaged", reasons=(error.what, *error.why.splitlines()), error=error)
-    if lock is None:
-        return Outcome(target, "missing")
-    reasons = tuple(stale_reasons(lock, request))
-    return Outcome(target, "stale" if reasons else "fresh", lock, lock, reasons)
-
-
-def relock(project: Project, targets: Sequence[Target], wishes: Wishes, repair: bool) -> Iterator[Outcome]:
+def lock_targets(
+    project: Project,
+    session: Session,
+    targets: Sequence[Target],
+    given: Options,
+    update: frozenset[str] = frozenset(),
+    repair: bool = False,
+) -> Iterator[Outcome]:
     """One outcome for each target, in order. A target that fails keeps its lock and stops no other."""
-    from envkit import parallel, progress
-
-    locker = Locker(project)
     starts = [_start(project, target, repair) for target in targets]
-    plans = dict(zip(targets, _plans(starts, wishes), strict=True))
-    pending = [
-        start
-        for start in starts
-        if start.status == "damaged"
-        or (start.status != "failed" and not locker.is_current(start.target, start.old, plans[start.target]))
-    ]
-    if not pending:
+    moving = _updates(starts, update - {EVERYTHING})
+
+    def is_pending(start: Outcome) -> bool:
+        if start.status != "unchanged" or not start.old:
+            return start.status != "failed"
+        is_moving = EVERYTHING in update or moving & _spellings_in(start.old)
+        return bool(is_moving) or not locks.is_current(project, start.target, start.old, given)
+
+    def solve(start: Outcome) -> Lock:
+        options = locks.options_after(start.old, start.target, given)
+        if EVERYTHING in update:  # lets go of the stored dates
+            options = replace(given, relax=options.relax)
+        pins = Pins(start.old, moving, EVERYTHING in update)
+        return resolver.lock(project.request(start.target), options, pins, record=start.record)
+
+    if not (pending := list(filter(is_pending, starts))):
         yield from starts
         return
-    locker.prepare(start.target for start in pending)
-    futures = parallel.start(lambda s: locker.solve(s.target, s.old, plans[s.target]), pending)
-    with progress.task(f"Locking {', '.join(start.target.name for start in pending)}"):
+    resolver = Resolver(session, [project.request(start.target) for start in pending])
+    futures = dict(zip((start.target for start in pending), parallel.start(solve, pending), strict=True))
+    with progress.task(f"Locking {', '.join(target.name for target in futures)}"):
         for start in starts:
-            if start not in pending:
-                yield start
-                continue
             try:
-                yield _saved(project, start, futures[pending.index(start)].result())
+                yield (
+                    _saved(project, start, futures[start.target].result())
+                    if start.target in futures
+                    else start
+                )
             except (EnvkitError, OSError) as error:
                 yield replace(start, status="failed", new=None, error=error)
 
 
 def _start(project: Project, target: Target, repair: bool) -> Outcome:
-    """The lock whose pins are to be kept."""
-    from envkit import progress
-
+    """With the lock whose pins are to be kept."""
     try:
         lock = project.lock(target.name)
     except InputError as error:
@@ -89,31 +88,27 @@ def _start(project: Project, target: Target, repair: bool) -> Outcome:
     return Outcome(target, "unchanged", lock, lock)
 
 
-def _plans(starts: Sequence[Outcome], wishes: Wishes) -> list[Wishes]:
-    """For each target, the wishes with only those updates that its lock holds."""
-    if not wishes.update:
-        return [wishes] * len(starts)
-    from envkit.manifest.names import pypi_name
+def _spellings(name: str) -> set[str]:
+    return {name.lower(), pypi_name(name)} - {""}
 
-    def spellings(name: str) -> set[str]:
-        return {name.lower(), pypi_name(name)} - {""}
 
-    held = [
-        {s for p in start.old.packages for s in spellings(p.name)} if start.old else set() for start in starts
-    ]
-    known = set().union(*held)
-    for name in sorted(wishes.update):
-        if all(held) and not spellings(name) & known:
+def _spellings_in(lock: Lock | None) -> set[str]:
+    return {spelling for package in lock.packages for spelling in _spellings(package.name)} if lock else set()
+
+
+def _updates(starts: Sequence[Outcome], names: frozenset[str]) -> frozenset[str]:
+    """The names as conda and as pip spell them."""
+    known = set().union(*(_spellings_in(start.old) for start in starts)) if names else set()
+    for name in sorted(names):
+        if all(start.old for start in starts) and not _spellings(name) & known:
             hint = did_you_mean(name, known) + "To add a package, list it in environment.yml."
             raise InputError(f"no lock holds a package called '{name}'", hint=hint)
-    asked = frozenset().union(*map(spellings, wishes.update))
-    return [replace(wishes, update=asked & names) for names in held]
+    return frozenset().union(*map(_spellings, names))
 
 
 def _saved(project: Project, start: Outcome, lock: Lock) -> Outcome:
-    from envkit.lock.writer import render, write_lock
-
-    if start.status != "damaged" and start.old and render(start.old) == render(lock):
+    # Written anew, so that other line endings alone are no change.
+    if start.status != "damaged" and start.old and render(replace(start.old)) == render(lock):
         return start
     write_lock(project.lock_path(start.target.name), lock)
     return replace(start, status="written", new=lock)

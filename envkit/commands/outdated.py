@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from envkit import parallel, progress
 from envkit.errors import EnvkitError
 from envkit.lock.nightly import day_of
+from envkit.net.session import Session
 from envkit.resolve.newest import Newer, Survey, admits
-from envkit.resolve.solver import Registries
+from envkit.resolve.resolver import Resolver
 from envkit.targets.facts import FAMILY
 from envkit.targets.target import Target
 from envkit.workspace.project import Project
@@ -29,12 +30,12 @@ class Report:
     error: EnvkitError | None = None
 
 
-def reports(project: Project, names: Sequence[str]) -> list[Report]:
+def reports(project: Project, session: Session, names: Sequence[str]) -> list[Report]:
     """With no names, of every locked target."""
     targets = [t for t in project.targets(names) if names or project.lock_path(t.name).exists()]
     if not targets:
         raise EnvkitError("nothing is locked", hint="Run `envkit lock`.")
-    registries = Registries()
+    resolver = Resolver(session)
 
     def report(target: Target) -> Report:
         try:
@@ -42,7 +43,7 @@ def reports(project: Project, names: Sequence[str]) -> list[Report]:
                 raise EnvkitError(
                     f"{target.name} is not locked", hint=f"Run `envkit lock --target {target.name}`."
                 )
-            survey = Survey(project.request(target), lock, registries)
+            survey = Survey(project.request(target), lock, resolver)
             newer, version = tuple(survey.newer()), survey.awaited_release()
         except EnvkitError as error:
             return Report(target.name, error=error)
@@ -72,9 +73,8 @@ def _release(project: Project, target: Target, version: str) -> Release:
     elif target.name == target.base:
         name, update = stable, "--update torch"
     else:
-        edits.append(
-            f"{project.path.name}: give {name} `base: {stable}`{' and no `nightly:`' * bool(target.nightly)}"
-        )
+        edit = f"{project.path.name}: give {name} `base: {stable}`"
+        edits.append(f"{edit} and no `nightly:`" if target.nightly else edit)
         update = "--update torch"
     return Release(
         version, tuple(edits), f"envkit lock --target {name} {update} && envkit create --target {name}"

@@ -6,12 +6,12 @@ from envkit.errors import EnvkitError
 from envkit.lock.model import Options, Torch
 from envkit.manifest.model import PipRequirement
 from envkit.manifest.request import request_for
-from envkit.resolve.intent import read_intent
-from envkit.resolve.preview import preview
+from envkit.resolve.torch.preview import preview
+from envkit.targets.fit import shortfalls
 from envkit.targets.host import Host
 from envkit.targets.needs import Needs
 from envkit.targets.target import BUILT_IN, Target
-from envkit.workspace import target_choice as fitness
+from envkit.workspace import target_choice
 from envkit.workspace.project import Project
 
 _DEVICES = {"cuda": "NVIDIA GPU", "rocm": "AMD GPU", "xpu": "Intel GPU", "mps": "Apple GPU"}
@@ -37,12 +37,12 @@ def listing(project: Project, host: Host) -> list[Listed]:
 def _listed(project: Project, target: Target, host: Host) -> Listed:
     try:
         torch, needed = _expected(project, target)
-        found = fitness.shortfalls(target, torch, needed, host, with_gpu=True)
+        found = [str(each) for each in shortfalls(needed, torch.variant if torch else "cpu", host)]
     except EnvkitError as error:
         torch, found = None, [error.what]
     if target.platform != host.platform:
         found = ["another platform"]
-    elif not fitness.has_device(target, host):
+    elif not target_choice.has_device(target, host):
         found = [f"no {_DEVICES[target.accelerator]}"]
     is_locked = project.lock_path(target.name).exists()
     return Listed(target, target.name in project.declared, is_locked, torch, " and ".join(found) or None)
@@ -54,5 +54,5 @@ def _expected(project: Project, target: Target) -> tuple[Torch | None, Needs]:
     request = request_for(project.manifest, target)
     if not project.path.exists():
         request = replace(request, pip=(PipRequirement("torch"),))
-    intent = read_intent(request, Options(), target.source == "conda-forge")
-    return preview(intent) if intent.family else (None, Needs())
+    expected = preview(request, Options())
+    return expected.torch, expected.needs

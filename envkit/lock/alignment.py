@@ -3,8 +3,10 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from packaging.specifiers import SpecifierSet
+
 from envkit.lock.model import Lock
-from envkit.targets import facts
+from envkit.targets import choice, facts
 
 
 @dataclass(frozen=True)
@@ -35,14 +37,10 @@ def _release(lock: Lock) -> str:
 
 def _suits(lock: Lock, release: str) -> bool:
     """Judged from the bundled data, which knows nothing against a release that it has not heard of."""
-    from packaging.specifiers import SpecifierSet
-
-    from envkit.targets import choice
-
     if _release(lock) == release or not facts.release(release):
         return True
     target = lock.target
     sources = ("pytorch",) if target.source == "conda-forge" else choice.sources_for(target, "stable")
     builds = [build for source in sources for build in choice.known_builds(target, source)]
-    want = choice.Want(SpecifierSet(f"=={facts.series(release)}.*"), variant=target.variant)
-    return bool(choice.rank(builds, target, want))
+    wanted = choice.TorchFilter(SpecifierSet(f"=={facts.series(release)}.*"), variant=target.variant)
+    return bool(choice.rank(builds, target, wanted))

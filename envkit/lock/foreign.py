@@ -9,6 +9,7 @@ from packaging.utils import canonicalize_name
 from envkit.errors import InputError, UnfitMachineError
 from envkit.lock.model import Lock, Package, Torch
 from envkit.lock.reader import ForeignLockError, load_document, read_lock, read_package
+from envkit.notes import Note
 from envkit.targets import facts
 from envkit.targets.needs import needs_of_build
 from envkit.targets.target import Target, built_in, name_for
@@ -49,7 +50,7 @@ def read_any_lock(path: Path, platform: str) -> Lock:
     return replace(
         lock,
         target=target,
-        torch=Torch(torch.version, variant, source, None, f"locked in {path.name}"),
+        torch=Torch(torch.version, variant, source, None, Note("locked-in", path.name)),
         needs=needs_of_build(target, torch.version, variant, None),
         variables=target.variables,
     )

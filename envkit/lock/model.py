@@ -9,10 +9,12 @@ from typing import Any
 from urllib.parse import unquote
 
 from envkit.manifest.model import LOCAL
+from envkit.notes import Note
 from envkit.targets.miniforge import Installer
 from envkit.targets.needs import Needs
 from envkit.targets.target import Target
 
+FORMAT = 2
 PORTABLE_CONDA = "envkit-conda://"
 PORTABLE_PYPI = "envkit-pypi://"
 
@@ -68,8 +70,9 @@ class Torch:
     """pytorch, pypi or conda-forge."""
     index: str | None
     """The PyTorch index, when that is the source."""
-    reason: str
-    held_back: str | None = None
+    reason: Note
+    """Why it comes from there."""
+    held_back: Note | None = None
 
     @property
     def channel(self) -> str:
@@ -99,11 +102,12 @@ class Lock:
     needs: Needs = field(default_factory=Needs)
     miniforge: Installer | None = None
     variables: dict[str, str] = field(default_factory=dict)
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
     """Every way in which the lock departs from the manifest's words."""
     no_build_isolation: tuple[str, ...] = ()
     build_index: str | None = None
     """The manifest's --index-url, from which builds take their own requirements."""
+    format: int = field(default=FORMAT, compare=False)
     stored: bytes | None = field(default=None, init=False, compare=False, repr=False)
     """The file that it was read from. `replace` drops it, so only an unchanged lock keeps its bytes."""
 

@@ -9,9 +9,9 @@ LISTED_DAYS = 60
 WARN_FROM_DAY = 45
 
 
-def day_of(version: str) -> date | None:
+def day_of(version: object) -> date | None:
     """2.17.0.dev20261220+cpu -> 2026-12-20"""
-    match = re.search(r"\.dev(\d{8})\b", version)
+    match = re.search(r"\.dev(\d{8})\b", str(version))
     try:
         return date.fromisoformat(match[1]) if match else None
     except ValueError:

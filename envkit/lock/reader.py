@@ -8,27 +8,31 @@ from typing import Any
 import yaml
 
 from envkit.errors import InputError
-from envkit.lock.model import Lock, Options, Package, Torch
+from envkit.lock import format_1
+from envkit.lock.model import FORMAT, Lock, Options, Package, Torch
 from envkit.manifest.document import LOADER, MAX_DEPTH, yaml_error
+from envkit.notes import Note
 from envkit.targets.miniforge import Installer
 from envkit.targets.needs import Needs
 from envkit.targets.target import MACHINES, Target
 
-NEWEST_FORMAT = 1
 REPAIR_HINT = (
     "Restore it from git, or run `envkit lock --repair`, which keeps the installed environment's pins."
 )
-# Of each JSON value in custom_metadata. `...` stands for every other key.
+# Of each JSON value in custom_metadata. `...` stands for every other key, and a tuple for a choice.
+_NOTE = {"data": dict, ...: str}
 _SHAPES = {
     "target": {"gpu": [str], ...: str},
     "asked": {...: [str]},
     "options": {"relax": bool, ...: str},
-    "torch": {"index": str | None, "held_back": str | None, ...: str},
+    "torch": {"index": str | None, "reason": _NOTE, "held_back": (_NOTE, None), ...: str},
     "needs": {"gpus": [str], ...: str},
     "miniforge": {"sha256": str | None, ...: str},
     "variables": {...: str},
-    "notes": [str],
-    "local": [{...: str}],
+    "notes": [_NOTE],
+    "no_build_isolation": [str],
+    "build_index": str | None,
+    "local": [{"dependencies": {...: str}, ...: str}],
     "editable": [str],
 }
 
@@ -133,10 +137,10 @@ def parse_lock(raw: bytes, name: str) -> Lock:
         if "envkit_format" not in custom and "package" in document:
             hint = f"Install it with `envkit create --lockfile {name}`, or move it away."
             raise ForeignLockError(f"{name} was not written by envkit", hint=hint)
-        if int(custom["envkit_format"]) > NEWEST_FORMAT:
+        if int(custom["envkit_format"]) > FORMAT:
             raise NewerLockError(
                 f"{name} was written by a newer envkit",
-                f"It has format {custom['envkit_format']}; this envkit reads up to {NEWEST_FORMAT}.",
+                f"It has format {custom['envkit_format']}; this envkit reads up to {FORMAT}.",
                 "Upgrade envkit.",
             )
         lock = _lock(document, custom)
@@ -156,6 +160,8 @@ def parse_lock(raw: bytes, name: str) -> Lock:
 
 
 def _has_shape(value: Any, shape: Any) -> bool:
+    if isinstance(shape, tuple):
+        return value is None or _has_shape(value, shape[0])
     if isinstance(shape, list):
         return isinstance(value, list) and all(_has_shape(item, shape[0]) for item in value)
     if isinstance(shape, dict):
@@ -166,32 +172,36 @@ def _has_shape(value: Any, shape: Any) -> bool:
 
 
 def _lock(document: dict[str, Any], custom: dict[str, str]) -> Lock:
-    def ours(key: str, default: Any = None) -> Any:
-        if f"envkit_{key}" not in custom:
-            return default
-        if not _has_shape(value := json.loads(custom[f"envkit_{key}"]), _SHAPES[key]):
+    ours = {key: json.loads(custom[f"envkit_{key}"]) for key in _SHAPES if f"envkit_{key}" in custom}
+    if int(custom["envkit_format"]) == 1:
+        ours = format_1.upgraded(ours)
+    for key, value in ours.items():
+        if not _has_shape(value, _SHAPES[key]):
             raise ValueError(f"envkit_{key} is not as envkit writes it")
-        return value
-
-    editable = ours("editable", [])
-    local = [{**entry, "manager": "pip", "hash": entry} for entry in ours("local", [])]
-    needs, torch, miniforge = ours("needs", {}), ours("torch"), ours("miniforge")
-    target = Target.from_json(ours("target"))
+    target, needs = Target.from_json(ours["target"]), ours.get("needs", {})
     if document["metadata"]["platforms"] != [target.platform] or target.platform not in MACHINES.values():
         raise ValueError("its platform is not its target's")
+    local = [{**entry, "manager": "pip", "hash": entry} for entry in ours.get("local", [])]
     return Lock(
         target=target,
         packages=tuple(
-            read_package(entry, entry["manager"] == "pip" and entry["name"] in editable)
+            read_package(entry, entry["manager"] == "pip" and entry["name"] in ours.get("editable", ()))
             for entry in document["package"] + local
         ),
         channels=tuple(channel["url"] for channel in document["metadata"]["channels"]),
-        asked=ours("asked", {}),
-        options=Options(**ours("options", {})),
-        torch=torch and Torch(**torch),
+        asked=ours.get("asked", {}),
+        options=Options(**ours.get("options", {})),
+        torch=_torch(ours["torch"]) if "torch" in ours else None,
         needs=Needs(**{**needs, "gpus": tuple(needs.get("gpus", ()))}),
-        miniforge=miniforge and Installer(**miniforge),
-        variables=ours("variables", {}),
-        notes=tuple(ours("notes", ())),
-        no_build_isolation=tuple(s.split()[1] for s in ours("asked", {}).get("settings", ()) if " " in s),
+        miniforge=Installer(**ours["miniforge"]) if "miniforge" in ours else None,
+        variables=ours.get("variables", {}),
+        notes=tuple(Note(**note) for note in ours.get("notes", ())),
+        no_build_isolation=tuple(ours.get("no_build_isolation", ())),
+        build_index=ours.get("build_index"),
+        format=int(custom["envkit_format"]),
     )
+
+
+def _torch(values: dict[str, Any]) -> Torch:
+    held_back = values.get("held_back") and Note(**values["held_back"])
+    return Torch(**{**values, "reason": Note(**values["reason"]), "held_back": held_back})

@@ -8,10 +8,9 @@ from typing import Any
 import yaml
 
 from envkit.files import write_atomically
-from envkit.lock.model import Lock, Package
+from envkit.lock.model import FORMAT, Lock, Package, Torch
 from envkit.secrets import variables_in
 
-FORMAT = 1
 _DUMPER = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
 
 
@@ -60,17 +59,18 @@ def dump_yaml(value: object) -> str:
 def render(lock: Lock) -> str:
     if lock.stored is not None:
         return lock.stored.decode()
-    local = [package for package in lock.packages if package.is_local]
     ours = {
         "target": lock.target.to_json(),
         "asked": lock.asked,
         "options": {name: value for name, value in asdict(lock.options).items() if value},
-        "torch": lock.torch and asdict(lock.torch),
+        "torch": lock.torch and _torch_json(lock.torch),
         "needs": {name: value for name, value in asdict(lock.needs).items() if value},
         "miniforge": lock.miniforge and asdict(lock.miniforge),
         "variables": lock.variables,
-        "notes": lock.notes,
-        "local": [{"name": p.name, "version": p.version, "url": p.url, "sha256": p.sha256} for p in local],
+        "notes": [note.to_json() for note in lock.notes],
+        "no_build_isolation": lock.no_build_isolation,
+        "build_index": lock.build_index,
+        "local": [_local_json(package) for package in lock.packages if package.is_local],
         "editable": sorted(package.name for package in lock.packages if package.editable),
     }
     # conda-lock takes only strings here, so each value is JSON.
@@ -79,6 +79,16 @@ def render(lock: Lock) -> str:
     return header + dump_yaml(
         document([lock], {"envkit_format": str(FORMAT), "envkit_digest": lock.digest, **metadata})
     )
+
+
+def _local_json(package: Package) -> dict[str, Any]:
+    fields = {key: getattr(package, key) for key in ("name", "version", "url", "sha256")}
+    return fields | {"dependencies": dict(package.depends)}
+
+
+def _torch_json(torch: Torch) -> dict[str, Any]:
+    held_back = torch.held_back and torch.held_back.to_json()
+    return vars(torch) | {"reason": torch.reason.to_json(), "held_back": held_back}
 
 
 def write_lock(path: Path, lock: Lock) -> None:

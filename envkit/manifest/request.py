@@ -32,16 +32,6 @@ class Request:
     def option(self, name: str) -> list[Setting]:
         return [option for option in self.pip_options if option.name == name]
 
-    def urls(self) -> list[str]:
-        """Every URL that the user wrote, with any credentials that it holds."""
-        texts = [
-            *(channel.name for channel in self.channels),
-            *(spec.channel for spec in self.conda),
-            *(requirement.url for requirement in self.pip),
-            *(option.value for option in self.pip_options),
-        ]
-        return [text for text in texts if "://" in text or text.startswith("$")]
-
     def summary(self) -> dict[str, Any]:
         """Stored in the lock, and compared to tell whether it is stale. Empty parts are left out."""
 

@@ -4,21 +4,15 @@ import base64
 import hashlib
 import importlib.metadata
 import io
-import os
-import sys
-import tempfile
-import tomllib
 import zipfile
 from pathlib import Path
-from urllib.parse import unquote
 
 import envkit
 from envkit import parallel
-from envkit.backends.uv import process as uv
-from envkit.errors import EnvkitError
+from envkit.backends.uv.solve import wheels_for
+from envkit.errors import EnvkitError, NoSolutionError
 from envkit.lock.model import Package
 from envkit.net.session import Session
-from envkit.resolve import tags
 from envkit.targets.target import Target
 
 DISTRIBUTION = "envkit-torch"
@@ -54,37 +48,12 @@ def _record_hash(content: bytes) -> str:
 
 
 def needed_wheels(session: Session, target: Target) -> list[Package]:
-    index = session.credentials.with_login(session.mirrors.pypi_index())
-    found = parallel.each(lambda minor: _needed_on(session, target, minor, index), PYTHON_MINORS)
-    return list(dict.fromkeys(package for packages in found for package in packages))
-
-
-def _needed_on(session: Session, target: Target, minor: int, index: str) -> list[Package]:
     requirements = [
         line for line in importlib.metadata.requires(DISTRIBUTION) or [] if "extra ==" not in line
     ]
-    with tempfile.TemporaryDirectory(prefix="envkit-") as folder:
-        Path(folder, "requirements.in").write_text("\n".join(requirements))
-        arguments = [
-            *("pip", "compile", "requirements.in", "--format=pylock.toml", "--only-binary=:all:"),
-            *("--python", sys.executable, f"--python-version=3.{minor}"),
-            f"--python-platform={tags.uv_platform(target)}",
-        ]
-        try:
-            done = uv.run(
-                session,
-                arguments,
-                config={"index-url": index},
-                environ={**os.environ, "MACOSX_DEPLOYMENT_TARGET": target.macos or ""},
-                cwd=Path(folder),
-            )
-        except uv.UvError as error:
-            what = f"envkit's own wheels cannot be had for {target.name} on Python 3.{minor}"
-            raise EnvkitError(what, error.why, "Fix the cause, or leave out --with-envkit.") from None
-    packages = []
-    for entry in tomllib.loads(done.stdout)["packages"]:
-        files = {unquote(file["url"].rpartition("/")[2]): file for file in entry["wheels"]}
-        file = files[tags.best_wheel(files, target, minor) or next(iter(files))]
-        sha256 = file.get("hashes", {}).get("sha256", "")
-        packages.append(Package("pip", entry["name"], entry["version"], file["url"], sha256))
-    return packages
+    try:
+        found = parallel.each(lambda minor: wheels_for(session, requirements, target, minor), PYTHON_MINORS)
+    except NoSolutionError as error:
+        what = f"envkit's own wheels cannot be had for {target.name}"
+        raise EnvkitError(what, error.why, "Fix the cause, or leave out --with-envkit.") from None
+    return list({package.url: package for packages in found for package in packages}.values())

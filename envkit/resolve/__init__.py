@@ -1,1 +1,1 @@
-"""A Manifest and a Target, and perhaps the previous Lock, to a Lock."""
+"""A Request, and perhaps the previous Lock, to a Lock. Start at `loop.py` and `rules/`."""

@@ -1,23 +1,35 @@
-"""From a solver's failure to the lines of the manifest that it is about."""
+"""From a failure to the lines of the manifest that it is about, and the next step."""
 
-import re
+from urllib.parse import unquote
 
-from envkit.errors import EnvkitError, NoSolutionError
+from envkit.backends.rattler.solve import Channels, CondaConflictError, MissingChannelError
+from envkit.backends.uv.failures import WheelConflictError
+from envkit.errors import EnvkitError, NetworkError, NoSolutionError, did_you_mean
 from envkit.manifest import names
 from envkit.manifest.model import CondaSpec, PipRequirement
 from envkit.manifest.request import Request
-from envkit.resolve.channels import MissingChannelError
-from envkit.resolve.exports import is_export, is_foreign
+from envkit.net.mirrors import host_of
+from envkit.resolve.answer import Answer
+from envkit.resolve.relax import nearest
+from envkit.resolve.relax.exports import is_export, is_foreign
+from envkit.resolve.rules.torch import conda_could_stand_in
+from envkit.resolve.torch.candidates import NotBuiltError, other_days
 from envkit.secrets import strip_credentials
+from envkit.targets.target import TORCH_INDEX, Target
 
 Line = CondaSpec | PipRequirement
 _MOST_SHOWN = 6
-_NAME = r"\w+(?:[.-]+\w+)*"
-# Many packages are named by plain words (wheel, build, future), so a name counts only beside a version,
-# in quotes, or after a word that leads to one.
-_MENTION = re.compile(
-    rf"(?P<lead>(?:you require|versions of|is no|Because|and) |`)(?P<led>{_NAME})"
-    rf"|(?P<name>{_NAME})(?= ?[=<>!~*\[{{@]| \d)"
+# Popular in this field, so that a slip of the finger gets a suggestion without listing the whole index.
+_POPULAR = (
+    "transformers",
+    "datasets",
+    "wandb",
+    "tqdm",
+    "tensorboard",
+    "diffusers",
+    "einops",
+    "requests",
+    "pyyaml",
 )
 
 
@@ -25,39 +37,90 @@ def lines_of(request: Request) -> list[Line]:
     return [*request.conda, *request.pip]
 
 
-def blamed(request: Request, error: EnvkitError) -> list[Line]:
+def blamed(request: Request, error: NoSolutionError) -> list[Line]:
     """The lines that the failure names, the likeliest first. Python comes last: most conflicts mention it."""
-    # Before its summary, conda's solver also lists builds that merely are for another Python.
-    text = strip_credentials(error.why).rpartition("The conflict comes from these requested packages")[2]
-    mentions = sorted(_MENTION.finditer(text), key=lambda match: match["lead"] != "you require ")
-    words = list(dict.fromkeys((m["led"] or m["name"]).lower().replace("_", "-") for m in mentions))
-    if "`cp3" in text or "python-abi" in words:
-        words.append("python")
-    found = []
+    places = {name: place for place, name in enumerate(error.packages)} | {"python": len(error.packages)}
+    found: list[tuple[int, Line]] = []
     for line in lines_of(request):
-        spellings = {line.name.replace("_", "-"), names.pypi_name(line.name)}
-        url = line.url if isinstance(line, PipRequirement) else ""
-        if _is_named_in(error, line):
-            found.append((-2, line))
-        elif "://" in url and names.repository(url)[0].removeprefix("git+") in text:
+        spellings = {line.name.replace("_", "-"), names.pypi_name(line.name)} & set(error.packages)
+        if error.origin and line.origin == error.origin:
             found.append((-1, line))
-        elif positions := [words.index(word) for word in spellings if word in words]:
-            found.append((len(words) if line.name == "python" else min(positions), line))
+        elif spellings:
+            found.append((min(map(places.__getitem__, spellings)), line))
     return [line for _, line in sorted(found, key=lambda pair: pair[0])]
 
 
-def _is_named_in(error: EnvkitError, line: Line) -> bool:
-    return bool(line.origin) and error.what.startswith(f"{line.origin}:")
-
-
-def with_lines(error: NoSolutionError, request: Request, relaxed: bool) -> NoSolutionError:
+def explained(answer: Answer, request: Request, channels: Channels) -> EnvkitError:
+    """The answer's failure as the user should read it."""
+    question, error, target = answer.question, answer.failure, request.target
+    assert error
+    if conda_could_stand_in(answer):
+        return error.reworded(
+            hint=f"{error.hint} Or take torch from conda-forge:\n{_source_line(target, 'conda-forge')}"
+        )
+    if not isinstance(error, NoSolutionError) or isinstance(error, NotBuiltError):
+        return error
     if isinstance(error, MissingChannelError):
-        return _with_channel(error, request)
+        origins = [channel.origin for channel in request.channels if channel.name == error.channel]
+        origins += [spec.origin for spec in request.conda if spec.channel == error.channel]
+        return error.reworded(": ".join([*origins[:1], error.what]))
+    lacks_companion = any(
+        name.startswith(("torchvision", "torchaudio")) or "triton" in name for name in error.packages
+    )
+    if question.nightly and answer.torches and lacks_companion:
+        what = f"the nightly of {question.nightly} lacks a companion for {target.name}"
+        return NotBuiltError(what, error.why, other_days(answer.torches.builds, question))
+    error = _with_lines(_with_suggestion(error, answer, channels), request, question.options.relax)
+    error = error.reworded(notes=[cap.note for cap in answer.caps if cap.name in error.packages])
+    if question.conda_torch and not target.source and not answer.pins.previous:
+        host = host_of(answer.indexes.session.mirrors.served(TORCH_INDEX))
+        hint = (
+            f"Or take PyPI's torch, which is larger but runs on the CPU too:\n{_source_line(target, 'pypi')}"
+        )
+        what = f"{host} cannot be reached, and with conda-forge's torch in its place {error.what}"
+        return error.reworded(what, hint=f"{error.hint}\n{hint}")
+    return error
+
+
+def with_its_line(error: NetworkError, request: Request) -> NetworkError:
+    """A server that the manifest names is that line's to answer for: no mirror variable reaches it."""
+    places = [(channel.name, channel.origin) for channel in request.channels]
+    places += [(option.value, option.origin) for option in request.pip_options]
+    places += [(line.url.partition("#")[0], line.origin) for line in request.pip]
+    for url, origin in places:
+        if "://" in url and unquote(strip_credentials(error.url)).startswith(unquote(strip_credentials(url))):
+            return error.reworded(
+                f"{origin}: {error.what}", hint="Check the network and that URL, or remove the line."
+            )
+    return error
+
+
+def _with_suggestion(error: NoSolutionError, answer: Answer, channels: Channels) -> NoSolutionError:
+    """For a name or a version that does not exist."""
+    question, session = answer.question, answer.indexes.session
+    if isinstance(error, CondaConflictError) and error.missing:
+        (name, wanted), place = (
+            error.missing,
+            f"{', '.join(question.channels)} for {question.target.platform}",
+        )
+        if versions := channels.versions(question.target, question.channels, [name]).get(name):
+            near = ", ".join(nearest.around(wanted, versions))
+            return error.reworded(why=f"There is no {name} {wanted} in {place}. Nearest: {near}.")
+        hint = did_you_mean(name, channels.names(question.target, question.channels))
+        return error.reworded(
+            why=f"There is no {name} in {place}.", hint=f"{hint}If PyPI has it, move it under `pip:`."
+        )
+    if isinstance(error, WheelConflictError) and (unknown := error.unknown_name):
+        if not answer.indexes.values("index-url") + answer.indexes.values("no-index"):
+            session.pages.links(f"{session.mirrors.pypi_index()}/{unknown}/")  # raises for a login page
+        known = {*_POPULAR, *names.known("wheels_only"), *names.known("needs_torch")} - {unknown}
+        return error.reworded(hint=did_you_mean(unknown, known).strip())
+    return error
+
+
+def _with_lines(error: NoSolutionError, request: Request, relaxed: bool) -> NoSolutionError:
     lines = blamed(request, error)
-    if lines and not re.match(r".*:\d+: ", error.what):
-        error.what = f"{lines[0].origin}: {error.what}"
-    error.why = error.why + "".join(f"\n{line.origin}: {line}" for line in lines[:_MOST_SHOWN])
-    error.why = error.why.strip()
+    origin = error.origin or (lines[0].origin if lines else "")
     is_pinned = any(line.version if isinstance(line, CondaSpec) else line.specifier for line in lines)
     if relaxed or error.is_final:
         offer = (
@@ -67,17 +130,18 @@ def with_lines(error: NoSolutionError, request: Request, relaxed: bool) -> NoSol
         offer = "This file is a full export from one machine: --relax drops what belongs to that machine."
     elif is_pinned and not any(is_foreign(line, request.target) for line in lines):
         offer = "Change the line, or pass --relax to loosen only the pins that cannot be met."
-    elif any(getattr(line, "url", "") for line in lines[:1]):
+    elif lines and isinstance(lines[0], PipRequirement) and lines[0].url:
         offer = "Otherwise change or remove that line." if error.hint else "Change or remove that line."
     else:
         offer = "If it is only for other platforms, --relax drops it."
         offer = offer if error.hint else f"Change the line. {offer}"
-    error.hint = f"{error.hint} {offer}".strip()
-    return error
+    return error.reworded(
+        f"{origin}: {error.what}" if origin else error.what,
+        "\n".join([error.why, *(f"{line.origin}: {line}" for line in lines[:_MOST_SHOWN])]).strip(),
+        f"{error.hint} {offer}".strip(),
+    )
 
 
-def _with_channel(error: MissingChannelError, request: Request) -> NoSolutionError:
-    origins = [channel.origin for channel in request.channels if channel.name == error.channel]
-    origins += [spec.origin for spec in request.conda if spec.channel == error.channel]
-    error.what = ": ".join([*origins[:1], error.what])
-    return error
+def _source_line(target: Target, source: str) -> str:
+    base = "" if target.base == target.name else f"base: {target.base}, "
+    return f"envkit:\n  targets:\n    {target.name}: {{{base}source: {source}}}"

@@ -8,18 +8,20 @@ from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
 from envkit import parallel
+from envkit.backends.indexes import Indexes, Release
 from envkit.errors import NoSolutionError
-from envkit.legacy import credentials, mirrors
 from envkit.lock.model import Lock, Options, Package
 from envkit.manifest import names
 from envkit.manifest.model import PipRequirement
 from envkit.manifest.request import Request
-from envkit.resolve import tags
-from envkit.resolve.intent import Intent, read_intent
-from envkit.resolve.solver import Registries
-from envkit.resolve.torch_builds import Catalogue, File
-from envkit.resolve.torch_options import torch_options
-from envkit.targets import facts
+from envkit.net.mirrors import is_torch_url
+from envkit.resolve.pins import Pins
+from envkit.resolve.question import Question
+from envkit.resolve.reading.first_question import first_question
+from envkit.resolve.resolver import Resolver
+from envkit.resolve.torch.candidates import candidates
+from envkit.resolve.torch.catalogue import Catalogue
+from envkit.targets import facts, tags
 from envkit.targets.choice import Build
 from envkit.targets.facts import FAMILY
 
@@ -36,17 +38,16 @@ class Newer:
 
 def admits(line: PipRequirement, version: str) -> bool:
     """Whichever variant the line names."""
-    return SpecifierSet(re.sub(r"\+[\w.]+", "", line.specifier)).contains(version, prereleases=True)
+    return SpecifierSet(names.without_local(line.specifier)).contains(version, prereleases=True)
 
 
 class Survey:
-    def __init__(self, request: Request, lock: Lock, registries: Registries) -> None:
-        for url in request.urls():
-            credentials.register(url)
-        self._request, self._lock, self._registries = request, lock, registries
-        self._minor = int(lock.python.split(".")[1])
+    def __init__(self, request: Request, lock: Lock, resolver: Resolver) -> None:
+        self._request, self._lock, self._channels = request, lock, resolver.channels
+        self._minor = tags.minor_of(lock.python)
         from_conda = bool(lock.torch and lock.torch.source == "conda-forge")
-        self._intent = read_intent(request, Options(nightly=lock.options.nightly), from_conda)
+        self._question = first_question(request, Options(nightly=lock.options.nightly), from_conda)
+        self._indexes = Indexes(resolver.session, self._question.pip_options, request.root)
 
     def newer(self) -> list[Newer]:
         conda, wheels = parallel.each(lambda find: find(), [self._conda, self._wheels])
@@ -62,22 +63,24 @@ class Survey:
             return None
         release = Version(Version(torch.version).base_version)
         stable = replace(self._request, target=replace(self._request.target, channel="stable", nightly=None))
-        builds = self._torch_builds(replace(self._intent, request=stable, channel="stable"))
+        builds = self._torch_builds(replace(self._question, request=stable, channel="stable"))
         return next((str(build.version) for build in reversed(builds) if build.version >= release), None)
 
-    def _torch_builds(self, intent: Intent) -> list[Build]:
+    def _torch_builds(self, question: Question) -> list[Build]:
         """Those that the target can run with the lock's Python, whatever is pinned; best first."""
-        want = replace(intent.want, specifier=SpecifierSet(), pythons=frozenset({self._minor}), hint=None)
-        unpinned = replace(intent, want=want, nightly=None, family=())
+        wanted = replace(
+            question.torch_filter, specifier=SpecifierSet(), pythons=frozenset({self._minor}), hint=None
+        )
+        unpinned = replace(question, torch_filter=wanted, nightly=None, family=())
         try:
-            return torch_options(unpinned, Catalogue(unpinned, self._registries.pages, None)).ranked
+            return candidates(unpinned, Catalogue(unpinned, self._indexes, None), Pins()).ranked
         except NoSolutionError:
             return []
 
     def _conda(self) -> dict[Package, str]:
         locked = self._lock.of("conda")
-        listed = self._registries.channels.versions(
-            self._lock.target, self._intent.channels, [package.name for package in locked]
+        listed = self._channels.versions(
+            self._lock.target, self._question.channels, [package.name for package in locked]
         )
         found = {}
         for package in locked:
@@ -90,15 +93,15 @@ class Survey:
 
     def _wheels(self) -> dict[Package, str]:
         has_torch = self._lock.torch and self._lock.torch.source in ("pypi", "pytorch")
-        best = next(iter(self._torch_builds(self._intent)), None) if has_torch else None
-        catalogue = Catalogue(replace(self._intent, nightly=None), self._registries.pages, None)
-        by_url = {line.name for line in self._intent.pip if line.url}
+        best = next(iter(self._torch_builds(self._question)), None) if has_torch else None
+        catalogue = Catalogue(replace(self._question, nightly=None), self._indexes, None)
+        by_url = {line.name for line in self._question.pip if line.url}
 
         def newest(package: Package) -> str | None:
             if package.name == "torch":
                 return best.label(self._lock.target) if best else None
-            if not mirrors.is_torch_url(package.url):
-                return self._newest_of(self._releases(package, catalogue))
+            if not is_torch_url(package.url):
+                return self._newest_of(self._releases(package))
             if best and best.source == "pytorch" and package.name in FAMILY:
                 return self._newest_of(catalogue.files(best.variant, package.name))
             return None  # a triton moves with its torch
@@ -110,27 +113,16 @@ class Survey:
             if version and Version(Version(version).public) > Version(Version(package.version).public)
         }
 
-    def _releases(self, package: Package, catalogue: Catalogue) -> list[File]:
-        """From the index that has the locked version, so that no namesake on another is offered."""
-        extra = [
-            credentials.register(option.value)
-            for option in self._intent.pip_options
-            if option.name == "extra-index-url"
+    def _releases(self, package: Package) -> list[Release]:
+        return [
+            release
+            for release in self._indexes.releases(package.name)
+            if not (release.link.yanked or release.version.is_prerelease)
+            and (release.tags or package.needs_building)
+            and tags.admits_python(release.link.requires_python, self._lock.python)
         ]
-        pages = [f"{url}/{package.name}/" for url in extra if "://" in url]
-        for page in (*pages, catalogue.pypi_page(package.name)):
-            files = self._registries.pages.files(page)
-            if any(file.version == Version(package.version) for file in files):
-                return [
-                    file
-                    for file in files
-                    if not (file.link.yanked or file.version.is_prerelease)
-                    and (file.tags or package.needs_building)
-                    and tags.admits_python(file.link.requires_python, self._lock.python)
-                ]
-        return []
 
-    def _newest_of(self, files: Iterable[File]) -> str | None:
+    def _newest_of(self, files: Iterable[Release]) -> str | None:
         for file in sorted(files, key=lambda file: file.version, reverse=True):
             if not file.tags or tags.best_wheel([file.link.filename], self._lock.target, self._minor):
                 return str(file.version)

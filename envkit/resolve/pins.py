@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 
 from packaging.version import Version
 
+from envkit.backends.rattler.solve import Record
 from envkit.errors import NoSolutionError
 from envkit.lock.model import Lock, Package
 from envkit.manifest import names
 from envkit.manifest.model import PipRequirement
-from envkit.resolve.conda import Record
 from envkit.secrets import strip_credentials
 from envkit.targets import facts
 from envkit.targets.choice import Build
@@ -34,6 +34,10 @@ class Pins:
 
     def kept(self, manager: str) -> list[Package]:
         return [p for p in self._locked(manager) if not self._is_updated(p)]
+
+    @property
+    def python(self) -> str | None:
+        return next((package.version for package in self.kept("conda") if package.name == "python"), None)
 
     def wheel_versions(self) -> dict[str, str]:
         return {package.name: package.version for package in self.kept("pip") if package.is_download}

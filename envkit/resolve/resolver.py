@@ -1,77 +1,81 @@
 """A Request, and perhaps the previous Lock, to a Lock."""
 
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 
-from envkit import progress
-from envkit.errors import InputError, NoSolutionError, UnreachableError
-from envkit.legacy import credentials, http, mirrors
+from envkit import parallel, progress
+from envkit.backends.rattler.solve import Channels
+from envkit.errors import EnvkitError, InputError, NetworkError
 from envkit.lock.model import Lock, Options
 from envkit.manifest.pip_lines import MISSING_FILE
 from envkit.manifest.request import Request
+from envkit.net.mirrors import host_of
+from envkit.net.session import Session
+from envkit.resolve.answer import Answer
 from envkit.resolve.assemble import assemble
-from envkit.resolve.blame import with_lines
-from envkit.resolve.intent import read_intent
+from envkit.resolve.blame import explained, with_its_line
+from envkit.resolve.loop import Step, settle
 from envkit.resolve.pins import Pins
-from envkit.resolve.relax import relaxed
-from envkit.resolve.solver import Registries, Solution, Solver
-from envkit.resolve.torch_options import NotBuiltError
-from envkit.resolve.torch_story import FALLBACK_REASON
-from envkit.targets.target import TORCH_INDEX, Target
+from envkit.resolve.question import SourceFacts
+from envkit.resolve.reading.first_question import first_question
+from envkit.resolve.relax.search import relaxed
+from envkit.resolve.rules import RULES
+from envkit.resolve.solvers import Solvers
+from envkit.resolve.torch.chosen import FELL_BACK
+from envkit.targets.target import TORCH_INDEX
 
 
-def resolve(
-    request: Request, registries: Registries, pins: Pins, options: Options, may_fall_back: bool = False
-) -> Lock:
-    """With `may_fall_back`, a stable CPU target takes conda-forge's torch when its index is unreachable."""
-    for missing in request.option(MISSING_FILE):
-        raise InputError(
-            f"{missing.origin}: there is no {missing.value}",
-            hint="Run envkit in a full checkout, or remove the line.",
-        )
-    for url in request.urls():
-        credentials.register(url)
-    target, previous = request.target, pins.previous
-    fell_back = bool(
-        previous and previous.torch and previous.torch.reason == FALLBACK_REASON and not target.source
-    )
-    try:
-        return _resolve(request, registries, pins, options, fell_back or target.source == "conda-forge")
-    except UnreachableError as error:
-        index = mirrors.served(TORCH_INDEX)
-        is_stable = read_intent(request, options, False).channel == "stable"
-        if f"{index}/" not in error.why or target.accelerator != "cpu" or target.source or not is_stable:
-            raise
-        if not may_fall_back or previous:
-            error.hint += f" Or take torch from conda-forge:\n{_source_line(target, 'conda-forge')}"
-            raise
-    host = http.host_of(index)
-    progress.warn(f"{host} cannot be reached, so {target.name} takes conda-forge's CPU build of torch")
-    try:
-        return _resolve(request, registries, pins, options, conda_torch=True)
-    except NoSolutionError as error:
-        error.what = f"{host} cannot be reached, and with conda-forge's torch in its place {error.what}"
-        error.hint += "\nOr take PyPI's torch, which is larger but runs on the CPU too:\n"
-        error.hint += _source_line(target, "pypi")
-        raise
+class Resolver:
+    """Shares what it fetches among the targets of one command, which may solve at once. Writes no lock."""
 
+    def __init__(self, session: Session, requests: Iterable[Request] = ()) -> None:
+        """The slowest fetches for `requests` begin now. What fails is reported when it is solved."""
+        self.session, self.channels = session, Channels(session)
+        parallel.start(lambda _: session.mirrors.pypi_index(), [None])
+        for request in requests:
+            with suppress(EnvkitError):
+                question = first_question(request, Options(), request.target.source == "conda-forge")
+                self.channels.prefetch(request.target, question.channels)
 
-def _source_line(target: Target, source: str) -> str:
-    base = f"base: {target.base}, " * (target.base != target.name)
-    return f"envkit:\n  targets:\n    {target.name}: {{{base}source: {source}}}"
+    def lock(
+        self,
+        request: Request,
+        options: Options,
+        pins: Pins,
+        may_fall_back: bool = False,
+        record: list[Step] | None = None,
+    ) -> Lock:
+        """With `may_fall_back`, conda-forge's CPU torch stands in for an unreachable index's."""
+        for missing in request.option(MISSING_FILE):
+            hint = "Run envkit in a full checkout, or remove the line."
+            raise InputError(f"{missing.origin}: there is no {missing.value}", hint=hint)
+        target, previous, steps = request.target, pins.previous, [] if record is None else record
+        fell_back = bool(previous and previous.torch and previous.torch.reason == FELL_BACK)
+        conda_torch = target.source == "conda-forge" if target.source else fell_back
+        if previous and (previous.options.nightly or previous.target.nightly) != (
+            options.nightly or target.nightly
+        ):
+            pins = replace(pins, update=pins.update | set(previous.family()))  # they follow the new date
+        solvers, sources = Solvers(self.session, self.channels, pins), SourceFacts()
 
+        def ask(asked: Request) -> Answer:
+            nonlocal sources
+            first = first_question(asked, options, conda_torch)
+            first = replace(first, sources=sources, may_fall_back=may_fall_back and not previous)
+            answer = settle(first, solvers, RULES, steps)
+            sources = answer.question.sources
+            return answer
 
-def _resolve(
-    request: Request, registries: Registries, pins: Pins, options: Options, conda_torch: bool
-) -> Lock:
-    solver = Solver(registries, pins)
-
-    def solve(request: Request) -> Solution:
-        return solver.solve(read_intent(request, options, conda_torch))
-
-    try:
-        solution, notes = relaxed(request, solve, registries) if options.relax else (solve(request), [])
-    except NotBuiltError:
-        raise
-    except NoSolutionError as error:
-        raise with_lines(error, request, options.relax) from None
-    return assemble(request, replace(solution, intent=solution.intent.noting(*notes)), pins, registries)
+        try:
+            answer = relaxed(request, ask, self.channels) if options.relax else ask(request)
+            if answer.failure:
+                raise explained(answer, request, self.channels)
+            if answer.question.conda_torch and not conda_torch:
+                host = host_of(self.session.mirrors.served(TORCH_INDEX))
+                progress.warn(
+                    f"{host} cannot be reached, so {target.name} takes conda-forge's CPU build of torch"
+                )
+            return assemble(request, answer)
+        except NetworkError as error:
+            raise with_its_line(error, request) from None

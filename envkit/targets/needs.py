@@ -34,25 +34,6 @@ def needs_of_build(target: Target, version: str, variant: str, os_floor: str | N
     )
 
 
-def os_shortfalls(needs: Needs, macos: str | None, glibc: str | None) -> list[str]:
-    return _too_old("macOS", needs.macos, macos) + _too_old("glibc", needs.glibc, glibc)
-
-
-def gpu_shortfalls(needs: Needs, variant: str, driver: str | None, gpus: tuple[str, ...]) -> list[str]:
-    # "525" names a driver series, which is taken to be up to date.
-    series_only = driver and needs.driver and "." not in driver
-    floor = needs.driver.partition(".")[0] if series_only and needs.driver else needs.driver
-    lacking = [gpu for gpu in gpus if needs.gpus and not facts.covers(needs.gpus, gpu, variant)]
-    no_kernels = [f"has no kernels for {', '.join(lacking)}"] if lacking else []
-    return _too_old("NVIDIA driver", floor, driver) + no_kernels
-
-
-def _too_old(what: str, needed: str | None, present: str | None) -> list[str]:
-    if needed and present and numbers(present) < numbers(needed):
-        return [f"needs {what} {needed} or later, not {present}"]
-    return []
-
-
 def best_accelerator(host: Host) -> str:
     for accelerator in ("mps", "cuda", "rocm"):
         if host.gpus_for(accelerator):

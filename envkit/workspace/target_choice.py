@@ -1,16 +1,20 @@
 """Whether this machine can run a lock, and which target suits it when none is named."""
 
 import os
+from contextlib import suppress
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from envkit import progress
 from envkit.errors import EnvkitError, NoSolutionError, UnfitMachineError
-from envkit.lock.model import Lock, Options, Torch
+from envkit.lock.model import Lock, Options
 from envkit.targets import fit, needs
 from envkit.targets.host import Host, host_platform, probe
-from envkit.targets.needs import Needs
 from envkit.targets.target import MACHINES, Target, built_in, name_for
 from envkit.workspace.project import Project
+
+if TYPE_CHECKING:
+    from envkit.resolve.torch.preview import Preview
 
 _MACHINE_WORDS = {
     "osx-arm64": "an Apple silicon Mac",
@@ -56,24 +60,14 @@ def shortfalls_here(lock: Lock, host: Host, with_gpu: bool = True) -> list[fit.S
     return [shortfall for shortfall in found if with_gpu or not shortfall.is_of_gpu]
 
 
-def shortfalls(target: Target, torch: Torch | None, needed: Needs, host: Host, with_gpu: bool) -> list[str]:
-    return list(map(str, shortfalls_here(Lock(target, (), torch=torch, needs=needed), host, with_gpu)))
-
-
 def has_device(target: Target, host: Host) -> bool:
     return target.accelerator == "cpu" or bool(host.gpus_for(target.accelerator))
 
 
-def expected_torch(
-    project: Project, target: Target, options: Options
-) -> tuple[Torch | None, Needs, tuple[str, ...]]:
-    """The torch that locking would give, its needs, and the notes on the manifest, from bundled data."""
-    from envkit.resolve.intent import read_intent
-    from envkit.resolve.preview import preview
+def _preview(project: Project, target: Target) -> "Preview":
+    from envkit.resolve.torch.preview import preview
 
-    intent = read_intent(project.request(target), options, target.source == "conda-forge")
-    torch, needed = preview(intent) if intent.family else (None, Needs())
-    return torch, needed, intent.notes
+    return preview(project.request(target), Options())
 
 
 def remembered_target(project: Project, given: str | None) -> Target | None:
@@ -143,21 +137,17 @@ def plain_target(host: Host) -> Target:
 
 def _runs(project: Project, target: Target, host: Host) -> bool:
     try:
-        lock = project.lock(target.name)
-        torch, needed = (lock.torch, lock.needs) if lock else expected_torch(project, target, Options())[:2]
+        known = project.lock(target.name) or _preview(project, target)
     except EnvkitError:
         return True  # creating it will say what is wrong
-    return not fit.shortfalls(needed, torch.variant if torch else "cpu", host)
+    return not fit.shortfalls(known.needs, known.torch.variant if known.torch else "cpu", host)
 
 
 def _derived(project: Project, host: Host) -> tuple[Target, str]:
-    from envkit.resolve.intent import read_intent
-
-    plain = project.target(plain_target(host).name)
-    is_gpu = plain.accelerator not in ("cpu", "mps")
-    if is_gpu and read_intent(project.request(plain), Options(), False).wants_cpu:
-        reason = f"the manifest asks for a CPU build; --target {plain.name} overrules it"
-        return project.target(name_for(host.platform, "cpu")), reason
+    plain, cpu = project.target(plain_target(host).name), project.target(name_for(host.platform, "cpu"))
+    with suppress(NoSolutionError):  # creating it will say what is wrong
+        if plain != cpu and _preview(project, cpu).wants_cpu:
+            return cpu, f"the manifest asks for a CPU build; --target {plain.name} overrules it"
     return _for_gpu(project, plain, host), "derived from this machine's hardware"
 
 
@@ -168,7 +158,7 @@ def _for_gpu(project: Project, plain: Target, host: Host) -> Target:
     settings = needs.settings_for(host, plain.accelerator)
     described = replace(plain, driver=settings.get("driver"), gpu=tuple(filter(None, [settings.get("gpu")])))
     try:
-        torch, _, _ = expected_torch(project, described, Options())
+        torch = _preview(project, described).torch
     except NoSolutionError as error:
         raise UnfitMachineError(error.what, error.why, error.hint) from None
     return project.target(name_for(host.platform, torch.variant)) if torch else plain

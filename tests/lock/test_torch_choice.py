@@ -45,7 +45,7 @@ def test_each_target_gets_the_newest_build_that_it_can_run(upstream, settings, v
         assert "2.16.0 is out" in torch["held_back"]
         assert held_back in torch["held_back"]
         assert torch["held_back"] in result.err
-        assert held_back in upstream.path("t").read_text()
+        assert upstream.envkit("lock", "--json").json["targets"][0]["torch"] == torch, "the lock keeps why"
     else:
         assert torch["held_back"] is None
 

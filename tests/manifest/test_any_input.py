@@ -9,8 +9,7 @@ from envkit.errors import EnvkitError
 from envkit.lock.model import Options
 from envkit.manifest.reader import read_manifest
 from envkit.manifest.request import request_for
-from envkit.resolve.intent import read_intent
-from envkit.resolve.preview import preview
+from envkit.resolve.torch.preview import preview
 
 WHOLE = b"""\
 name: x
@@ -111,7 +110,7 @@ def explain(path):
             request = request_for(manifest, manifest.target(name))
             assert all("\n" not in line for line in request.summary().get("pip", []))
             assert not any(line.name.startswith("-") for line in (*request.pip, *request.conda))
-            preview(read_intent(request, Options(), conda_torch=False))
+            preview(request, Options())
 
 
 @seeded

@@ -24,7 +24,8 @@ NO_TORCH = "torch==0.0.0"
 # These tune speed, never the result.
 _KEPT = ("UV_CONCURRENT_DOWNLOADS", "UV_CONCURRENT_BUILDS", "UV_CONCURRENT_INSTALLS", "UV_HTTP_RETRIES")
 _NOISE = re.compile(
-    r"^(warning: The requested Python|Using Python|Resolved \d|\s*Updat(ing|ed) |DEBUG ).*\n?", re.M
+    r"^(warning: The requested Python|Using Python|Resolved \d|\s*Updat(ing|ed) |(DEBUG|INFO|WARN) ).*\n?",
+    re.M,
 )
 _NEEDS_TORCH = r"(?i:\b(py)?torch\b.*\b(required|installed|not found)|(install|import) (py)?torch\b)"
 

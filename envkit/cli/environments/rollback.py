@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from envkit.cli import options, output
-from envkit.cli.packages.diff import changes_table
+from envkit.cli.render.locks import changes_table
 from envkit.commands.rollback import roll_back
 from envkit.lock.diff import changes
 from envkit.workspace.project import Project

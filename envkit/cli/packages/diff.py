@@ -8,12 +8,11 @@ from pathlib import Path
 import click
 
 from envkit.cli import options, output
+from envkit.cli.render.locks import CHANGE_COLUMNS, change_rows, changes_table
 from envkit.commands import diff as comparing
 from envkit.errors import InputError
 from envkit.lock.diff import Change, changes
 from envkit.workspace.project import Project
-
-_HEADER = ("package", "from", "change", "old", "new")
 
 
 @click.command()
@@ -55,14 +54,6 @@ def command(
         output.out("\n".join(section(title, changed) for title, changed in found.items()))
 
 
-def _rows(changed: Sequence[Change]) -> list[list[str]]:
-    return [[c.name, c.manager, c.change, c.old or "", c.new or ""] for c in changed]
-
-
-def changes_table(changed: Sequence[Change], indent: str = "") -> str:
-    return output.table(_rows(changed), _HEADER, indent)
-
-
 def _plain(title: str, changed: Sequence[Change]) -> str:
     heading = output.style(title, bold=True)
     return f"{heading}:\n{changes_table(changed, '  ')}" if changed else f"{heading}: no changes"
@@ -72,6 +63,6 @@ def _markdown(title: str, changed: Sequence[Change]) -> str:
     def escaped(text: str) -> str:
         return re.sub(r"([\\`*_\[\]<>|&~$@#!])", r"\\\1", text)
 
-    rows = [_HEADER, ["---"] * len(_HEADER), *_rows(changed)]
+    rows = [CHANGE_COLUMNS, ["---"] * len(CHANGE_COLUMNS), *change_rows(changed)]
     table = "\n".join(f"| {' | '.join(map(escaped, row))} |" for row in rows)
     return f"### {escaped(title)}\n\n{table if changed else 'No changes.'}\n"

@@ -10,8 +10,6 @@ from envkit.errors import InputError
 from envkit.workspace.freshness import Freshness
 from envkit.workspace.project import Project
 
-EVERYTHING = "*"
-
 
 @click.command()
 @options.targets
@@ -21,7 +19,7 @@ EVERYTHING = "*"
     metavar="[NAME]",
     multiple=True,
     is_flag=False,
-    flag_value=EVERYTHING,
+    flag_value="*",
     help="Move this package and what it forces; may be repeated. With no name, move everything.",
 )
 @click.option(
@@ -50,22 +48,20 @@ def command(
     project = Project.find(file)
     if check:
         sys.exit(_check(project, targets, as_json))
-    from envkit.cli.render.locks import show_relocking
-    from envkit.commands import lock as relocking
+    from envkit.cli.render.locking import show_locking
+    from envkit.commands.lock import lock_targets
     from envkit.lock.model import Options
-    from envkit.workspace.locks import Wishes
+    from envkit.workspace.locks import chosen_targets
 
-    wishes = Wishes(
-        Options(relax, nightly, exclude_newer), frozenset(update) - {EVERYTHING}, EVERYTHING in update
-    )
-    chosen = relocking.chosen_targets(project, targets)
+    chosen = chosen_targets(project, targets)
     if nightly and not targets:
         chosen = [target for target in chosen if target.channel == "nightly"]
         if not chosen:
             raise InputError("--nightly needs a nightly target", hint="Name one, as --target m1-nightly.")
+    given = Options(relax, nightly, exclude_newer)
     with project.exclusive():
-        outcomes = relocking.relock(project, chosen, wishes, repair)
-        sys.exit(show_relocking(project, outcomes, len(chosen) == 1, as_json))
+        outcomes = lock_targets(project, options.session(project), chosen, given, frozenset(update), repair)
+        sys.exit(show_locking(project, outcomes, len(chosen) == 1, as_json))
 
 
 def _check(project: Project, targets: tuple[str, ...], as_json: bool) -> int:
@@ -74,12 +70,10 @@ def _check(project: Project, targets: tuple[str, ...], as_json: bool) -> int:
     if names and not as_json and all(map(freshness.is_fresh, names)):
         output.out("\n".join(f"{name}: {output.style('fresh', 'green')}" for name in names))
         return 0
-    from envkit.cli.render.locks import show_check
-    from envkit.commands import lock as relocking
 
-    contents = {
-        target: freshness.lock_bytes(target.name) for target in relocking.chosen_targets(project, targets)
-    }
-    outcomes = [relocking.check(project, target) for target in contents]
-    freshness.note({each.target.name: contents[each.target] for each in outcomes if each.status == "fresh"})
-    return show_check(outcomes, as_json)
+    from envkit.cli.render.locks import show_check
+    from envkit.workspace import locks
+
+    states = [locks.check(project, target) for target in locks.chosen_targets(project, targets)]
+    freshness.note({s.target.name: s.lock.stored or b"" for s in states if s.lock and s.status == "fresh"})
+    return show_check(states, as_json)

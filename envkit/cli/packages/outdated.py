@@ -3,15 +3,12 @@
 import sys
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from envkit.cli import options, output
+from envkit.commands.outdated import Report, reports
 from envkit.workspace.project import Project
-
-if TYPE_CHECKING:
-    from envkit.commands.outdated import Report
 
 
 @click.command()
@@ -21,9 +18,8 @@ if TYPE_CHECKING:
 @options.common
 def command(targets: tuple[str, ...], file: Path | None, as_json: bool) -> None:
     """Show what is newer than the locks, and whether the release that a nightly waits for is out."""
-    from envkit.commands.outdated import reports
-
-    found = reports(Project.find(file), targets)
+    project = Project.find(file)
+    found = reports(project, options.session(project), targets)
     for report in found:
         if report.error:
             output.show_error(report.error)
@@ -34,7 +30,7 @@ def command(targets: tuple[str, ...], file: Path | None, as_json: bool) -> None:
     sys.exit(max((report.error.exit_code for report in found if report.error), default=0))
 
 
-def _show(report: "Report") -> None:
+def _show(report: Report) -> None:
     name = output.style(report.target, bold=True)
     if report.newer:
         rows = [[n.name, n.manager, n.locked, n.newest, n.pin or ""] for n in report.newer]
@@ -51,7 +47,7 @@ def _show(report: "Report") -> None:
             output.out(f"    {step}")
 
 
-def _to_json(report: "Report") -> dict[str, object]:
+def _to_json(report: Report) -> dict[str, object]:
     if error := report.error:
         return {"target": report.target, "error": {"what": error.what, "why": error.why, "next": error.hint}}
     return {

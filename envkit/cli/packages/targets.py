@@ -2,17 +2,15 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from envkit import progress
 from envkit.cli import options, output
+from envkit.cli.render.locks import torch_json
+from envkit.commands.targets import Listed, listing
 from envkit.targets.host import Host, probe
 from envkit.workspace.project import MANIFEST_NAMES, Project
-
-if TYPE_CHECKING:
-    from envkit.commands.targets import Listed
 
 _HEADER = ("", "target", "platform", "device", "torch", "from", "in this project", "this machine")
 
@@ -23,8 +21,6 @@ _HEADER = ("", "target", "platform", "device", "torch", "from", "in this project
 @options.common
 def command(file: Path | None, as_json: bool) -> None:
     """List the declared and built-in targets, marking those that this machine can run. Offline."""
-    from envkit.commands.targets import listing
-
     host = probe()
     found = listing(Project.nearest(file) or Project(Path(MANIFEST_NAMES[0])), host)
     for sentence in host.unknown:
@@ -39,18 +35,18 @@ def command(file: Path | None, as_json: bool) -> None:
 
 def _described(host: Host) -> str:
     parts = [
-        host.platform + " (Python runs under Rosetta)" * host.rosetta,
+        f"{host.platform} (Python runs under Rosetta)" if host.rosetta else host.platform,
         host.macos and f"macOS {host.macos}",
         host.glibc and f"glibc {host.glibc}",
-        *(gpu.name + f" ({gpu.architecture})" * bool(gpu.architecture) for gpu in host.gpus),
+        *(f"{gpu.name} ({gpu.architecture})" if gpu.architecture else gpu.name for gpu in host.gpus),
         host.driver and f"driver {host.driver}",
-        "no GPU" * (not host.gpus),
-        "a cluster's login node" * host.login_node,
+        None if host.gpus else "no GPU",
+        "a cluster's login node" if host.login_node else None,
     ]
     return ", ".join(filter(None, parts))
 
 
-def _row(listed: "Listed") -> list[str]:
+def _row(listed: Listed) -> list[str]:
     target, torch = listed.target, listed.torch
     return [
         "" if listed.obstacle else "*",
@@ -59,18 +55,20 @@ def _row(listed: "Listed") -> list[str]:
         target.device,
         torch.version if torch else "",
         torch.source if torch else "",
-        ", ".join(["declared"] * listed.declared + ["locked"] * listed.locked),
+        ", ".join(
+            word for word, holds in (("declared", listed.declared), ("locked", listed.locked)) if holds
+        ),
         listed.obstacle or output.style("runs", "green"),
     ]
 
 
-def _to_json(listed: "Listed") -> dict[str, object]:
+def _to_json(listed: Listed) -> dict[str, object]:
     return {
         **asdict(listed.target),
         "device": listed.target.device,
         "declared": listed.declared,
         "locked": listed.locked,
-        "torch": listed.torch and asdict(listed.torch),
+        "torch": torch_json(listed.torch),
         "runs_here": not listed.obstacle,
         "obstacle": listed.obstacle,
     }

@@ -4,6 +4,8 @@ from dataclasses import asdict
 
 from envkit import progress
 from envkit.cli import output
+from envkit.cli.render.locks import torch_json, torch_label, torch_source
+from envkit.cli.render.notes import worded, worded_all
 from envkit.commands.dry_run import Plan
 from envkit.targets.advisories import advisories_for
 from envkit.targets.miniforge import installer_reason
@@ -32,10 +34,10 @@ def show_plan(plan: Plan, as_json: bool) -> None:
                 "device": lock.target.device,
                 "locked": plan.is_locked,
                 "miniforge": lock.miniforge and asdict(lock.miniforge),
-                "torch": lock.torch and asdict(lock.torch),
+                "torch": torch_json(lock.torch),
                 "needs": asdict(lock.needs),
                 "variables": lock.variables,
-                "notes": lock.notes,
+                "notes": worded_all(lock.notes),
                 "advisories": advisories,
                 "choices": [
                     {"what": what, "value": value, "reason": reason} for what, value, reason in choices
@@ -48,7 +50,9 @@ def show_plan(plan: Plan, as_json: bool) -> None:
         for what, value, reason in choices
         for row in ([what, output.style(value, bold=True)], ["", f"  {reason}"])
     ]
-    output.out(output.table(rows + [["note", note] for note in lock.notes] + [["from", plan.basis]]))
+    output.out(
+        output.table(rows + [["note", note] for note in worded_all(lock.notes)] + [["from", plan.basis]])
+    )
     for advisory in advisories:
         progress.warn(advisory)
 
@@ -64,12 +68,11 @@ def _choices(plan: Plan) -> list[tuple[str, str, str]]:
         digest = f"; sha256 {installer.sha256}" if installer.sha256 else ""
         choices.append(("Miniforge", installer.url, installer_reason(target) + digest))
     if torch := lock.torch:
-        variant = f" ({torch.variant})" * ("+" not in torch.version and target.system != "osx")
         newest = "as locked" if plan.is_locked else "the newest that the manifest and the target allow"
-        choices.append(("torch", torch.version + variant, torch.held_back or newest))
         choices.append(
-            ("torch index", torch.index or {"pypi": "PyPI"}.get(torch.source, torch.source), torch.reason)
+            ("torch", torch_label(torch, target), worded(torch.held_back) if torch.held_back else newest)
         )
+        choices.append(("torch index", torch_source(torch), worded(torch.reason)))
     else:
         choices.append(("torch", "none", "the manifest does not name it"))
     if needs := lock.needs.describe():

@@ -5,7 +5,7 @@ import shlex
 
 from envkit.proof.evidence import Evidence
 from envkit.targets import facts
-from envkit.targets.choice import PYTHON_MINORS, Build, Want, known_builds, rank
+from envkit.targets.choice import PYTHON_MINORS, Build, TorchFilter, known_builds, rank
 from envkit.targets.host import Gpu
 from envkit.targets.needs import declaration, settings_for, target_for
 from envkit.targets.target import torch_index
@@ -118,6 +118,8 @@ def _best_build(evidence: Evidence, accelerator: str) -> Build | None:
     if not (target := target_for(evidence.host, accelerator)):
         return None
     minor = facts.numbers(evidence.facts.get("python", {}).get("version", ""))[1:2]
-    ranked = rank(known_builds(target, "pytorch"), target, Want(pythons=frozenset(minor) or PYTHON_MINORS))
+    ranked = rank(
+        known_builds(target, "pytorch"), target, TorchFilter(pythons=frozenset(minor) or PYTHON_MINORS)
+    )
     current = facts.series(evidence.torch.version) if evidence.torch else ""
     return max(ranked, key=lambda build: facts.series(str(build.version)) == current, default=None)

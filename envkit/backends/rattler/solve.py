@@ -1,0 +1,241 @@
+"""Solve conda packages, and list what the channels have."""
+
+import base64
+import re
+from collections.abc import Collection, Coroutine, Iterable, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any, TypeVar
+
+import rattler
+from rattler import exceptions
+from rattler.networking.middleware import AddHeadersMiddleware, RetryMiddleware
+from rattler.package.build_string import BuildString
+
+from envkit import parallel
+from envkit.backends.mentions import packages_in
+from envkit.backends.rattler.watchdog import StalledError, watched
+from envkit.errors import EnvkitError, InputError, NetworkError, NoSolutionError, UnreachableError
+from envkit.lock.model import Package
+from envkit.manifest.model import CondaSpec
+from envkit.net.mirrors import CONDA, host_of
+from envkit.net.session import Session
+from envkit.secrets import redact, strip_credentials
+from envkit.targets import facts
+from envkit.targets.target import Target
+
+T = TypeVar("T")
+
+_LONGEST_FETCH = 3600
+"""rattler times a whole transfer, so this is generous, and `watched` notices silence."""
+
+
+class CondaConflictError(NoSolutionError):
+    def __init__(self, target: str, words: str) -> None:
+        why = words.removeprefix("Cannot solve the request because of: ").strip()
+        # Before its summary, the solver also lists builds that merely are for another Python.
+        summary = strip_credentials(why).rpartition("The conflict comes from these requested packages")[2]
+        super().__init__(f"conda has no solution for {target}", why, packages=packages_in(summary))
+        missing = re.match(r"No candidates were found for (?:\S+::)?([\w.-]+) ?(.*)\.", why)
+        self.missing = (missing[1], missing[2]) if missing else None
+        """The name and range of a spec that nothing matches."""
+
+
+class MissingChannelError(NoSolutionError):
+    is_final = True
+
+    def __init__(self, channel: str, why: str) -> None:
+        super().__init__(
+            f"there is no channel {channel}", why, "Fix its name, or pass --relax to do without it."
+        )
+        self.channel = channel
+
+
+@dataclass(frozen=True)
+class Record:
+    package: Package
+    os_floor: str | None = None
+    """The oldest glibc or macOS that it loads on."""
+
+    @property
+    def needs(self) -> set[str]:
+        return {name for name, _ in self.package.depends}
+
+
+class Channels:
+    """One for a whole run, so that targets share each download of repodata."""
+
+    def __init__(self, session: Session) -> None:
+        self._session, self._once = session, parallel.Once()
+        self._cache = session.cache / "repodata"
+        middleware: list[Any] = [RetryMiddleware(3), AddHeadersMiddleware(self._authorisation)]
+        config = rattler.SourceConfig(
+            cache_action="force-cache-only" if session.offline else "cache-or-fetch"
+        )
+        self._gateway = rattler.Gateway(
+            self._cache, config, client=rattler.Client(middleware, timeout=_LONGEST_FETCH)
+        )
+
+    def prefetch(self, target: Target, channels: Sequence[str]) -> None:
+        """Start on the repodata while other things are fetched. A failure shows again in `solve`."""
+        self._once.future((target.platform, *channels), lambda: self.versions(target, channels, ["python"]))
+
+    def solve(
+        self,
+        target: Target,
+        channels: Sequence[str],
+        specs: Sequence[CondaSpec],
+        constraints: Iterable[str] = (),
+        keep: Collection[Package] = (),
+        exclude_newer: str | None = None,
+    ) -> list[Record]:
+        """`keep` are favoured wherever they still fit."""
+        hashes = {package.sha256 for package in keep}
+        listed = self._published(target, channels, [package.name for package in keep]) if keep else []
+        favoured = {r.name.normalized: r for r in listed if (r.sha256 or b"").hex() in hashes}
+        limit = (
+            datetime.fromisoformat(f"{exclude_newer}T23:59:59").replace(tzinfo=UTC) if exclude_newer else None
+        )
+        work = rattler.solve(
+            self._sources(channels),
+            [self._match_spec(spec) for spec in specs],
+            gateway=self._gateway,
+            platforms=_subdirs(target),
+            virtual_packages=_virtual_packages(target),
+            constraints=[rattler.MatchSpec(constraint) for constraint in constraints],
+            locked_packages=list(favoured.values()),
+            # As conda does by default: old files list channels in any order.
+            channel_priority=rattler.ChannelPriority.Flexible,
+            exclude_newer=limit,
+            timestamp_policy="allow-missing",
+        )
+        try:
+            return sorted(
+                map(self._record, self._wait(work, channels)), key=lambda record: record.package.name
+            )
+        except exceptions.SolverError as error:
+            raise CondaConflictError(target.name, str(error)) from None
+
+    def versions(self, target: Target, channels: Sequence[str], names: Iterable[str]) -> dict[str, list[str]]:
+        """The published versions of each name, oldest first."""
+        versions: dict[str, dict[str, None]] = {}
+        for record in sorted(self._published(target, channels, names), key=lambda record: record.version):
+            versions.setdefault(record.name.normalized, {})[str(record.version)] = None
+        return {name: list(found) for name, found in versions.items()}
+
+    def needs(self, target: Target, channels: Sequence[str], name: str) -> set[str] | None:
+        """What the newest release of a package depends on. None where there is no such package."""
+        newest = max(
+            self._published(target, channels, [name]), key=lambda record: record.version, default=None
+        )
+        return {_split(dependency)[0] for dependency in newest.depends} if newest else None
+
+    def names(self, target: Target, channels: Sequence[str]) -> list[str]:
+        listed = self._wait(self._gateway.names(self._sources(channels), _subdirs(target)), channels)
+        return [name.normalized for name in listed]
+
+    def _published(
+        self, target: Target, channels: Sequence[str], names: Iterable[str]
+    ) -> list[rattler.RepoDataRecord]:
+        work = self._gateway.query(self._sources(channels), _subdirs(target), list(names), False)
+        return [record for found in self._wait(work, channels) for record in found]
+
+    def _wait(self, work: Coroutine[Any, Any, T], channels: Sequence[str]) -> T:
+        try:
+            return watched(work, self._cache)
+        except (exceptions.GatewayError, StalledError) as error:
+            raise self._unavailable(str(error), channels) from None
+
+    def _sources(self, channels: Sequence[str]) -> list[rattler.Channel]:
+        return [rattler.Channel(self._url(channel)) for channel in channels]
+
+    def _url(self, channel: str) -> str:
+        credentials, mirrors = self._session.credentials, self._session.mirrors
+        if "://" in channel or channel.startswith("$"):
+            return credentials.with_token(credentials.plain(channel))
+        return credentials.with_token(mirrors.served(f"{mirrors.conda_upstream()}/{channel}"))
+
+    def _authorisation(self, host: str, path: str) -> dict[str, str] | None:
+        # This runs on rattler's threads, where importing a submodule would race the main thread's import.
+        import requests
+
+        login = self._session.credentials.login_for(host) or requests.utils.get_netrc_auth(f"https://{host}")
+        return (
+            {"Authorization": "Basic " + base64.b64encode(":".join(login).encode()).decode()}
+            if login
+            else None
+        )
+
+    def _match_spec(self, spec: CondaSpec) -> rattler.MatchSpec:
+        text = " ".join((spec.name, spec.version or "*", spec.build))
+        try:
+            return rattler.MatchSpec(f"{self._url(spec.channel)}::{text}" if spec.channel else text)
+        except exceptions.InvalidMatchSpecError as error:
+            raise InputError(f"{spec.origin}: cannot read '{spec}'", str(error), "Fix the version.") from None
+
+    def _record(self, record: rattler.RepoDataRecord) -> Record:
+        if not record.sha256:
+            why = "envkit locks only what it can check."
+            raise EnvkitError(f"{record.url} has no sha256 in its channel", why, "Index the channel again.")
+        edges = dict(pair for pair in map(_split, reversed(record.depends)) if not pair[0].startswith("__"))
+        package = Package(
+            manager="conda",
+            name=record.name.normalized,
+            version=str(record.version),
+            url=redact(self._session.mirrors.upstream_conda(strip_credentials(record.url))),
+            sha256=record.sha256.hex(),
+            md5=(record.md5 or b"").hex(),
+            depends=tuple(sorted(edges.items())),
+        )
+        floors = re.findall(r"__(?:glibc|osx) >=(\d+(?:\.\d+)?)", " ".join(record.depends))
+        return Record(package, max(floors, key=facts.numbers, default=None))
+
+    def _unavailable(self, cause: str, channels: Sequence[str]) -> EnvkitError:
+        why = "\n".join(dict.fromkeys(cause.replace("Caused by: ", "").splitlines()))
+        if self._session.offline:
+            what = f"the index of {', '.join(channels)} is not in the cache"
+            return NetworkError(what, why, "Run it once without --offline.")
+        if re.search(r"could not find subdir|\b40[34]\b", cause):
+            for name in (c for c in channels if re.fullmatch(r"[\w./-]+", c) and c != "conda-forge"):
+                if re.search(rf"/{re.escape(name)}\b", cause):
+                    return MissingChannelError(name, why)
+        named = re.search(r"(https?|file)://[^\s)']+", cause)
+        url = named[0] if named else self._url(channels[0])
+        hint = f"Check the network and the channels' names, or set {CONDA} to a mirror."
+        if "(Connect)" in cause:
+            return UnreachableError(f"{host_of(url) or url} cannot be reached", why, hint, url=url)
+        if re.search(r"(?i)decod|pars|expected value|frame descriptor|401|coalesced", cause):
+            why += "\nA login page may be standing in for the channel's index; a login goes in .netrc."
+        return NetworkError(f"cannot read the channel at {host_of(url) or url}", why, hint, url=url)
+
+
+def _split(dependency: str) -> tuple[str, str]:
+    name, rest = re.findall(r"([\w.-]+)\s*(.*)", dependency)[0]
+    return name, rest
+
+
+def _subdirs(target: Target) -> list[rattler.Subdir]:
+    return [rattler.Subdir(target.platform), rattler.Subdir("noarch")]
+
+
+def _virtual_packages(target: Target) -> list[rattler.GenericVirtualPackage]:
+    """From the target alone, never from this machine."""
+    systems: dict[str, dict[str, str | None]] = {
+        "linux": {"__unix": "0", "__linux": "4.18", "__glibc": target.glibc},
+        "osx": {"__unix": "0", "__osx": target.macos},
+        "win": {"__win": "10"},
+    }
+    versions = systems[target.system]
+    if target.accelerator == "cuda":
+        driven = [
+            major
+            for major, floors in facts.data("hardware")["drivers"].items()
+            if not target.driver or facts.numbers(floors[target.system])[0] <= facts.numbers(target.driver)[0]
+        ]
+        versions["__cuda"] = f"{max(driven, default=9)}.9"
+    return [
+        rattler.GenericVirtualPackage(
+            rattler.PackageName(name), rattler.Version(str(version)), BuildString("0")
+        )
+        for name, version in versions.items()
+    ]

@@ -1,0 +1,75 @@
+"""Wait for rattler, which has no time-out for silence and must not be running when Python exits."""
+
+import asyncio
+import atexit
+import os
+import threading
+import time
+from collections.abc import Coroutine
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar
+
+from envkit import settings
+
+T = TypeVar("T")
+_POLL_SECONDS = 0.05
+_exiting = threading.Event()
+_failures: list[Exception] = []
+_waiting: set[threading.Event] = set()
+
+
+class StalledError(Exception):
+    pass
+
+
+def watched(work: Coroutine[Any, Any, T], cache: Path) -> T:
+    done = threading.Event()
+    _waiting.add(done)
+    try:
+        return asyncio.run(_watch(work, cache))
+    except Exception as error:
+        if "coalesced" not in str(error):
+            _failures.append(error)
+            raise
+        # Of several threads that wait for one fetch, only the first is told why it failed.
+        time.sleep(0.2)
+        causes = [cause for cause in _failures if isinstance(cause, StalledError | type(error))]
+        raise (causes[-1] if causes else error) from None
+    finally:
+        done.set()
+        _waiting.discard(done)
+
+
+async def _watch(work: Coroutine[Any, Any, T], cache: Path) -> T:
+    """It is alive while bytes reach its cache, or the solver keeps a core busy."""
+    task, limit = asyncio.ensure_future(work), settings.timeout()
+    since, worked, fetched = time.monotonic(), time.process_time(), None
+    while not _exiting.is_set():
+        if (await asyncio.wait([task], timeout=_POLL_SECONDS))[0]:
+            return task.result()
+        if time.monotonic() - since < limit / 2:
+            continue
+        now = _cached_bytes(cache)
+        if now != fetched or time.process_time() - worked > limit / 4:
+            since, worked, fetched = time.monotonic(), time.process_time(), now
+        elif time.monotonic() - since > limit:
+            raise StalledError(f"It stalled: nothing came for {limit:.0f} s (ENVKIT_TIMEOUT).")
+    raise asyncio.CancelledError
+
+
+def _cached_bytes(cache: Path) -> int:
+    total = 0
+    for folder, _, names in os.walk(cache):
+        for name in names:
+            with suppress(OSError):
+                total += Path(folder, name).stat().st_size
+    return total
+
+
+@atexit.register
+def _cancel_all() -> None:
+    """rattler's threads abort the process if they report to an interpreter that is shutting down."""
+    _exiting.set()
+    for done in list(_waiting):
+        done.wait(1)

@@ -1,0 +1,121 @@
+"""uv's failure to solve, as a typed error: of the network, of a build, or of what was asked."""
+
+import re
+
+from envkit.backends.mentions import packages_in
+from envkit.backends.uv.problem import Problem
+from envkit.backends.uv.process import UvError
+from envkit.errors import EnvkitError, NetworkError, NoSolutionError, UnavailableSourceError, UnreachableError
+from envkit.manifest import names
+from envkit.manifest.model import PipRequirement
+from envkit.net.mirrors import host_of
+from envkit.secrets import strip_credentials
+
+_MOST_LINES = 25
+_BUILD = re.compile(
+    r"Failed to (?:download and )?build `(?:(?P<name>[\w.-]+)(?:==(?P<version>[^`]+)| @ ))?[^`]*`"
+)
+
+
+class WheelConflictError(NoSolutionError):
+    def __init__(self, target: str, words: str, why: str) -> None:
+        what = f"pip's packages have no solution for {target}"
+        super().__init__(what, why, packages=packages_in(strip_credentials(why)))
+        tags = " ".join(re.findall(r"with the following Python \w+ tags?: (.*)", words))
+        self.pythons = frozenset(int(minor) for minor in re.findall(r"`cp3(\d+)m?`", tags))
+        """The minor versions of Python for which the wheels that it lacks do exist."""
+        missing = re.search(r"there are no versions of ([\w.-]+)|([\w.-]+) was not found in the", words)
+        self.unknown_name = (missing[1] or missing[2]) if missing else None
+        """A project that no index has."""
+
+
+class BuildError(NoSolutionError):
+    """A source package did not state its requirements."""
+
+    def __init__(self, target: str, error: UvError, why: str, line: PipRequirement | None) -> None:
+        hint = "If it can only be built beside torch, list it under `envkit: no-build-isolation:`."
+        super().__init__(
+            f"a source package of {target} cannot state its requirements",
+            why,
+            hint if line and "build backend" in error.why else "",
+            packages=packages_in(strip_credentials(why)),
+            origin=line.origin if line else "",
+        )
+        self.line = line
+        """The manifest's line, for a URL or a path."""
+        failed = _BUILD.search(error.why)
+        self.release = (failed["name"], failed["version"]) if failed and failed["version"] else None
+        """The name and version, for an sdist of an index."""
+        renamed = re.search(r"Package metadata name `([\w.-]+)` does not match", error.why)
+        self.real_name = renamed[1] if renamed else None
+        self.lacks_pkg_resources = error.lacks_pkg_resources
+        self.asks_for_torch = error.asks_for_torch
+        self.needs_its_machine = error.wants_environment or bool(
+            re.search("CUDA_HOME|nvcc|Failed to resolve requirements from", error.why)
+        )
+
+
+def is_of_unnamed_build(error: UvError) -> bool:
+    """uv does not say which of the URLs and paths without a name it failed on."""
+    is_of_build = re.search("build backend|Failed to resolve requirements|metadata", error.why)
+    return (
+        bool(is_of_build) and not _BUILD.search(error.why) and not error.why.startswith("error: No solution")
+    )
+
+
+def typed(error: UvError, problem: Problem, line: PipRequirement | None = None) -> EnvkitError:
+    """`line` is the one that failed, where uv does not say."""
+    words, why, target = error.why, _readable(error.why), problem.target.name
+    session = problem.indexes.session
+    if session.offline and re.search(
+        r"(?i)network (was |connectivity is )?disabled|not found in the cache", words
+    ):
+        return NetworkError(
+            f"the cache lacks what locking {target} needs", why, "Run it once without --offline."
+        )
+    is_of_build = line or re.search("Failed to (download and )?build", words)
+    line = line or _quoted_line(words, problem)
+    if re.search("Git operation failed|Git executable not found", words):
+        hint = (
+            "Check the URL and the ref, and that git can reach the repository without asking for a password."
+        )
+        what = f"cannot fetch a git requirement of {target}"
+        return UnavailableSourceError(what, why, hint, origin=line.origin if line else "")
+    if fetched := re.search(r"Failed to (?:fetch: `?|download `(?:\S+ @ )?)(https?://[^\s`]+)", words):
+        return _not_delivered(fetched[1], why, problem)
+    if is_of_build and not re.search("error sending request|Hash mismatch", words):
+        return BuildError(target, error, why, line)
+    if "No solution found" in words:
+        return WheelConflictError(target, words, why)
+    if (url := re.search(r"https?://[^\s`)']+", words)) and not line and "Hash mismatch" not in words:
+        return _not_delivered(url[0], why, problem)
+    what = f"uv could not solve the wheels of {target}"
+    return EnvkitError(f"{line.origin}: {what}" if line else what, why, "Fix what it names, and try again.")
+
+
+def _readable(words: str) -> str:
+    lines = [re.sub(r"^[\s×├╰│─▶]*(error: |cause: )?", "", line) for line in words.splitlines()]  # noqa: RUF001
+    # uv's advice names flags that envkit does not have.
+    unwanted = r"No solution found|warning:|hint: .*(only-binary|building from source is disabled)"
+    lines = [
+        re.sub(r"(?<=\.) [^.]*`--(index-strategy|prerelease)[^.]*\..*", "", line)
+        for line in lines
+        if line and not re.match(unwanted, line)
+    ]
+    return "\n".join(lines if len(lines) <= _MOST_LINES else [*lines[:5], "...", *lines[5 - _MOST_LINES :]])
+
+
+def _quoted_line(words: str, problem: Problem) -> PipRequirement | None:
+    quoted = {names.repository(url) for url in re.findall(r"[`'](?:[\w.-]+ @ )?(\S+://[^`']+)[`']", words)}
+    for line in (line for line in problem.lines if line.url):
+        url, subdirectory = names.repository(problem.indexes.located(line.url))
+        if {(url, subdirectory), (url.removeprefix("git+"), "")} & quoted:
+            return line
+    return None
+
+
+def _not_delivered(url: str, why: str, problem: Problem) -> NetworkError:
+    hint = problem.indexes.session.mirrors.advice(url)
+    if "(Connect)" in why:
+        return UnreachableError(f"{host_of(url)} cannot be reached", why, hint, url=url)
+    return NetworkError(f"{host_of(url)} did not deliver", why, hint, url=url)

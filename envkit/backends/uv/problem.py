@@ -1,0 +1,168 @@
+"""A question about wheels, and the same in uv's terms: its input files, configuration and flags."""
+
+import hashlib
+import html
+import os
+import re
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import tomli_w
+
+from envkit.backends.indexes import Indexes
+from envkit.files import write_atomically
+from envkit.manifest.model import LOCAL, PipRequirement
+from envkit.net.mirrors import TORCH
+from envkit.net.pages import Link
+from envkit.targets import tags
+from envkit.targets.target import TORCH_INDEX, Target
+
+
+@dataclass(frozen=True)
+class Metadata:
+    """What a release requires, in place of what uv would read or build."""
+
+    name: str
+    version: str
+    requires: tuple[str, ...] = ()
+    extras: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Problem:
+    target: Target
+    python: str
+    indexes: Indexes
+    lines: Sequence[PipRequirement]
+    constraints: Sequence[str] = ()
+    from_conda: Mapping[str, str] = field(default_factory=dict)
+    """The versions of the distributions that conda installs."""
+    read_anyway: frozenset[str] = frozenset()
+    """Those of conda's whose requirements count. The others are shown as having none."""
+    preferred: Mapping[str, str] = field(default_factory=dict)
+    first: Sequence[str] = ()
+    """Names to decide before the others, so that they get their newest."""
+    routed: Mapping[str, Sequence[Link]] = field(default_factory=dict)
+    """Projects that have only these files, whatever the indexes say."""
+    prereleases: Sequence[str] | None = None
+    """The projects that may be pre-releases. None leaves it to the manifest's --pre."""
+    exclude_newer: str | None = None
+    wheels_only: Sequence[str] = ()
+    metadata: Sequence[Metadata] = ()
+    build_constraints: Sequence[str] = ()
+
+
+def input_files(problem: Problem) -> dict[str, str]:
+    requirements = [_line(line, problem.indexes) for line in problem.lines if not line.is_constraint]
+    constraints = [_line(line, problem.indexes) for line in problem.lines if line.is_constraint]
+    # A build would otherwise try to install the wheels that only stand for conda's packages.
+    not_stubs = [f"{name}!={version}" for name, version in problem.from_conda.items() if name != "torch"]
+    pins = [{"name": name, "version": version} for name, version in problem.preferred.items()]
+    return {
+        "requirements.in": "\n".join([*problem.first, *requirements]),
+        "constraints.txt": "\n".join([*constraints, *problem.constraints]),
+        "build.txt": "\n".join([*problem.build_constraints, *not_stubs]),
+        # uv keeps the versions that it finds in its output file, wherever they still fit.
+        "pylock.toml": tomli_w.dumps({"lock-version": "1.0", "created-by": "envkit", "packages": pins}),
+    }
+
+
+def arguments(problem: Problem) -> list[str]:
+    words = [
+        *("pip", "compile", "requirements.in", "-c", "constraints.txt", "-b", "build.txt"),
+        *("-o", "pylock.toml", "--no-header", "--no-sources", "--python", sys.executable),
+        *("--python-version", re.findall(r"\d+\.\d+(?:\.\d+)?", problem.python)[0]),
+        *("--python-platform", tags.uv_platform(problem.target)),
+    ]
+    if problem.prereleases is not None:
+        words += [f"--prerelease-package={name}=allow" for name in problem.prereleases]
+    elif problem.indexes.values("pre"):
+        words.append("--prerelease=allow")
+    if problem.exclude_newer:
+        words.append(f"--exclude-newer={problem.exclude_newer}T23:59:59Z")
+    return words
+
+
+def configuration(problem: Problem) -> dict[str, object]:
+    indexes = problem.indexes
+    opaque = [
+        Metadata(*release) for release in problem.from_conda.items() if release[0] not in problem.read_anyway
+    ]
+    pages = [
+        indexes.session.credentials.with_login(indexes.located(url))
+        for url in indexes.values("find-links")
+        # As pip does: a folder of wheels is often left out of the repository.
+        if not url.startswith(LOCAL) or os.path.exists(indexes.path(url))  # noqa: PTH110
+    ]
+    if opaque:
+        # Links to wheels that do not exist make conda's versions available.
+        stubs = [
+            Link(f"file:///nowhere/{m.name.replace('-', '_')}-{m.version}-py3-none-any.whl") for m in opaque
+        ]
+        pages.insert(0, (_write_pages(indexes, {"conda.html": stubs}) / "conda.html").as_uri())
+    from_source = indexes.names("no-binary")
+    never_built = [name for name in problem.wheels_only if not {name, ":all:"} & set(from_source)]
+    stated = [*opaque, *(m for m in problem.metadata if m.name not in {each.name for each in opaque})]
+    return {
+        "index": _indexes(problem),
+        "find-links": pages,
+        "dependency-metadata": [
+            {"name": m.name, "version": m.version, "requires-dist": m.requires, "provides-extra": m.extras}
+            for m in stated
+        ],
+        "allow-insecure-host": indexes.names("trusted-host"),
+        "pip": {"only-binary": [*indexes.names("only-binary"), *never_built], "no-binary": from_source},
+    }
+
+
+def _line(requirement: PipRequirement, indexes: Indexes) -> str:
+    if not requirement.url:
+        return str(requirement)
+    url = indexes.session.credentials.with_login(indexes.located(requirement.url))
+    # Editable or not, the requirements are the same.
+    return str(replace(requirement, url=url, editable=False))
+
+
+def _indexes(problem: Problem) -> list[dict[str, object]]:
+    """uv routes only direct requirements to an explicit index, and an ordinary one captures every name that
+    it carries. So the routed projects get a small index on disk, ahead of all others.
+    """
+    indexes, session = problem.indexes, problem.indexes.session
+    named = indexes.in_order() or [_write_pages(indexes, {"empty": []}).as_uri()]
+    *ahead, default = map(session.credentials.with_login, named)
+    found: list[dict[str, object]] = []
+    if problem.routed:
+        pages = {f"{name}/index.html": links for name, links in problem.routed.items()}
+        found.append({"url": _write_pages(indexes, pages).as_uri()})
+        if session.mirrors.mirror(TORCH):
+            # Never searched: naming it gives uv the mirror's login for the files that the pages link to.
+            url = session.credentials.with_login(session.mirrors.served(TORCH_INDEX))
+            found.append({"name": "torch", "url": url, "explicit": True})
+    found += [{"url": url} for url in ahead]
+    return [*found, {"url": default, "default": True}]
+
+
+def _write_pages(indexes: Indexes, pages: Mapping[str, Sequence[Link]]) -> Path:
+    """A folder named by its content, so that uv's cache of what it read there stays true."""
+    texts = {name: "".join(map(_anchor, links)) for name, links in sorted(pages.items())}
+    folder = indexes.session.cache / "indexes" / hashlib.sha256(repr(texts).encode()).hexdigest()[:24]
+    for name, text in texts.items():
+        if not (folder / name).exists() or (folder / name).read_bytes() != text.encode():
+            write_atomically(folder / name, text)
+    return folder
+
+
+def _anchor(link: Link) -> str:
+    # Without a hash uv would download a wheel to compute one. It takes files with equal hashes to have equal
+    # metadata, so each gets a placeholder of its own. An sdist gets none: uv downloads it, and would check.
+    sha256 = link.sha256
+    if not sha256 and link.filename.endswith(".whl"):
+        sha256 = "0" * 32 + hashlib.sha256(link.filename.encode()).hexdigest()[:32]
+    href = f"{link.url}#sha256={sha256}" if sha256 else link.url
+    # An early date, so that --exclude-newer does not judge again what was already let through.
+    attributes = 'data-upload-time="2000-01-01T00:00:00Z"'
+    if link.has_metadata:
+        attributes += ' data-core-metadata="true"'
+    return f'<a href="{html.escape(href)}" {attributes}>{html.escape(link.filename)}</a>\n'

@@ -1,0 +1,90 @@
+"""Show how locking went."""
+
+import traceback
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import asdict
+
+from envkit import progress
+from envkit.cli import options, output
+from envkit.cli.main import explain
+from envkit.cli.render.locks import identity, show_lock, torch_json, warnings_of
+from envkit.cli.render.notes import worded, worded_all
+from envkit.commands.lock import Outcome
+from envkit.errors import InputError
+from envkit.lock.alignment import misalignment
+from envkit.lock.diff import changes
+from envkit.workspace.project import Project
+
+
+def show_locking(project: Project, arriving: Iterable[Outcome], alone: bool, as_json: bool) -> int:
+    """Each outcome as it arrives, then a summary. Returns the exit code."""
+    outcomes = []
+    for outcome in arriving:
+        outcomes.append(outcome)
+        _show_outcome(outcome, alone)
+    alignment = _show_alignment(project, outcomes)
+    if as_json:
+        output.out_json({"targets": [_to_json(outcome) for outcome in outcomes], "alignment": alignment})
+    else:
+        output.out(output.table([_summary(outcome) for outcome in outcomes]))
+    return max((explain(outcome.error).exit_code for outcome in outcomes if outcome.error), default=0)
+
+
+def _show_outcome(outcome: Outcome, alone: bool) -> None:
+    name = output.style(outcome.target.name, bold=True)
+    if options.is_given(options.VERBOSE):
+        for number, step in enumerate(outcome.record, 2):
+            end = "" if step.is_kept else " (a dead end)"
+            output.err(f"{name}, round {number}: {'; '.join(map(worded, step.reasons))}{end}")
+        if outcome.error:
+            output.err("".join(traceback.format_exception(outcome.error)))
+    if outcome.error:
+        if not alone:
+            output.err(f"{name}: not locked")
+        output.show_error(explain(outcome.error))
+    elif outcome.new:
+        show_lock(outcome.old, outcome.new)
+
+
+def _show_alignment(project: Project, outcomes: Sequence[Outcome]) -> dict[str, object] | None:
+    locks = {outcome.target.name: outcome.new for outcome in outcomes}
+    for target in project.targets():
+        if target.name not in locks:
+            with suppress(InputError):  # a damaged lock is for its own target to report
+                locks[target.name] = project.lock(target.name)
+    if not (found := misalignment(filter(None, locks.values()))):
+        return None
+    spread = "; ".join(f"{release} on {', '.join(names)}" for release, names in found.releases.items())
+    remedy = (
+        f"To align them, pin {found.pin} in {project.path.name}."
+        if found.pin
+        else "No release suits them all."
+    )
+    progress.warn(f"the targets end on different torch releases: {spread}. {remedy}")
+    return asdict(found)
+
+
+def _summary(outcome: Outcome) -> list[str]:
+    lock, path = outcome.new, identity(outcome.target, outcome.status)["path"]
+    torch = f"torch {lock.torch.version}" if lock and lock.torch else ""
+    return [path, outcome.status, torch, f"{len(lock.packages)} packages" if lock else ""]
+
+
+def _to_json(outcome: Outcome) -> dict[str, object]:
+    found, lock = identity(outcome.target, outcome.status), outcome.new
+    if outcome.error:
+        error = explain(outcome.error)
+        return {**found, "error": {"what": error.what, "why": error.why, "next": error.hint}}
+    assert lock
+    return {
+        **found,
+        "digest": lock.digest,
+        "packages": len(lock.packages),
+        "python": lock.python,
+        "torch": torch_json(lock.torch),
+        "needs": asdict(lock.needs),
+        "notes": worded_all(lock.notes),
+        "warnings": warnings_of(lock),
+        "changes": [asdict(change) for change in changes(outcome.old, lock)],
+    }

@@ -1,0 +1,145 @@
+"""The words for every Note. In a template, {0} is the note's subject, and the names are of its data."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from envkit.notes import Note
+from envkit.targets.choice import Objection
+from envkit.targets.fit import Shortfall
+
+_OPENMP = "conda's usual BLAS loads a second OpenMP runtime beside the torch wheel's, which aborts Python"
+_MOVED = "conda's {0} is taken from pip as {pip}"
+_CAPPED = "{0} is held below {below}: "
+_ENDED = "channel {0} is not used: it ended at torch 2.5"
+_HELD = "{0} is out, but "
+
+_SOURCE_OF_TORCH = {
+    "source-given": "the target says source: {0}",
+    "index-unreachable": "the PyTorch index could not be reached when the target was first locked",
+    "named-by-url": "the manifest names the file itself",
+    "locked-in": "locked in {0}",
+    "only-index-has-nightly": "only the PyTorch index has nightlies",
+    "only-index-has-rc": "only the PyTorch index has release candidates",
+    "only-index-has-accelerator": "only the PyTorch index has {0} builds",
+    "target-names-variant": "the target names {0}",
+    "manifest-names-variant": "the manifest names {0}",
+    "hinted-variant": "the manifest hints at {0}, which suits the target",
+    "pypi-has-mps": "PyPI's wheel for {0} has MPS",
+    "pypi-predates-mps": "PyPI's wheel for {0} predates MPS",
+    "pypi-is-cpu": "PyPI's wheel for {0} is the CPU build",
+    "pypi-suits": "PyPI's wheel for {0} suits the target",
+    "pypi-brings-cuda": "PyPI's Linux wheel brings gigabytes of CUDA libraries",
+    "pypi-lacks-cuda": "PyPI's Windows wheel has no CUDA",
+    "pypi-does-not-suit": "PyPI's {0} is {variant}, which {shortfalls}",
+}
+_HELD_BACK = {
+    "nightly-asked-for": "the nightly of {0} was asked for",
+    "held-by-date": "nothing published after {0} is taken (--exclude-newer)",
+    "held-by-hint": _HELD + "the manifest hints at {hint}, which has nothing newer",
+    "held-by-machine": _HELD + "{objections}",
+    "held-by-pin": _HELD + "the manifest asks for torch{specifier}",
+    "held-by-platform": _HELD + "nothing after {version} is built for {kind}",
+    "held-by-python": _HELD + "nothing later is built for Python {python}",
+    "held-by-packages": _HELD + "{holders}",
+    "held-by-lock": _HELD + "the previous lock's pin is kept until `envkit lock --update torch`",
+    "held-by-companions": _HELD + "no later torch has all its companions for this platform and Python",
+    "held-by-others": _HELD + "the newest versions of other packages need this one",
+    "conda-has-nothing-newer": _HELD + "conda-forge has nothing newer that fits{limit}",
+}
+_DEPARTURES = {
+    "text": "{0}",
+    "placeholder": "pip's {0} is only a placeholder, so {meant} is taken",
+    "gives-way-to-pip": "conda's {0} gives way to pip's {pip}",
+    "gives-way-to-url": "conda's {0} gives way to pip's, from {url}",
+    "moved": _MOVED,
+    "moved-for-torch": _MOVED + ": it needs torch",
+    "moved-for-openmp": f"{_MOVED}: {_OPENMP}",
+    "moved-for-url": _MOVED + ": it needs {needs}, which comes from {url}",
+    "moved-for-version": _MOVED + ": conda has no {unmet} that suits pip's packages",
+    "fitted-to-conda": "pip's packages are fitted to conda's {0} {version}, not {needed}",
+    "selector-left-out": "{0} is left out: torch's build comes from the target",
+    "torch-index-option": "{0} serves only the torch family",
+    "nightly-as-asked": "torch comes from the nightly index, as asked",
+    "variant-gives-way": "+{0} gives way to {target}: the same release is taken as a {kind} build",
+    "set-aside": "{0} is set aside: this target takes {channel} builds",
+    "no-mps": "{0} has no MPS, so it cannot be proved on a Mac: --relax takes a release that has",
+    "without-cuda": "{0} is taken as {taken}: the target has no CUDA",
+    "cpu-page": "{0} stands in for its CUDA page",
+    "channel-served-torch": "channel {0} is not used: it served only torch and what is built against it",
+    "channel-replaced": "conda-forge stands in for channel {0}, whose licence may not cover you",
+    "channel-ended": _ENDED,
+    "nightly-channel-ended": _ENDED + "; a -nightly target takes nightlies",
+    "channel-added": "{0} is added to the channels",
+    "built-for-numpy-1": _CAPPED + "{needed_by} was built for NumPy 1",
+    "needs-old-mkl": _CAPPED + "later MKL lacks a symbol that {needed_by} imports",
+    "builds-with-old-setuptools": _CAPPED
+    + "{needed_by}'s cpp_extension imports what later ones took out of pkg_resources",
+    "other-blas": "conda's BLAS is {0}: " + _OPENMP,
+    "blas-left-out": "{0} is left out: " + _OPENMP,
+    "two-openmps": "{0} cannot do without it, but " + _OPENMP,
+    "python-for-wheels": "Python is chosen so that the pinned packages have wheels",
+    "earlier-wheel": "{0} is held at {version}: {newer} has no wheel for this target",
+    "years-older": "{0} {version} is years older than {newer}: "
+    "to see what rules that out, ask for {0}>={newer}",
+    "real-name": "{0} is taken under its own name, {name}",
+    "requirements-unknown": "{0} cannot state all its requirements until it is built: list them too",
+    "local-path": "{0} is a local path, which other installers of this lock will skip",
+    "editable": "{0} is editable, which other installers of this lock will not honour",
+    "built-from-source": "{0} {version} is built from source when it is installed",
+}
+_RELAXATIONS = {
+    "dropped": "dropped {0}: none can be had for {platform}",
+    "dropped-channel": "dropped channel {0}: the server does not have it",
+    "dropped-foreign": "dropped packages of another platform or toolchain: {0}",
+    "dropped-builds": "dropped the build strings of: {0}",
+    "dropped-paths": "dropped the paths, on conda's builders, of: {0}",
+    "relaxed": "relaxed {0} to {version}",
+    "relaxed-build": "relaxed {0} to {version} in any build",
+    "relaxed-to-pypi": "relaxed conda's {0} to PyPI's {version}: conda has none that fits on {platform}",
+}
+# Only `lock --verbose` shows these.
+_ROUNDS = {
+    "needed-by-others": "another package needs {0}, so it is taken from the target's source",
+    "another-index": "no torch of that index will do, so the one with {0} is tried",
+    "every-source": "no torch of PyPI's will do, so the PyTorch index is asked too",
+    "better-torch": "{found} will do, but {0} would be better",
+    "falling-back": "{0} cannot be reached, so conda-forge's torch is tried",
+    "cap-lifted": "the chosen torch does not need {0}",
+    "extra-of-conda": "an extra of conda's {0} is asked for, so its requirements are read",
+    "wheels-need": "pip's packages need {0} {version}, which is not conda's choice",
+    "conda-bound": "conda is asked for {0}",
+    "no-longer-condas": "conda no longer installs {0}",
+    "more-pythons": "conda has no solution, so Python may be {0}",
+    "build-with-old-setuptools": "a build needs pkg_resources, so it gets an older setuptools",
+    "build-with-torch": "a build asks for torch, so it may download one",
+    "read-not-built": "{0} cannot be built here, so its requirements are read from its files",
+}
+TEMPLATES = _SOURCE_OF_TORCH | _HELD_BACK | _DEPARTURES | _RELAXATIONS | _ROUNDS
+
+
+def _objection(values: dict[str, Any]) -> str:
+    return str(Objection(**{**values, "shortfalls": [Shortfall(**each) for each in values["shortfalls"]]}))
+
+
+# For data that is not plain text.
+_PARTS: dict[str, Callable[[Any], str]] = {
+    "shortfalls": lambda found: (
+        " and ".join(str(Shortfall(**each)) for each in found) or "does not suit the target"
+    ),
+    "objections": lambda found: "; ".join(map(_objection, found)),
+    "holders": lambda found: "; ".join(f"{name} needs {requirement}" for name, requirement in found),
+    "limit": lambda day: f" up to {day}" if day else "",
+    "kind": lambda kind: {"mps": "Mac", "cpu": "CPU"}.get(kind, kind),
+}
+
+
+def worded(note: Note) -> str:
+    try:
+        parts = {key: _PARTS.get(key, str)(value) for key, value in note.data.items()}
+        return TEMPLATES[note.code].format(note.subject, **parts)
+    except (LookupError, TypeError, ValueError):  # a later envkit may write codes that this one lacks
+        return f"{note.code}: {note.subject}"
+
+
+def worded_all(notes: Iterable[Note]) -> list[str]:
+    return sorted(set(map(worded, notes)))

@@ -1,0 +1,137 @@
+"""What is put to the solvers. The manifest gives the first Question, and each rule revises it."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+
+from envkit.backends.uv.problem import Metadata
+from envkit.lock.model import Options
+from envkit.manifest import names
+from envkit.manifest.model import CondaSpec, PipRequirement, Setting
+from envkit.manifest.request import Request
+from envkit.notes import Note, note
+from envkit.targets.choice import Build, TorchFilter
+from envkit.targets.facts import FAMILY
+from envkit.targets.target import Target
+
+
+@dataclass(frozen=True)
+class Cap:
+    """A bound that no metadata states."""
+
+    name: str
+    below: str
+    cause: str
+    """A note's code."""
+    needed_by: str
+    conda_only: bool = False
+
+    def __str__(self) -> str:
+        return f"{self.name}<{self.below}"
+
+    @property
+    def note(self) -> Note:
+        return note(self.cause, self.name, below=self.below, needed_by=self.needed_by)
+
+
+@dataclass(frozen=True)
+class SourceFacts:
+    """What failed builds have taught. It holds for every Python and pin, so no build is tried twice."""
+
+    metadata: tuple[Metadata, ...] = ()
+    names: Mapping[str, str] = field(default_factory=dict)
+    """The real names of URLs and paths."""
+    old_setuptools: bool = False
+    may_fetch_torch: bool = False
+    notes: tuple[Note, ...] = ()
+
+
+@dataclass(frozen=True)
+class TorchSearch:
+    """How far the search among torch's indexes has come."""
+
+    passed: frozenset[Build] = frozenset()
+    """Builds of the indexes that have been tried."""
+    to_beat: Build | None = None
+    all_sources: bool = False
+
+
+@dataclass(frozen=True)
+class Question:
+    request: Request
+    options: Options
+    conda_torch: bool
+    """Whether torch is to come from conda-forge, not from a wheel."""
+    channel: str
+    """stable, nightly or rc."""
+    nightly: str | None
+    torch_filter: TorchFilter
+    family: tuple[PipRequirement, ...]
+    """What is asked of torch, torchvision and torchaudio, torch first. Empty when nothing needs torch."""
+    conda: tuple[CondaSpec, ...]
+    pip: tuple[PipRequirement, ...]
+    pip_options: tuple[Setting, ...]
+    channels: tuple[str, ...] = ()
+    wants_cpu: bool = False
+    may_fall_back: bool = False
+    """Whether conda-forge's torch may stand in for that of an index that cannot be reached."""
+    notes: tuple[Note, ...] = ()
+    """The departures from the manifest's words so far."""
+
+    # The rest is set by rules.
+    torch_search: TorchSearch = TorchSearch()
+    torch_caps: tuple[Cap, ...] | None = None
+    """None until a torch has been chosen."""
+    python_choice: int = 0
+    """How many of the preferred sets of Pythons conda has refused."""
+    pythons: frozenset[int] | None = None
+    """Those that the wheels have narrowed the choice to."""
+    blas: tuple[str, ...] | None = None
+    """Constraints that choose conda's BLAS; None until one has been chosen."""
+    clashes: Mapping[str, str] = field(default_factory=dict)
+    """The versions that wheels need of conda's packages, while conda has yet to be asked for them."""
+    conda_bounds: tuple[str, ...] = ()
+    settled: frozenset[str] = frozenset()
+    """Conda's packages that wheels must now take as they are."""
+    read_anyway: frozenset[str] = frozenset()
+    """Conda's packages whose requirements uv must read."""
+    wheels_only: frozenset[str] = frozenset()
+    sources: SourceFacts = field(default_factory=SourceFacts)
+
+    @property
+    def target(self) -> Target:
+        return self.request.target
+
+    @property
+    def has_own_torch(self) -> bool:
+        """Whether the manifest names torch's file or folder itself."""
+        return any(line.name == "torch" and line.url for line in self.pip)
+
+    def needing(self, members: Iterable[str] = ()) -> "Question":
+        """With torch, and the members of its family that other packages turned out to need."""
+        asked = {line.name: line for line in self.family}
+        needed = {"torch", *members, *asked}
+        family = tuple(asked.get(name, PipRequirement(name)) for name in FAMILY if name in needed)
+        return replace(self, family=family, torch_caps=None, torch_search=TorchSearch())
+
+    def without(self, specs: Iterable[CondaSpec]) -> "Question":
+        return replace(self, conda=tuple(spec for spec in self.conda if spec not in specs))
+
+    def moving_to_pip(self, specs: list[CondaSpec]) -> "Question":
+        return replace(self.without(specs), pip=(*self.pip, *map(names.as_pip, specs)))
+
+    def afresh(self) -> "Question":
+        """Without what was learnt by fitting one set of conda's packages to the wheels."""
+        return replace(
+            self,
+            notes=tuple(each for each in self.notes if each.code not in ("fitted-to-conda", "earlier-wheel")),
+            torch_search=TorchSearch(),
+            python_choice=0,
+            clashes={},
+            conda_bounds=(),
+            settled=frozenset(),
+            wheels_only=frozenset(),
+        )
+
+
+def moved_notes(specs: Iterable[CondaSpec], code: str, **data: object) -> list[Note]:
+    return [note(code, spec, pip=str(names.as_pip(spec)), **data) for spec in specs]

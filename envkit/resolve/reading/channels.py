@@ -1,0 +1,59 @@
+"""Which of the manifest's channels are consulted, and what stands in for the rest."""
+
+import re
+from collections.abc import Sequence
+
+from envkit.manifest.model import CondaSpec
+from envkit.manifest.names import known, matches_any
+from envkit.manifest.request import Request
+from envkit.notes import Note, note
+
+_PYTORCH = re.compile(r"(.+://.+/)?pytorch(-nightly|-test|-lts)?")
+_DEFAULTS = ("defaults", "default", "anaconda", "main", "pkgs/main", "pkgs/r", "pkgs/free")
+_DEFAULTS_URL = re.compile(r"https?://repo\.(anaconda|continuum)\.\w+/pkgs/\w+")
+_ANACONDA_MAIN = "main"
+
+
+def _is_defaults(channel: str) -> bool:
+    return channel in _DEFAULTS or bool(_DEFAULTS_URL.fullmatch(channel))
+
+
+def stand_in(channel: str, request: Request) -> str:
+    """The channel to use for one that the manifest names; empty for none."""
+    if channel == "nodefaults" or _PYTORCH.fullmatch(channel):
+        return ""
+    if _is_defaults(channel) and not request.use_defaults:
+        return "conda-forge"
+    return _ANACONDA_MAIN if channel in _DEFAULTS else channel
+
+
+def channels_for(request: Request, kept: Sequence[CondaSpec], notes: list[Note]) -> tuple[str, ...]:
+    """`kept` are the conda lines that are still conda's to solve."""
+    listed = [channel.name for channel in request.channels]
+    named = [spec.channel for spec in kept if spec.channel]
+    channels: list[str] = []
+    for channel in dict.fromkeys(listed + named):
+        if channel not in named and _served_only_torch(channel, kept):
+            notes.append(note("channel-served-torch", channel))
+            continue
+        if _is_defaults(channel) and not request.use_defaults:
+            notes.append(note("channel-replaced", channel))
+        elif _PYTORCH.fullmatch(channel):
+            notes.append(
+                note("nightly-channel-ended" if channel.endswith("nightly") else "channel-ended", channel)
+            )
+        channels += filter(None, [stand_in(channel, request)])
+    has_python = any(re.search(r"(^|/)(conda-forge|main)$", channel) for channel in channels)
+    self_contained = "nodefaults" in listed or all("://" in channel for channel in channels)
+    if not channels or not (has_python or self_contained):
+        # conda would have added `defaults` here, which is where Python came from.
+        if listed:
+            notes.append(note("channel-added", "conda-forge"))
+        channels.append("conda-forge")
+    return tuple(dict.fromkeys(channels))
+
+
+def _served_only_torch(channel: str, kept: Sequence[CondaSpec]) -> bool:
+    if re.fullmatch(r"nvidia(/label/.*)?", channel):
+        return not any(matches_any(spec.name, known("cuda_only")) for spec in kept)
+    return channel in ("xformers", "pyg", "rusty1s")

@@ -1,0 +1,1 @@
+"""--relax: loosen only the pins that cannot be met."""

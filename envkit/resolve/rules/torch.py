@@ -1,0 +1,93 @@
+"""Find out whether torch is needed, and from which index it comes."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from envkit.errors import NoSolutionError, UnreachableError
+from envkit.net.mirrors import host_of
+from envkit.notes import note
+from envkit.resolve.answer import Answer
+from envkit.resolve.loop import Revision, if_it_solves
+from envkit.resolve.question import TorchSearch, moved_notes
+from envkit.resolve.reading.first_question import first_question
+from envkit.targets import tags
+from envkit.targets.facts import FAMILY
+from envkit.targets.target import TORCH_INDEX
+
+
+def conda_packages_that_need_a_wheel_of_torch(answer: Answer) -> Iterator[Revision]:
+    """Left to conda, they would bring a second torch."""
+    question = answer.question
+    if not question.conda_torch and (lines := answer.lines_bringing(["pytorch"])):
+        yield Revision(
+            question.moving_to_pip(lines).needing(), moved_notes(lines, "moved-for-torch"), departs=True
+        )
+
+
+def family_needed_by_others(answer: Answer) -> Iterator[Revision]:
+    """A member that came from PyPI as some package's dependency must come from torch's source instead."""
+    question = answer.question
+    routed = FAMILY if answer.torches else [line.name for line in question.family]
+    strays = [
+        p.name for p in answer.pip_packages if p.name in FAMILY and p.name not in (*routed, *answer.of_conda)
+    ]
+    if strays and not question.has_own_torch:
+        yield Revision(question.needing(strays), [note("needed-by-others", name) for name in strays])
+
+
+def torch_named_in_the_conflict(answer: Answer) -> Iterator[Revision]:
+    question = answer.question
+    has_torch = question.family or question.conda_torch or question.has_own_torch
+    if not has_torch and answer.records and _is_about(answer, "torch"):
+        yield Revision(question.needing(), [note("needed-by-others", "torch")])
+
+
+def another_torch_index(answer: Answer) -> Iterator[Revision]:
+    """One index holds one variant, and another may have the release that the packages need."""
+    question, torches, route = answer.question, answer.torches, answer.route
+    if not (torches and route and _is_about(answer, *FAMILY)):
+        return
+    search = replace(question.torch_search, passed=question.torch_search.passed | set(route.builds))
+    if builds := torches.to_try(replace(question, torch_search=search), tags.minor_of(answer.python)):
+        reason = note("another-index", builds[0].label(question.target))
+        yield Revision(replace(question, torch_search=search), [reason], if_it_solves)
+    elif torches.may_widen and not search.to_beat:
+        wider = replace(question, torch_search=TorchSearch(all_sources=True))
+        yield Revision(wider, [note("every-source")], if_it_solves)
+
+
+def better_torch_elsewhere(answer: Answer) -> Iterator[Revision]:
+    """Or on the same nightly index: uv takes the newest torchvision, which may not be the latest torch's."""
+    question, torches, route, build = answer.question, answer.torches, answer.route, answer.torch_build
+    if not (torches and route and build) or build == torches.kept:
+        return
+    search = question.torch_search
+    best = min(filter(None, (build, search.to_beat)), key=torches.ranked.index)
+    passed = search.passed if question.channel == "nightly" else search.passed | set(route.builds)
+    other = replace(question, torch_search=replace(search, passed=passed, to_beat=best))
+    better = torches.ranked[: torches.ranked.index(build)]
+    if builds := torches.to_try(other, tags.minor_of(answer.python)):
+        reason = note("better-torch", builds[0].label(question.target), found=build.label(question.target))
+        yield Revision(other, [reason], lambda outcome: not outcome.failure and outcome.torch_build in better)
+
+
+def conda_torch_when_the_index_is_unreachable(answer: Answer) -> Iterator[Revision]:
+    question = answer.question
+    if question.may_fall_back and conda_could_stand_in(answer):
+        host = host_of(answer.indexes.session.mirrors.served(TORCH_INDEX))
+        other = first_question(question.request, question.options, conda_torch=True)
+        yield Revision(other, [note("falling-back", host)])
+
+
+def conda_could_stand_in(answer: Answer) -> bool:
+    """Whether the failure is an unreachable PyTorch index, for a torch that conda-forge has too."""
+    question, failure, target = answer.question, answer.failure, answer.question.target
+    return (
+        isinstance(failure, UnreachableError)
+        and failure.url.startswith(f"{answer.indexes.session.mirrors.served(TORCH_INDEX)}/")
+        and (target.accelerator, target.source, question.channel) == ("cpu", None, "stable")
+    )
+
+
+def _is_about(answer: Answer, *names: str) -> bool:
+    return isinstance(answer.failure, NoSolutionError) and not set(names).isdisjoint(answer.failure.packages)

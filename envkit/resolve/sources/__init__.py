@@ -1,0 +1,1 @@
+"""The requirements of source packages that cannot be built while locking."""

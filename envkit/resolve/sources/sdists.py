@@ -1,0 +1,45 @@
+"""The requirements that an sdist recorded when it was made."""
+
+import importlib.metadata
+import re
+import tarfile
+import tempfile
+import zipfile
+from pathlib import Path
+
+from packaging.version import Version
+
+from envkit import progress
+from envkit.backends.indexes import Indexes
+from envkit.backends.uv.problem import Metadata
+
+_METADATA = re.compile(r"[^/]+/(?:(?:[^/]+/)?[^/]+\.egg-info/(requires\.txt)|(PKG-INFO))")
+
+
+def recorded_metadata(name: str, version: str, indexes: Indexes) -> Metadata | None:
+    links = (r.link for r in indexes.releases(name) if r.version == Version(version) and not r.tags)
+    if not (link := next(links, None)):
+        return None
+    with progress.task(f"Reading {link.filename}", unit="bytes") as advance:
+        files = _metadata_files(indexes.session.store.fetch([link.url], link.sha256, link.filename, advance))
+    if "PKG-INFO" not in files:
+        return None
+    with tempfile.TemporaryDirectory(prefix="envkit-") as folder:
+        for filename, content in files.items():
+            Path(folder, filename).write_bytes(content)
+        distribution = importlib.metadata.PathDistribution(Path(folder))
+        extras = distribution.metadata.get_all("Provides-Extra") or ()
+        return Metadata(name, version, tuple(distribution.requires or ()), tuple(extras))
+
+
+def _metadata_files(archive: Path) -> dict[str, bytes]:
+    if archive.suffix == ".zip":
+        with zipfile.ZipFile(archive) as zipped:
+            matches = filter(None, map(_METADATA.fullmatch, zipped.namelist()))
+            return {match[1] or match[2]: zipped.read(match[0]) for match in matches}
+    with tarfile.open(archive) as tarred:
+        return {
+            match[1] or match[2]: file.read()
+            for member in tarred
+            if (match := _METADATA.fullmatch(member.name)) and (file := tarred.extractfile(member))
+        }

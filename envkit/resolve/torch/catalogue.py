@@ -1,0 +1,190 @@
+"""Learn from the indexes which torch builds exist for a target."""
+
+import re
+from dataclasses import replace
+from datetime import date, timedelta
+from urllib.parse import quote
+
+from packaging.version import Version
+
+from envkit import parallel
+from envkit.backends.indexes import Indexes, Release, releases_in
+from envkit.errors import NetworkError, NoSolutionError
+from envkit.lock.model import Lock
+from envkit.lock.nightly import day_of
+from envkit.manifest import names
+from envkit.net.mirrors import is_torch_url
+from envkit.net.pages import Link
+from envkit.resolve.question import Question
+from envkit.targets import facts, tags
+from envkit.targets.choice import PYTHON_MINORS, Build
+from envkit.targets.facts import FAMILY
+from envkit.targets.target import torch_index
+
+_VARIANT = re.compile(r"cpu|xpu|cu\d+|rocm\d+(\.\d+)+")
+
+
+class Catalogue:
+    """The torch family's files for one target."""
+
+    def __init__(self, question: Question, indexes: Indexes, previous: Lock | None) -> None:
+        self._question, self._target = question, question.target
+        self._indexes, self.session = indexes, indexes.session
+        # A lock's own files stay on offer after the index has delisted them.
+        self._unlisted: list[Release] = []
+        if previous and previous.torch and previous.torch.channel == question.channel:
+            self._unlisted = releases_in(
+                Link(p.url, p.sha256) for p in previous.of("pip") if is_torch_url(p.url)
+            )
+
+    def page(self, variant: str, name: str) -> str:
+        index = self.session.mirrors.served(torch_index(self._question.channel, variant))
+        return f"{index}/{name}/" if name else f"{index}/"
+
+    def on_pypi(self) -> list[Release]:
+        files = [file for file in self._indexes.on_default("torch") if not file.link.yanked]
+        return [file for file in files if not file.version.is_prerelease and self._is_in_time(file, "torch")]
+
+    def builds(self, source: str) -> list[Build]:
+        if source == "pypi":
+            files = [(facts.pypi_variant(str(f.version), self._target.platform), f) for f in self.on_pypi()]
+        else:
+            variants = self._variants()
+            listed = parallel.each(lambda variant: self.files(variant, "torch"), variants)
+            files = [
+                (variant, file) for variant, found in zip(variants, listed, strict=True) for file in found
+            ]
+        pythons: dict[Build, frozenset[int]] = {}
+        for variant, file in files:
+            fitting = [tag for tag in file.tags if tags.is_for_hardware(tag.platform, self._target)]
+            for tag in fitting:
+                build = Build(
+                    file.public, variant, source, frozenset(), tags.os_floor(t.platform for t in fitting)
+                )
+                pythons[build] = pythons.get(build, frozenset()) | tags.python_minors(tag, PYTHON_MINORS)
+        return [replace(build, pythons=minors) for build, minors in pythons.items() if minors]
+
+    def _variants(self) -> list[str]:
+        accelerator, wanted = self._target.accelerator, self._question.torch_filter
+        if wanted.variant or accelerator not in ("cuda", "rocm"):
+            return [wanted.variant or ("xpu" if accelerator == "xpu" else "cpu")]
+        # This page lists thousands of files, so their names are not parsed in full.
+        every_file = self.session.pages.links(self.page("", "torch"))
+        found = {link.filename.partition("+")[2].partition("-")[0] for link in every_file}
+        if not found:  # a mirror without the page of all variants
+            found = {link.filename for link in self.session.pages.links(self.page("", ""))}
+            found |= {v for release in facts.data("torch")["releases"].values() for v in release["variants"]}
+        found |= {file.version.local or "" for file in self._unlisted}
+        return sorted(v for v in found if _VARIANT.fullmatch(v) and facts.accelerator_of(v) == accelerator)
+
+    def files(self, variant: str, name: str) -> list[Release]:
+        """What the variant's index offers of a project, without the strays that every variant lists."""
+        listed = self._indexes.on_page(self.page(variant, name))
+        filenames = {file.link.filename for file in listed}
+        unlisted = [f for f in self._unlisted if f.name == name and f.link.filename not in filenames]
+        if name not in FAMILY:
+            return listed + unlisted
+        is_nightly = self._question.channel == "nightly"
+        return [
+            file
+            for file in listed + unlisted
+            if self._is_of_variant(file, variant)
+            and bool(day_of(file.version)) == is_nightly
+            and self._is_in_time(file, name)
+        ]
+
+    def _is_of_variant(self, file: Release, variant: str) -> bool:
+        if not any(tags.is_for_hardware(tag.platform, self._target) for tag in file.tags):
+            return False
+        if file.version.local:
+            return file.version.local == variant
+        untagged_cpu = variant == "cpu" and self._target.platform in ("osx-arm64", "osx-64", "linux-aarch64")
+        return untagged_cpu or file.link.url.split("/")[-2] == variant
+
+    def _is_in_time(self, file: Release, name: str) -> bool:
+        limit, pinned = self._question.options.exclude_newer, self._question.nightly
+        if day := day_of(file.version):
+            # Companions are built a few hours after torch, which may be the next day.
+            late = pinned and name != "torch" and day > date.fromisoformat(pinned) + timedelta(1)
+            return not late and (not limit or day.isoformat() <= limit)
+        if not limit:
+            return True
+        # The PyTorch index dates a file by its last change, so PyPI's date for the release is the truer.
+        dates = [f.link.uploaded for f in self._indexes.on_default(name) if f.version == file.public]
+        return min(filter(None, dates), default=file.link.uploaded)[:10] <= limit
+
+    def companions(self, variant: str) -> list[str]:
+        """Every project that is taken from the variant's index."""
+        accelerator = facts.accelerator_of(variant)
+        projects = [*FAMILY, *names.known("index_only").get(accelerator, [])]
+        if accelerator != "cpu":
+            projects.append("triton")
+        if accelerator == "rocm" and facts.variant_order(variant) > (7, 2):
+            listed = (link.filename for link in self.session.pages.links(self.page(variant, "")))
+            projects += [name for name in listed if name.startswith("rocm-")]
+            projects += [f"rocm-sdk-device-{gfx}" for gfx in facts.architectures(variant, "", "") or ()]
+        return list(dict.fromkeys(projects))
+
+    def find_delisted(self, listed: list[Build]) -> None:
+        """Files outlive their listing, so look for an exactly pinned nightly where it would be."""
+        pins = {line.name: names.exact_pin(line.specifier) for line in self._question.family}
+        torch = Version(pins.get("torch") or "0")
+        if not (day := day_of(torch)) or any(build.version == torch for build in listed):
+            return
+        wanted, accelerator = self._question.torch_filter, self._target.accelerator
+        of_release = [
+            v
+            for v in facts.nearest_release(str(torch)).get("variants", [])
+            if facts.accelerator_of(v) == accelerator
+        ]
+        variants = [wanted.variant] if wanted.variant else of_release or ["cpu"]
+        found = self._existing("torch", [str(torch)], variants, wanted.pythons)
+        if not found:
+            stable = Version(torch.base_version)
+            released = any(file.version == stable for file in self.on_pypi())
+            raise NoSolutionError(
+                f"torch {torch} is no longer on the nightly index",
+                "Nightlies are listed for about 60 days, and its file is gone too.",
+                f"Pin torch=={stable}, the stable release that followed it."
+                if released
+                else "Pin a later nightly.",
+                packages=["torch"],
+                origin=wanted.origin,
+            )
+        minors = frozenset().union(
+            *(tags.python_minors(tag, PYTHON_MINORS) for file in found for tag in file.tags)
+        )
+        days = [f"{day + timedelta(offset):%Y%m%d}" for offset in (0, 1)]
+        stems = {"torchvision": [f"0.{torch.minor + 15}.0"], "torchaudio": [torch.base_version, "2.2.0"]}
+        for name, pin in pins.items():
+            if name != "torch":
+                versions = [pin] if pin else [f"{stem}.dev{day}" for stem in stems[name] for day in days]
+                found += self._existing(name, versions, variants, minors)
+        self._unlisted += found
+
+    def _existing(
+        self, name: str, versions: list[str], variants: list[str], pythons: frozenset[int]
+    ) -> list[Release]:
+        if self.session.offline:
+            raise NetworkError(
+                f"{name} {versions[0]} is not in the cache", hint="Run it once without --offline."
+            )
+        platforms = {
+            "linux-64": ["manylinux_2_28_x86_64", "linux_x86_64"],
+            "linux-aarch64": ["manylinux_2_28_aarch64", "linux_aarch64"],
+            "osx-arm64": ["macosx_14_0_arm64", "macosx_11_0_arm64"],
+            "osx-64": ["macosx_10_9_x86_64"],
+            "win-64": ["win_amd64"],
+        }[self._target.platform]
+        is_mac = self._target.system == "osx"
+        urls = [
+            f"{torch_index('nightly', variant)}/{name}-{quote(version if is_mac else f'{version}+{variant}')}"
+            f"-cp3{minor}-{abi}-{platform}.whl"
+            for version in versions
+            for variant in variants
+            for minor in sorted(pythons & set(range(8, 16)))
+            for abi in ([f"cp3{minor}", "none"] if is_mac else [f"cp3{minor}"])
+            for platform in platforms
+        ]
+        present = parallel.each(lambda url: self.session.http.exists(self.session.mirrors.served(url)), urls)
+        return releases_in(Link(url) for url, exists in zip(urls, present, strict=True) if exists)

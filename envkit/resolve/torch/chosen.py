@@ -1,0 +1,88 @@
+"""The torch that an answer holds: where it came from, why, and what kept it from being newer."""
+
+from dataclasses import replace
+
+from packaging.specifiers import SpecifierSet
+
+from envkit.lock.model import Lock, Package, Torch
+from envkit.notes import Note, note
+from envkit.resolve.answer import Answer
+from envkit.resolve.torch.candidates import Candidates
+from envkit.resolve.torch.reasons import describe, held_by_target
+from envkit.targets import facts, tags
+from envkit.targets.choice import Build
+from envkit.targets.facts import FAMILY
+
+FELL_BACK = Note("index-unreachable")
+
+
+def torch_of(lock: Lock, answer: Answer) -> Torch | None:
+    package, build = lock.family().get("torch"), answer.torch_build
+    if package is None:
+        return None
+    if package.manager == "conda":
+        reason = note("source-given", "conda-forge") if lock.target.source else FELL_BACK
+        variant = facts.variant_of_conda_build(package.build)
+        return Torch(package.version, variant, "conda-forge", None, reason, _held_on_conda(package, answer))
+    if not (build and answer.torches):
+        variant = package.version.partition("+")[2] or facts.pypi_variant(
+            package.version, lock.target.platform
+        )
+        return Torch(package.version, variant, "url", None, note("named-by-url"))
+    held_back = _held_back(build, answer.torches, answer)
+    return replace(describe(_with_variant(build, lock), answer.question, held_back), version=package.version)
+
+
+def _held_on_conda(package: Package, answer: Answer) -> Note | None:
+    newest, specifier, pins = facts.newest_series(), answer.question.torch_filter.specifier, answer.pins
+    if facts.numbers(facts.series(package.version)) >= facts.numbers(newest):
+        return None
+    if specifier and not specifier.contains(newest):
+        return note("held-by-pin", newest, specifier=str(specifier))
+    is_kept = package.sha256 in {locked.sha256 for locked in pins.kept("conda")}
+    before = pins.previous and pins.previous.torch and pins.previous.torch.held_back
+    if is_kept and not (before and before.code == "conda-has-nothing-newer"):
+        return note("held-by-lock", newest)
+    return note("conda-has-nothing-newer", newest, limit=answer.question.options.exclude_newer)
+
+
+def _with_variant(build: Build, lock: Lock) -> Build:
+    """A release on PyPI that is newer than the data shows its CUDA by the runtime that it needs."""
+    runtime = next((p for p in lock.of("pip") if p.name.startswith("nvidia-cuda-runtime")), None)
+    if build.variant != "cuda" or not runtime:
+        return build
+    return replace(build, variant="cu" + facts.series(runtime.version).replace(".", ""))
+
+
+def _held_back(build: Build, torches: Candidates, answer: Answer) -> Note | None:
+    question, newest = answer.question, torches.newest
+    if question.nightly:
+        return note("nightly-asked-for", question.nightly) if build.version < newest else None
+    if build.version >= newest:
+        return note("held-by-date", limit) if (limit := question.options.exclude_newer) else None
+    if cause := held_by_target(build.version, newest, torches.builds, question):
+        return cause
+    later = [
+        b for b in torches.ranked if b.version > build.version and tags.minor_of(answer.python) in b.pythons
+    ]
+    if not later:
+        return note("held-by-python", newest, python=facts.series(answer.python))
+    if question.channel != "nightly" and (holders := _holders(answer, later[0])):
+        return note("held-by-packages", newest, holders=holders)
+    if build == torches.kept:
+        return note("held-by-lock", newest)
+    return note("held-by-companions" if question.channel == "nightly" else "held-by-others", newest)
+
+
+def _holders(answer: Answer, better: Build) -> list[list[str]]:
+    """The packages whose requirements rule out a better torch. A companion counts only if it is pinned."""
+    pinned = {line.name for line in answer.question.family if line.specifier}
+    found = []
+    for package in answer.pip_packages:
+        for name, specifier in (
+            package.depends if package.name not in FAMILY or package.name in pinned else ()
+        ):
+            newer = str(better.version) if name == "torch" else "999"
+            if name in FAMILY and not SpecifierSet(specifier).contains(newer, prereleases=True):
+                found.append([package.name, name + specifier])
+    return found

@@ -1,0 +1,67 @@
+"""Send the torch family, and nothing else, to one source, cut down to the files that suit the target."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from envkit import parallel
+from envkit.errors import NoSolutionError
+from envkit.manifest import names
+from envkit.net.mirrors import is_torch_url
+from envkit.net.pages import Link
+from envkit.net.session import Session
+from envkit.resolve.torch.catalogue import Catalogue
+from envkit.targets.choice import Build
+
+
+@dataclass(frozen=True)
+class Route:
+    builds: tuple[Build, ...] = ()
+    """Those that uv may choose among, best first; all from one index."""
+    constraints: tuple[str, ...] = ()
+    offered: Mapping[str, Sequence[Link]] = field(default_factory=dict)
+    """For each project of a PyTorch index, the files that uv is shown."""
+    listed: Mapping[str, Link] = field(default_factory=dict)
+    """The same files as the index lists them, by file name."""
+
+
+def route_to(builds: list[Build], catalogue: Catalogue) -> Route:
+    if not builds:
+        what = "no build of torch that will do is for the Python that conda's packages need"
+        raise NoSolutionError(what, packages=["torch", "python"])
+    allowed, variant = {build.version for build in builds}, builds[0].variant
+    if builds[0].source == "pypi":
+        low, high = min(allowed), max(allowed)
+        gaps = sorted({file.version for file in catalogue.on_pypi() if low < file.version < high} - allowed)
+        constraints = ["torch" + ",".join([f">={low}", f"<={high}", *(f"!={version}" for version in gaps)])]
+        if low.release >= (
+            1,
+            4,
+        ):  # the first torchvisions need no torch, so a stuck solver would slide to them
+            constraints.append("torchvision>=0.5")
+        return Route(tuple(builds), tuple(constraints))
+
+    projects = catalogue.companions(variant)
+    files = dict(
+        zip(projects, parallel.each(lambda name: catalogue.files(variant, name), projects), strict=True)
+    )
+    files["torch"] = [file for file in files["torch"] if file.public in allowed]
+    if not files.get("triton"):
+        files.pop("triton", None)
+    for name in (name for group in names.known("index_only").values() for name in group):
+        files.setdefault(name, [])  # an empty page keeps PyPI's namesake out
+    offered = {
+        name: [_nearest_copy(file.link, catalogue.session) for file in found] for name, found in files.items()
+    }
+    listed = {file.link.filename: file.link for found in files.values() for file in found}
+    return Route(tuple(builds), (), offered, listed)
+
+
+def _nearest_copy(link: Link, session: Session) -> Link:
+    # A cached copy spares the request for metadata, and outlives the file's removal.
+    if (
+        is_torch_url(link.url)
+        and not link.has_metadata
+        and (copy := session.store.cached(link.sha256, link.filename))
+    ):
+        return Link(copy.as_uri(), link.sha256)
+    return replace(link, url=session.mirrors.served(link.url))
