@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from envkit import progress, settings
+from envkit import progress, secrets, settings
 from envkit.errors import EXIT_NOT_PROVED, EnvkitError, InputError
 from envkit.files import filling, is_occupied
 from envkit.lock.foreign import read_any_lock
@@ -206,6 +206,9 @@ def _install_and_prove(
 ) -> Outcome:
     from envkit.install.installer import install
 
+    if project.path.exists() and not session.offline:
+        for url in project.request(lock.target).urls():
+            secrets.expand(url)  # names a login's variable that is not set; the server would only refuse
     installation = install(
         session, lock, prefix, project.root, built=how.built, thorough=how.repair, filler=how.filler
     )

@@ -55,6 +55,14 @@ def test_offline_lists_what_the_cache_lacks(small):
     assert len(small.pypi.requests + small.channel.requests) == asked
 
 
+def test_a_login_whose_variable_is_not_set_is_named_before_installing(small):
+    index = small.pypi.environ["ENVKIT_PYPI_INDEX"].replace("://", "://me:${LAB_TOKEN}@")
+    small.ask_for_next(more=f'"--extra-index-url {index}"')
+    small("lock", env={"LAB_TOKEN": "s3cret-t0ken"})
+    assert "LAB_TOKEN is not set" in small("create", "--locked", code=2).err
+    assert not small.channel.asked("tool-")
+
+
 def test_a_portable_lock_installs_through_this_machines_indexes(small):
     small.ask_for_next(tail="  portable: true\n")
     small("lock")
