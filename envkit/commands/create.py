@@ -201,14 +201,22 @@ def _warn_of_what_is_left(project: Project, name: str) -> None:
         progress.warn(f"changes made by hand stay behind in {current.prefix}: {', '.join(map(str, changes))}")
 
 
+def _require_logins(project: Project, target: Target) -> None:
+    """Names a URL's variable that is not set. The server would only refuse."""
+    request = project.request(target)
+    texts = [channel.name for channel in request.channels] + [spec.channel for spec in request.conda]
+    texts += [line.url for line in request.pip] + [option.value for option in request.pip_options]
+    for url in set(texts).intersection(project.manifest.urls()):
+        secrets.expand(url)
+
+
 def _install_and_prove(
     project: Project, session: Session, lock: Lock, prefix: Path, how: InstallOptions, show: Display
 ) -> Outcome:
     from envkit.install.installer import install
 
     if project.path.exists() and not session.offline:
-        for url in project.request(lock.target).urls():
-            secrets.expand(url)  # names a login's variable that is not set; the server would only refuse
+        _require_logins(project, lock.target)
     installation = install(
         session, lock, prefix, project.root, built=how.built, thorough=how.repair, filler=how.filler
     )
