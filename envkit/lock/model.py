@@ -107,6 +107,12 @@ class Lock:
     no_build_isolation: tuple[str, ...] = ()
     build_index: str | None = None
     """The manifest's --index-url, from which builds take their own requirements."""
+    named: tuple[str, ...] = ()
+    """The packages that the manifest names, as manager:name."""
+    overrules: dict[str, list[str]] = field(default_factory=dict)
+    """The manifest's constraints, overrides and exclude, and under `rivals` what gave way to a stand-in."""
+    compilers: dict[str, str] = field(default_factory=dict)
+    """For each source package that is known to compile something, cuda or c++."""
     format: int = field(default=FORMAT, compare=False)
     stored: bytes | None = field(default=None, init=False, compare=False, repr=False)
     """The file that it was read from. `replace` drops it, so only an unchanged lock keeps its bytes."""
@@ -132,6 +138,9 @@ class Lock:
             "torchaudio": self.find("torchaudio"),
         }
         return {name: package for name, package in found.items() if package}
+
+    def direct(self) -> list[Package]:
+        return [package for package in self.packages if f"{package.manager}:{package.name}" in self.named]
 
     def of(self, manager: str) -> list[Package]:
         return [package for package in self.packages if package.manager == manager]

@@ -32,6 +32,9 @@ _SHAPES = {
     "notes": [_NOTE],
     "no_build_isolation": [str],
     "build_index": str | None,
+    "named": [str],
+    "overrules": {...: [str]},
+    "compilers": {...: str},
     "local": [{"dependencies": {...: str}, ...: str}],
     "editable": [str],
 }
@@ -174,7 +177,7 @@ def _has_shape(value: Any, shape: Any) -> bool:
 def _lock(document: dict[str, Any], custom: dict[str, str]) -> Lock:
     ours = {key: json.loads(custom[f"envkit_{key}"]) for key in _SHAPES if f"envkit_{key}" in custom}
     if int(custom["envkit_format"]) == 1:
-        ours = format_1.upgraded(ours)
+        ours = format_1.upgraded(ours, document["package"])
     for key, value in ours.items():
         if not _has_shape(value, _SHAPES[key]):
             raise ValueError(f"envkit_{key} is not as envkit writes it")
@@ -198,6 +201,9 @@ def _lock(document: dict[str, Any], custom: dict[str, str]) -> Lock:
         notes=tuple(Note(**note) for note in ours.get("notes", ())),
         no_build_isolation=tuple(ours.get("no_build_isolation", ())),
         build_index=ours.get("build_index"),
+        named=tuple(ours.get("named", ())),
+        overrules=ours.get("overrules", {}),
+        compilers=ours.get("compilers", {}),
         format=int(custom["envkit_format"]),
     )
 

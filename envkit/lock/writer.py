@@ -70,6 +70,9 @@ def render(lock: Lock) -> str:
         "notes": [note.to_json() for note in lock.notes],
         "no_build_isolation": lock.no_build_isolation,
         "build_index": lock.build_index,
+        "named": lock.named,
+        "overrules": lock.overrules,
+        "compilers": lock.compilers,
         "local": [_local_json(package) for package in lock.packages if package.is_local],
         "editable": sorted(package.name for package in lock.packages if package.editable),
     }

@@ -43,6 +43,7 @@ def assemble(request: Request, answer: Answer) -> Lock:
         miniforge=installer_for(target),
         variables=target.variables | request.variables,
         notes=tuple(sorted(set(map(_as_stored, _notes(answer, packages))), key=Note.sort_key)),
+        named=_named(packages, answer),
         no_build_isolation=request.no_build_isolation,
         build_index=indexes[-1] if indexes else None,
     )
@@ -67,6 +68,16 @@ def assemble(request: Request, answer: Answer) -> Lock:
         needs=needs,
         packages=_portable(packages, answer) if request.portable else lock.packages,
     )
+
+
+def _named(packages: list[Package], answer: Answer) -> tuple[str, ...]:
+    """By either manager's name, as a line may have moved from one to the other."""
+    request, roots = answer.question.request, answer.wheels.graph.roots if answer.wheels else ()
+    asked = {spelling for spec in request.conda for spelling in (spec.name, names.pypi_name(spec.name))}
+    asked |= {line.name for line in (*request.pip, *answer.question.pip) if not line.is_constraint}
+    asked |= {name for name in roots if name not in FAMILY and name not in answer.pins.updated_wheels()}
+    asked |= {package.name for name, package in answer.of_conda.items() if name in asked}
+    return tuple(sorted(f"{p.manager}:{p.name}" for p in packages if p.name in asked or not p.is_download))
 
 
 def _as_stored(found: Note) -> Note:
