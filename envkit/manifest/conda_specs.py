@@ -6,7 +6,7 @@ Locks store these parts as they are spelt here, and MatchSpec would respell them
 import re
 
 from envkit.errors import InputError
-from envkit.manifest.model import CondaSpec
+from envkit.manifest.model import CondaSpec, Scope
 
 _CLAUSE = r"(?:[=<>!~]=|[=<>])?[0-9*][\w.*+!]*"
 _SPEC = re.compile(
@@ -34,7 +34,7 @@ def parse_channel(text: str, origin: str) -> str:
     return name
 
 
-def parse_conda_spec(text: str, origin: str, platforms: frozenset[str]) -> CondaSpec:
+def parse_conda_spec(text: str, origin: str, scope: Scope) -> CondaSpec:
     compact = re.sub(r" ?([=<>!~,|]|::) ?", r"\1", " ".join(text.split()))
     if len(compact) <= _LONGEST and (file := _FILE.fullmatch(compact)):
         compact = "{}::{}={}={}".format(*file.groups())
@@ -53,7 +53,7 @@ def parse_conda_spec(text: str, origin: str, platforms: frozenset[str]) -> Conda
         build="" if build == "*" else build,
         channel=channel and parse_channel(channel, origin),
         origin=origin,
-        platforms=platforms,
+        scope=scope,
     )
 
 

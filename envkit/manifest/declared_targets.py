@@ -1,8 +1,8 @@
 """Read `targets:` under `envkit:`."""
 
 import re
+from collections.abc import Collection
 from dataclasses import replace
-from datetime import date
 from pathlib import Path
 
 from envkit.errors import did_you_mean
@@ -11,12 +11,24 @@ from envkit.manifest.document import Node
 from envkit.manifest.model import DeclaredTarget
 from envkit.targets.target import SOURCES, Target, built_in, canonical_name, unknown_target
 
-KEYS = ("base", "source", "nightly", "macos", "glibc", "driver", "gpu", "runner", "dependencies", "variables")
+KEYS = (
+    "base",
+    "source",
+    "nightly",
+    "macos",
+    "glibc",
+    "driver",
+    "gpu",
+    "runner",
+    "groups",
+    "dependencies",
+    "variables",
+)
 # A name becomes a file, a link and a word in CI workflows.
 _NAME = re.compile(r"[a-z0-9](?:[a-z0-9._-]{0,38}[a-z0-9])?")
 
 
-def read_targets(node: Node, root: Path) -> dict[str, DeclaredTarget]:
+def read_targets(node: Node, root: Path, groups: Collection[str]) -> dict[str, DeclaredTarget]:
     entries: list[tuple[Node, Node | None]] = []
     for item in node.one_or_more("targets"):
         entries += item.pairs("targets") if item.is_mapping else [(item, None)]
@@ -32,6 +44,7 @@ def read_targets(node: Node, root: Path) -> dict[str, DeclaredTarget]:
             _target(name, key, settings, declared),
             read_dependencies(settings, root),
             tuple(label.text("runner").strip() for label in runner),
+            _groups(settings["groups"], groups) if "groups" in settings else None,
         )
         if declared.setdefault(name, target) != target:
             why = "m1, m2 and the later chips are one target." if name.startswith("m1") else ""
@@ -82,10 +95,15 @@ def _date(node: Node, base: Target) -> str:
     if base.channel != "nightly":
         stem = base.name.removesuffix("-rc")
         raise node.error(f"`nightly` has no meaning for {base.name}", hint=f"Start from {stem}-nightly.")
-    try:
-        return date.fromisoformat(node.word("nightly")).isoformat()
-    except ValueError:
-        raise node.error(f"'{node.text('nightly')}' is not a date", hint="Write it as 2026-12-20.") from None
+    return node.day("nightly")
+
+
+def _groups(node: Node, known: Collection[str]) -> tuple[str, ...]:
+    for item in node.one_or_more("groups"):
+        if (name := item.word("a group")) not in known:
+            hint = f"{did_you_mean(name, known)}Declare it under `envkit: groups:`."
+            raise item.error(f"unknown group '{name}'", hint=hint)
+    return tuple(sorted({item.word("a group") for item in node.one_or_more("groups")}))
 
 
 def _source(node: Node, target: Target) -> str:

@@ -7,23 +7,23 @@ from pathlib import Path
 from envkit.errors import did_you_mean
 from envkit.manifest.conda_specs import parse_conda_spec
 from envkit.manifest.document import Node
-from envkit.manifest.model import ALL_PLATFORMS, MAX_PACKAGES, CondaSpec, Dependencies, Setting
+from envkit.manifest.model import EVERYWHERE, MAX_PACKAGES, CondaSpec, Dependencies, Scope, Setting
 from envkit.manifest.pip_lines import PipLines
-from envkit.manifest.selectors import platforms_selected
+from envkit.manifest.selectors import scope_of
 
 
 def read_dependencies(section: dict[str, Node], root: Path) -> Dependencies:
     conda: list[CondaSpec] = []
     pip = PipLines(root)
 
-    def add(entry: Node, platforms: frozenset[str], for_pip: bool) -> None:
-        platforms = entry.platforms(platforms)
+    def add(entry: Node, scope: Scope, for_pip: bool) -> None:
+        scope = entry.scope(scope)
         if not entry.is_mapping:
             text = entry.text("a dependency")
             if for_pip:
-                pip.add(text, entry.origin, platforms)
+                pip.add(text, entry.origin, scope)
             else:
-                conda.append(parse_conda_spec(text, entry.origin, platforms))
+                conda.append(parse_conda_spec(text, entry.origin, scope))
             if max(len(conda), len(pip.requirements)) > MAX_PACKAGES:
                 why = f"The limit is {MAX_PACKAGES:,} for each of conda and pip."
                 raise entry.error("too many packages", why, "Check that it is the right file.")
@@ -32,10 +32,10 @@ def read_dependencies(section: dict[str, Node], root: Path) -> Dependencies:
             word = key.word("a key")
             if selector := re.fullmatch(r"sel\((.*)\)", word):
                 for item in value.one_or_more(word):
-                    add(item, platforms & platforms_selected(selector[1], key.origin), for_pip)
+                    add(item, scope & scope_of(selector[1], key.origin), for_pip)
             elif word == "pip" and not for_pip:
                 for item in value.items("pip"):
-                    add(item, platforms, for_pip=True)
+                    add(item, scope, for_pip=True)
             else:
                 raise key.error(
                     f"unknown section '{word}:' among the dependencies",
@@ -45,10 +45,10 @@ def read_dependencies(section: dict[str, Node], root: Path) -> Dependencies:
 
     if "dependencies" in section:
         for entry in section["dependencies"].items("dependencies"):
-            add(entry, ALL_PLATFORMS, for_pip=False)
+            add(entry, EVERYWHERE, for_pip=False)
     if "pip-repositories" in section:
         for entry in section["pip-repositories"].items("pip-repositories"):
-            pip.add(f"--extra-index-url {shlex.quote(entry.text('a URL'))}", entry.origin, ALL_PLATFORMS)
+            pip.add(f"--extra-index-url {shlex.quote(entry.text('a URL'))}", entry.origin, EVERYWHERE)
     pairs = section["variables"].pairs("variables") if "variables" in section else []
     variables = tuple(_variable(key, value) for key, value in pairs)
     return Dependencies(
@@ -60,4 +60,4 @@ def _variable(key: Node, value: Node) -> Setting:
     name = key.text("a variable's name")
     if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
         raise key.error(f"'{name}' cannot name a variable", hint="Use letters, digits and underscores.")
-    return Setting(name, value.text(name), origin=key.origin, platforms=key.platforms(ALL_PLATFORMS))
+    return Setting(name, value.text(name), origin=key.origin, scope=key.scope(EVERYWHERE))

@@ -2,12 +2,15 @@
 
 import re
 from collections.abc import Collection
+from datetime import date
 from pathlib import Path
 
 import yaml
+from packaging.utils import canonicalize_name
 
 from envkit.errors import InputError, did_you_mean
-from envkit.manifest.selectors import is_selector, platforms_selected
+from envkit.manifest.model import Scope
+from envkit.manifest.selectors import is_selector, scope_of
 
 MAX_BYTES = 1_000_000
 MAX_DEPTH = 20
@@ -137,6 +140,21 @@ class Node:
             raise self.error(f"{what} is '{self.text(what)}'", hint="Write true or false.")
         return bool(value)
 
+    def day(self, what: str) -> str:
+        try:
+            return date.fromisoformat(self.word(what)).isoformat()
+        except ValueError:
+            raise self.error(
+                f"'{self.text(what)[:200]}' is not a date", hint="Write it as 2026-12-20."
+            ) from None
+
+    def package_name(self) -> str:
+        name = self.word("a package")
+        if not re.fullmatch(r"\w([\w.-]*[a-z0-9])?", name, re.ASCII):
+            hint = "Write the name alone."
+            raise self.error(f"'{self.text('a package')[:200]}' is not a package's name", hint=hint)
+        return canonicalize_name(name)
+
     def items(self, what: str) -> list["Node"]:
         if not self.is_list and not self.is_empty:
             raise self.error(f"{what} must be a list", hint="Start each entry with a dash and a space.")
@@ -172,13 +190,13 @@ class Node:
             found[name] = value
         return found
 
-    def platforms(self, within: frozenset[str]) -> frozenset[str]:
+    def scope(self, within: Scope) -> Scope:
         """Those of `within` that a `# [selector]` comment on this line leaves."""
         number = self._node.start_mark.line
         line = self._lines[number] if number < len(self._lines) else ""
         selector = _SELECTOR.search(line[-_LONGEST_COMMENT:])
         if selector and is_selector(selector[1]):
-            return within & platforms_selected(selector[1], self.origin)
+            return within & scope_of(selector[1], self.origin)
         return within
 
     def _child(self, node: yaml.Node) -> "Node":

@@ -5,7 +5,10 @@ from pathlib import Path
 
 from envkit.targets.target import MACHINES, Target, built_in, canonical_name, unknown_target
 
-ALL_PLATFORMS = frozenset(MACHINES.values())
+ACCELERATORS = ("cuda", "rocm", "xpu", "mps", "cpu")
+Scope = frozenset[tuple[str, str]]
+"""The pairs of platform and accelerator that a line is for."""
+EVERYWHERE: Scope = frozenset((platform, each) for platform in MACHINES.values() for each in ACCELERATORS)
 LOCAL = "path:"
 MAX_PACKAGES = 2_000
 """For each of conda and pip. The largest exports have some hundreds."""
@@ -17,7 +20,12 @@ class Entry:
 
     origin: str = field(default="", compare=False)
     """file:line"""
-    platforms: frozenset[str] = field(default=ALL_PLATFORMS, compare=False)
+    scope: Scope = field(default=EVERYWHERE, compare=False)
+    groups: frozenset[str] = field(default=frozenset(), compare=False)
+    """The groups that ask for it. Empty for a line that is always installed."""
+
+    def is_for(self, target: Target) -> bool:
+        return (target.platform, target.accelerator) in self.scope
 
 
 @dataclass(frozen=True)
@@ -73,11 +81,24 @@ class Dependencies:
 
 
 @dataclass(frozen=True)
+class Overrules:
+    """What the user says in place of packages' metadata. Names are canonical, even those of conda's."""
+
+    constraints: tuple[PipRequirement, ...] = ()
+    overrides: tuple[PipRequirement, ...] = ()
+    exclude: tuple[Setting, ...] = ()
+    exclude_newer: str | None = None
+    pypi_names: dict[str, tuple[str, ...]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
 class DeclaredTarget:
     target: Target
     extra: Dependencies = field(default_factory=Dependencies)
     runner: tuple[str, ...] = ()
     """The labels of a self-hosted CI runner."""
+    groups: tuple[str, ...] | None = None
+    """The groups to install. None stands for all."""
 
 
 @dataclass(frozen=True)
@@ -92,6 +113,12 @@ class Manifest:
     use_defaults: bool = False
     no_build_isolation: tuple[str, ...] = ()
     verify_scripts: tuple[Path, ...] = ()
+    overrules: Overrules = field(default_factory=Overrules)
+    groups: dict[str, Dependencies] = field(default_factory=dict)
+    tasks: dict[str, str] = field(default_factory=dict)
+    imports_also: tuple[str, ...] = ()
+    imports_skip: tuple[str, ...] = ()
+    """Names of packages or of modules, as they were typed."""
     warnings: tuple[str, ...] = ()
 
     @property
@@ -112,7 +139,11 @@ class Manifest:
 
     @property
     def _parts(self) -> list[Dependencies]:
-        return [self.dependencies, *(declared.extra for declared in self.targets.values())]
+        return [
+            self.dependencies,
+            *self.groups.values(),
+            *(declared.extra for declared in self.targets.values()),
+        ]
 
     def target(self, name: str) -> Target:
         declared = self.targets.get(canonical_name(name))

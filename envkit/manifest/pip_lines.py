@@ -13,7 +13,7 @@ from packaging.utils import canonicalize_name
 
 from envkit.errors import InputError
 from envkit.manifest.document import read_text
-from envkit.manifest.model import LOCAL, PipRequirement, Setting
+from envkit.manifest.model import LOCAL, PipRequirement, Scope, Setting
 from envkit.manifest.pip_options import read_options
 
 MAX_INCLUDED_FILES = 100
@@ -40,7 +40,7 @@ class PipLines:
         self._including: list[Path] = []
         self.included = self._lines = 0
 
-    def add(self, line: str, origin: str, platforms: frozenset[str], is_constraint: bool = False) -> None:
+    def add(self, line: str, origin: str, scope: Scope, is_constraint: bool = False) -> None:
         self._lines += 1
         if self._lines > MAX_LINES or len(line) > MAX_LINE_LENGTH:
             why = f"The limits are {MAX_LINES:,} lines, of {MAX_LINE_LENGTH:,} characters each."
@@ -53,15 +53,15 @@ class PipLines:
         found += [self._editable(value, origin) for name, value in options if name == "editable"]
         for name, value in options:
             if name in ("requirement", "constraint"):
-                self._include(value, origin, platforms, is_constraint, name == "constraint")
+                self._include(value, origin, scope, is_constraint, name == "constraint")
             elif name not in ("editable", "hash"):
                 if name in ("index-url", "extra-index-url", "find-links"):
                     value = self._index(name, value, origin)
                 elif name == "no-build-isolation":
                     value = _name_to_build(found, origin)
-                self.options.append(Setting(name, value, origin=origin, platforms=platforms))
+                self.options.append(Setting(name, value, origin=origin, scope=scope))
         self.requirements += [
-            replace(each, origin=origin, platforms=platforms, hashes=hashes, is_constraint=is_constraint)
+            replace(each, origin=origin, scope=scope, hashes=hashes, is_constraint=is_constraint)
             for each in found
         ]
 
@@ -73,9 +73,7 @@ class PipLines:
             raise InputError(f"{origin}: --{option} is not a web address", hint="Start it with https://.")
         return location
 
-    def add_file(
-        self, path: Path, shown: str, platforms: frozenset[str], is_constraint: bool = False
-    ) -> None:
+    def add_file(self, path: Path, shown: str, scope: Scope, is_constraint: bool = False) -> None:
         self._including.append(path.resolve())
         pending, first = "", 0
         for number, line in enumerate([*read_text(path, shown).splitlines(), ""], 1):
@@ -83,12 +81,12 @@ class PipLines:
             if line.endswith("\\") and not line.lstrip().startswith("#"):
                 pending += line[:-1]
             else:
-                self.add(pending + line, f"{shown}:{first}", platforms, is_constraint)
+                self.add(pending + line, f"{shown}:{first}", scope, is_constraint)
                 pending = ""
         self._including.pop()
 
     def _include(
-        self, name: str, origin: str, platforms: frozenset[str], in_constraints: bool, is_constraint: bool
+        self, name: str, origin: str, scope: Scope, in_constraints: bool, is_constraint: bool
     ) -> None:
         if "://" in name and not name.startswith("file:"):
             why = "Its content could change with no sign in the lock."
@@ -105,10 +103,10 @@ class PipLines:
         if is_constraint and not in_constraints:
             self.constraint_files.append(shown)
         if os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises on an overlong name)
-            self.add_file(path, shown, platforms, is_constraint or in_constraints)
+            self.add_file(path, shown, scope, is_constraint or in_constraints)
         else:
             # Only locking needs it: the manifest can still be explained, and the environment used.
-            self.options.append(Setting(MISSING_FILE, shown, origin=origin, platforms=platforms))
+            self.options.append(Setting(MISSING_FILE, shown, origin=origin, scope=scope))
 
     def _editable(self, text: str, origin: str) -> PipRequirement:
         requirement = self._requirement(text if re.search(r"[/:]|^\.", text) else f"./{text}", origin)

@@ -64,6 +64,13 @@ def _checked(name: str, value: str, origin: str) -> str:
 
 
 def _long_name(flag: str, origin: str) -> str:
+    if flag in ("--no-deps", "--no-dependencies"):
+        raise InputError(
+            f"{origin}: {flag} cannot be locked",
+            "A lock holds all that its packages need, except where you overrule them by name.",
+            "Remove it. Under `envkit:`, list what must not be installed in `exclude: [NAME]`, "
+            "and replace a bound that is too tight with `overrides: [NAME>=VERSION]`.",
+        )
     known = [f"--{name}" for name in _KNOWN]
     # pip takes any prefix that is not ambiguous, as --index for --index-url.
     matches = [flag] if flag in known else [name for name in known if name.startswith(flag)]

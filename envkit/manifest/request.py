@@ -1,7 +1,7 @@
 """What a manifest asks of one target, in a form that order, repeats and spelling do not change."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -28,6 +28,14 @@ class Request:
     portable: bool
     use_defaults: bool
     no_build_isolation: tuple[str, ...]
+    constraints: tuple[PipRequirement, ...] = ()
+    overrides: tuple[PipRequirement, ...] = ()
+    exclude: tuple[Setting, ...] = ()
+    exclude_newer: str | None = None
+    pypi_names: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """By conda's name in canonical form. They come before the bundled ones."""
+    groups: tuple[str, ...] = ()
+    """The groups that this target installs. `conda` and `pip` hold the lines of every group."""
 
     def option(self, name: str) -> list[Setting]:
         return [option for option in self.pip_options if option.name == name]
@@ -53,6 +61,18 @@ class Request:
                 *(name for name, is_set in switches.items() if is_set),
                 *(f"no-build-isolation {name}" for name in self.no_build_isolation),
             ],
+            "constraints": [str(line) for line in self.constraints],
+            "overrides": [str(line) for line in self.overrides],
+            "exclude": [package.name for package in self.exclude],
+            "exclude-newer": [self.exclude_newer] if self.exclude_newer else [],
+            "pypi-names": [f"{name}: {', '.join(names)}" for name, names in sorted(self.pypi_names.items())],
+            "groups": sorted(
+                f"{group}: {manager} {line}"
+                for manager, lines in (("conda", self.conda), ("pip", self.pip))
+                for line in lines
+                for group in line.groups
+            ),
+            "installed groups": self.groups,
         }
         return {key: [strip_credentials(line) for line in lines] for key, lines in parts.items() if lines}
 
@@ -71,17 +91,25 @@ def request_for(manifest: Manifest, target: Target) -> Request:
     common, extra = manifest.dependencies, declared.extra if declared else Dependencies()
 
     def selected(entries: Iterable[E]) -> tuple[E, ...]:
-        return tuple(dict.fromkeys(entry for entry in entries if target.platform in entry.platforms))
+        return _merged(entry for entry in entries if entry.is_for(target))
+
+    shared_conda, shared_pip, options = list(common.conda), list(common.pip), list(common.pip_options)
+    for name, group in sorted(manifest.groups.items()):
+        shared_conda += [replace(spec, groups=frozenset({name})) for spec in group.conda]
+        shared_pip += [replace(line, groups=frozenset({name})) for line in group.pip]
+        options += group.pip_options
 
     # A target's own line replaces the common ones for that package; a constraint only adds to them.
     own_conda = {spec.name for spec in selected(extra.conda)}
     own_pip = {line.name for line in selected(extra.pip) if line.name and not line.is_constraint}
-    conda = [*(spec for spec in common.conda if spec.name not in own_conda), *extra.conda]
-    pip = [*(line for line in common.pip if line.name not in own_pip), *extra.pip]
-    options = selected(common.pip_options + extra.pip_options)
+    conda = [*(spec for spec in shared_conda if spec.name not in own_conda), *extra.conda]
+    pip = [*(line for line in shared_pip if line.name not in own_pip), *extra.pip]
+    options = list(selected([*options, *extra.pip_options]))
     in_place = {option.value for option in options if option.name == "no-build-isolation"}
     others = [option for option in options if option.name != "no-build-isolation"]
-    variables = [v for v in common.variables + extra.variables if target.platform in v.platforms]
+    variables = [v for v in common.variables + extra.variables if v.is_for(target)]
+    overrules = manifest.overrules
+    groups = manifest.groups if not declared or declared.groups is None else declared.groups
     return Request(
         root=manifest.path.parent,
         target=target,
@@ -94,4 +122,20 @@ def request_for(manifest: Manifest, target: Target) -> Request:
         portable=manifest.portable,
         use_defaults=manifest.use_defaults,
         no_build_isolation=tuple(sorted({*manifest.no_build_isolation, *in_place})),
+        constraints=tuple(sorted(selected(overrules.constraints), key=str)),
+        overrides=tuple(sorted(selected(overrules.overrides), key=str)),
+        exclude=tuple(sorted(selected(overrules.exclude), key=lambda package: package.name)),
+        exclude_newer=overrules.exclude_newer,
+        pypi_names=overrules.pypi_names,
+        groups=tuple(sorted(groups)),
     )
+
+
+def _merged(entries: Iterable[E]) -> tuple[E, ...]:
+    """Each entry once, in all of its groups. One that also stands outside any group is in none."""
+    merged: dict[E, E] = {}
+    for entry in entries:
+        first = merged.setdefault(entry, entry)
+        if first.groups:
+            merged[entry] = replace(first, groups=first.groups | entry.groups) if entry.groups else entry
+    return tuple(merged.values())

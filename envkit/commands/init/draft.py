@@ -10,7 +10,7 @@ from envkit.commands.init.pyproject import read_pyproject
 from envkit.errors import InputError
 from envkit.manifest.conda_specs import parse_conda_spec
 from envkit.manifest.document import read_text
-from envkit.manifest.model import ALL_PLATFORMS, LOCAL, PipRequirement
+from envkit.manifest.model import EVERYWHERE, LOCAL, PipRequirement
 from envkit.manifest.pip_lines import MISSING_FILE, PipLines, is_conda_leftover
 from envkit.manifest.starter import Draft
 from envkit.net.session import Session
@@ -50,7 +50,7 @@ def _of_file(path: Path, root: Path) -> Draft:
         entries = {number: line for number, line in enumerate(listed, 1) if line and line[0] != "#"}
         if entries and all(map(_CONDA_LIST_LINE.fullmatch, entries.values())):
             return _of_conda_list(entries, path.name)
-        lines.add_file(path, path.name, ALL_PLATFORMS)
+        lines.add_file(path, path.name, EVERYWHERE)
         python, notes = "", []
     pip = _written_out(lines, notes)
     if not any(line.name in FAMILY for line in lines.requirements):
@@ -72,7 +72,7 @@ def _of_conda_list(entries: dict[int, str], shown: str) -> Draft:
         if line.endswith("=pypi_0"):
             pip.append("{}=={}".format(*line.split("=")))
         elif line != "@EXPLICIT" and not line.endswith("=dev_0"):
-            spec = parse_conda_spec(line, f"{shown}:{number}", ALL_PLATFORMS)
+            spec = parse_conda_spec(line, f"{shown}:{number}", EVERYWHERE)
             conda.append(f"{spec.name}={spec.version.lstrip('=')}={spec.build}")
     note = f"{shown} is conda's list of one machine's packages: `envkit create --relax` fits it to another"
     return Draft(conda, pip, notes=[note])

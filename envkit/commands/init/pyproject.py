@@ -10,7 +10,7 @@ from packaging.utils import canonicalize_name
 
 from envkit.errors import InputError
 from envkit.manifest.document import read_text
-from envkit.manifest.model import ALL_PLATFORMS
+from envkit.manifest.model import EVERYWHERE
 from envkit.manifest.names import conda_range
 from envkit.manifest.pip_lines import PipLines
 
@@ -48,9 +48,9 @@ def _read(document: Table, path: Path, lines: PipLines) -> tuple[str, list[str]]
         texts.append(f"-e {path.parent.as_uri()}")
     dynamic = tools.get("setuptools", {}).get("dynamic", {})
     for name in _listed(dynamic.get("dependencies", {}).get("file", [])):
-        lines.add_file(path.parent / name, name, ALL_PLATFORMS)
+        lines.add_file(path.parent / name, name, EVERYWHERE)
     for text in texts:
-        lines.add(text, path.name, ALL_PLATFORMS)
+        lines.add(text, path.name, EVERYWHERE)
 
     groups = [
         *project.get("optional-dependencies", {}),

@@ -1,0 +1,79 @@
+"""Read the keys under `envkit:` that overrule packages' metadata."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+
+from packaging.utils import canonicalize_name
+
+from envkit.errors import InputError
+from envkit.manifest.conda_specs import parse_conda_spec
+from envkit.manifest.document import Node
+from envkit.manifest.model import EVERYWHERE, Overrules, PipRequirement, Setting
+from envkit.manifest.names import specifier_of
+from envkit.manifest.pip_lines import PipLines
+
+KEYS = ("constraints", "overrides", "exclude", "exclude-newer", "pypi-names")
+_CONDA_SPELLING = re.compile(r"_.*|[\w.-]+( ?=[^=].*| [\d*].*)")
+
+
+def read_overrules(settings: dict[str, Node]) -> Overrules:
+    def listed(key: str) -> list[Node]:
+        return settings[key].one_or_more(key) if key in settings else []
+
+    day = settings.get("exclude-newer")
+    renamed = settings["pypi-names"].pairs("pypi-names") if "pypi-names" in settings else []
+    return Overrules(
+        constraints=tuple(map(_constraint, listed("constraints"))),
+        overrides=tuple(_bound(node, "an override") for node in listed("overrides")),
+        exclude=tuple(
+            Setting(node.package_name(), origin=node.origin, scope=node.scope(EVERYWHERE))
+            for node in listed("exclude")
+        ),
+        exclude_newer=day.day("exclude-newer") if day and not day.is_empty else None,
+        pypi_names={key.package_name(): _pypi_names(key, value) for key, value in renamed},
+    )
+
+
+def _constraint(node: Node) -> PipRequirement:
+    line = _bound(node, "a constraint")
+    if not line.specifier or line.extras:
+        why = "A constraint limits a package's versions, and installs nothing."
+        hint = f"Write a name and a range, as {line.name}<2."
+        raise node.error(f"'{node.text('a constraint')}' is not a constraint", why, hint)
+    return replace(line, is_constraint=True)
+
+
+def _bound(node: Node, what: str) -> PipRequirement:
+    """A name and a range of versions, spelt pip's way or conda's."""
+    text, scope = node.text(what).strip(), node.scope(EVERYWHERE)
+    if re.match(r"[<>=!~]", text):
+        why = "Inside [ ], YAML ends an entry at each comma."
+        raise node.error(f"'{text[:200]}' names no package", why, 'Use quotes, as ["numpy>=1,<2"].')
+    if not re.match(r"\w[^/@:]*$", text) or " -" in text:
+        raise _not_a_range(node, what)
+    if _CONDA_SPELLING.fullmatch(text):
+        spec = parse_conda_spec(text, node.origin, scope)
+        specifier = specifier_of(spec)
+        if specifier is None or spec.build or spec.channel:
+            raise _not_a_range(node, what)
+        return PipRequirement(canonicalize_name(spec.name), str(specifier), origin=node.origin, scope=scope)
+    lines = PipLines(Path())
+    lines.add(text, node.origin, scope)
+    if lines.requirements[0].url:
+        raise _not_a_range(node, what)
+    return lines.requirements[0]
+
+
+def _not_a_range(node: Node, what: str) -> InputError:
+    return node.error(
+        f"cannot read '{node.text(what)[:200]}' as {what}",
+        "It takes a name and one range of versions, as numpy>=1.24,<2.",
+        "Ask for a URL, a path, a channel or a build under `dependencies:`.",
+    )
+
+
+def _pypi_names(key: Node, value: Node) -> tuple[str, ...]:
+    if names := tuple(dict.fromkeys(node.package_name() for node in value.one_or_more("pypi-names"))):
+        return names
+    raise key.error(f"{key.package_name()} is given no PyPI name", hint="Write it as `pytables: tables`.")
