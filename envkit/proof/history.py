@@ -15,7 +15,16 @@ REPORT_FORMAT = 1
 PROOFS_FOLDER = "proofs"
 PROOF_FORMAT = 1
 # A name added here makes `create` prove existing environments again.
-_BUILT_IN_CHECKS = ("training",)
+_BUILT_IN_CHECKS = ("training", "loading")
+
+
+class Imports(NamedTuple):
+    """A manifest's `imports:`."""
+
+    also: tuple[str, ...] = ()
+    skip: tuple[str, ...] = ()
+    root: Path | None = None
+    """The project's folder, where a module of `also` may lie without being installed."""
 
 
 class ProofKey(NamedTuple):
@@ -29,9 +38,17 @@ class ProofKey(NamedTuple):
     host: str
 
     @classmethod
-    def here(cls, lock_digest: str, scripts: Iterable[Path] = (), device: str | None = None) -> Self:
+    def here(
+        cls,
+        lock_digest: str,
+        scripts: Iterable[Path] = (),
+        device: str | None = None,
+        imports: Imports | None = None,
+    ) -> Self:
         """For this host, with the scripts as they are now."""
         contents = {f"script:{sha256_of(path) if path.is_file() else 'missing'}" for path in scripts}
+        also, skip, _ = imports or Imports()
+        contents.add(f"imports:also={','.join(sorted(also))};skip={','.join(sorted(skip))}")
         return cls(lock_digest, (*_BUILT_IN_CHECKS, *sorted(contents)), device, platform.node())
 
     def covers(self, wanted: Self) -> bool:

@@ -30,6 +30,7 @@ def prove(
     full: bool = False,
     no_fallback: bool = False,
     scripts: Sequence[Path] = (),
+    imports: history.Imports | None = None,
     seeds: int = 1,
     timeout: float | None = None,
 ) -> Report:
@@ -38,7 +39,7 @@ def prove(
     lock = runtime.lock
     other_device = None if lock and device == lock.target.device else device
     # Taken first: a script that is edited while the checks run has not been proved.
-    key = history.ProofKey.here(lock.digest, scripts, other_device) if lock else None
+    key = history.ProofKey.here(lock.digest, scripts, other_device, imports) if lock else None
     report, _ = examine(runtime, device, asked)
     if key and runtime.state_dir:
         try:

@@ -24,8 +24,22 @@ def show_report(report: Report) -> None:
     output.out(output.table(rows, ["", "check", "figure", "tolerance", ""]))
     show_outputs(unexplained(report))
     show_findings(report.findings, report.advisories)
+    output.out()
+    _show_summary(report)
+
+
+def show_briefly(report: Report) -> None:
+    """For `create`: the table only when something failed."""
+    if report.outcome == "failed":
+        show_report(report)
+        return
+    show_findings([each for each in report.findings if each.severity != "note"], report.advisories)
+    _show_summary(report)
+
+
+def _show_summary(report: Report) -> None:
     colour = {"proved": "green", "failed": "red"}.get(report.outcome, "yellow")
-    output.out("\n" + output.style(report.summary, colour, bold=True))
+    output.out(output.style(report.summary, colour, bold=True))
 
 
 def show_outputs(checks: Sequence[Check]) -> None:
