@@ -90,6 +90,13 @@ def is_disk_full(cause: str) -> bool:
     return any(words in cause.lower() for words in ("no space", "not enough space", "quota", "too large"))
 
 
+def is_denied(cause: str) -> bool:
+    """Whether a tool's words tell of a file that this user may not use."""
+    return any(
+        words in cause for words in ("(os error 13)", "[Errno 13]", "Access is denied", "Read-only file")
+    )
+
+
 def disk_hint(cause: str) -> str:
     """The next step after a failure to write, from the system's words for it."""
     if is_disk_full(cause):

@@ -1,9 +1,15 @@
 """Settings that come from the process's environment variables."""
 
 import os
+import re
 from pathlib import Path
 
 from envkit.errors import InputError
+
+REFERENCE = re.compile(
+    r"\$\$|\$\{(?P<name>[A-Za-z_]\w*)(?::-(?P<default>[^{}]*))?\}|\$(?P<bare>[A-Za-z_]\w*)"
+)
+"""How a run-variable names a variable of the caller's. $$ is a dollar sign."""
 
 
 def cache_dir() -> Path:
@@ -26,8 +32,8 @@ def in_ci() -> bool:
 def timeout() -> float:
     """Seconds that a server may stay silent."""
     text = os.environ.get("ENVKIT_TIMEOUT") or "30"
-    if not text.isdecimal() or int(text) == 0:
+    if not re.fullmatch(r"[0-9]{1,9}", text) or int(text) == 0:
         raise InputError(
-            f"ENVKIT_TIMEOUT is '{text}'", "It counts seconds.", "Set it to a whole number above 0."
+            f"ENVKIT_TIMEOUT is '{text[:200]}'", "It counts seconds.", "Set it to a whole number above 0."
         )
     return int(text)

@@ -2,12 +2,12 @@
 
 import os
 import re
-import subprocess
 import tempfile
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
+from envkit import processes
 from envkit.errors import EnvkitError
 from envkit.files import remove_tree
 from envkit.net.session import Session
@@ -29,17 +29,18 @@ def remote_files(session: Session, repository: str, ref: str, paths: Iterable[st
     found: dict[str, bytes] = {}
     if session.offline:
         return found
-    remote, commit = session.credentials.with_login(repository), "FETCH_HEAD"
+    remote, commit = _remote(session, repository), "FETCH_HEAD"
+    logins = session.credentials.for_git()
     with tempfile.TemporaryDirectory(prefix="envkit-") as scratch, suppress(GitError, GitMissingError):
         folder = Path(scratch)
         _run(folder, "init", "--bare")
         try:
-            _run(folder, "fetch", "--depth=1", "--", remote, ref or "HEAD")
+            _run(folder, "fetch", "--depth=1", "--", remote, ref or "HEAD", logins=logins)
         except GitError:
             if not re.fullmatch(r"[0-9a-f]+", ref):
                 raise
             # A shortened commit can only be found in the whole history.
-            _run(folder, "fetch", "--", remote, "+refs/heads/*:refs/heads/*")
+            _run(folder, "fetch", "--", remote, "+refs/heads/*:refs/heads/*", logins=logins)
             commit = ref
         for path in paths:
             with suppress(GitError):
@@ -49,19 +50,19 @@ def remote_files(session: Session, repository: str, ref: str, paths: Iterable[st
 
 def check_out(session: Session, repository: str, commit: str, folder: Path) -> None:
     """Fill an empty folder with a commit and its submodules. No login is left in it."""
-    remote = session.credentials.with_login(repository)
+    remote, logins = _remote(session, repository), session.credentials.for_git()
     fetch = ("fetch", "--no-write-fetch-head")
     _run(folder, "init")
     _run(folder, "remote", "add", "--", "origin", repository)
     # Many projects take their version from their tags.
-    _run(folder, *fetch, "--tags", "--", remote, "+refs/heads/*:refs/remotes/origin/*")
+    _run(folder, *fetch, "--tags", "--", remote, "+refs/heads/*:refs/remotes/origin/*", logins=logins)
     try:
         _run(folder, "cat-file", "-e", commit)
     except GitError:  # it is on no branch, as a pull request's commit may be
-        _run(folder, *fetch, "--", remote, commit)
+        _run(folder, *fetch, "--", remote, commit, logins=logins)
     _run(folder, "checkout", "--detach", commit)
-    _run(folder, "submodule", "update", "--init", "--recursive")
-    remove_tree(folder / ".git" / "logs")  # they quote the command, login included
+    _run(folder, "submodule", "update", "--init", "--recursive", logins=logins)
+    remove_tree(folder / ".git" / "logs")  # they quote the URL with its variables filled in
 
 
 def files_at(root: Path, ref: str, folder: str) -> dict[str, bytes]:
@@ -83,18 +84,22 @@ def files_at(root: Path, ref: str, folder: str) -> dict[str, bytes]:
     }
 
 
-def _run(folder: Path, *arguments: str, is_users: bool = False) -> bytes:
+def _remote(session: Session, repository: str) -> str:
+    return session.credentials.with_login(f"git+{repository}").removeprefix("git+")
+
+
+def _run(
+    folder: Path, *arguments: str, is_users: bool = False, logins: dict[str, str] | None = None
+) -> bytes:
     environ = {name: value for name, value in os.environ.items() if is_users or name not in _OUTER_REPOSITORY}
     try:
-        done = subprocess.run(
+        done = processes.run(
             ["git", *arguments],
             cwd=folder,
-            env=environ | {"GIT_TERMINAL_PROMPT": "0"},
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
+            env=environ | {"GIT_TERMINAL_PROMPT": "0"} | (logins or {}),
         )
     except FileNotFoundError:
         raise GitMissingError("git is not installed", hint="Install git.") from None
     if done.returncode:
         raise GitError(f"git {arguments[0]} failed", done.stderr.decode(errors="replace").strip())
-    return done.stdout
+    return bytes(done.stdout)

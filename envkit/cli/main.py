@@ -3,14 +3,15 @@
 import importlib
 import io
 import os
+import signal
 import sys
 from typing import Any
 
 import click
 
 from envkit import __version__, progress
-from envkit.cli import options, output
-from envkit.errors import EnvkitError, did_you_mean, disk_hint
+from envkit.cli import lifetime, options, output
+from envkit.errors import EnvkitError, InputError, NetworkError, did_you_mean, disk_hint, is_denied
 
 # The folder and the summary of each. It is `command` in envkit.cli.<folder>.<name>, imported only to run.
 COMMANDS = {
@@ -34,10 +35,22 @@ COMMANDS = {
     "ci": ("sharing", "Set up continuous integration."),
     "miniforge": ("sharing", "Choose, download or install Miniforge."),
 }
-INTERRUPTED = 130
+
+
+class StoppedError(EnvkitError):
+    def __init__(self, stop: BaseException) -> None:
+        number = signal.Signals(stop.number) if isinstance(stop, lifetime.Stopped) else signal.SIGINT
+        super().__init__("interrupted", f"envkit got {number.name}.", "Run the command again to carry on.")
+        self.exit_code = 128 + number
 
 
 def explain(error: Exception) -> EnvkitError:
+    # rattler and uv report a fault of their cache as a failure to fetch.
+    if isinstance(error, NetworkError) and (is_denied(error.why) or "No space left" in error.why):
+        hint = "Check that you may read and write the cache, or set ENVKIT_CACHE_DIR to a folder of your own."
+        return EnvkitError(
+            "cannot use the cache", error.why, hint if is_denied(error.why) else disk_hint(error.why)
+        )
     if isinstance(error, EnvkitError) and error.notes:
         from envkit.cli.render.notes import worded
 
@@ -82,19 +95,16 @@ class Envkit(click.Group):
     def invoke(self, context: click.Context) -> Any:
         try:
             return super().invoke(context)
-        except (click.ClickException, click.exceptions.Exit, click.Abort, BrokenPipeError):
+        except (click.ClickException, click.exceptions.Exit):
             raise
-        except KeyboardInterrupt:
-            output.err("Interrupted. Run the command again to carry on.")
-            sys.exit(INTERRUPTED)
+        except (KeyboardInterrupt, click.Abort) as stop:
+            raise StoppedError(stop) from None
         except Exception as error:
             if options.is_given(options.VERBOSE):
                 import traceback
 
                 output.err(traceback.format_exc())
-            failure = explain(error)
-            output.show_error(failure)
-            sys.exit(failure.exit_code)
+            raise explain(error) from None
 
 
 @click.group(cls=Envkit, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
@@ -106,17 +116,56 @@ def envkit() -> None:
 
 
 def main() -> None:
-    for stream in (sys.stdout, sys.stderr):
-        # Into a pipe or a file, Windows would write a code page that lacks most characters.
-        if isinstance(stream, io.TextIOWrapper) and not stream.isatty():
-            stream.reconfigure(encoding="utf-8", errors=stream.errors)
-    try:
-        # On Windows click expands *, ~ and $NAME, and would do so in a command that is only passed on.
-        envkit(prog_name="envkit", windows_expand_args={"run", "bisect"}.isdisjoint(sys.argv))
-    except SystemExit as end:
-        if "rattler" not in sys.modules or not isinstance(end.code, int):
-            raise
+    lifetime.guard_streams()
+    lifetime.stop_on_signals()
+    exit_code, failure = _outcome()
+    output.print_answer(exit_code, _wants_json(sys.argv[1:]), failure)
+    sys.stdout.flush()
+    if not exit_code and (lost := lifetime.lost_output()):
+        why = lost.strerror or ""
+        output.show_error(EnvkitError("cannot write to stdout", why, "Send it elsewhere, and run it again."))
+        exit_code = 1
+    if "rattler" in sys.modules:
         # Rattler's threads may still be at work, and would crash a Python that is shutting down.
-        sys.stdout.flush()
         sys.stderr.flush()
-        os._exit(end.code)
+        os._exit(exit_code)
+    sys.exit(exit_code)
+
+
+def _outcome() -> tuple[int, EnvkitError | None]:
+    """Runs the command. Returns its exit code, and the error that ended it, which has been shown."""
+    # On Windows click expands *, ~ and $NAME, and would do so in a command that is only passed on.
+    expand = {"run", "bisect"}.isdisjoint(sys.argv)
+    try:
+        return envkit.main(prog_name="envkit", standalone_mode=False, windows_expand_args=expand) or 0, None
+    except SystemExit as end:
+        return int(end.code or 0), None
+    except click.ClickException as error:
+        context = getattr(error, "ctx", None)
+        shown = io.StringIO()
+        error.show(shown)
+        output.err(shown.getvalue().rstrip("\n"))
+        hint = f"See `{context.command_path if context else 'envkit'} --help`."
+        return error.exit_code, InputError(error.format_message(), hint=hint)
+    except (KeyboardInterrupt, click.Abort) as stop:
+        return _interrupted(StoppedError(stop))
+    except StoppedError as error:
+        return _interrupted(error)
+    except EnvkitError as error:
+        output.show_error(error)
+        return error.exit_code, error
+
+
+def _interrupted(error: StoppedError) -> tuple[int, EnvkitError]:
+    from envkit import processes
+
+    processes.wait_for_threads()
+    output.err(f"Interrupted. {error.hint}")
+    return error.exit_code, error
+
+
+def _wants_json(words: list[str]) -> bool:
+    """From the words themselves, since a usage error comes before they are parsed."""
+    own = words[: words.index("--")] if "--" in words else words
+    name = next((word for word in own if not word.startswith("-")), "")
+    return "--json" in own and name != "run"

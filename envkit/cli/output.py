@@ -6,7 +6,7 @@ import re
 import sys
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
@@ -41,8 +41,33 @@ def err(text: str = "") -> None:
     click.echo(_safe(text), file=sys.stderr, color=sys.__stderr__ is not None and sys.__stderr__.isatty())
 
 
-def out_json(value: object) -> None:
-    click.echo(json.dumps(_redacted(value), indent=2))
+class _Answer:
+    """What a command has to say in JSON. It is printed as the command ends, so that it is one object."""
+
+    result: Mapping[str, object] | None = None
+    failure: EnvkitError | None = None
+
+
+_answer = _Answer()
+
+
+def out_json(result: Mapping[str, object], failure: EnvkitError | None = None) -> None:
+    """`failure` says what is wrong, in case the command goes on to exit with a code other than 0."""
+    _answer.result, _answer.failure = result, _answer.failure or failure
+
+
+def print_answer(exit_code: int, as_json: bool, raised: EnvkitError | None) -> None:
+    result, failure = _answer.result, raised or _answer.failure
+    _answer.result = _answer.failure = None
+    if exit_code and (as_json or result is not None):
+        failure = failure or EnvkitError("the result is a failure", hint="Run it without --json to read why.")
+        result = {**(result or {}), "error": error_json(failure)}
+    if result is not None:
+        click.echo(json.dumps(_redacted(result), indent=2))
+
+
+def error_json(error: EnvkitError) -> dict[str, str]:
+    return {"what": error.what, "why": error.why, "next": error.hint}
 
 
 def _redacted(value: Any) -> Any:
@@ -75,6 +100,7 @@ def size(count: float) -> str:
 
 
 def show_error(error: EnvkitError) -> None:
+    _answer.failure = _answer.failure or error
     err(f"{style('error', 'red', bold=True)}: {error.what}")
     for line in error.why.splitlines():
         err(f"  {line}")

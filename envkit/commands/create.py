@@ -213,6 +213,7 @@ def _require_logins(project: Project, target: Target) -> None:
 def _install_and_prove(
     project: Project, session: Session, lock: Lock, prefix: Path, how: InstallOptions, show: Display
 ) -> Outcome:
+    from envkit.install import variables
     from envkit.install.installer import install
 
     if project.path.exists() and not session.offline:
@@ -220,6 +221,7 @@ def _install_and_prove(
     installation = install(
         session, lock, prefix, project.root, built=how.built, thorough=how.repair, filler=how.filler
     )
+    variables.name_manifest(prefix, project.path)
     if not how.verify:
         return Outcome(lock, prefix, installed=True)
     report = _prove(project, lock, prefix, show)

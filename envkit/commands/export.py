@@ -66,6 +66,9 @@ def _with_full_urls(session: Session, lock: Lock, managers: list[str]) -> Lock:
         return replace(package, url=redact(session.mirrors.served(full_url(session, package))))
 
     packages = tuple(parallel.each(located, sorted(lock.packages, key=lambda package: package.name)))
+    for package in packages:
+        if package.manager in managers and session.credentials.query_for(package.url):
+            progress.say(f"{package.name}: the token in its URL is left out. Add it where the export is used")
     for variable in (mirrors.CONDA, mirrors.PYPI, mirrors.TORCH):
         mirror = session.mirrors.mirror(variable)
         if mirror and any(package.url.startswith(mirror) for package in packages):

@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 from envkit.errors import EnvkitError
+from envkit.install import variables
 
 # These would make the environment's Python load another's standard library, or look like a virtualenv.
 _FOREIGN = ("PYTHONHOME", "VIRTUAL_ENV", "__PYVENV_LAUNCHER__")
@@ -19,18 +20,22 @@ def program_folders(prefix: Path) -> list[Path]:
     return [prefix / "bin"]
 
 
-def activated(prefix: Path) -> dict[str, str]:
-    """This process's variables, as `conda activate` would leave them."""
+def activated(prefix: Path, strict: bool = True) -> dict[str, str]:
+    """This process's variables, as `conda activate` would leave them, with the manifest's filled in.
+
+    envkit's own jobs are not `strict`: they go on without a run-variable that the caller does not supply.
+    """
     environ = {name: value for name, value in os.environ.items() if name not in _FOREIGN}
     environ["PATH"] = os.pathsep.join([*map(str, program_folders(prefix)), environ.get("PATH", os.defpath)])
     environ["CONDA_PREFIX"] = str(prefix)
     for package_file in sorted(prefix.glob("etc/conda/env_vars.d/*.json")):
-        environ |= json.loads(package_file.read_bytes())
-    state = prefix / "conda-meta" / "state"
-    declared = json.loads(state.read_bytes()).get("env_vars", {}) if state.exists() else {}
+        environ |= variables.read_values(package_file)
+    declared = variables.literal(prefix)
     environ |= declared
     scripts = sorted(prefix.glob(f"etc/conda/activate.d/*.{'bat' if sys.platform == 'win32' else 'sh'}"))
-    return _after_scripts(scripts, environ) | declared if scripts else environ
+    if scripts:
+        environ = _after_scripts(scripts, environ) | declared
+    return environ | variables.found_now(prefix, environ, strict)
 
 
 def _after_scripts(scripts: list[Path], environ: dict[str, str]) -> dict[str, str]:

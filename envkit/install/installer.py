@@ -1,6 +1,5 @@
 """A Lock to a finished prefix."""
 
-import json
 import re
 import sys
 import time
@@ -15,7 +14,7 @@ from envkit.backends.rattler import link as conda
 from envkit.backends.uv import wheels
 from envkit.errors import EnvkitError, InputError
 from envkit.files import empty_folder, remove_tree
-from envkit.install import bytecode, cache_check, downloads, inventory, layout
+from envkit.install import bytecode, cache_check, downloads, inventory, layout, variables
 from envkit.install.contents import Contents, contents_of
 from envkit.install.locate import full_url
 from envkit.install.source import packages as sources
@@ -149,7 +148,7 @@ def _provided_by_conda(lock: Lock, prefix: Path) -> set[str]:
 
 def _add_own_files(lock: Lock, prefix: Path) -> None:
     (prefix / layout.STATE_FOLDER).mkdir(parents=True, exist_ok=True)
-    (prefix / "conda-meta" / "state").write_text(json.dumps({"env_vars": lock.variables}))
+    variables.write(prefix, lock)
     (prefix / layout.INSTALLED_LOCK).write_bytes(render(lock).encode())
     (prefix / layout.IN_USE).touch()
     if lock.python.startswith("3."):

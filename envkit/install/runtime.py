@@ -24,7 +24,7 @@ class Runtime:
 
 
 def runtime_of_prefix(prefix: Path, lock: Lock) -> Runtime:
-    return Runtime(python_in(prefix), activated(prefix), lock, prefix / STATE_FOLDER)
+    return Runtime(python_in(prefix), activated(prefix, strict=False), lock, prefix / STATE_FOLDER)
 
 
 def runtime_of_python(given: str) -> Runtime:
@@ -45,5 +45,5 @@ def runtime_of_python(given: str) -> Runtime:
         return Runtime(python, dict(os.environ))
     installed = prefix / INSTALLED_LOCK
     if not installed.exists():
-        return Runtime(python, activated(prefix))
+        return Runtime(python, activated(prefix, strict=False))
     return runtime_of_prefix(prefix, read_lock(installed))

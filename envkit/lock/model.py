@@ -10,6 +10,7 @@ from urllib.parse import unquote
 
 from envkit.manifest.model import LOCAL
 from envkit.notes import Note
+from envkit.secrets import NOT_STORED
 from envkit.targets.miniforge import Installer
 from envkit.targets.needs import Needs
 from envkit.targets.target import Target
@@ -141,6 +142,20 @@ class Lock:
 
     def direct(self) -> list[Package]:
         return [package for package in self.packages if f"{package.manager}:{package.name}" in self.named]
+
+    @property
+    def literal_variables(self) -> dict[str, str]:
+        return {name: value for name, value in self.variables.items() if value != NOT_STORED}
+
+    @property
+    def secret_variables(self) -> list[str]:
+        """The names of those whose values only the manifest has."""
+        return sorted(name for name, value in self.variables.items() if value == NOT_STORED)
+
+    @property
+    def run_variables(self) -> dict[str, str]:
+        """With their ${NAMES} not filled in."""
+        return dict(line.partition("=")[::2] for line in self.asked.get("run-variables", []))
 
     def of(self, manager: str) -> list[Package]:
         return [package for package in self.packages if package.manager == manager]

@@ -2,6 +2,7 @@
 
 from envkit.lock.model import Lock
 from envkit.manifest.request import LOCAL_FILES, Request
+from envkit.secrets import NOT_STORED, is_secret
 
 
 def stale_reasons(lock: Lock, request: Request) -> list[str]:
@@ -16,6 +17,9 @@ def stale_reasons(lock: Lock, request: Request) -> list[str]:
     summary = request.summary()
     for part in sorted(lock.asked.keys() | summary.keys()):
         before, now = lock.asked.get(part, []), summary.get(part, [])
+        if part == "variables":
+            reasons += _changed_variables(lock, request)
+            continue
         if before == now or (part == LOCAL_FILES and lock.format == 1):  # which did not record them
             continue
         added, removed = sorted(set(now) - set(before)), sorted(set(before) - set(now))
@@ -29,4 +33,17 @@ def stale_reasons(lock: Lock, request: Request) -> list[str]:
         reasons += [f"{part}: {line} was removed" for line in removed]
         if not added and not removed:
             reasons.append(f"{part}: the order changed")
+    return reasons
+
+
+def _changed_variables(lock: Lock, request: Request) -> list[str]:
+    """By the values themselves: the summary of format 1 left out what came before an @."""
+    before, now = lock.variables, request.target.variables | request.variables
+    reasons = []
+    for name in sorted(name for name in before.keys() | now.keys() if before.get(name) != now.get(name)):
+        if name in before and before[name] != NOT_STORED and is_secret(name, before[name]):
+            reasons.append(f"variables: the lock holds the secret in {name}, which locking again takes out")
+            continue
+        reasons += [f"variables: {name}={now[name]} was added"] if name in now else []
+        reasons += [f"variables: {name}={before[name]} was removed"] if name in before else []
     return reasons

@@ -7,6 +7,7 @@ import re
 
 from envkit.errors import InputError
 from envkit.manifest.model import CondaSpec, Scope
+from envkit.secrets import checked_url, variables_in
 
 _CLAUSE = r"(?:[=<>!~]=|[=<>])?[0-9*][\w.*+!]*"
 _SPEC = re.compile(
@@ -31,6 +32,8 @@ def parse_channel(text: str, origin: str) -> str:
     if not _CHANNEL_URL.fullmatch(name):
         hint = "Write a name, as conda-forge, or a URL."
         raise InputError(f"{origin}: cannot read the channel '{name[:200]}'", hint=hint)
+    if not variables_in(name):
+        checked_url(name, origin)
     return name
 
 

@@ -12,17 +12,8 @@ from envkit.manifest.model import DeclaredTarget
 from envkit.targets.target import SOURCES, Target, built_in, canonical_name, unknown_target
 
 KEYS = (
-    "base",
-    "source",
-    "nightly",
-    "macos",
-    "glibc",
-    "driver",
-    "gpu",
-    "runner",
-    "groups",
-    "dependencies",
-    "variables",
+    *("base", "source", "nightly", "macos", "glibc", "driver", "gpu", "runner"),
+    *("groups", "dependencies", "variables", "run-variables"),
 )
 # A name becomes a file, a link and a word in CI workflows.
 _NAME = re.compile(r"[a-z0-9](?:[a-z0-9._-]{0,38}[a-z0-9])?")

@@ -1,4 +1,4 @@
-"""Read `dependencies:` and `variables:`, at the top of the manifest or under a target."""
+"""Read dependencies and variables, at the top of the manifest or under a target."""
 
 import re
 import shlex
@@ -7,9 +7,10 @@ from pathlib import Path
 from envkit.errors import did_you_mean
 from envkit.manifest.conda_specs import parse_conda_spec
 from envkit.manifest.document import Node
-from envkit.manifest.model import EVERYWHERE, MAX_PACKAGES, CondaSpec, Dependencies, Scope, Setting
+from envkit.manifest.model import EVERYWHERE, MAX_PACKAGES, CondaSpec, Dependencies, Scope
 from envkit.manifest.pip_lines import PipLines
 from envkit.manifest.selectors import scope_of
+from envkit.manifest.variables import read_run_variables, read_variables
 
 
 def read_dependencies(section: dict[str, Node], root: Path) -> Dependencies:
@@ -49,15 +50,11 @@ def read_dependencies(section: dict[str, Node], root: Path) -> Dependencies:
     if "pip-repositories" in section:
         for entry in section["pip-repositories"].items("pip-repositories"):
             pip.add(f"--extra-index-url {shlex.quote(entry.text('a URL'))}", entry.origin, EVERYWHERE)
-    pairs = section["variables"].pairs("variables") if "variables" in section else []
-    variables = tuple(_variable(key, value) for key, value in pairs)
     return Dependencies(
-        tuple(conda), tuple(pip.requirements), tuple(pip.options), variables, pip.included > 0
+        conda=tuple(conda),
+        pip=tuple(pip.requirements),
+        pip_options=tuple(pip.options),
+        variables=read_variables(section),
+        run_variables=read_run_variables(section),
+        has_includes=pip.included > 0,
     )
-
-
-def _variable(key: Node, value: Node) -> Setting:
-    name = key.text("a variable's name")
-    if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
-        raise key.error(f"'{name}' cannot name a variable", hint="Use letters, digits and underscores.")
-    return Setting(name, value.text(name), origin=key.origin, scope=key.scope(EVERYWHERE))

@@ -109,6 +109,11 @@ class Node:
         return f"{self._shown}:{self._node.start_mark.line + 1}"
 
     @property
+    def span(self) -> tuple[int, int]:
+        """Where it starts and ends in the file's text."""
+        return self._node.start_mark.index, self._node.end_mark.index
+
+    @property
     def is_mapping(self) -> bool:
         return isinstance(self._node, yaml.MappingNode)
 

@@ -77,6 +77,7 @@ class Dependencies:
     pip: tuple[PipRequirement, ...] = ()
     pip_options: tuple[Setting, ...] = ()
     variables: tuple[Setting, ...] = ()
+    run_variables: tuple[Setting, ...] = ()
     has_includes: bool = False
 
 
@@ -125,20 +126,20 @@ class Manifest:
     def stands_alone(self) -> bool:
         """Whether what it asks for depends on no other file."""
         return not any(
-            part.has_includes or any(line.url.startswith(LOCAL) for line in part.pip) for part in self._parts
+            part.has_includes or any(line.url.startswith(LOCAL) for line in part.pip) for part in self.parts
         )
 
     def urls(self) -> list[str]:
         """Every URL that the user wrote, for any target, with any credentials that it holds."""
         texts = [channel.name for channel in self.channels]
-        for part in self._parts:
+        for part in self.parts:
             texts += [spec.channel for spec in part.conda]
             texts += [line.url for line in part.pip]
             texts += [option.value for option in part.pip_options]
         return [text for text in texts if "://" in text or text.startswith("$")]
 
     @property
-    def _parts(self) -> list[Dependencies]:
+    def parts(self) -> list[Dependencies]:
         return [
             self.dependencies,
             *self.groups.values(),

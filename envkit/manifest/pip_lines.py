@@ -15,6 +15,7 @@ from envkit.errors import InputError
 from envkit.manifest.document import read_text
 from envkit.manifest.model import LOCAL, PipRequirement, Scope, Setting
 from envkit.manifest.pip_options import read_options
+from envkit.secrets import checked_url, variables_in
 
 MAX_INCLUDED_FILES = 100
 MAX_LINES = 10_000
@@ -121,6 +122,9 @@ class PipLines:
             body, _, marker = (part.strip() for part in text.partition(";"))
             if "\\" in marker:  # an escape could put a line of its own into the solver's input
                 raise ValueError("A marker cannot hold a backslash.")
+            # Longer than any commit or hash, in a URL; beyond 64 bits, in a version.
+            if re.search(r"\d{65}" if "/" in body else r"\d{20}", text):
+                raise ValueError("No version has so long a number.")
             if re.search(r"[/\\]|^[.$]|^file:|@ ?(file:|[.$])", body) or body.endswith(_ARCHIVES):
                 return self._reference(text, origin)
             parsed = Requirement(text)
@@ -176,6 +180,8 @@ class PipLines:
         if text.startswith("file:"):
             text = unquote(re.sub(r"^file:(//(localhost)?(/(?=\w:))?)?", "", text))
         elif re.match(r"[\w+]{2,}:|(git|hg|svn|bzr)[+@]|\$", text):
+            if not variables_in(text):
+                text = checked_url(text, origin)
             if (
                 len(text) > _LONGEST_URL
                 or not _URL.fullmatch(text)

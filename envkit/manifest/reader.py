@@ -2,10 +2,11 @@
 
 import os
 import re
+from dataclasses import replace
 from pathlib import Path
 
 from envkit.errors import did_you_mean
-from envkit.manifest import overrules
+from envkit.manifest import overrules, variables
 from envkit.manifest.conda_specs import parse_channel
 from envkit.manifest.declared_targets import read_targets
 from envkit.manifest.dependencies import read_dependencies
@@ -18,7 +19,7 @@ TOP_KEYS = (
 )
 ENVKIT_KEYS = (
     *("targets", "portable", "use-defaults", "no-build-isolation", "verify"),
-    *("groups", "tasks", "imports", *overrules.KEYS),
+    *("groups", "tasks", "imports", "run-variables", *overrules.KEYS),
 )
 # Ignoring these at the top would give an environment that silently lacks what was asked for.
 _MISPLACED = {"pip": "Make it an entry of dependencies: `- pip:`.", "targets": "Put it under `envkit:`."}
@@ -35,13 +36,14 @@ def read_manifest(path: Path) -> Manifest:
 
     platforms = top["platforms"].items("platforms") if "platforms" in top else []
     scripts = [path.parent / node.text("a script").strip() for node in listed(settings, "verify")]
+    common = read_dependencies({key: top[key] for key in top if key in TOP_KEYS}, path.parent)
     groups = _groups(settings["groups"], path.parent) if "groups" in settings else {}
     imports = settings["imports"].mapping("imports:", ("also", "skip")) if "imports" in settings else {}
-    return Manifest(
+    manifest = Manifest(
         path=path,
         name=top["name"].text("name") if "name" in top else "",
         channels=tuple(map(_channel, listed(top, "channels"))),
-        dependencies=read_dependencies(top, path.parent),
+        dependencies=replace(common, run_variables=variables.read_run_variables(settings)),
         platforms=tuple(node.word("a platform") for node in platforms),
         targets=read_targets(settings["targets"], path.parent, groups) if "targets" in settings else {},
         portable="portable" in settings and settings["portable"].flag("portable"),
@@ -59,6 +61,7 @@ def read_manifest(path: Path) -> Manifest:
             if key not in TOP_KEYS and not key.startswith("x-")
         ),
     )
+    return replace(manifest, warnings=(*manifest.warnings, *variables.hints(manifest)))
 
 
 def _check_keys(root: Node, top: dict[str, Node]) -> None:

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from envkit.manifest.local_projects import fingerprint, requirement_files
 from envkit.manifest.model import LOCAL, CondaSpec, Dependencies, Entry, Manifest, PipRequirement, Setting
 from envkit.manifest.pip_lines import MISSING_FILE
-from envkit.secrets import strip_credentials
+from envkit.secrets import NOT_STORED, is_secret, strip_credentials
 from envkit.targets.target import Target
 
 E = TypeVar("E", bound=Entry)
@@ -25,6 +25,7 @@ class Request:
     pip: tuple[PipRequirement, ...]
     pip_options: tuple[Setting, ...]
     variables: dict[str, str]
+    """As they may be stored: a secret's value is NOT_STORED."""
     portable: bool
     use_defaults: bool
     no_build_isolation: tuple[str, ...]
@@ -36,6 +37,9 @@ class Request:
     """By conda's name in canonical form. They come before the bundled ones."""
     groups: tuple[str, ...] = ()
     """The groups that this target installs. `conda` and `pip` hold the lines of every group."""
+    run_variables: dict[str, str] = field(default_factory=dict)
+    secret_variables: dict[str, str] = field(default_factory=dict, repr=False)
+    """The values that `variables` lacks. Only a command that runs may be given them."""
 
     def option(self, name: str) -> list[Setting]:
         return [option for option in self.pip_options if option.name == name]
@@ -50,7 +54,6 @@ class Request:
             "conda": [str(spec) for spec in self.conda],
             "pip": [_pip_line(requirement) for requirement in self.pip],
             "pip options": [_option_line(option) for option in self.pip_options],
-            "variables": [f"{name}={value}" for name, value in sorted(self.variables.items())],
             "local projects": [f"{folder} {fingerprint(self.root / folder)}" for folder in folders],
             LOCAL_FILES: [
                 f"{folder}/{name} {digest}"
@@ -74,7 +77,10 @@ class Request:
             ),
             "installed groups": self.groups,
         }
-        return {key: [strip_credentials(line) for line in lines] for key, lines in parts.items() if lines}
+        parts = {key: [strip_credentials(line) for line in lines] for key, lines in parts.items()}
+        for key, variables in (("variables", self.variables), ("run-variables", self.run_variables)):
+            parts[key] = [f"{name}={value}" for name, value in sorted(variables.items())]
+        return {key: lines for key, lines in parts.items() if lines}
 
 
 def _pip_line(requirement: PipRequirement) -> str:
@@ -107,7 +113,8 @@ def request_for(manifest: Manifest, target: Target) -> Request:
     options = list(selected([*options, *extra.pip_options]))
     in_place = {option.value for option in options if option.name == "no-build-isolation"}
     others = [option for option in options if option.name != "no-build-isolation"]
-    variables = [v for v in common.variables + extra.variables if v.is_for(target)]
+    literal, run_variables = _variables([common, extra], target)
+    secret = {name: value for name, value in literal.items() if is_secret(name, value)}
     overrules = manifest.overrules
     groups = manifest.groups if not declared or declared.groups is None else declared.groups
     return Request(
@@ -118,7 +125,9 @@ def request_for(manifest: Manifest, target: Target) -> Request:
         pip=tuple(sorted(selected(pip), key=lambda line: (str(line), line.is_constraint, line.hashes))),
         # Sorted by kind alone: the order of two indexes is their priority.
         pip_options=tuple(sorted(others, key=lambda option: option.name)),
-        variables={variable.name: variable.value for variable in variables},
+        variables=literal | dict.fromkeys(secret, NOT_STORED),
+        run_variables=run_variables,
+        secret_variables={name: value for name, value in secret.items() if value != NOT_STORED},
         portable=manifest.portable,
         use_defaults=manifest.use_defaults,
         no_build_isolation=tuple(sorted({*manifest.no_build_isolation, *in_place})),
@@ -129,6 +138,18 @@ def request_for(manifest: Manifest, target: Target) -> Request:
         pypi_names=overrules.pypi_names,
         groups=tuple(sorted(groups)),
     )
+
+
+def _variables(parts: list[Dependencies], target: Target) -> tuple[dict[str, str], dict[str, str]]:
+    """The literal ones and the run-variables. Each name is in one of them: the last to set it."""
+    literal: dict[str, str] = {}
+    run: dict[str, str] = {}
+    for part in parts:
+        for variables, chosen, other in ((part.variables, literal, run), (part.run_variables, run, literal)):
+            for variable in (variable for variable in variables if variable.is_for(target)):
+                chosen[variable.name] = variable.value
+                other.pop(variable.name, None)
+    return literal, run
 
 
 def _merged(entries: Iterable[E]) -> tuple[E, ...]:

@@ -24,7 +24,7 @@ T = TypeVar("T")
 ATTEMPTS = 4
 FIRST_PAUSE = 0.25
 LONGEST_PAUSE = 60
-_BUSY = (408, 429, 500, 502, 503, 504)
+_BUSY = (408, 429, *range(500, 600))
 
 
 class Interrupted(Exception):

@@ -4,11 +4,12 @@ import os
 import re
 from collections.abc import Callable
 from typing import NamedTuple
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 
 from envkit import parallel
 from envkit.errors import InputError
 from envkit.net.credentials import Credentials
+from envkit.secrets import checked_url, variables_in
 from envkit.targets.miniforge import RELEASES_URL
 from envkit.targets.target import TORCH_INDEX
 
@@ -19,6 +20,11 @@ MINIFORGE = "ENVKIT_MINIFORGE_MIRROR"
 
 _TORCH_HOSTS = (TORCH_INDEX, "https://download-r2.pytorch.org/whl")
 
+# Tokens are pasted unescaped, so all that comes before the last @ and a host is the login.
+_UP_TO_HOST = re.compile(
+    r"(https?://)(.*)(@(?:[\w-]+(?:\.[\w-]+)+|localhost|[\w-]+(?=:))(?::\d+)?(?:/[^@]*)?)"
+)
+
 
 class Defaults(NamedTuple):
     """How to learn the registries' addresses. Each costs a process or an import, so it is asked late."""
@@ -28,7 +34,8 @@ class Defaults(NamedTuple):
 
 
 def host_of(url: str) -> str:
-    return urlsplit(url).netloc.rpartition("@")[2]
+    found = re.search(r"://([^/?#]*)", url)
+    return found[1].rpartition("@")[2] if found else ""
 
 
 def is_torch_url(url: str) -> bool:
@@ -47,7 +54,12 @@ class Mirrors:
     def mirror(self, variable: str) -> str | None:
         value = os.environ.get(variable, "").strip().rstrip("/")
         if value and not re.match(r"https?://[^\s/]+(/\S*)?$", value):
-            raise InputError(f"{variable} is '{value}'", hint="Set it to an http:// or https:// URL.")
+            shown = value.rpartition("@")[2].partition("?")[0][:200]
+            raise InputError(f"{variable} is '{shown}'", hint="Set it to an http:// or https:// URL.")
+        if found := _UP_TO_HOST.fullmatch(value):
+            value = found[1] + quote(found[2], safe="%:${}", errors="surrogateescape") + found[3]
+        if not variables_in(value):
+            checked_url(value, variable)
         return self._credentials.plain(value + "/").rstrip("/") if value else None
 
     def pypi_index(self) -> str:

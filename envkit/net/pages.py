@@ -13,7 +13,7 @@ from envkit import parallel
 from envkit.errors import NetworkError, NotFoundError
 from envkit.files import sibling_temp
 from envkit.net.mirrors import host_of
-from envkit.secrets import strip_credentials
+from envkit.secrets import strip_credentials, strip_logins
 
 if TYPE_CHECKING:
     from envkit.net.session import Session
@@ -69,10 +69,12 @@ class Pages:
         except NotFoundError:
             base, body = url, ""
         found = self._links_in(url, base, body)
+        if "@" in body or "?" in body:
+            body = self._session.credentials.storable(body)
         # A cache, so it is swapped in whole but not flushed to disk.
         copy.parent.mkdir(parents=True, exist_ok=True)
         temporary = sibling_temp(copy)
-        temporary.write_text(f"{base}\n{strip_credentials(body) if '@' in body else body}", "utf-8")
+        temporary.write_text(f"{base}\n{body}", "utf-8")
         with suppress(PermissionError):  # Windows, while another envkit reads the old copy
             temporary.replace(copy)
         return found
@@ -93,7 +95,7 @@ def _parse(base: str, body: str) -> list[Link] | None:
     """None for something that is no index page."""
 
     def absolute(href: str) -> str:
-        return strip_credentials(href if href.startswith("http") else urljoin(base, href))
+        return strip_logins(href if href.startswith("http") else urljoin(base, href))
 
     try:
         if body.lstrip().startswith("{"):

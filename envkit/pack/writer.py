@@ -12,7 +12,8 @@ from envkit.install import downloads
 from envkit.install.source import packages as sources
 from envkit.lock.model import Lock, Options
 from envkit.lock.writer import render, write_lock
-from envkit.manifest.document import read_text
+from envkit.manifest.document import Node, read_text
+from envkit.manifest.variables import without_secrets
 from envkit.miniforge import install as miniforge
 from envkit.net.session import Session
 from envkit.pack import format as layout
@@ -126,8 +127,11 @@ def _project_files(project: Project) -> dict[str, bytes]:
         if path in scripts:
             continue
         text = read_text(path, name)
-        if strip_credentials(text) != text:
+        kept = (
+            without_secrets(Node.load(path, name), text) if path == project.path else strip_credentials(text)
+        )
+        if kept != text:
             progress.say(f"The credentials in {name} are left out of the pack.")
-            files[name] = strip_credentials(text).encode()
+            files[name] = kept.encode()
         waiting += [path.parent / included for included in _INCLUDE.findall(re.sub(r"(^|\s)#.*", "", text))]
     return files

@@ -15,6 +15,7 @@ class Request:
     path: str
     """Unquoted, without the query."""
     headers: object
+    query: str = ""
 
 
 @dataclass
@@ -116,7 +117,8 @@ class _Handler(BaseHTTPRequestHandler):
         if server.stopped.is_set():
             self.close_connection = True
             return
-        request = Request(self.command, unquote(urlsplit(self.path).path), self.headers)
+        url = urlsplit(self.path)
+        request = Request(self.command, unquote(url.path), self.headers, url.query)
         server.requests.append(request)
         response = server.hook(request) or server.usual(request)
         self.send_response(response.status)

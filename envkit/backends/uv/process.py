@@ -7,12 +7,13 @@ import sys
 import tempfile
 import threading
 from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 
 import tomli_w
 from uv import find_uv_bin
 
-from envkit import settings
+from envkit import processes, settings
 from envkit.errors import EnvkitError
 from envkit.net.session import Session
 
@@ -61,7 +62,9 @@ def run(
     config: Mapping[str, object] | None = None,
     environ: Mapping[str, str] | None = None,
     cwd: Path | None = None,
+    files: Mapping[str, str] | None = None,
 ) -> subprocess.CompletedProcess[str]:
+    """`files` are for uv to read, by name in its working folder. They and `config` may hold credentials."""
     with _finding:  # Python 3.11's sysconfig shows other threads its half-filled table
         program = find_uv_bin()
     inherited = os.environ if environ is None else environ
@@ -72,25 +75,45 @@ def run(
         "UV_HTTP_TIMEOUT": str(int(settings.timeout())),
         "UV_NO_WRAP": "1",
         "GIT_TERMINAL_PROMPT": "0",
+        **session.credentials.for_git(),
     }
-    with tempfile.TemporaryDirectory(prefix="envkit-") as folder:
+    with ExitStack() as stack:
+        folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="envkit-"))
         config_file = Path(folder, "uv.toml")
-        config_file.write_text(tomli_w.dumps(config or {}), "utf-8")
+        texts = {Path(cwd or folder, name): text for name, text in (files or {}).items()}
+        descriptors = _lend(texts | {config_file: tomli_w.dumps(config or {})}, stack)
         flags = ["--config-file", str(config_file), "--color=never", "--no-progress"]
         if session.offline:
             flags.append("--offline")
-        done = subprocess.run(
+        done = processes.run(
             [program, *flags, *map(str, arguments)],
             env=environment,
             cwd=cwd or folder,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
+            pass_fds=descriptors,
             encoding="utf-8",
             errors="replace",
         )
     if done.returncode:
         raise UvError("uv failed", _NOISE.sub("", done.stderr).strip())
     return done
+
+
+def _lend(texts: Mapping[Path, str], stack: ExitStack) -> list[int]:
+    """Make each text readable at its path while the stack lasts. Returns the descriptors that uv needs.
+
+    On Linux the path is a link to a file with no name, so that not even a kill leaves a credential behind.
+    """
+    descriptors = []
+    for path, text in texts.items():
+        stack.callback(path.unlink, missing_ok=True)
+        if sys.platform == "linux":
+            file = stack.enter_context(tempfile.TemporaryFile(buffering=0))  # noqa: SIM115
+            file.write(text.encode())
+            descriptors.append(file.fileno())
+            path.symlink_to(f"/proc/self/fd/{file.fileno()}")
+        else:
+            path.write_text(text, "utf-8")
+    return descriptors
 
 
 def default_index(session: Session) -> str:

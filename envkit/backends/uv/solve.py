@@ -74,10 +74,12 @@ def _compile(problem: Problem, folder: Path, *flags: str) -> tuple[str, str]:
     environ = {**os.environ, **trace.VARIABLES}
     if problem.target.macos:  # or uv assumes macOS 13, and passes over every torch after 2.11
         environ["MACOSX_DEPLOYMENT_TARGET"] = problem.target.macos
-    for name, text in input_files(problem).items():
-        (folder / name).write_text(text + "\n", "utf-8")
+    files = {name: text + "\n" for name, text in input_files(problem).items()}
+    (folder / "pylock.toml").write_text(files.pop("pylock.toml"), "utf-8")  # uv writes its answer over it
     words, session = [*arguments(problem), *flags], problem.indexes.session
-    done = process.run(session, words, config=configuration(problem), environ=environ, cwd=folder)
+    done = process.run(
+        session, words, config=configuration(problem), environ=environ, cwd=folder, files=files
+    )
     return done.stdout, done.stderr
 
 
@@ -96,7 +98,7 @@ def _package(entry: pylock.Package, problem: Problem, folder: Path) -> Package:
     name, version = entry.name, str(entry.version or 0)
     editables = [line.url for line in problem.lines if line.editable]
     if git := entry.vcs:
-        repository, subdirectory = f"git+{redact(git.url or '')}", _fragment(git.subdirectory)
+        repository, subdirectory = redact(f"git+{git.url}"), _fragment(git.subdirectory)
         editable = names.repository(repository + subdirectory) in map(names.repository, editables)
         url = f"{repository}@{git.commit_id}{subdirectory}"
         return Package("pip", name, version, url, git.commit_id, editable=editable)
@@ -112,7 +114,8 @@ def _package(entry: pylock.Package, problem: Problem, folder: Path) -> Package:
     if url.startswith("file:"):
         path = Path(os.path.normpath(folder / (file.path or url2pathname(urlsplit(url).path))))
         return Package("pip", name, version, _local(path, problem), sha256_of(path))
-    return Package("pip", name, version, redact(url) + _fragment(getattr(file, "subdirectory", None)), sha256)
+    url = problem.indexes.session.credentials.storable(url)
+    return Package("pip", name, version, url + _fragment(getattr(file, "subdirectory", None)), sha256)
 
 
 def _fragment(subdirectory: str | None) -> str:

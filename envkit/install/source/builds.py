@@ -42,7 +42,7 @@ class Builder:
         build = Build(
             self.session,
             python_in(self.prefix),
-            activated(self.prefix),
+            activated(self.prefix, strict=False),
             index and self.session.credentials.with_login(index),
             constraints=[NO_TORCH] if self.lock.torch else [],
             is_isolated=package.name not in self.lock.no_build_isolation,

@@ -93,7 +93,7 @@ def _environment(source: Source) -> str:
         "name": source.name,
         "channels": list(lock.channels),
         "dependencies": dependencies,
-        "variables": lock.variables,
+        "variables": lock.literal_variables,
     }
     return dump_yaml({key: value for key, value in content.items() if value})
 

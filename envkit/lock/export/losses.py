@@ -16,8 +16,19 @@ def losses_of(kind: str, lock: Lock) -> Iterator[str]:
         yield f"{_named(conda, 'conda package', lock)}; --format explicit has them"
     if kind == "environment":
         yield "the hashes of conda packages, which are pinned by version and build"
-    if kind != "environment" and lock.variables:
-        yield f"variables ({', '.join(sorted(lock.variables))}); set them yourself"
+    unset = [*lock.secret_variables, *lock.run_variables]
+    if kind != "environment":
+        unset += lock.literal_variables
+    if unset:
+        yield f"variables ({', '.join(sorted(unset))}); set them yourself"
+    if overruled := _overruled(lock):
+        if kind == "requirements":
+            yield f"{overruled}; install with --no-deps, or pip and uv go by the packages' own metadata"
+        if kind == "environment":
+            yield (
+                f"{overruled}; create it with PIP_NO_DEPS=1 set, or pip goes by the packages' own metadata. "
+                "For conda's packages, --format explicit needs no solver"
+            )
 
     if kind == "conda-lock" and (local := [p for p in pip if p.is_local]):
         yield f"{_named(local, 'local path', lock)}; install them with pip afterwards"
@@ -28,6 +39,14 @@ def losses_of(kind: str, lock: Lock) -> Iterator[str]:
             yield f"no-build-isolation for {', '.join(unisolated)}"
     if kind == "pylock" and (variables := sorted({name for p in pip for name in variables_in(p.url)})):
         yield f"the meaning of {', '.join(variables)} in URLs, as the format has no variables"
+
+
+def _overruled(lock: Lock) -> str:
+    """Where the lock disagrees with metadata. A constraint never does: it only narrows a choice."""
+    titles = {"overrides": "overrides", "exclude": "exclusions", "rivals": "stand-ins for rivals"}
+    return " and ".join(
+        f"{title} ({', '.join(lines)})" for key, title in titles.items() if (lines := lock.overrules.get(key))
+    )
 
 
 def _named(packages: list[Package], noun: str, lock: Lock) -> str:

@@ -1,0 +1,102 @@
+"""The manifest's variables in a prefix: the literal ones, and those whose values are found at each run.
+
+`run` passes through here, so the manifest is read only for a secret.
+"""
+
+import json
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from envkit import progress
+from envkit.errors import EnvkitError, InputError
+from envkit.files import read_versioned_json, write_json
+from envkit.install.layout import STATE_FOLDER
+from envkit.secrets import NOT_STORED
+from envkit.settings import REFERENCE
+
+if TYPE_CHECKING:
+    from envkit.lock.model import Lock
+
+FORMAT = 1
+_CONDA_STATE = Path("conda-meta", "state")
+_RECORD = STATE_FOLDER / "variables.json"
+
+
+def write(prefix: Path, lock: "Lock") -> None:
+    (prefix / _CONDA_STATE).write_text(json.dumps({"env_vars": lock.literal_variables}))
+    if lock.secret_variables or lock.run_variables:
+        record = {"target": lock.target.name, "secret": lock.secret_variables, "run": lock.run_variables}
+        write_json(prefix / _RECORD, {"format": FORMAT, **record})
+
+
+def name_manifest(prefix: Path, manifest: Path) -> None:
+    """Record where the secrets are to be read."""
+    if record := read_versioned_json(prefix / _RECORD, FORMAT):
+        write_json(prefix / _RECORD, record | {"manifest": str(manifest)})
+
+
+def literal(prefix: Path) -> dict[str, str]:
+    path = prefix / _CONDA_STATE
+    return read_values(path, "env_vars") if path.exists() else {}
+
+
+def read_values(path: Path, key: str = "") -> dict[str, str]:
+    """From one of conda's JSON files of variables."""
+    try:
+        content = json.loads(path.read_bytes())
+        values = content.get(key, {}) if key else content
+        return {name: str(value) for name, value in values.items()}
+    except (ValueError, AttributeError, RecursionError):
+        why = "It is not the JSON that lists an environment's variables."
+        raise EnvkitError(f"{path} is damaged", why, "Run `envkit create --repair`.") from None
+
+
+def found_now(prefix: Path, environ: Mapping[str, str], strict: bool) -> dict[str, str]:
+    """The secrets and the run-variables. One that cannot be filled in is an error only if `strict`."""
+    if not (record := read_versioned_json(prefix / _RECORD, FORMAT)):
+        return {}
+    values = _secrets(record, environ) if record["secret"] else {}
+    known = {**environ, **values}
+    for name, template in record["run"].items():
+        try:
+            values[name] = _filled(name, template, known)
+        except InputError as error:
+            if strict:
+                raise
+            progress.warn(f"{error.what}, so {name} is left out")
+    return values
+
+
+def _secrets(record: dict[str, Any], environ: Mapping[str, str]) -> dict[str, str]:
+    from envkit.manifest.reader import read_manifest
+    from envkit.manifest.request import request_for
+
+    stated: dict[str, str] = {}
+    if (path := Path(record.get("manifest", ""))).is_file():
+        manifest = read_manifest(path)
+        try:
+            request = request_for(manifest, manifest.target(record["target"]))
+            stated = request.variables | request.secret_variables
+        except InputError as error:  # the lock came from another project
+            progress.warn(error.what)
+    values = {name: stated[name] for name in record["secret"] if stated.get(name, NOT_STORED) != NOT_STORED}
+    for name in record["secret"]:
+        if name not in values and name not in environ:
+            progress.warn(f"{name} is not set. It is a secret, which no lock holds: set it yourself")
+    return values
+
+
+def _filled(name: str, template: str, environ: Mapping[str, str]) -> str:
+    def value(reference: re.Match[str]) -> str:
+        if not (wanted := reference["name"] or reference["bare"]):
+            return "$"
+        if reference["default"] is not None:
+            return environ.get(wanted) or reference["default"]
+        if wanted not in environ:
+            hint = f"Set {wanted}, or give it a default in the manifest, as ${{{wanted}:-value}}."
+            raise InputError(f"{wanted} is not set", f"The manifest makes {name} from it.", hint)
+        return environ[wanted]
+
+    return REFERENCE.sub(value, template)
