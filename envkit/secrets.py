@@ -14,7 +14,7 @@ NOT_STORED = "<not stored>"
 _TOKEN_SCHEMES = r"(?:https?|wss?|rediss?|nats|git\+ssh)"
 _LOGIN = re.compile(
     # A password may hold a / or a ?, which a port cannot. Else the login ends at the host's last @.
-    r"(?P<scheme>://)[^/\s:@\[]*:(?!\d*[/?#\s'\"`]|\$)(?:[^\s@]*/[^\s@]*@)(?:[^/\s]*@)?"
+    r"(?P<scheme>://)[^/\s:@\[]*:(?!\d*[/?#\s'\"`]|\$)[^/\s@]*/[^\s@]*@(?:[^/\s]*@)?"
     r"|(?P<any>://)[^/\s:]*:[^/\s]*@"
     rf"|(?P<token>{_TOKEN_SCHEMES}://)(?!git@)[^/\s]+@",
     re.IGNORECASE,

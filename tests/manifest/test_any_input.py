@@ -1,5 +1,6 @@
 """No file gives a traceback. For speed these run in this process, and stop short of the network."""
 
+import json
 from contextlib import suppress
 
 from hypothesis import HealthCheck, given, settings
@@ -24,8 +25,17 @@ dependencies:
       - -e git+https://git.invalid/a.git@v1#egg=a[b]&subdirectory=c
 variables: {A: 1}
 envkit:
+  constraints: [numpy=1.26, "a>=1,<2"]  # [not cuda]
+  overrides: [b>=2]
+  exclude: [c]
+  exclude-newer: 2026-06-01
+  pypi-names: {d: [e, f]}
+  imports: {also: [g.h], skip: [i]}
+  groups: {dev: [j, pip: [k]]}
+  tasks: {test: pytest -q}
+  run-variables: {B: "${C:-d}/$$"}
   targets:
-    old: {base: m1, macos: 14.10, dependencies: [pip: *pip]}
+    old: {base: m1, macos: 14.10, groups: [], dependencies: [pip: *pip]}
     linux-cuda-nightly: {nightly: 2026-12-20, gpu: [sm_86], driver: 580}
 """
 PIECES = [
@@ -97,6 +107,7 @@ PIECES = [
         "!",
         "-",
     ),
+    *("9" * 30, "9" * 5000, ":99999/"),
 ]
 seeded = settings(
     derandomize=True, database=None, deadline=None, max_examples=400, suppress_health_check=list(HealthCheck)
@@ -122,6 +133,16 @@ def explain(path):
 def test_any_line(envkit, rest, name, for_pip):
     line = ascii(name + rest)[1:-1].replace("\\'", "'").replace('"', '\\"')
     explain(envkit.write(f'dependencies:\n- {"pip: [" * for_pip}"{line}"{"]" * for_pip}\n'))
+
+
+@seeded
+@given(
+    st.sampled_from(["constraints", "overrides", "exclude", "exclude-newer", "targets"]),
+    st.sampled_from(["", "numpy", "linux-rocm"]),
+    st.lists(st.sampled_from(PIECES), max_size=4).map("".join),
+)
+def test_any_setting(envkit, key, name, rest):
+    explain(envkit.write(json.dumps({"dependencies": ["pytorch"], "envkit": {key: name + rest}})))
 
 
 @seeded
