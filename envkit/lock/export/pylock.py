@@ -11,6 +11,7 @@ from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
+from envkit.errors import InputError
 from envkit.lock.model import Lock, Package
 
 _SYSTEMS = {"linux": "linux", "osx": "darwin", "win": "win32"}
@@ -20,15 +21,24 @@ def pylock_text(lock: Lock, path_of: Callable[[Package], str]) -> str:
     system, _, machine = lock.target.platform.partition("-")
     if machine == "64":
         machine = "AMD64" if system == "win" else "x86_64"
-    python = ".".join(lock.python.split(".")[:2])
+    python = lock.find("python", "conda")
+    series = python and ".".join(map(str, _version(python).release[:2]))
     document = pylock.Pylock(
         lock_version=Version("1.0"),
         created_by="envkit",
-        requires_python=SpecifierSet(f"=={python}.*") if python else None,
+        requires_python=SpecifierSet(f"=={series}.*") if series else None,
         environments=[Marker(f"sys_platform == '{_SYSTEMS[system]}' and platform_machine == '{machine}'")],
         packages=[_entry(package, path_of) for package in lock.of("pip")],
     )
     return tomli_w.dumps(document.to_dict())
+
+
+def _version(package: Package) -> Version:
+    try:
+        return Version(package.version)
+    except ValueError:
+        what = f"pylock cannot hold the version of {package.name}, '{package.version[:200]}'"
+        raise InputError(what, hint=f"Choose another format, or run `envkit lock --update {package.name}`.") from None
 
 
 def _entry(package: Package, path_of: Callable[[Package], str]) -> pylock.Package:
@@ -43,7 +53,7 @@ def _entry(package: Package, path_of: Callable[[Package], str]) -> pylock.Packag
         directory = pylock.PackageDirectory(path=path_of(package), editable=package.editable)
         return replace(entry, directory=directory)
     # The format has a version for a file, and forbids one for a source tree.
-    entry = replace(entry, version=Version(package.version))
+    entry = replace(entry, version=_version(package))
     link, path = (None, path_of(package)) if package.is_local else (url, None)
     hashes = {"sha256": package.sha256}
     if package.needs_building:
