@@ -23,14 +23,15 @@ _CONDA_TOKEN = re.compile(r"(://[^/\s]+)/t/[^/\s]+(?=/)")
 _VARIABLE = re.compile(r"\$\{(\w+)\}|\$([A-Z_][A-Z0-9_]*)")
 _URL = re.compile(r"\w://(?P<host>[^/?#\s'\"`<>]*)[^\s'\"`<>]*")
 _QUERY = re.compile(r"(://[^\s'\"`<>?#]*)\?([^\s'\"`<>#\\]*[^\s'\"`<>#\\,;:)\]])")
-_SECRET_PARAMETER = re.compile(
+# These are compiled when they are first used: every `run` imports this module.
+_SECRET_PARAMETER = (
     r"(?i)(?:amp;)?(?:[\w.-]*(?:token|secret|pass(?:word|wd)?|pwd|signature|credentials?|key|jwt)"
     r"|sig|auth(?:orization)?)=(?!\$).+"
 )
-_SECRET_NAME = re.compile(
+_SECRET_NAME = (
     r"(?i)(?:PASSW(?:OR)?D|PASSPHRASE|_PASS|_PWD|SECRET|TOKEN|(?:API|ACCESS|SECRET|PRIVATE|ACCOUNT)_?KEY)$"
 )
-_SECRET_SETTING = re.compile(
+_SECRET_SETTING = (
     r"(?i)(?:passw(?:or)?d|\bpwd|secret|token|(?:api|access|account)[_-]?key)['\"]? ?[=:] ?['\"]?[^\s'\"$;&,]"
     r"|\b(?:bearer|authorization[=:] ?basic)(?: |%20)[^\s$]|PRIVATE KEY-----|^[\w.-]+:[^\s$/][^\s]*@\w"
 )
@@ -82,14 +83,14 @@ def variables_in(url: str) -> list[str]:
 def is_secret(name: str, value: str) -> bool:
     """Whether an environment variable spells out a password or a token, going by its name or its value."""
     is_switch = value.lower() in ("", "0", "1", "true", "false", "yes", "no", "on", "off")
-    if value == NOT_STORED or (_SECRET_NAME.search(name) and not is_switch and not _has_reference(value)):
+    if value == NOT_STORED or (re.search(_SECRET_NAME, name) and not is_switch and not _has_reference(value)):
         return True
     passwords = (login[0].partition("://")[2].split(":", 1)[-1] for login in _LOGIN.finditer(value))
     return bool(
         any(not _has_reference(password) for password in passwords)
         or secret_parameters(value)
         or re.search(r"://[^/\s]+/t/[^$]", value)
-        or _SECRET_SETTING.search(value)
+        or re.search(_SECRET_SETTING, value)
     )
 
 
@@ -97,13 +98,17 @@ def _has_reference(value: str) -> bool:
     return bool(re.search(r"\$\{[A-Za-z_]|^\$[A-Z_][A-Z0-9_]*@?$", value))
 
 
+def _is_token(parameter: str) -> bool:
+    return bool(re.fullmatch(_SECRET_PARAMETER, parameter))
+
+
 def secret_parameters(text: str) -> list[str]:
     """The `name=value` parts of its URLs' queries that spell out a token."""
     parts = (part for _, query in _QUERY.findall(text) for part in query.split("&"))
-    return list(filter(_SECRET_PARAMETER.fullmatch, parts))
+    return list(filter(_is_token, parts))
 
 
-def strip_parameters(text: str, is_unwanted: Callable[[str], object] = _SECRET_PARAMETER.fullmatch) -> str:
+def strip_parameters(text: str, is_unwanted: Callable[[str], bool] = _is_token) -> str:
     def stripped(url: re.Match[str]) -> str:
         kept = [part for part in url[2].split("&") if not is_unwanted(part)]
         return f"{url[1]}?{'&'.join(kept)}" if kept else url[1]

@@ -149,7 +149,7 @@ class _Search:
     def _test(self, day: str, lock: Lock) -> Step:
         check_machine(lock, self.machine, with_gpu=self.trial.device != "cpu")
         progress.say(f"Testing {day}: torch {lock.family()['torch'].version}")
-        step = self.trial.run(self.session, lock, self.journal.fresh_prefix(), self.project.root)
+        step = self.trial.run(self.session, lock, self.journal.fresh_prefix(), self.project.path)
         self.journal.record(day, step)
         progress.say(f"{day} is {step.verdict}: {step.detail}")
         return step

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from envkit.errors import EXIT_NOT_PROVED, EnvkitError, InputError
 from envkit.files import remove_tree, sha256_of
+from envkit.install import variables
 from envkit.install.installer import install
 from envkit.install.layout import site_packages
 from envkit.install.runtime import Runtime, runtime_of_prefix
@@ -54,10 +55,11 @@ class Trial:
         folder = str(Path.cwd()) if self.command else ""
         return [self.command, self.device, self.full, self.timeout, folder, code]
 
-    def run(self, session: Session, lock: Lock, prefix: Path, root: Path) -> Step:
+    def run(self, session: Session, lock: Lock, prefix: Path, manifest: Path) -> Step:
         prefix.mkdir(parents=True)
         try:
-            installation = install(session, lock, prefix, root)
+            installation = install(session, lock, prefix, manifest.parent)
+            variables.name_manifest(prefix, manifest)
             commits = {name: commit for name in lock.family() if (commit := _commit(prefix, name))}
             runtime = runtime_of_prefix(prefix, lock)
             verdict, detail = self._command(runtime) if self.command else self._verify(runtime)

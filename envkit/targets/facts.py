@@ -21,7 +21,7 @@ def data(name: str) -> Any:
 
 def numbers(dotted: str) -> tuple[int, ...]:
     """An OS, driver or release number in comparable form, in which 14 equals 14.0."""
-    parts = [int(part) for part in re.findall(r"\d+", dotted)]
+    parts = [int(part) for part in re.findall(r"\d{1,100}", dotted)]
     while parts and parts[-1] == 0:
         parts.pop()
     return tuple(parts)

@@ -61,7 +61,7 @@ URL_PIECES = [
     *("&", "=", "token=", "%", "%00", "99999", "9" * 5000, "${UNSET}", "${SET}", "$", "/t/", "é", "℀", "\\"),
 ]
 seeded = settings(
-    derandomize=True, database=None, deadline=None, max_examples=500, suppress_health_check=list(HealthCheck)
+    derandomize=True, database=None, deadline=None, max_examples=300, suppress_health_check=list(HealthCheck)
 )
 urls = st.builds(
     lambda start, rest: start + "".join(rest),

@@ -38,7 +38,9 @@ def _version(package: Package) -> Version:
         return Version(package.version)
     except ValueError:
         what = f"pylock cannot hold the version of {package.name}, '{package.version[:200]}'"
-        raise InputError(what, hint=f"Choose another format, or run `envkit lock --update {package.name}`.") from None
+        raise InputError(
+            what, hint=f"Choose another format, or run `envkit lock --update {package.name}`."
+        ) from None
 
 
 def _entry(package: Package, path_of: Callable[[Package], str]) -> pylock.Package:
