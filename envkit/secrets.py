@@ -143,6 +143,11 @@ def redact(text: str) -> str:
     return strip_parameters(with_names(strip_logins(text)))
 
 
+def excerpt(text: str) -> str:
+    """The start of a user's line, for a message. A login that was cut short would no longer be found."""
+    return redact(text)[:200]
+
+
 def _value(variable: re.Match[str]) -> str:
     return os.environ[variable[1] or variable[2]]
 

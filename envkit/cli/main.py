@@ -47,9 +47,9 @@ class StoppedError(EnvkitError):
 def explain(error: Exception) -> EnvkitError:
     # rattler and uv report a fault of their cache as a failure to fetch.
     if isinstance(error, NetworkError) and (is_denied(error.why) or "No space left" in error.why):
-        hint = "Check that you may read and write the cache, or set ENVKIT_CACHE_DIR to a folder of your own."
+        hint = "Check its permissions. If it is in the cache, set ENVKIT_CACHE_DIR to a folder of your own."
         return EnvkitError(
-            "cannot use the cache", error.why, hint if is_denied(error.why) else disk_hint(error.why)
+            "cannot use a file", error.why, hint if is_denied(error.why) else disk_hint(error.why)
         )
     if isinstance(error, EnvkitError) and error.notes:
         from envkit.cli.render.notes import worded

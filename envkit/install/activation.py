@@ -41,7 +41,8 @@ def activated(prefix: Path, strict: bool = True) -> dict[str, str]:
 def _after_scripts(scripts: list[Path], environ: dict[str, str]) -> dict[str, str]:
     # `run` passes through this module, and most environments have no scripts.
     import shutil
-    import subprocess
+
+    from envkit import processes
 
     # Paths travel in variables, so that no character of theirs is read as shell syntax.
     paths = {f"ENVKIT_SCRIPT_{number}": str(script) for number, script in enumerate(scripts)}
@@ -54,7 +55,7 @@ def _after_scripts(scripts: list[Path], environ: dict[str, str]) -> dict[str, st
         calls = "".join(f'. "${name}"; ' for name in paths)
         shell = shutil.which("bash") or "/bin/sh"
         command = [shell, "-c", f"{calls}exec \"$ENVKIT_PYTHON\" -I -S -c '{_DUMP}'"]
-    done = subprocess.run(command, env=environ | carried, stdin=subprocess.DEVNULL, capture_output=True)
+    done = processes.run(command, env=environ | carried)
     try:
         result: dict[str, str] = json.loads(done.stdout.splitlines()[-1])
     except (IndexError, ValueError):

@@ -7,7 +7,7 @@ import re
 
 from envkit.errors import InputError
 from envkit.manifest.model import CondaSpec, Scope
-from envkit.secrets import checked_url, variables_in
+from envkit.secrets import checked_url, excerpt, variables_in
 
 _CLAUSE = r"(?:[=<>!~]=|[=<>])?[0-9*][\w.*+!]*"
 _SPEC = re.compile(
@@ -31,7 +31,7 @@ def parse_channel(text: str, origin: str) -> str:
     name = re.sub(r"^\w+://", lambda scheme: scheme[0].lower(), name)
     if not _CHANNEL_URL.fullmatch(name):
         hint = "Write a name, as conda-forge, or a URL."
-        raise InputError(f"{origin}: cannot read the channel '{name[:200]}'", hint=hint)
+        raise InputError(f"{origin}: cannot read the channel '{excerpt(name)}'", hint=hint)
     if not variables_in(name):
         checked_url(name, origin)
     return name
@@ -79,4 +79,4 @@ def _refusal(text: str, origin: str) -> InputError:
         hint = "If it is meant for pip, move it under `- pip:`."
     else:
         hint = "Write a name and perhaps a version, as numpy=2.1 or numpy>=2,<3."
-    return InputError(f"{origin}: cannot read the conda package '{text[:200]}'", hint=hint)
+    return InputError(f"{origin}: cannot read the conda package '{excerpt(text)}'", hint=hint)

@@ -11,6 +11,7 @@ from packaging.utils import canonicalize_name
 from envkit.errors import InputError, did_you_mean
 from envkit.manifest.model import Scope
 from envkit.manifest.selectors import is_selector, scope_of
+from envkit.secrets import excerpt
 
 MAX_BYTES = 1_000_000
 MAX_DEPTH = 20
@@ -59,7 +60,9 @@ def yaml_error(error: yaml.YAMLError, shown: str, text: str, hint: str) -> Input
     problem = " ".join(filter(None, (getattr(error, "problem", ""), getattr(error, "context", ""))))
     nearby = "".join(lines[max(line - 1, 0) : line + 1])
     problem += "".join(f". {cause}" for sign, cause in _PASTED.items() if sign in nearby)
-    return InputError(f"{shown}:{line + 1}: this is not valid YAML", f"{lines[line][:200]}\n{problem}.", hint)
+    return InputError(
+        f"{shown}:{line + 1}: this is not valid YAML", f"{excerpt(lines[line])}\n{problem}.", hint
+    )
 
 
 def check_limits(text: str, shown: str, max_values: int = MAX_VALUES) -> None:

@@ -12,6 +12,7 @@ from envkit.manifest.document import Node
 from envkit.manifest.model import EVERYWHERE, Overrules, PipRequirement, Setting
 from envkit.manifest.names import specifier_of
 from envkit.manifest.pip_lines import PipLines
+from envkit.secrets import excerpt
 
 KEYS = ("constraints", "overrides", "exclude", "exclude-newer", "pypi-names")
 _CONDA_SPELLING = re.compile(r"_.*|[\w.-]+( ?=[^=].*| [\d*].*)")
@@ -49,7 +50,7 @@ def _bound(node: Node, what: str) -> PipRequirement:
     text, scope = node.text(what).strip(), node.scope(EVERYWHERE)
     if re.match(r"[<>=!~]", text):
         why = "Inside [ ], YAML ends an entry at each comma."
-        raise node.error(f"'{text[:200]}' names no package", why, 'Use quotes, as ["numpy>=1,<2"].')
+        raise node.error(f"'{excerpt(text)}' names no package", why, 'Use quotes, as ["numpy>=1,<2"].')
     if not re.match(r"\w[^/@:]*$", text) or " -" in text:
         raise _not_a_range(node, what)
     if _CONDA_SPELLING.fullmatch(text):
@@ -67,7 +68,7 @@ def _bound(node: Node, what: str) -> PipRequirement:
 
 def _not_a_range(node: Node, what: str) -> InputError:
     return node.error(
-        f"cannot read '{node.text(what)[:200]}' as {what}",
+        f"cannot read '{excerpt(node.text(what))}' as {what}",
         "It takes a name and one range of versions, as numpy>=1.24,<2.",
         "Ask for a URL, a path, a channel or a build under `dependencies:`.",
     )

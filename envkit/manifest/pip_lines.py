@@ -15,7 +15,7 @@ from envkit.errors import InputError
 from envkit.manifest.document import read_text
 from envkit.manifest.model import LOCAL, PipRequirement, Scope, Setting
 from envkit.manifest.pip_options import read_options
-from envkit.secrets import checked_url, variables_in
+from envkit.secrets import checked_url, excerpt, variables_in
 
 MAX_INCLUDED_FILES = 100
 MAX_LINES = 10_000
@@ -136,10 +136,10 @@ class PipLines:
             is_conda_pin = re.match(r"[\w.-]+ ?=[^=]", text)
             hint = "pip pins with ==, as numpy==2.1." if is_conda_pin else "Fix the line."
             why = str(error).partition("\n")[0][:200]
-            raise InputError(f"{origin}: cannot read the requirement '{text[:200]}'", why, hint) from None
+            raise InputError(f"{origin}: cannot read the requirement '{excerpt(text)}'", why, hint) from None
         if parsed.url:
             hint = "Give a whole URL, or a path as ./name."
-            raise InputError(f"{origin}: cannot lock '{parsed.url[:200]}'", hint=hint)
+            raise InputError(f"{origin}: cannot lock '{excerpt(parsed.url)}'", hint=hint)
         return PipRequirement(
             name=canonicalize_name(parsed.name),
             specifier=str(specifier),
@@ -188,7 +188,7 @@ class PipLines:
                 or re.search(r"\\|@-|/\.\.(/|$)|(?i:%2f|%5c|%00)[^/@]*$", text)
             ):
                 hint = "Use an https://, git+https:// or git+ssh:// URL, or a path."
-                raise InputError(f"{origin}: cannot lock '{text[:200]}'", hint=hint)
+                raise InputError(f"{origin}: cannot lock '{excerpt(text)}'", hint=hint)
             return text.replace(" ", "%20")
         if not text.isprintable():
             raise InputError(f"{origin}: the path holds a character that is not text", hint="Remove it.")

@@ -4,6 +4,7 @@ import re
 import shlex
 
 from envkit.errors import InputError, did_you_mean
+from envkit.secrets import excerpt
 
 _SHORT = {"-r": "requirement", "-c": "constraint", "-e": "editable", "-i": "index-url", "-f": "find-links"}
 _WITH_VALUE = (
@@ -36,7 +37,9 @@ def read_options(text: str, origin: str) -> list[tuple[str, str]]:
     try:
         words = shlex.split(text)[::-1]
     except ValueError as error:
-        raise InputError(f"{origin}: cannot read '{text[:200]}'", f"{error}.", "Close the quote.") from None
+        raise InputError(
+            f"{origin}: cannot read '{excerpt(text)}'", f"{error}.", "Close the quote."
+        ) from None
     options = []
     while words:
         word = words.pop()
@@ -59,7 +62,7 @@ def _checked(name: str, value: str, origin: str) -> str:
         return value
     pattern, form = _VALUES[name]
     if not re.fullmatch(pattern, value.lower(), re.ASCII):
-        raise InputError(f"{origin}: cannot read --{name} '{value[:200]}'", hint=f"Give it {form}.")
+        raise InputError(f"{origin}: cannot read --{name} '{excerpt(value)}'", hint=f"Give it {form}.")
     return value.lower()
 
 
@@ -76,7 +79,7 @@ def _long_name(flag: str, origin: str) -> str:
     matches = [flag] if flag in known else [name for name in known if name.startswith(flag)]
     if len(matches) != 1:
         raise InputError(
-            f"{origin}: '{flag[:200]}' is not one of the pip options that a lock can honour",
+            f"{origin}: '{excerpt(flag)}' is not one of the pip options that a lock can honour",
             hint=did_you_mean(flag[:200], known) + "Otherwise remove it; write one requirement to a line.",
         )
     return matches[0][2:]

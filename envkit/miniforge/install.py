@@ -10,7 +10,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from envkit import progress
+from envkit import processes, progress
 from envkit.errors import EnvkitError, InputError, NetworkError, NotFoundError
 from envkit.files import UNFINISHED, exclusively, filling, is_occupied, write_atomically
 from envkit.net.mirrors import MINIFORGE, host_of
@@ -51,12 +51,10 @@ def last_words(done: subprocess.CompletedProcess[str]) -> str:
 def run_quietly(
     command: str | list[str | Path], environ: dict[str, str], cwd: Path | None = None
 ) -> subprocess.CompletedProcess[str]:
-    return subprocess.run(
+    return processes.run(
         command,
         env=environ,
         cwd=cwd,
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         encoding="utf-8",
         errors="replace",

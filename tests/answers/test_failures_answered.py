@@ -99,11 +99,12 @@ def test_a_signal_ends_builds_and_leaves_nothing(upstream, tmp_path, ending):
     assert not state.exists() or state.read_text().split()[2] == "Z"
 
 
-@pytest.mark.parametrize("status", [501, 507, 520])
-def test_any_server_error_is_retried(upstream, status):
-    faults, usual = [Response(status)], upstream.torch.hook
-    upstream.torch.hook = lambda request: faults.pop() if faults else usual(request)
-    upstream.manifest(["torch"], targets={"linux-cpu": {"source": "pytorch"}})
+@pytest.mark.parametrize(("index", "status"), [("torch", 501), ("torch", 520), ("pypi", 507)])
+def test_any_server_error_is_retried(upstream, index, status):
+    server = getattr(upstream, index)
+    faults, usual = [Response(status)], server.hook
+    server.hook = lambda request: faults.pop() if faults else usual(request)
+    upstream.manifest(["torch", "requests"], targets={"linux-cpu": {"source": "pytorch"}})
     upstream.envkit("lock")
     assert not faults
     assert upstream.versions("linux-cpu")["torch"] == "2.16.0+cpu"
@@ -112,7 +113,7 @@ def test_any_server_error_is_retried(upstream, status):
 def test_a_permission_error_is_not_the_networks():
     why = "failed to create directory `/cache/repodata`: Permission denied (os error 13)"
     error = explain(NetworkError("cannot read the channel", why, "Check the network."))
-    assert (error.what, error.why) == ("cannot use the cache", why)
+    assert (error.what, error.why) == ("cannot use a file", why)
     assert "network" not in error.hint
 
 

@@ -12,10 +12,13 @@ from support import sources
 from support.server import Response, Server
 from support.wheels import Wheel
 
+from envkit.errors import InputError
 from envkit.lock.model import Lock
 from envkit.lock.staleness import stale_reasons
+from envkit.manifest.document import Node, read_text
 from envkit.manifest.reader import read_manifest
 from envkit.manifest.request import request_for
+from envkit.manifest.variables import without_secrets
 from envkit.secrets import is_secret, redact
 
 SECRET = "sesame"
@@ -138,6 +141,34 @@ def test_an_earlier_lock_is_stale_only_if_it_holds_a_secret(envkit):
     (reason,) = reasons("HF_TOKEN", SECRET, SECRET)
     assert "secret in HF_TOKEN" in reason
     assert SECRET not in reason
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_manifest_without_its_secrets_asks_for_the_same(envkit, encoding):
+    head = "# 🔥\ndependencies: []\nenvkit:\n  targets: [m1: {variables: {PGPASSWORD: sesame, B: c}}]\n"
+    path = envkit.write((head + VARIABLES).replace("\n", "\r\n").encode(encoding))
+    kept = without_secrets(Node.load(path, path.name), read_text(path, path.name))
+    assert SECRET not in kept
+    assert "# the lab's" in kept
+    before, after = read_manifest(path), read_manifest(envkit.write(kept, "packed.yml"))
+    target = before.target("m1")
+    assert request_for(before, target).summary() == request_for(after, target).summary()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"dependencies: [pip: ['hg+https://me:{SECRET * 50}@host/x']]",
+        f"dependencies: [pip: ['https://me:{SECRET}#1@host/x.zip']]",
+        f"dependencies: []\nenvkit: {{run-variables: {{DB: 'pg://me:{SECRET}@${{HOST}}'}}}}",
+        f"dependencies: []\nenvkit: {{run-variables: {{HF_TOKEN: '${{A:-{SECRET}}}'}}}}",
+    ],
+    ids=["long", "hash sign", "run-variable", "default"],
+)
+def test_a_refusal_quotes_no_secret(envkit, text):
+    with pytest.raises(InputError) as refusal:
+        read_manifest(envkit.write(text))
+    assert SECRET not in redact(f"{refusal.value.what} {refusal.value.why}")
 
 
 def test_a_literal_that_looks_meant_to_expand_gets_a_hint(envkit):

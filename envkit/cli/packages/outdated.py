@@ -49,7 +49,7 @@ def _show(report: Report) -> None:
 
 def _to_json(report: Report) -> dict[str, object]:
     if error := report.error:
-        return {"target": report.target, "error": {"what": error.what, "why": error.why, "next": error.hint}}
+        return {"target": report.target, "error": output.error_json(error)}
     return {
         "target": report.target,
         "newer": [asdict(newer) for newer in report.newer],
