@@ -57,6 +57,15 @@ def test_a_result_that_is_a_failure_keeps_its_fields(upstream):
         assert answer["targets"][0]["target"] == "m1"
 
 
+def test_a_stale_status_says_what_to_run(upstream):
+    upstream.manifest([], targets=["m1"])
+    upstream.envkit("lock")
+    assert "error" not in upstream.envkit("status", "--json").json
+    upstream.manifest(["requests"], targets=["m1"])
+    error = upstream.envkit("status", "--json", code=1).json["error"]
+    assert (error["why"], error["next"]) == ("pip: requests was added", "Run `envkit lock --target m1`.")
+
+
 def test_a_flag_of_the_command_that_is_run_is_not_envkits(envkit):
     assert envkit("run", "python", "--json", code=2).out == ""
 

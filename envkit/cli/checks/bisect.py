@@ -11,7 +11,7 @@ from envkit.bisect.culprit import Culprit
 from envkit.bisect.search import bisect
 from envkit.bisect.trial import Trial
 from envkit.cli import options, output
-from envkit.errors import InputError
+from envkit.errors import EnvkitError, InputError
 from envkit.workspace.project import Project
 
 
@@ -69,7 +69,9 @@ def command(
     trial = Trial(words, device, full, timeout, () if words else project.manifest.verify_scripts)
     culprit = bisect(options.session(project), project, chosen, good, bad, trial, skip=skip, restart=restart)
     if as_json:
-        output.out_json(culprit.to_json())
+        what, hint = "the first bad nightly is not certain", "Test the skipped nightlies by other means."
+        unsure = EnvkitError(what, f"These were skipped: {', '.join(culprit.untested)}.", hint)
+        output.out_json(culprit.to_json(), unsure if culprit.untested else None)
     else:
         _show(project, culprit)
     sys.exit(1 if culprit.untested else 0)

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 import click
 
 from envkit.cli import options, output
-from envkit.errors import EXIT_NOT_PROVED, InputError
+from envkit.errors import EXIT_NOT_PROVED, EnvkitError, InputError
 from envkit.install.layout import INSTALLED_LOCK
 from envkit.workspace import up_to_date
 from envkit.workspace.freshness import Freshness
@@ -158,7 +158,14 @@ def _show_outcome(project: Project, outcome: "Outcome", how: "InstallOptions", a
                 "installed": outcome.installed,
                 "exit_code": outcome.exit_code,
                 "report": outcome.report and outcome.report.to_json(),
-            }
+            },
+            EnvkitError(
+                f"{name} is installed, but not proved",
+                f"This machine has no {lock.target.device} device.",
+                "Run `envkit verify` on one that has.",
+            )
+            if outcome.exit_code == EXIT_NOT_PROVED
+            else None,
         )
         return
     state = "is installed" if outcome.installed else "is up to date"

@@ -7,6 +7,7 @@ import click
 
 from envkit.cli import options, output
 from envkit.commands.status import Status, statuses
+from envkit.errors import EnvkitError
 from envkit.workspace.project import Project
 
 _ENVIRONMENTS = {
@@ -32,7 +33,7 @@ def command(targets: tuple[str, ...], deep: bool, file: Path | None, as_json: bo
     """
     found = statuses(Project.find(file), targets, deep)
     if as_json:
-        output.out_json({"targets": [_to_json(status) for status in found]})
+        output.out_json({"targets": [_to_json(status) for status in found]}, _failure(found))
     elif not found:
         output.out("No target is declared, locked or installed. `envkit create` picks one.")
     else:
@@ -58,12 +59,26 @@ def _show_faults(status: Status) -> None:
     lines = [*status.reasons, *map(str, status.drifts)]
     if len(lines) > _MOST_LINES:
         lines[_MOST_LINES:] = [f"and {len(lines) - _MOST_LINES} more; --json lists them all"]
+    lines.append(f"next: {_remedy(status)}")
+    output.out("\n  ".join([f"\n{status.target}:", *lines]))
+
+
+def _remedy(status: Status) -> str:
     if status.lock == "damaged":
         remedy = "lock --repair"
     else:
         remedy = "create --repair" if status.drifts else "create" if status.prefix else "lock"
-    lines.append(f"next: `envkit {remedy} --target {status.target}`")
-    output.out("\n  ".join([f"\n{status.target}:", *lines]))
+    return f"`envkit {remedy} --target {status.target}`"
+
+
+def _failure(found: list[Status]) -> EnvkitError | None:
+    if not (bad := [status for status in found if not status.is_sound]):
+        return None
+    return EnvkitError(
+        f"the manifest, the lock and the environment disagree for {', '.join(s.target for s in bad)}",
+        "\n".join(str(line) for status in bad for line in (*status.reasons, *status.drifts)),
+        f"Run {' and '.join(map(_remedy, bad))}.",
+    )
 
 
 def _to_json(status: Status) -> dict[str, object]:
