@@ -16,6 +16,7 @@ from envkit.install.layout import site_packages
 from envkit.install.runtime import Runtime, runtime_of_prefix
 from envkit.lock.model import Lock
 from envkit.net.session import Session
+from envkit.proof.history import Imports
 from envkit.proof.proof import prove
 from envkit.proof.report import DeviceAbsentError
 from envkit.proof.runner import stop_group
@@ -45,6 +46,7 @@ class Trial:
     full: bool = False
     timeout: int | None = None
     scripts: tuple[Path, ...] = ()
+    imports: Imports | None = None
 
     def fingerprint(self) -> list[object]:
         """Verdicts are worth keeping only while the test, and the code that it names, stay the same."""
@@ -70,7 +72,14 @@ class Trial:
             remove_tree(prefix)
 
     def _verify(self, runtime: Runtime) -> tuple[str, str]:
-        report = prove(runtime, self.device, full=self.full, scripts=self.scripts, timeout=self.timeout)
+        report = prove(
+            runtime,
+            self.device,
+            full=self.full,
+            scripts=self.scripts,
+            imports=self.imports,
+            timeout=self.timeout,
+        )
         if report.exit_code == EXIT_NOT_PROVED:
             raise device_absent(report.wanted_device)
         first = next((check for check in report.checks if check.status == "failed"), None)

@@ -7,6 +7,9 @@ from typing import Any
 from envkit import progress
 from envkit.proof import judge, plan
 from envkit.proof.evidence import Evidence
+from envkit.proof.loading.model import Wanted
+from envkit.proof.loading.trials import Loader
+from envkit.proof.loading.verdicts import load_checks, load_failures
 from envkit.proof.plan import Batch, CheckPlan, Step
 from envkit.proof.report import Check
 from envkit.proof.runner import Event, Transcript, run_job
@@ -22,6 +25,7 @@ def collect(evidence: Evidence, asked: CheckPlan) -> None:
         collector = _Collector(evidence, asked, advance)
         for batch in batches:
             collector.run(batch)
+        collector.finish_loading()
     evidence.checks = judge.worst_of_each(evidence.checks)
 
 
@@ -30,12 +34,15 @@ class _Collector:
         self.evidence, self.asked, self.advance = evidence, asked, advance
         self.started: set[str] = set()
         self.stopped_by = ""
+        self.usual_seconds = plan.CPU_SECONDS if evidence.wanted_kind == "cpu" else plan.GPU_SECONDS
+        patience = asked.timeout or self.usual_seconds
+        self.loader = Loader(evidence.runtime.python, self._environ(), patience, bool(evidence.host.gpus))
 
     def run(self, batch: Batch) -> None:
         while not self.stopped_by:
             before = len(self.started)
             waiting = tuple(step for step in batch.steps if step.name not in self.started)
-            self._take_in(self._start(batch.setup + waiting), batch.setup)
+            self._take_in(self._start(batch.setup + waiting, batch.loads), batch.setup)
             if all(step.name in self.started for step in batch.steps):
                 break
             if len(self.started) == before:
@@ -45,18 +52,39 @@ class _Collector:
                 self.started.add(step.name)
                 self.evidence.checks.append(Check(step.name, "skipped", f"not run: {self.stopped_by}"))
 
-    def _start(self, steps: tuple[Step, ...]) -> Transcript:
+    def finish_loading(self) -> None:
+        evidence = self.evidence
+        wanted = [Wanted(**each) for each in evidence.facts.get("wanted", [])]
+        # A broken member of torch's family has its own check and finding.
+        broken = {name for name in ("torch", "torchvision") if evidence.failure(f"{name}.import")}
+        wanted = [each for each in wanted if not broken & {each.name}]
+        if "torch" in broken and evidence.torch:
+            wanted = [each for each in wanted if not each.needs_torch]
+        self.loader.finish(wanted)
+        if self.asked.full or self.asked.import_orders:
+            self.loader.try_backwards(wanted)
+        names = [check.name for check in evidence.checks]
+        place = names.index(plan.DEVICE.name) if plan.DEVICE.name in names else len(names)
+        evidence.checks[place:place] = load_checks(self.loader, wanted)
+        evidence.load_failures = load_failures(self.loader, wanted)
+
+    def _start(self, steps: tuple[Step, ...], loads: bool) -> Transcript:
         slow = {step.name for step in steps if step.slow}
-        usual = plan.CPU_SECONDS if self.evidence.wanted_kind == "cpu" else plan.GPU_SECONDS
 
         def on_step(step: Event) -> float:
             name = step.get("name")
             if name and name not in self.started:
                 self.started.add(name)
                 self.advance(1)
-            return self.asked.timeout or (plan.SLOW_SECONDS if name in slow else usual)
+            return self.asked.timeout or (plan.SLOW_SECONDS if name in slow else self.usual_seconds)
 
-        return run_job(self.evidence.runtime.python, self._environ(), self._request(steps), on_step)
+        request = self._request(steps) | {"load": self._load_request() if loads else None}
+        return run_job(self.evidence.runtime.python, self._environ(), request, on_step)
+
+    def _load_request(self) -> dict[str, Any]:
+        lock, (also, skip, root) = self.evidence.runtime.lock, self.asked.imports
+        asked = [(package.manager, package.name) for package in lock.direct()] if lock else None
+        return {"asked": asked, "also": also, "skip": skip, "root": str(root) if root else None}
 
     def _request(self, steps: tuple[Step, ...]) -> dict[str, Any]:
         evidence = self.evidence
@@ -91,6 +119,8 @@ class _Collector:
             evidence.facts = event["facts"] | evidence.facts
         checks = list(judge.verdicts(transcript, evidence.device.get("id", evidence.wanted_device)))
         evidence.checks += checks
+        if transcript.last("loading"):
+            self.loader.take_in(transcript)
         if evidence.device.get("id") == "mps":
             evidence.fallbacks += transcript.mps_fallbacks
         essential = {step.name for step in setup} | {plan.PYTHON.name}
@@ -98,6 +128,6 @@ class _Collector:
         if fatal := next((check for check in broken if check.name in essential), None):
             self.started.add(fatal.name)
             self.stopped_by = f"{fatal.name} failed"
-        elif transcript.exit_code is None:
+        elif transcript.exit_code is None and not transcript.last("loading"):
             # What hung once would most likely hang each later step too.
             self.stopped_by = f"{checks[-1].name} hung"

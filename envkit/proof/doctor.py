@@ -7,6 +7,7 @@ from typing import Any
 from envkit import __version__
 from envkit.install.runtime import Runtime
 from envkit.proof.evidence import Evidence, Installed
+from envkit.proof.history import Imports
 from envkit.proof.plan import CheckPlan
 from envkit.proof.proof import examine
 from envkit.proof.report import Finding, Report
@@ -55,8 +56,15 @@ class Diagnosis:
         }
 
 
-def diagnose(runtime: Runtime, device: str | None = None, *, timeout: float | None = None) -> Diagnosis:
-    report, evidence = examine(runtime, device, CheckPlan(import_orders=True, timeout=timeout))
+def diagnose(
+    runtime: Runtime,
+    device: str | None = None,
+    *,
+    imports: Imports | None = None,
+    timeout: float | None = None,
+) -> Diagnosis:
+    asked = CheckPlan(import_orders=True, imports=imports or Imports(), timeout=timeout)
+    report, evidence = examine(runtime, device, asked)
     host = evidence.host
     target = declaration("this-machine", settings_for(host)) if target_for(host) else None
     return Diagnosis(_machine(host), _environment(evidence), report.findings, target, host, report)

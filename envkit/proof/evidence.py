@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from envkit.install.runtime import Runtime
+from envkit.proof.loading.model import CHECK_PREFIX, LoadFailure
 from envkit.proof.report import Check
 from envkit.targets import facts
 from envkit.targets.host import Gpu, Host
@@ -72,6 +73,7 @@ class Evidence:
     facts: dict[str, Any] = field(default_factory=dict)
     """What the checks told about the environment."""
     checks: list[Check] = field(default_factory=list)
+    load_failures: list[LoadFailure] = field(default_factory=list)
     fallbacks: list[str] = field(default_factory=list)
     """Operators that torch said it moved from MPS to the CPU."""
 
@@ -121,6 +123,7 @@ class Evidence:
     def failure(self, name: str) -> Check | None:
         return next((check for check in self.failures if check.name == name), None)
 
-    def said(self, pattern: str) -> re.Match[str] | None:
+    def said(self, pattern: str, by_any_package: bool = False) -> re.Match[str] | None:
         """Search the words of failed checks alone, so that a noisy library cannot raise an alarm."""
-        return re.search(pattern, "\n".join(f"{check.detail}\n{check.output}" for check in self.failures))
+        checks = [each for each in self.failures if by_any_package or not each.name.startswith(CHECK_PREFIX)]
+        return re.search(pattern, "\n".join(f"{check.detail}\n{check.output}" for check in checks))

@@ -90,6 +90,12 @@ def last_proof(state_dir: Path, digest: str) -> LastProof | None:
     return _summarised(read_versioned_json(state_dir / REPORT_FILE, REPORT_FORMAT), digest)
 
 
+def last_imports(state_dir: Path | None) -> Imports:
+    """What the latest proof skipped, for when the manifest is not at hand."""
+    report = read_versioned_json(state_dir / REPORT_FILE, REPORT_FORMAT) if state_dir else None
+    return Imports(skip=tuple((report or {}).get("imports", {}).get("skip", ())))
+
+
 def _path(state_dir: Path, key: ProofKey) -> Path:
     """One file for each host and device, so that hosts sharing an environment keep their own."""
     name = hashlib.sha256(repr((key.host, key.device)).encode()).hexdigest()[:16]

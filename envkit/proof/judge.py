@@ -26,8 +26,8 @@ def verdicts(transcript: Transcript, device: str) -> Iterator[Check]:
                 yield Check(name, "skipped", detail)
             case "error":
                 printed = transcript.printed(open_checks[-1][1], event["printed"])
-                output = f"{_tail(printed)}\n{_tail(event['traceback'])}".strip() or detail
-                yield Check(name, "failed", _first_line(detail), output=output, cause=event.get("cause"))
+                output = f"{tail(printed)}\n{tail(event['traceback'])}".strip() or detail
+                yield Check(name, "failed", first_line(detail), output=output, cause=event.get("cause"))
             case "program" if event["exit_code"]:
                 printed = transcript.printed(open_checks[-1][1], event["printed"])
                 yield _ended(name, event["exit_code"], printed)
@@ -38,15 +38,20 @@ def verdicts(transcript: Transcript, device: str) -> Iterator[Check]:
                 )
             case "result" | "program":
                 yield Check(name, "passed", detail)
-    if transcript.exit_code == 0 and transcript.last("end"):
+    # What happens after the end is down to the packages that were loaded then.
+    if transcript.last("end") and (transcript.exit_code == 0 or transcript.last("loading")):
         return
     last = ("exit", transcript.events[-1]["printed"]) if transcript.events else ("python", 0)
     name, start = open_checks[-1] if open_checks else last
+    yield cut_short(transcript, name, start)
+
+
+def cut_short(transcript: Transcript, name: str, start: int) -> Check:
+    """For a process that hung, crashed or exited. `start` is where this check's output begins."""
     if transcript.exit_code is None:
         detail = f"hung: no progress in {transcript.patience:g} s{_place(transcript.printed(start))}"
-        yield Check(name, "failed", detail, output=_tail(transcript.printed(start)), cause="hung")
-    else:
-        yield _ended(name, transcript.exit_code, transcript.printed(start))
+        return Check(name, "failed", detail, output=tail(transcript.printed(start)), cause="hung")
+    return _ended(name, transcript.exit_code, transcript.printed(start))
 
 
 def worst_of_each(checks: Iterable[Check]) -> list[Check]:
@@ -64,14 +69,14 @@ def worst_of_each(checks: Iterable[Check]) -> list[Check]:
 def _ended(name: str, exit_code: int, printed: str) -> Check:
     # Python's dump of the stack would push the library's own last words out of view.
     said, marker, stack = printed.partition("Fatal Python error:")
-    output = "\n".join([_tail(said), *(marker + stack).splitlines()[:12]]).strip()
+    output = "\n".join([tail(said), *(marker + stack).splitlines()[:12]]).strip()
     cause: Cause = "old-python" if (name, exit_code) == ("python", OLD_PYTHON) else "exited"
     if exit_code < 0 or exit_code in _WINDOWS_CRASHES:
         cause, detail = "crashed", f"crashed with {_crash_name(exit_code)}{_place(stack)}"
     else:
         # torchrun signs off with a rule of equals signs.
-        worded = [line for line in _tail(said).splitlines() if re.search(r"\w", line)]
-        last_words = _first_line(worded[-1]) if worded else ""
+        worded = [line for line in tail(said).splitlines() if re.search(r"\w", line)]
+        last_words = first_line(worded[-1]) if worded else ""
         detail = f"exited with code {exit_code}" if exit_code else "exited before it had finished"
         detail += f": {last_words}" if last_words else ""
     return Check(name, "failed", detail, output=output or detail, cause=cause)
@@ -91,11 +96,11 @@ def _place(dump: str) -> str:
     return f", in {frame[3]} at {frame[1]}:{frame[2]}" if frame else ""
 
 
-def _first_line(text: str) -> str:
+def first_line(text: str, limit: int = 300) -> str:
     lines = [line.strip() for line in text.splitlines() if line.strip()]
     # Some errors open with an empty line, which leaves only their type on the first.
-    return " ".join(lines[: 2 if lines and lines[0].endswith(":") else 1])[:300]
+    return " ".join(lines[: 2 if lines and lines[0].endswith(":") else 1])[:limit]
 
 
-def _tail(text: str) -> str:
+def tail(text: str) -> str:
     return "\n".join(line[:_KEPT_COLUMNS] for line in text.strip().splitlines()[-_KEPT_LINES:])

@@ -1,8 +1,10 @@
 """Which steps run, and which of them share a process."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+
+from envkit.proof.history import Imports
 
 # How long a step may be silent before it counts as hung.
 CPU_SECONDS = 60
@@ -53,6 +55,8 @@ class Batch:
 
     setup: tuple[Step, ...]
     steps: tuple[Step, ...]
+    loads: bool = False
+    """Whether the process goes on to load the packages, which spares a second import of torch."""
 
 
 @dataclass(frozen=True)
@@ -63,17 +67,19 @@ class CheckPlan:
     import_orders: bool = False
     no_fallback: bool = False
     scripts: Sequence[Path] = ()
+    imports: Imports = field(default_factory=Imports)
     seeds: int = 1
     timeout: float | None = None
 
     def batches(self, has_torch: bool) -> list[Batch]:
         scripts = (SCRIPTS,) if self.scripts else ()
         if not has_torch:
-            return [Batch((PYTHON,), scripts)]
+            return [Batch((PYTHON,), scripts, loads=True)]
         setup = (PYTHON, IMPORT, DEVICE, KERNEL)
         # The last batch starts programs of its own, from a process that holds no GPU.
         if self.full:
             programs = Batch((), (IMPORT_ORDERS, DISTRIBUTED, *scripts))
-            return [Batch(setup, QUICK + FULL), Batch((IMPORT, DEVICE), (TRAINER,)), programs]
+            return [Batch(setup, QUICK + FULL, loads=True), Batch((IMPORT, DEVICE), (TRAINER,)), programs]
         programs = Batch((), (IMPORT_ORDERS, *scripts) if self.import_orders else scripts)
-        return [Batch(setup, QUICK), programs] if programs.steps else [Batch(setup, QUICK)]
+        quick = Batch(setup, QUICK, loads=True)
+        return [quick, programs] if programs.steps else [quick]

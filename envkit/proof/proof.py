@@ -35,7 +35,10 @@ def prove(
     timeout: float | None = None,
 ) -> Report:
     """Run the checks, and keep the report with the environment if it is envkit's."""
-    asked = CheckPlan(full=full, no_fallback=no_fallback, scripts=scripts, seeds=seeds, timeout=timeout)
+    imports = imports or history.Imports()
+    asked = CheckPlan(
+        full=full, no_fallback=no_fallback, scripts=scripts, imports=imports, seeds=seeds, timeout=timeout
+    )
     lock = runtime.lock
     other_device = None if lock and device == lock.target.device else device
     # Taken first: a script that is edited while the checks run has not been proved.
@@ -78,6 +81,8 @@ def examine(runtime: Runtime, device: str | None, asked: CheckPlan) -> tuple[Rep
         versions=versions,
         findings=findings_in(evidence),
         advisories=_advisories(evidence),
+        imports=asked.imports,
+        load_failures=tuple(evidence.load_failures),
     )
     return report, evidence
 

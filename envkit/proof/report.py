@@ -5,12 +5,13 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
 from envkit.errors import EXIT_NOT_PROVED, EnvkitError
-from envkit.proof.history import REPORT_FORMAT
+from envkit.proof.history import REPORT_FORMAT, Imports
+from envkit.proof.loading.model import CHECK_PREFIX, LoadFailure
 
 Status = Literal["passed", "failed", "skipped"]
 Severity = Literal["error", "warning", "note"]
 Outcome = Literal["proved", "other-device", "device-absent", "no-torch", "failed"]
-Cause = Literal["crashed", "hung", "exited", "old-python", "unusable-device", "misplaced"]
+Cause = Literal["crashed", "hung", "exited", "old-python", "unusable-device", "misplaced", "cannot-check"]
 SEVERITIES = ("error", "warning", "note")
 UNRECOGNISED = "unrecognised"
 _NAMED_FAILURES = 4
@@ -67,6 +68,8 @@ class Report:
     versions: dict[str, str] = field(default_factory=dict)
     findings: tuple[Finding, ...] = ()
     advisories: tuple[str, ...] = ()
+    imports: Imports = field(default_factory=Imports)
+    load_failures: tuple[LoadFailure, ...] = ()
 
     def named(self, status: Status) -> list[str]:
         return [check.name for check in self.checks if check.status == status]
@@ -96,13 +99,20 @@ class Report:
             where = f" on {self.device}" if self.device else ""
             return f"Failed{where}: {', '.join(failed[:_NAMED_FAILURES])}{more}."
         if self.outcome == "no-torch":
-            return "Python starts. The lock holds no torch, so there was no training to check."
+            return f"Python starts{self._loaded}. The lock holds no torch, so there was no training to check."
         if self.outcome == "device-absent":
             return f"Not proved: this machine has no {self.wanted_device} device. On the CPU, {tally}."
         if self.outcome == "other-device":
             used = "the CPU" if self.device == "cpu" else self.device
             return f"Proved only {used}, not {self.target_device}: {tally}."
-        return f"Proved: torch {self.versions.get('torch', '')} trained on {self.device}; {tally}."
+        return (
+            f"Proved: torch {self.versions.get('torch', '')} trained on {self.device}{self._loaded}; {tally}."
+        )
+
+    @property
+    def _loaded(self) -> str:
+        count = sum(name.startswith(CHECK_PREFIX) for name in self.named("passed"))
+        return f", and {count} package{' loads' if count == 1 else 's load'}" if count else ""
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -124,4 +134,6 @@ class Report:
             "checks": [check.to_json() for check in self.checks],
             "findings": [asdict(finding) for finding in self.findings],
             "advisories": list(self.advisories),
+            "imports": {"also": list(self.imports.also), "skip": list(self.imports.skip)},
+            "load_failures": [asdict(failure) for failure in self.load_failures],
         }

@@ -66,7 +66,9 @@ def command(
     if not (name := project.named_target(target)):
         raise InputError("no target is named", hint="Pass a nightly one, as in --target linux-cuda-nightly.")
     chosen = project.target(name)
-    trial = Trial(words, device, full, timeout, () if words else project.manifest.verify_scripts)
+    trial = Trial(
+        words, device, full, timeout, () if words else project.manifest.verify_scripts, project.imports
+    )
     culprit = bisect(options.session(project), project, chosen, good, bad, trial, skip=skip, restart=restart)
     if as_json:
         what, hint = "the first bad nightly is not certain", "Test the skipped nightlies by other means."

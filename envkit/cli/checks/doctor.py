@@ -11,12 +11,13 @@ import click
 
 from envkit import progress
 from envkit.cli import options, output
-from envkit.cli.checks.verify import device_option, timeout_option
+from envkit.cli.checks.verify import device_option, skip_import_option, timeout_option
 from envkit.cli.render import report
 from envkit.errors import EnvkitError, InputError
 from envkit.install.runtime import Runtime, runtime_of_python
 from envkit.proof.anonymous import anonymous
 from envkit.proof.doctor import Diagnosis, diagnose
+from envkit.proof.history import Imports, last_imports
 
 _LIMIT = "The checks are small, so they miss bugs that need large tensors. `envkit verify --full` tries more."
 
@@ -26,6 +27,7 @@ _LIMIT = "The checks are small, so they miss bugs that need large tensors. `envk
 @options.target
 @options.python
 @device_option
+@skip_import_option
 @timeout_option
 @options.as_json
 @click.option("--markdown", is_flag=True, help="For a bug report: Markdown with no credentials or user name.")
@@ -35,6 +37,7 @@ def command(
     target: str | None,
     python: str | None,
     device: str | None,
+    skipped: tuple[str, ...],
     timeout: int | None,
     as_json: bool,
     markdown: bool,
@@ -46,7 +49,11 @@ def command(
     """
     if as_json and markdown:
         raise InputError("--json and --markdown both name a format", hint="Pass one of them.")
-    diagnosis = diagnose(_chosen(file, target, python), device, timeout=timeout)
+    runtime = _chosen(file, target, python)
+    imports = last_imports(runtime.state_dir) if python or not runtime.lock else _declared(file)
+    diagnosis = diagnose(
+        runtime, device, imports=imports._replace(skip=imports.skip + skipped), timeout=timeout
+    )
     if as_json:
         output.out_json(diagnosis.to_json())
     elif markdown:
@@ -66,6 +73,16 @@ def _chosen(file: Path | None, target: str | None, python: str | None) -> Runtim
         on_path = shutil.which("python") or shutil.which("python3") or sys.executable
         progress.say(f"Examining {on_path}: {error.what}.")
         return runtime_of_python(on_path)
+
+
+def _declared(file: Path | None) -> Imports:
+    from envkit.workspace.project import Project  # --python starts faster without it
+
+    try:
+        return Project.find(file).imports
+    except EnvkitError as error:
+        progress.warn(f"the manifest's imports: is not used: {error.what}")
+        return Imports()
 
 
 def _show(diagnosis: Diagnosis) -> None:

@@ -10,7 +10,7 @@ from envkit.cli.render.report import report_markdown, show_report
 from envkit.errors import EXIT_NOT_PROVED, InputError
 from envkit.files import write_atomically
 from envkit.install.runtime import Runtime
-from envkit.proof.history import REPORT_FORMAT
+from envkit.proof.history import REPORT_FORMAT, Imports, last_imports
 from envkit.proof.junit import junit_xml
 from envkit.proof.proof import prove
 from envkit.proof.report import Report
@@ -23,6 +23,13 @@ timeout_option = click.option(
     type=click.IntRange(min=1),
     metavar="SECONDS",
     help="Call a check hung after this long. Default: 60, on a GPU 180, and 600 for compilers and scripts.",
+)
+skip_import_option = click.option(
+    "--skip-import",
+    "skipped",
+    metavar="NAME",
+    multiple=True,
+    help="Leave this package or module unchecked; may be repeated, and * matches any text.",
 )
 
 
@@ -51,6 +58,7 @@ timeout_option = click.option(
     metavar="N",
     help="Repeat the seeded checks N times, and report the worst figures.",
 )
+@skip_import_option
 @timeout_option
 @options.as_json
 @click.option("--markdown", is_flag=True, help="Print the result as Markdown.")
@@ -66,24 +74,32 @@ def command(
     no_fallback: bool,
     scripts: tuple[Path, ...],
     seeds: int,
+    skipped: tuple[str, ...],
     timeout: int | None,
     as_json: bool,
     markdown: bool,
     junit: Path | None,
 ) -> None:
-    """Prove an environment by training in it.
+    """Prove an environment by training in it, and by loading the packages that were asked for.
 
     Exits 0 when it passed, 1 when a check failed, and 4 when it passed on the CPU because the target's
     device is absent.
     """
     if as_json and markdown:
         raise InputError("--json and --markdown both name a format", hint="Pass one of them.")
-    runtimes, declared = _chosen(file, target, python, every)
+    runtimes, declared, imports = _chosen(file, target, python, every)
     scripts = tuple(dict.fromkeys(script.absolute() for script in (*declared, *scripts)))
     reports: list[Report] = []
     for runtime in runtimes:
         report = prove(
-            runtime, device, full=full, no_fallback=no_fallback, scripts=scripts, seeds=seeds, timeout=timeout
+            runtime,
+            device,
+            full=full,
+            no_fallback=no_fallback,
+            scripts=scripts,
+            imports=imports._replace(skip=imports.skip + skipped),
+            seeds=seeds,
+            timeout=timeout,
         )
         if markdown:
             output.out(report_markdown(report))
@@ -106,15 +122,17 @@ def command(
 
 def _chosen(
     file: Path | None, target: str | None, python: str | None, every: bool
-) -> tuple[list[Runtime], tuple[Path, ...]]:
-    """The environments to prove, and the scripts that their manifest declares."""
+) -> tuple[list[Runtime], tuple[Path, ...], Imports]:
+    """The environments to prove, and the scripts and imports that their manifest declares."""
     if every and (target or python):
         raise InputError("--all covers every installed target", hint="Leave out --target and --python.")
     if python:
-        return [options.chosen_runtime(file, target, python)], ()
+        runtime = options.chosen_runtime(file, target, python)
+        return [runtime], (), last_imports(runtime.state_dir)
     from envkit.workspace.project import Project  # --python starts faster without it
 
     project = Project.find(file)
     # With nothing installed, `installed` says what to do.
     generations = (project.all_installed() if every else []) or [project.installed(target)]
-    return [generation.runtime() for generation in generations], project.manifest.verify_scripts
+    runtimes = [generation.runtime() for generation in generations]
+    return runtimes, project.manifest.verify_scripts, project.imports

@@ -6,6 +6,7 @@ import textwrap
 from collections.abc import Sequence
 
 from envkit.cli import output
+from envkit.proof.loading.model import CHECK_PREFIX
 from envkit.proof.report import UNRECOGNISED, Check, Finding, Report
 from envkit.secrets import redact
 
@@ -33,6 +34,9 @@ def show_briefly(report: Report) -> None:
     if report.outcome == "failed":
         show_report(report)
         return
+    for check in report.checks:
+        if check.cause == "cannot-check":
+            output.out(f"{check.name.removeprefix(CHECK_PREFIX)} was {check.detail}")
     show_findings([each for each in report.findings if each.severity != "note"], report.advisories)
     _show_summary(report)
 

@@ -54,23 +54,23 @@ def _package(name: str) -> dict[str, Any] | None:
     }
 
 
-def _read(path: Path) -> str:
+def read_text(path: Path) -> str:
     try:
         return path.read_text(encoding="utf-8", errors="replace")
     except OSError:
         return ""
 
 
-def _read_json(path: Path) -> dict[str, Any]:
+def read_json(path: Path) -> dict[str, Any]:
     try:
-        return dict(json.loads(_read(path)))
+        return dict(json.loads(read_text(path)))
     except (TypeError, ValueError):
         return {}
 
 
 def _constants(path: Path) -> dict[str, Any]:
     found = {}
-    for name, value in re.findall(r"^(\w+)(?::[^=\n]+)? *= *(.+)$", _read(path), re.MULTILINE):
+    for name, value in re.findall(r"^(\w+)(?::[^=\n]+)? *= *(.+)$", read_text(path), re.MULTILINE):
         try:
             found[name] = ast.literal_eval(value)
         except (SyntaxError, ValueError):
@@ -80,13 +80,13 @@ def _constants(path: Path) -> dict[str, Any]:
 
 def _record(info: Path) -> dict[str, Any]:
     """What the installer wrote down about a package."""
-    metadata = _read(info / "METADATA") or _read(info / "PKG-INFO")
+    metadata = read_text(info / "METADATA") or read_text(info / "PKG-INFO")
     version = re.search(r"^Version: *(\S+)", metadata, re.MULTILINE)
     return {
         "version": version.group(1) if version else info.stem.split("-")[1],
         "requires": re.findall(r"^Requires-Dist: *(torch(?![\w.-]).*)$", metadata, re.MULTILINE),
-        "installer": _read(info / "INSTALLER").strip(),
-        "url": str(_read_json(info / "direct_url.json").get("url", "")).partition("?")[0],
+        "installer": read_text(info / "INSTALLER").strip(),
+        "url": str(read_json(info / "direct_url.json").get("url", "")).partition("?")[0],
     }
 
 
@@ -94,6 +94,6 @@ def _conda_record(name: str) -> dict[str, str] | None:
     for path in Path(sys.prefix, "conda-meta").glob(f"{name}-[0-9]*.json"):
         _, version, build = path.stem.rsplit("-", 2)
         # The record lists every file and is slow to parse; only the channel is wanted.
-        channel = re.search(r'"url": *"[^"]*/([^/"]+)/[^/"]+/[^/"]+"', _read(path))
+        channel = re.search(r'"url": *"[^"]*/([^/"]+)/[^/"]+/[^/"]+"', read_text(path))
         return {"version": version, "build": build, "channel": channel.group(1) if channel else ""}
     return None

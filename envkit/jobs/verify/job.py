@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 import traceback
 from contextlib import contextmanager
 from typing import Any, Iterator
@@ -28,11 +29,18 @@ class Job:
         self.device: str = request["device"]
         self.seeds = range(request["seeds"])
         self.failed_last = False
+        self._last_pulse = time.monotonic()
 
     @property
     def kind(self) -> str:
         """The device without its index."""
         return self.device.partition(":")[0]
+
+    def pulse(self) -> None:
+        """Tell envkit that this is no hang."""
+        if time.monotonic() - self._last_pulse > 0.25:
+            self._last_pulse = time.monotonic()
+            self.emit("alive")
 
     def tell(self, **facts: Any) -> None:
         self.emit("facts", facts=facts)

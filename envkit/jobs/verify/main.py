@@ -1,4 +1,4 @@
-"""Run the steps that envkit asked for, in order."""
+"""Run the steps that envkit asked for, in order, and then load the packages."""
 
 from __future__ import annotations
 
@@ -7,24 +7,24 @@ import gc
 import importlib
 import signal
 import sys
-import time
 from typing import Any
 
 from ..channel import Channel
 from .job import Job
+from .loading import wanted
+from .loading.load import load_all
 
 
 class _ImportPulse:
     """On a cold network disk an import takes minutes. Each new module tells envkit that it is no hang."""
 
     def __init__(self, job: Job) -> None:
-        self.job, self.last = job, time.monotonic()
+        self.job = job
         self.seen: set[str] = set()
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> None:
-        if name not in self.seen and time.monotonic() - self.last > 0.25:
-            self.last = time.monotonic()
-            self.job.emit("alive")
+        if name not in self.seen:
+            self.job.pulse()
         self.seen.add(name)
 
 
@@ -36,6 +36,11 @@ def main(request: dict[str, Any], channel: Channel) -> None:
     sys.meta_path.insert(0, _ImportPulse(job))
     # Collecting while torch builds its million long-lived objects frees nothing and costs a fifth of the run.
     gc.disable()
+    load = request.get("load")
+    if load and "asked" in load:
+        # Before any step, so that envkit knows what is left if one of them crashes.
+        load["wanted"] = wanted.find(load["asked"], load["also"], load["skip"], load["root"])
+        job.tell(wanted=load["wanted"])
     for step in request["steps"]:
         job.emit("step", name=step["name"])
         with job.check(step["name"]):
@@ -45,5 +50,8 @@ def main(request: dict[str, Any], channel: Channel) -> None:
         if step["essential"] and job.failed_last:
             if request.get("is_rank"):
                 sys.exit(1)  # so that torchrun ends the others, which would wait for this one
-            break
+            job.emit("end")
+            return
     job.emit("end")
+    if load:
+        load_all(job, load["wanted"], load.get("before", []))

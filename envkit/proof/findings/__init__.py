@@ -1,7 +1,7 @@
 """Known failures, recognised from the evidence. `verify` and `doctor` share them."""
 
 from envkit.proof.evidence import Evidence
-from envkit.proof.findings import hardware, libraries, packages, results
+from envkit.proof.findings import hardware, libraries, loading, packages, results
 from envkit.proof.report import SEVERITIES, Finding
 
 # Causes come before their symptoms, and keep that order among findings of one severity.
@@ -16,4 +16,6 @@ def findings_in(evidence: Evidence) -> tuple[Finding, ...]:
         found = [each for each in found if each.severity != "error" or each.id in ("drift", "pythonpath")]
     if not any(finding.severity == "error" for finding in found):
         found += results.unrecognised(evidence)
+    if not evidence.failure("lock"):
+        found += loading.not_loaded(evidence)
     return tuple(sorted(found, key=lambda finding: SEVERITIES.index(finding.severity)))

@@ -57,7 +57,9 @@ def mkl_too_new(evidence: Evidence) -> Iterator[Finding]:
 
 
 def old_libstdcxx(evidence: Evidence) -> Iterator[Finding]:
-    missing = evidence.said(r"(\S*libstdc\+\+\.so\.6): version .((?:GLIBCXX|CXXABI)_[\d.]+). not found")
+    missing = evidence.said(
+        r"(\S*libstdc\+\+\.so\.6): version .((?:GLIBCXX|CXXABI)_[\d.]+). not found", by_any_package=True
+    )
     if not missing:
         return
     own = Path(fixes.prefix(evidence), "lib", "libstdc++.so.6")

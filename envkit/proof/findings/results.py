@@ -6,6 +6,7 @@ from envkit.proof.collect import MPS_FALLBACK
 from envkit.proof.evidence import Evidence
 from envkit.proof.findings import fixes
 from envkit.proof.fit import NOT_ON_MPS
+from envkit.proof.loading.model import CHECK_PREFIX
 from envkit.proof.report import UNRECOGNISED, Finding
 
 _NOT_ARITHMETIC = ("lock", "family", "device.build", "mps.fallback", "trainer.n_gpu")
@@ -92,8 +93,8 @@ def short_of_memory(evidence: Evidence) -> Iterator[Finding]:
 
 
 def unrecognised(evidence: Evidence) -> Iterator[Finding]:
-    """For when no rule explains a failure. A failed script of the user's needs no finding."""
-    failed = next((check for check in evidence.failures if not check.name.startswith("script.")), None)
+    """For when no rule explains a failure. A user's script needs no finding, and a package has its own."""
+    failed = next((c for c in evidence.failures if not c.name.startswith(("script.", CHECK_PREFIX))), None)
     if not failed:
         return
     fix = f"# Rule out changed or missing files:\n{fixes.reinstall(evidence)}"

@@ -96,13 +96,12 @@ class Transformer(Model):
         super().__init__()
         self.words = nn.Embedding(self.WORDS, self.WIDTH)
         self.positions = nn.Parameter(torch.randn(self.LENGTH, self.WIDTH))
-        self.layer = nn.TransformerEncoderLayer(
-            self.WIDTH, self.HEADS, 32, dropout=0.0, activation="gelu", batch_first=True
-        )
+        self.layer = nn.TransformerEncoderLayer(self.WIDTH, self.HEADS, 32, dropout=0.0, activation="gelu")
         self.head = nn.Linear(self.WIDTH, CLASSES)
 
     def forward(self, tokens: Any) -> Any:
-        return self.head(self.layer(self.words(tokens) + self.positions).mean(1))
+        # The sequence comes first, since batch_first needs torch 1.9.
+        return self.head(self.layer((self.words(tokens) + self.positions).transpose(0, 1)).mean(0))
 
     def twin(self, weights: Weights, inputs: Any) -> Any:
         x = weights["words.weight"][inputs] + weights["positions"]

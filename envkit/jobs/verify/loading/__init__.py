@@ -1,0 +1,1 @@
+"""Load what the user asked for: modules, compiled extensions and console scripts."""

@@ -1,0 +1,107 @@
+"""Load packages one after another in this process, and tell envkit how each went."""
+
+from __future__ import annotations
+
+import importlib
+import io
+import sys
+from contextlib import suppress
+from functools import reduce
+from pathlib import Path
+from typing import Any
+
+from ..job import Job
+from . import blame, extensions, native, records
+from .wanted import Wanted
+
+_askers_seen: set[str] = set()
+
+
+def load_all(job: Job, wanted: list[Wanted], before: list[Wanted]) -> None:
+    """`before` are only imported, to be there when the others load."""
+    sys.stdin = io.TextIOWrapper(io.BytesIO())  # a prompt must fail, not wait
+    del sys.argv[1:]
+    for each in before:
+        with suppress(BaseException):
+            for statement in _statements(each):
+                exec(statement, {})
+            native.start_openmp()
+    for each in wanted:
+        if not each.get("is_skipped"):
+            _load(job, each)
+            job.emit("loaded", name=each["name"])
+    job.emit("all-loaded")
+
+
+def _statements(wanted: Wanted) -> list[str]:
+    # Last, so that the project's files hide nothing that is installed.
+    if wanted.get("root") and wanted["root"] not in sys.path:
+        sys.path.append(wanted["root"])
+    return [*(f"import {module}" for module in wanted["modules"]), *wanted.get("statements", [])]
+
+
+def _load(job: Job, wanted: Wanted) -> None:
+    def begin(part: str, what: str) -> None:
+        job.emit("loading", name=wanted["name"], part=part, what=what)
+
+    def failed(**fields: Any) -> None:
+        versions = {name: each.version for name, each in records.distributions().items()}
+        job.emit("not-loaded", name=wanted["name"], versions=versions, **fields)
+
+    try:
+        for statement in _statements(wanted):
+            begin("import", statement)
+            exec(statement, {})
+        begin("import", "starting its OpenMP runtime")
+        native.start_openmp()
+        asker = _turned_torch_off()
+        if asker:
+            begin("torch-off", asker.__name__)
+            error = f"{asker.__name__}.is_torch_available() is False"
+            failed(error=error, raiser=blame.package_of(asker.__file__ or ""))
+            return
+        begin("extension", "its compiled files")
+        broken = _broken_extension(job, wanted)
+        if broken:
+            begin("extension", Path(broken[0]).name)
+            failed(error=broken[1])
+            return
+    except BaseException as error:
+        failed(**blame.describe(error))
+        return
+    for script, target in wanted["scripts"].items():
+        begin("script", script)
+        module, _, attributes = target.replace(" ", "").partition(":")
+        try:
+            reduce(getattr, filter(None, attributes.split(".")), importlib.import_module(module))
+        except BaseException as error:
+            failed(**blame.describe(error))
+
+
+def _turned_torch_off() -> Any:
+    """A library, newly imported, that sees torch and says that it is not available."""
+    if "torch" not in sys.modules:
+        return None
+    for name, module in list(sys.modules.items()):
+        top, _, below = name.partition(".")
+        if below in ("", "utils") and top not in _askers_seen:
+            # Not getattr, which would make a lazy module import more.
+            with suppress(Exception):
+                ask = object.__getattribute__(module, "__dict__")["is_torch_available"]
+                if not ask():
+                    _askers_seen.add(top)
+                    return module
+    return None
+
+
+def _broken_extension(job: Job, wanted: Wanted) -> tuple[str, str] | None:
+    paths, sources = list(wanted["natives"]), []
+    if paths or wanted["is_editable"]:
+        for module in filter(None, map(sys.modules.get, wanted["modules"])):
+            places = getattr(module, "__path__", None) or [getattr(module, "__file__", None)]
+            sources += [Path(place) for place in places if place]
+    if wanted["is_editable"]:
+        paths += [
+            str(path) for source in sources for path in source.rglob("*") if native.is_native(path.name)
+        ]
+    return extensions.first_needed_error(paths, sources, job.pulse, wanted.get("is_indirect", False))

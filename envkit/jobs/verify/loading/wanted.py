@@ -1,0 +1,177 @@
+"""What to load for each package that was asked for, from its installed metadata."""
+
+from __future__ import annotations
+
+import keyword
+import re
+from fnmatch import fnmatchcase
+from importlib.machinery import all_suffixes
+from pathlib import Path
+from typing import Any, Dict, Iterator
+
+from ..inventory import is_installed, read_text
+from . import records
+from .native import is_native
+from .records import Distribution, normalized
+
+Wanted = Dict[str, Any]
+"""The fields of envkit.proof.loading.model.Wanted."""
+
+# Folders and scripts that wheels ship by accident.
+_STRAY = re.compile(
+    r"tests?|testing|test_.*|.*_tests?|docs?|examples?|samples?|demos?|benchmarks?|scripts?|tools|bin|build"
+    r"|setup|conftest|noxfile|versioneer|sitecustomize|third_?party|__\w+"
+)
+_SUFFIXES = sorted(all_suffixes(), key=len, reverse=True)
+
+
+def find(
+    asked: list[tuple[str, str]] | None, also: list[str], skip: list[str], root: str | None
+) -> list[Wanted]:
+    """torch comes first, and pip last: importing it switches off setuptools' distutils."""
+    found: dict[str, Wanted] = {}
+    for manager, name in sorted(records.asked_by_records() if asked is None else asked, key=lambda x: x[1]):
+        if name not in ("torch", "pytorch", "python"):
+            for each in _with_modules(manager, normalized(name), set()):
+                found.setdefault(each["name"], each)
+    wanted = sorted(found.values(), key=lambda each: each["name"] == "pip")
+    if is_installed("torch"):
+        # Training proves torch's own libraries, and its other modules are tools for building it.
+        torch = records.distributions().get("torch")
+        first = _described("torch", torch.version if torch else "", ["torch"], [], [torch] if torch else [])
+        wanted = [first, *(each for each in wanted if "torch" not in each["modules"])]
+        wanted += _indirect_extensions({name for each in wanted for name in each["aliases"]})
+    taken = {each["name"] for each in wanted}
+    for module in dict.fromkeys(also):
+        if not any(module in each["modules"] for each in wanted):
+            name = f"{module} (module)" if module in taken else module
+            wanted.append({**_described(name, "", [module], [], []), "root": root})
+    return [_without(skip, each) for each in wanted]
+
+
+def _with_modules(manager: str, name: str, seen: set[str]) -> Iterator[Wanted]:
+    """The package, or for a metapackage such as conda's matplotlib, the namesakes that it stands for."""
+    seen.add(name)
+    record = records.conda_record(name) if manager == "conda" else None
+    distribution = records.distributions().get(name) if manager == "pip" else None
+    if record:
+        site, files, infos = record.site, record.files, record.distributions()
+        version, needs = record.version, record.needs
+    elif distribution:
+        site, files, infos = distribution.site, distribution.files(), [distribution]
+        version, needs = distribution.version, distribution.needs()
+    else:
+        return
+    modules = _modules(name, site, files, infos)
+    natives = [str(site / file) for file in files if is_native(file) and not file.startswith("..")]
+    if modules or any(info.scripts() for info in infos):
+        yield _described(name, version, modules, natives, infos)
+    if not modules:
+        stem = re.sub(r"^(py|python)-", "", name).partition("-")[0]
+        for needed in sorted(needs - seen - {"python", "pytorch"}):
+            if stem in needed:
+                for each in _with_modules(manager, needed, seen):
+                    yield {**each, "aliases": [*each["aliases"], name]}
+
+
+def _described(
+    name: str, version: str, modules: list[str], natives: list[str], infos: list[Distribution]
+) -> Wanted:
+    return {
+        "name": name,
+        "version": version,
+        "aliases": [name, *(info.name for info in infos)],
+        "modules": modules,
+        "natives": natives,
+        "scripts": {script: target for info in infos for script, target in info.scripts().items()},
+        "requirements": [line for info in infos for line in info.requirements()],
+        "is_editable": any(info.is_editable for info in infos),
+    }
+
+
+def _indirect_extensions(named: set[str]) -> Iterator[Wanted]:
+    """Packages that others brought in are not imported, but what they compiled against torch must fit it."""
+    for name, each in records.distributions().items():
+        if name not in named and ("torch" in name or "torch" in each.needs()):
+            natives = [str(each.site / file) for file in each.files() if is_native(file)]
+            if natives:
+                yield {
+                    **_described(name, each.version, [], natives, [each]),
+                    "scripts": {},
+                    "is_indirect": True,
+                }
+
+
+def _without(skip: list[str], wanted: Wanted) -> Wanted:
+    def is_skipped(name: str) -> bool:
+        return any(fnmatchcase(normalized(name), normalized(pattern)) for pattern in skip)
+
+    kept = [module for module in wanted["modules"] if not is_skipped(module)]
+    if any(map(is_skipped, wanted["aliases"])) or (wanted["modules"] and not kept):
+        return {**wanted, "is_skipped": True}
+    return {**wanted, "modules": kept}
+
+
+def _modules(name: str, site: Path, files: list[str], infos: list[Distribution]) -> list[str]:
+    declared = [word.replace("/", ".") for info in infos for word in info.read("top_level.txt").split()]
+    names = {name, *(info.name for info in infos)}
+    folders = _path_entries(site, files)
+    if any(info.is_editable for info in infos):
+        found = declared or _in_source_tree(names, folders) or [name.replace("-", "_")]
+    elif files:
+        found = _in_files(names, [_below(file, site, folders) for file in files])
+    else:
+        found = [module for module in declared if is_installed(module)]
+    found = [each for each in found if normalized(each) in names or not _is_stray(each)]
+    public = [each for each in found if not each.startswith("_")]
+    return sorted(set(public or found), key=lambda each: (normalized(each) not in names, each))
+
+
+def _is_stray(module: str) -> bool:
+    return any(
+        _STRAY.fullmatch(part) or not part.isidentifier() or keyword.iskeyword(part)
+        for part in module.split(".")
+    )
+
+
+def _path_entries(site: Path, files: list[str]) -> list[Path]:
+    """The folders that the package's .pth files put on sys.path."""
+    texts = [read_text(site / file) for file in files if file.endswith(".pth") and "/" not in file]
+    lines = [line.strip() for text in texts for line in text.splitlines()]
+    return [site / line for line in lines if line and not line.startswith(("#", "import ", "import\t"))]
+
+
+def _below(file: str, site: Path, folders: list[Path]) -> str:
+    """A file's path from the entry of sys.path that holds it."""
+    holders = [folder for folder in folders if folder in (site / file).parents]
+    return (site / file).relative_to(max(holders)).as_posix() if holders else file
+
+
+def _in_source_tree(names: set[str], folders: list[Path]) -> list[str]:
+    """A project's folder also holds scripts, which importing would run."""
+    packages = [path.parent.name for folder in folders for path in folder.glob("*/__init__.py")]
+    modules = [path.stem for folder in folders for path in folder.glob("*.py")]
+    return [each for each in packages + modules if normalized(each) in names] or packages
+
+
+def _in_files(names: set[str], files: list[str]) -> list[str]:
+    """The outermost packages and modules. A folder with no __init__ is a namespace, and is looked into."""
+    modules = set()
+    for file in files:
+        suffix = next((suffix for suffix in _SUFFIXES if file.endswith(suffix)), ".pyc")
+        stem = file[: -len(suffix)]
+        is_plain_library = suffix == ".so" and stem.rpartition("/")[2].startswith("lib")
+        if suffix != ".pyc" and "." not in stem and not is_plain_library:
+            modules.add(re.sub(r"/__init__$", "", stem).replace("/", "."))
+    outermost = [
+        module
+        for module in modules
+        if not any(module[:at] in modules for at, letter in enumerate(module) if letter == ".")
+    ]
+    namesakes = [module for module in modules if normalized(module) in names]
+    if namesakes:
+        # Beside the package's own module, a folder with no __init__ holds data or samples.
+        return namesakes + [module for module in outermost if "." not in module]
+    usable = [module for module in outermost if not _is_stray(module)]
+    depth = min((module.count(".") for module in usable), default=0)
+    return [module for module in usable if module.count(".") == depth]

@@ -1,0 +1,42 @@
+"""One check for each package that was asked for."""
+
+from collections.abc import Iterator, Sequence
+
+from envkit.proof.loading.causes import explain
+from envkit.proof.loading.model import CHECK_PREFIX, LoadFailure, Wanted
+from envkit.proof.loading.trials import Loader
+from envkit.proof.report import Check
+
+
+def load_checks(loader: Loader, wanted: Sequence[Wanted]) -> Iterator[Check]:
+    for each in wanted:
+        name = CHECK_PREFIX + each.name
+        if each.is_skipped:
+            yield Check(name, "skipped", "not checked: skipped as asked")
+            continue
+        excused = [(found, loader.excuse(each, found)) for found in loader.answers[each.name]]
+        if failures := loader.unexcused(each):
+            first = failures[0]
+            after = f"after {first.partner}, " if first.partner else ""
+            where = f"script {first.what}: " if first.part == "script" else ""
+            yield Check(name, "failed", after + where + first.error, output=first.output, cause=first.ending)
+        elif excused and excused[0][0].part != "script":
+            yield Check(name, "skipped", f"not checked: {excused[0][1]}", cause="cannot-check")
+        else:
+            yield Check(name, "passed", _loaded(each, len(each.scripts) - len(excused)))
+            for mishap, why in excused:
+                yield Check(f"{name}.{mishap.what}", "skipped", f"script not checked: {why}")
+    if ending := loader.bad_exit:
+        yield Check("exit", "failed", ending.error, output=ending.output, cause=ending.ending)
+
+
+def load_failures(loader: Loader, wanted: Sequence[Wanted]) -> list[LoadFailure]:
+    return [explain(each, mishap) for each in wanted for mishap in loader.unexcused(each)[:1]]
+
+
+def _loaded(wanted: Wanted, scripts: int) -> str:
+    parts = [", ".join(wanted.modules[:4]) + (" and more" if wanted.modules[4:] else "")]
+    for count, noun in ((len(wanted.natives), "compiled file"), (scripts, "script")):
+        if count:
+            parts.append(f"{count} {noun}{'' if count == 1 else 's'}")
+    return "; ".join(filter(None, parts))
