@@ -51,7 +51,7 @@ def _why(evidence: Evidence, failure: LoadFailure) -> str:
         case "torch-symbol":
             return f"It was compiled for another build of torch: {culprit} lacks that symbol."
         case "torch-off":
-            return f"That library does not accept {culprit}."
+            return f"That library does not accept {culprit}, so its models cannot be used."
         case "missing-library" if is_gpu_library(failure.missing or ""):
             return f"It was built for another torch or toolkit than this {evidence.variant or 'cpu'} build's."
         case "missing-name" if failure.at_fault:

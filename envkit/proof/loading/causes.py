@@ -44,6 +44,10 @@ def explain(wanted: Wanted, mishap: Mishap) -> LoadFailure:
         missing=library or mishap.absent_module or None,
     )
     asker = mishap.raiser or Owner(wanted.name, wanted.version, wanted.requirements)
+    has_torch_extra = any(re.search(r"""extra == ['"]torch['"]""", line) for line in asker.requirements)
+    if kind == "torch-off" and has_torch_extra and _unmet(asker, "torch", failure.at_fault_version):
+        # With the extra, the solver may move either of the two.
+        return replace(failure, requirement=f"{asker.name}[torch]", cure=f"- {asker.name}[torch]")
     if bound := known or _unmet(asker, culprit, failure.at_fault_version) or _torch_asked_for(mishap):
         # A constraint installs nothing.
         cure = f"constraints: [{_quoted(bound)}]" if failure.at_fault_version else f"- {bound}"
@@ -72,11 +76,9 @@ def _kind(mishap: Mishap, library: str) -> Kind:
 def _culprit(kind: Kind, mishap: Mishap, library: str) -> str | None:
     if kind == "clash":
         return mishap.partner
-    if kind == "torch-off":
+    if kind in ("torch-off", "torch-symbol") or library.startswith(("libtorch_", "libc10")):
         return "torch"
     owner = mishap.lacking or mishap.raiser
-    if kind == "torch-symbol" or library.startswith(("libtorch_", "libc10")):
-        return "torch"
     return owner.name if owner else None
 
 

@@ -18,6 +18,9 @@ _DISPLAY = re.compile(
 )
 # argparse exits with 2 when it misses its arguments.
 _RAN = re.compile(r"SystemExit: (0|2|None|)\s*")
+_EXTRA = re.compile(r"""extra *== *['"]([^'"]+)""")
+# Packages used these without requiring them, until setuptools or Python dropped them.
+_ONCE_EVERYWHERE = ("pkg_resources", "distutils", "imp", "cgi", "imghdr", "audioop", "pipes")
 
 
 def excuse(wanted: Wanted, mishap: Mishap, has_gpu: bool, has_display: bool) -> str | None:
@@ -27,25 +30,43 @@ def excuse(wanted: Wanted, mishap: Mishap, has_gpu: bool, has_display: bool) -> 
         return "it needs a GPU's driver, and this machine has none"
     if not has_display and _DISPLAY.search(mishap.messages):
         return "it needs a display, and there is none"
-    if mishap.part != "script":
-        return None
+    extra = extra_that_supplies(wanted, mishap)
+    is_side_module = mishap.what in (f"import {module}" for module in wanted.modules[1:])
+    if extra and (mishap.part == "script" or is_side_module):
+        return f"it needs {wanted.name}[{extra}]"
+    return _for_script(wanted, mishap) if mishap.part == "script" else None
+
+
+def _for_script(wanted: Wanted, mishap: Mishap) -> str | None:
     if _RAN.fullmatch(mishap.error):
         return "it starts to run when it is loaded"
-    extra = extra_that_supplies(wanted, mishap)
-    return f"it needs {wanted.name}[{extra}]" if extra else None
+    if _is_main(wanted, mishap.what) or _lines_for(wanted, mishap.absent_module):
+        return None
+    # Sound packages ship side scripts for those who have more installed, as jupyterlab does for JupyterHub.
+    module = mishap.absent_module
+    if module and "." not in module and module not in _ONCE_EVERYWHERE:
+        return f"it needs {module}, which {wanted.name} does not require"
+    return "it asks for an optional package" if re.search("(pip|conda) install", mishap.error) else None
+
+
+def _is_main(wanted: Wanted, script: str) -> bool:
+    names = (wanted.name, *wanted.modules)
+    return len(wanted.scripts) == 1 or any(f"{_dashed(script)}-".startswith(f"{_dashed(n)}-") for n in names)
 
 
 def extra_that_supplies(wanted: Wanted, mishap: Mishap) -> str | None:
     """The package's extra that the error names, or that holds the absent module."""
-    if named := re.search(rf"{re.escape(wanted.name)}\[([\w,-]+)\]", mishap.messages.replace("_", "-")):
+    if named := re.search(rf"{re.escape(wanted.name)}\[([\w,-]+)\]", _dashed(mishap.messages)):
         return named[1]
-    module = mishap.absent_module.replace("_", "-").lower()
-    if not module or "." in module:
-        return None
-    matching = [line for line in wanted.requirements if module in re.split(r"[^\w.-]", _dashed(line))[0]]
-    extras = [re.search(r"""extra *== *['"]([^'"]+)""", line) for line in matching]
+    extras = [_EXTRA.search(line) for line in _lines_for(wanted, mishap.absent_module)]
     return next((extra[1] for extra in extras if extra), None) if all(extras) else None
 
 
-def _dashed(line: str) -> str:
-    return line.replace("_", "-").lower()
+def _lines_for(wanted: Wanted, module: str) -> list[str]:
+    """An absent package has no metadata, so only its name can say that it holds the module."""
+    names = {line: re.split(r"[^\w.-]", _dashed(line))[0] for line in wanted.requirements}
+    return [line for line, name in names.items() if module and _dashed(module) in name]
+
+
+def _dashed(text: str) -> str:
+    return text.replace("_", "-").lower()

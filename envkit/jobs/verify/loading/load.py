@@ -14,8 +14,6 @@ from ..job import Job
 from . import blame, extensions, native, records
 from .wanted import Wanted
 
-_askers_seen: set[str] = set()
-
 
 def load_all(job: Job, wanted: list[Wanted], before: list[Wanted]) -> None:
     """`before` are only imported, to be there when the others load."""
@@ -54,7 +52,7 @@ def _load(job: Job, wanted: Wanted) -> None:
             exec(statement, {})
         begin("import", "starting its OpenMP runtime")
         native.start_openmp()
-        asker = _turned_torch_off()
+        asker = _turned_torch_off(wanted)
         if asker:
             begin("torch-off", asker.__name__)
             error = f"{asker.__name__}.is_torch_available() is False"
@@ -78,19 +76,15 @@ def _load(job: Job, wanted: Wanted) -> None:
             failed(**blame.describe(error))
 
 
-def _turned_torch_off() -> Any:
-    """A library, newly imported, that sees torch and says that it is not available."""
-    if "torch" not in sys.modules:
-        return None
-    for name, module in list(sys.modules.items()):
-        top, _, below = name.partition(".")
-        if below in ("", "utils") and top not in _askers_seen:
+def _turned_torch_off(wanted: Wanted) -> Any:
+    """The module of this package, or of one that it requires, which sees torch and calls it unavailable."""
+    required = [records.name_in(line) for line in wanted["requirements"] if "extra" not in line]
+    tops = [*wanted["modules"], *(name.replace("-", "_") for name in required)]
+    for name in (name for top in tops for name in (top, f"{top}.utils") if "torch" in sys.modules):
+        with suppress(Exception):
             # Not getattr, which would make a lazy module import more.
-            with suppress(Exception):
-                ask = object.__getattribute__(module, "__dict__")["is_torch_available"]
-                if not ask():
-                    _askers_seen.add(top)
-                    return module
+            if not object.__getattribute__(sys.modules[name], "__dict__")["is_torch_available"]():
+                return sys.modules[name]
     return None
 
 

@@ -106,7 +106,11 @@ def _without(skip: list[str], wanted: Wanted) -> Wanted:
     def is_skipped(name: str) -> bool:
         return any(fnmatchcase(normalized(name), normalized(pattern)) for pattern in skip)
 
-    kept = [module for module in wanted["modules"] if not is_skipped(module)]
+    kept = [
+        module
+        for module in wanted["modules"]
+        if not (is_skipped(module) or is_skipped(module.partition(".")[0]))
+    ]
     if any(map(is_skipped, wanted["aliases"])) or (wanted["modules"] and not kept):
         return {**wanted, "is_skipped": True}
     return {**wanted, "modules": kept}
