@@ -4,6 +4,9 @@
 MAC = {"platform": "osx-64", "macos": "15.5", "gpus": [("mps", "Apple M2", None)]}
 
 
+TORCH_ONLY = ("--skip-import", "*")
+
+
 def by_name(report):
     return {check["name"]: check for check in report["checks"]}
 
@@ -11,7 +14,7 @@ def by_name(report):
 def test_mps_names_its_fallback_and_has_no_distributed_backend(envkit, planted, on):
     on(**MAC)
     python = planted("pretend.mps", "pretend.mps_lacks_gelu")
-    report = envkit("verify", "--python", python, "--full", "--json").json
+    report = envkit("verify", "--python", python, *TORCH_ONLY, "--full", "--json").json
     checks = by_name(report)
     assert (report["device"], report["outcome"]) == ("mps", "proved")
     assert checks["cnn.placement"]["detail"] == "19 of 19 tensors are on mps"
@@ -36,7 +39,7 @@ def test_no_fallback_makes_that_a_failure(envkit, planted, on):
 def test_full_checks_each_gpu_on_its_own(envkit, planted, on):
     on(driver="580.95.05", gpus=[("cuda", "Pretend A10", "sm_86")] * 2)
     python = planted("pretend.two_cuda_cards", "second_gpu_drops_biases")
-    checks = by_name(envkit("verify", "--python", python, "--full", "--json", code=1).json)
+    checks = by_name(envkit("verify", "--python", python, *TORCH_ONLY, "--full", "--json", code=1).json)
     assert {name for name, check in checks.items() if check["status"] == "failed"} == {
         f"cuda:1.{model}.{part}" for model in ("cnn", "transformer") for part in ("forward", "gradients")
     }
@@ -45,7 +48,7 @@ def test_full_checks_each_gpu_on_its_own(envkit, planted, on):
 
 
 def test_an_absent_device_is_not_proved(envkit, planted):
-    result = envkit("verify", "--python", planted(), "--device", "cuda", code=4)
+    result = envkit("verify", "--python", planted(), *TORCH_ONLY, "--device", "cuda", code=4)
     assert "Not proved: this machine has no cuda device. On the CPU," in result.out
     assert "skip  device " in result.out
     assert "Proved" not in result.out

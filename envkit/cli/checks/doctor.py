@@ -55,7 +55,9 @@ def command(
         runtime, device, imports=imports._replace(skip=imports.skip + skipped), timeout=timeout
     )
     if as_json:
-        output.out_json(diagnosis.to_json())
+        output.out_json(
+            diagnosis.to_json(), report.failure_of(diagnosis.report) if diagnosis.exit_code else None
+        )
     elif markdown:
         # Before escaping, which would disguise a name such as jo_doe.
         output.out(_markdown(_with_texts(diagnosis, anonymous)))

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from envkit.cli import options, output
-from envkit.cli.render.report import report_markdown, show_report
+from envkit.cli.render.report import failure_of, report_markdown, show_report
 from envkit.errors import EXIT_NOT_PROVED, InputError
 from envkit.files import write_atomically
 from envkit.install.runtime import Runtime
@@ -112,9 +112,9 @@ def command(
     exit_code = next((code for code in (1, EXIT_NOT_PROVED) if code in codes), 0)
     if as_json:
         each = [report.to_json() for report in reports]
-        output.out_json(
-            {"format": REPORT_FORMAT, "exit_code": exit_code, "reports": each} if every else each[0]
-        )
+        result = {"format": REPORT_FORMAT, "exit_code": exit_code, "reports": each} if every else each[0]
+        worst = next(report for report in reports if report.exit_code == exit_code)
+        output.out_json(result, failure=failure_of(worst) if exit_code else None)
     if junit:
         write_atomically(junit, junit_xml(reports))
     sys.exit(exit_code)

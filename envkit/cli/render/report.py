@@ -6,6 +6,7 @@ import textwrap
 from collections.abc import Sequence
 
 from envkit.cli import output
+from envkit.errors import EnvkitError
 from envkit.proof.loading.model import CHECK_PREFIX
 from envkit.proof.report import UNRECOGNISED, Check, Finding, Report
 from envkit.secrets import redact
@@ -44,6 +45,15 @@ def show_briefly(report: Report) -> None:
 def _show_summary(report: Report) -> None:
     colour = {"proved": "green", "failed": "red"}.get(report.outcome, "yellow")
     output.out(output.style(report.summary, colour, bold=True))
+
+
+def failure_of(report: Report) -> EnvkitError:
+    """For the `error` of a command's JSON."""
+    if finding := next((each for each in report.findings if each.severity == "error"), None):
+        return EnvkitError(finding.problem, finding.cause, finding.fix)
+    if report.outcome == "device-absent":
+        return EnvkitError("not proved", report.summary, "Run it again on a machine with that device.")
+    return EnvkitError("the proof failed", report.summary, "See the output of the failed checks.")
 
 
 def show_outputs(checks: Sequence[Check]) -> None:

@@ -58,6 +58,7 @@ def torchvision_checks(job: Job) -> None:
 
 
 def _transforms(job: Job, torchvision: Any) -> None:
+    device.need_torch((1, 7), "transforming tensors")
     transforms = torchvision.transforms
     pipeline = transforms.Compose(
         [
@@ -96,6 +97,7 @@ def _roi_align(job: Job, torchvision: Any) -> None:
 
 def torchaudio_checks(job: Job) -> None:
     audio = _needed("torchaudio").functional
+    device.need_torch((1, 9), "torchaudio's compiled filter")
     wave = torch.sin(torch.arange(800) * (2 * math.pi * 440 / 8000))[None]
 
     def low_pass(x: Any) -> Any:

@@ -13,8 +13,12 @@ import torch
 from .job import Failed, Job, Skipped
 
 
+def _release() -> tuple[int, ...]:
+    return tuple(int(number) for number in re.findall(r"\d+", torch.__version__)[:2])
+
+
 def need_torch(release: tuple[int, ...], feature: str) -> None:
-    if tuple(int(number) for number in re.findall(r"\d+", torch.__version__)[:2]) < release:
+    if _release() < release:
         raise Skipped(f"{feature} needs torch {'.'.join(map(str, release))}")
 
 
@@ -56,7 +60,7 @@ def use_full_precision(kind: str) -> None:
         torch.backends.cudnn.allow_tf32 = False
         if kind == "xpu" and hasattr(torch.backends.mkldnn, "allow_tf32"):
             torch.backends.mkldnn.allow_tf32 = False
-    else:
+    elif hasattr(torch.backends.cudnn, "conv"):  # before 1.7 there is no TF32
         cudnn = torch.backends.cudnn
         for switch in (torch.backends, torch.backends.cuda.matmul, cudnn.conv, cudnn.rnn):
             switch.fp32_precision = "ieee"
@@ -93,17 +97,18 @@ def _describe(device: str) -> dict[str, Any]:
     kind, _, index = device.partition(":")
     described: dict[str, Any] = {"id": device, "name": platform.machine(), "count": count(kind)}
     described["backends"] = [name for name in ("gloo", "nccl", "xccl") if _has_backend(name)]
+    described["has_torchrun"] = _release() >= (1, 9)
     if kind == "mps":
         described["name"] = "Apple GPU"
     elif kind == "xpu":
         described["name"] = torch.xpu.get_device_name(int(index or 0))
     elif kind == "cuda":
         card = torch.cuda.get_device_properties(int(index or 0))
-        if torch.version.hip:
+        if getattr(torch.version, "hip", None):
             described["architecture"] = getattr(card, "gcnArchName", "").partition(":")[0]
         else:
             described.update(architecture=f"sm_{card.major}{card.minor}", driver_cuda=_driver_cuda())
-        described.update(name=card.name, built_for=torch.cuda.get_arch_list())
+        described.update(name=card.name, built_for=getattr(torch.cuda, "get_arch_list", list)())
     return described
 
 

@@ -27,6 +27,7 @@ def autocast(job: Job) -> None:
 
 def _need_precision(job: Job, precision: str) -> None:
     if job.kind == "cuda":
+        device.need_torch((1, 10), "torch.autocast")
         # torch emulates bfloat16 before Ampere, and cuDNN then has no kernels for it.
         native = torch.version.hip or torch.cuda.get_device_capability()[0] >= 8
         if precision == "bfloat16" and not (native and torch.cuda.is_bf16_supported()):
@@ -77,7 +78,7 @@ def dataloader(job: Job) -> None:
     for samples, by_worker in loader:
         if not by_worker.all():
             raise Failed("samples were made outside the workers")
-        seen += samples.to(job.device, non_blocking=pinned).flatten(1).amax(1).cpu().tolist()
+        seen += samples.to(job.device, non_blocking=pinned).flatten(1).max(1)[0].cpu().tolist()
     wanted = len(_Numbered())
     wrong = sum(seen.count(index) != 1 for index in range(wanted))
     job.counted("dataloader", wrong, wanted, "samples came exactly once from 2 workers")

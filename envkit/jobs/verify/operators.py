@@ -129,7 +129,7 @@ CASES = {
     "group-norm": Case(lambda x, w, b: F.group_norm(x, 2, w, b), [(4, 8, 5, 5), (8,), (8,)]),
     "relu": Case(F.relu, [(33, 65)], lambda x: x * (x > 0)),
     "gelu": Case(F.gelu, [(33, 65)], reference.gelu),
-    "silu": Case(F.silu, [(33, 65)], lambda x: x / (1 + (-x).exp())),
+    "silu": Case(lambda x: F.silu(x), [(33, 65)], lambda x: x / (1 + (-x).exp())),
     "sigmoid": Case(torch.sigmoid, [(33, 65)], lambda x: 1 / (1 + (-x).exp())),
     "tanh": Case(torch.tanh, [(33, 65)], lambda x: 1 - 2 / (1 + (2 * x).exp())),
     "softplus-strided": Case(F.softplus, [(4, 9, 17)], lambda x: (1 + x.exp()).log(), (0,)),  # fixed in 2.15

@@ -49,6 +49,8 @@ def scripts(job: Job) -> None:
 
 def distributed(job: Job) -> None:
     backend = _backend(job)
+    if not job.request["found"]["has_torchrun"]:
+        raise Skipped("torchrun needs torch 1.9")
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]

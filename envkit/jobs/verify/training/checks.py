@@ -71,7 +71,9 @@ def _train(job: Job, name: str, model: Model) -> None:
     job.measured(f"{name}.autograd", "slope", slope, "the reference against a finite difference")
     figure, where = worst(updates)
     job.measured(f"{name}.optimizer", "update", figure, f"{type(optimizer).__name__}: {where}")
-    finite = all(map(math.isfinite, losses)) and all(w.isfinite().all() for w in model.weights().values())
+    finite = all(map(math.isfinite, losses)) and all(
+        torch.isfinite(w).all() for w in model.weights().values()
+    )
     left = losses[-1] / losses[0] if finite and losses[0] > 0 else math.inf
     job.measured(f"{name}.loss", "loss-left", left, f"{losses[0]:.3g} to {losses[-1]:.3g} in {STEPS} steps")
 

@@ -64,7 +64,7 @@ class Cnn(Model):
             return weights[name][:, None, None]
 
         x = exact(inputs) * weights["gain"]
-        x = reference.windows(x * (x > 0)).amax(-1)
+        x = reference.windows(x * (x > 0)).max(-1)[0]
         x = reference.gelu(reference.convolve(x, weights["conv1.weight"]) + per_channel("conv1.bias"))
         x = reference.standardize(reference.convolve(x, weights["conv2.weight"]), (0, 2, 3))
         x = reference.gelu(x * per_channel("norm.weight") + per_channel("norm.bias"))

@@ -43,7 +43,7 @@ def layer_norm(x: Any, weights: Weights, name: str) -> Any:
 
 
 def softmax(x: Any) -> Any:
-    powers = (x - x.detach().amax(-1, keepdim=True)).exp()
+    powers = (x - x.detach().max(-1, keepdim=True)[0]).exp()
     return powers / powers.sum(-1, keepdim=True)
 
 
