@@ -55,7 +55,16 @@ class Trial:
         ]
         code = [sha256_of(path) for path in (*named, *self.scripts) if os.path.isfile(path)]  # noqa: PTH113
         folder = str(Path.cwd()) if self.command else ""
-        return [self.command, self.device, self.full, self.timeout, folder, code]
+        imports = [self.imports.also, self.imports.skip] if self.imports and not self.command else []
+        return [
+            self.command,
+            self.device,
+            self.full,
+            self.timeout,
+            folder,
+            code,
+            *(imports if any(imports) else ()),
+        ]
 
     def run(self, session: Session, lock: Lock, prefix: Path, manifest: Path) -> Step:
         prefix.mkdir(parents=True)

@@ -17,6 +17,7 @@ from envkit.lock.model import Lock, Options
 from envkit.lock.nightly import delisting_warning
 from envkit.lock.writer import write_lock
 from envkit.net.session import Session
+from envkit.proof.history import Imports
 from envkit.targets import host
 from envkit.targets.target import Target, canonical_name
 from envkit.workspace import locks, target_choice, up_to_date
@@ -249,6 +250,10 @@ def _prove(project: Project, lock: Lock, prefix: Path, show: Display) -> "Report
     from envkit.install.runtime import runtime_of_prefix
     from envkit.proof.proof import prove
 
-    report = prove(runtime_of_prefix(prefix, lock), scripts=project.manifest.verify_scripts)
+    report = prove(
+        runtime_of_prefix(prefix, lock),
+        scripts=project.manifest.verify_scripts,
+        imports=Imports.of(project.manifest),
+    )
     show.report(report)
     return report

@@ -11,6 +11,7 @@ from envkit.install.installer import install
 from envkit.lock.model import Lock
 from envkit.lock.writer import render
 from envkit.net.session import Session
+from envkit.proof.history import Imports
 from envkit.workspace import up_to_date
 from envkit.workspace.generation import Generation
 from envkit.workspace.project import Project
@@ -53,7 +54,7 @@ def roll_back(project: Project, session: Session, name: str | None) -> Rollback:
 
 def _is_proved(project: Project, generation: Generation) -> bool:
     with suppress(EnvkitError):  # a broken manifest may be the reason for going back
-        return up_to_date.is_proved(generation, project.manifest.verify_scripts)
+        return up_to_date.is_proved(generation, project.manifest.verify_scripts, Imports.of(project.manifest))
     return False
 
 

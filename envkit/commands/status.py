@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
-from envkit.proof.history import LastProof, last_proof
+from envkit.proof.history import Imports, LastProof, last_proof
 from envkit.targets.target import built_in, canonical_name
 from envkit.workspace import drift, locks, up_to_date
 from envkit.workspace.project import Project
@@ -53,7 +53,10 @@ def _status(project: Project, name: str, deep: bool) -> Status:
     if not generation:
         return status
     environment: Environment = "behind" if locked and not locked.same(generation.lock) else "current"
-    prefix, covering = generation.prefix, up_to_date.proof_of(generation, project.manifest.verify_scripts)
+    prefix, covering = (
+        generation.prefix,
+        up_to_date.proof_of(generation, project.manifest.verify_scripts, Imports.of(project.manifest)),
+    )
     return replace(
         status,
         environment="moved" if generation.has_moved(project.root) else environment,

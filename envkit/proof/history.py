@@ -5,10 +5,13 @@ import json
 import platform
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from envkit.files import read_versioned_json, sha256_of, write_atomically
 from envkit.secrets import redact
+
+if TYPE_CHECKING:
+    from envkit.manifest.model import Manifest
 
 REPORT_FILE = "report.json"
 REPORT_FORMAT = 1
@@ -25,6 +28,10 @@ class Imports(NamedTuple):
     skip: tuple[str, ...] = ()
     root: Path | None = None
     """The project's folder, where a module of `also` may lie without being installed."""
+
+    @classmethod
+    def of(cls, manifest: "Manifest") -> Self:
+        return cls(manifest.imports_also, manifest.imports_skip, manifest.path.parent)
 
 
 class ProofKey(NamedTuple):

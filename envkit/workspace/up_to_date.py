@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from envkit.errors import EXIT_NOT_PROVED, EnvkitError
 from envkit.install.layout import INSTALLED_LOCK
-from envkit.proof.history import LastProof, ProofKey, covering_proof
+from envkit.proof.history import Imports, LastProof, ProofKey, covering_proof
 from envkit.workspace.drift import package_drift
 from envkit.workspace.freshness import Freshness, content_of
 from envkit.workspace.generation import Generation
@@ -16,13 +16,15 @@ if TYPE_CHECKING:
     from envkit.lock.model import Lock
 
 
-def proof_of(generation: Generation, scripts: Iterable[Path]) -> LastProof | None:
+def proof_of(
+    generation: Generation, scripts: Iterable[Path], imports: Imports | None = None
+) -> LastProof | None:
     """The proof that covers it on this host, on its target's device, with these scripts as they are now."""
-    return covering_proof(generation.state_dir, ProofKey.here(generation.digest, scripts))
+    return covering_proof(generation.state_dir, ProofKey.here(generation.digest, scripts, imports=imports))
 
 
-def is_proved(generation: Generation, scripts: Iterable[Path]) -> bool:
-    proof = proof_of(generation, scripts)
+def is_proved(generation: Generation, scripts: Iterable[Path], imports: Imports | None = None) -> bool:
+    proof = proof_of(generation, scripts, imports)
     return bool(proof and proof.is_final)
 
 
@@ -60,7 +62,7 @@ def exit_code_without_proving(project: Project, generation: Generation, verify: 
     """None when a proof is due."""
     if not verify:
         return 0
-    proof = proof_of(generation, project.manifest.verify_scripts)
+    proof = proof_of(generation, project.manifest.verify_scripts, Imports.of(project.manifest))
     if proof and proof.is_final:
         return 0
     if proof and proof.outcome == "device-absent":

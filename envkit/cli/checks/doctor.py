@@ -81,7 +81,7 @@ def _declared(file: Path | None) -> Imports:
     from envkit.workspace.project import Project  # --python starts faster without it
 
     try:
-        return Project.find(file).imports
+        return Imports.of(Project.find(file).manifest)
     except EnvkitError as error:
         progress.warn(f"the manifest's imports: is not used: {error.what}")
         return Imports()

@@ -135,4 +135,4 @@ def _chosen(
     # With nothing installed, `installed` says what to do.
     generations = (project.all_installed() if every else []) or [project.installed(target)]
     runtimes = [generation.runtime() for generation in generations]
-    return runtimes, project.manifest.verify_scripts, project.imports
+    return runtimes, project.manifest.verify_scripts, Imports.of(project.manifest)

@@ -132,10 +132,10 @@ def command(
 
 
 def _show_report(as_json: bool, report: "Report") -> None:
-    from envkit.cli.render.report import show_report
+    from envkit.cli.render.report import show_briefly
 
     with redirect_stdout(sys.stderr) if as_json else nullcontext():
-        show_report(report)
+        show_briefly(report)
 
 
 def _refuse_clashes(*groups: dict[str, object]) -> None:

@@ -108,7 +108,7 @@ def _describe(device: str) -> dict[str, Any]:
             described["architecture"] = getattr(card, "gcnArchName", "").partition(":")[0]
         else:
             described.update(architecture=f"sm_{card.major}{card.minor}", driver_cuda=_driver_cuda())
-        described.update(name=card.name, built_for=getattr(torch.cuda, "get_arch_list", list)())
+        described.update(name=card.name, built_for=getattr(torch.cuda, "get_arch_list", lambda: None)())
     return described
 
 
