@@ -12,10 +12,7 @@ from envkit.bisect.search import bisect
 from envkit.bisect.trial import Trial
 from envkit.cli import options, output
 from envkit.errors import EnvkitError, InputError
-<<<<<<< HEAD
-=======
 from envkit.proof.history import Imports
->>>>>>> 0cac493 (Pass the manifest's imports to every proof)
 from envkit.workspace.project import Project
 
 
@@ -71,25 +68,21 @@ def command(
         raise InputError("no target is named", hint="Pass a nightly one, as in --target linux-cuda-nightly.")
     chosen = project.target(name)
     trial = Trial(
-        words, device, full, timeout, () if words else project.manifest.verify_scripts, Imports.of(project.manifest)
+        words,
+        device,
+        full,
+        timeout,
+        () if words else project.manifest.verify_scripts,
+        Imports.of(project.manifest),
     )
     culprit = bisect(options.session(project), project, chosen, good, bad, trial, skip=skip, restart=restart)
     if as_json:
-<<<<<<< HEAD
         what, hint = "the first bad nightly is not certain", "Test the skipped nightlies by other means."
         unsure = EnvkitError(what, f"These were skipped: {', '.join(culprit.untested)}.", hint)
         output.out_json(culprit.to_json(), unsure if culprit.untested else None)
-=======
-        output.out_json(culprit.to_json(), _undecided(culprit) if culprit.untested else None)
->>>>>>> 0cac493 (Pass the manifest's imports to every proof)
     else:
         _show(project, culprit)
     sys.exit(1 if culprit.untested else 0)
-
-
-def _undecided(culprit: Culprit) -> EnvkitError:
-    why = f"It is {culprit.first_bad.day}, or one that was skipped: {', '.join(culprit.untested)}."
-    return EnvkitError("the first bad nightly is not certain", why, "Test the skipped ones by hand.")
 
 
 def _show(project: Project, culprit: Culprit) -> None:
