@@ -9,7 +9,7 @@ class Advance(Protocol):
         """Count `done` units as finished, and `more` units as newly known work."""
 
 
-def _ignore(done: int = 0, *, more: int = 0) -> None:
+def ignore(done: int = 0, *, more: int = 0) -> None:
     pass
 
 
@@ -21,7 +21,7 @@ class Listener:
         pass
 
     def task(self, title: str, total: int, unit: str) -> AbstractContextManager[Advance]:
-        return nullcontext(_ignore)
+        return nullcontext(ignore)
 
 
 _listener = Listener()

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -33,6 +34,15 @@ class Package:
     md5: str = ""
     depends: tuple[tuple[str, str], ...] = ()
     editable: bool = False
+
+    @property
+    def label(self) -> str:
+        return f"{self.name} {self.version}"
+
+    @property
+    def key(self) -> str:
+        """Its name among both managers' packages."""
+        return f"{self.manager}:{self.name}"
 
     @property
     def filename(self) -> str:
@@ -114,6 +124,10 @@ class Lock:
     """The manifest's constraints, overrides and exclude, and under `rivals` what gave way to a stand-in."""
     compilers: dict[str, str] = field(default_factory=dict)
     """For each source package that is known to compile something, cuda or c++."""
+    groups: dict[str, list[str]] = field(default_factory=dict)
+    """For each group, the keys of the packages that it needs beyond the main ones."""
+    left_out: tuple[str, ...] = ()
+    """The groups that `without` took out of the project's lock to make this one."""
     format: int = field(default=FORMAT, compare=False)
     stored: bytes | None = field(default=None, init=False, compare=False, repr=False)
     """The file that it was read from. `replace` drops it, so only an unchanged lock keeps its bytes."""
@@ -141,7 +155,18 @@ class Lock:
         return {name: package for name, package in found.items() if package}
 
     def direct(self) -> list[Package]:
-        return [package for package in self.packages if f"{package.manager}:{package.name}" in self.named]
+        return [package for package in self.packages if package.key in self.named]
+
+    def without(self, groups: Collection[str]) -> "Lock":
+        """Without the packages that only those groups need."""
+        if not (leaving := self.groups.keys() & groups):
+            return self
+        kept = {name: keys for name, keys in self.groups.items() if name not in leaving}
+        gone = {key for name in leaving for key in self.groups[name]}.difference(*kept.values())
+        packages = tuple(package for package in self.packages if package.key not in gone)
+        return replace(
+            self, packages=packages, groups=kept, left_out=tuple(sorted({*self.left_out, *leaving}))
+        )
 
     @property
     def literal_variables(self) -> dict[str, str]:

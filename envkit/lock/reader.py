@@ -33,6 +33,8 @@ _SHAPES = {
     "no_build_isolation": [str],
     "build_index": str | None,
     "named": [str],
+    "groups": {...: [str]},
+    "left_out": [str],
     "overrules": {...: [str]},
     "compilers": {...: str},
     "local": [{"dependencies": {...: str}, ...: str}],
@@ -204,6 +206,8 @@ def _lock(document: dict[str, Any], custom: dict[str, str]) -> Lock:
         named=tuple(ours.get("named", ())),
         overrules=ours.get("overrules", {}),
         compilers=ours.get("compilers", {}),
+        groups=ours.get("groups", {}),
+        left_out=tuple(ours.get("left_out", ())),
         format=int(custom["envkit_format"]),
     )
 

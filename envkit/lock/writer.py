@@ -71,6 +71,8 @@ def render(lock: Lock) -> str:
         "no_build_isolation": lock.no_build_isolation,
         "build_index": lock.build_index,
         "named": lock.named,
+        "groups": lock.groups,
+        "left_out": lock.left_out,
         "overrules": lock.overrules,
         "compilers": lock.compilers,
         "local": [_local_json(package) for package in lock.packages if package.is_local],

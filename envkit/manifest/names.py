@@ -13,9 +13,6 @@ from envkit.manifest.model import CondaSpec, PipRequirement
 from envkit.secrets import strip_credentials
 from envkit.targets.facts import load_data
 
-WORD = re.compile(r"\w+(?:[.-]+\w+)*")
-"""Finds package names in a solver's message."""
-
 
 def known(topic: str) -> Any:
     return load_data(Path(__file__).parent / "data" / "packages.yml")[topic]
@@ -33,6 +30,12 @@ def pypi_names(conda_name: str) -> list[str]:
 
 def pypi_name(conda_name: str) -> str:
     return next(iter(pypi_names(conda_name)), "")
+
+
+def conda_names(pypi_name: str) -> list[str]:
+    """Every name under which conda may have the distribution."""
+    renamed = [name for name, names in known("pypi_names").items() if pypi_name in names]
+    return list(dict.fromkeys([pypi_name, pypi_name.replace("-", "_"), *renamed]))
 
 
 def needs_torch(conda_name: str) -> bool:
@@ -85,7 +88,11 @@ def as_pip(spec: CondaSpec) -> PipRequirement:
 
 
 def conda_range(specifier: SpecifierSet) -> str:
-    return ",".join(sorted(str(clause).replace("===", "==") for clause in specifier))
+    """conda reads ==2.9.* as exactly 2.9, so a series takes one = sign."""
+    clauses = (without_local(str(clause)).replace("===", "==") for clause in specifier)
+    return ",".join(
+        sorted(clause.replace("==", "=") if clause.endswith("*") else clause for clause in clauses)
+    )
 
 
 def exact_pin(specifier: str) -> str | None:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Generator, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Protocol
 
-from envkit.errors import EnvkitError
+from envkit.errors import EnvkitError, NoSolutionError
 from envkit.notes import Note
 from envkit.resolve.answer import Answer
 from envkit.resolve.question import Question
@@ -34,7 +34,10 @@ class Revision:
 
 
 Rule = Callable[[Answer], Iterable[Revision]]
-"""Offers the revisions to try, in order; none for an answer that it has nothing against."""
+"""Offers the revisions to try, in order; none for an answer that it has nothing against.
+
+If none of them stands and the answer must not either, it raises NoSolutionError.
+"""
 
 
 class Rules(NamedTuple):
@@ -55,6 +58,8 @@ class Step:
 
     reasons: Sequence[Note]
     is_kept: bool = True
+    failure: EnvkitError | None = None
+    """What made it a dead end."""
 
 
 @dataclass
@@ -94,12 +99,15 @@ def settle(first: Question, solvers: Solvers, rules: Rules, record: list[Step]) 
 def _offers(question: Question, solvers: Solvers, rules: Rules) -> Generator[Revision, None, Answer]:
     """Lazy, so that uv is not asked about conda packages that a rule is about to change."""
     answer = solvers.conda(question)
-    if not answer.failure:
-        for rule in rules.after_conda:
+    try:
+        if not answer.failure:
+            for rule in rules.after_conda:
+                yield from rule(answer)
+            answer = solvers.wheels(answer)
+        for rule in rules.on_failure if answer.failure else rules.after_wheels:
             yield from rule(answer)
-        answer = solvers.wheels(answer)
-    for rule in rules.on_failure if answer.failure else rules.after_wheels:
-        yield from rule(answer)
+    except NoSolutionError as refusal:
+        return replace(answer, failure=refusal)
     return answer
 
 
@@ -109,6 +117,6 @@ def _unwind(path: list[_Round], answer: Answer, record: list[Step]) -> bool:
         if not last.revision.stands(answer):
             path[-1].dead_ends.append(last.revision.reasons)
             for step in record[last.first_step :]:
-                step.is_kept = False
+                step.is_kept, step.failure = False, step.failure or answer.failure
             return False
     return True

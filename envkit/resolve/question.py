@@ -1,7 +1,9 @@
 """What is put to the solvers. The manifest gives the first Question, and each rule revises it."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+
+from packaging.utils import canonicalize_name
 
 from envkit.backends.uv.problem import Metadata
 from envkit.lock.model import Options
@@ -19,18 +21,23 @@ class Cap:
     """A bound that no metadata states."""
 
     name: str
-    below: str
+    specifier: str
     cause: str
     """A note's code."""
     needed_by: str
+    """A name and a version."""
     conda_only: bool = False
 
     def __str__(self) -> str:
-        return f"{self.name}<{self.below}"
+        return self.name + self.specifier
 
     @property
     def note(self) -> Note:
-        return note(self.cause, self.name, below=self.below, needed_by=self.needed_by)
+        return note(self.cause, self.name, bound=self.specifier, needed_by=self.needed_by)
+
+    @property
+    def unmet(self) -> Note:
+        return note("cap-unmet", self, needed_by=self.needed_by)
 
 
 @dataclass(frozen=True)
@@ -81,6 +88,20 @@ class Question:
     torch_search: TorchSearch = TorchSearch()
     torch_caps: tuple[Cap, ...] | None = None
     """None until a torch has been chosen."""
+    caps: tuple[Cap, ...] = ()
+    """Those that other packages turned out to need."""
+    undeclared: tuple[str, ...] = ()
+    """Packages that are imported, though nothing requires them."""
+    examined: frozenset[tuple[str, str]] = frozenset()
+    """A rule's name and a package's, for what is to be tried only once."""
+    probe: tuple[PipRequirement, ...] = ()
+    """Lines that are added for one round, to learn which release the first of them gets."""
+    stand_ins: Mapping[str, str] = field(default_factory=dict)
+    """For each package that gave way to a rival, the rival."""
+    stand_in_edges: tuple[tuple[str, str], ...] = ()
+    """Each package that needed one of those, with the rival."""
+    routed: frozenset[str] = frozenset()
+    """Extensions to take from torch's own index."""
     python_choice: int = 0
     """How many of the preferred sets of Pythons conda has refused."""
     pythons: frozenset[int] | None = None
@@ -89,7 +110,7 @@ class Question:
     """Constraints that choose conda's BLAS; None until one has been chosen."""
     clashes: Mapping[str, str] = field(default_factory=dict)
     """The versions that wheels need of conda's packages, while conda has yet to be asked for them."""
-    conda_bounds: tuple[str, ...] = ()
+    conda_bounds: tuple[CondaSpec, ...] = ()
     settled: frozenset[str] = frozenset()
     """Conda's packages that wheels must now take as they are."""
     read_anyway: frozenset[str] = frozenset()
@@ -113,11 +134,34 @@ class Question:
         family = tuple(asked.get(name, PipRequirement(name)) for name in FAMILY if name in needed)
         return replace(self, family=family, torch_caps=None, torch_search=TorchSearch())
 
+    def capped(self, cap: Cap) -> "Question":
+        question = replace(self, caps=(*self.caps, cap))
+        if cap.name != "torch":
+            return question
+        wanted = replace(self.torch_filter, specifier=self.torch_filter.specifier & cap.specifier)
+        return replace(question.afresh(), torch_filter=wanted, torch_caps=None)
+
+    def having_examined(self, rule: str, name: str) -> "Question":
+        return replace(self, examined=self.examined | {(rule, name)})
+
+    def is_overridden(self, *names: str) -> bool:
+        return any(line.name in names for line in self.request.overrides)
+
+    def pypi_names(self, conda_name: str) -> Sequence[str]:
+        return self.request.pypi_names.get(canonicalize_name(conda_name)) or names.pypi_names(conda_name)
+
+    def as_pip(self, spec: CondaSpec) -> PipRequirement:
+        name = next(iter(self.pypi_names(spec.name)), spec.name)
+        return replace(names.as_pip(spec), name=name, groups=spec.groups)
+
+    def moved_notes(self, specs: Iterable[CondaSpec], code: str, **data: object) -> list[Note]:
+        return [note(code, spec, pip=str(self.as_pip(spec)), **data) for spec in specs]
+
     def without(self, specs: Iterable[CondaSpec]) -> "Question":
         return replace(self, conda=tuple(spec for spec in self.conda if spec not in specs))
 
     def moving_to_pip(self, specs: list[CondaSpec]) -> "Question":
-        return replace(self.without(specs), pip=(*self.pip, *map(names.as_pip, specs)))
+        return replace(self.without(specs), pip=(*self.pip, *map(self.as_pip, specs)))
 
     def afresh(self) -> "Question":
         """Without what was learnt by fitting one set of conda's packages to the wheels."""
@@ -131,7 +175,3 @@ class Question:
             settled=frozenset(),
             wheels_only=frozenset(),
         )
-
-
-def moved_notes(specs: Iterable[CondaSpec], code: str, **data: object) -> list[Note]:
-    return [note(code, spec, pip=str(names.as_pip(spec)), **data) for spec in specs]

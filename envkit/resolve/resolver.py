@@ -1,5 +1,6 @@
 """A Request, and perhaps the previous Lock, to a Lock."""
 
+import json
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
@@ -13,17 +14,20 @@ from envkit.manifest.request import Request
 from envkit.net.mirrors import host_of
 from envkit.net.session import Session
 from envkit.resolve.answer import Answer
-from envkit.resolve.assemble import assemble
-from envkit.resolve.blame import explained, with_its_line
+from envkit.resolve.failure.explain import explained, with_its_line
+from envkit.resolve.failure.overrides import overrides_that_lock
 from envkit.resolve.loop import Step, settle
 from envkit.resolve.pins import Pins
 from envkit.resolve.question import SourceFacts
 from envkit.resolve.reading.first_question import first_question
 from envkit.resolve.relax.search import relaxed
+from envkit.resolve.result.assemble import assemble
+from envkit.resolve.result.torch import FELL_BACK
 from envkit.resolve.rules import RULES
 from envkit.resolve.solvers import Solvers
-from envkit.resolve.torch.chosen import FELL_BACK
 from envkit.targets.target import TORCH_INDEX
+
+_IF_NEEDLESS = "If you know that a package's bound is needless, it locks with this under `envkit:`"
 
 
 class Resolver:
@@ -59,23 +63,29 @@ class Resolver:
             pins = replace(pins, update=pins.update | set(previous.family()))  # they follow the new date
         solvers, sources = Solvers(self.session, self.channels, pins), SourceFacts()
 
-        def ask(asked: Request) -> Answer:
+        def ask(asked: Request, record: list[Step] = steps) -> Answer:
             nonlocal sources
             first = first_question(asked, options, conda_torch)
             first = replace(first, sources=sources, may_fall_back=may_fall_back and not previous)
-            answer = settle(first, solvers, RULES, steps)
+            answer = settle(first, solvers, RULES, record)
             sources = answer.question.sources
             return answer
 
         try:
             answer = relaxed(request, ask, self.channels) if options.relax else ask(request)
             if answer.failure:
-                raise explained(answer, request, self.channels)
+                error = explained(answer, request, self.channels, steps)
+                if not options.relax and (
+                    lines := overrides_that_lock(request, answer, lambda other: ask(other, []))
+                ):
+                    offer = f"overrides: {json.dumps([str(line) for line in lines])}"
+                    error = error.reworded(hint=f"{error.hint}\n{_IF_NEEDLESS}\n  {offer}")
+                raise error
             if answer.question.conda_torch and not conda_torch:
                 host = host_of(self.session.mirrors.served(TORCH_INDEX))
                 progress.warn(
                     f"{host} cannot be reached, so {target.name} takes conda-forge's CPU build of torch"
                 )
-            return assemble(request, answer)
+            return assemble(request, options, answer)
         except NetworkError as error:
             raise with_its_line(error, request) from None

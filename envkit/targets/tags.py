@@ -83,7 +83,9 @@ def abi_tag(minor: int) -> str:
 def _ranks(target: Target, minor: int) -> dict[Tag, int]:
     platforms = platform_tags(target)
     best_first = [
-        *tags.cpython_tags((3, minor), [abi_tag(minor)], platforms),
+        *tags.cpython_tags(
+            (3, minor), [f"cp3{minor}t" if target.free_threaded else abi_tag(minor)], platforms
+        ),
         *tags.compatible_tags((3, minor), f"cp3{minor}", platforms),
     ]
     return {tag: -position for position, tag in reversed(list(enumerate(best_first)))}
@@ -125,10 +127,10 @@ def os_floor(platform_tags: Iterable[str]) -> str | None:
     return min(floors, key=numbers, default=None)
 
 
-def python_minors(tag: Tag, known: frozenset[int]) -> frozenset[int]:
+def python_minors(tag: Tag, known: frozenset[int], free_threaded: bool = False) -> frozenset[int]:
     if tag.interpreter == "py3":
         return known
-    if not (match := re.fullmatch(r"cp3(\d+)", tag.interpreter)) or tag.abi.endswith("t"):
+    if not (match := re.fullmatch(r"cp3(\d+)", tag.interpreter)) or tag.abi.endswith("t") != free_threaded:
         return frozenset()
     first = int(match[1])
     return frozenset(minor for minor in known if minor == first or (tag.abi == "abi3" and minor > first))

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from envkit.errors import InputError, did_you_mean
@@ -57,6 +57,8 @@ class Target:
     gpu: tuple[str, ...] = ()
     nightly: str | None = None
     """The date of torch's nightly, as 2026-12-20."""
+    free_threaded: bool = False
+    """Whether conda chose such a Python. Set only while solving."""
 
     @property
     def device(self) -> str:
@@ -72,6 +74,10 @@ class Target:
         """What every environment for this target sets, unless the manifest says otherwise."""
         fallback = {"PYTORCH_ENABLE_MPS_FALLBACK": "1"} if self.accelerator == "mps" else {}
         return {"PYTHONNOUSERSITE": "1", **fallback}
+
+    def with_system(self, version: str) -> "Target":
+        """With another macOS or glibc, whichever it has."""
+        return replace(self, macos=self.macos and version, glibc=self.glibc and version)
 
     def to_json(self) -> dict[str, Any]:
         values = {field.name: getattr(self, field.name) for field in fields(self)}

@@ -1,15 +1,17 @@
 """Solve conda packages, and list what the channels have."""
 
 import base64
+import itertools
 import re
-from collections.abc import Collection, Coroutine, Iterable, Sequence
+from collections.abc import Callable, Collection, Coroutine, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any, TypeVar
 
 import rattler
 from rattler import exceptions
-from rattler.networking.middleware import AddHeadersMiddleware, RetryMiddleware
+from rattler.networking.middleware import AddHeadersMiddleware
 from rattler.package.build_string import BuildString
 
 from envkit import parallel
@@ -26,6 +28,7 @@ from envkit.targets.target import Target
 
 T = TypeVar("T")
 
+_ATTEMPTS = 4
 _LONGEST_FETCH = 3600
 """rattler times a whole transfer, so this is generous, and `watched` notices silence."""
 
@@ -68,7 +71,7 @@ class Channels:
     def __init__(self, session: Session) -> None:
         self._session, self._once = session, parallel.Once()
         self._cache = session.cache / "repodata"
-        middleware: list[Any] = [RetryMiddleware(3), AddHeadersMiddleware(self._authorisation)]
+        middleware: list[Any] = [AddHeadersMiddleware(self._authorisation)]
         config = rattler.SourceConfig(
             cache_action="force-cache-only" if session.offline else "cache-or-fetch"
         )
@@ -89,14 +92,20 @@ class Channels:
         keep: Collection[Package] = (),
         exclude_newer: str | None = None,
     ) -> list[Record]:
-        """`keep` are favoured wherever they still fit."""
+        """`keep` are favoured wherever they still fit; one without a hash stands for its release."""
         hashes = {package.sha256 for package in keep}
         listed = self._published(target, channels, [package.name for package in keep]) if keep else []
-        favoured = {r.name.normalized: r for r in listed if (r.sha256 or b"").hex() in hashes}
+        releases = {(package.name, package.version) for package in keep if not package.sha256}
+        favoured = {
+            r.name.normalized: r
+            for r in sorted(listed, key=lambda r: (not r.track_features, r.build_number))
+            if (r.sha256 or b"").hex() in hashes or (r.name.normalized, str(r.version)) in releases
+        }
         limit = (
             datetime.fromisoformat(f"{exclude_newer}T23:59:59").replace(tzinfo=UTC) if exclude_newer else None
         )
-        work = rattler.solve(
+        work = partial(
+            rattler.solve,
             self._sources(channels),
             [self._match_spec(spec) for spec in specs],
             gateway=self._gateway,
@@ -131,20 +140,35 @@ class Channels:
         return {_split(dependency)[0] for dependency in newest.depends} if newest else None
 
     def names(self, target: Target, channels: Sequence[str]) -> list[str]:
-        listed = self._wait(self._gateway.names(self._sources(channels), _subdirs(target)), channels)
+        listed = self._wait(partial(self._gateway.names, self._sources(channels), _subdirs(target)), channels)
         return [name.normalized for name in listed]
 
     def _published(
         self, target: Target, channels: Sequence[str], names: Iterable[str]
     ) -> list[rattler.RepoDataRecord]:
-        work = self._gateway.query(self._sources(channels), _subdirs(target), list(names), False)
+        work = partial(self._gateway.query, self._sources(channels), _subdirs(target), list(names), False)
         return [record for found in self._wait(work, channels) for record in found]
 
-    def _wait(self, work: Coroutine[Any, Any, T], channels: Sequence[str]) -> T:
+    def _wait(self, start: Callable[[], Coroutine[Any, Any, T]], channels: Sequence[str]) -> T:
+        for attempt in itertools.count(1):
+            try:
+                return watched(start(), self._cache)
+            except (exceptions.GatewayError, StalledError) as error:
+                failure = self._unavailable(str(error), channels)
+                may_pass = re.search(r"\b(408|429|5\d\d) [A-Z<]|error sending request|connection", str(error))
+            if attempt == _ATTEMPTS or not (
+                may_pass and isinstance(failure, NetworkError) and self._answers(failure.url)
+            ):
+                break
+        raise failure
+
+    def _answers(self, url: str) -> bool:
+        """rattler's own retries ignore Retry-After, so envkit's client does the waiting."""
         try:
-            return watched(work, self._cache)
-        except (exceptions.GatewayError, StalledError) as error:
-            raise self._unavailable(str(error), channels) from None
+            self._session.http.exists(strip_credentials(url))
+        except NetworkError:
+            return False
+        return True
 
     def _sources(self, channels: Sequence[str]) -> list[rattler.Channel]:
         return [rattler.Channel(self._url(channel)) for channel in channels]
@@ -233,9 +257,11 @@ def _virtual_packages(target: Target) -> list[rattler.GenericVirtualPackage]:
             if not target.driver or facts.numbers(floors[target.system])[0] <= facts.numbers(target.driver)[0]
         ]
         versions["__cuda"] = f"{max(driven, default=9)}.9"
+    # The oldest processor of the platform, as conda and pixi take it for another machine.
+    builds = {"__archspec": {"linux-aarch64": "aarch64", "osx-arm64": "m1"}.get(target.platform, "x86_64")}
     return [
         rattler.GenericVirtualPackage(
-            rattler.PackageName(name), rattler.Version(str(version)), BuildString("0")
+            rattler.PackageName(name), rattler.Version(str(version)), BuildString(builds.get(name, "0"))
         )
-        for name, version in versions.items()
+        for name, version in {**versions, "__archspec": "1"}.items()
     ]

@@ -18,9 +18,20 @@ _BUILD = re.compile(
 
 
 class WheelConflictError(NoSolutionError):
-    def __init__(self, target: str, words: str, why: str) -> None:
-        what = f"pip's packages have no solution for {target}"
-        super().__init__(what, why, packages=packages_in(strip_credentials(why)))
+    def __init__(self, problem: Problem, words: str, why: str) -> None:
+        packages = packages_in(strip_credentials(why))
+        asked = {str(line) for line in problem.lines}
+        for name, version in problem.from_conda.items():
+            if (pin := f"{name}=={version}") not in asked:  # uv takes conda's choice for the user's pin
+                why = re.sub(
+                    rf"(?<=and ){re.escape(pin)}(?=[, ])", f"conda's packages have {name} {version}", why
+                )
+        super().__init__(f"pip's packages have no solution for {problem.target.name}", why, packages=packages)
+        self.lacks_wheels = bool(
+            re.search("no usable wheels|no wheels with a matching|depends? on Python", words)
+        )
+        self.required = tuple(dict.fromkeys(re.findall(r"depends? on ([\w.-]+)(?:\[.*?\])?[<>=~!]", words)))
+        """The packages on which others put a bound that is part of the conflict."""
         tags = " ".join(re.findall(r"with the following Python \w+ tags?: (.*)", words))
         self.pythons = frozenset(int(minor) for minor in re.findall(r"`cp3(\d+)m?`", tags))
         """The minor versions of Python for which the wheels that it lacks do exist."""
@@ -86,7 +97,7 @@ def typed(error: UvError, problem: Problem, line: PipRequirement | None = None) 
     if is_of_build and not re.search("error sending request|Hash mismatch", words):
         return BuildError(target, error, why, line)
     if "No solution found" in words:
-        return WheelConflictError(target, words, why)
+        return WheelConflictError(problem, words, why)
     if (url := re.search(r"https?://[^\s`)']+", words)) and not line and "Hash mismatch" not in words:
         return _not_delivered(url[0], why, problem)
     what = f"uv could not solve the wheels of {target}"

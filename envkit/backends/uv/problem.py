@@ -5,6 +5,8 @@ import html
 import os
 import re
 import sys
+import sysconfig
+import venv
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -12,7 +14,7 @@ from pathlib import Path
 import tomli_w
 
 from envkit.backends.indexes import Indexes
-from envkit.files import write_atomically
+from envkit.files import exclusively, write_atomically
 from envkit.manifest.model import LOCAL, PipRequirement
 from envkit.net.mirrors import TORCH
 from envkit.net.pages import Link
@@ -52,6 +54,8 @@ class Problem:
     wheels_only: Sequence[str] = ()
     metadata: Sequence[Metadata] = ()
     build_constraints: Sequence[str] = ()
+    overrides: Sequence[str] = ()
+    excluded: Sequence[str] = ()
 
 
 def input_files(problem: Problem) -> dict[str, str]:
@@ -72,7 +76,7 @@ def input_files(problem: Problem) -> dict[str, str]:
 def arguments(problem: Problem) -> list[str]:
     words = [
         *("pip", "compile", "requirements.in", "-c", "constraints.txt", "-b", "build.txt"),
-        *("-o", "pylock.toml", "--no-header", "--no-sources", "--python", sys.executable),
+        *("-o", "pylock.toml", "--no-header", "--no-sources", "--python", _interpreter(problem)),
         *("--python-version", re.findall(r"\d+\.\d+(?:\.\d+)?", problem.python)[0]),
         *("--python-platform", tags.uv_platform(problem.target)),
     ]
@@ -112,9 +116,26 @@ def configuration(problem: Problem) -> dict[str, object]:
             {"name": m.name, "version": m.version, "requires-dist": m.requires, "provides-extra": m.extras}
             for m in stated
         ],
+        "override-dependencies": problem.overrides,
+        "exclude-dependencies": problem.excluded,
         "allow-insecure-host": indexes.names("trusted-host"),
         "pip": {"only-binary": [*indexes.names("only-binary"), *never_built], "no-binary": from_source},
     }
+
+
+def _interpreter(problem: Problem) -> str:
+    """uv takes free-threading from its interpreter alone, so for that it gets one that claims to be."""
+    if not problem.target.free_threaded:
+        return sys.executable
+    cache = problem.indexes.session.cache
+    folder = cache / "free-threaded" / hashlib.sha256(os.fsencode(sys.executable)).hexdigest()[:16]
+    paths = sysconfig.get_paths("venv", {"base": folder, "platbase": folder})
+    claim = Path(paths["purelib"], "claim.pth")
+    with exclusively(folder.with_suffix(".lock")):
+        if not claim.exists():
+            venv.create(folder, symlinks=sys.platform != "win32")
+            claim.write_text("import sysconfig; sysconfig.get_config_vars()['Py_GIL_DISABLED'] = 1\n")
+    return str(Path(paths["scripts"], "python.exe" if sys.platform == "win32" else "python"))
 
 
 def _line(requirement: PipRequirement, indexes: Indexes) -> str:

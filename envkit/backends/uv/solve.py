@@ -4,7 +4,7 @@ import os
 import tempfile
 import tomllib
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import date
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -36,6 +36,8 @@ class Wheels:
     graph: trace.Graph
     uploaded: Mapping[str, date]
     """When each was published, where the index says."""
+    sizes: Mapping[str, int] = field(default_factory=dict)
+    """Of the files, by their sha256, where the index says."""
 
     @property
     def versions(self) -> dict[str, str]:
@@ -61,7 +63,8 @@ def solve(problem: Problem) -> Wheels:
         packages.append(replace(_package(entry, problem, folder), depends=depends))
         if times := [f.upload_time for f in (entry.sdist, *(entry.wheels or ())) if f and f.upload_time]:
             uploaded[str(entry.name)] = min(times).date()
-    return Wheels(tuple(packages), of_conda, graph, uploaded)
+    sizes = {w.hashes.get("sha256", ""): w.size for e in entries for w in e.wheels or () if w.size}
+    return Wheels(tuple(packages), of_conda, graph, uploaded, sizes)
 
 
 def wheels_for(session: Session, requirements: Iterable[str], target: Target, minor: int) -> list[Package]:

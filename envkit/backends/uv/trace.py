@@ -1,10 +1,11 @@
 """The dependency graph, from the log of uv's resolver: its output names only the versions that it chose."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 from envkit.errors import EnvkitError
+from envkit.graph import reached
 
 VARIABLES = {"RUST_LOG": "uv_resolver::resolver=debug"}
 
@@ -23,12 +24,6 @@ class Graph:
     """For each package, the range that it requires of each other."""
     with_extras: frozenset[str]
     """The packages of which an extra is required."""
-
-    def reached_from(self, roots: Iterable[str]) -> set[str]:
-        found = set(roots)
-        while more := {child for name in found for child in self.edges.get(name, ())} - found:
-            found |= more
-        return found
 
 
 def read_graph(log: str, versions: Mapping[str, str | None]) -> Graph:
@@ -71,7 +66,7 @@ def specifier_of(uv_range: str) -> str:
 
 def _check_whole(graph: Graph, names: Collection[str]) -> None:
     """Should uv's log ever change, this fails aloud where packages could go missing."""
-    if stray := sorted(set(names) - graph.reached_from(graph.roots)):
+    if stray := sorted(set(names) - reached(graph.roots, graph.edges)):
         raise EnvkitError(
             f"uv did not say why it chose {', '.join(stray)}",
             "Its log is not as the uv that envkit requires writes it.",

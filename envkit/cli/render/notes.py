@@ -9,7 +9,7 @@ from envkit.targets.fit import Shortfall
 
 _OPENMP = "conda's usual BLAS loads a second OpenMP runtime beside the torch wheel's, which aborts Python"
 _MOVED = "conda's {0} is taken from pip as {pip}"
-_CAPPED = "{0} is held below {below}: "
+_CAPPED = "{0} is held {bound}: "
 _ENDED = "channel {0} is not used: it ended at torch 2.5"
 _HELD = "{0} is out, but "
 
@@ -74,6 +74,22 @@ _DEPARTURES = {
     "needs-old-mkl": _CAPPED + "later MKL lacks a symbol that {needed_by} imports",
     "builds-with-old-setuptools": _CAPPED
     + "{needed_by}'s cpp_extension imports what later ones took out of pkg_resources",
+    "imports-pkg-resources": _CAPPED + "{needed_by} imports pkg_resources, which later ones lack",
+    "extension-needs-torch": _CAPPED + "{needed_by} was built for that",
+    "extension-predates-torch": _CAPPED
+    + "{needed_by} is compiled against torch, and came before any later one",
+    "extension-for-torch": _CAPPED + "the others were not built for {needed_by} on this device",
+    "extension-from-conda": "{0} is taken from conda-forge: its wheel was not built for conda's torch",
+    "extension-from-index": "{0} is taken from torch's index: PyPI's wheel was not built for this torch",
+    "bound-under-extra": _CAPPED + "{needed_by} states that under an extra",
+    "later-need-other-torch": _CAPPED + "later releases rule out {needed_by} under an extra",
+    "cap-unmet": "{needed_by} needs {0}, which other lines rule out, so it may not load",
+    "stand-in": "{winner} stands in for {0}: they install the same files",
+    "excluded-line": "{0} is left out: it is under exclude",
+    "fit-unknown": "envkit does not know which GPUs and driver torch {0} needs, so the fit is unchecked",
+    "needs-nvcc": "building {0} takes a C++ compiler and the nvcc of CUDA {cuda}; {gpus}",
+    "needs-compiler": "building {0} takes a C++ compiler",
+    "wheel-for-newer-system": '{0} {version} has a wheel for a target with {setting}: "{value}"',
     "other-blas": "conda's BLAS is {0}: " + _OPENMP,
     "blas-left-out": "{0} is left out: " + _OPENMP,
     "two-openmps": "{0} cannot do without it, but " + _OPENMP,
@@ -107,8 +123,11 @@ _ROUNDS = {
     "cap-lifted": "the chosen torch does not need {0}",
     "extra-of-conda": "an extra of conda's {0} is asked for, so its requirements are read",
     "wheels-need": "pip's packages need {0} {version}, which is not conda's choice",
-    "conda-bound": "conda is asked for {0}",
+    "conda-bound": "conda is asked for {0} {range}",
     "no-longer-condas": "conda no longer installs {0}",
+    "free-threaded": "Python {0} is free-threaded, so it takes wheels of its own",
+    "probing": "its extra rules out this torch, so {0} is asked for to find a release that does not",
+    "named-comes-first": "a later release was passed over, so {0} is tried",
     "more-pythons": "conda has no solution, so Python may be {0}",
     "build-with-old-setuptools": "a build needs pkg_resources, so it gets an older setuptools",
     "build-with-torch": "a build asks for torch, so it may download one",
@@ -121,6 +140,12 @@ def _objection(values: dict[str, Any]) -> str:
     return str(Objection(**{**values, "shortfalls": [Shortfall(**each) for each in values["shortfalls"]]}))
 
 
+def _bound(specifier: str) -> str:
+    if specifier.startswith("<") and specifier[1:2].isdigit() and "," not in specifier:
+        return f"below {specifier[1:]}"
+    return f"at {specifier[2:].removesuffix('.*')}" if specifier.startswith("==") else f"to {specifier}"
+
+
 # For data that is not plain text.
 _PARTS: dict[str, Callable[[Any], str]] = {
     "shortfalls": lambda found: (
@@ -128,6 +153,10 @@ _PARTS: dict[str, Callable[[Any], str]] = {
     ),
     "objections": lambda found: "; ".join(map(_objection, found)),
     "holders": lambda found: "; ".join(f"{name} needs {requirement}" for name, requirement in found),
+    "bound": _bound,
+    "gpus": lambda gpus: (
+        f"it gets kernels for {', '.join(gpus)}" if gpus else "name the target's `gpu` to build for it"
+    ),
     "limit": lambda day: f" up to {day}" if day else "",
     "kind": lambda kind: {"mps": "Mac", "cpu": "CPU"}.get(kind, kind),
 }

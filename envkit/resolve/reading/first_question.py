@@ -7,7 +7,7 @@ from urllib.parse import unquote
 
 from packaging.markers import Marker, UndefinedComparison, UndefinedEnvironmentName
 from packaging.specifiers import SpecifierSet
-from packaging.utils import InvalidWheelFilename, parse_wheel_filename
+from packaging.utils import InvalidWheelFilename, canonicalize_name, parse_wheel_filename
 from packaging.version import InvalidVersion
 
 from envkit.errors import InputError
@@ -16,7 +16,7 @@ from envkit.manifest import names
 from envkit.manifest.model import CondaSpec, PipRequirement
 from envkit.manifest.request import Request
 from envkit.notes import Note, note
-from envkit.resolve.question import Question, moved_notes
+from envkit.resolve.question import Question
 from envkit.resolve.reading import family, pyg
 from envkit.resolve.reading.channels import channels_for, stand_in
 from envkit.targets import facts
@@ -29,8 +29,18 @@ from envkit.targets.target import Target
 def first_question(request: Request, options: Options, conda_torch: bool) -> Question:
     target, notes = request.target, list[Note]()
     pythons = _pythons(request.conda)
-    pip = [_meant(_from_torch_url(line), notes) for line in request.pip if _applies(line, target, pythons)]
+    if request.exclude_newer:
+        options = replace(options, exclude_newer=min(request.exclude_newer, options.exclude_newer or "9"))
+    lines = [*request.pip, *(replace(line, is_constraint=True) for line in request.constraints)]
+    lines += [replace(line, is_constraint=True) for line in request.overrides if line.name in FAMILY]
+    pip = [_meant(_from_torch_url(line), notes) for line in lines if _applies(line, target, pythons)]
     conda = [spec for spec in request.conda if not _overridden(spec, pip, notes)]
+    _check_not_excluded(request)
+    excluded = {package.name for package in request.exclude}
+    unwanted = [line for line in pip if line.name in excluded and not line.is_constraint]
+    unwanted_conda = [s for s in conda if {canonicalize_name(s.name), names.pypi_name(s.name)} & excluded]
+    notes += [note("excluded-line", line) for line in (*unwanted, *unwanted_conda)]
+    pip, conda = [p for p in pip if p not in unwanted], [s for s in conda if s not in unwanted_conda]
 
     # The lines about torch leave both lists: the target decides where it comes from.
     of_conda = [spec for spec in conda if names.pypi_name(spec.name) in FAMILY]
@@ -69,8 +79,9 @@ def first_question(request: Request, options: Options, conda_torch: bool) -> Que
         )
         pip += [replace(line, is_constraint=True) for name, line in merged.items() if name not in asked]
     if not conda_torch:
-        notes += moved_notes(of_conda, "moved") + moved_notes(dependents, "moved-for-torch")
-        pip += map(names.as_pip, dependents)
+        for code, specs in (("moved", of_conda), ("moved-for-torch", dependents)):
+            notes += [note(code, spec, pip=str(names.as_pip(spec))) for spec in specs]
+        pip += [replace(names.as_pip(spec), groups=spec.groups) for spec in dependents]
         conda = [spec for spec in conda if spec not in dependents]
     conda = [replace(s, channel=stand_in(s.channel, request)) for s in conda if s not in of_conda + selectors]
     conda += map(CondaSpec, sorted({"python", "pip"} - {spec.name for spec in conda}))
@@ -89,6 +100,15 @@ def first_question(request: Request, options: Options, conda_torch: bool) -> Que
         wants_cpu="cpu" in hints and not any("+cu" in line.specifier for line in members),
         notes=tuple(notes),
     )
+
+
+def _check_not_excluded(request: Request) -> None:
+    for excluded in request.exclude:
+        if excluded.name in ("python", "pip", "torch", "pytorch"):
+            why = "envkit's environments cannot do without it."
+            raise InputError(
+                f"{excluded.origin}: {excluded.name} cannot be excluded", why, "Remove the line."
+            )
 
 
 def _build_selectors(

@@ -16,7 +16,7 @@ from envkit.manifest.model import CondaSpec, PipRequirement
 from envkit.manifest.request import Request
 from envkit.notes import Note, note
 from envkit.resolve.answer import Answer
-from envkit.resolve.blame import Line, blamed, lines_of
+from envkit.resolve.failure.blame import Line, blamed, lines_of
 from envkit.resolve.relax import nearest
 from envkit.resolve.relax.exports import is_export, without_machine
 from envkit.resolve.relax.published import Published

@@ -6,7 +6,6 @@ from dataclasses import replace
 from envkit.notes import note
 from envkit.resolve.answer import Answer
 from envkit.resolve.loop import Revision
-from envkit.resolve.question import moved_notes
 
 _WITHOUT_OPENMP: dict[str, dict[str, tuple[str, ...]]] = {
     "osx": {"Accelerate": ("libblas * *accelerate",), "BLIS": ("libblas * *blis",)},
@@ -25,7 +24,9 @@ def one_openmp_runtime(answer: Answer) -> Iterator[Revision]:
             replace(question, blas=constraints), [note("other-blas", name)], _has_none, departs=True
         )
     if lines := answer.movable_lines(unwanted):
-        yield Revision(question.moving_to_pip(lines), moved_notes(lines, "moved-for-openmp"), departs=True)
+        yield Revision(
+            question.moving_to_pip(lines), question.moved_notes(lines, "moved-for-openmp"), departs=True
+        )
     elif lines := [spec for spec in question.conda if spec.name in _SELECTORS]:
         yield Revision(question.without(lines), [note("blas-left-out", spec) for spec in lines], departs=True)
     else:

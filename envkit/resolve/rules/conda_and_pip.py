@@ -6,10 +6,10 @@ from dataclasses import replace
 from packaging.version import Version
 
 from envkit.errors import NoSolutionError
+from envkit.manifest.model import CondaSpec
 from envkit.notes import note
 from envkit.resolve.answer import Answer
 from envkit.resolve.loop import Revision, if_it_solves
-from envkit.resolve.question import moved_notes
 from envkit.targets.facts import FAMILY
 
 
@@ -32,8 +32,10 @@ def own_copy_replaces_condas(answer: Answer) -> Iterator[Revision]:
             reasons = [note("gives-way-to-url", spec, url=package.url) for spec in lines]
             yield Revision(question.without(lines), reasons, departs=True)
         elif lines := answer.movable_lines([name]):
-            reasons = moved_notes(lines, "moved-for-url", needs=package.name, url=package.url)
+            reasons = question.moved_notes(lines, "moved-for-url", needs=package.name, url=package.url)
             yield Revision(question.moving_to_pip(lines), reasons, departs=True)
+        why = f"Conda's packages cannot do without their own {package.name}, and pip's is {package.url}."
+        raise NoSolutionError(f"{package.name} would be installed twice", why, packages=[package.name])
 
 
 def wheels_need_other_versions(answer: Answer) -> Iterator[Revision]:
@@ -54,9 +56,11 @@ def move_conda_to_the_wheels(answer: Answer) -> Iterator[Revision]:
         yield Revision(question, [note("no-longer-condas", name)])
         return
     direction = "<=" if Version(needed) < Version(answer.conda_versions[name]) else ">="
-    for bound in (f"{package.name} {operator}{needed}" for operator in ("==", direction)):
-        bounded = replace(question, conda_bounds=(*question.conda_bounds, bound))
-        yield Revision(bounded, [note("conda-bound", bound)], lambda outcome: bool(outcome.records))
+    for bound in (f"=={needed}", f"{direction}{needed}"):
+        bounded = replace(question, conda_bounds=(*question.conda_bounds, CondaSpec(package.name, bound)))
+        yield Revision(
+            bounded, [note("conda-bound", package.name, range=bound)], lambda end: bool(end.records)
+        )
     reason = note("fitted-to-conda", package.name, version=package.version, needed=needed)
     yield Revision(question, [reason], departs=True)
 
@@ -69,5 +73,5 @@ def pip_replaces_what_conda_cannot_move(answer: Answer) -> Iterator[Revision]:
     stuck = question.settled & set(failure.packages) & answer.of_conda.keys()
     unmet = sorted({answer.of_conda[name].name for name in stuck})
     if lines := answer.movable_lines(unmet):
-        reasons = moved_notes(lines, "moved-for-version", unmet=" or ".join(unmet))
+        reasons = question.moved_notes(lines, "moved-for-version", unmet=" or ".join(unmet))
         yield Revision(question.afresh().moving_to_pip(lines), reasons, if_it_solves, departs=True)

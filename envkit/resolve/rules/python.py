@@ -12,6 +12,9 @@ from envkit.resolve.reading.first_question import settled_pythons
 from envkit.resolve.rules.sources import compiled_wheels
 from envkit.targets import tags
 
+_OLDEST = 7
+"""The proof runs from Python 3.7 up."""
+
 
 def python_choices(answer: Answer) -> list[frozenset[int]]:
     """Sets of minor versions to offer conda in turn: the one that gets the best torch first."""
@@ -37,8 +40,20 @@ def next_python(answer: Answer) -> Iterator[Revision]:
 
 
 def python_with_the_missing_wheels(answer: Answer) -> Iterator[Revision]:
-    if isinstance(answer.failure, WheelConflictError):
-        yield from _narrowed(answer, answer.failure.pythons)
+    """Those that uv names. Where it names none, older ones are tried in turn."""
+    failure = answer.failure
+    if isinstance(failure, WheelConflictError) and (failure.pythons or failure.lacks_wheels):
+        yield from _narrowed(
+            answer, failure.pythons or frozenset(range(_OLDEST, tags.minor_of(answer.python)))
+        )
+
+
+def free_threaded_python(answer: Answer) -> Iterator[Revision]:
+    question = answer.question
+    python = next(record.package for record in answer.records if record.package.name == "python")
+    if python.build.endswith("t") and not question.target.free_threaded:
+        request = replace(question.request, target=replace(question.target, free_threaded=True))
+        yield Revision(replace(question, request=request), [note("free-threaded", python.version)])
 
 
 def python_that_spares_a_compiler(answer: Answer) -> Iterator[Revision]:

@@ -8,7 +8,7 @@ from envkit.net.mirrors import host_of
 from envkit.notes import note
 from envkit.resolve.answer import Answer
 from envkit.resolve.loop import Revision, if_it_solves
-from envkit.resolve.question import TorchSearch, moved_notes
+from envkit.resolve.question import TorchSearch
 from envkit.resolve.reading.first_question import first_question
 from envkit.targets import tags
 from envkit.targets.facts import FAMILY
@@ -20,14 +20,17 @@ def conda_packages_that_need_a_wheel_of_torch(answer: Answer) -> Iterator[Revisi
     question = answer.question
     if not question.conda_torch and (lines := answer.lines_bringing(["pytorch"])):
         yield Revision(
-            question.moving_to_pip(lines).needing(), moved_notes(lines, "moved-for-torch"), departs=True
+            question.moving_to_pip(lines).needing(),
+            question.moved_notes(lines, "moved-for-torch"),
+            departs=True,
         )
 
 
 def family_needed_by_others(answer: Answer) -> Iterator[Revision]:
     """A member that came from PyPI as some package's dependency must come from torch's source instead."""
     question = answer.question
-    routed = FAMILY if answer.torches else [line.name for line in question.family]
+    is_routed = answer.torches and not question.is_overridden(*FAMILY)
+    routed = FAMILY if is_routed else [line.name for line in question.family]
     strays = [
         p.name for p in answer.pip_packages if p.name in FAMILY and p.name not in (*routed, *answer.of_conda)
     ]

@@ -1,1 +1,1 @@
-"""The requirements of source packages that cannot be built while locking."""
+"""What packages say of themselves inside their files, read without running them."""

@@ -1,4 +1,4 @@
-"""The requirements that an sdist recorded when it was made."""
+"""What an sdist recorded when it was made, and its build script."""
 
 import importlib.metadata
 import re
@@ -12,7 +12,10 @@ from packaging.version import Version
 from envkit import progress
 from envkit.backends.indexes import Indexes
 from envkit.backends.uv.problem import Metadata
+from envkit.lock.model import Package
+from envkit.net.session import Session
 
+_SETUP = re.compile(r"[^/]+/setup\.py")
 _METADATA = re.compile(r"[^/]+/(?:(?:[^/]+/)?[^/]+\.egg-info/(requires\.txt)|(PKG-INFO))")
 
 
@@ -21,7 +24,8 @@ def recorded_metadata(name: str, version: str, indexes: Indexes) -> Metadata | N
     if not (link := next(links, None)):
         return None
     with progress.task(f"Reading {link.filename}", unit="bytes") as advance:
-        files = _metadata_files(indexes.session.store.fetch([link.url], link.sha256, link.filename, advance))
+        archive = indexes.session.store.fetch([link.url], link.sha256, link.filename, advance)
+    files = _members(archive, _METADATA)
     if "PKG-INFO" not in files:
         return None
     with tempfile.TemporaryDirectory(prefix="envkit-") as folder:
@@ -32,14 +36,22 @@ def recorded_metadata(name: str, version: str, indexes: Indexes) -> Metadata | N
         return Metadata(name, version, tuple(distribution.requires or ()), tuple(extras))
 
 
-def _metadata_files(archive: Path) -> dict[str, bytes]:
+def setup_script(session: Session, package: Package) -> str:
+    url = package.url.partition("#")[0]
+    archive = session.store.fetch(
+        session.mirrors.sources_of(url), package.sha256, package.filename, progress.ignore
+    )
+    return _members(archive, _SETUP).get("setup.py", b"").decode(errors="replace")
+
+
+def _members(archive: Path, pattern: re.Pattern[str]) -> dict[str, bytes]:
     if archive.suffix == ".zip":
         with zipfile.ZipFile(archive) as zipped:
-            matches = filter(None, map(_METADATA.fullmatch, zipped.namelist()))
-            return {match[1] or match[2]: zipped.read(match[0]) for match in matches}
+            matches = filter(None, map(pattern.fullmatch, zipped.namelist()))
+            return {match[0].rpartition("/")[2]: zipped.read(match[0]) for match in matches}
     with tarfile.open(archive) as tarred:
         return {
-            match[1] or match[2]: file.read()
+            match[0].rpartition("/")[2]: file.read()
             for member in tarred
-            if (match := _METADATA.fullmatch(member.name)) and (file := tarred.extractfile(member))
+            if (match := pattern.fullmatch(member.name)) and (file := tarred.extractfile(member))
         }

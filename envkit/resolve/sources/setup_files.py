@@ -34,7 +34,9 @@ class Stated:
 
 
 def stated_by(line: PipRequirement, indexes: Indexes) -> Stated | None:
-    texts = {name: content.decode("utf-8-sig", "replace") for name, content in _files(line, indexes).items()}
+    texts = {
+        name: content.decode("utf-8-sig", "replace") for name, content in files_of(line, indexes).items()
+    }
     fields = _of_setup_cfg(texts) | _of_setup_py(texts) | _of_pyproject(texts)
     guess = re.sub(r"[^a-z0-9]+", "-", names.repository(line.url)[0].rpartition("/")[2].lower()).strip("-")
     name = line.name or fields.get("name") or guess
@@ -49,7 +51,7 @@ def stated_by(line: PipRequirement, indexes: Indexes) -> Stated | None:
     return Stated(Metadata(canonicalize_name(name), version, tuple(requires)), is_complete)
 
 
-def _files(line: PipRequirement, indexes: Indexes) -> dict[str, bytes]:
+def files_of(line: PipRequirement, indexes: Indexes) -> dict[str, bytes]:
     if line.url.startswith(LOCAL):
         folder = indexes.path(line.url)
         return {name: (folder / name).read_bytes() for name in _FILES if (folder / name).is_file()}

@@ -16,6 +16,7 @@ from envkit.manifest import names
 from envkit.net.mirrors import is_torch_url
 from envkit.net.pages import Link
 from envkit.resolve.question import Question
+from envkit.resolve.sources.built_for import extension_table
 from envkit.targets import facts, tags
 from envkit.targets.choice import PYTHON_MINORS, Build
 from envkit.targets.facts import FAMILY
@@ -61,7 +62,9 @@ class Catalogue:
                 build = Build(
                     file.public, variant, source, frozenset(), tags.os_floor(t.platform for t in fitting)
                 )
-                pythons[build] = pythons.get(build, frozenset()) | tags.python_minors(tag, PYTHON_MINORS)
+                pythons[build] = pythons.get(build, frozenset()) | tags.python_minors(
+                    tag, PYTHON_MINORS, self._target.free_threaded
+                )
         return [replace(build, pythons=minors) for build, minors in pythons.items() if minors]
 
     def _variants(self) -> list[str]:
@@ -82,7 +85,7 @@ class Catalogue:
         listed = self._indexes.on_page(self.page(variant, name))
         filenames = {file.link.filename for file in listed}
         unlisted = [f for f in self._unlisted if f.name == name and f.link.filename not in filenames]
-        if name not in FAMILY:
+        if name not in FAMILY and name not in extension_table():
             return listed + unlisted
         is_nightly = self._question.channel == "nightly"
         return [

@@ -80,9 +80,10 @@ def _expected(question: Question) -> tuple[Torch, Needs]:
 
 
 def _is_beyond_data(question: Question, newest: Version) -> bool:
-    """Whether the request may be for a release or variant that came out after the data was written."""
+    """Whether the request may be for a release or variant that the data does not know."""
     variant, target = question.torch_filter.variant, question.target
     is_new = variant and all(variant not in r["variants"] for r in facts.data("torch")["releases"].values())
     floors = (c.version for c in question.torch_filter.specifier if c.operator in ("==", ">=", ">", "~="))
-    is_later = any(Version(floor.removesuffix(".*")) > newest for floor in floors)
-    return is_later or bool(is_new and not (target.gpu or target.driver))
+    oldest = Version(min(facts.data("torch")["releases"], key=facts.numbers))
+    is_outside = any(not oldest <= Version(floor.removesuffix(".*")) <= newest for floor in floors)
+    return is_outside or bool(is_new and not (target.gpu or target.driver))

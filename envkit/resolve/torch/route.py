@@ -1,6 +1,6 @@
 """Send the torch family, and nothing else, to one source, cut down to the files that suit the target."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from envkit import parallel
@@ -24,7 +24,7 @@ class Route:
     """The same files as the index lists them, by file name."""
 
 
-def route_to(builds: list[Build], catalogue: Catalogue) -> Route:
+def route_to(builds: list[Build], catalogue: Catalogue, extensions: Iterable[str] = ()) -> Route:
     if not builds:
         what = "no build of torch that will do is for the Python that conda's packages need"
         raise NoSolutionError(what, packages=["torch", "python"])
@@ -40,7 +40,7 @@ def route_to(builds: list[Build], catalogue: Catalogue) -> Route:
             constraints.append("torchvision>=0.5")
         return Route(tuple(builds), tuple(constraints))
 
-    projects = catalogue.companions(variant)
+    projects = [*catalogue.companions(variant), *sorted(extensions)]
     files = dict(
         zip(projects, parallel.each(lambda name: catalogue.files(variant, name), projects), strict=True)
     )

@@ -9,9 +9,10 @@ drivers:
   13: {linux: "580", win: "580"}
 
 # Compute capabilities with kernels. Sources: pytorch/pytorch .ci/manywheel/build_cuda.sh, and
-# torch/cuda/__init__.py in the wheels. Unconfirmed: cu102 and cu111.
+# torch/cuda/__init__.py in the wheels. Unconfirmed: cu101 to cu111.
 cuda:
-  - {variants: [cu102], x86: [37, 50, 60, 70, 75]}
+  - {variants: [cu101, cu102], x86: [37, 50, 60, 70, 75]}
+  - {variants: [cu110], x86: [37, 50, 60, 70, 75, 80]}
   - {variants: [cu111, cu113, cu115, cu116, cu117], x86: [37, 50, 60, 70, 75, 80, 86]}
   - {variants: [cu118], x86: [37, 50, 60, 70, 75, 80, 86, 90]}
   - {variants: [cu121, cu124], x86: [50, 60, 70, 75, 80, 86, 90]}

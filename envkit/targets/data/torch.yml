@@ -4,8 +4,9 @@
 # Sources: the wheels on PyPI (default CUDA, Python range); pytorch/test-infra,
 # tools/scripts/generate_binary_build_matrix.py (variants); meta-pytorch/torch-release-notes for 2.14 and
 # 2.15, and pytorch/pytorch#139425 (the macOS that MPS needs, which the wheel tag does not give).
-# Unconfirmed: the variants of 1.8 to 1.11, ROCm for 1.12 and 2.16, and the first xpu release.
+# Unconfirmed: the variants of 1.7 to 1.11, ROCm for 1.12 and 2.16, and the first xpu release.
 releases:
+  "1.7":  {patches: [0, 1], pypi: cu102, variants: [cu101, cu102, cu110], python: [6, 9]}
   "1.8":  {patches: [0, 1], pypi: cu102, variants: [cu102, cu111], python: [6, 9]}
   "1.9":  {patches: [0, 1], pypi: cu102, variants: [cu102, cu111], python: [6, 9]}
   "1.10": {patches: [0, 1, 2], pypi: cu102, variants: [cu102, cu111, cu113], python: [6, 9]}

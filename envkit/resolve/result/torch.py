@@ -5,8 +5,10 @@ from dataclasses import replace
 from packaging.specifiers import SpecifierSet
 
 from envkit.lock.model import Lock, Package, Torch
+from envkit.manifest import names
 from envkit.notes import Note, note
 from envkit.resolve.answer import Answer
+from envkit.resolve.result.notes import kept_caps
 from envkit.resolve.torch.candidates import Candidates
 from envkit.resolve.torch.reasons import describe, held_by_target
 from envkit.targets import facts, tags
@@ -23,14 +25,26 @@ def torch_of(lock: Lock, answer: Answer) -> Torch | None:
     if package.manager == "conda":
         reason = note("source-given", "conda-forge") if lock.target.source else FELL_BACK
         variant = facts.variant_of_conda_build(package.build)
-        return Torch(package.version, variant, "conda-forge", None, reason, _held_on_conda(package, answer))
+        return Torch(
+            package.version,
+            variant,
+            "conda-forge",
+            None,
+            reason,
+            _capped(answer) or _held_on_conda(package, answer),
+        )
     if not (build and answer.torches):
         variant = package.version.partition("+")[2] or facts.pypi_variant(
             package.version, lock.target.platform
         )
         return Torch(package.version, variant, "url", None, note("named-by-url"))
-    held_back = _held_back(build, answer.torches, answer)
+    held_back = _capped(answer) or _held_back(build, answer.torches, answer)
     return replace(describe(_with_variant(build, lock), answer.question, held_back), version=package.version)
+
+
+def _capped(answer: Answer) -> Note | None:
+    notes = [*(cap.note for cap in answer.caps), *kept_caps(answer)]
+    return next((found for found in notes if found.subject == "torch"), None)
 
 
 def _held_on_conda(package: Package, answer: Answer) -> Note | None:
@@ -39,6 +53,15 @@ def _held_on_conda(package: Package, answer: Answer) -> Note | None:
         return None
     if specifier and not specifier.contains(newest):
         return note("held-by-pin", newest, specifier=str(specifier))
+    holders = [
+        [other.name, f"pytorch {bound}"]
+        for other in (record.package for record in answer.records)
+        if "<" in (bound := dict(other.depends).get("pytorch", ""))
+        and names.pypi_name(other.name) not in FAMILY
+        if other.name != "libtorch"
+    ]
+    if holders:
+        return note("held-by-packages", newest, holders=holders)
     is_kept = package.sha256 in {locked.sha256 for locked in pins.kept("conda")}
     before = pins.previous and pins.previous.torch and pins.previous.torch.held_back
     if is_kept and not (before and before.code == "conda-has-nothing-newer"):

@@ -1,4 +1,4 @@
-"""From a failure to the lines of the manifest that it is about, and the next step."""
+"""A failure as the user should read it."""
 
 from urllib.parse import unquote
 
@@ -10,6 +10,8 @@ from envkit.manifest.model import CondaSpec, PipRequirement
 from envkit.manifest.request import Request
 from envkit.net.mirrors import host_of
 from envkit.resolve.answer import Answer
+from envkit.resolve.failure.blame import blamed
+from envkit.resolve.loop import Step
 from envkit.resolve.relax import nearest
 from envkit.resolve.relax.exports import is_export, is_foreign
 from envkit.resolve.rules.torch import conda_could_stand_in
@@ -17,8 +19,8 @@ from envkit.resolve.torch.candidates import NotBuiltError, other_days
 from envkit.secrets import strip_credentials
 from envkit.targets.target import TORCH_INDEX, Target
 
-Line = CondaSpec | PipRequirement
 _MOST_SHOWN = 6
+_MOST_CAUSES = 12
 # Popular in this field, so that a slip of the finger gets a suggestion without listing the whole index.
 _POPULAR = (
     "transformers",
@@ -33,25 +35,7 @@ _POPULAR = (
 )
 
 
-def lines_of(request: Request) -> list[Line]:
-    return [*request.conda, *request.pip]
-
-
-def blamed(request: Request, error: NoSolutionError) -> list[Line]:
-    """The lines that the failure names, the likeliest first. Python comes last: most conflicts mention it."""
-    places = {name: place for place, name in enumerate(error.packages)} | {"python": len(error.packages)}
-    found: list[tuple[int, Line]] = []
-    for line in lines_of(request):
-        spellings = {line.name.replace("_", "-"), names.pypi_name(line.name)} & set(error.packages)
-        if error.origin and line.origin == error.origin:
-            found.append((-1, line))
-        elif spellings:
-            found.append((min(map(places.__getitem__, spellings)), line))
-    return [line for _, line in sorted(found, key=lambda pair: pair[0])]
-
-
-def explained(answer: Answer, request: Request, channels: Channels) -> EnvkitError:
-    """The answer's failure as the user should read it."""
+def explained(answer: Answer, request: Request, channels: Channels, record: list[Step]) -> EnvkitError:
     question, error, target = answer.question, answer.failure, request.target
     assert error
     if conda_could_stand_in(answer):
@@ -70,7 +54,11 @@ def explained(answer: Answer, request: Request, channels: Channels) -> EnvkitErr
     if question.nightly and answer.torches and lacks_companion:
         what = f"the nightly of {question.nightly} lacks a companion for {target.name}"
         return NotBuiltError(what, error.why, other_days(answer.torches.builds, question))
-    error = _with_lines(_with_suggestion(error, answer, channels), request, question.options.relax)
+    error = _with_lines(
+        _with_conda_cause(_with_suggestion(error, answer, channels), answer, record),
+        request,
+        question.options.relax,
+    )
     error = error.reworded(notes=[cap.note for cap in answer.caps if cap.name in error.packages])
     if question.conda_torch and not target.source and not answer.pins.previous:
         host = host_of(answer.indexes.session.mirrors.served(TORCH_INDEX))
@@ -118,8 +106,26 @@ def _with_suggestion(error: NoSolutionError, answer: Answer, channels: Channels)
     return error
 
 
+def _with_conda_cause(error: NoSolutionError, answer: Answer, record: list[Step]) -> NoSolutionError:
+    """What keeps conda from the version that the wheels need."""
+    causes = []
+    for name in sorted(answer.question.settled & set(error.packages) & answer.of_conda.keys()):
+        package = answer.of_conda[name]
+        holders = ", ".join(str(spec) for spec in answer.lines_bringing([package.name]))
+        causes.append(f"conda has {package.label} for {holders}, and cannot move it:")
+        refusals = (
+            s.failure
+            for s in record
+            if any(r.code == "conda-bound" and r.subject == package.name for r in s.reasons)
+        )
+        if refusal := next(filter(None, refusals), None):
+            causes += [f"  {line}" for line in refusal.why.splitlines()[:_MOST_CAUSES]]
+    return error.reworded(why="\n".join([error.why, *causes]))
+
+
 def _with_lines(error: NoSolutionError, request: Request, relaxed: bool) -> NoSolutionError:
     lines = blamed(request, error)
+    lines += [line for line in (*request.constraints, *request.overrides) if line.name in error.packages]
     origin = error.origin or (lines[0].origin if lines else "")
     is_pinned = any(line.version if isinstance(line, CondaSpec) else line.specifier for line in lines)
     if relaxed or error.is_final:

@@ -1,0 +1,39 @@
+# Compiled extensions whose metadata does not say which torch, or which device, they were built for.
+#
+# A row holds from its version up to the next row's. `torch` is the range that it loads beside. `cuda` maps
+# the platforms on which PyPI's wheel needs CUDA to its major version, or to "any".
+# `conda` is the name of conda-forge's build, which states its torch itself.
+
+# Sources: the table in the README of torchcodec 1.0.0, and the libraries that its wheels on PyPI link.
+torchcodec:
+  conda: torchcodec
+  rows:
+    - {from: "0", torch: "==2.4.*"}
+    - {from: "0.1", torch: "==2.5.*"}
+    - {from: "0.2", torch: "==2.6.*"}
+    - {from: "0.3", torch: "==2.7.*"}
+    - {from: "0.6", torch: "==2.8.*"}
+    - {from: "0.8", torch: "==2.9.*"}
+    - {from: "0.10", torch: "==2.10.*"}
+    - {from: "0.11", torch: "==2.11.*", cuda: {linux-64: "13", linux-aarch64: "13"}}
+    - {from: "0.11.1", torch: "==2.11.*", cuda: {linux-aarch64: "13"}}
+    - {from: "0.12", torch: ">=2.11", cuda: {linux-aarch64: "13"}}
+    - {from: "0.14", torch: ">=2.11", cuda: {linux-64: "13", linux-aarch64: "13"}}
+
+# The last release asks only for torch>=2.3. Source: pytorch/text#2288. Earlier ones pin their torch.
+torchtext:
+  conda: torchtext
+  rows:
+    - {from: "0.9"}
+    - {from: "0.18", torch: "==2.3.*"}
+
+# Source: the wheels on PyPI. Those before 0.0.36 hold CUDA kernels; that one is plain Python.
+xformers:
+  conda: xformers
+  rows:
+    - {from: "0", cuda: {linux-64: any, win-64: any}}
+    - {from: "0.0.36", torch: ">=2.10"}
+
+# It imports without its kernels where they cannot load, so it has no rows, and its wheel is not examined.
+torchao:
+  rows: []

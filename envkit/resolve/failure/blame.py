@@ -1,0 +1,25 @@
+"""The lines of the manifest that a failure is about."""
+
+from envkit.errors import NoSolutionError
+from envkit.manifest import names
+from envkit.manifest.model import CondaSpec, PipRequirement
+from envkit.manifest.request import Request
+
+Line = CondaSpec | PipRequirement
+
+
+def lines_of(request: Request) -> list[Line]:
+    return [*request.conda, *request.pip]
+
+
+def blamed(request: Request, error: NoSolutionError) -> list[Line]:
+    """The lines that the failure names, the likeliest first. Python comes last: most conflicts mention it."""
+    places = {name: place for place, name in enumerate(error.packages)} | {"python": len(error.packages)}
+    found: list[tuple[int, Line]] = []
+    for line in lines_of(request):
+        spellings = {line.name.replace("_", "-"), names.pypi_name(line.name)} & set(error.packages)
+        if error.origin and line.origin == error.origin:
+            found.append((-1, line))
+        elif spellings:
+            found.append((min(map(places.__getitem__, spellings)), line))
+    return [line for _, line in sorted(found, key=lambda pair: pair[0])]

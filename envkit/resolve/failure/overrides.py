@@ -1,0 +1,31 @@
+"""The `overrides:` that get past a conflict between a line of the user's and what other packages require."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from envkit.backends.uv.failures import WheelConflictError
+from envkit.manifest.model import PipRequirement
+from envkit.manifest.request import Request
+from envkit.resolve.answer import Answer
+from envkit.targets.facts import FAMILY
+
+_MOST = 4
+
+
+def overrides_that_lock(
+    request: Request, answer: Answer, ask: Callable[[Request], Answer]
+) -> list[PipRequirement]:
+    """With those that the manifest has. Empty unless they were found to lock."""
+    overrides = list(request.overrides)
+    for _ in range(_MOST):
+        if not isinstance(failure := answer.failure, WheelConflictError):
+            break
+        question, overridden = answer.question, {line.name for line in overrides}
+        ranges = {line.name: line.specifier for line in (*question.pip, *question.family) if line.specifier}
+        # A torch from conda is as firm as a pin.
+        held = [name for name in failure.required if name in ranges or name in (*FAMILY, *question.settled)]
+        if not (name := next((name for name in held if name not in overridden), None)):
+            break
+        overrides.append(PipRequirement(name, ranges.get(name, "")))
+        answer = ask(replace(request, overrides=tuple(overrides)))
+    return [] if answer.failure else overrides

@@ -1,0 +1,135 @@
+"""A Question in each solver's terms."""
+
+import os
+from dataclasses import replace
+
+from packaging.specifiers import SpecifierSet
+
+from envkit.backends.indexes import Indexes
+from envkit.backends.uv.problem import Metadata, Problem
+from envkit.backends.uv.process import NO_TORCH, OLD_SETUPTOOLS
+from envkit.errors import UnavailableSourceError
+from envkit.manifest import names
+from envkit.manifest.model import LOCAL, CondaSpec, PipRequirement
+from envkit.manifest.pip_lines import is_conda_leftover
+from envkit.resolve.answer import Answer
+from envkit.resolve.question import Question
+from envkit.resolve.rules.python import python_choices
+from envkit.resolve.torch.route import Route
+from envkit.targets.facts import FAMILY
+
+_WITH_MPS = "torch>=1.12"
+
+
+def conda_specs(question: Question) -> list[CondaSpec]:
+    if not question.conda_torch:
+        return [*question.conda, *question.conda_bounds]
+    cuda = (question.torch_filter.variant or "").removeprefix("cu")
+    build = f"cuda{cuda}*" if question.target.accelerator == "cuda" else "cpu*"
+    family = [
+        CondaSpec(
+            "pytorch" if line.name == "torch" else line.name,
+            names.conda_range(SpecifierSet(line.specifier)),
+            build if line.name == "torch" else "",
+            origin=line.origin,
+        )
+        for line in question.family
+    ]
+    return [*question.conda, *question.conda_bounds, *family]
+
+
+def conda_constraints(answer: Answer) -> list[str]:
+    question, request = answer.question, answer.question.request
+    bounds = [(cap.name, cap.specifier) for cap in answer.caps]
+    bounds += [(line.name, line.specifier) for line in (*request.constraints, *request.overrides)]
+    found = [
+        f"{conda_name} {names.conda_range(SpecifierSet(specifier))}"
+        for name, specifier in bounds
+        for conda_name in (
+            *names.conda_names(name),
+            *(c for c, ours in request.pypi_names.items() if name in ours),
+        )
+        if specifier
+    ]
+    if minors := python_choices(answer)[: question.python_choice + 1][-1]:
+        found.append("python " + "|".join(f"3.{minor}.*" for minor in sorted(minors)))
+    return [*found, *(question.blas or ())]
+
+
+def wheel_problem(answer: Answer) -> Problem:
+    question, request, pins = answer.question, answer.question.request, answer.pins
+    sources, route = question.sources, answer.route or Route()
+    lines = [replace(line, name=sources.names.get(line.url, line.name)) for line in question.pip]
+    for line in lines:
+        _check_present(line, answer.indexes)
+    lines = [*(question.family if answer.torches else ()), *map(pins.at_locked_commit, lines)]
+    lines += [*map(PipRequirement, question.undeclared), *question.probe]
+    build_constraints = [] if sources.may_fetch_torch else [NO_TORCH]
+    if sources.old_setuptools:
+        build_constraints.append(OLD_SETUPTOOLS)
+    by_url = {line.name for line in lines if line.url}
+    return Problem(
+        target=question.target,
+        python=answer.python,
+        indexes=answer.indexes,
+        lines=[line for line in lines if line.name not in question.stand_ins],
+        constraints=[*route.constraints, *_wheel_constraints(answer, lines)],
+        from_conda=answer.conda_versions,
+        read_anyway=question.read_anyway,
+        preferred=pins.wheel_versions() | answer.conda_versions,
+        first=pins.updated_wheels(),
+        routed=route.offered,
+        prereleases=None if question.channel == "stable" else [*route.offered],
+        exclude_newer=question.options.exclude_newer,
+        wheels_only=sorted({*names.known("wheels_only"), *question.wheels_only} - by_url),
+        metadata=[*_missing_requirements(route), *sources.metadata],
+        build_constraints=build_constraints,
+        overrides=[str(line) for line in request.overrides if line.name not in by_url],
+        excluded=sorted({*(package.name for package in request.exclude), *question.stand_ins}),
+    )
+
+
+def _wheel_constraints(answer: Answer, lines: list[PipRequirement]) -> list[str]:
+    question, of_conda = answer.question, answer.conda_versions
+    # The rest of conda's are only preferred: pinning them all would let one drag a wheel back by years.
+    versioned = {
+        name for spec in question.conda if spec.version for name in question.pypi_names(spec.name)[:1]
+    }
+    firm = (versioned | question.settled | set(FAMILY)) & of_conda.keys()
+    found = [str(cap) for cap in answer.caps if not cap.conda_only]
+    found += [f"{name}=={of_conda[name]}" for name in sorted(firm)]
+    # uv lets an override replace the user's own range too.
+    found += [
+        str(replace(line, extras=()))
+        for line in lines
+        if line.specifier and question.is_overridden(line.name)
+    ]
+    if question.options.relax and question.target.accelerator == "mps":
+        found.append(_WITH_MPS)
+    return found
+
+
+def _missing_requirements(route: Route) -> list[Metadata]:
+    locals_ = {"", *(f"+{build.variant}" for build in route.builds if build.source == "pytorch")}
+    return [
+        Metadata(known["name"], known["version"] + local, tuple(known["requires"]))
+        for known in names.known("missing_requirements")
+        for local in sorted(locals_)
+    ]
+
+
+def _check_present(line: PipRequirement, indexes: Indexes) -> None:
+    path = indexes.path(line.url)
+    if not line.url.startswith(LOCAL) or any(
+        map(os.path.isfile, (path, path / "pyproject.toml", path / "setup.py"))
+    ):
+        return
+    hint = "Run envkit in a full checkout of the project, with its submodules, or remove the line."
+    if is_conda_leftover(line):
+        hint = "`pip freeze` wrote this for a conda package: --relax takes it from the index."
+    raise UnavailableSourceError(
+        f"there is nothing to install at {line.url.removeprefix(LOCAL)}",
+        f"{path} is no archive, and holds no pyproject.toml or setup.py.",
+        hint,
+        origin=line.origin,
+    )

@@ -1,0 +1,1 @@
+"""The last Answer to a Lock."""

@@ -1,0 +1,56 @@
+"""Give each locked file its true hash, and its upstream or portable URL."""
+
+from dataclasses import replace
+
+from envkit import parallel, progress
+from envkit.lock.model import PORTABLE_CONDA, PORTABLE_PYPI, Package
+from envkit.resolve.answer import Answer
+
+
+def with_true_files(wheels: list[Package], answer: Answer) -> list[Package]:
+    """uv was shown a mirror's or the cache's copies of a PyTorch index's files, some with no hash."""
+    session, listed = answer.indexes.session, answer.route.listed if answer.route else {}
+    kept = {package.url: package.sha256 for package in answer.pins.kept("pip")}
+
+    def upstream(package: Package) -> Package:
+        if not (link := listed.get(package.filename)):
+            return package
+        url = session.mirrors.upstream_torch(link.url)
+        return replace(package, url=url, sha256=link.sha256 or kept.get(url, ""))
+
+    def hashed(package: Package) -> Package:
+        if package not in unhashed:
+            return package
+        url = listed[package.filename].url if package.filename in listed else package.url
+        path = session.store.fetch(session.mirrors.sources_of(url), "", package.filename, advance)
+        return replace(package, sha256=path.parent.name)
+
+    wheels = list(map(upstream, wheels))
+    if not (unhashed := [package for package in wheels if package.is_download and not package.sha256]):
+        return wheels
+    # Nightlies are listed without hashes. The files stay in the store, so installing fetches nothing again.
+    with progress.task(f"Hashing {', '.join(package.name for package in unhashed)}", unit="bytes") as advance:
+        return parallel.each(hashed, wheels)
+
+
+def with_portable_urls(packages: list[Package], answer: Answer) -> tuple[Package, ...]:
+    """Files of the named channels and of the default index lose their host."""
+    question, session = answer.question, answer.indexes.session
+    has_other_sources = any(line.url for line in question.pip) or any(
+        option.name.endswith(("index-url", "find-links")) for option in question.pip_options
+    )
+
+    def portable(package: Package) -> Package:
+        if package.manager == "conda":
+            return replace(
+                package, url=package.url.replace(f"{session.mirrors.conda_upstream()}/", PORTABLE_CONDA, 1)
+            )
+        if not package.is_download or (answer.route and package.filename in answer.route.listed):
+            return package
+        if has_other_sources:
+            listed = session.pages.links(f"{session.mirrors.pypi_index()}/{package.name}/")
+            if package.sha256 not in {link.sha256 for link in listed}:
+                return package
+        return replace(package, url=f"{PORTABLE_PYPI}{package.name}/{package.url.rpartition('/')[2]}")
+
+    return tuple(parallel.each(portable, packages))

@@ -1,0 +1,78 @@
+"""Which of the solved packages are needed, and by which groups of the manifest."""
+
+from dataclasses import replace
+
+from envkit.graph import reached
+from envkit.lock.model import Package
+from envkit.manifest import names
+from envkit.manifest.model import CondaSpec, PipRequirement
+from envkit.resolve.answer import Answer
+
+
+def needed_packages(answer: Answer) -> tuple[list[Package], dict[str, list[str]]]:
+    """Those of the target's groups, and for each group the keys of what it adds.
+
+    Not all that was solved is needed: a name that is put first to be updated becomes a requirement.
+    """
+    question, packages = (
+        answer.question,
+        {package.key: _with_stand_ins(package, answer) for package in answer.packages},
+    )
+    edges = {
+        key: [_key(name, package.manager, answer) for name, _ in package.depends]
+        for key, package in packages.items()
+    }
+    for name, children in answer.wheels.graph.edges.items() if answer.wheels else ():
+        if name in answer.of_conda:  # an extra of a conda package
+            edges[answer.of_conda[name].key] += [_key(child, "pip", answer) for child in children]
+    roots: dict[str, list[str]] = {
+        "": ["conda:python", "conda:pip", *(_key(n, "pip", answer) for n in question.undeclared)]
+    }
+    lines: list[CondaSpec | PipRequirement] = [*question.request.conda, *question.request.pip, *question.pip]
+    for line in lines:
+        for group in line.groups or [""]:
+            roots.setdefault(group, []).extend(_keys_of(line, answer))
+    # What a rule added stands for a line, and is reached from it. The rest belongs to no group.
+    accounted = reached([key for keys in roots.values() for key in keys], edges)
+    unasked = {f"pip:{name}" for name in answer.pins.updated_wheels()}
+    solved = [
+        *(f"conda:{spec.name}" for spec in question.conda),
+        *(_key(line.name, "pip", answer) for line in question.family),
+    ]
+    solved += [_key(name, "pip", answer) for name in answer.wheels.graph.roots] if answer.wheels else []
+    main = reached([*roots[""], *(set(solved) - accounted - unasked)], edges)
+    groups = {
+        name: sorted(reached(roots.get(name, ()), edges) & packages.keys() - main)
+        for name in question.request.groups
+    }
+    wanted = main.union(*groups.values())
+    return [package for key, package in packages.items() if key in wanted], groups
+
+
+def _with_stand_ins(package: Package, answer: Answer) -> Package:
+    rivals = {rival: "" for name, rival in answer.question.stand_in_edges if name == package.name}
+    if package.manager == "conda":
+        present = {record.package.name for record in answer.records}
+        return replace(package, depends=tuple(edge for edge in package.depends if edge[0] in present))
+    return replace(package, depends=tuple(sorted((rivals | dict(package.depends)).items())))
+
+
+def _key(name: str, manager: str, answer: Answer) -> str:
+    return answer.of_conda[name].key if manager == "pip" and name in answer.of_conda else f"{manager}:{name}"
+
+
+def _keys_of(line: CondaSpec | PipRequirement, answer: Answer) -> list[str]:
+    question = answer.question
+    if isinstance(line, CondaSpec):
+        return [
+            f"conda:{line.name}",
+            *(_key(name, "pip", answer) for name in question.pypi_names(line.name)[:1]),
+        ]
+    if line.is_constraint:
+        return []
+    if line.url:
+        place = names.repository(line.url)[0]
+        return [
+            p.key for p in answer.pip_packages if p.name == line.name or names.repository(p.url)[0] == place
+        ]
+    return [_key(question.stand_ins.get(line.name, line.name), "pip", answer)]

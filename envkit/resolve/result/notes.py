@@ -1,0 +1,110 @@
+"""What the reader of a lock should know: each departure from the manifest, and what will be built."""
+
+import re
+import tarfile
+import zipfile
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+
+from packaging.specifiers import SpecifierSet
+from packaging.version import Version
+
+from envkit.errors import NetworkError
+from envkit.lock.model import Lock, Package
+from envkit.manifest.model import PipRequirement
+from envkit.notes import Note, note
+from envkit.resolve.answer import Answer
+from envkit.resolve.rules.named import YEAR, later_releases
+from envkit.resolve.sources import sdists, setup_files
+from envkit.targets import facts, tags
+
+
+def notes_of(lock: Lock, answer: Answer) -> Iterator[Note]:
+    versions = {package.name: package.version for package in lock.packages} | answer.conda_versions
+    for found in (*answer.question.notes, *answer.question.sources.notes):
+        if found.code == "earlier-wheel":
+            yield replace(found, data={**found.data, "version": versions.get(found.subject)})
+            yield from _with_a_newer_system(found.subject, found.data["newer"], answer)
+        else:
+            yield found
+    yield from (cap.note for cap in answer.caps if cap.name in versions and cap.name != "torch")
+    yield from (found for found in kept_caps(answer) if found.subject != "torch")
+    if lock.torch and lock.target.accelerator == "cuda" and not lock.needs.gpus:
+        yield note("fit-unknown", lock.torch.version)
+    for package in lock.of("pip"):
+        yield from _of_package(package, lock, answer)
+
+
+def kept_caps(answer: Answer) -> list[Note]:
+    """A kept pin already meets its cap, so no rule finds that again. The reason holds while both stay."""
+    before = answer.pins.previous
+    kept = {f"{name} {version}" for name, version in answer.versions.items()}
+    kept &= {package.label for package in answer.pins.kept("pip")} | {f"torch {answer.torch_version}"}
+    notes = (
+        [*before.notes, *filter(None, [before.torch.held_back if before.torch else None])] if before else []
+    )
+    capped = {cap.name for cap in answer.caps}
+    return [
+        found
+        for found in notes
+        if "bound" in found.data and found.data.get("needed_by") in kept and found.subject not in capped
+        if found.subject in answer.versions
+        if SpecifierSet(found.data["bound"]).contains(Version(answer.versions[found.subject]).base_version)
+    ]
+
+
+def _of_package(package: Package, lock: Lock, answer: Answer) -> Iterator[Note]:
+    if package.is_local:
+        yield note("local-path", package.name)
+    elif package.editable:
+        yield note("editable", package.name)
+    elif package.needs_building:
+        yield note("built-from-source", package.name, version=package.version)
+        if package.is_download:
+            yield from _with_a_newer_system(package.name, package.version, answer)
+    if (compiler := lock.compilers.get(package.name)) == "cuda" and lock.torch:
+        cuda = ".".join(map(str, facts.variant_order(lock.torch.variant)))
+        yield note("needs-nvcc", package.name, cuda=cuda, gpus=list(lock.target.gpu))
+    elif compiler:
+        yield note("needs-compiler", package.name)
+    if later := [r.version for r in later_releases(package, answer, 3 * YEAR) if r.link.uploaded]:
+        yield note("years-older", package.name, version=package.version, newer=str(max(later)))
+
+
+def _with_a_newer_system(name: str, version: str, answer: Answer) -> Iterator[Note]:
+    """The oldest glibc or macOS with which that release has a wheel."""
+    target, minor = answer.question.target, tags.minor_of(answer.python)
+    setting = "macos" if target.macos else "glibc"
+    floors = [
+        floor
+        for release in answer.indexes.releases(name)
+        if release.version == Version(version)
+        and (floor := tags.os_floor(tag.platform for tag in release.tags))
+        if any(tags.is_for_hardware(tag.platform, target) for tag in release.tags)
+        if tags.best_wheel([release.link.filename], target.with_system(floor), minor)
+    ]
+    floor = min(floors, key=facts.numbers, default=None)
+    if floor and facts.numbers(floor) > facts.numbers(target.macos or target.glibc or floor):
+        yield note("wheel-for-newer-system", name, version=version, setting=setting, value=floor)
+
+
+def compilers_for(packages: list[Package], answer: Answer) -> dict[str, str]:
+    """For the source packages that compile against torch: cuda where the target has it, else c++."""
+    found = {}
+    for package in (package for package in packages if package.needs_building and answer.torch_version):
+        script = ""
+        with suppress(NetworkError, tarfile.TarError, zipfile.BadZipFile):
+            script = _setup_script(package, answer)
+        if "CUDAExtension" in script and answer.question.target.accelerator == "cuda":
+            found[package.name] = "cuda"
+        elif re.search(r"\b(Cpp|CUDA)Extension\b", script):
+            found[package.name] = "c++"
+    return found
+
+
+def _setup_script(package: Package, answer: Answer) -> str:
+    if package.is_download:
+        return sdists.setup_script(answer.indexes.session, package)
+    files = setup_files.files_of(PipRequirement(package.name, url=package.url), answer.indexes)
+    return files.get("setup.py", b"").decode(errors="replace")

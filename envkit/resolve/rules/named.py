@@ -1,0 +1,71 @@
+"""A package that the user named is not left years behind to keep an indirect one new."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import date, timedelta
+from functools import partial
+
+from packaging.specifiers import SpecifierSet
+from packaging.version import Version
+
+from envkit.backends.indexes import Release
+from envkit.lock.model import Package
+from envkit.manifest import names
+from envkit.manifest.model import PipRequirement
+from envkit.notes import note
+from envkit.resolve.answer import Answer
+from envkit.resolve.loop import Revision
+from envkit.targets import tags
+from envkit.targets.facts import FAMILY
+
+YEAR = timedelta(days=365)
+
+
+def named_packages_come_first(answer: Answer) -> Iterator[Revision]:
+    """uv would sooner take an old release of one package than change another that it decided earlier."""
+    question, kept = answer.question, answer.pins.wheel_versions()
+    for package in answer.pip_packages:
+        if kept.get(package.name) != package.version and later_releases(package, answer, YEAR):
+            floor = PipRequirement(package.name, f">{package.version}", is_constraint=True)
+            other = replace(question, pip=(*question.pip, floor))
+            yield Revision(other, [note("named-comes-first", floor)], partial(_costs_nothing_named, answer))
+
+
+def later_releases(package: Package, answer: Answer, gap: timedelta) -> list[Release]:
+    """For a named package, those that its line allows and that came that much later, or have no date."""
+    question, uploaded = answer.question, answer.wheels.uploaded if answer.wheels else {}
+    lines = [line for line in question.pip if line.name == package.name]
+    allowed = SpecifierSet(",".join(line.specifier for line in lines))
+    is_open = not names.exact_pin(str(allowed)) and not any(line.url for line in lines)
+    day = uploaded.get(package.name)
+    # Only one that is old beside the others is worth a request for its page.
+    is_old = not day or max(uploaded.values()) - day > gap
+    if not (
+        package.name in answer.named
+        and package.name not in FAMILY
+        and package.is_download
+        and is_open
+        and is_old
+    ):
+        return []
+    first, last = f"{day + gap}" if day else "", question.options.exclude_newer or f"{date.max}"
+    return [
+        release
+        for release in answer.indexes.releases(package.name)
+        if release.version > Version(package.version) and allowed.contains(release.version, prereleases=False)
+        if first <= release.link.uploaded[:10] <= last and not release.link.yanked
+        if tags.admits_python(release.link.requires_python, answer.python)
+    ]
+
+
+def _costs_nothing_named(before: Answer, after: Answer) -> bool:
+    """No other named package or torch goes back, and nothing more has to be built."""
+    if after.failure:
+        return False
+    versions, built = (
+        before.versions,
+        {package.name for package in before.pip_packages if package.needs_building},
+    )
+    guarded = (before.named | set(FAMILY)) & versions.keys() & after.versions.keys()
+    has_gone_back = any(Version(after.versions[name]) < Version(versions[name]) for name in guarded)
+    return not has_gone_back and all(p.name in built for p in after.pip_packages if p.needs_building)

@@ -1,0 +1,57 @@
+"""The torch and the device that an extension's wheel was built for, by its version or by the table."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from packaging.specifiers import SpecifierSet
+from packaging.version import Version
+
+from envkit.targets import facts
+
+
+@dataclass(frozen=True)
+class BuiltFor:
+    torch: str = ""
+    """A range; empty where metadata already says it."""
+    cuda: str | None = None
+    """The major version of CUDA that it needs, or "any"."""
+    versions: str = ""
+    """The extension's releases for which this holds."""
+
+    def suits_release(self, torch: str) -> bool:
+        return SpecifierSet(self.torch).contains(Version(torch).base_version)
+
+    def suits_device(self, variant: str) -> bool:
+        if self.cuda is None:
+            return True
+        is_known = self.cuda != "any" and variant != "cuda"
+        return facts.accelerator_of(variant) == "cuda" and (not is_known or variant[2:-1] == self.cuda)
+
+
+def extension_table() -> dict[str, Any]:
+    table: dict[str, Any] = facts.load_data(Path(__file__).parents[1] / "data" / "extensions.yml")
+    return table
+
+
+def rows_of(name: str, platform: str) -> list[BuiltFor]:
+    """For PyPI's wheels, newest first."""
+    rows = extension_table().get(name, {}).get("rows", [])
+    ends = [f",<{row['from']}" for row in rows[1:]]
+    return [
+        BuiltFor(row.get("torch", ""), row.get("cuda", {}).get(platform), f">={row['from']}{end}")
+        for row, end in reversed(list(zip(rows, [*ends, ""], strict=False)))
+    ]
+
+
+def built_for(name: str, version: str, platform: str) -> BuiltFor | None:
+    """A local tag, as in 2.1.2+pt24cu118 or 2.7.4+cu12torch2.6, says more than the table."""
+    parsed = Version(version)
+    row = next((r for r in rows_of(name, platform) if parsed.base_version in SpecifierSet(r.versions)), None)
+    release = re.search(r"(?:pt|torch)(\d)\.?(\d+)", parsed.local or "")
+    if not (release or (row and parsed.local)):
+        return row
+    cuda = re.search(r"cu(\d\d)", parsed.local or "")
+    torch = f"=={release[1]}.{release[2]}.*" if release else row.torch if row else ""
+    return BuiltFor(torch, cuda[1] if cuda else None)
