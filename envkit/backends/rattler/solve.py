@@ -155,7 +155,7 @@ class Channels:
                 return watched(start(), self._cache)
             except (exceptions.GatewayError, StalledError) as error:
                 failure = self._unavailable(str(error), channels)
-                may_pass = re.search(r"\b(408|429|5\d\d) [A-Z<]|error sending request|connection", str(error))
+                may_pass = re.search(r"\b(408|429|5\d\d)[ )]|error sending request|connection", str(error))
             if attempt == _ATTEMPTS or not (
                 may_pass and isinstance(failure, NetworkError) and self._answers(failure.url)
             ):
