@@ -1,10 +1,11 @@
-"""Does `envkit verify` cost at most 1.5 times a bare `import torch, torchvision`?
+"""Does the whole proof cost at most 1.3 times one Python process that imports the same packages?
 
     python scripts/benchmark_verify.py PYTHON [--rounds 9]
 
-PYTHON has torch and torchvision. Each side is a whole command, from start to exit, with bytecode in place.
-They take turns, each first in every other round, so that a machine's changing load falls on both.
-Exits with 1 if the median ratio is over 1.5.
+PYTHON is that of this repository's environment, .envkit/linux-cpu/bin/python after `envkit create`.
+Each side is a whole command, from start to exit, with bytecode in place. They take turns, each first in
+every other round, so that a machine's changing load falls on both. CPU time counts child processes too.
+Exits with 1 if the median ratio of either time is over 1.3.
 """
 
 import argparse
@@ -14,16 +15,22 @@ import subprocess
 import sys
 import time
 
-ALLOWED_RATIO = 1.5
+ALLOWED_RATIO = 1.3
+BARE = "import torch, torchvision, tqdm, transformers, accelerate, datasets, wandb"
 
 
-def seconds(command: list[str]) -> float:
+def cpu_of_children() -> float:
+    times = os.times()
+    return times.children_user + times.children_system
+
+
+def seconds(command: list[str]) -> dict[str, float]:
     environ = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
-    start = time.perf_counter()
+    start, cpu = time.perf_counter(), cpu_of_children()
     done = subprocess.run(command, env=environ, capture_output=True, text=True)
     if done.returncode:
         sys.exit(done.stdout + done.stderr)
-    return time.perf_counter() - start
+    return {"wall": time.perf_counter() - start, "CPU": cpu_of_children() - cpu}
 
 
 def main() -> int:
@@ -32,21 +39,25 @@ def main() -> int:
     parser.add_argument("--rounds", type=int, default=9)
     given = parser.parse_args()
     commands = {
-        "import": [given.python, "-c", "import torch, torchvision"],
+        "import": [given.python, "-c", BARE],
         "verify": [sys.executable, "-m", "envkit", "verify", "--python", given.python, "--device", "cpu"],
     }
     for command in commands.values():
         seconds(command)  # writes the bytecode and fills the disk cache
-    times: dict[str, list[float]] = {side: [] for side in commands}
+    rounds: dict[str, list[dict[str, float]]] = {side: [] for side in commands}
     for number in range(given.rounds):
         for side in sorted(commands, reverse=bool(number % 2)):
-            times[side].append(seconds(commands[side]))
-        print(", ".join(f"{side} {taken[-1]:.2f} s" for side, taken in times.items()), flush=True)
-    ratios = [verify / bare for verify, bare in zip(times["verify"], times["import"], strict=True)]
-    medians = ", ".join(f"{side} {statistics.median(taken):.2f} s" for side, taken in times.items())
-    ratio = statistics.median(ratios)
-    print(f"medians: {medians}; ratio {ratio:.2f}, from {min(ratios):.2f} to {max(ratios):.2f}")
-    return int(ratio > ALLOWED_RATIO)
+            rounds[side].append(seconds(commands[side]))
+        print(", ".join(f"{side} {taken[-1]['wall']:.2f} s" for side, taken in rounds.items()), flush=True)
+    worst = 0.0
+    for clock in ("wall", "CPU") if sys.platform != "win32" else ("wall",):
+        times = {side: [each[clock] for each in taken] for side, taken in rounds.items()}
+        ratios = [verify / bare for verify, bare in zip(times["verify"], times["import"], strict=True)]
+        medians = ", ".join(f"{side} {statistics.median(taken):.2f} s" for side, taken in times.items())
+        ratio = statistics.median(ratios)
+        print(f"{clock} medians: {medians}; ratio {ratio:.2f}, from {min(ratios):.2f} to {max(ratios):.2f}")
+        worst = max(worst, ratio)
+    return int(worst > ALLOWED_RATIO)
 
 
 if __name__ == "__main__":

@@ -178,6 +178,9 @@ def test_extensions_that_load_lazily_fail_and_optional_back_ends_do_not(sketch, 
     install(sketch, "bits", files={"bits/libbits_cpu.so": sound, "bits/libbits_cuda99.so": for_cuda})
     install(sketch, "codec", files={"codec/libcore6.so": lacks_symbol, "codec/libcore7.so": sound})
     install(sketch, "runtime", files={"runtime/_core.so": sound, "runtime/libprovider_trt.so": for_cuda})
+    for_gpu_torch = compiled('char *linked = "libc10.so";', needs="libc10_cuda.so")
+    install(sketch, "ao", "PATTERN = '_C*.so'", {"ao/_C_cutlass.so": for_gpu_torch})
+    install(sketch, "formers", guarded, {"formers/_fast.so": for_gpu_torch})
     needs_driver = compiled("void PyInit__fast(void) {}", needs="libnvidia-absent.so.1")
     install(sketch, "kernels", lazily, {"kernels/_fast.so": needs_driver})
     install(sketch, "torch", "__version__ = '1.0'")
@@ -186,9 +189,10 @@ def test_extensions_that_load_lazily_fail_and_optional_back_ends_do_not(sketch, 
         "lazy": ("missing-library", "_fast.so", None),
         "old-ops": ("torch-symbol", "_C.so", "torch"),
         "cuda-only": ("missing-library", "_C.so", "torch"),
+        "formers": ("missing-library", "_fast.so", "torch"),
         "brought-in": ("torch-symbol", "_C.so", "torch"),
     }
-    assert loaded.passed == {"torch", "speedups", "bits", "codec", "runtime"}
+    assert loaded.passed == {"torch", "speedups", "bits", "codec", "runtime", "ao"}
     assert "needs a GPU's driver" in loaded.checks["kernels"].detail
 
 
@@ -255,6 +259,20 @@ def test_a_driver_or_a_display_excuses_only_a_machine_without_one(sketch):
     }
     equipped = Loaded(sketch, gpus=(host.Gpu("cuda", "A100", "sm_80"),), environ={"DISPLAY": ":0"})
     assert equipped.failures.keys() == {"kernels", "clicker"}
+
+
+def test_a_second_module_that_needs_an_extra_leaves_the_rest_checked(sketch):
+    install(
+        sketch,
+        "db",
+        files={"adbc_db.py": "import adbc"},
+        requires=["adbc; extra == 'all'"],
+        scripts={"db": "os:stat"},
+    )
+    assert {name: check.detail for name, check in Loaded(sketch).checks.items()} == {
+        "db": "db; 1 script",
+        "db.adbc_db": "module not checked: it needs db[all]",
+    }
 
 
 def test_skip_takes_a_packages_name_or_a_modules(sketch):

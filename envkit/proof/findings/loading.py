@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from envkit.proof.evidence import Evidence
 from envkit.proof.findings import fixes
 from envkit.proof.loading.causes import is_gpu_library
-from envkit.proof.loading.model import CHECK_PREFIX, LoadFailure
+from envkit.proof.loading.model import LoadFailure
 from envkit.proof.report import Finding
 
 
@@ -44,8 +44,7 @@ def _why(evidence: Evidence, failure: LoadFailure) -> str:
     culprit = _named(failure.at_fault, failure.at_fault_version)
     match failure.kind:
         case "clash":
-            check = evidence.failure(CHECK_PREFIX + failure.package)
-            if check and "OMP: Error #15" in check.output:
+            if "OMP: Error #15" in failure.error:
                 return "Each brings its own OpenMP runtime. KMP_DUPLICATE_LIB_OK would only hide that."
             return f"It fails when {culprit} was imported first."
         case "torch-symbol":
@@ -67,7 +66,12 @@ def _fix(evidence: Evidence, failure: LoadFailure) -> str:
             return fixes.pip(evidence, failure.requirement)
         place = "pip:" if failure.cure.startswith("-") else "envkit:"
         return f"# In environment.yml, under {place}\n#   {failure.cure}\n{fixes.create(evidence)}"
-    return f"# {_advice(evidence, failure)}"
+    advice = f"# {_advice(evidence, failure)}"
+    if not failure.worth_trying:
+        return advice
+    if evidence.runtime.lock:
+        return f"{advice}\n# A first try, under envkit: is `constraints: [{failure.worth_trying}]`"
+    return f"{advice}\n# A first try:\n{fixes.pip(evidence, failure.worth_trying)}"
 
 
 def _advice(evidence: Evidence, failure: LoadFailure) -> str:
@@ -88,13 +92,8 @@ def _advice(evidence: Evidence, failure: LoadFailure) -> str:
             return "Add conda-forge's libgl to the dependencies, or take a headless build of the package."
         case "missing-library" | "missing-module":
             return f"Add the package that supplies {missing} to the dependencies."
-    if culprit and failure.at_fault_version:
-        bound = f"{culprit}<{failure.at_fault_version}"
-        line = f"`constraints: [{bound}]` under envkit:" if evidence.runtime.lock else f"'{bound}'"
-        return (
-            f"Nothing here says which {culprit} suits it. Try a later {package}, or an earlier {culprit}:\n"
-            f"# start with {line} and lower the bound."
-        )
+    if failure.worth_trying:
+        return f"Nothing here says which {culprit} suits it. Try a later {package}, or an earlier {culprit}."
     return f"Try another release of {package}." if failure.version else f"Correct {package}, or its name."
 
 

@@ -54,7 +54,18 @@ def explain(wanted: Wanted, mishap: Mishap) -> LoadFailure:
         return replace(failure, requirement=bound, cure=cure)
     if kind == "missing-module" and (extra := extra_that_supplies(wanted, mishap)):
         return replace(failure, requirement=f"{wanted.name}[{extra}]", cure=f"- {wanted.name}[{extra}]")
-    return failure
+    return replace(failure, worth_trying=_worth_trying(failure, wanted))
+
+
+def _worth_trying(failure: LoadFailure, wanted: Wanted) -> str | None:
+    if not failure.at_fault_version or failure.kind not in ("torch-symbol", "missing-name", "error"):
+        return None
+    if failure.kind != "torch-symbol":
+        return f"{failure.at_fault}<{failure.at_fault_version}"
+    # An extension is most often compiled for the oldest torch that it accepts.
+    oldest = re.search(r"^torch *\(?>= *(\d+\.\d+)", "\n".join(wanted.requirements), re.MULTILINE)
+    is_another = oldest and not failure.at_fault_version.startswith(f"{oldest[1]}.")
+    return f"torch=={oldest[1]}.*" if oldest and is_another else None
 
 
 def _kind(mishap: Mishap, library: str) -> Kind:

@@ -31,8 +31,7 @@ def excuse(wanted: Wanted, mishap: Mishap, has_gpu: bool, has_display: bool) -> 
     if not has_display and _DISPLAY.search(mishap.messages):
         return "it needs a display, and there is none"
     extra = extra_that_supplies(wanted, mishap)
-    is_side_module = mishap.what in (f"import {module}" for module in wanted.modules[1:])
-    if extra and (mishap.part == "script" or is_side_module):
+    if extra and wanted.is_aside(mishap):
         return f"it needs {wanted.name}[{extra}]"
     return _for_script(wanted, mishap) if mishap.part == "script" else None
 

@@ -36,7 +36,14 @@ class Wanted:
     is_editable: bool = False
     is_indirect: bool = False
     """Only its extensions for torch are opened."""
+    folders: list[str] = field(default_factory=list)
+    """Where an indirect package's code lies."""
     is_skipped: bool = False
+
+    def is_aside(self, mishap: "Mishap") -> bool:
+        """Whether it befell a script or a second module, and so left the package itself loaded."""
+        is_second = mishap.what in (f"import {module}" for module in self.modules[1:])
+        return mishap.part == "script" or (is_second and not mishap.ending)
 
     @property
     def needs_torch(self) -> bool:
@@ -92,3 +99,5 @@ class LoadFailure:
     """A requirement that would cure it, where the evidence gives one."""
     cure: str | None = None
     """That requirement as a line of the manifest."""
+    worth_trying: str | None = None
+    """With no cure, the bound to try first."""

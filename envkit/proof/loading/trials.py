@@ -1,5 +1,6 @@
 """Load packages in child processes until each has an answer, and find out which failures are a pair's."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
@@ -60,7 +61,7 @@ class Loader:
     def _sound(self, wanted: Sequence[Wanted]) -> list[Wanted]:
         """Those that are known to import."""
         tried = [each for each in wanted if each.name in self.answers and not each.is_indirect]
-        return [each for each in tried if all(found.part == "script" for found in self.answers[each.name])]
+        return [each for each in tried if all(map(each.is_aside, self.answers[each.name]))]
 
     def _tried_again(self, wanted: Wanted, earlier: list[Wanted]) -> list[Mishap]:
         first = self.unexcused(wanted)[0]
@@ -126,7 +127,7 @@ def _read(transcript: Transcript) -> tuple[Answers, Mishap | None]:
 
 def _raised(event: Event, during: Event, printed: str) -> Mishap:
     raiser, lacking = (Owner(**event[key]) if event.get(key) else None for key in ("raiser", "lacking"))
-    messages = event.get("messages", event["error"])
+    messages: str = event.get("messages") or event["error"]
     # These say why only in what they print.
     if during["part"] == "torch-off" or event["error"].startswith("SystemExit"):
         messages += f"\n{judge.tail(printed)}"
@@ -135,7 +136,7 @@ def _raised(event: Event, during: Event, printed: str) -> Mishap:
         during["what"],
         judge.first_line(event["error"], limit=600),
         messages,
-        f"{judge.tail(printed)}\n{judge.tail(event.get('traceback', event['error']))}".strip(),
+        f"{judge.tail(printed)}\n{judge.tail(event.get('traceback') or event['error'])}".strip(),
         absent_module=event.get("absent_module", ""),
         raiser=raiser,
         lacking=lacking,
@@ -145,11 +146,13 @@ def _raised(event: Event, during: Event, printed: str) -> Mishap:
 
 def _ending(transcript: Transcript, during: Event) -> Mishap:
     check = judge.cut_short(transcript, "", during.get("printed", 0))
+    last_words = check.output.partition("Fatal Python error:")[0]
+    openmp = re.search(r"OMP: Error.*", last_words)
     return Mishap(
         during["part"],
         during["what"],
-        check.detail,
-        check.output.partition("Fatal Python error:")[0],
+        openmp[0] if openmp else check.detail,
+        last_words,
         check.output,
         "hung" if check.cause == "hung" else "crashed",
     )

@@ -20,12 +20,15 @@ def load_checks(loader: Loader, wanted: Sequence[Wanted]) -> Iterator[Check]:
             after = f"after {first.partner}, " if first.partner else ""
             where = f"script {first.what}: " if first.part == "script" else ""
             yield Check(name, "failed", after + where + first.error, output=first.output, cause=first.ending)
-        elif excused and excused[0][0].part != "script":
-            yield Check(name, "skipped", f"not checked: {excused[0][1]}", cause="cannot-check")
+        elif whole := [why for mishap, why in excused if not each.is_aside(mishap)]:
+            yield Check(name, "skipped", f"not checked: {whole[0]}", cause="cannot-check")
         else:
-            yield Check(name, "passed", _loaded(each, len(each.scripts) - len(excused)))
+            yield Check(name, "passed", _loaded(each, {mishap.what for mishap, _ in excused}))
             for mishap, why in excused:
-                yield Check(f"{name}.{mishap.what}", "skipped", f"script not checked: {why}")
+                noun = "script" if mishap.part == "script" else "module"
+                yield Check(
+                    f"{name}.{mishap.what.removeprefix('import ')}", "skipped", f"{noun} not checked: {why}"
+                )
     if ending := loader.bad_exit:
         yield Check("exit", "failed", ending.error, output=ending.output, cause=ending.ending)
 
@@ -34,8 +37,10 @@ def load_failures(loader: Loader, wanted: Sequence[Wanted]) -> list[LoadFailure]
     return [explain(each, mishap) for each in wanted for mishap in loader.unexcused(each)[:1]]
 
 
-def _loaded(wanted: Wanted, scripts: int) -> str:
-    parts = [", ".join(wanted.modules[:4]) + (" and more" if wanted.modules[4:] else "")]
+def _loaded(wanted: Wanted, unchecked: set[str]) -> str:
+    modules = [module for module in wanted.modules if f"import {module}" not in unchecked]
+    scripts = len(wanted.scripts.keys() - unchecked)
+    parts = [", ".join(modules[:4]) + (" and more" if modules[4:] else "")]
     for count, noun in ((len(wanted.natives), "compiled file"), (scripts, "script")):
         if count:
             parts.append(f"{count} {noun}{'' if count == 1 else 's'}")

@@ -17,6 +17,7 @@ _BACK_END = re.compile(
     r"|nccl|mpi(?!\d)|mpich|openmpi|ucx|tbb|ffmpeg|sox|avx|backends?|plugins?|providers?|tests?)(?![a-z])"
 )
 _TORCH_SYMBOL = re.compile(r"(?i:symbol(?: not found)?): _*(Z\w*?(3c10|2at|5torch|6caffe2)|(aoti_)?torch_)")
+_GPU_LIBRARY = re.compile(r"lib(cu|nv|amdhip|(torch|c10)_(cuda|hip|xpu))")
 _DESKTOP = re.compile(r"lib(E?GL|OpenGL|X|xcb|xkb|wayland|gtk|pulse|asound)")
 
 
@@ -35,7 +36,11 @@ def first_needed_error(
         if _is_back_end(path, sources) and working:
             continue
         if _holds(path, rb"libtorch(_cpu|_python)?\.(so|dylib)|libc10\.(so|dylib)"):
-            return path, error
+            # torchao is Python, and tries whatever GPU kernels it finds in its folder.
+            is_for_gpu = _GPU_LIBRARY.match(native.absent_library(error))
+            if not is_for_gpu or list(_mentions(_stem(path).rstrip("0123456789"), sources)):
+                return path, error
+            continue
         if not for_torch_only and _is_needed(path, error, sources, bool(working)):
             return path, error
     return None
@@ -46,7 +51,7 @@ def _is_needed(path: str, error: str, sources: list[Path], others_work: bool) ->
     # A plain library may count on symbols of the program that loads it, or be for another platform.
     if _DESKTOP.match(absent) or not (absent or is_module):
         return False
-    guards = set(_mentions(_stem(path), is_module, sources))
+    guards = set(_mentions(_stem(path), sources))
     if guards:
         return False in guards
     return is_module and not others_work and not _is_back_end(path, sources)
@@ -74,10 +79,10 @@ def _holds(path: str, pattern: bytes) -> bool:
         return False
 
 
-def _mentions(stem: str, is_module: bool, sources: list[Path]) -> Iterator[bool]:
+def _mentions(stem: str, sources: list[Path]) -> Iterator[bool]:
     """For each place where the package's code names the file, whether it is ready for a failure there."""
-    word = stem if is_module else re.sub(r"^lib", "", stem)
-    named = re.compile(rf"(.*[./])?(lib)?{re.escape(word)}(\.(so|dylib)[.\d]*)?")
+    word = re.sub(r"^lib", "", stem)
+    named = re.compile(rf"(.*[./])?(lib)?{re.escape(word)}\d*(\.(abi3\.)?(so|dylib)[.\d]*)?")
     for source in sources:
         for path in source.rglob("*.py") if source.is_dir() else [source]:
             text = read_text(path)

@@ -49,7 +49,13 @@ def _load(job: Job, wanted: Wanted) -> None:
     try:
         for statement in _statements(wanted):
             begin("import", statement)
-            exec(statement, {})
+            try:
+                exec(statement, {})
+            except ImportError as error:
+                # A second module may be for an extra, and the rest must still be checked.
+                if statement == _statements(wanted)[0]:
+                    raise
+                failed(**blame.describe(error))
         begin("import", "starting its OpenMP runtime")
         native.start_openmp()
         asker = _turned_torch_off(wanted)
@@ -94,6 +100,7 @@ def _broken_extension(job: Job, wanted: Wanted) -> tuple[str, str] | None:
         for module in filter(None, map(sys.modules.get, wanted["modules"])):
             places = getattr(module, "__path__", None) or [getattr(module, "__file__", None)]
             sources += [Path(place) for place in places if place]
+    sources += map(Path, wanted.get("folders", []))
     if wanted["is_editable"]:
         paths += [
             str(path) for source in sources for path in source.rglob("*") if native.is_native(path.name)

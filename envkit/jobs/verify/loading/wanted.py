@@ -93,13 +93,11 @@ def _indirect_extensions(named: set[str]) -> Iterator[Wanted]:
     """Packages that others brought in are not imported, but what they compiled against torch must fit it."""
     for name, each in records.distributions().items():
         if name not in named and ("torch" in name or "torch" in each.needs()):
-            natives = [str(each.site / file) for file in each.files() if is_native(file)]
-            if natives:
-                yield {
-                    **_described(name, each.version, [], natives, [each]),
-                    "scripts": {},
-                    "is_indirect": True,
-                }
+            files = [file for file in each.files() if is_native(file) and not file.startswith("..")]
+            if files:
+                described = _described(name, each.version, [], [str(each.site / f) for f in files], [each])
+                folders = sorted({str(each.site / file.partition("/")[0]) for file in files})
+                yield {**described, "scripts": {}, "is_indirect": True, "folders": folders}
 
 
 def _without(skip: list[str], wanted: Wanted) -> Wanted:

@@ -1,0 +1,76 @@
+# Popular packages of the field, as wheels beside conda-forge's CPU torch.
+channels: [conda-forge]
+dependencies:
+  - python=3.12
+  - ffmpeg
+  - pip:
+      - torch
+      - torchvision
+      - transformers
+      - accelerate
+      - datasets
+      - diffusers
+      - peft
+      - trl
+      - sentence-transformers
+      - tokenizers
+      - safetensors
+      - huggingface-hub
+      - timm
+      - einops
+      - lightning
+      - torchmetrics
+      - kornia
+      - bitsandbytes
+      - wandb
+      - tensorboard
+      - mlflow-skinny
+      - optuna
+      - hydra-core
+      - omegaconf
+      - numpy
+      - scipy
+      - pandas
+      - polars
+      - pyarrow
+      - scikit-learn
+      - scikit-image
+      - matplotlib
+      - seaborn
+      - plotly
+      - pillow
+      - opencv-python-headless
+      - albumentations
+      - h5py
+      - numba
+      - librosa
+      - soundfile
+      - av
+      - sentencepiece
+      - tiktoken
+      - nltk
+      - spacy
+      - onnx
+      - onnxruntime
+      - xgboost-cpu
+      - lightgbm
+      - faiss-cpu
+      - torch-geometric
+      - gymnasium
+      - ray
+      - fastapi
+      - pydantic
+      - ipython
+      - ipykernel
+      - pytest
+      - tqdm
+      - pyyaml
+      - protobuf
+      - psutil
+      - pynput
+      - nvidia-ml-py
+      - triton
+      - jax
+envkit:
+  targets:
+    linux-cpu: {source: conda-forge}
