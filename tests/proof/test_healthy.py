@@ -34,8 +34,15 @@ def test_noise_and_tf32_raise_no_alarm(envkit, planted):
 
 
 def test_without_torchvision_its_parts_are_skipped(envkit, planted):
-    result = envkit("verify", "--python", planted("torchvision_is_absent"))
+    result = envkit("verify", "--python", planted("torchvision_is_absent"), "--skip-import", "*")
     rows = [line.split(None, 2) for line in result.out.splitlines() if " torchvision." in line]
     assert [row[1] for row in rows] == ["torchvision.transforms", "torchvision.nms", "torchvision.roi-align"]
     assert {(row[0], row[2]) for row in rows} == {("skip", "torchvision is not installed")}
     assert "pass  cnn.loss" in result.out
+
+
+def test_an_old_torch_is_proved(envkit, planted):
+    words = ("--python", planted("torch_is_1_7"), "--skip-import", "*", "--json")
+    checks = {check["name"]: check for check in envkit("verify", *words).json["checks"]}
+    assert checks["torch.import"]["detail"] == "1.7.0"
+    assert checks["transformer.gradients"]["status"] == "passed"

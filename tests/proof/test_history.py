@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from envkit.proof.history import ProofKey, covering_proof, keep, last_proof
+from envkit.proof.history import Imports, ProofKey, covering_proof, keep, last_proof
 
 
 def report(outcome="proved"):
@@ -32,6 +32,18 @@ def test_a_script_counts_by_its_content(tmp_path):
     assert covering_proof(tmp_path, ProofKey.here("abc", [script])) is None
     script.unlink()
     assert covering_proof(tmp_path, ProofKey.here("abc", [script])) is None
+
+
+@pytest.mark.parametrize("changed", [Imports(), Imports(("lab",), ("gui",)), Imports(also=("gui",))])
+def test_a_proof_covers_only_its_imports(tmp_path, changed):
+    keep(tmp_path, ProofKey.here("abc", imports=Imports(skip=("gui",))), report())
+    assert covering_proof(tmp_path, ProofKey.here("abc", imports=Imports(skip=("gui",), root=tmp_path)))
+    assert covering_proof(tmp_path, ProofKey.here("abc", imports=changed)) is None
+
+
+def test_a_proof_of_training_alone_no_longer_counts(tmp_path):
+    keep(tmp_path, ProofKey.here("abc")._replace(checks=("training",)), report())
+    assert covering_proof(tmp_path, ProofKey.here("abc")) is None
 
 
 def test_hosts_that_share_an_environment_keep_their_own_proofs(tmp_path):

@@ -261,6 +261,15 @@ def test_a_driver_or_a_display_excuses_only_a_machine_without_one(sketch):
     assert equipped.failures.keys() == {"kernels", "clicker"}
 
 
+def test_without_a_known_bound_the_message_gives_a_first_try(envkit, sketch):
+    install(sketch, "hub", version="2.8")
+    install(sketch, "models", "from hub import gone")
+    out = envkit("verify", "--python", sketch.python, code=1).out
+    assert "The package at fault is hub 2.8, which lacks that name." in out
+    assert "Nothing here says which hub suits it" in out
+    assert "pip install 'hub<2.8'" in out
+
+
 def test_a_second_module_that_needs_an_extra_leaves_the_rest_checked(sketch):
     install(
         sketch,

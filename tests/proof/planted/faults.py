@@ -232,3 +232,15 @@ def compiler_needs_setuptools():
 
 def torchvision_is_absent():
     sys.modules["torchvision"] = None
+
+
+def torch_is_1_7():
+    """No fault: what that release lacks."""
+    torch.__version__ = "1.7.0"
+    layer = torch.nn.TransformerEncoderLayer
+    build = layer.__init__
+
+    def without_batch_first(self, d_model, nhead, dim_feedforward=2048, dropout=0.1, activation="relu"):
+        build(self, d_model, nhead, dim_feedforward, dropout, activation)
+
+    layer.__init__ = without_batch_first
