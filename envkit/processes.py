@@ -62,7 +62,7 @@ def wait_for_threads() -> None:
 
 def _parents() -> dict[int, int]:
     """Each process's parent. Windows needs none: its console sends Ctrl-C to them all."""
-    parents = {}
+    parents: dict[int, int] = {}
     if sys.platform == "linux":
         for name in filter(str.isdecimal, os.listdir("/proc")):  # noqa: PTH208
             with suppress(OSError, IndexError):  # it has just ended

@@ -103,7 +103,7 @@ def _lend(texts: Mapping[Path, str], stack: ExitStack) -> list[int]:
 
     On Linux the path is a link to a file with no name, so that not even a kill leaves a credential behind.
     """
-    descriptors = []
+    descriptors: list[int] = []
     for path, text in texts.items():
         stack.callback(path.unlink, missing_ok=True)
         if sys.platform == "linux":
