@@ -213,3 +213,19 @@ def test_repositories_folders_and_archives_are_carried(envkit, install, tmp_path
         for tool in ("pip", "uv"):
             assert "hash" in install(tool, wrong, code=1).lower()
     assert "2 local paths (mine, vendored)" in envkit("export", "--format", "conda-lock").err
+
+
+def test_an_export_installs_the_locked_set_although_metadata_disagrees(envkit, micromamba, tmp_path):
+    envkit.write(
+        "channels: [conda-forge]\ndependencies: [python=3.12, pip: [python-dateutil==2.8.2]]\n"
+        "envkit: {exclude: [six], targets: [linux-cpu]}\n"
+    )
+    envkit("lock")
+    assert set(locked(envkit, "pip")) == {"python-dateutil"}
+    environment = exported(envkit, "environment", tmp_path / "e.yml")
+    assert "exclusions (six); create it with PIP_NO_DEPS=1" in environment.read_text()
+    words = ("create", "--yes", "--prefix", tmp_path / "env", "--file", environment)
+    micromamba(*words, env=micromamba.env | {"PIP_NO_DEPS": "1"})
+    assert {"python-dateutil", "six"} & set(versions(tmp_path / "env")) == {"python-dateutil"}
+    requirements = exported(envkit, "requirements", tmp_path / "requirements.txt")
+    assert "exclusions (six); install with --no-deps" in requirements.read_text()
