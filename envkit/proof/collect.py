@@ -83,8 +83,14 @@ class _Collector:
 
     def _load_request(self) -> dict[str, Any]:
         lock, (also, skip, root) = self.evidence.runtime.lock, self.asked.imports
-        asked = [(package.manager, package.name) for package in lock.direct()] if lock else None
-        return {"asked": asked, "also": also, "skip": skip, "root": str(root) if root else None}
+        # With no lock, or with conda-lock's, which names nothing, the job asks the environment's records.
+        asked = [(package.manager, package.name) for package in lock.direct()] if lock else []
+        return {
+            "asked": asked or None,
+            "also": also,
+            "skip": (*skip, *self.asked.skip_once),
+            "root": str(root) if root else None,
+        }
 
     def _request(self, steps: tuple[Step, ...]) -> dict[str, Any]:
         evidence = self.evidence

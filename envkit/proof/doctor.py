@@ -1,6 +1,7 @@
 """Describe a machine and an environment, and say what is wrong with them."""
 
 import platform
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -61,9 +62,10 @@ def diagnose(
     device: str | None = None,
     *,
     imports: Imports | None = None,
+    skip_once: Sequence[str] = (),
     timeout: float | None = None,
 ) -> Diagnosis:
-    asked = CheckPlan(import_orders=True, imports=imports or Imports(), timeout=timeout)
+    asked = CheckPlan(import_orders=True, imports=imports or Imports(), skip_once=skip_once, timeout=timeout)
     report, evidence = examine(runtime, device, asked)
     host = evidence.host
     target = declaration("this-machine", settings_for(host)) if target_for(host) else None

@@ -68,6 +68,8 @@ class CheckPlan:
     no_fallback: bool = False
     scripts: Sequence[Path] = ()
     imports: Imports = field(default_factory=Imports)
+    skip_once: Sequence[str] = ()
+    """From the command line. Unlike the manifest's, a later proof does not inherit them."""
     seeds: int = 1
     timeout: float | None = None
 

@@ -31,18 +31,26 @@ def prove(
     no_fallback: bool = False,
     scripts: Sequence[Path] = (),
     imports: history.Imports | None = None,
+    skip_once: Sequence[str] = (),
     seeds: int = 1,
     timeout: float | None = None,
 ) -> Report:
     """Run the checks, and keep the report with the environment if it is envkit's."""
     imports = imports or history.Imports()
     asked = CheckPlan(
-        full=full, no_fallback=no_fallback, scripts=scripts, imports=imports, seeds=seeds, timeout=timeout
+        full=full,
+        no_fallback=no_fallback,
+        scripts=scripts,
+        imports=imports,
+        skip_once=skip_once,
+        seeds=seeds,
+        timeout=timeout,
     )
     lock = runtime.lock
     other_device = None if lock and device == lock.target.device else device
+    covered = imports._replace(skip=(*imports.skip, *skip_once))
     # Taken first: a script that is edited while the checks run has not been proved.
-    key = history.ProofKey.here(lock.digest, scripts, other_device, imports) if lock else None
+    key = history.ProofKey.here(lock.digest, scripts, other_device, covered) if lock else None
     report, _ = examine(runtime, device, asked)
     if key and runtime.state_dir:
         try:

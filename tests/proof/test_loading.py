@@ -319,7 +319,10 @@ def test_create_proves_the_manifests_packages_and_its_imports(tmp_path, shared_d
         assert "1 package loads" in passed
         assert "import.demo" not in passed
         assert "pass  import.demo" in envkit("verify").out
-        assert "skip  import.broken" in envkit("verify", "--python", envkit.link).out
+        assert "skip  import.demo" in envkit("verify", "--skip-import", "demo").out
+        again = envkit("verify", "--python", envkit.link).out
+        assert "skip  import.broken" in again
+        assert "pass  import.demo" in again
 
         generations = envkit.generations()
         envkit.write(manifest + "  imports: {skip: [broken], also: [mylab.train]}\n")

@@ -51,9 +51,7 @@ def command(
         raise InputError("--json and --markdown both name a format", hint="Pass one of them.")
     runtime = _chosen(file, target, python)
     imports = last_imports(runtime.state_dir) if python or not runtime.lock else _declared(file)
-    diagnosis = diagnose(
-        runtime, device, imports=imports._replace(skip=imports.skip + skipped), timeout=timeout
-    )
+    diagnosis = diagnose(runtime, device, imports=imports, skip_once=skipped, timeout=timeout)
     if as_json:
         output.out_json(
             diagnosis.to_json(), report.failure_of(diagnosis.report) if diagnosis.exit_code else None

@@ -97,7 +97,8 @@ def command(
             full=full,
             no_fallback=no_fallback,
             scripts=scripts,
-            imports=imports._replace(skip=imports.skip + skipped),
+            imports=imports,
+            skip_once=skipped,
             seeds=seeds,
             timeout=timeout,
         )

@@ -61,8 +61,8 @@ def _load(job: Job, wanted: Wanted) -> None:
         asker = _turned_torch_off(wanted)
         if asker:
             begin("torch-off", asker.__name__)
-            error = f"{asker.__name__}.is_torch_available() is False"
-            failed(error=error, raiser=blame.package_of(asker.__file__ or ""))
+            answer = f"{asker.__name__}.is_torch_available() is False"
+            failed(error=answer, raiser=blame.package_of(asker.__file__ or ""))
             return
         begin("extension", "its compiled files")
         broken = _broken_extension(job, wanted)
