@@ -84,6 +84,14 @@ def files_at(root: Path, ref: str, folder: str) -> dict[str, bytes]:
     }
 
 
+def merge_base_of(path: Path) -> bytes | None:
+    """What a file with an unresolved conflict held before either side changed it."""
+    try:
+        return _run(path.parent, "cat-file", "blob", f":1:./{path.name}", is_users=True)
+    except (GitError, GitMissingError):
+        return None
+
+
 def _remote(session: Session, repository: str) -> str:
     return session.credentials.with_login(f"git+{repository}").removeprefix("git+")
 

@@ -1,13 +1,16 @@
 """`envkit lock`: solve several targets at once, and write the locks that changed."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from envkit import parallel, progress
+from envkit.backends import git
 from envkit.errors import EnvkitError, InputError, did_you_mean
+from envkit.lock.merge import merged
 from envkit.lock.model import Lock, Options
-from envkit.lock.reader import DamagedLockError
+from envkit.lock.reader import ConflictedLockError, DamagedLockError, shown
 from envkit.lock.writer import render, write_lock
 from envkit.manifest.names import pypi_name
 from envkit.net.session import Session
@@ -54,12 +57,13 @@ def lock_targets(
         options = locks.options_after(start.old, start.target, given)
         if EVERYTHING in update:  # lets go of the stored dates
             options = replace(given, relax=options.relax)
-        pins = Pins(start.old, moving, EVERYTHING in update)
+        pins = Pins(start.old, moving, EVERYTHING in update, siblings)
         return resolver.lock(project.request(start.target), options, pins, record=start.record)
 
     if not (pending := list(filter(is_pending, starts))):
         yield from starts
         return
+    siblings = locks.readable(project, {start.target.name: start.old for start in starts})
     resolver = Resolver(session, [project.request(start.target) for start in pending])
     futures = dict(zip((start.target for start in pending), parallel.start(solve, pending), strict=True))
     with progress.task(f"Locking {', '.join(target.name for target in futures)}"):
@@ -76,8 +80,13 @@ def lock_targets(
 
 def _start(project: Project, target: Target, repair: bool) -> Outcome:
     """With the lock whose pins are to be kept."""
+    path = project.lock_path(target.name)
     try:
-        lock = project.lock(target.name)
+        with suppress(ConflictedLockError):
+            lock = project.lock(target.name)
+            return Outcome(target, "unchanged", lock, lock)
+        progress.say(f"The lock of {target.name} has merge conflicts: keeping what both sides changed")
+        return Outcome(target, "damaged", merged(path.read_bytes(), shown(path), git.merge_base_of(path)))
     except InputError as error:
         if not (repair and isinstance(error, DamagedLockError)):
             return Outcome(target, "failed", error=error)
@@ -85,7 +94,6 @@ def _start(project: Project, target: Target, repair: bool) -> Outcome:
         source = "with the installed environment's pins" if lock else "afresh, since it is not installed here"
         progress.say(f"The lock of {target.name} is damaged: locking it {source}")
         return Outcome(target, "damaged", lock)
-    return Outcome(target, "unchanged", lock, lock)
 
 
 def _spellings(name: str) -> set[str]:

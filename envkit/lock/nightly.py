@@ -19,12 +19,13 @@ def day_of(version: object) -> date | None:
 
 
 def delisting_warning(lock: Lock) -> str | None:
-    day = day_of(lock.torch.version) if lock.torch else None
-    if not day or (age := (date.today() - day).days) < WARN_FROM_DAY:
+    days = {name: day for name, package in lock.family().items() if (day := day_of(package.version))}
+    oldest = min(days, key=days.__getitem__, default=None)
+    if not oldest or (age := (date.today() - days[oldest]).days) < WARN_FROM_DAY:
         return None
     name = lock.target.name
     return (
-        f"the nightly of {name} is {age} days old, and the index lists one for about {LISTED_DAYS}. "
+        f"the {oldest} nightly of {name} is {age} days old, and the index lists one for about {LISTED_DAYS}. "
         f"Wheels in envkit's cache keep working. To keep a copy, run `envkit pack --target {name}`; "
         f"to move on, `envkit outdated --target {name}`."
     )

@@ -19,6 +19,9 @@ from envkit.targets.target import MACHINES, Target
 REPAIR_HINT = (
     "Restore it from git, or run `envkit lock --repair`, which keeps the installed environment's pins."
 )
+CONFLICT = re.compile(
+    rb"^<{7}[^\n]*\n(?P<ours>.*?)(?:^\|{7}[^\n]*\n.*?)?^={7}\r?\n(?P<theirs>.*?)^>{7}[^\n]*\n?", re.M | re.S
+)
 # Of each JSON value in custom_metadata. `...` stands for every other key, and a tuple for a choice.
 _NOTE = {"data": dict, ...: str}
 _SHAPES = {
@@ -43,6 +46,10 @@ _SHAPES = {
 
 
 class DamagedLockError(InputError):
+    pass
+
+
+class ConflictedLockError(DamagedLockError):
     pass
 
 
@@ -130,8 +137,11 @@ def read_lock(path: Path) -> Lock:
     return parse_lock(path.read_bytes(), shown(path))
 
 
-def parse_lock(raw: bytes, name: str) -> Lock:
-    """`name` is what errors call the file."""
+def parse_lock(raw: bytes, name: str, check: bool = True) -> Lock:
+    """`name` is what errors call the file. With `check`, the packages must match the digest."""
+    if b"\n>>>>>>>" in raw and CONFLICT.search(raw):
+        hint = "Run `envkit lock`, which keeps what both sides changed."
+        raise ConflictedLockError(f"{name} has merge conflicts", hint=hint)
     document = _document(raw, name)
 
     def damaged(why: str) -> DamagedLockError:
@@ -158,7 +168,7 @@ def parse_lock(raw: bytes, name: str) -> Lock:
         raise damaged(f"Cause: {error}.") from None
     except (TypeError, AttributeError, IndexError):
         raise damaged("Part of it is missing or out of place.") from None
-    if lock.digest != stated:
+    if check and lock.digest != stated:
         raise damaged(f"Its {len(lock.packages)} packages do not match the digest that it was written with.")
     object.__setattr__(lock, "stored", raw)
     return lock

@@ -76,7 +76,7 @@ def wheel_problem(answer: Answer) -> Problem:
         constraints=[*route.constraints, *_wheel_constraints(answer, lines)],
         from_conda=answer.conda_versions,
         read_anyway=question.read_anyway,
-        preferred=pins.wheel_versions() | answer.conda_versions,
+        preferred=_preferred(answer),
         first=pins.updated_wheels(),
         routed=route.offered,
         prereleases=None if question.channel == "stable" else [*route.offered],
@@ -87,6 +87,17 @@ def wheel_problem(answer: Answer) -> Problem:
         overrides=[str(line) for line in request.overrides if line.name not in by_url],
         excluded=sorted({*(package.name for package in request.exclude), *question.stand_ins}),
     )
+
+
+def _preferred(answer: Answer) -> dict[str, str]:
+    versions, kept = answer.pins.wheel_versions(), answer.torches.kept if answer.torches else None
+    local = kept.label(answer.question.target).partition("+")[2] if kept else ""
+    for name in FAMILY:
+        if name in answer.question.following_torch or (name in answer.pins.of_siblings and not kept):
+            versions.pop(name, None)
+        elif name in answer.pins.of_siblings and local:
+            versions[name] += f"+{local}"
+    return versions | answer.conda_versions
 
 
 def _wheel_constraints(answer: Answer, lines: list[PipRequirement]) -> list[str]:

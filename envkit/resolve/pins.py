@@ -1,10 +1,12 @@
 """Keep every pin of the previous lock that still fits, and move only what an update forces."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 
-from packaging.version import Version
+from packaging.version import InvalidVersion, Version
 
 from envkit.backends.rattler.solve import Record
 from envkit.errors import NoSolutionError
@@ -25,6 +27,8 @@ class Pins:
     update: frozenset[str] = frozenset()
     """Names to move to their newest, as conda or as pip spells them."""
     update_all: bool = False
+    siblings: Sequence[Lock] = ()
+    """The project's locks. Where the previous lock has no say, their versions are preferred."""
 
     def _locked(self, manager: str) -> list[Package]:
         return self.previous.of(manager) if self.previous and not self.update_all else []
@@ -37,10 +41,35 @@ class Pins:
 
     @property
     def python(self) -> str | None:
-        return next((package.version for package in self.kept("conda") if package.name == "python"), None)
+        return next((package.version for package in self._conda_pins() if package.name == "python"), None)
+
+    @cached_property
+    def of_siblings(self) -> dict[str, str]:
+        """By PyPI's name where there is one: the version that most of them have, or else the latest."""
+        own = {_shared_name(package) for package in self.previous.packages} if self.previous else set()
+        votes: dict[str, Counter[str]] = {}
+        for lock in () if self.update_all else self.siblings:
+            # What is the last release for an old kind of machine is no choice of the team's.
+            is_stranded = (
+                lock.torch and lock.torch.held_back and lock.torch.held_back.code == "held-by-platform"
+            )
+            for package in lock.packages if not is_stranded else ():
+                if package.is_download and not self._is_updated(package) and _shared_name(package) not in own:
+                    votes.setdefault(_shared_name(package), Counter())[package.version.partition("+")[0]] += 1
+        return {name: max(count, key=lambda v: (count[v], facts.numbers(v))) for name, count in votes.items()}
+
+    def _conda_pins(self) -> list[Package]:
+        """A sibling's has no hash, as any build of its release will do."""
+        shared = [
+            Package("conda", conda_name, version, "")
+            for name, version in self.of_siblings.items()
+            for conda_name in names.conda_names(name)
+        ]
+        return [*self.kept("conda"), *shared]
 
     def wheel_versions(self) -> dict[str, str]:
-        return {package.name: package.version for package in self.kept("pip") if package.is_download}
+        shared = {name: version for name, version in self.of_siblings.items() if _is_for_pip(name, version)}
+        return shared | {package.name: package.version for package in self.kept("pip") if package.is_download}
 
     def updated_wheels(self) -> list[str]:
         return sorted(p.name for p in self._locked("pip") if p.is_download and self._is_updated(p))
@@ -55,7 +84,10 @@ class Pins:
         return line
 
     def kept_build(self, ranked: Sequence[Build], hint: str | None) -> Build | None:
-        """The previous lock's torch, if it still does and the manifest hints at no other variant."""
+        """The previous lock's torch, or else the siblings', unless another variant is hinted at."""
+        if shared := self.of_siblings.get("torch"):
+            fitting = (build for build in ranked if build.variant == hint or ranked[0].variant != hint)
+            return next((build for build in fitting if str(build.version) == shared), None)
         before = self.previous.torch if self.previous and "torch" in self.wheel_versions() else None
         if before is None or before.source not in ("pypi", "pytorch"):
             return None
@@ -69,7 +101,7 @@ class Pins:
         return None
 
     def solve_conda(self, solve: CondaSolve) -> list[Record]:
-        keep = self.kept("conda")
+        keep = self._conda_pins()
         if updated := {package.name for package in self._locked("conda") if self._is_updated(package)}:
             # Favoured packages would hold these back: find how far they can go, then move only what must.
             python = [package for package in keep if package.name == "python"]
@@ -78,3 +110,15 @@ class Pins:
                 newest = [record.package for record in solve(python, same_python)]
                 return solve(keep, [f"{p.name} =={p.version}" for p in newest if p.name in updated])
         return solve(keep, [])
+
+
+def _shared_name(package: Package) -> str:
+    return names.pypi_name(package.name) or package.name
+
+
+def _is_for_pip(name: str, version: str) -> bool:
+    """conda has names and versions that pip cannot read."""
+    try:
+        return name[0].isalnum() and bool(Version(version))
+    except InvalidVersion:
+        return False

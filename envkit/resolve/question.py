@@ -102,6 +102,8 @@ class Question:
     """Each package that needed one of those, with the rival."""
     routed: frozenset[str] = frozenset()
     """Extensions to take from torch's own index."""
+    following_torch: frozenset[str] = frozenset()
+    """Companions whose pins are let go, as torch has moved."""
     python_choice: int = 0
     """How many of the preferred sets of Pythons conda has refused."""
     pythons: frozenset[int] | None = None

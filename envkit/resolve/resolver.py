@@ -25,6 +25,7 @@ from envkit.resolve.result.assemble import assemble
 from envkit.resolve.result.torch import FELL_BACK
 from envkit.resolve.rules import RULES
 from envkit.resolve.solvers import Solvers
+from envkit.targets.facts import FAMILY
 from envkit.targets.target import TORCH_INDEX
 
 _IF_NEEDLESS = "If you know that a package's bound is needless, it locks with this under `envkit:`"
@@ -57,10 +58,10 @@ class Resolver:
         target, previous, steps = request.target, pins.previous, [] if record is None else record
         fell_back = bool(previous and previous.torch and previous.torch.reason == FELL_BACK)
         conda_torch = target.source == "conda-forge" if target.source else fell_back
-        if previous and (previous.options.nightly or previous.target.nightly) != (
-            options.nightly or target.nightly
-        ):
-            pins = replace(pins, update=pins.update | set(previous.family()))  # they follow the new date
+        day = options.nightly or target.nightly
+        has_new_day = previous and day != (previous.options.nightly or previous.target.nightly)
+        if has_new_day or not pins.update.isdisjoint(FAMILY):  # the family moves together
+            pins = replace(pins, update=pins.update | set(FAMILY))
         solvers, sources = Solvers(self.session, self.channels, pins), SourceFacts()
 
         def ask(asked: Request, record: list[Step] = steps) -> Answer:

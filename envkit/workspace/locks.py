@@ -1,6 +1,7 @@
 """A project's locks against its manifest. A fresh lock costs no network, and no import of the resolver."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -42,6 +43,15 @@ def check(project: Project, target: Target) -> LockState:
     return LockState(target, "stale" if reasons else "fresh", lock, reasons)
 
 
+def readable(project: Project, known: Mapping[str, Lock | None]) -> tuple[Lock, ...]:
+    """The locks of the project's targets, read unless `known` has them. A damaged one is passed over."""
+    found = []
+    for target in project.targets():
+        with suppress(InputError):
+            found.append(known[target.name] if target.name in known else project.lock(target.name))
+    return tuple(filter(None, found))
+
+
 def require_fresh(project: Project, target: Target) -> Lock:
     """For commands that must not lock."""
     state = check(project, target)
@@ -77,7 +87,12 @@ def solve(
     previous = project.lock(target.name)
     options = options_after(previous, target, given)
     with progress.task(f"Locking {target.name}"):
-        return Resolver(session).lock(project.request(target), options, Pins(previous), may_fall_back)
+        return Resolver(session).lock(
+            project.request(target),
+            options,
+            Pins(previous, siblings=readable(project, {target.name: None})),
+            may_fall_back,
+        )
 
 
 def options_after(previous: Lock | None, target: Target, given: Options) -> Options:

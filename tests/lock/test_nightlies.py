@@ -198,3 +198,41 @@ def test_a_nightly_never_falls_back_to_a_stable_release(upstream):
 
     assert "has no nightly of torch" in result.json["targets"][0]["error"]["what"]
     assert not upstream.path("m1-nightly").exists()
+
+
+FAMILY = ["torch", "torchvision", "torchaudio"]
+
+
+def days_of(upstream, target):
+    return {version.partition(".dev")[2][:8] for version in upstream.versions(target).values()}
+
+
+@pytest.mark.parametrize("words", [["--update", "torch"], ["--update", "torchaudio"], []], ids=str)
+def test_the_family_moves_together_though_companions_ask_only_for_a_floor(upstream, words):
+    upstream.torch.add_recent_nightly("2026-09-20", "2.15.0")
+    upstream.manifest(FAMILY)
+    upstream.envkit("lock", "-t", "linux-cpu-nightly")
+    upstream.torch.delist("dev20260920")
+    version = upstream.torch.add_recent_nightly("2026-12-20")
+    upstream.manifest(FAMILY if words else [f"torch>={version}", *FAMILY[1:]])
+    upstream.envkit("lock", *words)
+    assert days_of(upstream, "linux-cpu-nightly") == {"20261220"}
+
+
+def test_the_age_warning_reads_the_companions_too(upstream):
+    upstream.torch.add_recent_nightly(date.today() - timedelta(80))
+    upstream.torch.add_nightly(date.today(), companions=False, **ONE_PYTHON)
+    upstream.manifest()
+    assert (
+        "the torchvision nightly of m1-nightly is 80 days old"
+        in upstream.envkit("lock", "-t", "m1-nightly").err
+    )
+
+
+def test_delisted_companions_are_found_whatever_their_numbers_and_tags(upstream):
+    version = upstream.torch.add_recent_nightly("2026-09-20", "2.16.0")
+    upstream.torch.delist("dev20260920")
+    upstream.torch.add_recent_nightly("2026-12-20")
+    upstream.manifest([f"torch=={version}", *FAMILY[1:]])
+    upstream.envkit("lock", "-t", "linux-cpu", "--nightly", "2026-09-20")
+    assert days_of(upstream, "linux-cpu") == {"20260920"}

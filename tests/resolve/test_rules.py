@@ -17,7 +17,10 @@ from envkit.backends.uv.problem import Problem
 from envkit.backends.uv.process import NO_TORCH, UvError
 from envkit.cli.render.notes import TEMPLATES, worded
 from envkit.errors import NoSolutionError, UnreachableError
+from envkit.lock.model import Lock, Torch
 from envkit.manifest.model import PipRequirement
+from envkit.notes import Note
+from envkit.resolve.pins import Pins
 from envkit.resolve.rules import (
     RULES,
     blas,
@@ -94,6 +97,14 @@ def test_a_conda_package_that_needs_torch_moves_to_pip():
 def test_a_member_of_the_family_that_a_wheel_needs_is_routed():
     found = answer(question(["lib"]), wheels=[wheel("lib 1"), wheel("torchvision 0.20")])
     assert lines(only(torch.family_needed_by_others, found).family) == ["torch", "torchvision"]
+
+
+def test_a_kept_companion_follows_a_torch_that_has_moved():
+    old = [wheel("torch 2.14"), wheel("torchvision 0.29")]
+    before = Lock(question().target, tuple(old), torch=Torch("2.14", "cpu", "pypi", None, Note("x")))
+    found = answer(question(["torch"]), wheels=[wheel("torch 2.16"), old[1]], builds=[build("2.16")])
+    revised = only(torch.companions_move_with_torch, replace(found, pins=Pins(before)))
+    assert revised.following_torch == {"torchvision"}
 
 
 def test_torch_is_routed_when_a_conflict_names_it():

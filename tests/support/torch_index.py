@@ -153,6 +153,16 @@ class TorchIndex(Server):
         (self.add_release if companions else self.add_torch)(version, variants, "nightly", **details)
         return version
 
+    def add_recent_nightly(self, day, release=NEXT_RELEASE, variants=("cpu",), pythons=("3.12",)):
+        """As since late 2026: companions have numbers of their own, one wheel for any Python, and a floor."""
+        version = self.add_nightly(day, variants, companions=False, release=release, pythons=pythons)
+        for name, stem in (("torchvision", "0.30.0"), ("torchaudio", "2.11.0")):
+            for variant, local, tag in _builds(variants, None, pythons[:1]):
+                label = f"{stem}.dev{version.partition('.dev')[2]}{local}"
+                wheel = Wheel(name, label, ["torch>=2.14.0.dev0"], tag=f"py3-none-{tag.rpartition('-')[2]}")
+                self.add(wheel, "nightly", variant)
+        return version
+
     def add_torch(self, version, variants, channel, platforms=None, pythons=PYTHONS, requires=(), files=None):
         """`platforms` limits those that each variant is built for; `files` is the wheel's content."""
         for variant, local, tag in _builds(variants, platforms, pythons):

@@ -35,9 +35,12 @@ class WheelConflictError(NoSolutionError):
         tags = " ".join(re.findall(r"with the following Python \w+ tags?: (.*)", words))
         self.pythons = frozenset(int(minor) for minor in re.findall(r"`cp3(\d+)m?`", tags))
         """The minor versions of Python for which the wheels that it lacks do exist."""
-        missing = re.search(r"there are no versions of ([\w.-]+)|([\w.-]+) was not found in the", words)
+        missing = re.search(
+            r"there (?:are no versions|is no version) of ([\w.-]+)|([\w.-]+) was not found in the", words
+        )
         self.unknown_name = (missing[1] or missing[2]) if missing else None
-        """A project that no index has."""
+        """A project, or a pinned release of one, that no index has."""
+        self.is_of_version = "is no version of" in words
 
 
 class BuildError(NoSolutionError):

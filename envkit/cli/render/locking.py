@@ -2,7 +2,6 @@
 
 import traceback
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from dataclasses import asdict
 
 from envkit import progress
@@ -11,9 +10,11 @@ from envkit.cli.main import explain
 from envkit.cli.render.locks import identity, show_lock, torch_json, warnings_of
 from envkit.cli.render.notes import worded, worded_all
 from envkit.commands.lock import Outcome
-from envkit.errors import InputError
 from envkit.lock.alignment import misalignment
 from envkit.lock.diff import changes
+from envkit.lock.differences import differences
+from envkit.lock.model import Lock
+from envkit.workspace.locks import readable
 from envkit.workspace.project import Project
 
 
@@ -23,9 +24,10 @@ def show_locking(project: Project, arriving: Iterable[Outcome], alone: bool, as_
     for outcome in arriving:
         outcomes.append(outcome)
         _show_outcome(outcome, alone)
-    alignment = _show_alignment(project, outcomes)
+    locks = readable(project, {outcome.target.name: outcome.new for outcome in outcomes})
+    team = {"alignment": _show_alignment(project, locks), "differences": _show_differences(locks, outcomes)}
     if as_json:
-        output.out_json({"targets": [_to_json(outcome) for outcome in outcomes], "alignment": alignment})
+        output.out_json({"targets": [_to_json(outcome) for outcome in outcomes], **team})
     else:
         output.out(output.table([_summary(outcome) for outcome in outcomes]))
     return max((explain(outcome.error).exit_code for outcome in outcomes if outcome.error), default=0)
@@ -47,13 +49,17 @@ def _show_outcome(outcome: Outcome, alone: bool) -> None:
         show_lock(outcome.old, outcome.new)
 
 
-def _show_alignment(project: Project, outcomes: Sequence[Outcome]) -> dict[str, object] | None:
-    locks = {outcome.target.name: outcome.new for outcome in outcomes}
-    for target in project.targets():
-        if target.name not in locks:
-            with suppress(InputError):  # a damaged lock is for its own target to report
-                locks[target.name] = project.lock(target.name)
-    if not (found := misalignment(filter(None, locks.values()))):
+def _show_differences(locks: Sequence[Lock], outcomes: Sequence[Outcome]) -> list[dict[str, str]]:
+    found = differences(locks, {o.target.name: o.old for o in outcomes if o.status == "written"})
+    for each in found:
+        progress.warn(
+            f"{each.target} has {each.name} {each.version}, not {each.highest}: {worded(each.cause)}"
+        )
+    return [vars(each) | {"cause": worded(each.cause)} for each in found]
+
+
+def _show_alignment(project: Project, locks: Sequence[Lock]) -> dict[str, object] | None:
+    if not (found := misalignment(locks)):
         return None
     spread = "; ".join(f"{release} on {', '.join(names)}" for release, names in found.releases.items())
     remedy = (

@@ -42,6 +42,7 @@ _HELD_BACK = {
     "held-by-python": _HELD + "nothing later is built for Python {python}",
     "held-by-packages": _HELD + "{holders}",
     "held-by-lock": _HELD + "the previous lock's pin is kept until `envkit lock --update torch`",
+    "held-by-siblings": _HELD + "the other targets have this one until `envkit lock --update torch`",
     "held-by-companions": _HELD + "no later torch has all its companions for this platform and Python",
     "held-by-others": _HELD + "the newest versions of other packages need this one",
     "conda-has-nothing-newer": _HELD + "conda-forge has nothing newer that fits{limit}",
@@ -128,12 +129,20 @@ _ROUNDS = {
     "free-threaded": "Python {0} is free-threaded, so it takes wheels of its own",
     "probing": "its extra rules out this torch, so {0} is asked for to find a release that does not",
     "named-comes-first": "a later release was passed over, so {0} is tried",
+    "follows-torch": "torch has moved, so {0} is not held at its pin",
     "more-pythons": "conda has no solution, so Python may be {0}",
     "build-with-old-setuptools": "a build needs pkg_resources, so it gets an older setuptools",
     "build-with-torch": "a build asks for torch, so it may download one",
     "read-not-built": "{0} cannot be built here, so its requirements are read from its files",
 }
-TEMPLATES = _SOURCE_OF_TORCH | _HELD_BACK | _DEPARTURES | _RELAXATIONS | _ROUNDS
+# Why one target is behind the others in a package.
+_DIFFERENCES = {
+    "own-line": "its line is {0}",
+    "needed-by": "{0} needs {name} {range}",
+    "kept-pin": "its lock keeps that pin; `envkit lock --update {0}` moves it if it can",
+    "nothing-newer": "{0} has nothing newer for its platform and Python {python}",
+}
+TEMPLATES = _DIFFERENCES | _SOURCE_OF_TORCH | _HELD_BACK | _DEPARTURES | _RELAXATIONS | _ROUNDS
 
 
 def _objection(values: dict[str, Any]) -> str:

@@ -102,7 +102,7 @@ def _with_suggestion(error: NoSolutionError, answer: Answer, channels: Channels)
         if not answer.indexes.values("index-url") + answer.indexes.values("no-index"):
             session.pages.links(f"{session.mirrors.pypi_index()}/{unknown}/")  # raises for a login page
         known = {*_POPULAR, *names.known("wheels_only"), *names.known("needs_torch")} - {unknown}
-        return error.reworded(hint=did_you_mean(unknown, known).strip())
+        return error if error.is_of_version else error.reworded(hint=did_you_mean(unknown, known).strip())
     return error
 
 

@@ -62,6 +62,8 @@ def _held_on_conda(package: Package, answer: Answer) -> Note | None:
     ]
     if holders:
         return note("held-by-packages", newest, holders=holders)
+    if pins.of_siblings.get("torch") == package.version:
+        return note("held-by-siblings", newest)
     is_kept = package.sha256 in {locked.sha256 for locked in pins.kept("conda")}
     before = pins.previous and pins.previous.torch and pins.previous.torch.held_back
     if is_kept and not (before and before.code == "conda-has-nothing-newer"):
@@ -93,7 +95,7 @@ def _held_back(build: Build, torches: Candidates, answer: Answer) -> Note | None
     if question.channel != "nightly" and (holders := _holders(answer, later[0])):
         return note("held-by-packages", newest, holders=holders)
     if build == torches.kept:
-        return note("held-by-lock", newest)
+        return note("held-by-siblings" if "torch" in answer.pins.of_siblings else "held-by-lock", newest)
     return note("held-by-companions" if question.channel == "nightly" else "held-by-others", newest)
 
 

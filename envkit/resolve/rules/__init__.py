@@ -27,6 +27,7 @@ RULES = Rules(
         conda_and_pip.extras_of_conda_packages,
         torch.family_needed_by_others,
         torch.better_torch_elsewhere,
+        torch.companions_move_with_torch,
         caps.caps_of_the_chosen_torch,
         conda_and_pip.own_copy_replaces_condas,
         rivals.one_of_each_set_of_rivals,

@@ -38,6 +38,18 @@ def family_needed_by_others(answer: Answer) -> Iterator[Revision]:
         yield Revision(question.needing(strays), [note("needed-by-others", name) for name in strays])
 
 
+def companions_move_with_torch(answer: Answer) -> Iterator[Revision]:
+    """Recent ones ask only for torch>=, so nothing else would keep them from being left behind."""
+    question, before = answer.question, answer.pins.previous
+    if not (answer.torches and before and before.torch) or answer.torch_version == before.torch.version:
+        return
+    kept = {package.label for package in answer.pins.kept("pip")}
+    behind = {p.name for p in answer.pip_packages if p.name in FAMILY and p.label in kept}
+    if behind := behind - question.following_torch:
+        other = replace(question, following_torch=question.following_torch | behind)
+        yield Revision(other, [note("follows-torch", name) for name in sorted(behind)])
+
+
 def torch_named_in_the_conflict(answer: Answer) -> Iterator[Revision]:
     question = answer.question
     has_torch = question.family or question.conda_torch or question.has_own_torch

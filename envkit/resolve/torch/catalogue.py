@@ -5,6 +5,7 @@ from dataclasses import replace
 from datetime import date, timedelta
 from urllib.parse import quote
 
+from packaging.tags import Tag
 from packaging.version import Version
 
 from envkit import parallel
@@ -23,6 +24,16 @@ from envkit.targets.facts import FAMILY
 from envkit.targets.target import torch_index
 
 _VARIANT = re.compile(r"cpu|xpu|cu\d+|rocm\d+(\.\d+)+")
+
+
+_RECENT_SERIES = 6
+_PLATFORM_TAGS = {
+    "linux-64": ["manylinux_2_28_x86_64", "linux_x86_64"],
+    "linux-aarch64": ["manylinux_2_28_aarch64", "linux_aarch64"],
+    "osx-arm64": ["macosx_15_0_arm64", "macosx_14_0_arm64", "macosx_11_0_arm64"],
+    "osx-64": ["macosx_10_9_x86_64"],
+    "win-64": ["win_amd64"],
+}
 
 
 class Catalogue:
@@ -141,7 +152,7 @@ class Catalogue:
             if facts.accelerator_of(v) == accelerator
         ]
         variants = [wanted.variant] if wanted.variant else of_release or ["cpu"]
-        found = self._existing("torch", [str(torch)], variants, wanted.pythons)
+        found = self._existing("torch", [str(torch)], variants, self._torch_tags(wanted.pythons))
         if not found:
             stable = Version(torch.base_version)
             released = any(file.version == stable for file in self.on_pypi())
@@ -154,40 +165,50 @@ class Catalogue:
                 packages=["torch"],
                 origin=wanted.origin,
             )
-        minors = frozenset().union(
-            *(tags.python_minors(tag, PYTHON_MINORS) for file in found for tag in file.tags)
-        )
         days = [f"{day + timedelta(offset):%Y%m%d}" for offset in (0, 1)]
-        stems = {"torchvision": [f"0.{torch.minor + 15}.0"], "torchaudio": [torch.base_version, "2.2.0"]}
-        for name, pin in pins.items():
-            if name != "torch":
-                versions = [pin] if pin else [f"{stem}.dev{day}" for stem in stems[name] for day in days]
-                found += self._existing(name, versions, variants, minors)
+        variants = sorted({file.link.url.split("/")[-2] for file in found})
+        for name, pin in list(pins.items())[1:]:
+            versions = (
+                [pin] if pin else [f"{stem}.dev{d}" for stem in self._stems(name, variants) for d in days]
+            )
+            # A companion is tagged as torch is, or for any Python 3.
+            wheel_tags = {tag for file in found for tag in file.tags if file.name == "torch"}
+            wheel_tags |= {Tag("py3", "none", tag.platform) for tag in wheel_tags}
+            found += self._existing(name, versions, variants, sorted(map(str, wheel_tags)))
         self._unlisted += found
 
+    def _stems(self, name: str, variants: list[str]) -> list[str]:
+        """The releases that a companion's nightlies can have led to: those listed, and the latest made."""
+        nightlies = [file for variant in variants for file in self._indexes.on_page(self.page(variant, name))]
+        released = sorted({file.version.release[:2] for file in self._indexes.on_default(name)})[
+            -_RECENT_SERIES:
+        ]
+        return sorted(
+            {*(file.version.base_version for file in nightlies), *(f"{a}.{b}.0" for a, b in released)}
+        )
+
+    def _torch_tags(self, pythons: frozenset[int]) -> list[str]:
+        abis = ["cp3{}", "none"] if self._target.system == "osx" else ["cp3{}"]
+        return [
+            f"cp3{minor}-{abi.format(minor)}-{platform}"
+            for minor in sorted(pythons & set(range(8, 16)))
+            for abi in abis
+            for platform in _PLATFORM_TAGS[self._target.platform]
+        ]
+
     def _existing(
-        self, name: str, versions: list[str], variants: list[str], pythons: frozenset[int]
+        self, name: str, versions: list[str], variants: list[str], wheel_tags: list[str]
     ) -> list[Release]:
         if self.session.offline:
             raise NetworkError(
-                f"{name} {versions[0]} is not in the cache", hint="Run it once without --offline."
+                f"the nightly of {name} is not in the cache", hint="Run it once without --offline."
             )
-        platforms = {
-            "linux-64": ["manylinux_2_28_x86_64", "linux_x86_64"],
-            "linux-aarch64": ["manylinux_2_28_aarch64", "linux_aarch64"],
-            "osx-arm64": ["macosx_14_0_arm64", "macosx_11_0_arm64"],
-            "osx-64": ["macosx_10_9_x86_64"],
-            "win-64": ["win_amd64"],
-        }[self._target.platform]
         is_mac = self._target.system == "osx"
         urls = [
-            f"{torch_index('nightly', variant)}/{name}-{quote(version if is_mac else f'{version}+{variant}')}"
-            f"-cp3{minor}-{abi}-{platform}.whl"
-            for version in versions
+            f"{torch_index('nightly', variant)}/{name}-{quote(label)}-{tag}.whl"
             for variant in variants
-            for minor in sorted(pythons & set(range(8, 16)))
-            for abi in ([f"cp3{minor}", "none"] if is_mac else [f"cp3{minor}"])
-            for platform in platforms
+            for label in (version if is_mac else f"{version}+{variant}" for version in versions)
+            for tag in wheel_tags
         ]
         present = parallel.each(lambda url: self.session.http.exists(self.session.mirrors.served(url)), urls)
         return releases_in(Link(url) for url, exists in zip(urls, present, strict=True) if exists)
