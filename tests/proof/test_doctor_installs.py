@@ -87,7 +87,9 @@ def test_an_import_that_fails(envkit, sketch, on, platform, version, code, found
 
 
 def test_an_error_only_when_torch_comes_first(envkit, planted, tmp_path):
-    out = envkit("doctor", "--python", planted("libstdcxx_is_old_if_torch_loads_it"), code=1).out
+    out = envkit(
+        "doctor", "--python", planted("libstdcxx_is_old_if_torch_loads_it"), "--skip-import", "*", code=1
+    ).out
     assert "Failed on cpu: import-order.torch-first." in out
     assert "error: libstdc++ lacks GLIBCXX_3.4.29" in out
 
