@@ -87,6 +87,11 @@ def check_limits(text: str, shown: str, max_values: int = MAX_VALUES) -> None:
             )
 
 
+def selector_in(line: str) -> str | None:
+    found = _SELECTOR.search(line[-_LONGEST_COMMENT:])
+    return found[1] if found and is_selector(found[1]) else None
+
+
 class Node:
     def __init__(self, node: yaml.Node, shown: str, lines: list[str]) -> None:
         self._node, self._shown, self._lines = node, shown, lines
@@ -202,10 +207,8 @@ class Node:
         """Those of `within` that a `# [selector]` comment on this line leaves."""
         number = self._node.start_mark.line
         line = self._lines[number] if number < len(self._lines) else ""
-        selector = _SELECTOR.search(line[-_LONGEST_COMMENT:])
-        if selector and is_selector(selector[1]):
-            return within & scope_of(selector[1], self.origin)
-        return within
+        selector = selector_in(line)
+        return within & scope_of(selector, self.origin) if selector else within
 
     def _child(self, node: yaml.Node) -> "Node":
         return Node(node, self._shown, self._lines)

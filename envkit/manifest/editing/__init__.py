@@ -1,0 +1,1 @@
+"""Edit a manifest, keeping every byte that need not change."""

@@ -1,0 +1,138 @@
+"""The editor changes what it is asked to, and removing undoes adding."""
+
+import itertools
+
+import pytest
+import yaml
+
+from envkit.errors import InputError
+from envkit.manifest.editing import edits
+from envkit.manifest.editing.edits import TOP, Place
+from envkit.manifest.model import EVERYWHERE
+from envkit.manifest.reader import read_manifest
+
+BODIES = [
+    "# Zoë 🔥\ndependencies:\n  - python=3.12  # naïve\n  - pip\n  - pip:\n      - six  # [linux]\n# end\n",
+    "dependencies:\n- python\n- pip:\n  - six\n\nprefix: /opt/env\n",
+    "---\ndependencies:\n    -   python\n",
+    "dependencies: [python, {pip: [six]}]  # short\n",
+    "dependencies: [python, pip: [six]]\n",
+    "dependencies: [\n  python,\n  zlib,  # [linux]\n]\n",
+    "dependencies: [\n  python,\n  zlib  # [linux]\n]\n",
+    "dependencies:\n",
+    "dependencies: []\n",
+    "dependencies:\n  - python\n  - pip:\n    # - six\n",
+    "dependencies:\n  - pip: []\n",
+    "dependencies:\n  - pip:  # [linux]\n      - six\n  - sel(win): zlib\n",
+]
+SETTINGS = [
+    "",
+    "envkit:\n",
+    "envkit: {}\n",
+    "envkit:\n  targets: m1\n  groups:\n",
+    "envkit:\n  targets: [m1, linux-cpu]\n  groups: {dev: []}\n",
+    "envkit:\n  targets:\n    - m1\n  groups:\n    dev:\n",
+    "envkit:\n  targets:\n    - m1:\n  groups:\n    dev: [ruff]\n",
+    "envkit:\n    targets:\n        m1:\n    tasks:\n        test: |\n            pytest\n",
+    "envkit:\n  groups:\n    dev:\n  targets:\n    m1: {groups: [dev]}\n",
+    "envkit: {targets: {m1: {}}, groups: {docs: [zlib]}}\n",
+    "envkit:\n  targets: {m1: , linux-cpu: }\n",
+]
+SAVED_AS = [
+    lambda text: text.encode(),
+    lambda text: text.rstrip("\n").encode(),
+    lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
+    lambda text: text.replace("\n", "\r\n").encode("utf-16"),
+]
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(raw):
+        (tmp_path / "environment.yml").write_bytes(raw)
+        return read_manifest(tmp_path / "environment.yml")
+
+    return read
+
+
+def entries(manifest):
+    places = {TOP: manifest.dependencies}
+    places |= {Place(group=name): part for name, part in manifest.groups.items()}
+    places |= {Place(target=name): each.extra for name, each in manifest.targets.items()}
+    return {
+        (place, manager, line.name, line.scope)
+        for place, part in places.items()
+        for manager, lines in (("conda", part.conda), ("pip", part.pip))
+        for line in lines
+    }
+
+
+def line_of(raw, text):
+    (line,) = [line for line in edits.lines_of(raw) if line.text == text]
+    return line
+
+
+@pytest.mark.parametrize("body", BODIES)
+def test_removing_undoes_adding(read, body):
+    for settings, save in itertools.product(SETTINGS, SAVED_AS):
+        raw = save(body + settings)
+        before = entries(read(raw))
+        places = [TOP, Place(group="dev"), *([Place(target="m1")] if "m1" in settings else [])]
+        for place, manager in itertools.product(places, ("conda", "pip")):
+            added = edits.add_line(raw, manager, "new>=1,<2", place)
+            assert entries(read(added)) == before | {(place, manager, "new", EVERYWHERE)}, added
+            assert edits.remove_line(added, line_of(added, "new>=1,<2")) == raw, added
+        two = edits.add_line(edits.add_line(raw, "pip", "one", places[1]), "conda", "two", places[1])
+        one = edits.remove_line(two, line_of(two, "one"))
+        assert edits.remove_line(one, line_of(one, "two")) == raw, two
+
+
+@pytest.mark.parametrize("body", BODIES)
+def test_any_line_can_be_removed_alone(read, body):
+    raw = (body + SETTINGS[6]).encode()
+    for line in edits.lines_of(raw):
+        kept = {entry for entry in entries(read(raw)) if entry[2] != line.text.partition("=")[0]}
+        assert entries(read(edits.remove_line(raw, line))) == kept
+
+
+def test_new_lines_take_the_style_of_the_file():
+    raw = b"dependencies:\r\n- python  # ours\r\n- pip\r\n"
+    raw = edits.add_line(raw, "conda", "ffmpeg", comment="for\nvideo")
+    raw = edits.add_line(raw, "pip", "six", comment="[cuda]")
+    raw = edits.replace_line(raw, line_of(raw, "python"), "python=3.9", "was any")
+    raw = edits.add_to_setting(raw, ["imports", "also"], "lab.train")
+    raw = edits.set_setting(raw, ["exclude-newer"], "2024-01-31", "the last commit")
+    assert raw.decode().split("\r\n") == [
+        "dependencies:",
+        "- python=3.9  # ours  # was any",
+        "- ffmpeg  # for video",
+        "- pip",
+        "- pip:",
+        "  - six  # [cuda]",
+        "envkit:",
+        "  imports:",
+        "    also:",
+        "    - lab.train",
+        "  exclude-newer: 2024-01-31  # the last commit",
+        "",
+    ]
+
+
+@pytest.mark.parametrize("was", ["", " []", " [six<2]", " six<2", "\n    - six<2"])
+def test_settings_in_any_form(was):
+    raw = f"dependencies: []\nenvkit:\n  exclude-newer:\n  constraints:{was}\n".encode()
+    raw = edits.set_setting(raw, ["exclude-newer"], "2024-01-31")
+    added = edits.add_to_setting(raw, ["constraints"], "numpy>=1,<2")
+    assert edits.add_to_setting(added, ["constraints"], "numpy>=1,<2") == added
+    assert yaml.load(added, yaml.BaseLoader)["envkit"] == {
+        "exclude-newer": "2024-01-31",
+        "constraints": [*(["six<2"] if "six" in was else []), "numpy>=1,<2"],
+    }
+    assert b"numpy" not in edits.remove_from_setting(added, ["constraints"], "numpy>=1,<2")
+
+
+def test_a_list_that_an_alias_repeats_is_refused():
+    raw = b"dependencies: []\nenvkit:\n  groups:\n    dev: &tools [ruff]\n    test: *tools\n"
+    for group in ("dev", "test"):
+        with pytest.raises(InputError, match="YAML anchor"):
+            edits.add_line(raw, "conda", "mypy", Place(group=group))
