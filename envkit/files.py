@@ -17,6 +17,10 @@ from envkit.errors import EnvkitError
 
 UNFINISHED = ".envkit-unfinished"
 """Lies in a folder while envkit fills it, so that what a killed run leaves is known to be envkit's."""
+_PATIENCE = 0.2
+"""Seconds of waiting for a lock that are not worth a message."""
+_OPEN_FILES = 10240
+"""The most that macOS grants."""
 
 
 def sibling_temp(path: Path) -> Path:
@@ -185,17 +189,54 @@ def set_link(link: Path, folder: Path) -> None:
 
 
 @contextmanager
-def exclusively(path: Path, waiting: str = "") -> Iterator[None]:
-    """Hold a lock that the system drops when the process ends, however it ends."""
+def exclusively(path: Path, waiting: str) -> Iterator[None]:
+    """Hold a lock that the system drops when the process ends, however it ends.
+
+    If another holds it, `waiting` is said, with who that is.
+    """
+    import platform
+
     from filelock import FileLock, Timeout
 
-    lock = FileLock(path)
+    lock, note = FileLock(path), path.with_suffix(".holder")
     try:
-        lock.acquire(blocking=not waiting)
+        lock.acquire(timeout=_PATIENCE)
     except Timeout:
-        progress.say(waiting)
+        holder = ""
+        with suppress(OSError):
+            holder = f" ({note.read_text('utf-8', 'replace')})"
+        progress.say(f"{waiting.removesuffix('...')}{holder}...")
         lock.acquire()
     try:
+        with suppress(OSError):
+            note.write_text(
+                f"process {os.getpid()} on {platform.node()}, in {Path.cwd()}", "utf-8", "replace"
+            )
         yield
     finally:
+        with suppress(OSError):
+            note.unlink()
         lock.release()
+
+
+def is_held(path: Path) -> bool:
+    """Whether anyone is inside `exclusively` for this path."""
+    from filelock import FileLock, Timeout
+
+    try:
+        with FileLock(path, blocking=False):
+            return False
+    except Timeout:
+        return True
+
+
+def allow_more_open_files() -> None:
+    """macOS starts with a limit of 256, and rattler holds a file open for each package."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(hard, _OPEN_FILES)
+        if 0 <= soft < wanted:
+            with suppress(ValueError, OSError):
+                resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))

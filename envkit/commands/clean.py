@@ -10,11 +10,10 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Literal
 
-from envkit.backends.rattler import link as conda
 from envkit.backends.uv import wheels
 from envkit.errors import EnvkitError
-from envkit.files import discard
-from envkit.install import cache_check
+from envkit.files import discard, sha256_of
+from envkit.install.cache import unpacked
 from envkit.install.source.packages import cached_wheel
 from envkit.lock.model import Lock
 from envkit.net.session import Session
@@ -24,7 +23,8 @@ from envkit.workspace.in_use import is_in_use
 from envkit.workspace.project import MANIFEST_NAMES, Project
 
 _DAY = 86400
-_LEFTOVERS = ("partial/" + "?" * 64, ".pack-*", ".conda-lock-*", "built/.*.tmp", "git/.*.tmp")
+_LEFTOVERS = ("partial/" + "?" * 64, ".pack-*", ".conda-lock-*", ".link-*", "*/.*.tmp")
+_OF_OLDER_RELEASES = ("conda/*", "unpacked/*")
 
 
 class Spared(StrEnum):
@@ -110,14 +110,13 @@ def _unused_cache(session: Session, locks: list[Lock], cutoff: float) -> Iterato
     miniforges = {installer.version for installer in installers}
     sources = [(package, lock) for lock in locks for package in lock.of("pip") if package.needs_building]
     built = [wheel for package, lock in sources if (wheel := cached_wheel(session, package, lock))]
-    filenames = {package.filename for package in packages} | {file.name for file in recent + built}
-    releases = {wheels.release_of(name) for name in filenames if name.endswith(".whl")}
+    trees = {unpacked.entry_of(session.cache, sha256) for sha256 in hashes | set(map(sha256_of, built))}
     in_cache = session.cache.glob
     unused = {
         "downloads": (path for path in session.store.root.glob("*") if path.name not in hashes),
-        "unpacked conda packages": conda.unpacked_except(session, filenames),
-        "unpacked wheels": (p for p, release in wheels.unpacked(session).items() if release not in releases),
-        "bytecode": (path for path in in_cache(f"{cache_check.FOLDER}/*") if path.name not in hashes),
+        "unpacked packages": {p for p in in_cache(f"{unpacked.FOLDER}/[!.]*") if p.is_dir()} - trees,
+        "unpacked by older releases": (path for pattern in _OF_OLDER_RELEASES for path in in_cache(pattern)),
+        "build tools": wheels.unpacked(session),
         "built wheels": set(in_cache("built/[!.]*")) - {wheel.parent for wheel in built},
         "git checkouts": (path for path in in_cache("git/[!.]*") if path.name not in hashes),
         "Miniforge": (p for p in in_cache("miniforge/*") if p.is_dir() and p.name not in miniforges),

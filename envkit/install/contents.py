@@ -4,7 +4,7 @@ import base64
 import csv
 import json
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -21,19 +21,32 @@ class File(NamedTuple):
     sha256: str = ""
     size: int | None = None
     holds_prefix: bool = False
+    set_aside: str = ""
+    """Where rattler put it, because another conda package has the same path."""
 
 
 Owner = tuple[str, str]
 """A package's manager and name."""
 Contents = dict[Owner, list[File]]
+_UNREADABLE = (OSError, ValueError, KeyError, TypeError, AttributeError, csv.Error)
 
 
-def contents_of(prefix: Path) -> Contents:
-    """Bytecode is left out: Python rewrites it."""
+def conda_contents(prefix: Path, damaged: list[Path] | None = None) -> Contents:
+    """Records that cannot be read are left out, and added to `damaged`."""
     contents: Contents = {}
     for path in prefix.glob("conda-meta/*.json"):
-        entries = json.loads(path.read_bytes()).get("paths_data", {}).get("paths", [])
-        contents["conda", path.stem.rsplit("-", 2)[0]] = list(_conda_files(entries))
+        try:
+            entries = json.loads(path.read_bytes()).get("paths_data", {}).get("paths", [])
+            contents["conda", path.stem.rsplit("-", 2)[0]] = list(_conda_files(entries))
+        except _UNREADABLE:
+            if damaged is not None:
+                damaged.append(path)
+    return contents
+
+
+def contents_of(prefix: Path, damaged: list[Path] | None = None) -> Contents:
+    """Bytecode is left out: Python rewrites it."""
+    contents = conda_contents(prefix, damaged)
     site = site_packages(prefix)
     from_conda = {
         file.path for files in contents.values() for file in files if file.path.endswith("/METADATA")
@@ -42,22 +55,36 @@ def contents_of(prefix: Path) -> Contents:
     for record in site.glob("*.dist-info/RECORD"):
         if f"{base}/{record.parent.name}/METADATA" not in from_conda:
             name = canonicalize_name(record.parent.name.partition("-")[0])
-            contents["pip", name] = list(_wheel_files(record, base))
+            try:
+                contents["pip", name] = list(_wheel_files(record, base))
+            except _UNREADABLE:
+                if damaged is not None:
+                    damaged.append(record)
     return contents
+
+
+def without_losers(contents: Contents, winners: Mapping[str, Owner]) -> Contents:
+    """A path that several packages write belongs only to the one that won it."""
+    return {
+        owner: [file for file in files if winners.get(file.path, owner) == owner]
+        for owner, files in contents.items()
+    }
 
 
 def _conda_files(entries: list[dict[str, Any]]) -> Iterator[File]:
     for entry in entries:
-        path = entry["_path"].replace("\\", "/")
-        if path.endswith(".pyc"):
+        path, aside = entry["_path"].replace("\\", "/"), ""
+        if original := entry.get("original_path"):
+            path, aside = original.replace("\\", "/"), path
+        if path.endswith(".pyc") or entry.get("path_type") == "directory":
             continue
         sha256 = entry.get("sha256_in_prefix", "")
-        if entry.get("path_type") in ("softlink", "directory"):
-            yield File(path)
+        if entry.get("path_type") == "softlink":
+            yield File(path, set_aside=aside)
         elif entry.get("prefix_placeholder"):
-            yield File(path, sha256, holds_prefix=True)
+            yield File(path, sha256, holds_prefix=True, set_aside=aside)
         else:
-            yield File(path, sha256 or entry.get("sha256", ""), entry.get("size_in_bytes"))
+            yield File(path, sha256 or entry.get("sha256", ""), entry.get("size_in_bytes"), set_aside=aside)
 
 
 def _wheel_files(record: Path, base: str) -> Iterator[File]:
@@ -94,7 +121,7 @@ def departures(
     if not suspects:
         return found
     hashes = _hashes(prefix, (file.path for _, file in suspects))
-    # Where packages share a path, any of them may have written it last.
+    # Older generations do not record who won a shared path, so any of its packages may have.
     sound = {f.path for files in contents.values() for f in files if hashes.get(f.path) == f.sha256}
     for owner, file in suspects:
         if file.path not in sound:

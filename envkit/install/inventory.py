@@ -3,12 +3,23 @@
 import re
 import zlib
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from envkit.files import read_versioned_json, write_json
 from envkit.install.layout import INVENTORY, site_packages
 
 FORMAT = 1
+
+
+class Particulars(NamedTuple):
+    """What the packages' own records do not say about a prefix's files."""
+
+    unlike: list[str]
+    """The paths that differed from their package's own list from the start."""
+    winners: dict[str, tuple[str, str]]
+    """For each path that several packages write, the manager and name of the one whose file it is."""
+    programs: list[str]
+    """The paths that are executable."""
 
 
 def packages_in(prefix: Path) -> dict[str, dict[str, list[str]]]:
@@ -30,10 +41,22 @@ def python_versions(prefix: Path) -> dict[str, str]:
     return {name: version for name, (version, *_) in packages_in(prefix)["pip"].items()}
 
 
-def write(prefix: Path, unlike: list[str]) -> None:
-    """`unlike` are the paths that differed from their package's own list from the start."""
-    write_json(prefix / INVENTORY, {"format": FORMAT, "packages": packages_in(prefix), "unlike": unlike})
+def write(prefix: Path, particulars: Particulars) -> None:
+    write_json(
+        prefix / INVENTORY, {"format": FORMAT, "packages": packages_in(prefix), **particulars._asdict()}
+    )
 
 
 def read(prefix: Path) -> dict[str, Any] | None:
-    return read_versioned_json(prefix / INVENTORY, FORMAT)
+    """None when it is absent or damaged."""
+    record = read_versioned_json(prefix / INVENTORY, FORMAT) or {}
+    packages = record.get("packages")
+    is_whole = isinstance(packages, dict) and all(isinstance(packages.get(m), dict) for m in ("conda", "pip"))
+    return record if is_whole else None
+
+
+def particulars_of(prefix: Path) -> Particulars:
+    """Older inventories have only `unlike`."""
+    record = read(prefix) or {}
+    winners = {path: (manager, name) for path, (manager, name) in record.get("winners", {}).items()}
+    return Particulars(record.get("unlike", []), winners, record.get("programs", []))

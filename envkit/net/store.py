@@ -3,12 +3,13 @@
 import hashlib
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from envkit import progress
 from envkit.errors import EnvkitError, NetworkError
-from envkit.files import exclusively, sha256_of
+from envkit.files import discard, exclusively, sha256_of
 from envkit.net.mirrors import host_of
 
 if TYPE_CHECKING:
@@ -26,32 +27,52 @@ def _state(path: Path) -> str:
     return f"{status.st_size} {status.st_mtime_ns}"
 
 
+def _is_stamped(path: Path) -> bool:
+    try:
+        return path.with_name(_STAMP).read_bytes() == _state(path).encode()
+    except OSError:
+        return False
+
+
+def _stamp(path: Path) -> None:
+    with suppress(OSError):  # it only saves hashing the file again
+        path.with_name(_STAMP).write_text(_state(path))
+
+
 class Store:
     def __init__(self, session: "Session") -> None:
         self._session = session
         self.root = session.cache / "files"
 
+    def path_of(self, sha256: str, filename: str) -> Path:
+        return self.root / sha256 / filename
+
+    def doubt(self, sha256: str) -> None:
+        """Have the file hashed again when it is next asked for."""
+        discard(self.root / sha256 / _STAMP)
+
     def cached(self, sha256: str, filename: str) -> Path | None:
         """The stored file if it is whole. It is hashed again only if it changed since it was last checked."""
-        path = self.root / sha256 / filename
+        path = self.path_of(sha256, filename)
         if not sha256 or not path.is_file():
             return None
-        stamp = path.with_name(_STAMP)
-        if not stamp.exists() or stamp.read_bytes() != _state(path).encode():
+        if not _is_stamped(path):
             if sha256_of(path) != sha256:
                 progress.warn(f"{filename} is corrupt in the cache, so it is discarded")
                 path.unlink(missing_ok=True)
                 return None
-            stamp.write_text(_state(path))
+            _stamp(path)
         os.utime(path.parent)  # tells `clean` when it was last used
         return path
 
     def admit(self, file: Path, sha256: str, filename: str) -> Path:
         """Move a file whose hash has been checked into the store."""
-        path = self.root / sha256 / filename
+        path = self.path_of(sha256, filename)
+        if path.is_dir() or path.parent.is_file():
+            discard(path.parent)
         path.parent.mkdir(parents=True, exist_ok=True)
         file.replace(path)
-        path.with_name(_STAMP).write_text(_state(path))
+        _stamp(path)
         return path
 
     def partial_path(self, key: str) -> Path:
@@ -62,7 +83,7 @@ class Store:
     def fetch(self, urls: Sequence[str], sha256: str, filename: str, advance: progress.Advance) -> Path:
         """The file from the store, or else from the first URL that delivers. An empty `sha256` takes any."""
         partial = self.partial_path(sha256 or hashlib.sha256(urls[0].encode()).hexdigest())
-        with exclusively(partial.with_suffix(".lock")):
+        with exclusively(partial.with_suffix(".lock"), f"Waiting for another download of {filename}"):
             if path := self.cached(sha256, filename):
                 return path
             failures = []

@@ -48,7 +48,7 @@ def built_wheels(session: Session, lock: Lock, root: Path, scratch: Path) -> dic
         try:
             if is_native:
                 wheel = _build(builder, package, scratch)
-                wheels.install(session, {package.name: wheel}, python_in(builder.prefix))
+                wheels.install(session, [wheel], python_in(builder.prefix))
             else:
                 wheel = _build_pure(builder, package, scratch, lock.target.platform)
             built[package.name] = wheel
@@ -64,7 +64,7 @@ def _install_published(builder: Builder, ready: dict[str, Path]) -> None:
     published = tuple(package for package in builder.lock.packages if not sources.is_source(package))
     builder.prefix.mkdir()
     install(builder.session, replace(builder.lock, packages=published), builder.prefix, builder.root)
-    wheels.install(builder.session, ready, python_in(builder.prefix))
+    wheels.install(builder.session, ready.values(), python_in(builder.prefix))
 
 
 def _with_own_python(builder: Builder, platform: str) -> Builder:

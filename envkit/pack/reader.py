@@ -163,7 +163,7 @@ class _Reader:
     def _admit(self, entry: str) -> Path:
         store, sha256, filename = self._session.store, self._hashes[entry], entry.rpartition("/")[2]
         partial = store.partial_path(sha256)
-        with exclusively(partial.with_suffix(".lock")):
+        with exclusively(partial.with_suffix(".lock"), "Waiting for another envkit that is storing a file"):
             if path := store.cached(sha256, filename):
                 self._copy(entry, len)  # checked all the same, so that a warm cache hides no damage
                 return path

@@ -186,8 +186,8 @@ def test_a_lock_that_is_damaged(lasting, fault):
 def test_corrupt_archives_and_unpacked_files_in_the_cache_are_replaced(working):
     for archive in [*working.cache.glob("files/*/demo-*"), *working.cache.glob("files/*/tool-*")]:
         archive.write_bytes(b"rot")
-    next(working.cache.glob("conda/tool-*/share/tool.txt")).unlink()
-    next(working.cache.glob("uv/archive-*/*/demo/late.py")).unlink()
+    next(working.cache.glob("trees/*/files/share/tool.txt")).unlink()
+    next(working.cache.glob("trees/*/files/demo/late.py")).unlink()
     working.write((working.folder / "environment.yml").read_text() + "variables: {A: b}\n")
     result = working("create")
     assert result.err.count("is corrupt in the cache") == 2

@@ -40,7 +40,7 @@ def python_only(shared_dir):
 
 def _link_or_copy(source, destination):
     """Packages are shared. Locks and stamps are written in place, so each cache has its own."""
-    is_state = source.endswith((".lock", ".checked", "checked.json"))
+    is_state = source.endswith((".lock", ".checked"))
     (shutil.copy2 if is_state else os.link)(source, destination)
 
 
@@ -52,7 +52,7 @@ class SmallProject(Envkit):
         super().__init__(folder / "project", self.cache)
         seed = python_only(shared_dir)
         seed_cache = Path(seed.environ["ENVKIT_CACHE_DIR"])
-        for part in ("files", "conda", "unpacked"):
+        for part in ("files", "trees"):
             shutil.copytree(seed_cache / part, self.cache / part, symlinks=True, copy_function=_link_or_copy)
         self.channel = Channel(seed.folder / "lockfiles" / "linux-cpu.conda-lock.yml", seed_cache)
         self.pypi = SimpleIndex()

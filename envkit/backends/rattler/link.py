@@ -1,17 +1,21 @@
-"""Link conda packages into a prefix with py-rattler, and look after the unpacked copies that it keeps."""
+"""Unpack conda packages and link them into a prefix, with py-rattler."""
 
 import asyncio
 import json
-from collections.abc import Iterable, Sequence
+import tempfile
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 import rattler
 from rattler.exceptions import InstallerError
 from rattler.package.build_string import BuildString
+from rattler.package_streaming import download_and_extract
 
-from envkit.backends.linking import LinkError
-from envkit.files import discard
+from envkit.backends.rattler.watchdog import StalledError, watched
+from envkit.errors import EnvkitError, disk_hint
+from envkit.files import set_link
 from envkit.lock.model import Package
 from envkit.net.session import Session
 
@@ -19,52 +23,66 @@ from envkit.net.session import Session
 class Archive(NamedTuple):
     package: Package
     path: Path
+    unpacked: Path
     upstream_url: str
+
+
+def unpack(archive: Path, folder: Path) -> None:
+    async def work() -> None:
+        # rattler's plain `extract` stops every other thread.
+        await download_and_extract(rattler.Client(), archive.as_uri(), folder)
+
+    try:
+        watched(work(), folder)
+    except (OSError, StalledError) as error:
+        raise _failure(f"{archive.name} cannot be unpacked", error) from None
 
 
 def link(session: Session, archives: Sequence[Archive], prefix: Path, platform: str) -> None:
     """`platform` is the lock's, which under Rosetta is not that of envkit's own Python."""
     records = list(map(_record, archives))
-    work = rattler.install(
-        records,
-        prefix,
-        _cache(session),
-        platform=rattler.Subdir(platform),
-        execute_link_scripts=True,
-        show_progress=False,
-    )
-    try:
-        asyncio.run(work)
-    except InstallerError as error:
-        why, filenames = str(error).replace("Caused by: ", ""), (a.package.filename for a in archives)
-        raise LinkError("the conda packages cannot be installed", why, filenames) from None
+    # rattler locks its whole cache while it links, and knows packages only by name, so each call has its own.
+    with tempfile.TemporaryDirectory(prefix=".link-", dir=session.cache) as cache:
+        offered = [_offer(Path(cache), archive) for archive in archives]
+        subdir = rattler.Subdir(platform)
+        work = rattler.install(
+            records, prefix, Path(cache), platform=subdir, execute_link_scripts=False, show_progress=False
+        )
+        try:
+            asyncio.run(work)
+        except InstallerError as error:
+            raise _failure("the conda packages cannot be installed", error) from None
     # `conda list --explicit` should name where a package came from, not envkit's cache.
-    for (package, _, upstream_url), record in zip(archives, records, strict=True):
+    for archive, record, folder in zip(archives, records, offered, strict=True):
+        package = archive.package
         path = prefix / "conda-meta" / f"{package.name}-{package.version}-{package.build}.json"
-        local, upstream = json.dumps(record.url).encode(), json.dumps(upstream_url).encode()
-        path.write_bytes(path.read_bytes().replace(local, upstream))
+        text = path.read_bytes()
+        for passing, lasting in ((record.url, archive.upstream_url), (folder, archive.unpacked)):
+            text = text.replace(_quoted(passing), _quoted(lasting))
+        path.write_bytes(text)
 
 
-def unpacked_except(session: Session, filenames: Iterable[str]) -> list[Path]:
-    """The cache's folders of all other packages than these."""
-    kept = {_folder(session, filename) for filename in filenames}
-    return [path for path in _cache(session).glob("*") if path.is_dir() and path not in kept]
+def _offer(cache: Path, archive: Archive) -> Path:
+    """Enter the unpacked files in a cache of rattler's."""
+    folder = cache / archive.package.filename.removesuffix(".conda").removesuffix(".tar.bz2")
+    with suppress(OSError):  # on a disk without links, rattler unpacks the archive itself
+        set_link(folder, archive.unpacked)
+        revision = (1).to_bytes(8)
+        Path(f"{folder}.lock").write_bytes(revision + bytes.fromhex(archive.package.sha256))
+    return folder
 
 
-def forget_unpacked(session: Session, filename: str) -> None:
-    discard(_folder(session, filename))
+def _quoted(value: object) -> bytes:
+    return json.dumps(str(value), ensure_ascii=False).encode()
 
 
-def _cache(session: Session) -> Path:
-    return session.cache / "conda"
-
-
-def _folder(session: Session, filename: str) -> Path:
-    return _cache(session) / filename.removesuffix(".conda").removesuffix(".tar.bz2")
+def _failure(what: str, error: Exception) -> EnvkitError:
+    why = str(error).replace("Caused by: ", "")
+    return EnvkitError(what, why, disk_hint(why))
 
 
 def _record(archive: Archive) -> rattler.RepoDataRecord:
-    package, index = archive.package, rattler.IndexJson.from_package_archive(archive.path)
+    package, index = archive.package, rattler.IndexJson.from_package_directory(archive.unpacked)
     channel, subdir, _ = archive.upstream_url.rsplit("/", 2)
     described = rattler.PackageRecord(
         index.name,

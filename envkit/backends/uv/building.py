@@ -23,13 +23,13 @@ class Build:
     def wheel(self, source: Path, output: Path) -> None:
         self._run(["build", "--wheel", "-o", str(output)], [str(source)])
 
-    def install(self, name: str, source: Path, editable: bool) -> None:
+    def install_editable(self, name: str, source: Path) -> None:
         """Into the Python's own environment, without dependencies."""
-        command = ["pip", "install", "--no-deps"]
+        command = ["pip", "install", "--no-deps", "--link-mode=copy"]
         if not self.session.offline:
             # uv would not notice that a folder's code has changed since it last built it.
             command += ["--refresh-package", name]
-        self._run(command, ["-e", source.as_uri()] if editable else [source.as_uri()])
+        self._run(command, ["-e", source.as_uri()])
 
     def install_tools(self, requirements: Sequence[str], folder: Path) -> None:
         """Into a folder of their own, for a build that is not isolated."""

@@ -18,6 +18,7 @@ from envkit.errors import EnvkitError
 from envkit.install import inventory
 from envkit.install.activation import activated
 from envkit.install.layout import python_in
+from envkit.install.source import compilers
 from envkit.lock.model import Lock, Package
 from envkit.net.mirrors import PYPI
 from envkit.net.session import Session
@@ -39,10 +40,11 @@ class Builder:
         """Returns whether the attempt that worked was isolated."""
         progress.say(f"Building {package.name} from source...")
         index = self.lock.build_index or self.session.mirrors.mirror(PYPI)
+        toolkit = compilers.toolkit_variables(self.lock, self.prefix)
         build = Build(
             self.session,
             python_in(self.prefix),
-            activated(self.prefix, strict=False),
+            activated(self.prefix, strict=False) | toolkit | compilers.gpu_variables(self.lock),
             index and self.session.credentials.with_login(index),
             constraints=[NO_TORCH] if self.lock.torch else [],
             is_isolated=package.name not in self.lock.no_build_isolation,

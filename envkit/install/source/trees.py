@@ -8,8 +8,9 @@ from urllib.parse import parse_qs
 from envkit import progress
 from envkit.backends import git
 from envkit.errors import EnvkitError, InputError
-from envkit.files import sha256_of, staged_folder
+from envkit.files import discard, sha256_of, staged_folder
 from envkit.install import downloads
+from envkit.install.cache import listing
 from envkit.lock.model import Package
 from envkit.manifest.model import LOCAL
 from envkit.net.session import Session
@@ -54,14 +55,20 @@ def checkout_folder(session: Session, package: Package) -> Path:
 
 def _checkout(session: Session, package: Package) -> Path:
     folder = checkout_folder(session, package)
-    if folder.exists():
+    record = folder / ".git" / "envkit-listing"
+    known = listing.read(record)
+    # Older releases kept no listing. Offline, their checkout is all that there is.
+    if listing.is_intact(folder, known) if known else session.offline and folder.exists():
         os.utime(folder)  # tells `clean` when it was last used
         return folder
+    discard(folder)
     repository = package.url.removeprefix("git+").partition("#")[0].removesuffix(f"@{package.sha256}")
     what = f"{package.name} cannot be fetched from {package.url}"
     try:
         with staged_folder(folder) as temporary:
             git.check_out(session, repository, package.sha256, temporary)
+            files = listing.take(temporary, listing.paths_in(temporary))
+            listing.write(temporary / record.relative_to(folder), files)
     except git.GitMissingError as error:
         raise error.reworded(what, "git is not installed.") from None
     except git.GitError as error:

@@ -1,0 +1,90 @@
+"""Each archive's unpacked files, under its sha256.
+
+Environments may hard-link them, so an edit or a chmod in one can reach the cache. They are used only while
+they stand as they were unpacked. In any doubt the archive is unpacked again, and it alone decides.
+"""
+
+import filecmp
+import os
+import stat
+import threading
+import zipfile
+from collections.abc import Callable
+from contextlib import nullcontext
+from pathlib import Path
+from typing import NamedTuple
+
+from envkit import progress
+from envkit.backends.rattler import link as conda
+from envkit.errors import EnvkitError
+from envkit.files import discard, exclusively, remove_tree, sibling_temp
+from envkit.install.cache import listing
+from envkit.install.cache.unzip import unzip
+
+FOLDER = "trees"
+_LARGE = 8_000_000
+_cores = threading.Semaphore(min(os.cpu_count() or 1, 8))
+# Unpacking a large conda package holds a window of up to 128 MB.
+_large_windows = threading.Semaphore(2)
+
+
+class Unpacked(NamedTuple):
+    folder: Path
+    files: listing.Listing
+
+
+def entry_of(cache: Path, sha256: str) -> Path:
+    """The folder with all that is kept of one archive. Its name is short, for Windows' limit on paths."""
+    return cache / FOLDER / sha256[:24]
+
+
+def ensure(cache: Path, sha256: str, name: str, archive: Callable[[], Path], thorough: bool) -> Unpacked:
+    """`archive` gives the file, checked against `sha256`. With `thorough`, no time stamp is believed."""
+    entry = entry_of(cache, sha256)
+    folder, record = entry / "files", entry / "listing"
+    with exclusively(entry.with_suffix(".lock"), f"Waiting for another envkit that is unpacking {name}"):
+        known = None if thorough else listing.read(record)
+        if known and listing.is_intact(folder, known):
+            os.utime(entry)  # tells `clean` when it was last used
+            return Unpacked(folder, known)
+        fresh = sibling_temp(entry)
+        try:
+            digests = _unpack(archive(), fresh)
+            paths = sorted(digests) or listing.paths_in(fresh)
+            if folder.exists() and not all(_is_same(fresh / path, folder / path) for path in paths):
+                progress.warn(f"the cache's files of {name} were changed, so they are unpacked again")
+                discard(entry)
+            if not folder.exists():
+                discard(entry)
+                entry.mkdir()
+                fresh.rename(folder)
+        finally:
+            remove_tree(fresh)
+        files = listing.take(folder, paths, digests)
+        discard(record)
+        listing.write(record, files)
+        return Unpacked(folder, files)
+
+
+def _unpack(archive: Path, folder: Path) -> dict[str, str]:
+    """Returns the digests of a wheel's files."""
+    if archive.suffix != ".whl":
+        with _large_windows if archive.stat().st_size > _LARGE else nullcontext(), _cores:
+            conda.unpack(archive, folder)
+        return {}
+    try:
+        with _cores:
+            return unzip(archive, folder)
+    except zipfile.BadZipFile as error:
+        hint = "It is the file that was locked. Pin another release, or build it again."
+        raise EnvkitError(f"{archive.name} cannot be unpacked", str(error), hint) from None
+
+
+def _is_same(right: Path, kept: Path) -> bool:
+    try:
+        mode = right.lstat().st_mode
+        if mode != kept.lstat().st_mode:
+            return False
+        return right.readlink() == kept.readlink() if stat.S_ISLNK(mode) else filecmp.cmp(right, kept, False)
+    except OSError:
+        return False

@@ -1,0 +1,75 @@
+"""Run conda packages' post-link scripts. rattler would pass over one that fails."""
+
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from envkit import progress
+from envkit.errors import EnvkitError
+from envkit.install.activation import activated
+from envkit.lock.model import Lock, Package
+
+_LOG_LINES = 25
+
+
+def run_all(lock: Lock, prefix: Path) -> None:
+    for package in _dependencies_first(lock):
+        if sys.platform == "win32":
+            script = prefix / "Scripts" / f".{package.name}-post-link.bat"
+        else:
+            script = prefix / "bin" / f".{package.name}-post-link.sh"
+        if script.exists():
+            _run(script, package, prefix)
+
+
+def _dependencies_first(lock: Lock) -> Iterator[Package]:
+    waiting = {package.name: package for package in lock.of("conda")}
+
+    def visit(name: str) -> Iterator[Package]:
+        if package := waiting.pop(name, None):
+            for needed, _ in package.depends:
+                yield from visit(needed)
+            yield package
+
+    for name in sorted(waiting):
+        yield from visit(name)
+
+
+def _run(script: Path, package: Package, prefix: Path) -> None:
+    if sys.platform == "win32":
+        shell = [os.environ.get("COMSPEC", "cmd.exe"), "/d", "/c"]
+    else:
+        shell = [shutil.which("bash") or "/bin/sh"]
+    number = package.build.rpartition("_")[2]
+    environ = activated(prefix) | {
+        "PREFIX": str(prefix),
+        "PKG_NAME": package.name,
+        "PKG_VERSION": package.version,
+        "PKG_BUILDNUM": number if number.isdecimal() else "0",
+    }
+    done = subprocess.run(
+        [*shell, str(script)],
+        env=environ,
+        cwd=script.parent,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        encoding="utf-8",
+        errors="replace",
+    )
+    # A script leaves what it has to tell the user in this file.
+    messages, said = prefix / ".messages.txt", ""
+    if messages.exists():
+        said = messages.read_text("utf-8", "replace").strip()
+        messages.unlink()
+    if done.returncode:
+        raise EnvkitError(
+            f"the post-link script of {package.name} {package.version} exited with {done.returncode}",
+            "\n".join(f"{done.stdout}{said}".splitlines()[-_LOG_LINES:]),
+            f"Fix what it reports, or pin another release of {package.name}.",
+        )
+    if said:
+        progress.say(f"{package.name}: {said}")

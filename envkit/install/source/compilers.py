@@ -1,0 +1,124 @@
+"""What a source package's build needs of the machine, and the GPUs that it builds for."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from envkit.errors import EnvkitError
+from envkit.lock.model import Lock, Package
+
+_CONDA_CXX = re.compile(r"cxx-compiler|compilers|(gxx|clangxx)(_(linux|osx)-\w+)?")
+_CONDA_NVCC = re.compile(r"cuda-nvcc(_\w+-\w+)?|cudatoolkit-dev")
+_ARCH_LISTS = ("TORCH_CUDA_ARCH_LIST", "CUDAARCHS", "PYTORCH_ROCM_ARCH")
+_USUAL_TOOLKIT = "/usr/local/cuda"
+
+
+class Nvcc(NamedTuple):
+    where: str
+    release: str
+    """As 12.6. Empty when it does not run."""
+
+
+def require(lock: Lock, to_build: Sequence[Package]) -> None:
+    """Refuses builds that are bound to fail. Call it before anything is downloaded."""
+    names = [package.name for package in to_build if package.name in lock.compilers]
+    faults, lines = [], []
+    if names and not _has_cxx(lock):
+        faults.append("There is no C++ compiler.")
+        lines.append("cxx-compiler")
+    wanted = cuda_release(lock)
+    if wanted and any(lock.compilers[name] == "cuda" for name in names):
+        nvcc = _nvcc(lock)
+        # torch builds extensions with any nvcc of its own major release.
+        if not nvcc or nvcc.release.partition(".")[0] != wanted.partition(".")[0]:
+            faults.append(f"torch is built for CUDA {wanted}, and {_described(nvcc)}.")
+            lines += _toolkit_lines(wanted)
+    if faults:
+        raise EnvkitError(
+            f"{', '.join(names)} must be compiled, and this machine lacks the tools",
+            "\n".join(faults),
+            "\n  - ".join(["Install or load them, or add to the manifest:\ndependencies:", *lines]),
+        )
+
+
+def cuda_release(lock: Lock) -> str | None:
+    """That of the lock's torch, as 12.6."""
+    match = re.fullmatch(r"cu(\d+)(\d)", lock.torch.variant) if lock.torch else None
+    return f"{match[1]}.{match[2]}" if match else None
+
+
+def gpu_variables(lock: Lock) -> dict[str, str]:
+    """They make a build compile for the target's GPUs, whichever this machine has.
+
+    The manifest's own values stand, and so do the caller's where the target names no GPU.
+    """
+    gpus, variables = lock.target.gpu, {}
+    if cuda_release(lock):
+        variables["FORCE_CUDA"] = "1"
+        if numbers := [gpu.removeprefix("sm_") for gpu in gpus if re.fullmatch(r"sm_\d\d+[a-z]?", gpu)]:
+            variables["TORCH_CUDA_ARCH_LIST"] = ";".join(re.sub(r"(\d[a-z]?)$", r".\1", n) for n in numbers)
+            variables["CUDAARCHS"] = ";".join(numbers)
+    elif lock.target.accelerator == "rocm" and gpus:
+        variables["PYTORCH_ROCM_ARCH"] = ";".join(gpus)
+    given = lock.variables if gpus else {**os.environ, **lock.variables}
+    return variables | {name: given[name] for name in ("FORCE_CUDA", *_ARCH_LISTS) if name in given}
+
+
+def toolkit_variables(lock: Lock, prefix: Path) -> dict[str, str]:
+    """They make a build use the nvcc that `require` found."""
+    if not _conda_nvcc(lock):
+        return {}
+    home = prefix / "Library" if sys.platform == "win32" else prefix
+    return {"CUDA_HOME": str(home), "CUDA_PATH": str(home)}
+
+
+def _has_cxx(lock: Lock) -> bool:
+    if sys.platform == "win32":
+        # setuptools finds Visual Studio through this program, whatever PATH holds.
+        finder = Path(
+            os.environ.get("PROGRAMFILES(X86)", ""), "Microsoft Visual Studio/Installer/vswhere.exe"
+        )
+        return bool(shutil.which("cl")) or finder.exists()
+    chosen = (lock.variables.get("CXX") or os.environ.get("CXX", "")).split()[:1]
+    in_lock = any(_CONDA_CXX.fullmatch(package.name) for package in lock.of("conda"))
+    return in_lock or any(map(shutil.which, chosen or ("c++", "g++", "clang++")))
+
+
+def _conda_nvcc(lock: Lock) -> Package | None:
+    return next((package for package in lock.of("conda") if _CONDA_NVCC.fullmatch(package.name)), None)
+
+
+def _nvcc(lock: Lock) -> Nvcc | None:
+    """The lock's own, or else the one that torch would take."""
+    if package := _conda_nvcc(lock):
+        return Nvcc(f"the lock's {package.name}", ".".join(package.version.split(".")[:2]))
+    environ = {**os.environ, **lock.variables}
+    if home := environ.get("CUDA_HOME") or environ.get("CUDA_PATH"):
+        program = shutil.which("nvcc", path=Path(home, "bin"))
+    else:
+        program = shutil.which("nvcc") or shutil.which("nvcc", path=Path(_USUAL_TOOLKIT, "bin"))
+    if not program:
+        return None
+    try:
+        said = subprocess.run([program, "--version"], capture_output=True, text=True, errors="replace").stdout
+    except OSError:
+        said = ""
+    release = re.search(r"release (\d+\.\d+)", said)
+    return Nvcc(program, release[1] if release else "")
+
+
+def _described(nvcc: Nvcc | None) -> str:
+    if not nvcc:
+        return "there is no nvcc (it is looked for in CUDA_HOME if that is set, else on PATH)"
+    return f"{nvcc.where} is for CUDA {nvcc.release}" if nvcc.release else f"{nvcc.where} does not run"
+
+
+def _toolkit_lines(release: str) -> list[str]:
+    if int(release.partition(".")[0]) < 12:  # conda-forge has nvcc itself only from 12 on
+        return [f"cudatoolkit-dev={release}"]
+    return ["cuda-nvcc", "cuda-libraries-dev", f"cuda-version={release}"]
