@@ -10,17 +10,21 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Literal
 
-from envkit.backends.uv import wheels
+from envkit import progress
+from envkit.backends.uv import cache as uv_cache
 from envkit.errors import EnvkitError
 from envkit.files import discard, sha256_of
 from envkit.install.cache import unpacked
+from envkit.install.layout import INSTALLED_LOCK
 from envkit.install.source.packages import cached_wheel
 from envkit.lock.model import Lock
+from envkit.lock.reader import read_lock
 from envkit.net.session import Session
-from envkit.workspace import registry
+from envkit.workspace import labels, registry
 from envkit.workspace.generation import Generation
+from envkit.workspace.home import Home
 from envkit.workspace.in_use import is_in_use
-from envkit.workspace.project import MANIFEST_NAMES, Project
+from envkit.workspace.project import Project
 
 _DAY = 86400
 _LEFTOVERS = ("partial/" + "?" * 64, ".pack-*", ".conda-lock-*", ".link-*", "*/.*.tmp")
@@ -75,6 +79,8 @@ def _generations(project: Project, cutoff: float, keep_previous: bool) -> Iterat
     for entry in home.entries():
         label, created = "unfinished", 0.0
         if generation := Generation.at(entry):
+            if not generation.readable_lock:
+                progress.warn(f"{generation.prefix / INSTALLED_LOCK} is damaged")
             created = generation.created
             label = f"{generation.target} of {time.strftime('%Y-%m-%d', time.localtime(created))}"
         spared = roles.get(entry.name)
@@ -88,11 +94,10 @@ def _generations(project: Project, cutoff: float, keep_previous: bool) -> Iterat
 def _needed_locks(project: Project | None, leaving: set[Path]) -> Iterator[Lock]:
     """Of every project that uses this cache: its lock files, and those of its generations."""
     for root in {*registry.projects(), *([project.root] if project else [])}:
-        other = Project(root / MANIFEST_NAMES[0])
-        for name in other.locked_names():
+        for path in labels.all_locks(root):
             with suppress(EnvkitError, OSError):
-                yield from filter(None, [other.lock(name)])
-        for entry in set(other.home.entries()) - leaving:
+                yield read_lock(path)
+        for entry in {entry for home in Home.all_in(root) for entry in home.entries()} - leaving:
             with suppress(EnvkitError, OSError):
                 if generation := Generation.at(entry):
                     yield generation.lock
@@ -116,7 +121,7 @@ def _unused_cache(session: Session, locks: list[Lock], cutoff: float) -> Iterato
         "downloads": (path for path in session.store.root.glob("*") if path.name not in hashes),
         "unpacked packages": {p for p in in_cache(f"{unpacked.FOLDER}/[!.]*") if p.is_dir()} - trees,
         "unpacked by older releases": (path for pattern in _OF_OLDER_RELEASES for path in in_cache(pattern)),
-        "build tools": wheels.unpacked(session),
+        "build tools": uv_cache.unpacked(session),
         "built wheels": set(in_cache("built/[!.]*")) - {wheel.parent for wheel in built},
         "git checkouts": (path for path in in_cache("git/[!.]*") if path.name not in hashes),
         "Miniforge": (p for p in in_cache("miniforge/*") if p.is_dir() and p.name not in miniforges),

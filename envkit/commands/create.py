@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from envkit import progress, secrets, settings
 from envkit.errors import EXIT_NOT_PROVED, EnvkitError, InputError
 from envkit.files import filling, is_occupied
+from envkit.install.cache import leases
 from envkit.lock.foreign import read_any_lock
 from envkit.lock.model import Lock, Options
 from envkit.lock.nightly import delisting_warning
@@ -89,7 +90,7 @@ def create(
         return outcome
 
     only_reads_project = ready and (is_foreign or how.prefix)
-    with nullcontext() if only_reads_project else project.exclusive():
+    with leases.using(session.cache), nullcontext() if only_reads_project else project.exclusive():
         # Read again, since another envkit may have locked while this one waited.
         lock, is_new = _lock_to_install(project, session, source, show)
         unsaved = lock if is_new else None
@@ -102,7 +103,7 @@ def create(
             with project.saving(unsaved), filling(prefix):
                 return _install_and_prove(project, session, lock, prefix, how, show)
 
-        project.home.prepare(lock.target.name)
+        project.prepare(lock.target.name)
         if not how.repair and (generation := up_to_date.generation_for(project, lock)):
             outcome = _prove_if_due(project, generation, how, show)
             project.switch(generation, unsaved)
@@ -181,7 +182,7 @@ def _for_another_machine(project: Project, source: LockSource, unsaved: Lock | N
     if isinstance(source, FromManifest):
         if unsaved:
             write_lock(project.lock_path(name), unsaved)  # so that it can be taken there
-        path = project.lock_path(name).relative_to(project.root).as_posix()
+        path = project.shown_lock_path(name)
         next_step = f"with this project and its {path}, run `envkit create --target {name}`."
     return target_choice.wrong_platform(source.target, next_step)
 

@@ -9,7 +9,8 @@ from envkit.errors import InputError
 from envkit.lock.model import Lock
 from envkit.lock.reader import parse_lock, read_lock, shown
 from envkit.targets.target import canonical_name
-from envkit.workspace.project import LOCK_FOLDER, LOCK_SUFFIX, Project
+from envkit.workspace.labels import LOCK_FOLDER
+from envkit.workspace.project import Project
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ def against_ref(project: Project, ref: str, names: Sequence[str]) -> list[Pair]:
     except git.GitError as error:
         hint = "Name a commit, branch or tag of the project, or two lock files."
         raise InputError(error.what, error.why, hint) from None
-    then = {name.removesuffix(LOCK_SUFFIX): raw for name, raw in files.items() if name.endswith(LOCK_SUFFIX)}
+    then = {target: raw for file, raw in files.items() if (target := project.target_locked_in(file))}
     locked = sorted({*then, *project.locked_names()})
     pairs = []
     for name in dict.fromkeys(map(canonical_name, names or locked)):

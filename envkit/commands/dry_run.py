@@ -10,8 +10,9 @@ from envkit.resolve.torch.preview import preview
 from envkit.targets import host
 from envkit.targets.miniforge import installer_for
 from envkit.workspace import target_choice
+from envkit.workspace.labels import MANIFEST_NAMES
 from envkit.workspace.locks import is_current
-from envkit.workspace.project import MANIFEST_NAMES, Project
+from envkit.workspace.project import Project
 
 
 @dataclass(frozen=True)

@@ -7,14 +7,18 @@ from typing import NamedTuple
 from envkit import progress
 from envkit.errors import EnvkitError
 from envkit.files import write_atomically
+from envkit.install import variables
+from envkit.install.cache import leases
 from envkit.install.installer import install
 from envkit.lock.model import Lock
 from envkit.lock.writer import render
 from envkit.net.session import Session
 from envkit.proof.history import Imports
-from envkit.workspace import up_to_date
+from envkit.workspace import drift, up_to_date
 from envkit.workspace.generation import Generation
 from envkit.workspace.project import Project
+
+_FROM_GIT = "Restore an older lock from git, and run `envkit create --locked`."
 
 
 class Rollback(NamedTuple):
@@ -28,28 +32,44 @@ class Rollback(NamedTuple):
 
 def roll_back(project: Project, session: Session, name: str | None) -> Rollback:
     project.current(name)  # fails before `exclusive` would make a folder
-    with project.exclusive():
+    with leases.using(session.cache), project.exclusive():
         current = project.current(name)
         previous = project.home.previous(current.target)
         if not previous:
             why = "It has had only this one, or `envkit clean --all` has removed the last."
-            hint = "Restore an older lock from git, and run `envkit create --locked`."
-            raise EnvkitError(f"{current.target} has no earlier environment", why, hint)
-        path = project.lock_path(current.target)
+            raise EnvkitError(f"{current.target} has no earlier environment", why, _FROM_GIT)
+        try:
+            lock = previous.lock
+        except EnvkitError as error:
+            raise error.reworded(hint=_FROM_GIT) from None
+        left, path = current.readable_lock, project.lock_path(current.target)
         # One that came from --lockfile may have no place among the project's locks.
-        save_lock = path.exists() or (bool(previous.lock.asked) and project.path.exists())
-        backup = _back_up(project, path, [current.lock, previous.lock])
-        lock_to_save = previous.lock if save_lock else None
-        if previous.has_moved(project.root):
-            progress.say(f"The project has moved from {previous.project}, so {previous.target} is rebuilt")
-            project.home.prepare(previous.target)
-            with project.home.new_entry(previous.target) as entry:
-                install(session, previous.lock, entry.resolve(), project.root)
-                previous = Generation.finish(entry, previous.lock, project.root)
-                project.switch(previous, lock_to_save)
+        lock_to_save = lock if path.exists() or (lock.asked and project.path.exists()) else None
+        backup = _back_up(project, path, [lock, left] if left else [lock])
+        if reason := _why_unusable(project, previous):
+            progress.say(f"{reason}, so {previous.target} is rebuilt")
+            previous = _rebuild(project, session, previous, lock_to_save)
         else:
             project.switch(previous, lock_to_save)
-        return Rollback(current.lock, previous.lock, backup, _is_proved(project, previous))
+        return Rollback(left or lock, lock, backup, _is_proved(project, previous))
+
+
+def _why_unusable(project: Project, generation: Generation) -> str | None:
+    if generation.has_moved(project.root):
+        return f"The project has moved from {generation.project}"
+    drifts = drift.package_drift(generation.prefix) + drift.file_drift(generation.prefix, hashing=False)
+    losses = [each for each in drifts if each.change != "added"]
+    return f"The earlier environment is damaged ({losses[0]})" if losses else None
+
+
+def _rebuild(project: Project, session: Session, old: Generation, lock_to_save: Lock | None) -> Generation:
+    project.prepare(old.target)
+    with project.home.new_entry(old.target) as entry:
+        install(session, old.lock, entry.resolve(), project.root)
+        variables.name_manifest(entry.resolve(), project.path)
+        rebuilt = Generation.finish(entry, old.lock, project.root)
+        project.switch(rebuilt, lock_to_save)
+    return rebuilt
 
 
 def _is_proved(project: Project, generation: Generation) -> bool:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
+from envkit.install.layout import INSTALLED_LOCK
 from envkit.proof.history import Imports, LastProof, last_proof
 from envkit.targets.target import built_in, canonical_name
 from envkit.workspace import drift, locks, up_to_date
@@ -43,7 +44,8 @@ def _status(project: Project, name: str, deep: bool) -> Status:
     is_known = project.path.exists() and (name in project.declared or built_in(name))
     state = locks.check(project, project.target(name)) if is_known or not generation else None
     locked = state.lock if state else None
-    shown = generation.lock if generation else locked
+    installed = generation.readable_lock if generation else None
+    shown = installed or locked
     status = Status(
         name,
         state.status if state else "external",
@@ -52,16 +54,18 @@ def _status(project: Project, name: str, deep: bool) -> Status:
     )
     if not generation:
         return status
-    environment: Environment = "behind" if locked and not locked.same(generation.lock) else "current"
-    prefix, covering = (
-        generation.prefix,
-        up_to_date.proof_of(generation, project.manifest.verify_scripts, Imports.of(project.manifest)),
-    )
+    is_behind = locked and (not locked.same(installed) if installed else locked.digest != generation.digest)
+    environment: Environment = "behind" if is_behind else "current"
+    prefix = generation.prefix
+    covering = up_to_date.proof_of(generation, project.manifest.verify_scripts, Imports.of(project.manifest))
+    drifts = drift.package_drift(prefix) + (drift.file_drift(prefix) if deep else [])
+    if not installed:
+        drifts.append(drift.Drift(INSTALLED_LOCK.as_posix(), "damaged"))
     return replace(
         status,
         environment="moved" if generation.has_moved(project.root) else environment,
         prefix=prefix,
         proof=covering or last_proof(generation.state_dir, generation.digest),
         proof_applies=bool(covering),
-        drifts=tuple(drift.package_drift(prefix) + (drift.file_drift(prefix) if deep else [])),
+        drifts=tuple(drifts),
     )

@@ -1,5 +1,6 @@
 """Where things lie in a prefix. Cheap to import."""
 
+import os
 import sys
 from pathlib import Path
 
@@ -13,6 +14,10 @@ PIN_MODULE = "_envkit_pin"
 
 def python_in(prefix: Path) -> Path:
     return prefix / "python.exe" if sys.platform == "win32" else prefix / "bin" / "python"
+
+
+def has_python(prefix: Path) -> bool:
+    return os.access(python_in(prefix), os.X_OK)
 
 
 def site_packages(prefix: Path) -> Path:

@@ -15,10 +15,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from envkit import progress
+from envkit.backends.uv import wheels
 from envkit.errors import EnvkitError, InputError
 from envkit.files import write_json
 from envkit.install import downloads
-from envkit.install.layout import site_packages
+from envkit.install.layout import python_in, site_packages
 from envkit.install.locate import full_url
 from envkit.install.source import packages as sources
 from envkit.install.source.builds import Builder
@@ -53,7 +54,12 @@ def install_with_conda_lock(session: Session, lock: Lock, prefix: Path, root: Pa
         raise EnvkitError("conda-lock could not install the lock", miniforge.last_words(done), hint)
     _record_true_paths(prefix)
     for package in sources.of(lock):
-        sources.install(Builder(session, lock, prefix, root), package)
+        builder = Builder(session, lock, prefix, root)
+        if package.editable:
+            sources.install_editable(builder, package)
+        else:
+            with sources.wheel_of(builder, package) as wheel:
+                wheels.install(session, [wheel], python_in(prefix))
 
 
 def _conda_lock() -> list[str]:

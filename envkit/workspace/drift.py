@@ -1,18 +1,24 @@
 """What has changed in a prefix since envkit installed it."""
 
 import os
+import stat
+import sys
+from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from envkit.install import inventory
-from envkit.install.layout import INVENTORY, PIN_MODULE, site_packages
+from envkit.install.layout import INVENTORY, PIN_MODULE, has_python, python_in, site_packages
+
+if TYPE_CHECKING:
+    from envkit.install.contents import Contents
 
 
 class Drift(NamedTuple):
     name: str
     """A package, or a file's path."""
     change: str
-    """For a package added, removed or replaced; for a file added, missing or changed."""
+    """For a package added, removed or replaced; for a file added, missing, changed or damaged."""
     detail: str = ""
 
     def __str__(self) -> str:
@@ -22,8 +28,12 @@ class Drift(NamedTuple):
 def package_drift(prefix: Path) -> list[Drift]:
     record = inventory.read(prefix)
     if not record:
-        return [Drift(INVENTORY.as_posix(), "missing")]
+        return [Drift(INVENTORY.as_posix(), "damaged" if (prefix / INVENTORY).exists() else "missing")]
     found = []
+    if not has_python(prefix):
+        python = python_in(prefix)
+        change = ("changed", "not executable") if python.exists() else ("missing",)
+        found.append(Drift(python.relative_to(prefix).as_posix(), *change))
     for manager, now in inventory.packages_in(prefix).items():
         before = record["packages"][manager]
         for name in sorted(before.keys() | now.keys()):
@@ -36,22 +46,34 @@ def package_drift(prefix: Path) -> list[Drift]:
     return list(dict.fromkeys(found))
 
 
-def file_drift(prefix: Path) -> list[Drift]:
-    """Hashes every file that a package owns, and looks for strays where Python would import them."""
+def file_drift(prefix: Path, hashing: bool = True) -> list[Drift]:
+    """Checks every file that a package owns, and looks for strays where Python would import them."""
     # Not at the top: it imports packaging, which a `create` with nothing to do would wait for.
-    from envkit.install.contents import contents_of, departures
+    from envkit.install.contents import contents_of, departures, without_losers
 
-    contents = contents_of(prefix)
-    unlike = set((inventory.read(prefix) or {}).get("unlike", []))
+    damaged: list[Path] = []
+    unlike, winners, programs = inventory.particulars_of(prefix)
+    contents = without_losers(contents_of(prefix, damaged), winners)
+    trusted = {} if hashing else dict.fromkeys(contents, float("inf"))
     found = [
         Drift(path, change, f"of {name}")
-        for (_, name), paths in departures(prefix, contents, {}).items()
+        for (_, name), paths in departures(prefix, contents, trusted).items()
         for path, change in paths.items()
         if path not in unlike
     ]
+    found += [Drift(path, "changed", "not executable") for path in programs if _lost_its_mode(prefix / path)]
+    found += [Drift(record.relative_to(prefix).as_posix(), "damaged") for record in damaged]
+    # Without its record, all of a package's files would look like strays.
+    return sorted(found if damaged else [*found, *_strays(prefix, contents)])
+
+
+def _lost_its_mode(program: Path) -> bool:
+    return sys.platform != "win32" and program.exists() and not program.stat().st_mode & stat.S_IXUSR
+
+
+def _strays(prefix: Path, contents: "Contents") -> Iterator[Drift]:
     owned = {file.path for files in contents.values() for file in files}
     for folder, _, names in os.walk(site_packages(prefix)):
         base = Path(folder).relative_to(prefix).as_posix()
         strays = (name for name in names if f"{base}/{name}" not in owned and not name.endswith(".pyc"))
-        found += [Drift(f"{base}/{name}", "added") for name in strays if PIN_MODULE not in name]
-    return sorted(found)
+        yield from (Drift(f"{base}/{name}", "added") for name in strays if PIN_MODULE not in name)

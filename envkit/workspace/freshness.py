@@ -13,10 +13,11 @@ import envkit
 from envkit import settings
 from envkit.errors import EnvkitError
 from envkit.files import read_versioned_json, write_json
+from envkit.proof.history import Imports
 from envkit.targets.target import built_in
 from envkit.workspace.project import Project
 
-FORMAT = 2
+FORMAT = 3
 _NIGHTLY = re.compile(rb"\.dev\d{8}")
 
 
@@ -38,7 +39,14 @@ class Freshness:
         with suppress(EnvkitError):
             record = read_versioned_json(self._path, FORMAT)
         if not record or record["format"] != FORMAT or record.get("key") != key:
-            record = {"format": FORMAT, "key": key, "declared": None, "scripts": [], "locks": {}}
+            record = {
+                "format": FORMAT,
+                "key": key,
+                "declared": None,
+                "scripts": [],
+                "imports": [],
+                "locks": {},
+            }
         self._record = record
 
     def _key(self) -> str:
@@ -64,6 +72,11 @@ class Freshness:
         """The manifest's. They are known whenever a lock `is_fresh`."""
         return list(map(Path, self._record["scripts"]))
 
+    def imports(self) -> Imports:
+        """Known as `verify_scripts` are."""
+        also, skip = self._record["imports"] or ((), ())
+        return Imports(tuple(also), tuple(skip))
+
     def note(self, fresh: Mapping[str, bytes]) -> None:
         """`fresh` holds the content of locks that fit the manifest."""
         manifest = self._project.manifest
@@ -71,7 +84,11 @@ class Freshness:
         if manifest.warnings or not manifest.stands_alone or self._record["key"] != self._key():
             return
         locks = {name: _digest(content) for name, content in fresh.items() if not _NIGHTLY.search(content)}
-        facts = {"declared": [*self._project.declared], "scripts": list(map(str, manifest.verify_scripts))}
+        facts: dict[str, object] = {
+            "declared": [*self._project.declared],
+            "scripts": list(map(str, manifest.verify_scripts)),
+        }
+        facts["imports"] = [list(manifest.imports_also), list(manifest.imports_skip)]
         record = self._record | facts | {"locks": self._record["locks"] | locks}
         if record != self._record:
             with suppress(OSError):

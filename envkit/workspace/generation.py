@@ -1,10 +1,12 @@
 """One finished installation of a lock. envkit never changes its packages afterwards."""
 
 import time
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from envkit.errors import EnvkitError
 from envkit.files import read_versioned_json, write_json
 from envkit.install.layout import INSTALLED_LOCK, STATE_FOLDER
 
@@ -13,6 +15,7 @@ if TYPE_CHECKING:
     from envkit.lock.model import Lock
 
 FORMAT = 1
+_KEYS = {"target", "digest", "prefix", "project", "created"}
 _RECORD = STATE_FOLDER / "generation.json"
 
 
@@ -31,7 +34,7 @@ class Generation:
     def at(cls, entry: Path) -> "Generation | None":
         """None for one that was never finished."""
         record = read_versioned_json(entry / _RECORD, FORMAT)
-        return cls(entry, record) if record else None
+        return cls(entry, record) if record and record.keys() >= _KEYS else None
 
     @classmethod
     def finish(cls, entry: Path, lock: "Lock", project: Path) -> "Generation":
@@ -58,7 +61,23 @@ class Generation:
     def lock(self) -> "Lock":
         from envkit.lock.reader import read_lock
 
-        return read_lock(self.prefix / INSTALLED_LOCK)
+        path = self.prefix / INSTALLED_LOCK
+        try:
+            return read_lock(path)
+        except EnvkitError as error:
+            hint = f"Run `envkit create --repair --target {self.target}`."
+            raise EnvkitError(f"{path} cannot be read", f"{error.what}\n{error.why}".strip(), hint) from None
+
+    @cached_property
+    def readable_lock(self) -> "Lock | None":
+        """None where its copy of the lock is damaged."""
+        with suppress(EnvkitError, OSError):
+            return self.lock
+        return None
+
+    def has_lock_of(self, other: "Generation") -> bool:
+        mine, theirs = self.readable_lock, other.readable_lock
+        return mine.same(theirs) if mine and theirs else self.digest == other.digest
 
     def has_moved(self, root: Path) -> bool:
         """Scripts hold the prefix's path, and editable packages the project's."""

@@ -14,23 +14,32 @@ from envkit.workspace import registry
 from envkit.workspace.generation import Generation
 
 FORMAT = 1
+LABEL_MARK = "@"
+"""No target's name has it."""
+_FOLDER = ".envkit"
 
 
 class Home:
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, label: str = "") -> None:
         self.root = root
-        self.folder = root / ".envkit"
+        self.folder = root / _FOLDER / (label and LABEL_MARK + label)
         # Short, for Windows' limit on paths and Linux's on a script's first line.
         self._generations = self.folder / ".g"
         self._history_file = self.folder / ".history.json"
+
+    @classmethod
+    def all_in(cls, root: Path) -> "list[Home]":
+        """Of every manifest in the folder."""
+        labelled = root.glob(f"{_FOLDER}/{LABEL_MARK}*")
+        return [cls(root), *(cls(root, folder.name.removeprefix(LABEL_MARK)) for folder in labelled)]
 
     def exists(self) -> bool:
         return self._history_file.exists()
 
     @contextmanager
     def exclusive(self) -> Iterator[None]:
-        self.folder.mkdir(exist_ok=True)
-        ignore = self.folder / ".gitignore"
+        self.folder.mkdir(parents=True, exist_ok=True)
+        ignore = self.root / _FOLDER / ".gitignore"
         if not ignore.exists() or not ignore.stat().st_size:
             ignore.write_text("*\n")
         registry.remember(self.root)
@@ -60,7 +69,7 @@ class Home:
             generation = Generation.at(self._generations / name)
             if not generation or generation.target != target:
                 continue
-            if not current or not current.lock.same(generation.lock):
+            if not current or not current.has_lock_of(generation):
                 return generation
         return None
 
@@ -112,13 +121,14 @@ class Home:
         for entry in self.entries():
             if entry.name not in served and not Generation.at(entry):
                 self.discard(entry)
-        for folder in (self.folder, self.root / "lockfiles"):
-            for temporary in folder.glob(".*.????????.tmp"):
-                temporary.unlink()
+        for temporary in self.folder.glob(".*.????????.tmp"):
+            temporary.unlink()
 
     def _check_link(self, target: str) -> None:
         link = self.link(target)
-        if link.parent != self.folder or target.startswith("."):  # --lockfile can give any name
+        if (
+            link.parent != self.folder or target.startswith(".") or LABEL_MARK in target
+        ):  # --lockfile can give any name
             raise InputError(f"'{target}' cannot name a target", hint="Lock the project again.")
         if link.exists() and not is_link(link):
             why = "envkit keeps a link there, and will not delete what stands in its place."
@@ -143,4 +153,5 @@ class Home:
 
     def _history(self) -> dict[str, Any]:
         empty: dict[str, Any] = {"format": FORMAT, "last": None, "retired": {}}
-        return read_versioned_json(self._history_file, FORMAT) or empty
+        history = read_versioned_json(self._history_file, FORMAT) or empty
+        return history if history.keys() >= empty.keys() and isinstance(history["retired"], dict) else empty

@@ -4,8 +4,8 @@
 """
 
 import os
-from collections.abc import Sequence
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,18 +13,17 @@ from typing import TYPE_CHECKING
 from envkit import progress
 from envkit.errors import EnvkitError, InputError
 from envkit.files import staged, write_atomically
+from envkit.install.layout import has_python, python_in
 from envkit.targets.target import MACHINES, Target, built_in, canonical_name, name_for
+from envkit.workspace import labels
 from envkit.workspace.generation import Generation
 from envkit.workspace.home import Home
+from envkit.workspace.labels import LOCK_FOLDER, MANIFEST_NAMES
 
 if TYPE_CHECKING:
     from envkit.lock.model import Lock
     from envkit.manifest.model import DeclaredTarget, Manifest
     from envkit.manifest.request import Request
-
-MANIFEST_NAMES = ("environment.yml", "environment.yaml")
-LOCK_FOLDER = "lockfiles"
-LOCK_SUFFIX = ".conda-lock.yml"
 
 
 class Project:
@@ -32,7 +31,14 @@ class Project:
         """`path` is the manifest's, which need not exist: a lock or a pack can be installed without one."""
         self.root = path.absolute().parent.resolve()
         self.path = self.root / path.name
-        self.home = Home(self.root)
+
+    @cached_property
+    def _label(self) -> str:
+        return labels.label_of(self.path)
+
+    @cached_property
+    def home(self) -> Home:
+        return Home(self.root, self._label)
 
     @classmethod
     def nearest(cls, file: Path | None) -> "Project | None":
@@ -81,7 +87,7 @@ class Project:
 
     def write_first_manifest(self, content: str | bytes) -> None:
         write_atomically(self.path, content)
-        for stale in ("manifest", "declared"):
+        for stale in ("manifest", "declared", "_label", "home"):
             vars(self).pop(stale, None)
 
     def target(self, name: str) -> Target:
@@ -100,11 +106,17 @@ class Project:
         return request_for(self.manifest, target)
 
     def lock_path(self, name: str) -> Path:
-        return self.root / LOCK_FOLDER / f"{name}{LOCK_SUFFIX}"
+        return self.root / LOCK_FOLDER / labels.lock_name(self._label, name)
+
+    def shown_lock_path(self, name: str) -> str:
+        return self.lock_path(name).relative_to(self.root).as_posix()
+
+    def target_locked_in(self, filename: str) -> str | None:
+        """None for a file that is not one of this manifest's locks."""
+        return labels.target_of(filename, self._label)
 
     def locked_names(self) -> list[str]:
-        pattern = self.lock_path("[!.]*")
-        return sorted(path.name.removesuffix(LOCK_SUFFIX) for path in pattern.parent.glob(pattern.name))
+        return sorted(filter(None, (self.target_locked_in(p.name) for p in labels.all_locks(self.root))))
 
     def lock(self, name: str) -> "Lock | None":
         from envkit.lock.reader import read_lock
@@ -124,11 +136,27 @@ class Project:
 
     def installed_lock(self, name: str) -> "Lock | None":
         generation = self.home.current(name)
-        return generation.lock if generation else None
+        return generation.readable_lock if generation else None
 
-    def exclusive(self) -> AbstractContextManager[None]:
-        """Held while locks or environments change. Another envkit in this project waits for it."""
-        return self.home.exclusive()
+    @contextmanager
+    def exclusive(self) -> Iterator[None]:
+        """Held while locks or environments change. Another envkit with this manifest waits for it."""
+        with self.home.exclusive():
+            if not self._label:
+                labels.keep_plain_names(self.path)
+            yield
+
+    def prepare(self, name: str) -> None:
+        """Check that the target can be installed, and remove what killed runs left. Hold `exclusive`."""
+        self.home.prepare(name)
+        for temporary in self.root.glob(f"{LOCK_FOLDER}/.*.????????.tmp"):
+            if self.target_locked_in(temporary.name[1:].rsplit(".", 2)[0]):
+                temporary.unlink()
+
+    def command(self, words: str, rest: str = "") -> str:
+        """An envkit command for this manifest, to offer as a next step."""
+        file = "" if self.path.name == MANIFEST_NAMES[0] else f"--file {self.path.name}"
+        return f"`{' '.join(filter(None, ('envkit', words, file, rest)))}`"
 
     def named_target(self, given: str | None) -> str | None:
         """From --target, then ENVKIT_TARGET, then the one last installed here."""
@@ -141,11 +169,11 @@ class Project:
         if generation := self.home.current(name) if name else None:
             return generation
         if not name:
-            raise EnvkitError(f"nothing is installed in {self.root}", hint="Run `envkit create`.")
+            raise EnvkitError(f"nothing is installed in {self.root}", hint=f"Run {self.command('create')}.")
         self.target(name)
         others = ", ".join(self.home.installed_names())
         why = f"Installed: {others}." if others else ""
-        raise EnvkitError(f"{name} is not installed", why, f"Run `envkit create --target {name}`.")
+        raise EnvkitError(f"{name} is not installed", why, f"Run {self.command(f'create --target {name}')}.")
 
     def installed(self, given: str | None) -> Generation:
         """The named target's environment, ready to use."""
@@ -154,7 +182,13 @@ class Project:
             raise EnvkitError(
                 f"the project has moved since {generation.target} was installed",
                 f"Its programs still point into {generation.installed_at}.",
-                f"Run `envkit create --target {generation.target}`, which rebuilds it from the cache.",
+                f"Run {self.command(f'create --target {generation.target}')}, which rebuilds it.",
+            )
+        if not has_python(generation.prefix):
+            raise EnvkitError(
+                f"{generation.target} has lost its Python",
+                f"{python_in(generation.prefix)} is gone or cannot be run, and another would take its place.",
+                f"Run {self.command(f'create --repair --target {generation.target}')}.",
             )
         return generation
 

@@ -16,4 +16,5 @@ def remember(root: Path) -> None:
 
 
 def projects() -> list[Path]:
-    return [Path(os.fsdecode(path.read_bytes())) for path in settings.cache_dir().glob("projects/*")]
+    roots = (path.read_bytes() for path in settings.cache_dir().glob("projects/*") if path.is_file())
+    return [Path(os.fsdecode(root)) for root in roots if root and b"\0" not in root]

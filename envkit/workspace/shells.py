@@ -2,11 +2,14 @@
 
 import os
 import sys
+import tempfile
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from envkit import settings
 from envkit.files import write_atomically
+from envkit.install.layout import STATE_FOLDER
 
 # `conda init` and pyenv both prepend to PATH in those files. Paths and names travel in variables.
 _RESTORE = """\
@@ -34,16 +37,30 @@ def interactive_shell(prefix: Path, environ: Mapping[str, str]) -> tuple[list[st
     """The command, and the variables that it needs."""
     default = environ.get("COMSPEC", "cmd.exe") if sys.platform == "win32" else "/bin/sh"
     shell = environ.get("SHELL") or default
-    folder, variables = settings.cache_dir() / "shell", {"ENVKIT_PREFIX": str(prefix)}
+    variables = {"ENVKIT_PREFIX": str(prefix)}
     match Path(shell).name:
         case "bash":
-            write_atomically(folder / "bashrc", _BASH)
+            folder = _holding({"bashrc": _BASH}, prefix)
             return [shell, "--rcfile", str(folder / "bashrc")], variables
         case "zsh":
-            for name, text in _ZSH.items():
-                write_atomically(folder / name, text)
+            folder = _holding(_ZSH, prefix)
             own = environ.get("ZDOTDIR") or os.fspath(Path.home())
             return [shell], variables | {"ZDOTDIR": str(folder), "ENVKIT_ZDOTDIR": own}
         case "fish":
             return [shell, "--init-command", _FISH], variables
     return [shell], variables
+
+
+def _holding(files: Mapping[str, str], prefix: Path) -> Path:
+    """A folder with these start-up files. The cache and the environment may both be read-only."""
+    for folder in (settings.cache_dir() / "shell", prefix / STATE_FOLDER / "shell"):
+        with suppress(OSError):
+            return _filled(folder, files)
+    return _filled(Path(tempfile.mkdtemp(prefix="envkit-shell-")), files)
+
+
+def _filled(folder: Path, files: Mapping[str, str]) -> Path:
+    for name, text in files.items():
+        if not (folder / name).is_file() or (folder / name).read_bytes() != text.encode():
+            write_atomically(folder / name, text)
+    return folder

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from envkit import progress
 from envkit.errors import EXIT_NOT_PROVED, EnvkitError
 from envkit.install.layout import INSTALLED_LOCK
 from envkit.proof.history import Imports, LastProof, ProofKey, covering_proof
@@ -16,14 +17,12 @@ if TYPE_CHECKING:
     from envkit.lock.model import Lock
 
 
-def proof_of(
-    generation: Generation, scripts: Iterable[Path], imports: Imports | None = None
-) -> LastProof | None:
+def proof_of(generation: Generation, scripts: Iterable[Path], imports: Imports) -> LastProof | None:
     """The proof that covers it on this host, on its target's device, with these scripts as they are now."""
     return covering_proof(generation.state_dir, ProofKey.here(generation.digest, scripts, imports=imports))
 
 
-def is_proved(generation: Generation, scripts: Iterable[Path], imports: Imports | None = None) -> bool:
+def is_proved(generation: Generation, scripts: Iterable[Path], imports: Imports) -> bool:
     proof = proof_of(generation, scripts, imports)
     return bool(proof and proof.is_final)
 
@@ -36,7 +35,7 @@ def is_known(project: Project, freshness: Freshness, name: str, verify: bool) ->
         and freshness.is_fresh(name)
         and not generation.has_moved(project.root)
         and content_of(generation.prefix / INSTALLED_LOCK) == freshness.lock_bytes(name)
-        and (not verify or is_proved(generation, freshness.verify_scripts()))
+        and (not verify or is_proved(generation, freshness.verify_scripts(), freshness.imports()))
         and not package_drift(generation.prefix)
     )
 
@@ -46,13 +45,16 @@ def generation_for(project: Project, lock: "Lock") -> Generation | None:
     generation = project.home.current(lock.target.name)
     if not generation or generation.digest != lock.digest or generation.has_moved(project.root):
         return None
+    if not generation.readable_lock:
+        progress.warn(f"{generation.prefix / INSTALLED_LOCK} is damaged, so {generation.target} is rebuilt")
+        return None
     if not generation.lock.same(lock):
         return None
     if changes := package_drift(generation.prefix):
         raise EnvkitError(
             f"{generation.target} has drifted from its lock",
             "\n".join(map(str, changes)),
-            f"Run `envkit create --repair --target {generation.target}`. "
+            f"Run {project.command(f'create --repair --target {generation.target}')}. "
             f"To keep a package, add it to {project.path.name} first.",
         )
     return generation

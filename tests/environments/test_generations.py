@@ -84,10 +84,10 @@ def test_clean_shows_sizes_first_and_spares_what_any_project_needs(working):
     assert planned["bytes"] > 0
     assert working("clean", "--keep-days", "0", "--json").json["bytes"] == planned["bytes"]
     assert len(working.generations()) == 2
-    for pattern in ("files/*/demo-*", "files/*/tool-*", "conda/tool-*/", "uv/archive-*/*/demo-*"):
-        kept = sorted(
-            path.name.split("-")[1][0] for path in working.cache.glob(pattern) if path.suffix != ".lock"
-        )
+    tools = sorted(path.read_text()[0] for path in working.cache.glob("trees/*/files/share/tool.txt"))
+    assert tools == ["2", "3", "4"]
+    for pattern in ("files/*/demo-*", "files/*/tool-*", "trees/*/files/demo-*"):
+        kept = sorted(path.name.split("-")[1][0] for path in working.cache.glob(pattern))
         assert kept == ["2", "3", "4"], pattern
     other("create", "--offline")
     working("rollback")

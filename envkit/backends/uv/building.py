@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from envkit.backends.uv import process
+from envkit.backends.uv import cache, process
 from envkit.net.session import Session
 
 
@@ -43,4 +43,10 @@ class Build:
             if not self.is_isolated:
                 flags.append("--no-build-isolation")
             config = {"index-url": self.index} if self.index else {}
-            process.run(self.session, [*command, *flags, *subjects], config=config, environ=self.environ)
+            arguments = [*command, *flags, *subjects]
+            try:
+                process.run(self.session, arguments, config=config, environ=self.environ)
+            except process.UvError:
+                if not cache.drop_damaged(self.session):
+                    raise
+                process.run(self.session, arguments, config=config, environ=self.environ)

@@ -18,9 +18,3 @@ def install(session: Session, wheels: Collection[Path], python: Path) -> None:
 def make_venv(session: Session, folder: Path) -> None:
     """An empty environment of envkit's own Python."""
     process.run(session, ["venv", "--python", sys.executable, folder])
-
-
-def unpacked(session: Session) -> list[Path]:
-    """What uv's cache holds of builds' own requirements: pointers first, and then their folders."""
-    cache = process.cache_dir(session)
-    return [*cache.glob("wheels-v*/index/*/*/*.rev"), *cache.glob("archive-v*/*")]

@@ -8,6 +8,7 @@ import click
 
 from envkit.cli import options, output
 from envkit.commands import clean as cleaning
+from envkit.install.cache import leases
 from envkit.workspace.project import Project
 
 
@@ -30,8 +31,12 @@ from envkit.workspace.project import Project
 def command(dry_run: bool, keep_days: float, everything: bool, file: Path | None, as_json: bool) -> None:
     """Free this project's old environments, and cached files that no project's lock needs."""
     project = Project.nearest(file)
-    with project.exclusive() if project and project.home.folder.exists() else nullcontext():
-        items = cleaning.survey(project, options.session(None), keep_days, keep_previous=not everything)
+    session = options.session(None)
+    with (
+        nullcontext() if dry_run else leases.alone(session.cache),
+        project.exclusive() if project and project.home.folder.exists() else nullcontext(),
+    ):
+        items = cleaning.survey(project, session, keep_days, keep_previous=not everything)
         if not dry_run:
             cleaning.remove(project, items)
     total = sum(item.size for item in items)

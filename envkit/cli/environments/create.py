@@ -14,6 +14,7 @@ import click
 
 from envkit.cli import options, output
 from envkit.errors import EXIT_NOT_PROVED, EnvkitError, InputError
+from envkit.install.cache import leases
 from envkit.install.layout import INSTALLED_LOCK
 from envkit.workspace import up_to_date
 from envkit.workspace.freshness import Freshness
@@ -116,9 +117,10 @@ def command(
     if from_pack:
         from envkit.pack.reader import read_pack
 
-        pack = read_pack(session, from_pack)
-        packed = creating.given_lock(pack.lock, from_pack, target, save_if_absent=not prefix)
-        outcome = creating.create(project, session, packed, replace(how, built=pack.built), show)
+        with leases.using(session.cache):
+            pack = read_pack(session, from_pack)
+            packed = creating.given_lock(pack.lock, from_pack, target, save_if_absent=not prefix)
+            outcome = creating.create(project, session, packed, replace(how, built=pack.built), show)
         if not prefix:
             pack.start_project(project)
     elif lockfile:
@@ -147,6 +149,7 @@ def _refuse_clashes(*groups: dict[str, object]) -> None:
 def _show_outcome(project: Project, outcome: "Outcome", how: "InstallOptions", as_json: bool) -> None:
     lock, name = outcome.lock, outcome.lock.target.name
     link = None if how.prefix else project.home.link(name)
+    check = project.command("verify") if link else f"`envkit verify --python {outcome.prefix}`"
     if as_json:
         output.out_json(
             {
@@ -162,7 +165,7 @@ def _show_outcome(project: Project, outcome: "Outcome", how: "InstallOptions", a
             EnvkitError(
                 f"{name} is installed, but not proved",
                 f"This machine has no {lock.target.device} device.",
-                "Run `envkit verify` on one that has.",
+                f"Run {check} on one that has.",
             )
             if outcome.exit_code == EXIT_NOT_PROVED
             else None,
@@ -170,12 +173,13 @@ def _show_outcome(project: Project, outcome: "Outcome", how: "InstallOptions", a
         return
     state = "is installed" if outcome.installed else "is up to date"
     output.out(f"{name} {state} in {link.relative_to(project.root) if link else outcome.prefix}")
-    check = "envkit verify" if link else f"envkit verify --python {outcome.prefix}"
     if outcome.exit_code == EXIT_NOT_PROVED:
         output.err(
-            f"Not proved: this machine has no {lock.target.device} device. Run `{check}` on one that has."
+            f"Not proved: this machine has no {lock.target.device} device. Run {check} on one that has."
         )
     elif outcome.installed and not how.verify:
-        output.err(f"It is not proved, as asked. `{check}` does that.")
+        output.err(f"It is not proved, as asked. {check} does that.")
     elif outcome.installed and link:
-        output.err("Use it with `envkit run -- python train.py` or `envkit shell`.")
+        output.err(
+            f"Use it with {project.command('run', '-- python train.py')} or {project.command('shell')}."
+        )

@@ -12,7 +12,7 @@ from envkit.manifest.starter import STARTER, manifest_text
 from envkit.targets.host import probe
 from envkit.targets.needs import settings_for
 from envkit.targets.target import built_in, canonical_name, unknown_target
-from envkit.workspace.project import MANIFEST_NAMES
+from envkit.workspace.labels import MANIFEST_NAMES
 
 
 @click.command()

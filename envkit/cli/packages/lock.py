@@ -76,4 +76,4 @@ def _check(project: Project, targets: tuple[str, ...], as_json: bool) -> int:
 
     states = [locks.check(project, target) for target in locks.chosen_targets(project, targets)]
     freshness.note({s.target.name: s.lock.stored or b"" for s in states if s.lock and s.status == "fresh"})
-    return show_check(states, as_json)
+    return show_check(project, states, as_json)

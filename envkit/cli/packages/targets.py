@@ -10,7 +10,8 @@ from envkit.cli import options, output
 from envkit.cli.render.locks import torch_json
 from envkit.commands.targets import Listed, listing
 from envkit.targets.host import Host, probe
-from envkit.workspace.project import MANIFEST_NAMES, Project
+from envkit.workspace.labels import MANIFEST_NAMES
+from envkit.workspace.project import Project
 
 _HEADER = ("", "target", "platform", "device", "torch", "from", "in this project", "this machine")
 

@@ -27,9 +27,9 @@ def show_locking(project: Project, arriving: Iterable[Outcome], alone: bool, as_
     locks = readable(project, {outcome.target.name: outcome.new for outcome in outcomes})
     team = {"alignment": _show_alignment(project, locks), "differences": _show_differences(locks, outcomes)}
     if as_json:
-        output.out_json({"targets": [_to_json(outcome) for outcome in outcomes], **team})
+        output.out_json({"targets": [_to_json(project, outcome) for outcome in outcomes], **team})
     else:
-        output.out(output.table([_summary(outcome) for outcome in outcomes]))
+        output.out(output.table([_summary(project, outcome) for outcome in outcomes]))
     return max((explain(outcome.error).exit_code for outcome in outcomes if outcome.error), default=0)
 
 
@@ -71,14 +71,14 @@ def _show_alignment(project: Project, locks: Sequence[Lock]) -> dict[str, object
     return asdict(found)
 
 
-def _summary(outcome: Outcome) -> list[str]:
-    lock, path = outcome.new, identity(outcome.target, outcome.status)["path"]
+def _summary(project: Project, outcome: Outcome) -> list[str]:
+    lock, path = outcome.new, identity(project, outcome.target, outcome.status)["path"]
     torch = f"torch {lock.torch.version}" if lock and lock.torch else ""
     return [path, outcome.status, torch, f"{len(lock.packages)} packages" if lock else ""]
 
 
-def _to_json(outcome: Outcome) -> dict[str, object]:
-    found, lock = identity(outcome.target, outcome.status), outcome.new
+def _to_json(project: Project, outcome: Outcome) -> dict[str, object]:
+    found, lock = identity(project, outcome.target, outcome.status), outcome.new
     if outcome.error:
         error = explain(outcome.error)
         return {**found, "error": {"what": error.what, "why": error.why, "next": error.hint}}

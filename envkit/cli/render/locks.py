@@ -12,7 +12,7 @@ from envkit.lock.nightly import delisting_warning
 from envkit.targets.advisories import advisories_for
 from envkit.targets.target import Target
 from envkit.workspace.locks import LockState
-from envkit.workspace.project import LOCK_SUFFIX
+from envkit.workspace.project import Project
 
 CHANGE_COLUMNS = ("package", "from", "change", "old", "new")
 _SOURCES = {"pypi": "PyPI", "url": "its own URL"}
@@ -72,14 +72,16 @@ def warnings_of(lock: Lock) -> list[str]:
     return [*advisories, *filter(None, [delisting_warning(lock)])]
 
 
-def identity(target: Target, status: str) -> dict[str, str]:
-    return {"target": target.name, "path": f"lockfiles/{target.name}{LOCK_SUFFIX}", "status": status}
+def identity(project: Project, target: Target, status: str) -> dict[str, str]:
+    return {"target": target.name, "path": project.shown_lock_path(target.name), "status": status}
 
 
-def show_check(states: Sequence[LockState], as_json: bool) -> int:
+def show_check(project: Project, states: Sequence[LockState], as_json: bool) -> int:
     """Returns the exit code."""
     if as_json:
-        output.out_json({"targets": [{**identity(s.target, s.status), "reasons": s.reasons} for s in states]})
+        output.out_json(
+            {"targets": [{**identity(project, s.target, s.status), "reasons": s.reasons} for s in states]}
+        )
     for state in states:
         if not as_json:
             status = output.style(state.status, "green" if state.status == "fresh" else "red")

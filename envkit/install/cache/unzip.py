@@ -34,7 +34,7 @@ def unzip(wheel: Path, folder: Path) -> dict[str, str]:
             is_program = member.external_attr >> 16 & 0o111 or parent.endswith(".data/scripts")
             flags = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | getattr(os, "O_BINARY", 0)
             sha256 = hashlib.sha256()
-            with open(os.open(f"{folder}/{name}", flags, 0o777 if is_program else 0o666), "wb") as file:
+            with os.fdopen(os.open(f"{folder}/{name}", flags, 0o777 if is_program else 0o666), "wb") as file:
                 for chunk in _content(archive, raw, member):
                     sha256.update(chunk)
                     file.write(chunk)
@@ -67,7 +67,7 @@ def _content(archive: zipfile.ZipFile, raw: BinaryIO, member: zipfile.ZipInfo) -
                 break
             crc = zlib_ng.crc32(chunk, crc)
             yield chunk
-    except (struct.error, zlib_ng.error) as error:
+    except (struct.error, zlib_ng.error) as error:  # type: ignore[misc]  # its stub types it as an instance
         raise zipfile.BadZipFile(f"Its file {member.filename} is damaged: {error}") from None
     if crc != member.CRC:
         raise zipfile.BadZipFile(f"Its file {member.filename} is damaged.")

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from envkit import progress
+from envkit import processes, progress
 from envkit.errors import EnvkitError
 from envkit.install.activation import activated
 from envkit.lock.model import Lock, Package
@@ -44,18 +44,16 @@ def _run(script: Path, package: Package, prefix: Path) -> None:
     else:
         shell = [shutil.which("bash") or "/bin/sh"]
     number = package.build.rpartition("_")[2]
-    environ = activated(prefix) | {
+    environ = activated(prefix, strict=False) | {
         "PREFIX": str(prefix),
         "PKG_NAME": package.name,
         "PKG_VERSION": package.version,
         "PKG_BUILDNUM": number if number.isdecimal() else "0",
     }
-    done = subprocess.run(
+    done = processes.run(
         [*shell, str(script)],
         env=environ,
         cwd=script.parent,
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         encoding="utf-8",
         errors="replace",

@@ -1,0 +1,33 @@
+"""uv's own cache, which holds the requirements of builds."""
+
+import csv
+from pathlib import Path
+
+from envkit.backends.uv.process import cache_dir
+from envkit.files import discard
+from envkit.net.session import Session
+
+
+def unpacked(session: Session) -> list[Path]:
+    """The pointers to unpacked wheels, and then their folders."""
+    cache = cache_dir(session)
+    return [*cache.glob("wheels-v*/index/*/*/*.rev"), *cache.glob("archive-v*/*")]
+
+
+def drop_damaged(session: Session) -> bool:
+    """Returns whether there was any. uv fetches them again."""
+    damaged = [path for path in unpacked(session) if path.is_dir() and not _is_whole(path)]
+    for folder in damaged:
+        discard(folder)
+    return bool(damaged)
+
+
+def _is_whole(folder: Path) -> bool:
+    try:
+        (record,) = folder.glob("*.dist-info/RECORD")
+        rows = list(filter(None, csv.reader(record.read_text("utf-8").splitlines())))
+        return bool(rows) and all(
+            (folder / path).stat().st_size == int(size) for path, _, size in rows if size
+        )
+    except (OSError, ValueError, csv.Error):
+        return False
