@@ -39,7 +39,7 @@ _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 @click.option("--no-verify", is_flag=True, help="Skip the proof, and the GPU and driver checks.")
 @click.option("--dry-run", is_flag=True, help="Only show what would be chosen, and why. Offline.")
 @click.option(
-    "--repair", is_flag=True, help="Rebuild the environment as its lock has it, hashing every file."
+    "--repair", is_flag=True, help="Rebuild the environment as its lock has it, checking every file."
 )
 @click.option(
     "--prefix",

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -71,10 +72,23 @@ def gpu_variables(lock: Lock) -> dict[str, str]:
 
 def toolkit_variables(lock: Lock, prefix: Path) -> dict[str, str]:
     """They make a build use the nvcc that `require` found."""
-    if not _conda_nvcc(lock):
+    if _conda_nvcc(lock):
+        home = str(prefix / "Library" if sys.platform == "win32" else prefix)
+    elif "CUDA_HOME" in os.environ or "CUDA_HOME" in lock.variables:
         return {}
-    home = prefix / "Library" if sys.platform == "win32" else prefix
-    return {"CUDA_HOME": str(home), "CUDA_PATH": str(home)}
+    elif not (cuda_release(lock) and (nvcc := _nvcc(lock)) and (home := _toolkit_of(nvcc.where))):
+        return {}
+    return {"CUDA_HOME": home, "CUDA_PATH": home}
+
+
+def _toolkit_of(program: str) -> str:
+    """By nvcc's own word. torch guesses from its path, which is wrong for a link or a wrapper."""
+    with suppress(OSError):
+        command = [program, "--dryrun", "-c", "none.cu"]
+        said = subprocess.run(command, capture_output=True, text=True, errors="replace").stderr
+        if found := re.search(r"^#\$ _HERE_=(.+)$", said, re.M):
+            return str(Path(found[1].strip(), "nvcc").resolve().parents[1])
+    return ""
 
 
 def _has_cxx(lock: Lock) -> bool:
