@@ -35,7 +35,7 @@ def test_a_shared_file_has_one_winner_on_one_core_or_all_and_cold_or_warm(small,
     for name, requires in (("aaa", ()), ("zzz", ["aaa"])):
         files = {
             "shared/core.py": f"owner = {name!r}\n",
-            "shared/__init__.py": f"# {name}\n__path__ = __import__('pkgutil').extend_path(__path__, __name__)\n",
+            "shared/__init__.py": f"# {name}\nfrom pkgutil import extend_path\n",
             "tests/test_it.py": f"# {name}\n",
         }
         small.pypi.add(Wheel(name, requires=requires, files=files))

@@ -131,7 +131,7 @@ def _interpreter(problem: Problem) -> str:
     folder = cache / "free-threaded" / hashlib.sha256(os.fsencode(sys.executable)).hexdigest()[:16]
     paths = sysconfig.get_paths("venv", {"base": folder, "platbase": folder})
     claim = Path(paths["purelib"], "claim.pth")
-    with exclusively(folder.with_suffix(".lock"), "Waiting for another envkit that is writing an index"):
+    with exclusively(folder.with_suffix(".lock"), "Waiting for another envkit that is preparing to lock"):
         if not claim.exists():
             venv.create(folder, symlinks=sys.platform != "win32")
             claim.write_text("import sysconfig; sysconfig.get_config_vars()['Py_GIL_DISABLED'] = 1\n")

@@ -72,13 +72,12 @@ def gpu_variables(lock: Lock) -> dict[str, str]:
 
 def toolkit_variables(lock: Lock, prefix: Path) -> dict[str, str]:
     """They make a build use the nvcc that `require` found."""
+    home = ""
     if _conda_nvcc(lock):
         home = str(prefix / "Library" if sys.platform == "win32" else prefix)
-    elif "CUDA_HOME" in os.environ or "CUDA_HOME" in lock.variables:
-        return {}
-    elif not (cuda_release(lock) and (nvcc := _nvcc(lock)) and (home := _toolkit_of(nvcc.where))):
-        return {}
-    return {"CUDA_HOME": home, "CUDA_PATH": home}
+    elif cuda_release(lock) and "CUDA_HOME" not in {*os.environ, *lock.variables} and (nvcc := _nvcc(lock)):
+        home = _toolkit_of(nvcc.where)
+    return {"CUDA_HOME": home, "CUDA_PATH": home} if home else {}
 
 
 def _toolkit_of(program: str) -> str:
