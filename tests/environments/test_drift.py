@@ -2,6 +2,7 @@
 
 import io
 import os
+import shutil
 import subprocess
 import zipfile
 
@@ -60,6 +61,7 @@ def test_an_edit_that_reached_the_cache_is_found_by_hash_and_repaired(working):
         assert before.st_nlink > 1
         path.write_text(path.read_text().replace("1", "7", 1))
         os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+    shutil.rmtree(working.site_packages / "demo" / "__pycache__")  # Python would not notice such an edit
     (working.site_packages / "demo" / "ballast.txt").unlink()
     (working.site_packages / "sitecustomize.py").touch()
     assert working.running_version() == 7

@@ -138,6 +138,9 @@ def _show_report(as_json: bool, report: "Report") -> None:
 
     with redirect_stdout(sys.stderr) if as_json else nullcontext():
         show_briefly(report)
+        scripts = [c.name.removeprefix("script.") for c in report.checks if c.name.startswith("script.")]
+        if scripts and report.exit_code == 0:
+            output.out(f"Your checks passed: {', '.join(scripts)}")
 
 
 def _refuse_clashes(*groups: dict[str, object]) -> None:
