@@ -142,7 +142,8 @@ class Project:
     def exclusive(self) -> Iterator[None]:
         """Held while locks or environments change. Another envkit with this manifest waits for it."""
         with self.home.exclusive():
-            if not self._label:
+            # An older project's environment.yml has the plain names without a record.
+            if not self._label and (self.path.name != MANIFEST_NAMES[0] or not self.home.exists()):
                 labels.keep_plain_names(self.path)
             yield
 
