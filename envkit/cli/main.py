@@ -14,27 +14,42 @@ from envkit.cli import lifetime, options, output
 from envkit.errors import EnvkitError, InputError, NetworkError, did_you_mean, disk_hint, is_denied
 
 # The folder and the summary of each. It is `command` in envkit.cli.<folder>.<name>, imported only to run.
-COMMANDS = {
-    "init": ("packages", "Write a starter environment.yml."),
-    "targets": ("packages", "List the targets, marking those that this machine can run."),
-    "lock": ("packages", "Write a lock file for each target."),
-    "create": ("environments", "Lock if needed, install, and prove the environment by training."),
-    "verify": ("checks", "Prove an environment by training in it."),
-    "run": ("environments", "Run a command in the environment."),
-    "shell": ("environments", "Start a shell in the environment."),
-    "status": ("environments", "Show each target's lock, environment, last proof and drift."),
-    "diff": ("packages", "Show what changed between two locks."),
-    "outdated": ("packages", "Show what is newer than the locks."),
-    "doctor": ("checks", "Diagnose this machine and any environment."),
-    "rollback": ("environments", "Go back to the previous environment and its lock."),
-    "clean": ("environments", "Free old environments and unused cache."),
-    "pack": ("sharing", "Write one archive that installs with no network."),
-    "bisect": ("checks", "Find the first nightly that fails."),
-    "bench": ("checks", "Measure how fast an environment trains."),
-    "export": ("sharing", "Write a lock in another tool's format."),
-    "ci": ("sharing", "Set up continuous integration."),
-    "miniforge": ("sharing", "Choose, download or install Miniforge."),
+SECTIONS = {
+    "Every day": {
+        "init": ("packages", "Write a first environment.yml, or import another tool's project."),
+        "create": ("environments", "Lock if needed, install, and prove the environment by training."),
+        "add": ("packages", "Add packages, lock every target and update the environment."),
+        "remove": ("packages", "Remove packages, lock every target and update the environment."),
+        "run": ("environments", "Run a command in the environment."),
+        "shell": ("environments", "Start a shell in the environment."),
+        "status": ("environments", "Show each target's lock, environment, last proof and drift."),
+    },
+    "Packages and locks": {
+        "lock": ("packages", "Write a lock file for each target."),
+        "list": ("packages", "List a lock's packages."),
+        "tree": ("packages", "Show what each package needs, or what needs it."),
+        "outdated": ("packages", "Show what is newer than the locks."),
+        "diff": ("packages", "Show what changed between two locks."),
+        "targets": ("packages", "List the targets, marking those that this machine can run."),
+    },
+    "Proving and measuring": {
+        "verify": ("checks", "Prove an environment by training in it."),
+        "doctor": ("checks", "Diagnose this machine and any environment."),
+        "bench": ("checks", "Measure how fast an environment trains."),
+        "bisect": ("checks", "Find the first nightly that fails."),
+    },
+    "Upkeep": {
+        "rollback": ("environments", "Go back to the previous environment and its lock."),
+        "clean": ("environments", "Free old environments and unused cache."),
+    },
+    "Other machines and tools": {
+        "pack": ("sharing", "Write one archive that installs with no network."),
+        "export": ("sharing", "Write a lock in another tool's format."),
+        "ci": ("sharing", "Set up continuous integration."),
+        "miniforge": ("sharing", "Choose, download or install Miniforge."),
+    },
 }
+COMMANDS = {name: entry for section in SECTIONS.values() for name, entry in section.items()}
 
 
 class StoppedError(EnvkitError):
@@ -82,8 +97,10 @@ class Envkit(click.Group):
         return command
 
     def format_commands(self, context: click.Context, formatter: click.HelpFormatter) -> None:
-        with formatter.section("Commands"):
-            formatter.write_dl([(name, summary) for name, (_, summary) in COMMANDS.items()])
+        width = max(map(len, COMMANDS))
+        for title, section in SECTIONS.items():
+            with formatter.section(title):
+                formatter.write_dl([(name.ljust(width), summary) for name, (_, summary) in section.items()])
 
     def shell_complete(self, context: click.Context, typed: str) -> list[Any]:
         """As click does it, but without importing every command for its help."""

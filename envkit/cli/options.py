@@ -70,6 +70,9 @@ file = click.option(
     help="The manifest. Default: the nearest environment.yml in this folder or above.",
 )
 target = target_option("target", "The target. Default: ENVKIT_TARGET, then the one last installed here.")
+locked_target = target_option(
+    "target", "The target. Default: the one that `run` uses, else the first locked."
+)
 targets = target_option("targets", "A target; may be repeated. Default: all that are declared or locked.")
 python = click.option("--python", metavar="PATH", help="Any environment's Python, in place of a target.")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")

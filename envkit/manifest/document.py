@@ -36,6 +36,10 @@ def read_text(path: Path, shown: str) -> str:
         raise InputError(f"cannot read {shown}", error.strerror or "", "Check the path.") from error
     if len(raw) > MAX_BYTES:
         raise InputError(f"{shown} is too large", "The limit is 1 MB.", "Check that it is the right file.")
+    return _decoded(raw, shown)
+
+
+def _decoded(raw: bytes, shown: str) -> str:
     try:
         reader = yaml.reader.Reader(raw)
         return raw.decode(reader.encoding or "utf-8").removeprefix("\ufeff")
@@ -97,8 +101,8 @@ class Node:
         self._node, self._shown, self._lines = node, shown, lines
 
     @classmethod
-    def load(cls, path: Path, shown: str) -> "Node":
-        text = read_text(path, shown)
+    def load(cls, path: Path, shown: str, content: bytes | None = None) -> "Node":
+        text = read_text(path, shown) if content is None else _decoded(content, shown)
         try:
             check_limits(text, shown)
             root = yaml.compose(text, LOADER)

@@ -25,8 +25,9 @@ ENVKIT_KEYS = (
 _MISPLACED = {"pip": "Make it an entry of dependencies: `- pip:`.", "targets": "Put it under `envkit:`."}
 
 
-def read_manifest(path: Path) -> Manifest:
-    root = Node.load(path, path.name)
+def read_manifest(path: Path, content: bytes | None = None) -> Manifest:
+    """`content` stands in for what the file holds."""
+    root = Node.load(path, path.name, content)
     top = root.mapping("the manifest")
     _check_keys(root, top)
     settings = top["envkit"].mapping("envkit:", ENVKIT_KEYS) if "envkit" in top else {}

@@ -8,7 +8,7 @@ from functools import cached_property
 from packaging.version import InvalidVersion, Version
 
 from envkit.backends.indexes import Indexes
-from envkit.backends.rattler.solve import Record
+from envkit.backends.rattler.solutions import Record
 from envkit.backends.uv.solve import Wheels
 from envkit.errors import EnvkitError
 from envkit.lock.model import Package

@@ -8,7 +8,7 @@ from functools import cached_property
 
 from packaging.version import InvalidVersion, Version
 
-from envkit.backends.rattler.solve import Record
+from envkit.backends.rattler.solutions import Record
 from envkit.errors import NoSolutionError
 from envkit.lock.model import Lock, Package
 from envkit.manifest import names

@@ -7,7 +7,8 @@ from typing import Any, TypeVar
 from packaging.utils import canonicalize_name
 
 from envkit.backends.indexes import Indexes
-from envkit.backends.rattler.solve import Channels, Record
+from envkit.backends.rattler.solutions import Record
+from envkit.backends.rattler.solve import Channels
 from envkit.backends.uv import solve as uv
 from envkit.backends.uv.problem import Problem
 from envkit.errors import NetworkError, NoSolutionError
@@ -39,7 +40,10 @@ class Solvers:
         answer = Answer(
             question, Indexes(self._session, question.pip_options, question.request.root), self._pins
         )
-        self._channels.prefetch(question.target, question.channels)
+        limit = question.options.exclude_newer
+        solutions = self._channels.solutions(question.target, question.channels, question.conda, limit)
+        if not solutions.of(self._pins.kept("conda")):
+            self._channels.prefetch(question.target, question.channels)
         try:
             if question.family and not question.torch_filter.pythons:
                 asked = " and ".join(str(spec) for spec in question.conda if spec.name == "python")

@@ -43,6 +43,17 @@ def check(project: Project, target: Target) -> LockState:
     return LockState(target, "stale" if reasons else "fresh", lock, reasons)
 
 
+def warn_if_stale(project: Project, target: Target) -> tuple[str, ...]:
+    """For commands that answer from the lock. Returns the reasons."""
+    state = check(project, target)
+    if state.status != "stale":
+        return ()
+    more = f" (and {len(state.reasons) - 1} more)" if state.reasons[1:] else ""
+    hint = f"Run {project.command('lock')}."
+    progress.warn(f"the lock of {target.name} is stale: {state.reasons[0]}{more}. {hint}")
+    return state.reasons
+
+
 def readable(project: Project, known: Mapping[str, Lock | None]) -> tuple[Lock, ...]:
     """The locks of the project's targets, read unless `known` has them. A damaged one is passed over."""
     found = []

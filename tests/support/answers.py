@@ -8,7 +8,7 @@ from packaging.version import Version
 
 from envkit.backends.defaults import open_session
 from envkit.backends.indexes import Indexes, releases_in
-from envkit.backends.rattler.solve import Record
+from envkit.backends.rattler.solutions import Record
 from envkit.backends.uv.solve import Wheels
 from envkit.backends.uv.trace import Graph
 from envkit.lock.model import Options, Package

@@ -4,7 +4,7 @@ import base64
 import itertools
 import re
 from collections.abc import Callable, Collection, Coroutine, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
 from typing import Any, TypeVar
@@ -16,6 +16,7 @@ from rattler.package.build_string import BuildString
 
 from envkit import parallel
 from envkit.backends.mentions import packages_in
+from envkit.backends.rattler.solutions import Record, Solutions, is_solution
 from envkit.backends.rattler.watchdog import StalledError, watched
 from envkit.errors import EnvkitError, InputError, NetworkError, NoSolutionError, UnreachableError
 from envkit.lock.model import Package
@@ -54,17 +55,6 @@ class MissingChannelError(NoSolutionError):
         self.channel = channel
 
 
-@dataclass(frozen=True)
-class Record:
-    package: Package
-    os_floor: str | None = None
-    """The oldest glibc or macOS that it loads on."""
-
-    @property
-    def needs(self) -> set[str]:
-        return {name for name, _ in self.package.depends}
-
-
 class Channels:
     """One for a whole run, so that targets share each download of repodata."""
 
@@ -93,6 +83,12 @@ class Channels:
         exclude_newer: str | None = None,
     ) -> list[Record]:
         """`keep` are favoured wherever they still fit; one without a hash stands for its release."""
+        solutions = self.solutions(target, channels, specs, exclude_newer)
+        bounds = [rattler.MatchSpec(constraint) for constraint in constraints]
+        if (earlier := solutions.of(keep)) and is_solution(
+            earlier, [self._match_spec(replace(spec, channel="")) for spec in specs], bounds
+        ):
+            return earlier
         hashes = {package.sha256 for package in keep}
         listed = self._published(target, channels, [package.name for package in keep]) if keep else []
         releases = {(package.name, package.version) for package in keep if not package.sha256}
@@ -111,7 +107,7 @@ class Channels:
             gateway=self._gateway,
             platforms=_subdirs(target),
             virtual_packages=_virtual_packages(target),
-            constraints=[rattler.MatchSpec(constraint) for constraint in constraints],
+            constraints=bounds,
             locked_packages=list(favoured.values()),
             # As conda does by default: old files list channels in any order.
             channel_priority=rattler.ChannelPriority.Flexible,
@@ -119,11 +115,21 @@ class Channels:
             timestamp_policy="allow-missing",
         )
         try:
-            return sorted(
+            records = sorted(
                 map(self._record, self._wait(work, channels)), key=lambda record: record.package.name
             )
         except exceptions.SolverError as error:
             raise CondaConflictError(target.name, str(error)) from None
+        solutions.add(records)
+        return records
+
+    def solutions(
+        self, target: Target, channels: Sequence[str], specs: Sequence[CondaSpec], exclude_newer: str | None
+    ) -> Solutions:
+        urls = [redact(strip_credentials(self._url(channel))) for channel in channels]
+        from_channels = sorted((spec.name, spec.channel) for spec in specs if spec.channel)
+        machine = [target.platform, *map(str, _virtual_packages(target))]
+        return Solutions(self._cache / "solutions", repr((machine, urls, from_channels, exclude_newer)))
 
     def versions(self, target: Target, channels: Sequence[str], names: Iterable[str]) -> dict[str, list[str]]:
         """The published versions of each name, oldest first."""

@@ -24,13 +24,18 @@ def show_locking(project: Project, arriving: Iterable[Outcome], alone: bool, as_
     for outcome in arriving:
         outcomes.append(outcome)
         _show_outcome(outcome, alone)
-    locks = readable(project, {outcome.target.name: outcome.new for outcome in outcomes})
-    team = {"alignment": _show_alignment(project, locks), "differences": _show_differences(locks, outcomes)}
+    team = show_team(project, outcomes)
     if as_json:
-        output.out_json({"targets": [_to_json(project, outcome) for outcome in outcomes], **team})
+        output.out_json({"targets": [outcome_json(project, outcome) for outcome in outcomes], **team})
     else:
         output.out(output.table([_summary(project, outcome) for outcome in outcomes]))
     return max((explain(outcome.error).exit_code for outcome in outcomes if outcome.error), default=0)
+
+
+def show_team(project: Project, outcomes: Sequence[Outcome]) -> dict[str, object]:
+    """Warns where the targets differ, and returns that as JSON."""
+    locks = readable(project, {outcome.target.name: outcome.new for outcome in outcomes})
+    return {"alignment": _show_alignment(project, locks), "differences": _show_differences(locks, outcomes)}
 
 
 def _show_outcome(outcome: Outcome, alone: bool) -> None:
@@ -77,7 +82,7 @@ def _summary(project: Project, outcome: Outcome) -> list[str]:
     return [path, outcome.status, torch, f"{len(lock.packages)} packages" if lock else ""]
 
 
-def _to_json(project: Project, outcome: Outcome) -> dict[str, object]:
+def outcome_json(project: Project, outcome: Outcome) -> dict[str, object]:
     found, lock = identity(project, outcome.target, outcome.status), outcome.new
     if outcome.error:
         error = explain(outcome.error)

@@ -1,13 +1,15 @@
 """Show a lock, and whether locks fit the manifest."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from envkit import progress
 from envkit.cli import output
 from envkit.cli.render.notes import worded, worded_all
+from envkit.commands.contents import groups_of
 from envkit.errors import EnvkitError
 from envkit.lock.diff import Change, changes
-from envkit.lock.model import Lock, Torch
+from envkit.lock.model import Lock, Package, Torch
 from envkit.lock.nightly import delisting_warning
 from envkit.targets.advisories import advisories_for
 from envkit.targets.target import Target
@@ -15,6 +17,7 @@ from envkit.workspace.locks import LockState
 from envkit.workspace.project import Project
 
 CHANGE_COLUMNS = ("package", "from", "change", "old", "new")
+_FEW = 5
 _SOURCES = {"pypi": "PyPI", "url": "its own URL"}
 
 
@@ -32,10 +35,44 @@ def show_lock(old: Lock | None, new: Lock) -> None:
         output.err(f"  needs: {needs}")
     for sentence in worded_all(new.notes):
         output.err(f"  note: {sentence}")
-    if old and (changed := changes(old, new)):
-        output.err(changes_table(changed, indent="  "))
+    if old and (changed := _brief_changes(old, new)):
+        output.err(changed)
     for warning in warnings_of(new):
         progress.warn(warning)
+
+
+def show_news(pairs: Sequence[tuple[Lock | None, Lock]]) -> None:
+    """As `show_lock`, without what was so before. Targets that changed alike are shown once."""
+    names: dict[str, list[str]] = {}
+    for old, new in pairs:
+        if not old or old.family() != new.family():
+            show_lock(old, new)
+            continue
+        lines = [f"  note: {text}" for text in worded_all([n for n in new.notes if n not in old.notes])]
+        lines += [f"  needs: {new.needs.describe()}"] if new.needs != old.needs else []
+        text = "\n".join(filter(None, [*lines, _brief_changes(old, new)])) or "  the same packages as before"
+        names.setdefault(text, []).append(new.target.name)
+    for text, targets in names.items():
+        output.err(f"{output.style(', '.join(targets), bold=True)}:\n{text}")
+
+
+def _brief_changes(old: Lock, new: Lock) -> str:
+    """The user's own packages, then the dependencies that moved if they are few, and a count of the rest."""
+    own = {*old.named, *new.named, "conda:python", *(package.key for package in new.family().values())}
+    found = changes(old, new)
+    listed = [change for change in found if f"{change.manager}:{change.name}" in own]
+    moved = [change for change in found if change.change == "changed" and change not in listed]
+    listed += moved if len(moved) <= _FEW else []
+    lines = [changes_table(listed, "  ")] if listed else []
+    if others := Counter(change.change for change in found if change not in listed):
+        counts = ", ".join(f"{count} {kind}" for kind, count in sorted(others.items()))
+        lines.append(f"  other packages: {counts}")
+    return "\n".join(lines)
+
+
+def package_json(lock: Lock, package: Package) -> dict[str, object]:
+    facts = {"direct": package.key in lock.named, "groups": groups_of(lock, package)}
+    return {key: getattr(package, key) for key in ("name", "version", "manager", "url", "sha256")} | facts
 
 
 def torch_label(torch: Torch, target: Target) -> str:

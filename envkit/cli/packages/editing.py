@@ -1,0 +1,136 @@
+"""What `add` and `remove` share."""
+
+import sys
+from collections.abc import Callable, Sequence
+from contextlib import redirect_stdout
+from dataclasses import asdict
+from functools import partial
+from typing import TYPE_CHECKING
+
+import click
+
+from envkit.cli import options, output
+from envkit.cli.render.locking import outcome_json, show_team
+from envkit.cli.render.locks import show_news
+from envkit.commands.add import change
+from envkit.commands.add.lines import Edit
+from envkit.commands.add.wanted import Why
+from envkit.commands.create import Display, InstallOptions
+from envkit.commands.lock import Outcome
+from envkit.errors import EXIT_NOT_PROVED, EnvkitError, InputError
+from envkit.install.cache import leases
+from envkit.manifest.editing.edits import Place
+from envkit.net.session import Session
+from envkit.targets.target import Target
+from envkit.workspace.edited import EditedProject
+from envkit.workspace.project import Project
+
+if TYPE_CHECKING:
+    from envkit.proof.report import Report
+
+Editor = Callable[[Session, bytes, Sequence[Target]], tuple[bytes, list[Edit]]]
+_REASONS = {
+    Why.SPELLING: "it is spelt that way",
+    Why.LISTED: "it was listed there",
+    Why.LOCKED: "the lock already has it from there",
+    Why.TORCH: "the target chooses torch's build",
+    Why.ALL_CONDA: "so do the manifest's other packages",
+    Why.HAS_WHEELS: "it has wheels",
+    Why.NO_WHEELS: "pip has no wheels of it",
+    Why.NOT_ON_CONDA: "conda has none that suits every target",
+}
+
+
+def shared_options(command: options.F) -> options.F:
+    for option in (
+        options.common,
+        options.as_json,
+        options.file,
+        click.option("--no-verify", is_flag=True, help="Skip the proof, and the GPU and driver checks."),
+        click.option("--no-install", is_flag=True, help="Change only the manifest and the locks."),
+        options.target_option("target", "Among this target's own lines."),
+        click.option("--group", "-g", metavar="NAME", help="In this group."),
+    ):
+        command = option(command)
+    return command
+
+
+def place_of(project: Project, group: str | None, target: str | None) -> Place:
+    if group and target:
+        hint = "Pass one of them. A selector limits a group's line to some machines, as 'NAME # [cuda]'."
+        raise InputError("--group does not go with --target", hint=hint)
+    return Place((group or "").strip().lower(), project.target(target).name if target else "")
+
+
+def edit(project: Project, editor: Editor, no_install: bool, no_verify: bool, as_json: bool) -> None:
+    session = options.session(project)
+    with leases.using(session.cache), project.exclusive():
+        project = Project(project.path)  # another envkit may have edited it while this one waited
+        targets = change.targets_of(project)
+        before = project.path.read_bytes()
+        after, edits = editor(session, before, targets)
+        edited = EditedProject(project, before, after)
+        for each in (each for each in edits if each.why in _REASONS):
+            output.err(f"{each.line} comes from {each.manager}: {_REASONS[each.why]}")
+        how = None if no_install else InstallOptions(verify=not no_verify)
+        show = Display(lambda old, new: None, _show_report)
+        changed = change.apply(
+            edited, options.session(edited), targets, how, partial(_show_locks, edited), show
+        )
+    _show_result(project, edits, changed, as_json)
+    sys.exit(changed.environment.exit_code if changed.environment else 0)
+
+
+def _show_locks(project: Project, outcomes: Sequence[Outcome]) -> None:
+    written = [each for each in outcomes if each.status == "written"]
+    show_news([(each.old, each.new) for each in written if each.new])
+    if written:
+        show_team(project, outcomes)
+
+
+def _show_report(report: "Report") -> None:
+    from envkit.cli.render.report import show_briefly
+
+    with redirect_stdout(sys.stderr):
+        show_briefly(report)
+
+
+def _show_result(project: Project, edits: Sequence[Edit], changed: change.Changed, as_json: bool) -> None:
+    environment, unproved = changed.environment, None
+    if environment and environment.exit_code == EXIT_NOT_PROVED:
+        target = environment.lock.target
+        why, hint = f"This machine has no {target.device} device.", "Run `envkit verify` on one that has."
+        unproved = EnvkitError(f"{target.name} is installed, but not proved", why, hint)
+        output.err(f"Not proved. {why} {hint}")
+    if as_json:
+        installed = environment and {
+            "target": environment.lock.target.name,
+            "prefix": str(environment.prefix),
+            "installed": environment.installed,
+            "report": environment.report and environment.report.to_json(),
+        }
+        answer = {
+            "edits": [
+                {"action": each.action, "manager": each.manager, "line": each.line}
+                | {key: name or None for key, name in asdict(each.place).items()}
+                | {"reason": _REASONS.get(each.why)}
+                for each in edits
+            ],
+            "targets": [outcome_json(project, outcome) for outcome in changed.locks],
+            "environment": installed,
+        }
+        output.out_json(answer, unproved)
+        return
+    for each in edits:
+        output.out(_worded(each))
+    if environment:
+        state = "is updated" if environment.installed else "is up to date"
+        output.out(f"{environment.lock.target.name} {state}")
+    else:
+        output.err(f"Nothing was installed: {project.command('create')} does that.")
+
+
+def _worded(edit: Edit) -> str:
+    verb = {"added": "Added", "replaced": "Changed to", "kept": "Already listed:", "removed": "Removed"}
+    where = [f"{kind} {name}" for kind, name in asdict(edit.place).items() if name]
+    return f"{verb[edit.action]} {edit.line} ({', '.join([edit.manager, *where])})"

@@ -1,0 +1,1 @@
+"""`envkit add` and `envkit remove`."""

@@ -1,0 +1,90 @@
+"""Lock every target of an edited manifest and update the installed environment, all or nothing."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from envkit import parallel, progress
+from envkit.commands import create as creating
+from envkit.commands.lock import Outcome
+from envkit.errors import EnvkitError, NoSolutionError, UnfitMachineError
+from envkit.lock.model import Lock, Options
+from envkit.net.session import Session
+from envkit.resolve.pins import Pins
+from envkit.resolve.resolver import Resolver
+from envkit.targets import host
+from envkit.targets.target import Target
+from envkit.workspace import locks, target_choice
+from envkit.workspace.edited import EditedProject
+from envkit.workspace.project import Project
+
+
+@dataclass(frozen=True)
+class Changed:
+    locks: Sequence[Outcome]
+    environment: creating.Outcome | None
+    """None where none was installed before, or none was to be."""
+
+
+def targets_of(project: Project) -> list[Target]:
+    """A project that has none yet gets the one that `create` would choose."""
+    return project.targets() or [target_choice.best_target(project, host.probe())[0]]
+
+
+def apply(
+    project: EditedProject,
+    session: Session,
+    targets: Sequence[Target],
+    how: creating.InstallOptions | None,
+    show_locks: Callable[[Sequence[Outcome]], None],
+    show: creating.Display,
+) -> Changed:
+    """With no `how`, the environment is left as it is."""
+    try:
+        outcomes = _locked(project, session, targets)
+        show_locks(outcomes)
+        project.new_locks = [each.new for each in outcomes if each.new and each.status == "written"]
+        lock, environment = _to_install(project, outcomes), None
+        if lock and how:
+            environment = creating.create(project, session, creating.GivenLock(lock), how, show)
+        project.save()
+    except EnvkitError as error:
+        why = f"{error.why}\n{project.path.name}, the locks and the environment are as they were."
+        hint = f"{error.hint}\nWith --no-install, only the manifest and the locks change."
+        raise error.reworded(
+            why=why.strip(), hint=hint if isinstance(error, UnfitMachineError) else None
+        ) from error
+    return Changed(outcomes, environment)
+
+
+def _locked(project: Project, session: Session, targets: Sequence[Target]) -> list[Outcome]:
+    requests = {target: project.request(target) for target in targets}
+    previous = {target.name: project.lock(target.name) for target in targets}
+    resolver, siblings = Resolver(session), locks.readable(project, previous)
+
+    def solve(target: Target) -> Outcome:
+        old = previous[target.name]
+        if old and locks.is_current(project, target, old, Options()):
+            return Outcome(target, "unchanged", old, old)
+        options = locks.options_after(old, target, Options())
+        try:
+            new = resolver.lock(requests[target], options, Pins(old, siblings=siblings))
+        except NoSolutionError as error:
+            return Outcome(target, "failed", old, error=error)
+        return Outcome(target, "written", old, new)
+
+    with progress.task(f"Locking {', '.join(target.name for target in targets)}"):
+        outcomes = parallel.each(solve, targets)
+    for error in (each.error for each in outcomes if isinstance(each.error, NoSolutionError)):
+        if not (solved := [each.target.name for each in outcomes if each.status == "written"]):
+            raise error
+        hint = f"It locks for {', '.join(solved)}: limit it with --target, or a selector as 'NAME # [cuda]'."
+        raise error.reworded(hint=f"{error.hint}\n{hint}".strip())
+    return outcomes
+
+
+def _to_install(project: Project, outcomes: Sequence[Outcome]) -> Lock | None:
+    """Of the target that `run` uses, without the groups that it was installed without."""
+    name = project.named_target(None)
+    lock = next((each.new for each in outcomes if each.target.name == name), None)
+    installed = project.installed_lock(name) if name else None
+    return lock.without(installed.left_out) if lock and installed else None

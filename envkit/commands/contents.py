@@ -1,0 +1,106 @@
+"""What a lock holds, and why. Offline."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from packaging.utils import canonicalize_name
+
+from envkit import progress
+from envkit.errors import EnvkitError, InputError, did_you_mean
+from envkit.graph import reached
+from envkit.lock.model import Lock, Package
+from envkit.manifest import names
+from envkit.workspace import locks
+from envkit.workspace.project import Project
+
+Edges = Mapping[Package, Sequence[Package]]
+
+
+@dataclass(frozen=True)
+class Branch:
+    package: Package
+    branches: "Sequence[Branch]" = ()
+    is_repeat: bool = False
+    """Whether its branches are left out, since they are given earlier."""
+
+
+def lock_of(project: Project, given: str | None) -> Lock:
+    """Of the named target, else of the installed one, else of the first that is locked."""
+    locked = [target.name for target in project.targets() if project.lock_path(target.name).exists()]
+    if not (name := project.named_target(given) or next(iter(locked), None)):
+        raise EnvkitError("nothing is locked", hint="Run `envkit lock`.")
+    target = project.target(name)
+    if not (lock := project.lock(name)):
+        raise EnvkitError(f"{name} is not locked", hint=f"Run `envkit lock --target {name}`.")
+    if project.path.exists():
+        locks.warn_if_stale(project, target)
+    return lock
+
+
+def groups_of(lock: Lock, package: Package) -> list[str]:
+    return [group for group, keys in lock.groups.items() if package.key in keys]
+
+
+def needs_of(lock: Lock) -> dict[Package, list[Package]]:
+    """A wheel's requirement may be met by a package of conda's."""
+    if lock.format == 1 and lock.of("pip"):
+        progress.warn(
+            "this lock is of an earlier envkit, and does not record what each wheel needs. "
+            f"`envkit lock --target {lock.target.name} --update NAME` writes that, and moves only NAME; "
+            "so does the next `envkit add`."
+        )
+    by_key = {f"pip:{name}": p for p in lock.of("conda") for name in names.pypi_names(p.name)}
+    by_key |= {package.key: package for package in lock.packages}
+    return {
+        package: list(
+            dict.fromkeys(filter(None, (by_key.get(f"{package.manager}:{n}") for n, _ in package.depends)))
+        )
+        for package in sorted(lock.packages, key=lambda package: package.name)
+    }
+
+
+def tree(lock: Lock, name: str | None) -> list[Branch]:
+    """From that package; else from the manifest's packages, then any that those do not lead to."""
+    edges = needs_of(lock)
+    if name:
+        return _branches(_called(lock, name), edges)
+    direct = [package for package in edges if package.key in lock.named]
+    covered = reached((p.key for p in direct), {p.key: [n.key for n in needs] for p, needs in edges.items()})
+    needed = {need for needs in edges.values() for need in needs}
+    return _branches([*direct, *(p for p in edges if p.key not in covered and p not in needed)], edges)
+
+
+def inverted_tree(lock: Lock, name: str) -> list[Branch]:
+    edges = needs_of(lock)
+    users: dict[Package, list[Package]] = {package: [] for package in edges}
+    for package, needs in edges.items():
+        for need in needs:
+            users[need].append(package)
+    return _branches(_called(lock, name), users)
+
+
+def _called(lock: Lock, name: str) -> list[Package]:
+    wanted = canonicalize_name(name)
+    if found := [p for p in lock.packages if wanted in (canonicalize_name(p.name), names.pypi_name(p.name))]:
+        return found
+    hint = (
+        did_you_mean(name, (package.name for package in lock.packages)) + "`envkit list` shows its packages."
+    )
+    raise InputError(f"the lock of {lock.target.name} holds no {name}", hint=hint)
+
+
+def _branches(roots: Sequence[Package], edges: Edges) -> list[Branch]:
+    """Each root's own branches stand under it, wherever else it comes up."""
+    seen = set(roots)
+
+    def grown(package: Package) -> Branch:
+        seen.add(package)
+        return Branch(
+            package,
+            [
+                Branch(each, is_repeat=bool(edges[each])) if each in seen else grown(each)
+                for each in edges[package]
+            ],
+        )
+
+    return list(map(grown, roots))

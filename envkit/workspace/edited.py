@@ -1,0 +1,66 @@
+"""A project as it will be once a new manifest and its locks are saved, which happens whole or not at all."""
+
+import shutil
+import signal
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from functools import cached_property
+
+from envkit.errors import EnvkitError
+from envkit.files import replacing, write_atomically
+from envkit.lock.model import Lock
+from envkit.manifest.model import Manifest
+from envkit.manifest.reader import read_manifest
+from envkit.workspace.generation import Generation
+from envkit.workspace.project import Project
+
+
+class EditedProject(Project):
+    """Hold the original's `exclusive` for as long as this is in use."""
+
+    def __init__(self, original: Project, before: bytes, after: bytes) -> None:
+        super().__init__(original.path)
+        self._before, self._after = before, after
+        self.new_locks: list[Lock] = []
+        self._is_saved = False
+
+    @cached_property
+    def manifest(self) -> Manifest:
+        return read_manifest(self.path, self._after)
+
+    @contextmanager
+    def exclusive(self) -> Iterator[None]:
+        yield
+
+    def switch(self, generation: Generation, lock_to_save: Lock | None) -> None:
+        self.save(generation)
+
+    def save(self, generation: Generation | None = None) -> None:
+        """Every file is written first and renamed last, so a full disk stops this before anything moves."""
+        if self._is_saved:
+            return
+        if self.path.read_bytes() != self._before:
+            why = "Your edit is kept, and envkit's is not made."
+            raise EnvkitError(f"{self.path.name} was edited meanwhile", why, "Run the command again.")
+        with _uninterrupted(), ExitStack() as renames:
+            if self._after != self._before:
+                temporary = renames.enter_context(replacing(self.path.resolve()))
+                write_atomically(temporary, self._after)
+                shutil.copymode(self.path, temporary)
+            for lock in self.new_locks:
+                renames.enter_context(self.saving(lock))
+            if generation:
+                self.home.switch(generation)
+        self._is_saved = True
+
+
+@contextmanager
+def _uninterrupted() -> Iterator[None]:
+    """A signal that comes this late is dropped: the work is done."""
+    numbers = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    handlers = {number: signal.signal(number, signal.SIG_IGN) for number in numbers}
+    try:
+        yield
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
