@@ -36,6 +36,7 @@ SECTIONS = {
         "verify": ("checks", "Prove an environment by training in it."),
         "doctor": ("checks", "Diagnose this machine and any environment."),
         "bench": ("checks", "Measure how fast an environment trains."),
+        "compare": ("checks", "Check that a job's numbers survive an upgrade."),
         "bisect": ("checks", "Find the first nightly that fails."),
     },
     "Upkeep": {
@@ -152,7 +153,7 @@ def main() -> None:
 def _outcome() -> tuple[int, EnvkitError | None]:
     """Runs the command. Returns its exit code, and the error that ended it, which has been shown."""
     # On Windows click expands *, ~ and $NAME, and would do so in a command that is only passed on.
-    expand = {"run", "bisect"}.isdisjoint(sys.argv)
+    expand = {"run", "bisect", "compare"}.isdisjoint(sys.argv)
     try:
         return envkit.main(prog_name="envkit", standalone_mode=False, windows_expand_args=expand) or 0, None
     except SystemExit as end:

@@ -27,7 +27,7 @@ from envkit.workspace.in_use import is_in_use
 from envkit.workspace.project import Project
 
 _DAY = 86400
-_LEFTOVERS = ("partial/" + "?" * 64, ".pack-*", ".conda-lock-*", ".link-*", "*/.*.tmp")
+_LEFTOVERS = ("partial/" + "?" * 64, ".pack-*", ".compare-*", ".conda-lock-*", ".link-*", "*/.*.tmp")
 _OF_OLDER_RELEASES = ("conda/*", "unpacked/*")
 
 

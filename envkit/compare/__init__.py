@@ -1,0 +1,1 @@
+"""Run a job in two environments, and say whether its numbers agree."""

@@ -1,0 +1,69 @@
+"""`envkit compare` on real environments of a small project."""
+
+import subprocess
+
+import pytest
+from support.small_project import SmallProject
+
+JOB = """\
+import os, pathlib, sys, time, demo
+scratch = pathlib.Path(os.environ["ENVKIT_SCRATCH"])
+assert not any(scratch.iterdir())
+scale = 1.01 if demo.__version__ in sys.argv else 1
+lines = [f"step {n} loss={scale * 0.9**n:.5f} elapsed {time.time() % 1}" for n in range(10)]
+(scratch / "out.log").write_text("\\n".join(lines))
+print(*lines, sep="\\n")
+"""
+
+
+@pytest.fixture(scope="module")
+def upgraded(tmp_path_factory, shared_dir):
+    """Version 1 is committed and installed, and version 2 is the current environment."""
+    with SmallProject(tmp_path_factory.mktemp("compare"), shared_dir) as project:
+        project.write(JOB, "job.py")
+        project.upgrade("--no-verify")
+        assert "no previous environment" in project("compare", "--", "python", "job.py", code=1).err
+        who = ["-c", "user.name=test", "-c", "user.email=test@example.invalid", "-c", "commit.gpgsign=false"]
+        for words in (["init"], ["add", "lockfiles"], ["commit", "-m", "one"]):
+            subprocess.run(["git", *who, *words], cwd=project.folder, check=True, capture_output=True)
+        project.upgrade("--no-verify")
+        yield project
+
+
+def test_agreement_shows_the_packages_and_changes_nothing(upgraded):
+    before = upgraded.lock_path.read_bytes(), upgraded.link.resolve(), upgraded.generations()
+    result = upgraded("compare", "--", "python", "job.py")
+    for text in ("runs 2 to 5 times", "demo 1 -> 2", "2 of each", "The numbers agree: 10 values", "* both"):
+        assert text in result.text
+    assert (upgraded.lock_path.read_bytes(), upgraded.link.resolve(), upgraded.generations()) == before
+
+
+def test_a_fault_in_a_metrics_file_is_a_difference(upgraded):
+    found = upgraded("compare", "--json", "--metrics", "out.log", "--", "python", "job.py", "2", code=1).json
+    assert (found["verdict"], found["first"]["label"], found["first"]["new"]) == ("differ", "loss", 1.01)
+    assert found["error"]["what"] == "The numbers differ: loss."
+    upgraded("compare", "--against", "linux-cpu", "--", "python", "job.py", "2")
+
+
+@pytest.mark.parametrize(
+    ("words", "code", "expected"),
+    [
+        (["--", "python", "-c", "print('done')"], 1, "No numbers were found"),
+        (["--", "python", "-c", "import demo; assert demo.__version__ == '1'"], 1, "failed in current"),
+        (["--metrics", "job.py", "--", "python", "job.py"], 1, "did not write job.py"),
+        (["--against", "nowhere", "--", "python", "job.py"], 2, "git knows no ref"),
+        (["--", "absent"], 2, "no program absent"),
+    ],
+    ids=["no numbers", "failed run", "stale file", "ref", "program"],
+)
+def test_what_is_never_agreement(upgraded, words, code, expected):
+    assert expected in upgraded("compare", *words, code=code).text
+
+
+def test_a_refs_lock_is_installed_for_the_while_when_its_environment_is_gone(upgraded):
+    upgraded("clean", "--all", "--keep-days", "0")
+    assert (
+        "demo 1 -> 2" in upgraded("compare", "--against", "HEAD", "--", "python", "job.py", "1", code=1).out
+    )
+    assert len(upgraded.generations()) == 1
+    assert not list(upgraded.cache.glob(".compare-*"))
