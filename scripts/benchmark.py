@@ -1,6 +1,6 @@
 """Time envkit beside pixi and conda-lock, taking turns, and print medians and their ratios. Linux only.
 
-    python scripts/benchmark.py [--rounds N] [--cuda] [lock] [train] [start] [scale]
+    python scripts/benchmark.py [--rounds N] [--cuda] [lock] [train] [add] [start] [scale]
 
 Run it with a Python that has envkit and conda-lock installed. pixi and micromamba must be on PATH.
 """
@@ -184,6 +184,21 @@ def train(scratch, arguments):
     verdict(f"second environment, % of the first's {first / 1e9:.1f} GB", 100 * more / first, 10)
 
 
+def add(scratch, arguments):
+    print("Add one small wheel to a trained environment, then import it beside torch")
+    envkit, pixi = trainers(scratch, arguments.cuda)
+    envkit("create", "--locked")
+    pixi("run", "python", JOB)
+
+    def work(tool, *flags):
+        seconds = tool("add", *flags, "einops") + tool("run", "python", "-c", "import torch, einops")
+        tool("remove", *flags, "einops")
+        return seconds
+
+    found = medians(arguments.rounds, {"envkit": lambda: work(envkit), "pixi": lambda: work(pixi, "--pypi")})
+    verdict("envkit / pixi", found["envkit"] / found["pixi"], 1.0)
+
+
 def disk_bytes(*folders):
     """du counts a hard-linked file once."""
     return int(subprocess.check_output(["du", "--total", "--summarize", "-B1", *folders]).split()[-2])
@@ -235,7 +250,7 @@ def scale(scratch, arguments):
 
 
 def main():
-    parts = {part.__name__: part for part in (lock, train, start, scale)}
+    parts = {part.__name__: part for part in (lock, train, add, start, scale)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; by default all")
     parser.add_argument("--rounds", type=int, default=3)

@@ -1,4 +1,4 @@
-# Written by `envkit ci github`, which keeps this file once you edit it. Format 1, checksum 1f627fdee08e
+# Written by `envkit ci github`, which keeps this file once you edit it. Format 1, checksum f949b73ee70e
 #
 # Checks that the locks fit the manifest, then installs each on its own system and trains in it.
 name: envkit-check
@@ -23,6 +23,7 @@ defaults:
 env:
   ENVKIT_SPEC: "."
   MANIFEST: "environment.yml"
+  TASK: ""
 
 jobs:
   plan:
@@ -103,3 +104,8 @@ jobs:
           echo "## \`$LABEL\`" >> "$GITHUB_STEP_SUMMARY"
           envkit verify --file "$MANIFEST" --target "$ENVKIT_TARGET" --device "$PROVES" --markdown |
             tee -a "$GITHUB_STEP_SUMMARY"
+      - name: Run the task
+        run: |
+          if [ -n "$TASK" ]; then
+            envkit run --file "$MANIFEST" --target "$ENVKIT_TARGET" "$TASK"
+          fi

@@ -1,4 +1,4 @@
-# Written by `envkit ci github`, which keeps this file once you edit it. Format 1, checksum 349a6f01906c
+# Written by `envkit ci github`, which keeps this file once you edit it. Format 1, checksum 399827731418
 #
 # Rebuilds each lock on its own system, trains in it, and opens one pull request with those that passed.
 #
@@ -24,6 +24,7 @@ defaults:
 env:
   ENVKIT_SPEC: "."
   MANIFEST: "environment.yml"
+  TASK: ""
 
 jobs:
   plan:
@@ -99,6 +100,11 @@ jobs:
           echo "## \`$LABEL\`" >> "$GITHUB_STEP_SUMMARY"
           envkit verify --file "$MANIFEST" --target "$ENVKIT_TARGET" --device "$PROVES" --markdown |
             tee -a "$GITHUB_STEP_SUMMARY"
+      - name: Run the task
+        run: |
+          if [ -n "$TASK" ]; then
+            envkit run --file "$MANIFEST" --target "$ENVKIT_TARGET" "$TASK"
+          fi
       - name: Describe the change
         run: |
           mkdir "$RUNNER_TEMP/passed"

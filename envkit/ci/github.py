@@ -3,10 +3,11 @@
 import hashlib
 import json
 import re
+from collections.abc import Collection
 from pathlib import Path
 
 from envkit.ci import spec as specs
-from envkit.errors import EnvkitError, InputError
+from envkit.errors import EnvkitError, InputError, did_you_mean
 from envkit.files import write_atomically
 
 FORMAT = 1
@@ -14,8 +15,10 @@ _TEMPLATES = Path(__file__).with_name("templates")
 _STAMP = "# Written by `envkit ci github`, which keeps this file once you edit it. Format {}, checksum {}\n"
 
 
-def write_workflows(manifest: Path, spec: str | None, *, force: bool) -> dict[Path, bool]:
-    """Each workflow's path, and whether it changed."""
+def write_workflows(
+    manifest: Path, spec: str | None, task: str | None, tasks: Collection[str], *, force: bool
+) -> dict[Path, bool]:
+    """Each workflow's path, and whether it changed. With no `spec` or `task`, what they say is kept."""
     repository = _repository_of(manifest)
     inside = manifest.relative_to(repository)
     # Each project in a repository has workflows and a branch of its own.
@@ -26,7 +29,12 @@ def write_workflows(manifest: Path, spec: str | None, *, force: bool) -> dict[Pa
     before = {kind: path.read_text("utf-8", "replace") for kind, path in paths.items() if path.exists()}
     if spec is None:
         spec = _stated("ENVKIT_SPEC", "".join(before.values())) or specs.spec_of_this_install()
+    task = _stated("TASK", "".join(before.values())) if task is None else task
+    if task and task not in tasks:
+        hint = f"{did_you_mean(task, tasks)}Declare it under `envkit: tasks:`, or pass --task '' to run none."
+        raise InputError(f"{manifest.name} has no task '{task}'", hint=hint)
     values = {
+        "task": _quoted(task or ""),
         "name": name,
         "manifest": _quoted(inside.as_posix()),
         "spec": _quoted(specs.checked(spec, repository)),

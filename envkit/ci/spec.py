@@ -33,7 +33,8 @@ def checked(spec: str, repository: Path) -> str:
     spec = spec.strip()
     if why := _fault(spec, repository):
         raise InputError(f"the workflows cannot install envkit from '{spec}'", why, _HINT)
-    if "git+" in spec and not re.search(r"@[0-9a-f]{40}(#|$)", spec):
+    commit = re.search(r"@([0-9a-f]{7,64})(#|$)", spec, re.IGNORECASE)
+    if "git+" in spec and not commit:
         progress.warn(f"{spec} names no commit, so the workflows will run whatever it points at that day")
     return spec
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from envkit import progress, secrets, settings
+from envkit.commands.init.sources import pointer
 from envkit.errors import EXIT_NOT_PROVED, EnvkitError, InputError
 from envkit.files import filling, is_occupied
 from envkit.install.cache import leases
@@ -123,6 +124,8 @@ def from_manifest(project: Project, name: str | None, options: Options, must_be_
         project.write_first_manifest(text)
         contents = "python, torch and torchvision"
         progress.say(f"There was no {project.path.name}, so a starter was written: {contents}")
+        if warning := pointer(project.path):
+            progress.warn(warning)
     if not (target := target_choice.remembered_target(project, name)):
         target, reason = target_choice.best_target(project, host.probe())
         progress.say(f"Target {target.name}: {reason}")

@@ -9,6 +9,7 @@ from envkit.errors import InputError
 from envkit.lock.model import Lock
 from envkit.lock.reader import parse_lock, read_lock, shown
 from envkit.targets.target import canonical_name
+from envkit.workspace import locks
 from envkit.workspace.labels import LOCK_FOLDER
 from envkit.workspace.project import Project
 
@@ -18,6 +19,8 @@ class Pair:
     title: str
     old: Lock | None
     new: Lock | None
+    stale: tuple[str, ...] = ()
+    """What the manifest asks for that `new` does not yet show."""
 
 
 def of_two(old: str, new: str, file: Path | None) -> Pair:
@@ -55,5 +58,13 @@ def against_ref(project: Project, ref: str, names: Sequence[str]) -> list[Pair]:
             hint = f"Run `envkit lock --target {name}`."
             raise InputError(f"{name} is not locked, now or at {ref}", hint=hint)
         old = parse_lock(then[name], f"{ref}:{shown(project.lock_path(name))}") if name in then else None
-        pairs.append(Pair(name, old, project.lock(name)))
+        pairs.append(Pair(name, old, project.lock(name), _stale_reasons(project, name)))
     return pairs
+
+
+def _stale_reasons(project: Project, name: str) -> tuple[str, ...]:
+    """None for a target that is gone, or a manifest that cannot be read: the locks can still be compared."""
+    try:
+        return locks.check(project, project.target(name)).reasons
+    except InputError:
+        return ()

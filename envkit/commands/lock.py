@@ -57,7 +57,7 @@ def lock_targets(
         options = locks.options_after(start.old, start.target, given)
         if EVERYTHING in update:  # lets go of the stored dates
             options = replace(given, relax=options.relax)
-        pins = Pins(start.old, moving, EVERYTHING in update, siblings)
+        pins = Pins(start.old, moving, EVERYTHING in update, siblings, locks.imported(project, start.target))
         return resolver.lock(project.request(start.target), options, pins, record=start.record)
 
     if not (pending := list(filter(is_pending, starts))):

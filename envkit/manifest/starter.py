@@ -2,21 +2,32 @@
 
 import json
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
 
 import yaml
 
+SELECTOR_MARK = "  # ["
+
 
 @dataclass(frozen=True)
-class Draft:
-    """The lines of a manifest that is yet to be written."""
+class Lines:
+    """Each may end in SELECTOR_MARK and the rest of a selector."""
 
-    conda: Sequence[str]
-    pip: Sequence[str]
+    conda: Sequence[str] = ()
+    pip: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Draft(Lines):
+    """A manifest that is yet to be written."""
+
     channels: Sequence[str] = ("conda-forge",)
-    notes: Sequence[str] = ()
-    """What was left out or changed on the way from another format."""
+    variables: Mapping[str, str] = field(default_factory=dict)
+    groups: Mapping[str, Lines] = field(default_factory=dict)
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    """The other keys of `envkit:`: texts, lists of them, or mappings to them."""
 
 
 STARTER = Draft(["python=3.12"], ["torch", "torchvision"])
@@ -27,19 +38,44 @@ def starter_text(target_name: str, settings: dict[str, str] | None = None) -> st
     return manifest_text(STARTER, {target_name: settings or {}})
 
 
-def manifest_text(draft: Draft, targets: dict[str, dict[str, str]]) -> str:
-    lines = ["channels:", *(f"  - {scalar(channel)}" for channel in draft.channels), "dependencies:"]
-    lines += [f"  - {scalar(spec)}" for spec in dict.fromkeys(draft.conda)]
-    if draft.pip:
-        lines += ["  - pip", "  - pip:", *(f"      - {scalar(line)}" for line in dict.fromkeys(draft.pip))]
-    lines += ["envkit:", "  targets:"]
-    for name, settings in targets.items():
+def manifest_text(draft: Draft, targets: Mapping[str, Mapping[str, Any]]) -> str:
+    conda = [*draft.conda, "pip"] if draft.pip else draft.conda
+    lines = [*_entry("channels", draft.channels), "dependencies:", *_indented(_listed(conda, draft.pip))]
+    lines += _entry("variables", draft.variables) if draft.variables else []
+    settings = ["targets:"]
+    for name, own in targets.items():
         # Always quoted: other YAML readers take 14.10 for the number 14.1.
         pairs = [
-            f"{key}: {json.dumps(value)}" for key, value in settings.items() if (key, value) != ("base", name)
+            f"{key}: {json.dumps(value)}" for key, value in own.items() if (key, value) != ("base", name)
         ]
-        lines.append(f"    {scalar(name)}:" + (f" {{{', '.join(pairs)}}}" if pairs else ""))
-    return "\n".join(lines) + "\n"
+        settings.append(f"  {scalar(name)}:" + (f" {{{', '.join(pairs)}}}" if pairs else ""))
+    settings += ["groups:"] if draft.groups else []
+    for name, group in draft.groups.items():
+        settings += _indented([f"{scalar(name)}:", *_indented(_listed(group.conda, group.pip))])
+    for key, value in draft.settings.items():
+        settings += _entry(key, value)
+    return "\n".join([*lines, "envkit:", *_indented(settings)]) + "\n"
+
+
+def _listed(conda: Sequence[str], pip: Sequence[str] = ()) -> list[str]:
+    parts = (line.partition(SELECTOR_MARK) for line in dict.fromkeys(conda))
+    lines = [f"- {scalar(text)}{mark}{selector}" for text, mark, selector in parts]
+    return [*lines, "- pip:", *_indented(_indented(_listed(pip)))] if pip else lines
+
+
+def _entry(key: str, value: str | Sequence[str] | Mapping[str, str]) -> Iterator[str]:
+    if isinstance(value, str):
+        yield f"{scalar(key)}: {scalar(value)}"
+        return
+    yield f"{scalar(key)}:"
+    if isinstance(value, Mapping):
+        yield from _indented([line for name, text in value.items() for line in _entry(name, text)])
+    else:
+        yield from _indented(_listed(value))
+
+
+def _indented(lines: Sequence[str]) -> list[str]:
+    return [f"  {line}" for line in lines]
 
 
 def scalar(text: str, in_flow: bool = False) -> str:

@@ -51,8 +51,17 @@ class Survey:
 
     def newer(self) -> list[Newer]:
         conda, wheels = parallel.each(lambda find: find(), [self._conda, self._wheels])
+        releases = {package.name: newest for package, newest in conda.items()}
+        unfit = self._channels.for_other_pythons(
+            self._lock.target, self._question.channels, releases, self._lock.python
+        )
+
+        def pin(package: Package, newest: str) -> str | None:
+            needs_python = package.manager == "conda" and package.name in unfit
+            return self._pin(package, newest) or (self._python_pin() if needs_python else None)
+
         return [
-            Newer(package.manager, package.name, package.version, newest, self._pin(package, newest))
+            Newer(package.manager, package.name, package.version, newest, pin(package, newest))
             for package, newest in sorted((conda | wheels).items(), key=lambda p: (p[0].manager, p[0].name))
         ]
 
@@ -127,6 +136,13 @@ class Survey:
             if not file.tags or tags.best_wheel([file.link.filename], self._lock.target, self._minor):
                 return str(file.version)
         return None
+
+    def _python_pin(self) -> str:
+        """For a release that has no build for the lock's Python."""
+        pins = (
+            f"{spec.origin}: {spec}" for spec in self._request.conda if spec.name == "python" and spec.version
+        )
+        return next(pins, f"the lock's python {facts.series(self._lock.python)}")
 
     def _pin(self, package: Package, newest: str) -> str | None:
         name, public = names.pypi_name(package.name) or package.name, newest.partition("+")[0]

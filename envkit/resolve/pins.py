@@ -10,6 +10,7 @@ from packaging.version import InvalidVersion, Version
 
 from envkit.backends.rattler.solutions import Record
 from envkit.errors import NoSolutionError
+from envkit.lock.imported import Imported
 from envkit.lock.model import Lock, Package
 from envkit.manifest import names
 from envkit.manifest.model import PipRequirement
@@ -29,6 +30,8 @@ class Pins:
     update_all: bool = False
     siblings: Sequence[Lock] = ()
     """The project's locks. Where the previous lock has no say, their versions are preferred."""
+    imported: Imported | None = None
+    """The versions under the project's former tool, for where the siblings have no say either."""
 
     def _locked(self, manager: str) -> list[Package]:
         return self.previous.of(manager) if self.previous and not self.update_all else []
@@ -56,7 +59,15 @@ class Pins:
             for package in lock.packages if not is_stranded else ():
                 if package.is_download and not self._is_updated(package) and _shared_name(package) not in own:
                     votes.setdefault(_shared_name(package), Counter())[package.version.partition("+")[0]] += 1
-        return {name: max(count, key=lambda v: (count[v], facts.numbers(v))) for name, count in votes.items()}
+        shared = {
+            name: max(count, key=lambda v: (count[v], facts.numbers(v))) for name, count in votes.items()
+        }
+        former = [*self._imported("conda"), *self._imported("pip")]
+        return {_shared_name(package): package.version for package in former} | shared
+
+    def _imported(self, manager: str) -> list[Package]:
+        packages = self.imported.of(manager) if self.imported and not self.update_all else []
+        return [package for package in packages if not self._is_updated(package)]
 
     def _conda_pins(self) -> list[Package]:
         """A sibling's has no hash, as any build of its release will do."""
@@ -65,7 +76,10 @@ class Pins:
             for name, version in self.of_siblings.items()
             for conda_name in names.conda_names(name)
         ]
-        return [*self.kept("conda"), *shared]
+        # These have builds, and one name may be two packages, as conda's tzdata and pip's.
+        held = {package.name for lock in self.siblings for package in lock.of("conda")}
+        former = [package for package in self._imported("conda") if package.name not in held]
+        return [*self.kept("conda"), *shared, *former]
 
     def wheel_versions(self) -> dict[str, str]:
         shared = {name: version for name, version in self.of_siblings.items() if _is_for_pip(name, version)}

@@ -8,6 +8,7 @@ from dataclasses import replace
 from envkit import parallel, progress
 from envkit.backends.rattler.solve import Channels
 from envkit.errors import EnvkitError, InputError, NetworkError
+from envkit.lock.imported import Imported
 from envkit.lock.model import Lock, Options
 from envkit.manifest.pip_lines import MISSING_FILE
 from envkit.manifest.request import Request
@@ -87,6 +88,18 @@ class Resolver:
                 progress.warn(
                     f"{host} cannot be reached, so {target.name} takes conda-forge's CPU build of torch"
                 )
-            return assemble(request, options, answer)
+            lock = assemble(request, options, answer)
+            if pins.imported and not pins.update_all:
+                _say_what_moved(lock, pins.imported)
+            return lock
         except NetworkError as error:
             raise with_its_line(error, request) from None
+
+
+def _say_what_moved(lock: Lock, imported: Imported) -> None:
+    if moved := [f"{name} {now}, not {was}" for name, was, now in imported.moved_in(lock)]:
+        progress.warn(
+            f"{lock.target.name} keeps the versions of {imported.source}, but for {'; '.join(moved)}"
+        )
+    else:
+        progress.say(f"{lock.target.name} keeps the versions of {imported.source}")

@@ -3,15 +3,18 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Literal
 
 from envkit import progress
 from envkit.errors import EnvkitError, InputError
+from envkit.lock.imported import Imported, read_imported
 from envkit.lock.model import Lock, Options
 from envkit.lock.reader import DamagedLockError, ForeignLockError
 from envkit.lock.staleness import stale_reasons
 from envkit.net.session import Session
 from envkit.targets.target import Target
+from envkit.workspace.labels import LOCK_SUFFIX
 from envkit.workspace.project import Project
 
 
@@ -63,6 +66,18 @@ def readable(project: Project, known: Mapping[str, Lock | None]) -> tuple[Lock, 
     return tuple(filter(None, found))
 
 
+def imported_path(project: Project) -> Path:
+    path = project.lock_path("imported")
+    return path.with_name(path.name.removesuffix(LOCK_SUFFIX) + ".json")
+
+
+def imported(project: Project, target: Target) -> Imported | None:
+    """What `init --from` found, for a target that has yet to be locked."""
+    if project.lock_path(target.name).exists():
+        return None
+    return read_imported(imported_path(project), target.platform)
+
+
 def require_fresh(project: Project, target: Target) -> Lock:
     """For commands that must not lock."""
     state = check(project, target)
@@ -101,7 +116,9 @@ def solve(
         return Resolver(session).lock(
             project.request(target),
             options,
-            Pins(previous, siblings=readable(project, {target.name: None})),
+            Pins(
+                previous, siblings=readable(project, {target.name: None}), imported=imported(project, target)
+            ),
             may_fall_back,
         )
 

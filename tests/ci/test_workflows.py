@@ -132,3 +132,15 @@ def test_a_private_channels_variable_is_pointed_out(envkit, workflows):
 def test_outside_a_repository_there_is_nowhere_to_write(envkit):
     envkit.write(MANIFEST)
     assert "git init" in envkit("ci", "github", "--envkit", SPEC, code=2).err
+
+
+def test_a_short_commit_is_a_commit(envkit, workflows):
+    assert "no commit" not in envkit("ci", "github", "--envkit", SPEC[:-33]).err
+
+
+def test_the_task_is_checked_and_kept_until_it_is_cleared(envkit, workflows):
+    envkit.write(MANIFEST + "  tasks: {test: pytest -q}\n")
+    assert "Did you mean 'test'" in envkit("ci", "github", "--envkit", SPEC, "--task", "tset", code=2).err
+    for words, task in ((["--envkit", SPEC, "--task", "test"], "test"), ([], "test"), (["--task", ""], "")):
+        envkit("ci", "github", *words)
+        assert [yaml.safe_load(text)["env"]["TASK"] for text in contents(workflows).values()] == [task] * 2

@@ -88,3 +88,14 @@ def test_outside_a_repository_two_files_are_offered(envkit):
 
     assert "not in a git repository" in result.err
     assert "two lock files" in result.err
+
+
+def test_a_stale_lock_is_never_said_to_have_no_changes(upstream):
+    upstream.manifest(["numpy"], targets=["m1"])
+    upstream.envkit("lock")
+    for words in (["init"], ["add", "."], ["commit", "-m", "Lock"]):
+        git(upstream.envkit.folder, *words)
+    upstream.manifest(["numpy", "requests"], targets=["m1"])
+    for form in ("table", "markdown", "json"):
+        shown = upstream.envkit("diff", "--format", form).out
+        assert "pip: requests was added" in shown and "no changes" not in shown.lower()

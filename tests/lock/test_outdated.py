@@ -77,3 +77,14 @@ def test_without_a_lock_it_says_to_make_one(envkit):
 
     assert "Run `envkit lock`" in envkit("outdated", code=1).err
     assert "m1 is not locked" in envkit("outdated", "-t", "m1", code=1).err
+
+
+def test_a_release_for_another_python_names_the_python_pin(upstream):
+    upstream.conda.add("tool", "1", depends=["python >=3.12"])
+    upstream.manifest(["torch"], ["python=3.12", "tool"], targets=["linux-cpu"])
+    upstream.envkit("lock")
+    upstream.conda.add("tool", "2", depends=["python >=3.13,<3.14.0a0"])
+    upstream.torch.add_release("2.17.0", ["cpu"], pythons=("3.13",))
+    (found,) = upstream.envkit("outdated", "--json").json["targets"]
+    pin = "environment.yml:2: python 3.12.*"
+    assert {newer["name"]: newer["pin"] for newer in found["newer"]} == {"python": pin, "tool": pin}

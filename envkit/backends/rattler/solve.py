@@ -3,9 +3,10 @@
 import base64
 import itertools
 import re
-from collections.abc import Callable, Collection, Coroutine, Iterable, Sequence
+from collections.abc import Callable, Collection, Coroutine, Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
+from fnmatch import fnmatchcase
 from functools import partial
 from typing import Any, TypeVar
 
@@ -89,14 +90,7 @@ class Channels:
             earlier, [self._match_spec(replace(spec, channel="")) for spec in specs], bounds
         ):
             return earlier
-        hashes = {package.sha256 for package in keep}
         listed = self._published(target, channels, [package.name for package in keep]) if keep else []
-        releases = {(package.name, package.version) for package in keep if not package.sha256}
-        favoured = {
-            r.name.normalized: r
-            for r in sorted(listed, key=lambda r: (not r.track_features, r.build_number))
-            if (r.sha256 or b"").hex() in hashes or (r.name.normalized, str(r.version)) in releases
-        }
         limit = (
             datetime.fromisoformat(f"{exclude_newer}T23:59:59").replace(tzinfo=UTC) if exclude_newer else None
         )
@@ -108,7 +102,7 @@ class Channels:
             platforms=_subdirs(target),
             virtual_packages=_virtual_packages(target),
             constraints=bounds,
-            locked_packages=list(favoured.values()),
+            locked_packages=_favoured(listed, keep, specs),
             # As conda does by default: old files list channels in any order.
             channel_priority=rattler.ChannelPriority.Flexible,
             exclude_newer=limit,
@@ -137,6 +131,17 @@ class Channels:
         for record in sorted(self._published(target, channels, names), key=lambda record: record.version):
             versions.setdefault(record.name.normalized, {})[str(record.version)] = None
         return {name: list(found) for name, found in versions.items()}
+
+    def for_other_pythons(
+        self, target: Target, channels: Sequence[str], releases: Mapping[str, str], python: str
+    ) -> set[str]:
+        """The names of those releases that have no build for this Python."""
+        fitting = {
+            record.name.normalized
+            for record in self._published(target, channels, releases)
+            if str(record.version) == releases[record.name.normalized] and _runs_on(record, python)
+        }
+        return releases.keys() - fitting
 
     def needs(self, target: Target, channels: Sequence[str], name: str) -> set[str] | None:
         """What the newest release of a package depends on. None where there is no such package."""
@@ -237,6 +242,39 @@ class Channels:
         if re.search(r"(?i)decod|pars|expected value|frame descriptor|401|coalesced", cause):
             why += "\nA login page may be standing in for the channel's index; a login goes in .netrc."
         return NetworkError(f"cannot read the channel at {host_of(url) or url}", why, hint, url=url)
+
+
+def _favoured(
+    listed: Sequence[rattler.RepoDataRecord], keep: Collection[Package], specs: Sequence[CondaSpec]
+) -> list[rattler.RepoDataRecord]:
+    """One for each name. Of a release's builds, it must be one that the solver can take."""
+    hashes = {package.sha256 for package in keep}
+    releases = {(package.name, package.version) for package in keep if not package.sha256}
+    filenames = {package.filename for package in keep}
+    pinned = (re.fullmatch(r"(?:==)?(\d+\.\d+).*", spec.version) for spec in specs if spec.name == "python")
+    pythons = [*(pin[1] for pin in pinned if pin), *(each.version for each in keep if each.name == "python")]
+    families = [(spec.name, spec.build) for spec in specs if spec.build]
+
+    def rank(record: rattler.RepoDataRecord) -> tuple[bool, bool, bool, bool, int]:
+        return (
+            not pythons or _runs_on(record, pythons[0]),
+            all(fnmatchcase(str(record.build), b) for name, b in families if name == record.name.normalized),
+            f"{record.name.normalized}-{record.version}-{record.build}.conda" in filenames,
+            not record.track_features,
+            record.build_number,
+        )
+
+    kept = [r for r in listed if (r.sha256 or b"").hex() in hashes]
+    released = sorted((r for r in listed if (r.name.normalized, str(r.version)) in releases), key=rank)
+    return list({record.name.normalized: record for record in (*released, *kept)}.values())
+
+
+def _runs_on(record: rattler.RepoDataRecord, python: str) -> bool:
+    """`python` is a version, or a series."""
+    version = rattler.Version(python if python.count(".") > 1 else f"{python}.99")
+    ranges = [rest.partition(" ")[0] for name, rest in map(_split, record.depends) if name == "python"]
+    is_free_threaded = any(re.fullmatch(r"python_abi .*t", dependency) for dependency in record.depends)
+    return not is_free_threaded and all(rattler.VersionSpec(each or "*").matches(version) for each in ranges)
 
 
 def _split(dependency: str) -> tuple[str, str]:

@@ -14,6 +14,8 @@ from envkit.errors import InputError
 from envkit.lock.diff import Change, changes
 from envkit.workspace.project import Project
 
+_STALE = "The lock is stale. `envkit lock` has yet to take in:"
+
 
 @click.command()
 @click.argument("locks", nargs=-1, metavar="[REF | OLD NEW]")
@@ -44,25 +46,29 @@ def command(
         pairs = [comparing.of_two(*locks, file)]
     else:
         pairs = comparing.against_ref(Project.find(file), locks[0] if locks else ref or "HEAD", targets)
-    found = {pair.title: changes(pair.old, pair.new) for pair in pairs}
+    found = [(pair, changes(pair.old, pair.new)) for pair in pairs]
     if as_json or form == "json":
-        output.out_json({"diffs": [{"name": t, "changes": list(map(asdict, c))} for t, c in found.items()]})
+        diffs = [{"name": p.title, "changes": list(map(asdict, c)), "stale": p.stale} for p, c in found]
+        output.out_json({"diffs": diffs})
     elif not found:
         output.out("Nothing is locked.")
     else:
         section = _markdown if form == "markdown" else _plain
-        output.out("\n".join(section(title, changed) for title, changed in found.items()))
+        output.out("\n".join(section(pair, changed) for pair, changed in found))
 
 
-def _plain(title: str, changed: Sequence[Change]) -> str:
-    heading = output.style(title, bold=True)
-    return f"{heading}:\n{changes_table(changed, '  ')}" if changed else f"{heading}: no changes"
+def _plain(pair: comparing.Pair, changed: Sequence[Change]) -> str:
+    heading = output.style(pair.title, bold=True)
+    lines = [changes_table(changed, "  ")] if changed else []
+    lines += [f"  {_STALE}", *(f"    {reason}" for reason in pair.stale)] if pair.stale else []
+    return "\n".join([f"{heading}:", *lines]) if lines else f"{heading}: no changes"
 
 
-def _markdown(title: str, changed: Sequence[Change]) -> str:
+def _markdown(pair: comparing.Pair, changed: Sequence[Change]) -> str:
     def escaped(text: str) -> str:
         return re.sub(r"([\\`*_\[\]<>|&~$@#!])", r"\\\1", text)
 
     rows = [CHANGE_COLUMNS, ["---"] * len(CHANGE_COLUMNS), *change_rows(changed)]
-    table = "\n".join(f"| {' | '.join(map(escaped, row))} |" for row in rows)
-    return f"### {escaped(title)}\n\n{table if changed else 'No changes.'}\n"
+    parts = ["\n".join(f"| {' | '.join(map(escaped, row))} |" for row in rows)] if changed else []
+    parts += [_STALE, "\n".join(f"- {escaped(reason)}" for reason in pair.stale)] if pair.stale else []
+    return "\n\n".join([f"### {escaped(pair.title)}", *(parts or ["No changes."])]) + "\n"

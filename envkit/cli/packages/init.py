@@ -2,17 +2,25 @@
 
 import shlex
 from pathlib import Path
+from typing import Any
 
 import click
 
+from envkit import progress
 from envkit.cli import options, output
-from envkit.commands.init.draft import draft_from
+from envkit.commands.init.draft import import_from
+from envkit.commands.init.found import Import
+from envkit.commands.init.sources import pointer
 from envkit.errors import InputError
+from envkit.lock.imported import write_imported
+from envkit.manifest.reader import read_manifest
 from envkit.manifest.starter import STARTER, manifest_text
 from envkit.targets.host import probe
 from envkit.targets.needs import settings_for
 from envkit.targets.target import built_in, canonical_name, unknown_target
 from envkit.workspace.labels import MANIFEST_NAMES
+from envkit.workspace.locks import imported_path
+from envkit.workspace.project import Project
 
 
 @click.command()
@@ -23,7 +31,8 @@ from envkit.workspace.labels import MANIFEST_NAMES
     "--from",
     "source",
     metavar="PATH",
-    help="Start from a requirements.txt, a pyproject.toml, or an environment's folder or python.",
+    help="Start from a requirements.txt, pyproject.toml, pixi.toml, setup.py or setup.cfg, "
+    "or an environment's folder or python.",
 )
 @click.option(
     "--file",
@@ -33,25 +42,38 @@ from envkit.workspace.labels import MANIFEST_NAMES
 )
 @options.common
 def command(targets: tuple[str, ...], source: str | None, file: Path | None) -> None:
-    """Write a starter environment.yml. An existing one is never overwritten."""
+    """Write a starter environment.yml, or import one with --from. An existing one is never overwritten."""
     path = file or Path(MANIFEST_NAMES[0])
     for taken in [path] if file else map(Path, MANIFEST_NAMES):
         if taken.exists() or taken.is_symlink():
             hint = "Use it with `envkit create`, or name another file with --file."
             raise InputError(f"{taken} already exists", "envkit never overwrites a manifest.", hint)
-    declared = _declared(targets)
-    draft = draft_from(source, path.absolute().parent.resolve(), options.session(None)) if source else STARTER
-    content = manifest_text(draft, declared).encode()
+    root = path.absolute().parent.resolve()
+    found = import_from(source, root, options.session(None)) if source else Import(STARTER)
+    declared = _declared(targets) if targets or not found.targets else found.targets
+    groups = {} if found.installed_groups is None else {"groups": found.installed_groups}
+    content = manifest_text(found.draft, {name: own | groups for name, own in declared.items()}).encode()
+    try:
+        read_manifest(root / path.name, content)
+    except InputError as error:
+        raise error.reworded(what=f"cannot import {source}", why=f"{error.what}\n{error.why}") from None
     with path.open("xb") as manifest:
         manifest.write(content)
-    for note in draft.notes:
+    for note in found.notes:
         output.err(f"note: {note}")
+    if found.versions:
+        write_imported(pins := imported_path(Project(path)), found.versions_from, found.versions)
+        output.err(
+            f"The first locks will keep the versions of {found.versions_from}, from {pins.relative_to(root)}."
+        )
+    if not source and (warning := pointer(path)):
+        progress.warn(warning)
     output.out(f"Wrote {path} for {', '.join(declared)}.")
     flag = "" if str(path) in MANIFEST_NAMES else f" --file {shlex.quote(str(path))}"
     output.out(f"Next: envkit create{flag}")
 
 
-def _declared(names: tuple[str, ...]) -> dict[str, dict[str, str]]:
+def _declared(names: tuple[str, ...]) -> dict[str, dict[str, Any]]:
     """The settings of each target that was named, or else of the one that suits this machine."""
     if not names:
         settings = settings_for(probe())

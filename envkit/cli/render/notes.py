@@ -43,6 +43,7 @@ _HELD_BACK = {
     "held-by-packages": _HELD + "{holders}",
     "held-by-lock": _HELD + "the previous lock's pin is kept until `envkit lock --update torch`",
     "held-by-siblings": _HELD + "the other targets have this one until `envkit lock --update torch`",
+    "held-by-import": _HELD + "the version of {source} is kept until `envkit lock --update torch`",
     "held-by-companions": _HELD + "no later torch has all its companions for this platform and Python",
     "held-by-others": _HELD + "the newest versions of other packages need this one",
     "conda-has-nothing-newer": _HELD + "conda-forge has nothing newer that fits{limit}",

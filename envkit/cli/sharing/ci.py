@@ -39,16 +39,22 @@ def matrix(file: Path | None) -> None:
     help="Where the workflows install envkit from: a git URL with a commit, or a path in the repository. "
     "Default: what they say now, else the URL that this envkit came from.",
 )
+@click.option(
+    "--task",
+    metavar="NAME",
+    help="A task of the manifest to run after each proof, or '' for none. Default: what they say now.",
+)
 @click.option("--force", is_flag=True, help="Replace workflows even if they were edited.")
 @options.common
-def github(file: Path | None, spec: str | None, force: bool) -> None:
+def github(file: Path | None, spec: str | None, task: str | None, force: bool) -> None:
     """Write GitHub Actions workflows that prove and update the locks.
 
     They read the targets from the manifest each time they run, so a new target needs no new workflow.
     """
     project = Project.find(file)
     jobs = jobs_for(project)
-    for path, has_changed in write_workflows(project.path, spec, force=force).items():
+    written = write_workflows(project.path, spec, task, project.manifest.tasks, force=force)
+    for path, has_changed in written.items():
         output.out(f"{path}: {'written' if has_changed else 'unchanged'}")
     rows = [[job.label, ", ".join(job.runner)] for job in jobs]
     output.out("\n" + output.table(rows, ["proves", "runner"]))

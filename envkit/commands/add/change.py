@@ -67,7 +67,11 @@ def _locked(project: Project, session: Session, targets: Sequence[Target]) -> li
             return Outcome(target, "unchanged", old, old)
         options = locks.options_after(old, target, Options())
         try:
-            new = resolver.lock(requests[target], options, Pins(old, siblings=siblings))
+            new = resolver.lock(
+                requests[target],
+                options,
+                Pins(old, siblings=siblings, imported=locks.imported(project, target)),
+            )
         except NoSolutionError as error:
             return Outcome(target, "failed", old, error=error)
         return Outcome(target, "written", old, new)

@@ -5,14 +5,22 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
+from packaging.specifiers import SpecifierSet
+
 from envkit.commands.init.environment import draft_of_environment
+from envkit.commands.init.found import MAIN, Found, Import, group_name, read_toml, reading
+from envkit.commands.init.other_locks import OtherLock, read_other_lock
+from envkit.commands.init.pixi import read_pixi
 from envkit.commands.init.pyproject import read_pyproject
+from envkit.commands.init.setuptools import read_setup_files
+from envkit.commands.init.sources import LOCKS, source_in
 from envkit.errors import InputError
 from envkit.manifest.conda_specs import parse_conda_spec
 from envkit.manifest.document import read_text
 from envkit.manifest.model import EVERYWHERE, LOCAL, PipRequirement
+from envkit.manifest.names import conda_range, repository
 from envkit.manifest.pip_lines import MISSING_FILE, PipLines, is_conda_leftover
-from envkit.manifest.starter import Draft
+from envkit.manifest.starter import SELECTOR_MARK, Draft, Lines
 from envkit.net.session import Session
 from envkit.secrets import strip_credentials, variables_in
 from envkit.targets.facts import FAMILY
@@ -21,51 +29,111 @@ _CONDA_LIST_LINE = re.compile(r"[\w.-]+=[^=\s]+=[^=\s]+|\S+\.(conda|tar\.bz2)(#\
 _PYTHON = re.compile(r"(python|pypy)[\d.]*(\.exe)?", re.IGNORECASE)
 
 
-def draft_from(source: str, root: Path, session: Session) -> Draft:
+def import_from(source: str, root: Path, session: Session) -> Import:
     """`root` is the folder of the manifest to be."""
     path = Path(source).expanduser().absolute()
     is_environment = any((path / sign).exists() for sign in ("conda-meta", "pyvenv.cfg", "bin/python"))
     if is_environment or (_PYTHON.fullmatch(path.name) and not path.is_dir()):
         return _without_credentials(draft_of_environment(source, root, session))
-    if path.is_dir():
-        files = [path / name for name in ("requirements.txt", "pyproject.toml") if (path / name).is_file()]
-        if not files:
-            why = "It is no environment, and holds neither a requirements.txt nor a pyproject.toml."
+    if path.is_dir() or path.name in LOCKS:
+        if not (file := source_in(path if path.is_dir() else path.parent)):
+            why = "No environment is there, and no requirements.txt, pyproject.toml, pixi.toml or setup.py."
             raise InputError(f"there is nothing to import in {source}", why, "Name the file itself.")
-        path = files[0]
+        path = file
     if path.suffix in (".yml", ".yaml"):
         raise InputError(f"{source} needs no importing", hint="Pass it to `envkit create` with --file.")
-    draft = _of_file(path.parent.resolve() / path.name, root)
-    if not (draft.pip or draft.conda[1:]):
+    with reading(path):
+        result = _of_file(path.parent.resolve() / path.name, root)
+    if not (result.draft.pip or result.draft.conda[1:] or result.draft.groups or result.targets):
         raise InputError(f"{path.name} lists no packages", hint="Check the path, or run `envkit init` alone.")
-    return _without_credentials(draft)
+    return _without_credentials(result)
 
 
-def _of_file(path: Path, root: Path) -> Draft:
-    lines = PipLines(root)
-    if path.suffix == ".toml":
-        python, notes = read_pyproject(path, lines)
+def _of_file(path: Path, root: Path) -> Import:
+    found, text = Found(root, path), read_text(path, path.name)
+    locks: tuple[str, ...] = ()
+    if path.name == "pixi.toml":
+        read_pixi(read_toml(path), found)
+        locks = ("pixi.lock",)
+    elif path.suffix == ".toml":
+        read_pyproject(document := read_toml(path), found)
+        tools = document.get("tool", {})
+        locks = (
+            ("poetry.lock", "uv.lock")
+            if "poetry" in tools and "uv" not in tools
+            else ("uv.lock", "poetry.lock")
+        )
+        if "pixi" in tools:
+            read_pixi(tools["pixi"], found)
+            locks = ("pixi.lock", *locks)
+    elif path.name in ("setup.py", "setup.cfg"):
+        read_setup_files(found)
+        if any(path.with_name(name).is_file() for name in ("setup.py", "pyproject.toml")):
+            found.add_itself()
     else:
-        listed = [line.strip() for line in read_text(path, path.name).splitlines()]
+        listed = [line.strip() for line in text.splitlines()]
         entries = {number: line for number, line in enumerate(listed, 1) if line and line[0] != "#"}
         if entries and all(map(_CONDA_LIST_LINE.fullmatch, entries.values())):
             return _of_conda_list(entries, path.name)
-        lines.add_file(path, path.name, EVERYWHERE)
-        python, notes = "", []
-    pip = _written_out(lines, notes)
-    if not any(line.name in FAMILY for line in lines.requirements):
-        notes.append("torch is not listed: add it, unless one of these packages needs it")
-    return Draft([f"python{_python_beside(path) or python}"], pip, notes=notes)
+        found.pip_lines().add_file(path, path.name, EVERYWHERE)
+    python = _python_beside(path)
+    for lock in (path.with_name(name) for name in locks if path.with_name(name).is_file()):
+        return replace(
+            _assembled(found, read_other_lock(lock, python, found.python)), versions_from=lock.name
+        )
+    return _assembled(found, OtherLock({}, python))
+
+
+def _assembled(found: Found, lock: OtherLock) -> Import:
+    def lines_of(group: str) -> Lines:
+        conda, pip = [], []
+        for (name, selector), texts in found.conda.items():
+            conda += _selected(texts, selector) if name == group else []
+        for (name, selector), lines in found.pip.items():
+            pip += _selected(_written_out(lines, lock, found.notes), selector) if name == group else []
+        return Lines(conda, pip)
+
+    groups = {
+        name: lines_of(name) for name in dict.fromkeys([MAIN, *(g for g, _ in (*found.conda, *found.pip))])
+    }
+    main = groups.pop(MAIN)
+    groups = {name: lines for name, lines in groups.items() if lines.conda or lines.pip}
+    python = f"={lock.python}" if lock.python else conda_range(SpecifierSet(found.python)).replace("==", "=")
+    has_python = any(re.match(r"python( |$)", line) for line in main.conda)
+    names = {line.name for lines in found.pip.values() for line in lines.requirements}
+    if names.isdisjoint(FAMILY) and not any("torch" in line for line in main.conda):
+        found.notes.append("torch is not listed: add it, unless one of these packages needs it")
+    installed = [name for name in groups if name in map(group_name, found.default_groups)]
+    if optional := [name for name in groups if name not in installed]:
+        found.notes.append(f"to install {', '.join(optional)} too, add that to the targets' `groups:`")
+    draft = Draft(
+        main.conda if has_python else [f"python{python}", *main.conda],
+        main.pip,
+        found.channels or ["conda-forge"],
+        found.variables,
+        groups,
+        found.settings,
+    )
+    notes = list(dict.fromkeys(found.notes))
+    return Import(draft, notes, found.targets, installed if optional else None, lock.versions)
+
+
+def _selected(lines: list[str], selector: str) -> list[str]:
+    return [f"{line}{SELECTOR_MARK}{selector}]" if selector else line for line in lines]
 
 
 def _python_beside(path: Path) -> str:
-    """pyenv's and uv's choice for the project."""
-    file = path.with_name(".python-version")
-    version = re.match(r"\s*(3\.\d+)", read_text(file, file.name)) if file.is_file() else None
-    return f"={version[1]}" if version else ""
+    """The series that pyenv or uv was told to use, or else that of the project's virtual environment."""
+    for name, pattern in (
+        (".python-version", r"^\s*(?:cpython-)?(3\.\d+)"),
+        (".venv/pyvenv.cfg", r"\nversion\w* = (3\.\d+)"),
+    ):
+        if (file := path.parent / name).is_file() and (version := re.search(pattern, read_text(file, name))):
+            return version[1]
+    return ""
 
 
-def _of_conda_list(entries: dict[int, str], shown: str) -> Draft:
+def _of_conda_list(entries: dict[int, str], shown: str) -> Import:
     """What `conda list --export` or `--explicit` wrote, which is often saved as requirements.txt."""
     conda, pip = [], []
     for number, line in entries.items():
@@ -75,10 +143,10 @@ def _of_conda_list(entries: dict[int, str], shown: str) -> Draft:
             spec = parse_conda_spec(line, f"{shown}:{number}", EVERYWHERE)
             conda.append(f"{spec.name}={spec.version.lstrip('=')}={spec.build}")
     note = f"{shown} is conda's list of one machine's packages: `envkit create --relax` fits it to another"
-    return Draft(conda, pip, notes=[note])
+    return Import(Draft(conda, pip), [note])
 
 
-def _written_out(lines: PipLines, notes: list[str]) -> list[str]:
+def _written_out(lines: PipLines, lock: OtherLock, notes: list[str]) -> list[str]:
     for missing in (option for option in lines.options if option.name == MISSING_FILE):
         raise InputError(f"{missing.origin}: there is no {missing.value}", hint="Fix or remove the line.")
     in_place = {option.value for option in lines.options if option.name == "no-build-isolation"}
@@ -94,6 +162,10 @@ def _written_out(lines: PipLines, notes: list[str]) -> list[str]:
                 f"{line.name} is listed without a version: its line names a folder of conda's builders"
             )
             line = replace(line, url="")
+        if line.url.startswith("git+") and (commit := lock.commits.get(line.name)) and commit not in line.url:
+            notes.append(f"{line.name} is listed at the commit that was locked")
+            place, fragment = repository(line.url)
+            line = replace(line, url=f"{place}@{commit}" + (f"#{fragment}" if fragment else ""))
         hashes = "".join(f" --hash=sha256:{value}" for value in line.hashes)
         flag = " --no-build-isolation" if line.name in in_place else ""
         written.append(_requirement(line) + hashes + flag)
@@ -113,13 +185,19 @@ def _for_pip(location: str) -> str:
     return f"file:{path}" if " " in path else path
 
 
-def _without_credentials(draft: Draft) -> Draft:
+def _without_credentials(result: Import) -> Import:
     """A manifest is meant to be committed. ${VARIABLES} are safe there."""
 
     def cleaned(lines: Iterable[str]) -> list[str]:
         return [line if variables_in(line) else strip_credentials(line) for line in lines]
 
-    safe = replace(draft, pip=cleaned(draft.pip), channels=cleaned(draft.channels))
-    if [*safe.pip, *safe.channels] == [*draft.pip, *draft.channels]:
-        return draft
-    return replace(safe, notes=[*draft.notes, "credentials are left out of the URLs: put them in .netrc"])
+    def urls(draft: Draft) -> list[str]:
+        return [*draft.channels, *(line for part in (draft, *draft.groups.values()) for line in part.pip)]
+
+    draft = result.draft
+    groups = {name: replace(group, pip=cleaned(group.pip)) for name, group in draft.groups.items()}
+    safe = replace(draft, pip=cleaned(draft.pip), channels=cleaned(draft.channels), groups=groups)
+    if urls(safe) == urls(draft):
+        return result
+    note = "credentials are left out of the URLs: put them in .netrc"
+    return replace(result, draft=safe, notes=[*result.notes, note])

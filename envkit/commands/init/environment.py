@@ -1,6 +1,6 @@
 """What was asked for in an existing conda or virtual environment, at the versions that it has now.
 
-Dependencies of those packages are left to the solver: many of them belong to this machine's platform.
+Dependencies of those packages are only preferred in the lock: many belong to this machine's platform.
 """
 
 import ast
@@ -18,8 +18,10 @@ from urllib.request import url2pathname
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
+from envkit.commands.init.found import Import
 from envkit.errors import InputError
 from envkit.install.runtime import runtime_of_python
+from envkit.lock.imported import ANY_PLATFORM
 from envkit.manifest import names
 from envkit.manifest.pip_lines import relative_path
 from envkit.manifest.starter import Draft
@@ -32,7 +34,7 @@ _INSTALLERS = ("python", "pip", "setuptools", "wheel")
 _ALWAYS_PINNED = (*FAMILY, "numpy")
 
 
-def draft_of_environment(given: str, root: Path, session: Session) -> Draft:
+def draft_of_environment(given: str, root: Path, session: Session) -> Import:
     version, prefix, search_path = _ask(given)
     records = [json.loads(path.read_bytes()) for path in sorted(Path(prefix, "conda-meta").glob("*.json"))]
     listed = list(distributions(path=list(filter(None, search_path))))
@@ -70,11 +72,20 @@ def draft_of_environment(given: str, root: Path, session: Session) -> Draft:
     left = len(records) + len(from_pip) - len(conda) - len(pip)
     note = f"{left} more packages there are dependencies or installers, and are left to the lock"
     channels = [_channel(record, session) for record in conda]
-    return Draft(
+    draft = Draft(
         conda=[f"python={version}", *(f"{record['name']}={record['version']}" for record in conda)],
         pip=pip,
         channels=list(dict.fromkeys([*filter(None, channels), "conda-forge"])),
-        notes=[note] if left else [],
+    )
+    versions = {
+        f"conda:{each['name']}": f"{each['version']} {each.get('build', '')}".strip() for each in records
+    }
+    versions |= {f"pip:{name}": found.version for name, found in from_pip.items()}
+    return Import(
+        draft,
+        [note] if left else [],
+        versions={ANY_PLATFORM: versions},
+        versions_from="the imported environment",
     )
 
 

@@ -8,6 +8,7 @@ from envkit.lock.model import Lock, Package, Torch
 from envkit.manifest import names
 from envkit.notes import Note, note
 from envkit.resolve.answer import Answer
+from envkit.resolve.pins import Pins
 from envkit.resolve.result.notes import kept_caps
 from envkit.resolve.torch.candidates import Candidates
 from envkit.resolve.torch.reasons import describe, held_by_target
@@ -63,7 +64,7 @@ def _held_on_conda(package: Package, answer: Answer) -> Note | None:
     if holders:
         return note("held-by-packages", newest, holders=holders)
     if pins.of_siblings.get("torch") == package.version:
-        return note("held-by-siblings", newest)
+        return _held_by_others_locks(pins, newest)
     is_kept = package.sha256 in {locked.sha256 for locked in pins.kept("conda")}
     before = pins.previous and pins.previous.torch and pins.previous.torch.held_back
     if is_kept and not (before and before.code == "conda-has-nothing-newer"):
@@ -95,8 +96,15 @@ def _held_back(build: Build, torches: Candidates, answer: Answer) -> Note | None
     if question.channel != "nightly" and (holders := _holders(answer, later[0])):
         return note("held-by-packages", newest, holders=holders)
     if build == torches.kept:
-        return note("held-by-siblings" if "torch" in answer.pins.of_siblings else "held-by-lock", newest)
+        is_shared = "torch" in answer.pins.of_siblings
+        return _held_by_others_locks(answer.pins, newest) if is_shared else note("held-by-lock", newest)
     return note("held-by-companions" if question.channel == "nightly" else "held-by-others", newest)
+
+
+def _held_by_others_locks(pins: Pins, newest: object) -> Note:
+    if pins.imported and not any(lock.torch for lock in pins.siblings):
+        return note("held-by-import", newest, source=pins.imported.source)
+    return note("held-by-siblings", newest)
 
 
 def _holders(answer: Answer, better: Build) -> list[list[str]]:

@@ -37,7 +37,7 @@ def stated_by(line: PipRequirement, indexes: Indexes) -> Stated | None:
     texts = {
         name: content.decode("utf-8-sig", "replace") for name, content in files_of(line, indexes).items()
     }
-    fields = _of_setup_cfg(texts) | _of_setup_py(texts) | _of_pyproject(texts)
+    fields = _of_setup_cfg(texts) | of_setup_py(texts) | _of_pyproject(texts)
     guess = re.sub(r"[^a-z0-9]+", "-", names.repository(line.url)[0].rpartition("/")[2].lower()).strip("-")
     name = line.name or fields.get("name") or guess
     if not texts or not isinstance(name, str) or not re.fullmatch(r"[A-Za-z0-9][\w.-]*", name, re.ASCII):
@@ -64,7 +64,7 @@ def files_of(line: PipRequirement, indexes: Indexes) -> dict[str, bytes]:
     return {path.removeprefix(inside): content for path, content in found.items()}
 
 
-def _of_setup_py(texts: dict[str, str]) -> dict[str, Any]:
+def of_setup_py(texts: dict[str, str]) -> dict[str, Any]:
     """The arguments of setup() that are written out, at once or in a variable."""
     try:
         nodes = list(ast.walk(ast.parse(texts.get("setup.py", ""))))
