@@ -56,5 +56,5 @@ def read_dependencies(section: dict[str, Node], root: Path) -> Dependencies:
         pip_options=tuple(pip.options),
         variables=read_variables(section),
         run_variables=read_run_variables(section),
-        has_includes=pip.included > 0,
+        included=tuple(pip.included),
     )

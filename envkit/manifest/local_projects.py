@@ -46,6 +46,13 @@ def requirement_files(folder: Path) -> dict[str, str]:
     return {name: _digest(text) for name, text in sorted(texts.items()) if name not in _BUILD_FILES}
 
 
+def files_read_for(path: Path) -> list[Path]:
+    """All that the two digests above depend on."""
+    if os.path.isfile(path):  # noqa: PTH113
+        return [path]
+    return [path / name for name in (*_BUILD_FILES, *_BUILD_HOOKS, *requirement_files(path))]
+
+
 def _static_requirements(folder: Path) -> list[object] | None:
     with suppress(*_MALFORMED):
         project = tomllib.loads(_text(folder / "pyproject.toml") or "")["project"]

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from envkit.manifest.local_projects import files_read_for
 from envkit.targets.target import MACHINES, Target, built_in, canonical_name, unknown_target
 
 ACCELERATORS = ("cuda", "rocm", "xpu", "mps", "cpu")
@@ -78,7 +79,8 @@ class Dependencies:
     pip_options: tuple[Setting, ...] = ()
     variables: tuple[Setting, ...] = ()
     run_variables: tuple[Setting, ...] = ()
-    has_includes: bool = False
+    included: tuple[Path, ...] = ()
+    """The files that -r and -c name, present or not."""
 
 
 @dataclass(frozen=True)
@@ -126,8 +128,15 @@ class Manifest:
     def stands_alone(self) -> bool:
         """Whether what it asks for depends on no other file."""
         return not any(
-            part.has_includes or any(line.url.startswith(LOCAL) for line in part.pip) for part in self.parts
+            part.included or any(line.url.startswith(LOCAL) for line in part.pip) for part in self.parts
         )
+
+    def other_files(self) -> list[Path]:
+        """Those that what it asks for depends on, present or not."""
+        files = [path for part in self.parts for path in part.included]
+        for line in (line for part in self.parts for line in part.pip if line.url.startswith(LOCAL)):
+            files += files_read_for(self.path.parent / line.url.removeprefix(LOCAL))
+        return list(dict.fromkeys(files))
 
     def urls(self) -> list[str]:
         """Every URL that the user wrote, for any target, with any credentials that it holds."""

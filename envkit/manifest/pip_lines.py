@@ -39,7 +39,8 @@ class PipLines:
         self.options: list[Setting] = []
         self.constraint_files: list[str] = []
         self._including: list[Path] = []
-        self.included = self._lines = 0
+        self.included: list[Path] = []
+        self._lines = 0
 
     def add(self, line: str, origin: str, scope: Scope, is_constraint: bool = False) -> None:
         self._lines += 1
@@ -95,10 +96,10 @@ class PipLines:
         folder = self._including[-1].parent if self._including else self.root
         path = Path(os.path.realpath(folder / re.sub(r"^file:(//)?", "", name)))
         shown = relative_path(path, self.root)
-        self.included += 1
+        self.included.append(path)
         if path in self._including:
             raise InputError(f"{origin}: {shown} includes itself", hint="Remove this line.")
-        if self.included > MAX_INCLUDED_FILES:
+        if len(self.included) > MAX_INCLUDED_FILES:
             why = f"The limit is {MAX_INCLUDED_FILES}."
             raise InputError(f"{origin}: too many files are included", why, "Join some of them.")
         if is_constraint and not in_constraints:

@@ -48,3 +48,11 @@ def test_editing_that_file_makes_the_lock_stale(upstream):
     upstream.envkit("lock", "--check")
     upstream.envkit.write("numpy\nrequests\n", "lab/needs.in")
     assert "lab/needs.in" in upstream.envkit("lock", "--check", code=1).text
+
+
+def test_a_manifest_knows_the_other_files_that_it_depends_on(envkit):
+    envkit.write("setup(install_requires=open('deps.txt').readlines())\n", "lib/setup.py")
+    envkit.write("six\n", "lib/deps.txt")
+    path = envkit.write("dependencies: [pip: [-r absent.txt, -e ./lib]]\n").resolve()
+    files = {file.relative_to(path.parent).as_posix() for file in read_manifest(path).other_files()}
+    assert files >= {"absent.txt", "lib/setup.py", "lib/deps.txt", "lib/pyproject.toml"}
