@@ -75,6 +75,7 @@ locked_target = target_option(
 )
 targets = target_option("targets", "A target; may be repeated. Default: all that are declared or locked.")
 python = click.option("--python", metavar="PATH", help="Any environment's Python, in place of a target.")
+relax = click.option("--relax", is_flag=True, help="Loosen only the pins that cannot be met, and list each.")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 
 
@@ -92,8 +93,7 @@ def solving(command: F) -> F:
         ("--nightly", "Take torch's nightly of this day."),
     ):
         command = click.option(flag, metavar="DATE", callback=_as_day, help=text)(command)
-    text = "Loosen only the pins that cannot be met, and list each."
-    return click.option("--relax", is_flag=True, help=text)(command)
+    return relax(command)
 
 
 def chosen_runtime(file: Path | None, target: str | None, python: str | None) -> "Runtime":

@@ -1,14 +1,17 @@
 """A project as it will be once a new manifest and its locks are saved, which happens whole or not at all."""
 
+import re
 import shutil
 import signal
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from difflib import SequenceMatcher
 from functools import cached_property
 
 from envkit.errors import EnvkitError
 from envkit.files import replacing, write_atomically
 from envkit.lock.model import Lock
+from envkit.manifest.editing.source import Source
 from envkit.manifest.model import Manifest
 from envkit.manifest.reader import read_manifest
 from envkit.workspace.generation import Generation
@@ -31,6 +34,19 @@ class EditedProject(Project):
     @contextmanager
     def exclusive(self) -> Iterator[None]:
         yield
+
+    def as_saved(self, message: str) -> str:
+        """With its line numbers as they are in the file that the user can see."""
+        before, after = (Source.of(raw).text.splitlines() for raw in (self._before, self._after))
+        blocks = SequenceMatcher(None, before, after, autojunk=False).get_matching_blocks()
+        numbers = {new + step: old + step for old, new, size in blocks for step in range(1, size + 1)}
+
+        def place(found: re.Match[str]) -> str:
+            return (
+                f"{self.path.name}:{numbers[int(found[1])]}" if int(found[1]) in numbers else "the new line"
+            )
+
+        return re.sub(rf"{re.escape(self.path.name)}:(\d+)", place, message)
 
     def switch(self, generation: Generation, lock_to_save: Lock | None) -> None:
         self.save(generation)

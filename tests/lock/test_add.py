@@ -70,8 +70,15 @@ def test_groups_and_targets_show_in_the_list_and_the_tree(project):
 
 def test_a_refusal_changes_nothing(project):
     before = files(project)
-    assert "It locks for linux-cpu" in project.envkit("add", "app", "linux-only", code=1).err
-    for words in (["a b c"], ["app", "-g", "main"], ["app", "-t", "win-cpu"], ["https://me:pw@x.test/a.zip"]):
+    refusal = project.envkit("add", "app", "linux-only", code=1).err
+    assert "It locks for linux-cpu" in refusal and "the new line: linux-only" in refusal
+    for words in (
+        ["a b c"],
+        [""],
+        ["app", "-g", "main"],
+        ["app", "-t", "win-cpu"],
+        ["https://me:pw@x.test/a.zip"],
+    ):
         project.envkit("add", *words, code=2)
     project.envkit("remove", "torch", "absent", code=2)
     assert files(project) == before

@@ -25,6 +25,7 @@ def command(
     target: str | None,
     no_install: bool,
     no_verify: bool,
+    relax: bool,
     file: Path | None,
     as_json: bool,
 ) -> None:
@@ -46,5 +47,6 @@ def command(
         lambda session, raw, targets: with_added(project, session, raw, lines, manager, place, targets),
         no_install,
         no_verify,
+        relax,
         as_json,
     )

@@ -46,6 +46,7 @@ def shared_options(command: options.F) -> options.F:
         options.common,
         options.as_json,
         options.file,
+        options.relax,
         click.option("--no-verify", is_flag=True, help="Skip the proof, and the GPU and driver checks."),
         click.option("--no-install", is_flag=True, help="Change only the manifest and the locks."),
         options.target_option("target", "Among this target's own lines."),
@@ -62,7 +63,9 @@ def place_of(project: Project, group: str | None, target: str | None) -> Place:
     return Place((group or "").strip().lower(), project.target(target).name if target else "")
 
 
-def edit(project: Project, editor: Editor, no_install: bool, no_verify: bool, as_json: bool) -> None:
+def edit(
+    project: Project, editor: Editor, no_install: bool, no_verify: bool, relax: bool, as_json: bool
+) -> None:
     session = options.session(project)
     with leases.using(session.cache), project.exclusive():
         project = Project(project.path)  # another envkit may have edited it while this one waited
@@ -75,7 +78,7 @@ def edit(project: Project, editor: Editor, no_install: bool, no_verify: bool, as
         how = None if no_install else InstallOptions(verify=not no_verify)
         show = Display(lambda old, new: None, _show_report)
         changed = change.apply(
-            edited, options.session(edited), targets, how, partial(_show_locks, edited), show
+            edited, options.session(edited), targets, how, partial(_show_locks, edited), show, relax
         )
     _show_result(project, edits, changed, as_json)
     sys.exit(changed.environment.exit_code if changed.environment else 0)

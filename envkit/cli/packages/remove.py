@@ -18,6 +18,7 @@ def command(
     target: str | None,
     no_install: bool,
     no_verify: bool,
+    relax: bool,
     file: Path | None,
     as_json: bool,
 ) -> None:
@@ -28,5 +29,10 @@ def command(
     project = Project.find(file)
     place = editing.place_of(project, group, target)
     editing.edit(
-        project, lambda _, raw, __: with_removed(project, raw, names, place), no_install, no_verify, as_json
+        project,
+        lambda _, raw, __: with_removed(project, raw, names, place),
+        no_install,
+        no_verify,
+        relax,
+        as_json,
     )

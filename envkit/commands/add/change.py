@@ -37,10 +37,11 @@ def apply(
     how: creating.InstallOptions | None,
     show_locks: Callable[[Sequence[Outcome]], None],
     show: creating.Display,
+    relax: bool = False,
 ) -> Changed:
     """With no `how`, the environment is left as it is."""
     try:
-        outcomes = _locked(project, session, targets)
+        outcomes = _locked(project, session, targets, Options(relax))
         show_locks(outcomes)
         project.new_locks = [each.new for each in outcomes if each.new and each.status == "written"]
         lock, environment = _to_install(project, outcomes), None
@@ -48,24 +49,25 @@ def apply(
             environment = creating.create(project, session, creating.GivenLock(lock), how, show)
         project.save()
     except EnvkitError as error:
-        why = f"{error.why}\n{project.path.name}, the locks and the environment are as they were."
+        what, why = map(project.as_saved, (error.what, error.why))
+        why = f"{why}\n{project.path.name}, the locks and the environment are as they were."
         hint = f"{error.hint}\nWith --no-install, only the manifest and the locks change."
         raise error.reworded(
-            why=why.strip(), hint=hint if isinstance(error, UnfitMachineError) else None
+            what=what, why=why.strip(), hint=hint if isinstance(error, UnfitMachineError) else None
         ) from error
     return Changed(outcomes, environment)
 
 
-def _locked(project: Project, session: Session, targets: Sequence[Target]) -> list[Outcome]:
+def _locked(project: Project, session: Session, targets: Sequence[Target], given: Options) -> list[Outcome]:
     requests = {target: project.request(target) for target in targets}
     previous = {target.name: project.lock(target.name) for target in targets}
     resolver, siblings = Resolver(session), locks.readable(project, previous)
 
     def solve(target: Target) -> Outcome:
         old = previous[target.name]
-        if old and locks.is_current(project, target, old, Options()):
+        if old and locks.is_current(project, target, old, given):
             return Outcome(target, "unchanged", old, old)
-        options = locks.options_after(old, target, Options())
+        options = locks.options_after(old, target, given)
         try:
             new = resolver.lock(
                 requests[target],

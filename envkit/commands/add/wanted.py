@@ -13,7 +13,7 @@ from envkit.errors import InputError, NetworkError
 from envkit.lock.model import Lock, Options
 from envkit.manifest import names
 from envkit.manifest.conda_specs import parse_conda_spec
-from envkit.manifest.model import EVERYWHERE, LOCAL, CondaSpec, PipRequirement
+from envkit.manifest.model import EVERYWHERE, CondaSpec, PipRequirement
 from envkit.manifest.pip_lines import PipLines, relative_path
 from envkit.manifest.request import Request
 from envkit.net.session import Session
@@ -80,15 +80,18 @@ def read_wanted(typed: str, manager: str | None, root: Path) -> Wanted:
     readings, refusals = {}, []
     for each in [manager] if manager else ["pip", "conda"]:
         try:
-            if line := parse(text, each, root):
-                readings[each] = line
+            if not (line := parse(text, each, root)):
+                hint = "Give a name, a name and a version, a URL or a path."
+                raise InputError(f"'{excerpt(text)}' names no package", hint=hint)
+            readings[each] = line
         except InputError as error:
             refusals.append(error)
-    if isinstance(line := readings.get("pip"), PipRequirement) and line.url.startswith(LOCAL):
-        readings.pop("conda", None)
+    if isinstance(pip := readings.get("pip"), PipRequirement) and pip.url:
+        readings.pop(
+            "pip" if text.endswith((".conda", ".tar.bz2")) and "conda" in readings else "conda", None
+        )
     if not readings:
-        hint = "Give a name, a name and a version, a URL or a path."
-        raise refusals[0] if refusals else InputError(f"'{excerpt(text)}' names no package", hint=hint)
+        raise refusals[0]
     return Wanted(text, comment, readings)
 
 
