@@ -10,6 +10,7 @@ from envkit.bisect.journal import Journal, journal_for
 from envkit.bisect.nightlies import Nightlies
 from envkit.bisect.trial import BAD, GOOD, INCOHERENT, SKIPPED, Step, Trial, device_absent
 from envkit.errors import EnvkitError, InputError, NoSolutionError
+from envkit.install.cache import leases
 from envkit.lock.model import Lock
 from envkit.manifest.request import Request
 from envkit.net.session import Session
@@ -43,7 +44,7 @@ def bisect(
     if not (trial.command or trial.device or has_device(target, machine) or machine.unknown):
         raise device_absent(target.device)
     question = [target.to_json(), request.summary(), lock and lock.digest, good, bad, trial.fingerprint()]
-    with journal_for(project, target.name, question) as journal:
+    with leases.using(session.cache), journal_for(project, target.name, question) as journal:
         if restart:
             journal.clear()
         elif journal.steps:

@@ -22,6 +22,8 @@ SECTIONS = {
         "remove": ("packages", "Remove packages, lock every target and update the environment."),
         "run": ("environments", "Run a command in the environment."),
         "shell": ("environments", "Start a shell in the environment."),
+        "shell-hook": ("environments", "Print the code that activates the environment in this shell."),
+        "kernel": ("environments", "Register a Jupyter kernel that follows the project."),
         "status": ("environments", "Show each target's lock, environment, last proof and drift."),
     },
     "Packages and locks": {
@@ -93,7 +95,8 @@ class Envkit(click.Group):
                 return None
             context.fail(f"No such command '{name}'. {did_you_mean(name, COMMANDS)}".strip())
         folder, _ = COMMANDS[name]
-        command: click.Command = importlib.import_module(f"envkit.cli.{folder}.{name}").command
+        module = importlib.import_module(f"envkit.cli.{folder}.{name.replace('-', '_')}")
+        command: click.Command = module.command
         command.name = name
         return command
 

@@ -76,6 +76,9 @@ locked_target = target_option(
 targets = target_option("targets", "A target; may be repeated. Default: all that are declared or locked.")
 python = click.option("--python", metavar="PATH", help="Any environment's Python, in place of a target.")
 relax = click.option("--relax", is_flag=True, help="Loosen only the pins that cannot be met, and list each.")
+no_group = click.option(
+    "--no-group", "left_out", metavar="NAME", multiple=True, help="Leave this group out; may be repeated."
+)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 
 

@@ -23,7 +23,7 @@ from envkit.net.session import Session
 from envkit.workspace import labels, registry
 from envkit.workspace.generation import Generation
 from envkit.workspace.home import Home
-from envkit.workspace.in_use import is_in_use
+from envkit.workspace.entering.in_use import is_in_use
 from envkit.workspace.project import Project
 
 _DAY = 86400

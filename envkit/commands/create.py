@@ -22,8 +22,9 @@ from envkit.net.session import Session
 from envkit.proof.history import Imports
 from envkit.targets import host
 from envkit.targets.target import Target, canonical_name
-from envkit.workspace import locks, target_choice, up_to_date
+from envkit.workspace import locks, selection, target_choice, up_to_date
 from envkit.workspace.drift import package_drift
+from envkit.workspace.entering.shells import tell_if_left_behind
 from envkit.workspace.generation import Generation
 from envkit.workspace.project import Project
 
@@ -62,6 +63,9 @@ class InstallOptions:
     built: Mapping[str, Path] = field(default_factory=dict)
     """Wheels for packages that would be built from source."""
     filler: "Filler | None" = None
+    left_out: tuple[str, ...] | None = None
+    """Groups. None stands for those that the current generation lacks."""
+    with_local_projects: bool = True
 
 
 class Display(NamedTuple):
@@ -84,17 +88,28 @@ class Outcome:
 def create(
     project: Project, session: Session, source: LockSource, how: InstallOptions, show: Display
 ) -> Outcome:
+    if how.left_out:
+        selection.check_groups(project, how.left_out, source.lock if isinstance(source, GivenLock) else None)
+    outcome = _create(project, session, source, how, show)
+    if not how.prefix:
+        tell_if_left_behind(project, source.target.name)
+    return outcome
+
+
+def _create(
+    project: Project, session: Session, source: LockSource, how: InstallOptions, show: Display
+) -> Outcome:
     is_foreign = source.target.platform != host.host_platform()
     ready = _ready_lock(project, source)
     may_skip = isinstance(source, FromManifest) and not (is_foreign or how.prefix or how.repair)
-    if ready and may_skip and (outcome := _if_up_to_date(project, ready, how)):
+    if ready and may_skip and (outcome := _if_up_to_date(project, _selected(project, ready, how), how)):
         return outcome
 
     only_reads_project = ready and (is_foreign or how.prefix)
     with leases.using(session.cache), nullcontext() if only_reads_project else project.exclusive():
         # Read again, since another envkit may have locked while this one waited.
-        lock, is_new = _lock_to_install(project, session, source, show)
-        unsaved = lock if is_new else None
+        whole, is_new = _lock_to_install(project, session, source, show)
+        lock, unsaved = _selected(project, whole, how), whole if is_new else None
         if is_foreign:
             raise _for_another_machine(project, source, unsaved)
         target_choice.check_machine(lock, host.probe(), with_gpu=how.verify)
@@ -113,7 +128,7 @@ def create(
         _warn_of_what_is_left(project, lock.target.name)
         with project.home.new_entry(lock.target.name) as entry:
             outcome = _install_and_prove(project, session, lock, entry.resolve(), how, show)
-            project.switch(Generation.finish(entry, lock, project.root), unsaved)
+            project.switch(Generation.finish(entry, lock, whole, project.root), unsaved)
         return outcome
 
 
@@ -149,6 +164,15 @@ def _ready_lock(project: Project, source: LockSource) -> Lock | None:
     if source.must_be_fresh:
         return locks.require_fresh(project, source.target)
     return locks.current_lock(project, source.target, source.options)
+
+
+def _selected(project: Project, whole: Lock, how: InstallOptions) -> Lock:
+    if how.left_out is not None:
+        lock = selection.without_groups(whole, how.left_out)
+    else:
+        installed = project.installed_lock(whole.target.name) if whole.groups and not how.prefix else None
+        lock = whole.without(installed.left_out) if installed else whole
+    return lock if how.with_local_projects else selection.without_local_projects(lock)
 
 
 def _if_up_to_date(project: Project, lock: Lock, how: InstallOptions) -> Outcome | None:

@@ -15,10 +15,10 @@ from envkit.lock.writer import render
 from envkit.net.session import Session
 from envkit.proof.history import Imports
 from envkit.workspace import drift, up_to_date
+from envkit.workspace.entering.shells import tell_if_left_behind
 from envkit.workspace.generation import Generation
 from envkit.workspace.project import Project
 
-_FROM_GIT = "Restore an older lock from git, and run `envkit create --locked`."
 
 
 class Rollback(NamedTuple):
@@ -31,26 +31,28 @@ class Rollback(NamedTuple):
 
 
 def roll_back(project: Project, session: Session, name: str | None) -> Rollback:
+    from_git = f"Restore an older lock from git, and run {project.command('create --locked')}."
     project.current(name)  # fails before `exclusive` would make a folder
     with leases.using(session.cache), project.exclusive():
         current = project.current(name)
         previous = project.home.previous(current.target)
         if not previous:
             why = "It has had only this one, or `envkit clean --all` has removed the last."
-            raise EnvkitError(f"{current.target} has no earlier environment", why, _FROM_GIT)
+            raise EnvkitError(f"{current.target} has no earlier environment", why, from_git)
         try:
-            lock = previous.lock
+            lock, whole = previous.lock, previous.whole_lock
         except EnvkitError as error:
-            raise error.reworded(hint=_FROM_GIT) from None
+            raise error.reworded(hint=from_git) from None
         left, path = current.readable_lock, project.lock_path(current.target)
         # One that came from --lockfile may have no place among the project's locks.
-        lock_to_save = lock if path.exists() or (lock.asked and project.path.exists()) else None
-        backup = _back_up(project, path, [lock, left] if left else [lock])
+        lock_to_save = whole if path.exists() or (lock.asked and project.path.exists()) else None
+        backup = _back_up(project, path, [whole, current.whole_lock] if left else [whole])
         if reason := _why_unusable(project, previous):
             progress.say(f"{reason}, so {previous.target} is rebuilt")
             previous = _rebuild(project, session, previous, lock_to_save)
         else:
             project.switch(previous, lock_to_save)
+        tell_if_left_behind(project, previous.target)
         return Rollback(left or lock, lock, backup, _is_proved(project, previous))
 
 
@@ -67,7 +69,7 @@ def _rebuild(project: Project, session: Session, old: Generation, lock_to_save: 
     with project.home.new_entry(old.target) as entry:
         install(session, old.lock, entry.resolve(), project.root)
         variables.name_manifest(entry.resolve(), project.path)
-        rebuilt = Generation.finish(entry, old.lock, project.root)
+        rebuilt = Generation.finish(entry, old.lock, old.whole_lock, project.root)
         project.switch(rebuilt, lock_to_save)
     return rebuilt
 

@@ -4,10 +4,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
+from envkit.install import entry_points
 from envkit.install.layout import INSTALLED_LOCK
+from envkit.lock.model import Lock
 from envkit.proof.history import Imports, LastProof, last_proof
 from envkit.targets.target import built_in, canonical_name
 from envkit.workspace import drift, locks, up_to_date
+from envkit.workspace.generation import Generation
 from envkit.workspace.project import Project
 
 Environment = Literal["absent", "current", "behind", "moved"]
@@ -26,6 +29,7 @@ class Status:
     proof_applies: bool = False
     """False for a proof from another host, on another device or of other checks."""
     drifts: tuple[drift.Drift, ...] = ()
+    left_out: tuple[str, ...] = ()
 
     @property
     def is_sound(self) -> bool:
@@ -54,8 +58,7 @@ def _status(project: Project, name: str, deep: bool) -> Status:
     )
     if not generation:
         return status
-    is_behind = locked and (not locked.same(installed) if installed else locked.digest != generation.digest)
-    environment: Environment = "behind" if is_behind else "current"
+    environment: Environment = "behind" if _is_behind(project, generation, locked) else "current"
     prefix = generation.prefix
     covering = up_to_date.proof_of(generation, project.manifest.verify_scripts, Imports.of(project.manifest))
     drifts = drift.package_drift(prefix) + (drift.file_drift(prefix) if deep else [])
@@ -68,4 +71,13 @@ def _status(project: Project, name: str, deep: bool) -> Status:
         proof=covering or last_proof(generation.state_dir, generation.digest),
         proof_applies=bool(covering),
         drifts=tuple(drifts),
+        left_out=installed.left_out if installed else (),
     )
+
+
+def _is_behind(project: Project, generation: Generation, locked: Lock | None) -> bool:
+    if not (installed := generation.readable_lock):
+        return locked is not None and locked.digest != generation.digest
+    if locked and not locked.without(installed.left_out).same(installed):
+        return True
+    return bool(entry_points.outdated(generation.prefix, installed, project.root))

@@ -8,6 +8,7 @@ from pathlib import Path
 from envkit.errors import EnvkitError
 from envkit.install import variables
 
+DIGEST_VARIABLE = "ENVKIT_LOCK_DIGEST"
 # These would make the environment's Python load another's standard library, or look like a virtualenv.
 _FOREIGN = ("PYTHONHOME", "VIRTUAL_ENV", "__PYVENV_LAUNCHER__")
 _DUMP = "import json, os; print(); print(json.dumps(dict(os.environ)))"

@@ -6,8 +6,10 @@ from pathlib import Path
 from envkit import parallel, progress
 from envkit.errors import NetworkError
 from envkit.install.locate import full_url
-from envkit.lock.model import Package
+from envkit.lock.model import Lock, Package
+from envkit.lock.nightly import day_of
 from envkit.net.session import Session
+from envkit.net.store import HashMismatchError
 
 
 def cached(session: Session, package: Package) -> Path | None:
@@ -20,6 +22,17 @@ def fetch(session: Session, package: Package, advance: progress.Advance) -> Path
         return path
     urls = session.mirrors.sources_of(full_url(session, package).partition("#")[0])
     return session.store.fetch(urls, package.sha256, package.filename, advance)
+
+
+def fetch_locked(session: Session, lock: Lock, package: Package, advance: progress.Advance) -> Path:
+    try:
+        return fetch(session, package, advance)
+    except HashMismatchError as error:
+        if package not in lock.family().values() or not (day := day_of(package.version)):
+            raise
+        relock = f"envkit lock --target {lock.target.name} --nightly {day} --update torch"
+        why = f"{error.why}\nA nightly is sometimes built again, and published under the same name."
+        raise error.reworded(why=why, hint=f"It was not used. To take the new file, run `{relock}`.") from None
 
 
 def fetch_all(session: Session, packages: Sequence[Package], title: str) -> dict[Package, Path]:

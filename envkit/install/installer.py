@@ -10,7 +10,7 @@ from pathlib import Path
 
 from envkit.errors import InputError
 from envkit.files import allow_more_open_files
-from envkit.install import inventory, layout, variables
+from envkit.install import entry_points, inventory, layout, variables
 from envkit.install.cache import bytecode
 from envkit.install.linking.fill import Filling
 from envkit.lock.model import Lock
@@ -55,6 +55,7 @@ def install(
         hint = "Set ENVKIT_ENVS_DIR to a folder with a plainer path, or give --prefix one."
         raise InputError(f"an environment cannot live in {prefix.parent}", why, hint)
     allow_more_open_files()
+    declared = entry_points.declared(lock, root)
     if filler:
         filler(session, lock, prefix, root)
         particulars = inventory.Particulars([], {}, [])
@@ -62,6 +63,7 @@ def install(
         particulars = Filling(session, lock, prefix, root, thorough).run(built or {})
         bytecode.link(session.cache, lock, prefix)
     _add_own_files(lock, prefix)
+    entry_points.write(prefix, declared)
     inventory.write(prefix, particulars)
     return Installation(session.cache, lock, prefix, particulars.winners, time.time())
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from envkit.errors import InputError
-from envkit.install.activation import activated
+from envkit.install.activation import DIGEST_VARIABLE, activated
 from envkit.install.layout import INSTALLED_LOCK, STATE_FOLDER, python_in
 from envkit.lock.model import Lock
 from envkit.lock.reader import read_lock
@@ -24,7 +24,8 @@ class Runtime:
 
 
 def runtime_of_prefix(prefix: Path, lock: Lock) -> Runtime:
-    return Runtime(python_in(prefix), activated(prefix, strict=False), lock, prefix / STATE_FOLDER)
+    environ = activated(prefix, strict=False) | {DIGEST_VARIABLE: lock.digest}
+    return Runtime(python_in(prefix), environ, lock, prefix / STATE_FOLDER)
 
 
 def runtime_of_python(given: str) -> Runtime:

@@ -9,6 +9,7 @@ from pathlib import Path
 from envkit import progress
 from envkit.errors import InputError
 from envkit.install import downloads
+from envkit.install.cache import leases
 from envkit.install.source import packages as sources
 from envkit.lock.model import Lock, Options
 from envkit.lock.writer import render, write_lock
@@ -22,7 +23,7 @@ from envkit.pack.own_wheels import needed_wheels, own_wheel
 from envkit.secrets import strip_credentials
 from envkit.targets.miniforge import installer_for
 from envkit.targets.target import Target
-from envkit.workspace import locks
+from envkit.workspace import locks, selection
 from envkit.workspace.project import Project
 
 _INCLUDE = re.compile(r"""(?<![\w-])(?:-[rc]|--requirement|--constraint)[ =]*(?:file:)?([^\s'",\]]{1,200})""")
@@ -56,12 +57,21 @@ def pack(
     output: Path,
     *,
     must_be_fresh: bool,
+    left_out: tuple[str, ...] = (),
     with_miniforge: bool,
     with_envkit: bool,
 ) -> Packed:
     if output.exists() and not (output.is_file() and (not output.stat().st_size or layout.is_pack(output))):
         raise InputError(f"{output} is there already, and is not a pack", hint="Give --output another name.")
-    lock = locks.require_fresh(project, target) if must_be_fresh else _updated_lock(project, session, target)
+    selection.check_groups(project, left_out)
+    with leases.using(session.cache):
+        lock = locks.require_fresh(project, target) if must_be_fresh else _updated_lock(project, session, target)
+        return _write(project, session, lock.without(left_out), output, with_miniforge, with_envkit)
+
+
+def _write(
+    project: Project, session: Session, lock: Lock, output: Path, with_miniforge: bool, with_envkit: bool
+) -> Packed:
     entries: dict[str, bytes | Path] = {layout.LOCK: render(lock).encode()}
     entries |= {layout.PROJECT + name: content for name, content in _project_files(project).items()}
     files = sorted((p for p in lock.packages if p.is_download), key=layout.entry_of)
@@ -80,11 +90,10 @@ def pack(
         name, content = own_wheel()
         envkit_entry = layout.ENVKIT + name
         entries[envkit_entry] = content
-        needed = downloads.fetch_all(session, needed_wheels(session, target), "Gathering envkit's own wheels")
+        needed = downloads.fetch_all(session, needed_wheels(session, lock.target), "Gathering envkit's own wheels")
         entries |= {layout.ENVKIT + wheel.name: wheel for wheel in needed.values()}
 
     # Beside the cache, so that an environment to build in is made of hard links.
-    session.cache.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".pack-", dir=session.cache) as scratch:
         wheels = dict(sorted(built_wheels(session, lock, project.root, Path(scratch)).items()))
         built = {name: layout.BUILT + wheel.name for name, wheel in wheels.items()}

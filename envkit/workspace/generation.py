@@ -1,5 +1,6 @@
 """One finished installation of a lock. envkit never changes its packages afterwards."""
 
+import os
 import time
 from contextlib import suppress
 from functools import cached_property
@@ -7,7 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from envkit.errors import EnvkitError
-from envkit.files import read_versioned_json, write_json
+from envkit.files import read_versioned_json, write_atomically, write_json
+from envkit.install.activation import DIGEST_VARIABLE, activated, program_folders
 from envkit.install.layout import INSTALLED_LOCK, STATE_FOLDER
 
 if TYPE_CHECKING:
@@ -17,6 +19,7 @@ if TYPE_CHECKING:
 FORMAT = 1
 _KEYS = {"target", "digest", "prefix", "project", "created"}
 _RECORD = STATE_FOLDER / "generation.json"
+_WHOLE_LOCK = STATE_FOLDER / "whole-lock.yml"
 
 
 class Generation:
@@ -37,7 +40,12 @@ class Generation:
         return cls(entry, record) if record and record.keys() >= _KEYS else None
 
     @classmethod
-    def finish(cls, entry: Path, lock: "Lock", project: Path) -> "Generation":
+    def finish(cls, entry: Path, lock: "Lock", whole: "Lock", project: Path) -> "Generation":
+        """`lock` is what was installed: `whole`, less whatever was left out."""
+        if lock != whole:
+            from envkit.lock.writer import render
+
+            write_atomically(entry / _WHOLE_LOCK, render(whole))
         record = {
             "format": FORMAT,
             "target": lock.target.name,
@@ -59,9 +67,17 @@ class Generation:
 
     @cached_property
     def lock(self) -> "Lock":
+        return self._read_lock(self.prefix / INSTALLED_LOCK)
+
+    @cached_property
+    def whole_lock(self) -> "Lock":
+        """The project's lock that it was installed from, with what was left out."""
+        path = self.prefix / _WHOLE_LOCK
+        return self._read_lock(path) if path.exists() else self.lock
+
+    def _read_lock(self, path: Path) -> "Lock":
         from envkit.lock.reader import read_lock
 
-        path = self.prefix / INSTALLED_LOCK
         try:
             return read_lock(path)
         except EnvkitError as error:
@@ -82,6 +98,21 @@ class Generation:
     def has_moved(self, root: Path) -> bool:
         """Scripts hold the prefix's path, and editable packages the project's."""
         return (self.installed_at.resolve(), self.project.resolve()) != (self.prefix, root)
+
+    def entered_sibling(self) -> "Generation | None":
+        """Another generation of its project, if the calling shell has entered one."""
+        prefix = os.environ.get("ENVKIT_PREFIX")
+        entered = Generation.at(Path(prefix)) if prefix else None
+        is_sibling = entered and entered.project == self.project and entered.prefix != self.prefix
+        return entered if is_sibling else None
+
+    def environ(self) -> dict[str, str]:
+        """Every variable of a job that runs in it."""
+        environ = activated(self.prefix) | {DIGEST_VARIABLE: self.digest}
+        # Or a program that was removed would still be found.
+        earlier = program_folders(entered.prefix) if (entered := self.entered_sibling()) else []
+        folders = (folder for folder in environ["PATH"].split(os.pathsep) if Path(folder) not in earlier)
+        return environ | {"PATH": os.pathsep.join(dict.fromkeys(folders))}
 
     def runtime(self) -> "Runtime":
         from envkit.install.runtime import runtime_of_prefix

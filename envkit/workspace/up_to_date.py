@@ -50,6 +50,8 @@ def generation_for(project: Project, lock: "Lock") -> Generation | None:
         return None
     if not generation.lock.same(lock):
         return None
+    from envkit.install import entry_points
+
     if changes := package_drift(generation.prefix):
         raise EnvkitError(
             f"{generation.target} has drifted from its lock",
@@ -57,7 +59,7 @@ def generation_for(project: Project, lock: "Lock") -> Generation | None:
             f"Run {project.command(f'create --repair --target {generation.target}')}. "
             f"To keep a package, add it to {project.path.name} first.",
         )
-    return generation
+    return None if entry_points.outdated(generation.prefix, lock, project.root) else generation
 
 
 def exit_code_without_proving(project: Project, generation: Generation, verify: bool) -> int | None:

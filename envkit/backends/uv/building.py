@@ -3,6 +3,7 @@
 import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from envkit.backends.uv import cache, process
@@ -44,9 +45,5 @@ class Build:
                 flags.append("--no-build-isolation")
             config = {"index-url": self.index} if self.index else {}
             arguments = [*command, *flags, *subjects]
-            try:
-                process.run(self.session, arguments, config=config, environ=self.environ)
-            except process.UvError:
-                if not cache.drop_damaged(self.session):
-                    raise
-                process.run(self.session, arguments, config=config, environ=self.environ)
+            run = partial(process.run, self.session, arguments, config=config, environ=self.environ)
+            cache.retrying(self.session, run)

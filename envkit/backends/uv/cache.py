@@ -1,17 +1,31 @@
 """uv's own cache, which holds the requirements of builds."""
 
 import csv
+from collections.abc import Callable
 from pathlib import Path
+from typing import TypeVar
 
-from envkit.backends.uv.process import cache_dir
+from envkit.backends.uv.process import UvError, cache_dir
 from envkit.files import discard
 from envkit.net.session import Session
+
+T = TypeVar("T")
 
 
 def unpacked(session: Session) -> list[Path]:
     """The pointers to unpacked wheels, and then their folders."""
     cache = cache_dir(session)
     return [*cache.glob("wheels-v*/index/*/*/*.rev"), *cache.glob("archive-v*/*")]
+
+
+def retrying(session: Session, run: Callable[[], T]) -> T:
+    """Runs uv again if it failed with damaged wheels in its cache."""
+    try:
+        return run()
+    except UvError:
+        if not drop_damaged(session):
+            raise
+        return run()
 
 
 def drop_damaged(session: Session) -> bool:

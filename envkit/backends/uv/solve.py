@@ -13,7 +13,7 @@ from urllib.request import url2pathname
 from packaging import pylock
 
 from envkit.backends.indexes import Indexes
-from envkit.backends.uv import failures, process, trace
+from envkit.backends.uv import cache, failures, process, trace
 from envkit.backends.uv.problem import Problem, arguments, configuration, input_files
 from envkit.errors import NoSolutionError, UnavailableSourceError
 from envkit.files import sha256_of
@@ -49,7 +49,7 @@ def solve(problem: Problem) -> Wheels:
     with tempfile.TemporaryDirectory(prefix="envkit-") as name:
         folder = Path(name).resolve()  # uv gives paths from the real folder
         try:
-            output, log = _compile(problem, folder)
+            output, log = cache.retrying(problem.indexes.session, lambda: _compile(problem, folder))
         except process.UvError as error:
             raise _failure(error, problem, folder) from None
     entries = pylock.Pylock.from_dict({"packages": [], **tomllib.loads(output)}).packages

@@ -130,10 +130,15 @@ def _chosen(
     if python:
         runtime = options.chosen_runtime(file, target, python)
         return [runtime], (), last_imports(runtime.state_dir)
-    from envkit.workspace.project import Project  # --python starts faster without it
+    # --python starts faster without these.
+    from envkit.cli.render.lag import report_lag
+    from envkit.workspace.lag import standing_of
+    from envkit.workspace.project import Project
 
     project = Project.find(file)
     # With nothing installed, `installed` says what to do.
     generations = (project.all_installed() if every else []) or [project.installed(target)]
+    for generation in generations:
+        report_lag(project, generation, standing_of(project, generation).lag)
     runtimes = [generation.runtime() for generation in generations]
     return runtimes, project.manifest.verify_scripts, Imports.of(project.manifest)

@@ -47,6 +47,9 @@ _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
     type=click.Path(path_type=Path),
     help="Install straight into a new or empty folder.",
 )
+@options.no_group
+@click.option("--all-groups", is_flag=True, help="Install the groups that were left out before.")
+@click.option("--no-project", is_flag=True, help="Leave out local projects such as `-e .`, but not their needs.")
 @click.option("--lockfile", type=_FILE, help="Install this lock, envkit's or conda-lock's.")
 @click.option("--from-pack", type=_FILE, help="Install this archive from `envkit pack`, with no network.")
 @click.option(
@@ -66,6 +69,9 @@ def command(
     dry_run: bool,
     repair: bool,
     prefix: Path | None,
+    left_out: tuple[str, ...],
+    all_groups: bool,
+    no_project: bool,
     lockfile: Path | None,
     from_pack: Path | None,
     installer: str,
@@ -84,13 +90,15 @@ def command(
     _refuse_clashes(
         {"--lockfile": lockfile, "--from-pack": from_pack, **solving},
         {"--locked": locked, **solving},
+        {"--no-group": left_out, "--all-groups": all_groups},
         {"--from-pack": from_pack, "--dry-run": dry_run},
         {"--from-pack": from_pack, "--installer conda-lock": installer == "conda-lock"},
     )
     needs_manifest = locked and not (lockfile or from_pack)
     project = Project.find(file) if needs_manifest else Project.nearest_or_new(file)
     freshness, name = Freshness(project), project.named_target(target)
-    is_plain = not any((dry_run, repair, prefix, lockfile, from_pack, as_json, *solving.values()))
+    selects = left_out or all_groups or no_project
+    is_plain = not any((selects, dry_run, repair, prefix, lockfile, from_pack, as_json, *solving.values()))
     if is_plain and name and up_to_date.is_known(project, freshness, name, verify=not no_verify):
         project.home.choose(name)
         output.out(f"{name} is up to date in {project.home.link(name).relative_to(project.root)}")
@@ -108,7 +116,10 @@ def command(
         return
 
     session = options.session(project, offline=bool(from_pack))
-    how = creating.InstallOptions(not no_verify, repair, prefix)
+    groups = left_out if left_out or all_groups else None
+    how = creating.InstallOptions(
+        not no_verify, repair, prefix, left_out=groups, with_local_projects=not no_project
+    )
     show = creating.Display(show_lock, partial(_show_report, as_json))
     if installer == "conda-lock":
         from envkit.miniforge.conda_lock import install_with_conda_lock
@@ -128,9 +139,22 @@ def command(
     else:
         source = creating.from_manifest(project, target, solve, locked)
         outcome = creating.create(project, session, source, how, show)
-        freshness.note({source.target.name: (outcome.prefix / INSTALLED_LOCK).read_bytes()})
+        if not outcome.lock.left_out:
+            freshness.note({source.target.name: (outcome.prefix / INSTALLED_LOCK).read_bytes()})
     _show_outcome(project, outcome, how, as_json)
     sys.exit(outcome.exit_code)
+
+
+def sync(project: Project, target: str | None) -> None:
+    """A plain `create` for `run --sync`, whose stdout is the command's alone."""
+    from envkit.cli.render.locks import show_lock
+    from envkit.commands import create as creating
+    from envkit.lock.model import Options
+
+    with redirect_stdout(sys.stderr):
+        source = creating.from_manifest(project, target, Options(), must_be_fresh=False)
+        show = creating.Display(show_lock, partial(_show_report, False))
+        creating.create(project, options.session(project), source, creating.InstallOptions(), show)
 
 
 def _show_report(as_json: bool, report: "Report") -> None:
@@ -161,6 +185,7 @@ def _show_outcome(project: Project, outcome: "Outcome", how: "InstallOptions", a
                 "link": link and str(link),
                 "lock_digest": lock.digest,
                 "torch": lock.torch and lock.torch.version,
+                "left_out": lock.left_out,
                 "installed": outcome.installed,
                 "exit_code": outcome.exit_code,
                 "report": outcome.report and outcome.report.to_json(),
@@ -175,14 +200,15 @@ def _show_outcome(project: Project, outcome: "Outcome", how: "InstallOptions", a
         )
         return
     state = "is installed" if outcome.installed else "is up to date"
-    output.out(f"{name} {state} in {link.relative_to(project.root) if link else outcome.prefix}")
+    without = f", without {', '.join(lock.left_out)}" if lock.left_out else ""
+    output.out(f"{name} {state} in {link.relative_to(project.root) if link else outcome.prefix}{without}")
     if outcome.exit_code == EXIT_NOT_PROVED:
         output.err(
             f"Not proved: this machine has no {lock.target.device} device. Run {check} on one that has."
         )
     elif outcome.installed and not how.verify:
         output.err(f"It is not proved, as asked. {check} does that.")
-    elif outcome.installed and link:
+    elif outcome.installed and link and not project.home.retired():
         output.err(
             f"Use it with {project.command('run', '-- python train.py')} or {project.command('shell')}."
         )

@@ -37,8 +37,9 @@ def command(file: Path | None, target: str | None, as_json: bool) -> None:
         if changed:
             output.out(changes_table(changed, indent="  "))
     if not is_proved:
-        output.err("No proof covers it on this host with the current checks. `envkit verify` makes one.")
+        output.err(f"No proof covers it on this host with the current checks. {project.command('verify')} makes one.")
     if backup:
         output.err(f"The lock that it replaced was never installed here, and is kept as {backup}")
     if left.asked != restored.asked:
-        output.err(f"Undo the change to {project.path.name} too, or the next `envkit create` upgrades again.")
+        create = project.command("create")
+        output.err(f"Undo the change to {project.path.name} too, or the next {create} upgrades again.")

@@ -9,11 +9,12 @@ from typing import NoReturn
 
 import click
 
-from envkit.cli import options
-from envkit.errors import EnvkitError
-from envkit.install.activation import activated
-from envkit.workspace import in_use
+from envkit.cli import options, output
+from envkit.cli.render.lag import report_lag
+from envkit.errors import EnvkitError, InputError, did_you_mean
+from envkit.workspace.entering import in_use
 from envkit.workspace.generation import Generation
+from envkit.workspace.lag import standing_of
 from envkit.workspace.project import Project
 
 
@@ -25,15 +26,80 @@ class CannotStartError(EnvkitError):
     exit_code = 126
 
 
-@click.command(context_settings={"allow_interspersed_args": False})
+class _Run(click.Command):
+    def parse_args(self, context: click.Context, args: list[str]) -> list[str]:
+        """click drops the `--` that tells a program from a task."""
+        typed = list(args)
+        rest = super().parse_args(context, args)
+        own = typed[: len(typed) - len(context.params.get("words") or ())]
+        context.params["is_program"] = own[-1:] == ["--"]
+        return rest
+
+
+locked_option = click.option("--locked", is_flag=True, help="Refuse an environment that is out of date.")
+
+
+@click.command(cls=_Run, context_settings={"allow_interspersed_args": False})
+@locked_option
+@click.option("--sync", is_flag=True, help="If it is out of date or not installed, run `create` first.")
 @options.file
 @options.target
 @options.common
-@click.argument("words", metavar="-- COMMAND [ARGUMENT]...", nargs=-1, required=True, type=click.UNPROCESSED)
-def command(file: Path | None, target: str | None, words: tuple[str, ...]) -> None:
-    """Run a command in the environment, with its variables set. The exit code is the command's."""
-    generation = Project.find(file).installed(target)
-    become(words, generation, activated(generation.prefix))
+@click.argument("words", metavar="[--] COMMAND [ARGUMENT]...", nargs=-1, type=click.UNPROCESSED)
+def command(
+    locked: bool, sync: bool, file: Path | None, target: str | None, words: tuple[str, ...], is_program: bool
+) -> None:
+    """Run a task or a program in the environment, with its variables set. The exit code is the command's.
+
+    A task comes before a program of the same name, except after `--`. With no command, lists the tasks.
+    """
+    if locked and sync:
+        raise InputError("--locked does not go with --sync", hint="Pass one of them.")
+    project = Project.find(file)
+    if not words:
+        raise _no_command(project)
+    if sync and not _is_up_to_date(project, target):
+        from envkit.cli.environments.create import sync as create
+
+        create(project, target)
+    generation = project.installed(target)
+    lag, tasks = standing_of(project, generation)
+    name, environ = words[0], generation.environ()
+    is_task = name in tasks and not is_program
+    if is_task and lag and lag.cause == "bad-manifest":
+        tasks = project.manifest.tasks  # raises what is wrong with it
+    report_lag(project, generation, lag, refuse=locked)
+    if is_task:
+        from envkit.workspace.entering.tasks import command_line
+
+        os.chdir(project.root)
+        become(command_line(name, tasks[name], words[1:]), generation, environ)
+    try:
+        become(words, generation, environ)
+    except NoProgramError as error:
+        raise error.reworded(hint=_other_ways(project, name, tasks)) from None
+
+
+def _is_up_to_date(project: Project, target: str | None) -> bool:
+    try:
+        return not standing_of(project, project.installed(target)).lag
+    except EnvkitError:
+        return False
+
+
+def _no_command(project: Project) -> InputError:
+    tasks = [[name, " ".join(task.split())] for name, task in project.manifest.tasks.items()]
+    why = f"The tasks of {project.path.name}:\n{output.table(tasks, indent='  ')}" if tasks else ""
+    hint = f"Name a task or a program, as in {project.command('run', 'python train.py')}."
+    return InputError("no command is given", why, hint)
+
+
+def _other_ways(project: Project, name: str, tasks: dict[str, str]) -> str:
+    if name in tasks:
+        return f"For the task, leave out the `--`: {project.command('run', name)}."
+    listed = f"The tasks are {', '.join(tasks)}. " if tasks else ""
+    add = f"Check its name, or add its package with {project.command('add')}."
+    return (did_you_mean(name, tasks) or listed) + add
 
 
 def become(words: Sequence[str], generation: Generation, environ: dict[str, str]) -> NoReturn:

@@ -7,9 +7,10 @@ import click
 
 from envkit.cli import options, output
 from envkit.cli.environments.run import become
-from envkit.install.activation import activated
+from envkit.cli.render.lag import report_lag
+from envkit.workspace.entering.shells import interactive_shell, shell_environ
+from envkit.workspace.lag import standing_of
 from envkit.workspace.project import Project
-from envkit.workspace.shells import interactive_shell
 
 
 @click.command()
@@ -18,8 +19,10 @@ from envkit.workspace.shells import interactive_shell
 @options.common
 def command(file: Path | None, target: str | None) -> None:
     """Start your shell in the environment. `exit` leaves it."""
-    generation = Project.find(file).installed(target)
-    environ = activated(generation.prefix) | {"ENVKIT_TARGET": generation.target}
+    project = Project.find(file)
+    generation = project.installed(target)
+    report_lag(project, generation, standing_of(project, generation).lag)
+    environ = shell_environ(generation)
     words, extra = interactive_shell(generation.prefix, os.environ)
     output.err(f"Entering {generation.target}. Type `exit` to leave.")
     become(words, generation, environ | extra)

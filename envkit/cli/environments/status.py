@@ -31,15 +31,18 @@ def command(targets: tuple[str, ...], deep: bool, file: Path | None, as_json: bo
 
     Exits 1 when a lock is stale or damaged, or an environment is not what its lock says.
     """
-    found = statuses(Project.find(file), targets, deep)
+    project = Project.find(file)
+    found, tasks = statuses(project, targets, deep), project.manifest.tasks
     if as_json:
-        output.out_json({"targets": [_to_json(status) for status in found]}, _failure(found))
+        output.out_json({"targets": [_to_json(status) for status in found], "tasks": tasks}, _failure(project, found))
     elif not found:
-        output.out("No target is declared, locked or installed. `envkit create` picks one.")
+        output.out(f"No target is declared, locked or installed. {project.command('create')} picks one.")
     else:
         output.out(output.table(list(map(_row, found)), _HEADER))
         for status in found:
-            _show_faults(status)
+            _show_faults(project, status)
+    if tasks and not as_json:
+        output.out(f"\nTasks for {project.command('run')}: {', '.join(tasks)}")
     sys.exit(0 if all(status.is_sound for status in found) else 1)
 
 
@@ -50,34 +53,35 @@ def _row(status: Status) -> list[str]:
     if status.proof and not status.proof_applies:
         proof += ", but not for this host, device and checks"
     installed = [drift, proof] if status.prefix else ["", ""]
-    return [status.target, lock, status.torch or "", _ENVIRONMENTS[status.environment], *installed]
+    without = f", without {', '.join(status.left_out)}" if status.left_out else ""
+    return [status.target, lock, status.torch or "", _ENVIRONMENTS[status.environment] + without, *installed]
 
 
-def _show_faults(status: Status) -> None:
+def _show_faults(project: Project, status: Status) -> None:
     if status.is_sound:
         return
     lines = [*status.reasons, *map(str, status.drifts)]
     if len(lines) > _MOST_LINES:
         lines[_MOST_LINES:] = [f"and {len(lines) - _MOST_LINES} more; --json lists them all"]
-    lines.append(f"next: {_remedy(status)}")
+    lines.append(f"next: {_remedy(project, status)}")
     output.out("\n  ".join([f"\n{status.target}:", *lines]))
 
 
-def _remedy(status: Status) -> str:
+def _remedy(project: Project, status: Status) -> str:
     if status.lock == "damaged":
         remedy = "lock --repair"
     else:
         remedy = "create --repair" if status.drifts else "create" if status.prefix else "lock"
-    return f"`envkit {remedy} --target {status.target}`"
+    return project.command(f"{remedy} --target {status.target}")
 
 
-def _failure(found: list[Status]) -> EnvkitError | None:
+def _failure(project: Project, found: list[Status]) -> EnvkitError | None:
     if not (bad := [status for status in found if not status.is_sound]):
         return None
     return EnvkitError(
         f"the manifest, the lock and the environment disagree for {', '.join(s.target for s in bad)}",
         "\n".join(str(line) for status in bad for line in (*status.reasons, *status.drifts)),
-        f"Run {' and '.join(map(_remedy, bad))}.",
+        f"Run {' and '.join(_remedy(project, status) for status in bad)}.",
     )
 
 
@@ -87,6 +91,7 @@ def _to_json(status: Status) -> dict[str, object]:
         "lock": status.lock,
         "reasons": status.reasons,
         "environment": status.environment,
+        "left_out": status.left_out,
         "prefix": status.prefix and str(status.prefix),
         "torch": status.torch,
         "proof": status.proof and status.proof._asdict(),

@@ -7,6 +7,7 @@ import click
 
 from envkit.cli import options, output
 from envkit.errors import InputError
+from envkit.install.cache import leases
 from envkit.workspace.freshness import Freshness
 from envkit.workspace.project import Project
 
@@ -59,8 +60,9 @@ def command(
         if not chosen:
             raise InputError("--nightly needs a nightly target", hint="Name one, as --target m1-nightly.")
     given = Options(relax, nightly, exclude_newer)
-    with project.exclusive():
-        outcomes = lock_targets(project, options.session(project), chosen, given, frozenset(update), repair)
+    session = options.session(project)
+    with leases.using(session.cache), project.exclusive():
+        outcomes = lock_targets(project, session, chosen, given, frozenset(update), repair)
         sys.exit(show_locking(project, outcomes, len(chosen) == 1, as_json))
 
 

@@ -27,6 +27,7 @@ FORMAT = 1
     help="The pack to write. Default: <target>.pack.tar in this folder.",
 )
 @click.option("--locked", is_flag=True, help="Refuse a stale or missing lock, in place of locking.")
+@options.no_group
 @click.option(
     "--with-miniforge", is_flag=True, help="Add the lock's Miniforge installer, for a machine with no Python."
 )
@@ -38,6 +39,7 @@ def command(
     target: str | None,
     path: Path | None,
     locked: bool,
+    left_out: tuple[str, ...],
     with_miniforge: bool,
     with_envkit: bool,
     as_json: bool,
@@ -52,6 +54,7 @@ def command(
         chosen,
         path,
         must_be_fresh=locked,
+        left_out=left_out,
         with_miniforge=with_miniforge,
         with_envkit=with_envkit,
     )

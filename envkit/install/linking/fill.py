@@ -77,7 +77,7 @@ class Filling:
     def _unpacked(self, package: Package, advance: progress.Advance) -> unpacked.Unpacked:
         session = self._session
         was_cached = downloads.cached(session, package)
-        path = was_cached or downloads.fetch(session, package, advance)
+        path = was_cached or downloads.fetch_locked(session, self._lock, package, advance)
 
         def checked() -> Path:
             if was_cached:

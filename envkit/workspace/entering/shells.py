@@ -7,9 +7,11 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from envkit import settings
+from envkit import progress, settings
 from envkit.files import write_atomically
 from envkit.install.layout import STATE_FOLDER
+from envkit.workspace.generation import Generation
+from envkit.workspace.project import Project
 
 # `conda init` and pyenv both prepend to PATH in those files. Paths and names travel in variables.
 _RESTORE = """\
@@ -33,22 +35,35 @@ ZDOTDIR=$ENVKIT_ZDOTDIR
 _FISH = "set -gx PATH $ENVKIT_PREFIX/bin $PATH; set -gx CONDA_PREFIX $ENVKIT_PREFIX"
 
 
+def shell_environ(generation: Generation) -> dict[str, str]:
+    marks = {"ENVKIT_TARGET": generation.target, "ENVKIT_PREFIX": str(generation.prefix)}
+    return generation.environ() | marks
+
+
+def tell_if_left_behind(project: Project, name: str) -> None:
+    """A shell keeps the generation that it entered, as a running job does."""
+    current = project.home.current(name)
+    if current and (entered := current.entered_sibling()) and entered.target == name:
+        hook = project.command("shell-hook").strip("`")
+        reach = f"{hook} | Invoke-Expression" if sys.platform == "win32" else f'eval "$({hook})"'
+        progress.warn(f"this shell still has the earlier {name}. To reach the new one, run `{reach}`.")
+
+
 def interactive_shell(prefix: Path, environ: Mapping[str, str]) -> tuple[list[str], dict[str, str]]:
-    """The command, and the variables that it needs."""
+    """The command, and the variables that it needs beyond `shell_environ`."""
     default = environ.get("COMSPEC", "cmd.exe") if sys.platform == "win32" else "/bin/sh"
     shell = environ.get("SHELL") or default
-    variables = {"ENVKIT_PREFIX": str(prefix)}
     match Path(shell).name:
         case "bash":
             folder = _holding({"bashrc": _BASH}, prefix)
-            return [shell, "--rcfile", str(folder / "bashrc")], variables
+            return [shell, "--rcfile", str(folder / "bashrc")], {}
         case "zsh":
             folder = _holding(_ZSH, prefix)
             own = environ.get("ZDOTDIR") or os.fspath(Path.home())
-            return [shell], variables | {"ZDOTDIR": str(folder), "ENVKIT_ZDOTDIR": own}
+            return [shell], {"ZDOTDIR": str(folder), "ENVKIT_ZDOTDIR": own}
         case "fish":
-            return [shell, "--init-command", _FISH], variables
-    return [shell], variables
+            return [shell, "--init-command", _FISH], {}
+    return [shell], {}
 
 
 def _holding(files: Mapping[str, str], prefix: Path) -> Path:

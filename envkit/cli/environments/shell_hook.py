@@ -1,0 +1,38 @@
+"""envkit shell-hook"""
+
+import os
+from pathlib import Path
+
+import click
+
+from envkit.cli import options
+from envkit.cli.environments.run import locked_option
+from envkit.cli.render.lag import report_lag
+from envkit.workspace.entering.hooks import DIALECTS, calling_shell, hook
+from envkit.workspace.entering.shells import shell_environ
+from envkit.workspace.lag import standing_of
+from envkit.workspace.project import Project
+
+
+@click.command()
+@click.option("--shell", type=click.Choice(list(DIALECTS)), help="Default: the shell that runs envkit.")
+@locked_option
+@options.file
+@options.target
+@options.common
+def command(shell: str | None, locked: bool, file: Path | None, target: str | None) -> None:
+    """Print the code that activates the environment in this shell or a batch script.
+
+    \b
+    bash, zsh, fish:  eval "$(envkit shell-hook)"
+    PowerShell:       envkit shell-hook | Invoke-Expression
+    """
+    dialect = DIALECTS[shell or calling_shell()]
+    code = dialect.failing  # `eval` of nothing would succeed, and the script go on in another Python
+    try:
+        project = Project.find(file)
+        generation = project.installed(target)
+        report_lag(project, generation, standing_of(project, generation).lag, refuse=locked)
+        code = hook(dialect, os.environ, shell_environ(generation))
+    finally:
+        click.echo(os.fsencode(code))  # not `output.out`, which would redact the variables' secrets

@@ -1,0 +1,116 @@
+"""An environment is never out of date in silence."""
+
+import pytest
+from support.wheels import Wheel
+
+PYPROJECT = """\
+[build-system]
+requires = []
+build-backend = "backend"
+backend-path = ["."]
+[project]
+name = "mylab"
+version = "1"
+dependencies = ["extra"]
+"""
+BACKEND = """\
+import os, tomllib, zipfile
+def build_editable(folder, *_, **__):
+    scripts = tomllib.load(open("pyproject.toml", "rb"))["project"].get("scripts", {})
+    info, name = "mylab-1.dist-info/", "mylab-1-py3-none-any.whl"
+    with zipfile.ZipFile(os.path.join(folder, name), "w") as wheel:
+        wheel.writestr("mylab.pth", os.getcwd())
+        wheel.writestr(info + "METADATA", "Metadata-Version: 2.1\\nName: mylab\\nVersion: 1\\n")
+        wheel.writestr(info + "WHEEL", "Wheel-Version: 1.0\\nRoot-Is-Purelib: true\\nTag: py3-none-any\\n")
+        lines = [f"{key} = {value}" for key, value in scripts.items()]
+        wheel.writestr(info + "entry_points.txt", "\\n".join(["[console_scripts]", *lines]))
+        wheel.writestr(info + "RECORD", "")
+    return name
+"""
+
+
+def warning(project):
+    """Twice, since the second answer is a remembered one."""
+    first, second = (project("run", "true").err for _ in range(2))
+    assert first == second
+    assert len(first.splitlines()) <= 1
+    return first
+
+
+def test_an_edit_is_named_refused_or_installed(working):
+    assert warning(working) == ""
+    working.write("# a comment\n" + (working.folder / "environment.yml").read_text())
+    assert warning(working) == ""
+    working.ask_for_next()
+    line = warning(working)
+    assert "environment.yml has changed (conda: tool 2.* was added;" in line
+    assert line in working("verify").err
+    assert line in working("shell", env={"SHELL": "/bin/sh"}).err
+    refused = working("run", "--locked", "demo", code=1)
+    assert (refused.out, "demo==2 was added" in refused.err) == ("", True)
+    assert working("run", "--sync", "demo").out == "2\n"
+    assert working("run", "--sync", "demo").text == working("run", "--locked", "demo").text == "2\n"
+
+
+def test_another_branchs_files_are_named(working):
+    files = [working.folder / "environment.yml", working.lock_path]
+    old = [path.read_bytes() for path in files]
+    working.upgrade()
+    new = [path.read_bytes() for path in files]
+
+    def check_out(manifest, lock):
+        files[0].write_bytes(manifest)
+        files[1].write_bytes(lock)
+
+    check_out(*old)
+    assert "linux-cpu.conda-lock.yml has changed (tool 2 -> 1; demo 2 -> 1)" in warning(working)
+    check_out(new[0], b"<<<<<<< HEAD\n" + new[1])
+    assert "linux-cpu.conda-lock.yml cannot be read" in warning(working)
+    check_out(b"dependencies: [", new[1])
+    assert "environment.yml cannot be read" in warning(working)
+    check_out(*(content.replace(b"\n", b"\r\n") for content in new))
+    assert warning(working) == ""
+    working.lock_path.unlink()
+    assert "there is no lockfiles/" in warning(working)
+
+
+def test_sync_installs_and_an_included_file_is_watched(small):
+    small.write("", "more.txt")
+    small.ask_for_next(more="-r more.txt")
+    assert small("run", "--sync", "demo").out == "2\n"
+    assert warning(small) == ""
+    small.write("demo<9", "more.txt")
+    assert "demo<9 was added" in warning(small)
+
+
+@pytest.fixture
+def editable(small):
+    small.pypi.add(Wheel("extra", "1"))
+    small.write(PYPROJECT, "pyproject.toml")
+    small.write(BACKEND, "backend.py")
+    small.write("def main():\n    print('trained')\n", "mylab.py")
+    small.ask_for_next(more="-e .")
+    return small
+
+
+def test_a_projects_scripts_come_and_go(editable):
+    editable("create")
+    assert warning(editable) == ""
+    assert "yaml" not in editable("run", "true", env={"PYTHONPROFILEIMPORTTIME": "1"}).err.split()
+    editable.write(PYPROJECT + '[project.scripts]\ntrain = "mylab:main"\n', "pyproject.toml")
+    assert "scripts have changed (mylab)" in warning(editable)
+    editable("status", code=1)
+    editable("create", "--locked")
+    assert editable("run", "train").text == "trained\n"
+    editable.write(PYPROJECT, "pyproject.toml")
+    editable("run", "--sync", "train", code=127)
+
+
+def test_an_image_gets_the_dependencies_before_the_code(editable, tmp_path):
+    editable("lock")
+    for name in ("mylab.py", "backend.py"):
+        (editable.folder / name).unlink()
+    editable("create", "--locked", "--no-project", "--prefix", tmp_path / "env")
+    names = {path.name.partition("-")[0] for path in tmp_path.glob("env/lib/*/site-packages/*.dist-info")}
+    assert ({"demo", "extra"} <= names, "mylab" in names) == (True, False)
+    editable("verify", "--python", tmp_path / "env")
