@@ -21,9 +21,9 @@ from envkit.lock.model import Lock
 from envkit.lock.reader import read_lock
 from envkit.net.session import Session
 from envkit.workspace import labels, registry
+from envkit.workspace.entering.in_use import is_in_use
 from envkit.workspace.generation import Generation
 from envkit.workspace.home import Home
-from envkit.workspace.entering.in_use import is_in_use
 from envkit.workspace.project import Project
 
 _DAY = 86400

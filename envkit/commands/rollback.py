@@ -20,7 +20,6 @@ from envkit.workspace.generation import Generation
 from envkit.workspace.project import Project
 
 
-
 class Rollback(NamedTuple):
     left: Lock
     restored: Lock

@@ -32,7 +32,9 @@ def fetch_locked(session: Session, lock: Lock, package: Package, advance: progre
             raise
         relock = f"envkit lock --target {lock.target.name} --nightly {day} --update torch"
         why = f"{error.why}\nA nightly is sometimes built again, and published under the same name."
-        raise error.reworded(why=why, hint=f"It was not used. To take the new file, run `{relock}`.") from None
+        raise error.reworded(
+            why=why, hint=f"It was not used. To take the new file, run `{relock}`."
+        ) from None
 
 
 def fetch_all(session: Session, packages: Sequence[Package], title: str) -> dict[Package, Path]:

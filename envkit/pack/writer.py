@@ -65,7 +65,9 @@ def pack(
         raise InputError(f"{output} is there already, and is not a pack", hint="Give --output another name.")
     selection.check_groups(project, left_out)
     with leases.using(session.cache):
-        lock = locks.require_fresh(project, target) if must_be_fresh else _updated_lock(project, session, target)
+        lock = (
+            locks.require_fresh(project, target) if must_be_fresh else _updated_lock(project, session, target)
+        )
         return _write(project, session, lock.without(left_out), output, with_miniforge, with_envkit)
 
 
@@ -90,7 +92,9 @@ def _write(
         name, content = own_wheel()
         envkit_entry = layout.ENVKIT + name
         entries[envkit_entry] = content
-        needed = downloads.fetch_all(session, needed_wheels(session, lock.target), "Gathering envkit's own wheels")
+        needed = downloads.fetch_all(
+            session, needed_wheels(session, lock.target), "Gathering envkit's own wheels"
+        )
         entries |= {layout.ENVKIT + wheel.name: wheel for wheel in needed.values()}
 
     # Beside the cache, so that an environment to build in is made of hard links.

@@ -49,7 +49,9 @@ _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 )
 @options.no_group
 @click.option("--all-groups", is_flag=True, help="Install the groups that were left out before.")
-@click.option("--no-project", is_flag=True, help="Leave out local projects such as `-e .`, but not their needs.")
+@click.option(
+    "--no-project", is_flag=True, help="Leave out local projects such as `-e .`, but not their needs."
+)
 @click.option("--lockfile", type=_FILE, help="Install this lock, envkit's or conda-lock's.")
 @click.option("--from-pack", type=_FILE, help="Install this archive from `envkit pack`, with no network.")
 @click.option(

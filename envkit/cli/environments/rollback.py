@@ -37,7 +37,9 @@ def command(file: Path | None, target: str | None, as_json: bool) -> None:
         if changed:
             output.out(changes_table(changed, indent="  "))
     if not is_proved:
-        output.err(f"No proof covers it on this host with the current checks. {project.command('verify')} makes one.")
+        output.err(
+            f"No proof covers it on this host with the current checks. {project.command('verify')} makes one."
+        )
     if backup:
         output.err(f"The lock that it replaced was never installed here, and is kept as {backup}")
     if left.asked != restored.asked:

@@ -34,7 +34,9 @@ def command(targets: tuple[str, ...], deep: bool, file: Path | None, as_json: bo
     project = Project.find(file)
     found, tasks = statuses(project, targets, deep), project.manifest.tasks
     if as_json:
-        output.out_json({"targets": [_to_json(status) for status in found], "tasks": tasks}, _failure(project, found))
+        output.out_json(
+            {"targets": [_to_json(status) for status in found], "tasks": tasks}, _failure(project, found)
+        )
     elif not found:
         output.out(f"No target is declared, locked or installed. {project.command('create')} picks one.")
     else:
