@@ -30,6 +30,7 @@ from envkit.workspace.project import Project
 
 if TYPE_CHECKING:
     from envkit.install.installer import Filler
+    from envkit.proof.plan import Kept
     from envkit.proof.report import Report
 
 
@@ -253,7 +254,7 @@ def _install_and_prove(
     variables.name_manifest(prefix, project.path)
     if not how.verify:
         return Outcome(lock, prefix, installed=True)
-    report = _prove(project, lock, prefix, show)
+    report = _prove(project, lock, prefix, show, _still_proved(project, lock, prefix, how))
     if report.exit_code not in (0, EXIT_NOT_PROVED):
         why = report.summary
         if project.home.current(lock.target.name):
@@ -274,7 +275,17 @@ def _prove_if_due(project: Project, generation: Generation, how: InstallOptions,
     return Outcome(lock, generation.prefix, report.exit_code, report)
 
 
-def _prove(project: Project, lock: Lock, prefix: Path, show: Display) -> "Report":
+def _still_proved(project: Project, lock: Lock, prefix: Path, how: InstallOptions) -> "Kept | None":
+    from envkit.proof.reuse import Installed, kept_from
+
+    current = None if how.repair or how.prefix or how.filler else project.home.current(lock.target.name)
+    if not current or not current.readable_lock or package_drift(current.prefix):
+        return None
+    old, new = Installed(current.prefix, current.lock), Installed(prefix, lock)
+    return kept_from(old, new, Imports.of(project.manifest))
+
+
+def _prove(project: Project, lock: Lock, prefix: Path, show: Display, kept: "Kept | None" = None) -> "Report":
     from envkit.install.runtime import runtime_of_prefix
     from envkit.proof.proof import prove
 
@@ -282,6 +293,7 @@ def _prove(project: Project, lock: Lock, prefix: Path, show: Display) -> "Report
         runtime_of_prefix(prefix, lock),
         scripts=project.manifest.verify_scripts,
         imports=Imports.of(project.manifest),
+        kept=kept,
     )
     show.report(report)
     return report

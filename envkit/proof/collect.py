@@ -88,7 +88,7 @@ class _Collector:
         return {
             "asked": asked or None,
             "also": also,
-            "skip": (*skip, *self.asked.skip_once),
+            "skip": (*skip, *self.asked.skip_once, *(self.asked.kept.packages if self.asked.kept else ())),
             "root": str(root) if root else None,
         }
 

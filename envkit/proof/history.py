@@ -58,6 +58,10 @@ class ProofKey(NamedTuple):
         contents.add(f"imports:also={','.join(sorted(also))};skip={','.join(sorted(skip))}")
         return cls(lock_digest, (*_BUILT_IN_CHECKS, *sorted(contents)), device, platform.node())
 
+    def bare(self) -> Self:
+        """Without the user's scripts and imports."""
+        return self._replace(checks=_BUILT_IN_CHECKS)
+
     def covers(self, wanted: Self) -> bool:
         return self._replace(checks=wanted.checks) == wanted and set(self.checks) >= set(wanted.checks)
 
@@ -76,20 +80,25 @@ class LastProof(NamedTuple):
         return self.outcome in ("proved", "no-torch")
 
 
-def keep(state_dir: Path, key: ProofKey, report: dict[str, Any]) -> None:
-    record = {"format": PROOF_FORMAT, "key": key._asdict(), "report": report}
+def keep(state_dir: Path, key: ProofKey, report: dict[str, Any], facts: dict[str, Any] | None = None) -> None:
+    """`facts` are for a later proof that builds on this one."""
+    record = {"format": PROOF_FORMAT, "key": key._asdict(), "report": report, "facts": facts or {}}
     for path, value in ((_path(state_dir, key), record), (state_dir / REPORT_FILE, report)):
         write_atomically(path, "\n".join(map(redact, json.dumps(value, indent=2).splitlines())))
 
 
 def covering_proof(state_dir: Path, wanted: ProofKey) -> LastProof | None:
     """The kept proof that covers `wanted`, whether it passed or not."""
+    record = covering_record(state_dir, wanted)
+    return _summarised(record.get("report"), wanted.lock) if record else None
+
+
+def covering_record(state_dir: Path, wanted: ProofKey) -> dict[str, Any] | None:
     record = read_versioned_json(_path(state_dir, wanted), PROOF_FORMAT) or {}
     try:
-        is_covered = ProofKey(**record["key"]).covers(wanted)
+        return record if ProofKey(**record["key"]).covers(wanted) else None
     except (KeyError, TypeError):
         return None
-    return _summarised(record.get("report"), wanted.lock) if is_covered else None
 
 
 def last_proof(state_dir: Path, digest: str) -> LastProof | None:

@@ -3,8 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from envkit.proof.history import Imports
+from envkit.proof.loading.model import CHECK_PREFIX
+from envkit.proof.report import Check
 
 # How long a step may be silent before it counts as hung.
 CPU_SECONDS = 60
@@ -60,6 +63,22 @@ class Batch:
 
 
 @dataclass(frozen=True)
+class Kept:
+    """What an earlier environment's proof showed, and need not be checked again."""
+
+    when: str
+    """When torch trained."""
+    checks: tuple[Check, ...]
+    facts: dict[str, Any]
+    must_start_torch: bool
+
+    @property
+    def packages(self) -> list[str]:
+        """Those that are known to load."""
+        return [c.name.removeprefix(CHECK_PREFIX) for c in self.checks if c.name.startswith(CHECK_PREFIX)]
+
+
+@dataclass(frozen=True)
 class CheckPlan:
     """Which checks to run beyond the quick ones, and how strictly."""
 
@@ -72,10 +91,11 @@ class CheckPlan:
     """From the command line. Unlike the manifest's, a later proof does not inherit them."""
     seeds: int = 1
     timeout: float | None = None
+    kept: Kept | None = None
 
     def batches(self, has_torch: bool) -> list[Batch]:
         scripts = (SCRIPTS,) if self.scripts else ()
-        if not has_torch:
+        if not has_torch or (self.kept and not self.kept.must_start_torch):
             return [Batch((PYTHON,), scripts, loads=True)]
         setup = (PYTHON, IMPORT, DEVICE, KERNEL)
         # The last batch starts programs of its own, from a process that holds no GPU.
@@ -83,5 +103,5 @@ class CheckPlan:
             programs = Batch((), (IMPORT_ORDERS, DISTRIBUTED, *scripts))
             return [Batch(setup, QUICK + FULL, loads=True), Batch((IMPORT, DEVICE), (TRAINER,)), programs]
         programs = Batch((), (IMPORT_ORDERS, *scripts) if self.import_orders else scripts)
-        quick = Batch(setup, QUICK, loads=True)
+        quick = Batch(setup, () if self.kept else QUICK, loads=True)
         return [quick, programs] if programs.steps else [quick]

@@ -13,7 +13,7 @@ from envkit.proof import fit, history
 from envkit.proof.collect import collect
 from envkit.proof.evidence import Evidence
 from envkit.proof.findings import findings_in
-from envkit.proof.plan import CheckPlan
+from envkit.proof.plan import CheckPlan, Kept
 from envkit.proof.report import Check, Report
 from envkit.targets import facts, host
 from envkit.targets.advisories import advisories_for
@@ -34,6 +34,7 @@ def prove(
     skip_once: Sequence[str] = (),
     seeds: int = 1,
     timeout: float | None = None,
+    kept: Kept | None = None,
 ) -> Report:
     """Run the checks, and keep the report with the environment if it is envkit's."""
     imports = imports or history.Imports()
@@ -45,19 +46,28 @@ def prove(
         skip_once=skip_once,
         seeds=seeds,
         timeout=timeout,
+        kept=kept,
     )
     lock = runtime.lock
     other_device = None if lock and device == lock.target.device else device
     covered = imports._replace(skip=(*imports.skip, *skip_once))
     # Taken first: a script that is edited while the checks run has not been proved.
     key = history.ProofKey.here(lock.digest, scripts, other_device, covered) if lock else None
-    report, _ = examine(runtime, device, asked)
+    report, evidence = examine(runtime, device, asked)
     if key and runtime.state_dir:
         try:
-            history.keep(runtime.state_dir, key, report.to_json())
+            history.keep(runtime.state_dir, key, report.to_json(), _lasting_facts(evidence, kept))
         except OSError as error:
             progress.warn(f"the report was not kept in {runtime.state_dir}: {error.strerror}")
     return report
+
+
+def _lasting_facts(evidence: Evidence, kept: Kept | None) -> dict[str, object]:
+    facts: dict[str, object] = {"device": evidence.device}
+    told = [evidence.facts, kept.facts] if kept else [evidence.facts]
+    if all("looked_for" in each for each in told):
+        facts["looked_for"] = sorted({name for each in told for name in each["looked_for"]})
+    return facts
 
 
 def examine(runtime: Runtime, device: str | None, asked: CheckPlan) -> tuple[Report, Evidence]:
@@ -65,11 +75,15 @@ def examine(runtime: Runtime, device: str | None, asked: CheckPlan) -> tuple[Rep
     started, lock, machine = time.monotonic(), runtime.lock, host.probe()
     own_device = lock.target.device if lock else device_of(best_accelerator(machine))
     evidence = Evidence(runtime, machine, device or own_device)
+    if asked.kept and not asked.kept.must_start_torch:
+        evidence.facts["device"] = asked.kept.facts["device"]
     collect(evidence, asked)
     if evidence.expects_torch:
         _add_fit_checks(evidence, asked)
     else:
         evidence.checks.append(Check("training", "skipped", "the lock holds no torch"))
+    if asked.kept:
+        evidence.checks = _with_kept(evidence, asked.kept)
     versions = {name: package.version for name, package in evidence.packages.items()}
     if "python" in evidence.facts:
         versions["python"] = evidence.facts["python"]["version"]
@@ -91,8 +105,15 @@ def examine(runtime: Runtime, device: str | None, asked: CheckPlan) -> tuple[Rep
         advisories=_advisories(evidence),
         imports=asked.imports,
         load_failures=tuple(evidence.load_failures),
+        kept_from=asked.kept.when if asked.kept else None,
     )
     return report, evidence
+
+
+def _with_kept(evidence: Evidence, kept: Kept) -> list[Check]:
+    """A kept check replaces its namesake, which was left out of this run, but never hides a failure."""
+    checks = [*evidence.checks, *kept.checks, *evidence.failures]
+    return list({check.name: check for check in checks}.values())
 
 
 def _meant_for(evidence: Evidence, best_here: str) -> str:

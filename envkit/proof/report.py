@@ -32,6 +32,8 @@ class Check:
     """For a check that raised, crashed or hung: the end of what it printed, with the traceback."""
     cause: Cause | None = None
     """Set for the kinds of failure that findings tell apart."""
+    kept: bool = False
+    """It ran in an earlier environment, which this one equals in all that the check rests on."""
 
     def to_json(self) -> dict[str, Any]:
         finite = self.figure is not None and math.isfinite(self.figure)
@@ -70,6 +72,8 @@ class Report:
     advisories: tuple[str, ...] = ()
     imports: Imports = field(default_factory=Imports)
     load_failures: tuple[LoadFailure, ...] = ()
+    kept_from: str | None = None
+    """When torch trained, if that was in an earlier environment."""
 
     def named(self, status: Status) -> list[str]:
         return [check.name for check in self.checks if check.status == status]
@@ -105,6 +109,12 @@ class Report:
         if self.outcome == "other-device":
             used = "the CPU" if self.device == "cpu" else self.device
             return f"Proved only {used}, not {self.target_device}: {tally}."
+        if self.kept_from:
+            kept = sum(check.kept and check.status == "passed" for check in self.checks)
+            return (
+                f"Proved: the same torch {self.versions.get('torch', '')} trained on {self.device} earlier"
+                f"{self._loaded}; {len(self.named('passed')) - kept} checks passed now, and {kept} are kept."
+            )
         return (
             f"Proved: torch {self.versions.get('torch', '')} trained on {self.device}{self._loaded}; {tally}."
         )
@@ -122,6 +132,7 @@ class Report:
             "exit_code": self.exit_code,
             "summary": self.summary,
             "when": self.when,
+            "kept_from": self.kept_from,
             "seconds": self.seconds,
             "full": self.full,
             "target": self.target,
