@@ -15,7 +15,8 @@ from envkit.lock.model import Lock
 from envkit.net.session import Session
 from envkit.targets import host
 from envkit.targets.target import built_in, canonical_name
-from envkit.workspace import in_use, target_choice
+from envkit.workspace import target_choice
+from envkit.workspace.entering import in_use
 from envkit.workspace.generation import Generation
 from envkit.workspace.project import Project
 

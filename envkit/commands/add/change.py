@@ -89,8 +89,7 @@ def _locked(project: Project, session: Session, targets: Sequence[Target], given
 
 
 def _to_install(project: Project, outcomes: Sequence[Outcome]) -> Lock | None:
-    """Of the target that `run` uses, without the groups that it was installed without."""
+    """Of the target that `run` uses, if that is installed."""
     name = project.named_target(None)
     lock = next((each.new for each in outcomes if each.target.name == name), None)
-    installed = project.installed_lock(name) if name else None
-    return lock.without(installed.left_out) if lock and installed else None
+    return lock if name and project.installed_lock(name) else None

@@ -55,7 +55,7 @@ def hook(dialect: Dialect, before: Mapping[str, str], after: Mapping[str, str]) 
             lines.append(dialect.setting.format(name, dialect.quoted(after[name])))
         else:
             lines.append(dialect.unsetting.format(name))
-    return "\n".join(lines)
+    return "\n".join(lines) or "# Active already."  # PowerShell will not invoke an empty line
 
 
 def calling_shell() -> str:
