@@ -92,6 +92,17 @@ def merge_base_of(path: Path) -> bytes | None:
         return None
 
 
+def commit_days(root: Path, pathspec: str) -> list[str]:
+    """The days of the commits that touched those files, the latest first. Empty outside a repository."""
+    try:
+        log = _run(
+            root, "log", "--no-show-signature", "--format=%cd", "--date=short", "--", pathspec, is_users=True
+        )
+    except (GitError, GitMissingError):
+        return []
+    return sorted(log.decode().split(), reverse=True)
+
+
 def _remote(session: Session, repository: str) -> str:
     return session.credentials.with_login(f"git+{repository}").removeprefix("git+")
 

@@ -39,6 +39,7 @@ SECTIONS = {
         "doctor": ("checks", "Diagnose this machine and any environment."),
         "bench": ("checks", "Measure how fast an environment trains."),
         "compare": ("checks", "Check that a job's numbers survive an upgrade."),
+        "revive": ("checks", "Find the changes under which an old project's code runs."),
         "bisect": ("checks", "Find the first nightly that fails."),
     },
     "Upkeep": {

@@ -15,7 +15,7 @@ from envkit.install.runtime import runtime_of_python
 from envkit.proof.collect import collect
 from envkit.proof.evidence import Evidence
 from envkit.proof.history import Imports
-from envkit.proof.loading.statements import try_imports
+from envkit.proof.loading.survey import survey
 from envkit.proof.plan import CheckPlan
 from envkit.targets import host
 
@@ -296,11 +296,11 @@ def test_skip_takes_a_packages_name_or_a_modules(sketch):
 
 def test_statements_can_be_tried_by_themselves(sketch):
     install(sketch, "hub", "new = 1", version="2.0")
-    statements = ["from hub import old", "from hub import new", "import absent"]
-    failures = try_imports(runtime_of_python(str(sketch.python)), statements)
+    statements = ["hub:old", "hub:new", "absent"]
+    failures = survey(runtime_of_python(str(sketch.python)), statements, [], sketch.python.parent)
     assert [(each.package, each.at_fault, each.at_fault_version, each.missing) for each in failures] == [
-        ("from hub import old", "hub", "2.0", None),
-        ("import absent", None, None, "absent"),
+        ("hub:old", "hub", "2.0", None),
+        ("absent", None, None, "absent"),
     ]
 
 
@@ -311,6 +311,7 @@ def test_create_proves_the_manifests_packages_and_its_imports(tmp_path, shared_d
         failed = envkit("create", code=1)
         assert "The package at fault is demo 1" in failed.out
         assert "imports: {skip: [broken]}" in failed.out
+        assert "`envkit revive`" in failed.out
         assert not envkit.link.exists()
 
         manifest = (envkit.folder / "environment.yml").read_text()

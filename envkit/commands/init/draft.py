@@ -49,6 +49,13 @@ def import_from(source: str, root: Path, session: Session) -> Import:
     return _without_credentials(result)
 
 
+def lines_of_requirements(path: Path, root: Path) -> list[str]:
+    """A requirements file as lines of a manifest in `root`."""
+    lines = PipLines(root)
+    lines.add_file(path, path.name, EVERYWHERE)
+    return _written_out(lines, OtherLock({}, ""), [])
+
+
 def _of_file(path: Path, root: Path) -> Import:
     found, text = Found(root, path), read_text(path, path.name)
     locks: tuple[str, ...] = ()

@@ -27,6 +27,12 @@ from envkit.targets.facts import FAMILY
 _LOG_LINES = 25
 
 
+class CannotBuildError(EnvkitError):
+    def __init__(self, package: Package, why: str, hint: str) -> None:
+        super().__init__(f"{package.name} cannot be built", why, hint)
+        self.package = package
+
+
 @dataclass(frozen=True)
 class Builder:
     session: Session
@@ -55,7 +61,7 @@ class Builder:
                     step(build if build.is_isolated else self._with_tools(build, source, Path(tools)))
                 return build.is_isolated
             except UvError as error:
-                build = _next_attempt(build, package.name, error)
+                build = _next_attempt(build, package, error)
 
     def _with_tools(self, build: Build, source: Path, folder: Path) -> Build:
         """The build's tools go in a folder apart, so that the environment holds only what is locked."""
@@ -70,7 +76,8 @@ class Builder:
         return replace(build, environ={**build.environ, "PYTHONPATH": str(folder), "PATH": path})
 
 
-def _next_attempt(failed: Build, name: str, error: UvError) -> Build:
+def _next_attempt(failed: Build, package: Package, error: UvError) -> Build:
+    name = package.name
     if error.lacks_pkg_resources and OLD_SETUPTOOLS not in failed.constraints:
         progress.say(f"{name} needs pkg_resources, so it is built with {OLD_SETUPTOOLS}")
         return replace(failed, constraints=[*failed.constraints, OLD_SETUPTOOLS])
@@ -80,7 +87,7 @@ def _next_attempt(failed: Build, name: str, error: UvError) -> Build:
     hint = "Add what its build asks for to the manifest, or pin a release that has a wheel."
     if failed.is_isolated:
         hint += f" To let the build see the environment, add:\nenvkit:\n  no-build-isolation: [{name}]"
-    raise EnvkitError(f"{name} cannot be built", "\n".join(error.why.splitlines()[-_LOG_LINES:]), hint)
+    raise CannotBuildError(package, "\n".join(error.why.splitlines()[-_LOG_LINES:]), hint)
 
 
 def _build_requirements(source: Path) -> list[Requirement]:

@@ -33,7 +33,8 @@ def main(request: dict[str, Any], channel: Channel) -> None:
     faulthandler.enable()
     if sys.platform != "win32":
         faulthandler.register(signal.SIGUSR1, all_threads=False)  # envkit asks where a hang is
-    sys.meta_path.insert(0, _ImportPulse(job))
+    pulse = _ImportPulse(job)
+    sys.meta_path.insert(0, pulse)
     # Collecting while torch builds its million long-lived objects frees nothing and costs a fifth of the run.
     gc.disable()
     load = request.get("load")
@@ -55,3 +56,4 @@ def main(request: dict[str, Any], channel: Channel) -> None:
     job.emit("end")
     if load:
         load_all(job, load["wanted"], load.get("before", []))
+        job.tell(looked_for=sorted({name.partition(".")[0] for name in (*pulse.seen, *sys.modules)}))

@@ -99,6 +99,9 @@ def _advice(evidence: Evidence, failure: LoadFailure) -> str:
 
 def _way_out(evidence: Evidence, names: list[str]) -> str:
     if evidence.runtime.lock:
-        return f"# To leave it unchecked, under envkit: put `imports: {{skip: [{', '.join(names)}]}}`"
+        return (
+            "# `envkit revive` searches for versions that work, and writes them to the manifest\n"
+            f"# To leave it unchecked, under envkit: put `imports: {{skip: [{', '.join(names)}]}}`"
+        )
     flags = " ".join(f"--skip-import {name}" for name in names)
     return f"# To leave it unchecked, pass {flags} (in a manifest, `imports: skip`)."

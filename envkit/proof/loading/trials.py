@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
+from envkit.errors import EnvkitError
 from envkit.proof import judge
 from envkit.proof.loading import excuses
 from envkit.proof.loading.model import Mishap, Owner, Wanted
@@ -29,14 +30,27 @@ class Loader:
         answers, self.bad_exit = _read(transcript)
         self.answers |= answers
 
-    def finish(self, wanted: Sequence[Wanted]) -> None:
-        """Take up the packages that have no answer yet, then try each failure again by itself."""
-        wanted = [each for each in wanted if not each.is_skipped]
+    def find(self, load: dict[str, object]) -> list[Wanted]:
+        """Let the environment say what there is to load, and start on it."""
+        transcript = self._job(load)
+        told = [event["facts"]["wanted"] for event in transcript.events if "wanted" in event.get("facts", ())]
+        if not told:
+            raise EnvkitError(f"{self.python} does not run", judge.cut_short(transcript, "", 0).output)
+        self.take_in(transcript)
+        return [Wanted(**each) for each in told[0] if not each.get("is_skipped")]
+
+    def take_up(self, wanted: Sequence[Wanted]) -> None:
+        """Load those that have no answer yet."""
         while waiting := [each for each in wanted if each.name not in self.answers]:
             transcript = self._run(waiting, before=self._sound(wanted))
             self.take_in(transcript)
             if waiting[0].name not in self.answers:
                 self.answers[waiting[0].name] = [_ending(transcript, {"part": "import", "what": "Python"})]
+
+    def finish(self, wanted: Sequence[Wanted]) -> None:
+        """Take up the rest, then try each failure again by itself."""
+        wanted = [each for each in wanted if not each.is_skipped]
+        self.take_up(wanted)
         for index, each in enumerate(wanted):
             if self.unexcused(each):
                 self.answers[each.name] = self._tried_again(each, self._sound(wanted[:index]))
@@ -98,7 +112,9 @@ class Loader:
         self.answers[culprit.name], self.bad_exit = [mishap], None
 
     def _run(self, wanted: Sequence[Wanted], before: Sequence[Wanted] = ()) -> Transcript:
-        load = {"wanted": list(map(asdict, wanted)), "before": list(map(asdict, before))}
+        return self._job({"wanted": list(map(asdict, wanted)), "before": list(map(asdict, before))})
+
+    def _job(self, load: dict[str, object]) -> Transcript:
         request = {"job": "verify", "steps": [], "device": "cpu", "seeds": 1, "load": load}
         return run_job(self.python, self.environ, request, lambda _: self.patience)
 

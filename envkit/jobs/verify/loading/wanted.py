@@ -42,8 +42,12 @@ def find(
         wanted = [first, *(each for each in wanted if "torch" not in each["modules"])]
         wanted += _indirect_extensions({name for each in wanted for name in each["aliases"]})
     taken = {each["name"] for each in wanted}
-    for module in dict.fromkeys(also):
-        if not any(module in each["modules"] for each in wanted):
+    for entry in dict.fromkeys(also):
+        module, _, member = entry.partition(":")
+        if member:
+            statements = [f"from {module} import {member}"]
+            wanted.append({**_described(entry, "", [module], [], []), "statements": statements, "root": root})
+        elif not any(module in each["modules"] for each in wanted):
             name = f"{module} (module)" if module in taken else module
             wanted.append({**_described(name, "", [module], [], []), "root": root})
     return [_without(skip, each) for each in wanted]

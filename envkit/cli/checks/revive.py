@@ -1,0 +1,155 @@
+"""envkit revive"""
+
+import difflib
+import shlex
+import sys
+from contextlib import redirect_stdout
+from functools import partial
+from pathlib import Path
+
+import click
+
+from envkit.cli import options, output
+from envkit.cli.render.report import show_briefly
+from envkit.cli.render.revival import change_json, failures_json, show_failures, show_trial, worded
+from envkit.commands import create as creating
+from envkit.errors import EnvkitError, InputError
+from envkit.manifest.editing.source import Source
+from envkit.proof.report import Report
+from envkit.revive.reading.declared import Declared
+from envkit.revive.reading.imports import Imports, top_of
+from envkit.revive.revival import Display, Revival, Wishes, revive
+from envkit.revive.trials import Limits
+from envkit.targets.target import Target
+from envkit.workspace.labels import MANIFEST_NAMES
+from envkit.workspace.project import Project
+
+
+@click.command()
+@click.option("--check", metavar="CMD", help="A command that must succeed too, as 'python demo.py'.")
+@click.option(
+    "--dry-run", is_flag=True, help="Search and show the changes, but write nothing in the project."
+)
+@click.option("--max-trials", type=click.IntRange(1), default=40, metavar="N", help="Default: 40.")
+@click.option(
+    "--max-minutes",
+    type=click.IntRange(1),
+    default=20,
+    metavar="N",
+    help="Start no trial after this. Default: 20.",
+)
+@options.target_option("target", "The target. Default: the one that `create` would choose.")
+@click.option(
+    "--file",
+    "-f",
+    type=click.Path(dir_okay=False, exists=True, path_type=Path),
+    help="The manifest. Default: environment.yml in this folder, which is written if there is none.",
+)
+@options.as_json
+@options.common
+def command(
+    check: str | None,
+    dry_run: bool,
+    max_trials: int,
+    max_minutes: int,
+    target: str | None,
+    file: Path | None,
+    as_json: bool,
+) -> None:
+    """Find the changes under which this checkout's code runs, and write them to the manifest.
+
+    It installs and runs code that the repository names, also with --dry-run.
+    """
+    project = Project(file or next(filter(Path.exists, map(Path, MANIFEST_NAMES)), Path(MANIFEST_NAMES[0])))
+    wishes = Wishes(target, _words(check), Limits(max_trials, max_minutes), dry_run)
+    of_create = creating.Display(lambda old, new: None, _show_report)
+    show = Display(partial(_show_start, project), show_trial(), of_create, worded)
+    revival = revive(project, options.session(project), wishes, show)
+    failure = _failure(revival)
+    if as_json:
+        output.out_json(_answer(project, revival), failure)
+    else:
+        _show_result(project, revival)
+    if failure:
+        raise failure
+    sys.exit(revival.environment.exit_code if revival.environment else 0)
+
+
+def _words(check: str | None) -> list[str]:
+    try:
+        words = shlex.split(check or "", posix=sys.platform != "win32")
+    except ValueError as error:
+        raise InputError("cannot read --check", f"{error}.", "Quote it as for a shell.") from None
+    if check is not None and not words:
+        raise InputError("--check is empty", hint="Give a command, as --check 'python demo.py'.")
+    return [word.strip('"') for word in words] if sys.platform == "win32" else words
+
+
+def _source(project: Project, declared: Declared) -> str | None:
+    return declared.source.relative_to(project.root).as_posix() if declared.source else None
+
+
+def _show_start(project: Project, declared: Declared, imports: Imports, target: Target) -> None:
+    source = _source(project, declared)
+    output.err(
+        f"Taking the dependencies from {source}." if source else "The project declares no dependencies."
+    )
+    output.err(f"Its code imports: {', '.join(dict.fromkeys(map(top_of, imports))) or 'no packages'}.")
+    output.err(f"revive now installs and runs code that this repository names, for {target.name}.")
+
+
+def _show_report(report: Report) -> None:
+    with redirect_stdout(sys.stderr):
+        show_briefly(report)
+
+
+def _diff(project: Project, revival: Revival) -> str:
+    before = revival.declared.manifest if revival.declared.source else b""
+    old, new = (
+        Source.of(raw).text.splitlines() if raw else [] for raw in (before, revival.manifest or before)
+    )
+    source = _source(project, revival.declared) or "nothing"
+    return "\n".join(difflib.unified_diff(old, new, source, project.path.name, n=1, lineterm=""))
+
+
+def _show_result(project: Project, revival: Revival) -> None:
+    for line in _diff(project, revival).splitlines():
+        output.out(output.style(line, {"+": "green", "-": "red"}.get(line[:1])))
+    show_failures(revival.best.failures, revival.imports)
+    if revival.environment:
+        state = "Revived" if revival.best.works else "Partly revived"
+        output.out(
+            f"{state}. {project.command('create')} rebuilds it, and {project.command('run', 'CMD')} uses it."
+        )
+    elif revival.manifest:
+        output.out("Nothing was written: run it again without --dry-run.")
+
+
+def _failure(revival: Revival) -> EnvkitError | None:
+    if revival.best.works:
+        return None
+    why = "The best environment is kept." if revival.environment else "The project is as it was."
+    hint = (
+        "Add what is missing with `envkit add`, or list it under `envkit: imports: skip:`, and run it again."
+    )
+    if revival.was_cut_short:
+        why = f"The search reached its limit after {revival.trials} trials. {why}"
+        hint = "Run it again with a higher --max-trials or --max-minutes: it resumes from the cache."
+    what = "only part of the project runs" if revival.manifest else "no change made the project run"
+    return EnvkitError(what, why, hint)
+
+
+def _answer(project: Project, revival: Revival) -> dict[str, object]:
+    outcome = "revived" if revival.best.works else "partial" if revival.manifest else "failed"
+    return {
+        "outcome": outcome,
+        "source": _source(project, revival.declared),
+        "manifest": str(project.path),
+        "target": revival.best.request.target.name,
+        "trials": revival.trials,
+        "reached_limit": revival.was_cut_short,
+        "changes": list(map(change_json, revival.best.plan)),
+        "diff": _diff(project, revival),
+        "failures": failures_json(revival.best.failures, revival.imports),
+        "prefix": revival.environment and str(revival.environment.prefix),
+    }

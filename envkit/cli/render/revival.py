@@ -1,0 +1,102 @@
+"""The changes, trials and failures of `revive`, in words."""
+
+import re
+import textwrap
+from collections.abc import Callable, Sequence
+
+from envkit.cli import output
+from envkit.cli.render import notes
+from envkit.notes import Note
+from envkit.proof.loading.model import LoadFailure
+from envkit.revive.changes import Change, Constraint, Cutoff, Exclusion, Line, NoChannel
+from envkit.revive.reading.imports import Imports, module_of
+from envkit.revive.reading.modules import packages_for
+from envkit.revive.remedies.importing import is_unknown
+from envkit.revive.trials import Trial
+
+_REASONS = {
+    "undeclared": "{by} imports {0}",
+    "later-fails": "later ones give: {error}",
+    "needed": "without it: {error}",
+    "pin-fails": "{0} gives: {error}",
+    "still-fails": "still fails: {error}",
+    "of-its-time": "a day from the project's own history",
+    "does-not-build": "{0} does not build",
+    "cannot-be-had": "{0} cannot be had",
+    "python-too-old": "{0} is older than envkit can prove",
+    "headless": "{0} needs {library}, which is absent",
+    "foreign": "belongs to another machine",
+    "any-build": "in any build",
+}
+_KINDS = {
+    Line: "line",
+    Constraint: "constraint",
+    Exclusion: "exclude",
+    Cutoff: "exclude-newer",
+    NoChannel: "channel",
+}
+_MOST_SHOWN = 6
+
+
+def worded(why: Note) -> str:
+    if why.code not in _REASONS:
+        return notes.worded(why)
+    text = re.sub(r"\b\w+Error: ", "", _REASONS[why.code].format(why.subject, **why.data))
+    # In a comment, brackets would be read as a selector.
+    return textwrap.shorten(re.sub(r"[][#]|[^ -~]", " ", text), 90, placeholder="...")
+
+
+def _named(change: Change) -> str:
+    if isinstance(change, Cutoff):
+        return f"exclude-newer {change.text}"
+    return change.text if change.text and not isinstance(change, Exclusion) else f"no {change.name}"
+
+
+def _few(names: Sequence[str]) -> str:
+    more = f" and {len(names) - _MOST_SHOWN} more" if names[_MOST_SHOWN:] else ""
+    return ", ".join(names[:_MOST_SHOWN]) + more
+
+
+def show_trial() -> Callable[[int, Trial], None]:
+    """Each line names only what is new in its trial."""
+    seen: set[Change] = set()
+
+    def show(number: int, trial: Trial) -> None:
+        new = [_named(change) for change in trial.plan if change not in seen]
+        seen.update(trial.plan)
+        tried = f"with {_few(new)}" if new else "as declared" if number == 1 else "with fewer changes"
+        failing = list(dict.fromkeys(re.split("[.:]", failure.package)[0] for failure in trial.failures))
+        result = (
+            trial.error.what if trial.error else f"failing: {_few(failing)}" if failing else "all is well"
+        )
+        output.err(f"Trial {number}, {tried}: {result}")
+
+    return show
+
+
+def change_json(change: Change) -> dict[str, object]:
+    return {
+        "kind": _KINDS[type(change)],
+        "name": change.name or None,
+        "text": change.text or None,
+        "reason": worded(change.why),
+    }
+
+
+def failures_json(failures: Sequence[LoadFailure], imports: Imports) -> list[dict[str, object]]:
+    return [
+        {"import": f.package, "file": imports.get(f.package), "error": f.error, "at_fault": f.at_fault}
+        for f in failures
+    ]
+
+
+def show_failures(failures: Sequence[LoadFailure], imports: Imports) -> None:
+    by_error: dict[str, list[LoadFailure]] = {}
+    for failure in failures:
+        by_error.setdefault(failure.error, []).append(failure)
+    for error, (first, *others) in by_error.items():
+        modules = list(dict.fromkeys(module_of(failure.package) for failure in (first, *others)))
+        where = f" ({imports[first.package]})" if first.package in imports else ""
+        output.out(f"Still fails: {_few(modules)}{where}\n  {error}")
+        if is_unknown(first) and not packages_for(first.missing or ""):
+            output.out("  envkit does not know which package holds it, and installs none on a guess.")

@@ -1,0 +1,20 @@
+"""Find what does not load in an environment, apart from any proof."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from envkit.install.runtime import Runtime
+from envkit.proof.loading.model import LoadFailure
+from envkit.proof.loading.trials import Loader
+from envkit.proof.loading.verdicts import load_failures
+from envkit.proof.plan import CPU_SECONDS
+from envkit.targets import host
+
+
+def survey(runtime: Runtime, also: Sequence[str], skip: Sequence[str], root: Path) -> list[LoadFailure]:
+    """Of what the proof would load. For speed, a failure is not tried again in a process of its own."""
+    asked = [(package.manager, package.name) for package in runtime.lock.direct()] if runtime.lock else None
+    loader = Loader(runtime.python, runtime.environ, CPU_SECONDS, bool(host.probe().gpus))
+    wanted = loader.find({"asked": asked, "also": also, "skip": skip, "root": str(root)})
+    loader.take_up(wanted)
+    return load_failures(loader, wanted)

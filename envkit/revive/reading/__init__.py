@@ -1,0 +1,1 @@
+"""What a checkout says about itself: its dependency files, its imports and its dates."""

@@ -1,0 +1,93 @@
+"""Find what a checkout declares, and turn it into the manifest that the search starts from."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from envkit import progress
+from envkit.commands.init.draft import import_from
+from envkit.errors import InputError
+from envkit.lock.imported import Versions
+from envkit.manifest.editing import edits
+from envkit.manifest.reader import read_manifest
+from envkit.manifest.starter import Draft, manifest_text
+from envkit.net.session import Session
+from envkit.revive.reading.imports import is_aside
+from envkit.targets.host import probe
+from envkit.targets.needs import settings_for
+
+_ENVIRONMENT_FILES = ("env*.y*ml", "conda*.y*ml", "*.y*ml")
+_PIP_FILES = ("requirements.txt", "pixi.toml", "pyproject.toml", "setup.cfg", "setup.py", "req*.txt")
+_IN_SUBFOLDERS = ("*/env*.y*ml", "*/conda*.y*ml", "requirements/*.txt", "*/requirements.txt", "*/*.y*ml")
+_PYTHON_LINE = re.compile(r"python *([=<>~].*)?", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Declared:
+    source: Path | None
+    """None where the project declares nothing."""
+    manifest: bytes
+    versions: Versions = field(default_factory=dict)
+    """Those of another tool's lock."""
+
+
+def declared_in(manifest: Path, session: Session) -> Declared:
+    if manifest.exists():
+        return Declared(manifest, manifest.read_bytes())
+    root = manifest.parent
+    for path in dict.fromkeys(_candidates(root)):
+        try:
+            if path.suffix in (".yml", ".yaml"):
+                return Declared(path, _moved_to(manifest, path))
+            found = import_from(str(path), root, session)
+            groups = found.draft.groups
+            if found.installed_groups is not None:
+                groups = {name: groups[name] for name in found.installed_groups}
+            return Declared(path, _first_manifest(replace(found.draft, groups=groups)), found.versions)
+        except InputError as error:
+            progress.say(f"Passed over {path.relative_to(root).as_posix()}: {error.what}")
+    return Declared(None, _first_manifest(Draft(["python"], [])))
+
+
+def _candidates(root: Path) -> Iterator[Path]:
+    for pattern in (*_ENVIRONMENT_FILES, *_PIP_FILES, *_IN_SUBFOLDERS):
+        # The plainest name is the main one: conda.yaml before conda-extras.yaml.
+        for path in sorted(root.glob(pattern), key=lambda path: (len(path.name), path)):
+            is_in_use = path.is_file() and not any(map(is_aside, path.relative_to(root).parts[:-1]))
+            if is_in_use and (path.suffix not in (".yml", ".yaml") or _is_environment_file(path)):
+                yield path
+
+
+def _is_environment_file(path: Path) -> bool:
+    """Configuration files have a `dependencies:` key too, but no python or pip in it."""
+    with suppress(InputError):
+        return any(
+            spec.name in ("python", "pip", "pytorch") for spec in read_manifest(path).dependencies.conda
+        )
+    return False
+
+
+def _moved_to(manifest: Path, path: Path) -> bytes:
+    """Its paths are from its own folder, unless only the root has what they name."""
+    raw = path.read_bytes()
+    for index in range(len(edits.lines_of(raw)) if path.parent != manifest.parent else 0):
+        line = edits.lines_of(raw)[index]
+        if found := re.fullmatch(r"(-[rce] *|(?=\.))([\w./-]+)(\[.*\])?", line.text):
+            place = path.parent / found[2]
+            if place.is_file() or (place / "setup.py").exists() or (place / "pyproject.toml").exists():
+                moved = Path(os.path.relpath(place, manifest.parent)).as_posix()
+                moved = moved if moved.startswith(".") else f"./{moved}"
+                raw = edits.replace_line(raw, line, found[1] + moved + (found[3] or ""))
+    return raw
+
+
+def _first_manifest(draft: Draft) -> bytes:
+    # Requirements files often list Python itself, which pip cannot install.
+    if pythons := [line for line in draft.pip if _PYTHON_LINE.fullmatch(line)]:
+        conda = [pythons[0].replace("==", "="), *draft.conda[1:]]
+        draft = replace(draft, conda=conda, pip=[line for line in draft.pip if line not in pythons])
+    settings = settings_for(probe())
+    return manifest_text(draft, {settings.pop("base"): settings}).encode()

@@ -1,0 +1,142 @@
+"""The imports of other people's packages that a project's code cannot do without. No code is run."""
+
+import ast
+import json
+import os
+import re
+import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from envkit.revive.reading.modules import packages_for
+
+Imports = dict[str, str]
+"""From `module` or `module:name` to the first file that imports it."""
+
+_ASIDE = ("build", "dist", "doc", "docs", "node_modules", "site-packages", "test", "tests", "__pycache__")
+# In the standard library of a Python that projects were written for, though not of every later one.
+_ONCE_STANDARD = frozenset(
+    {
+        "aifc", "asynchat", "asyncore", "audioop", "cgi", "cgitb", "chunk", "crypt", "distutils",
+        "formatter", "imghdr", "imp", "lib2to3", "mailcap", "nntplib", "parser", "pipes", "smtpd", "sndhdr",
+        "sunau", "symbol", "telnetlib", "uu", "xdrlib"
+    }
+)  # fmt: skip
+# Code uses these as np.float, so no import statement shows that a later NumPy lacks them.
+_LEFT_NUMPY = frozenset(
+    {
+        "float", "int", "object", "str", "complex", "Inf", "Infinity", "NaN", "NINF", "infty", "float_",
+        "complex_", "string_", "unicode_", "product", "cumproduct", "alltrue", "sometrue", "asfarray",
+        "asscalar", "round_", "mat", "trapz", "in1d"
+    }
+)  # fmt: skip
+
+
+def is_aside(folder: str) -> bool:
+    return folder.startswith(".") or folder in _ASIDE or folder.endswith(".egg-info")
+
+
+def was_standard(module: str) -> bool:
+    return module.partition(".")[0] in _ONCE_STANDARD
+
+
+def module_of(entry: str) -> str:
+    return entry.partition(":")[0]
+
+
+def top_of(entry: str) -> str:
+    return module_of(entry).partition(".")[0]
+
+
+def imports_in(root: Path) -> Imports:
+    """Notebooks count only in a project that has no other code."""
+    files = list(_files(root))
+    scripts = [file for file in files if file.suffix == ".py"]
+    own = _OwnCode(root, files)
+    found: Imports = {}
+    for file in [each for each in scripts if not _is_tooling(each)] or files:
+        for entry in (entry for tree in _trees(file) for entry in _entries(tree)):
+            is_standard = top_of(entry) in sys.stdlib_module_names and not was_standard(module_of(entry))
+            if not is_standard and not own.holds(entry, file):
+                found.setdefault(entry, file.relative_to(root).as_posix())
+    return dict(sorted(found.items(), key=lambda item: (top_of(item[0]) != "torch", item[0])))
+
+
+def _files(root: Path) -> Iterator[Path]:
+    """The shallowest first."""
+    for folder, subfolders, names in os.walk(root):
+        is_environment = "pyvenv.cfg" in names or "conda-meta" in subfolders
+        subfolders[:] = [] if is_environment else sorted(name for name in subfolders if not is_aside(name))
+        yield from (Path(folder, name) for name in sorted(names) if name.endswith((".py", ".pyx", ".ipynb")))
+
+
+def _is_tooling(file: Path) -> bool:
+    return file.name in ("setup.py", "conftest.py", "noxfile.py")
+
+
+def _trees(file: Path) -> Iterator[ast.Module]:
+    """What cannot be parsed, such as Python 2, cannot be run either."""
+    sources: list[bytes | str] = []
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        if file.suffix == ".ipynb":
+            cells = [cell for cell in json.loads(file.read_bytes())["cells"] if cell["cell_type"] == "code"]
+            sources += [re.sub(r"(?m)^(\s*)[!%].*", r"\1pass", "".join(cell["source"])) for cell in cells]
+        elif not _is_tooling(file):
+            sources.append(file.read_bytes())
+    for source in sources:
+        with suppress(SyntaxError, ValueError, RecursionError):
+            with warnings.catch_warnings(action="ignore"):
+                tree = ast.parse(source)
+            yield tree
+
+
+def _entries(tree: ast.Module) -> Iterator[str]:
+    """An import under `try`, `if` or `def` is optional."""
+    for node in tree.body:
+        if isinstance(node, ast.Import):
+            for alias in node.names:
+                yield alias.name
+                if alias.name == "numpy":
+                    yield from (f"numpy:{name}" for name in _names_that_left(tree, alias.asname or "numpy"))
+        elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
+            yield from (
+                node.module if each.name == "*" else f"{node.module}:{each.name}" for each in node.names
+            )
+
+
+def _names_that_left(tree: ast.Module, numpy: str) -> list[str]:
+    nodes = list(ast.walk(tree))
+    guarded = {id(part) for node in nodes if isinstance(node, ast.Try | ast.IfExp) for part in ast.walk(node)}
+    return [
+        node.attr
+        for node in nodes
+        if isinstance(node, ast.Attribute) and node.attr in _LEFT_NUMPY and id(node) not in guarded
+        if isinstance(node.value, ast.Name) and node.value.id == numpy and isinstance(node.ctx, ast.Load)
+    ]
+
+
+class _OwnCode:
+    def __init__(self, root: Path, files: list[Path]) -> None:
+        self._root = root
+        paths = [file.relative_to(root).with_suffix("") for file in files if file.suffix != ".ipynb"]
+        self._names = {part for path in paths for part in path.parts} | {root.name}
+
+    def holds(self, entry: str, importer: Path) -> bool:
+        """Scripts edit sys.path, so a name that no known package has may be anywhere in the project."""
+        top = top_of(entry)
+        if not packages_for(module_of(entry)):
+            return top in self._names or (self._root / top).is_dir()
+        above = [folder for folder in importer.parents if folder.is_relative_to(self._root)]
+        starts = [self._root, self._root / "src", *(f for f in above if not (f / "__init__.py").exists())]
+        return any(_is_in(start, entry, importer) for start in starts)
+
+
+def _is_in(start: Path, entry: str, importer: Path) -> bool:
+    top, *rest = re.split("[.:]", entry)
+    module, folder = start / f"{top}.py", start / top
+    if (module.is_file() and module != importer) or (folder / "__init__.py").is_file():
+        return True
+    # A folder with no __init__, such as wandb's logs, counts only if it holds what is asked of it.
+    return bool(rest) and ((folder / f"{rest[0]}.py").is_file() or any((folder / rest[0]).glob("*.py")))

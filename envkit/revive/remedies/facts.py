@@ -1,0 +1,87 @@
+"""What remedies look up: the authors' pins, and the releases and Pythons that there are to choose from."""
+
+from dataclasses import dataclass
+
+from packaging.specifiers import SpecifierSet
+from packaging.version import Version
+
+from envkit.backends.indexes import Indexes, Release
+from envkit.manifest import names
+from envkit.manifest.model import CondaSpec, PipRequirement
+from envkit.notes import Note
+from envkit.resolve.failure.blame import lines_of
+from envkit.revive.changes import Line
+from envkit.revive.trials import Bench, Trial
+from envkit.targets import tags
+
+OLDEST_PYTHON = 7
+"""The proof runs from Python 3.7 up."""
+
+
+def line_for(trial: Trial, package: str) -> CondaSpec | PipRequirement | None:
+    """pip's, where both have one."""
+    lines = [line for line in lines_of(trial.request) if package in (line.name, *names.pypi_names(line.name))]
+    return next((line for line in reversed(lines) if not getattr(line, "is_constraint", False)), None)
+
+
+def range_of(line: CondaSpec | PipRequirement | None) -> SpecifierSet:
+    if isinstance(line, CondaSpec):
+        return names.specifier_of(line) or SpecifierSet()
+    return SpecifierSet(names.without_local(line.specifier) if line else "")
+
+
+def is_pinned(trial: Trial, package: str) -> bool:
+    """To one release or one series."""
+    clauses = range_of(line_for(trial, package))
+    return any(c.operator in ("==", "===") and "." in c.version.removesuffix(".*") for c in clauses)
+
+
+def python_of(trial: Trial) -> int | None:
+    return tags.minor_of(trial.lock.python) if trial.lock else None
+
+
+def python_line(minor: int, why: Note) -> Line:
+    return Line("python", f"python=3.{minor}", why, "conda")
+
+
+def python_of_day(day: str) -> int:
+    """A new Python comes each October, and projects take it up a year or so later."""
+    return max(int(day[:4]) - 2013, OLDEST_PYTHON)
+
+
+@dataclass(frozen=True)
+class Published:
+    version: Version
+    day: str
+    """Empty where the index does not say."""
+    files: tuple[Release, ...]
+
+    def has_wheel(self, trial: Trial, minor: int) -> bool:
+        wheels = [file.link.filename for file in self.files if file.tags]
+        return bool(tags.best_wheel(wheels, trial.request.target, minor))
+
+    @property
+    def is_source_only(self) -> bool:
+        return not any(file.tags for file in self.files)
+
+
+def published(bench: Bench, trial: Trial, package: str) -> list[Published]:
+    """Oldest first."""
+    by_version: dict[Version, list[Release]] = {}
+    for file in Indexes(bench.session, trial.request.pip_options, trial.request.root).releases(package):
+        if not file.version.is_prerelease and not file.link.yanked:
+            by_version.setdefault(file.public, []).append(file)
+    return [
+        Published(version, min(file.link.uploaded for file in files)[:10], tuple(files))
+        for version, files in sorted(by_version.items())
+    ]
+
+
+def nearest(releases: list[Published], version: Version) -> list[Published]:
+    """The others, later and earlier in turn."""
+    later = [each for each in releases if each.version > version]
+    earlier = [each for each in reversed(releases) if each.version < version]
+    ranked = [*enumerate(later), *enumerate(earlier)]
+    same_series = version.release[:2]
+    ranked.sort(key=lambda pair: (pair[1].version.release[:2] != same_series, pair[0]))
+    return [release for _, release in ranked]

@@ -1,0 +1,138 @@
+"""Remedies for a manifest that does not lock, or a lock that does not install. The authors' pins go last."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from packaging.utils import canonicalize_name
+from packaging.version import InvalidVersion, Version
+
+from envkit.backends.uv.failures import BuildError
+from envkit.errors import NoSolutionError, UnavailableSourceError
+from envkit.install.source.builds import CannotBuildError
+from envkit.manifest import names
+from envkit.manifest.model import LOCAL, CondaSpec, PipRequirement
+from envkit.manifest.request import Request
+from envkit.notes import Note, note
+from envkit.resolve.failure.blame import blamed
+from envkit.resolve.reading.first_question import settled_pythons
+from envkit.revive.changes import Change, Constraint, Cutoff, Exclusion, NoChannel, Plan, in_place_of
+from envkit.revive.remedies import facts
+from envkit.revive.trials import Bench, Trial
+from envkit.targets.choice import PYTHON_MINORS
+from envkit.targets.facts import FAMILY
+
+_NEAREST_TRIED = 2
+
+
+def first_changes(request: Request) -> Plan:
+    """What needs no trial to know."""
+    for spec in (spec for spec in request.conda if spec.name == "python"):
+        supported = (
+            f"3.{m}.{patch}" for m in PYTHON_MINORS if m >= facts.OLDEST_PYTHON for patch in range(30)
+        )
+        if re.match(r"[=<]*[23]\.[0-6]\b|[=<]*2", spec.version) and not any(
+            names.admits(spec, v) for v in supported
+        ):
+            return (facts.python_line(facts.OLDEST_PYTHON, note("python-too-old", spec)),)
+    return ()
+
+
+def remedies(bench: Bench, trial: Trial, days: Sequence[str]) -> Iterator[Plan]:
+    error = trial.error
+    if isinstance(error, CannotBuildError):
+        yield from _for_a_build(bench, trial, error.package.name, error.package.version, days)
+        for source in (line for line in trial.request.pip if line.url == error.package.url):
+            yield (in_place_of(source, None, note("does-not-build", source)),)
+        return
+    assert error
+    suspects = blamed(trial.request, error)
+    if isinstance(error, BuildError) and error.release:
+        yield from _for_a_build(bench, trial, *error.release, days)
+    # A line that the search added is worth less than any of the authors'.
+    added = {change.name for change in trial.plan if change.why.code == "undeclared"} - set(FAMILY)
+    if own := [line for line in suspects if line.name in added]:
+        yield (in_place_of(own[0], None, note("cannot-be-had", own[0])),)
+    try:
+        yield _written_out(bench.lock(trial.request, relax=True).notes, trial.request)
+    except NoSolutionError as refusal:
+        for line in blamed(trial.request, refusal)[:_NEAREST_TRIED]:
+            # A repository that is out of reach today may be back tomorrow.
+            is_remote = isinstance(line, PipRequirement) and line.url and not line.url.startswith(LOCAL)
+            is_essential = line.name in ("python", "pip") or names.pypi_name(line.name) in FAMILY
+            if not is_essential and not (is_remote and isinstance(refusal, UnavailableSourceError)):
+                yield (in_place_of(line, None, note("cannot-be-had", line)),)
+
+
+def _for_a_build(bench: Bench, trial: Trial, name: str, written: str, days: Sequence[str]) -> Iterator[Plan]:
+    name, line = canonicalize_name(name), facts.line_for(trial, canonicalize_name(name))
+    if isinstance(line, PipRequirement) and line.url:
+        return
+    try:
+        version = Version(written)
+    except InvalidVersion:
+        return
+    releases, why = facts.published(bench, trial, name), note("does-not-build", f"{name} {version}")
+    allowed = facts.range_of(facts.line_for(trial, "python"))
+    pythons = [
+        minor
+        for minor in sorted(settled_pythons(PYTHON_MINORS), reverse=True)
+        if minor >= facts.OLDEST_PYTHON and any(f"3.{minor}.{patch}" in allowed for patch in range(30))
+    ]
+    python = facts.python_of(trial) or next(iter(pythons), facts.OLDEST_PYTHON)
+    failed = next((each for each in releases if each.version == version), None)
+    if failed and facts.is_pinned(trial, name):
+        fitting = [minor for minor in pythons if failed.has_wheel(trial, minor)]
+        if failed.is_source_only and failed.day:
+            fitting = [minor for minor in pythons if minor == facts.python_of_day(failed.day) < python]
+        yield from ((facts.python_line(minor, why),) for minor in fitting[:1])
+
+    others = facts.nearest(releases, version)
+    others = [each for each in others if each.has_wheel(trial, python)] or others[:1]
+    within = [each for each in others if each.version in facts.range_of(line)]
+    for release in within[:_NEAREST_TRIED]:
+        yield (Constraint(name, f"{name}=={release.version}", why),)
+    if not line:
+        yield from ((Cutoff("", day, note("of-its-time", day)),) for day in days[:1])
+        yield (Exclusion(name, name, why),)
+        return
+    for release in [] if within else others[:_NEAREST_TRIED]:
+        yield (in_place_of(line, str(release.version), why),)
+    if name not in FAMILY:
+        yield (in_place_of(line, None, why),)
+
+
+def _written_out(notes: Sequence[Note], request: Request) -> Plan:
+    """What --relax did, as lines, so that the manifest locks without it."""
+    plan: list[Change] = []
+    # A line's build string is dropped before its version moves.
+    for each in sorted(notes, key=lambda each: not each.code.startswith("dropped-")):
+        with suppress(StopIteration):
+            plan += _as_changes(each, request)
+    return tuple(plan)
+
+
+def _as_changes(done: Note, request: Request) -> list[Change]:
+    listed = done.subject.split(", ")
+    lines: list[CondaSpec | PipRequirement] = [*request.conda, *request.pip]
+    match done.code:
+        case "dropped-channel":
+            return [NoChannel(done.subject, "", done)]
+        case "dropped-foreign":
+            return [in_place_of(line, None, note("foreign", line)) for line in lines if line.name in listed]
+        case "dropped-builds":
+            specs = [spec for spec in request.conda if spec.name in listed and spec.build]
+            return [in_place_of(spec, spec.version.lstrip("="), note("any-build")) for spec in specs]
+        case "dropped-paths":
+            return [in_place_of(line, "", note("any-build")) for line in request.pip if line.name in listed]
+        case "dropped" | "relaxed" | "relaxed-build" | "relaxed-to-pypi":
+            name = done.subject.rpartition("::")[2].partition(" ")[0]
+            same = [line for line in lines if str(line) == done.subject]
+            line = next(iter(same or [spec for spec in request.conda if spec.name == name]))
+            version, why = done.data.get("version"), note("cannot-be-had", line)
+            version = "" if version == "any version" else version
+            if done.code != "relaxed-to-pypi":
+                return [in_place_of(line, version, why)]
+            wheel = PipRequirement(names.pypi_name(line.name))
+            return [in_place_of(line, None, why), in_place_of(wheel, version, why)]
+    return []

@@ -1,0 +1,170 @@
+"""Lock a changed manifest, install it apart from the project, and try the imports there."""
+
+import hashlib
+import json
+import re
+import tempfile
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field, replace
+from importlib.metadata import distributions
+from pathlib import Path
+
+from packaging.utils import canonicalize_name
+
+from envkit import progress
+from envkit.errors import NoSolutionError
+from envkit.files import remove_tree, write_atomically
+from envkit.install.installer import install
+from envkit.install.layout import site_packages
+from envkit.install.runtime import runtime_of_prefix
+from envkit.install.source.builds import CannotBuildError
+from envkit.lock.model import Lock, Options
+from envkit.manifest.reader import read_manifest
+from envkit.manifest.request import Request, request_for
+from envkit.net.session import Session
+from envkit.proof.loading.model import LoadFailure, Owner
+from envkit.proof.loading.survey import survey
+from envkit.resolve.pins import Pins
+from envkit.resolve.resolver import Resolver
+from envkit.revive.changes import Plan, applied
+from envkit.revive.check import run_check
+from envkit.revive.reading.imports import top_of
+from envkit.targets.target import Target
+
+_LEAST_CHECK_SECONDS = 60
+
+
+@dataclass(frozen=True)
+class Trial:
+    plan: Plan
+    request: Request
+    lock: Lock | None = None
+    error: NoSolutionError | CannotBuildError | None = None
+    """Why there was no environment to try."""
+    failures: Sequence[LoadFailure] = ()
+
+    @property
+    def works(self) -> bool:
+        return not self.error and not self.failures
+
+    @property
+    def errors(self) -> set[tuple[str, str]]:
+        return {(failure.package, failure.error) for failure in self.failures}
+
+
+@dataclass(frozen=True)
+class Limits:
+    trials: int
+    minutes: float
+
+
+class OutOfBudget(Exception):
+    pass
+
+
+@dataclass
+class Bench:
+    """Makes trials, and keeps them all."""
+
+    session: Session
+    path: Path
+    """The manifest's, which is neither read nor written."""
+    manifest: bytes
+    target: Target
+    pins: Pins
+    imports: Sequence[str]
+    check: Sequence[str]
+    limits: Limits
+    show: Callable[[int, Trial], None]
+    made: dict[Plan, Trial] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self._resolver = Resolver(self.session)
+        self._deadline = time.monotonic() + self.limits.minutes * 60
+        self._by_files: dict[str, list[LoadFailure]] = {}
+        project = hashlib.sha256(bytes(self.path)).hexdigest()[:16]
+        self._folder = self.session.cache / "revive" / project
+
+    def request(self, plan: Plan) -> Request:
+        manifest = read_manifest(self.path, applied(self.manifest, plan, self.path.parent))
+        return request_for(manifest, self.target)
+
+    def lock(self, request: Request, relax: bool = False) -> Lock:
+        options = replace(self.pins.previous.options if self.pins.previous else Options(), relax=relax)
+        with progress.task(f"Locking {self.target.name}"):
+            return self._resolver.lock(request, options, self.pins, may_fall_back=True)
+
+    def run(self, plan: Plan) -> Trial:
+        if plan not in self.made:
+            if self.made and (len(self.made) >= self.limits.trials or time.monotonic() > self._deadline):
+                raise OutOfBudget
+            trial = Trial(plan, self.request(plan))
+            try:
+                trial = replace(trial, lock=(lock := self.lock(trial.request)))
+                if lock.digest not in self._by_files:
+                    self._by_files[lock.digest] = self._remembered(lock)
+                trial = replace(trial, failures=self._by_files[lock.digest])
+            except (NoSolutionError, CannotBuildError) as error:
+                trial = replace(trial, error=error)
+            self.made[plan] = trial
+            self.show(len(self.made), trial)
+        return self.made[plan]
+
+    def forget(self) -> None:
+        """Once a search has ended, the next must look afresh: the machine may have been fixed."""
+        remove_tree(self._folder)
+
+    def _remembered(self, lock: Lock) -> list[LoadFailure]:
+        """A command's result is not kept between runs, as it may depend on anything."""
+        if self.check:
+            return self._failures(lock)
+        key = json.dumps([lock.digest, self.imports, self._skipped()])
+        file = self._folder / f"{hashlib.sha256(key.encode()).hexdigest()[:32]}.json"
+        with suppress(OSError, ValueError, TypeError):
+            return [LoadFailure(**failure) for failure in json.loads(file.read_bytes())]
+        failures = self._failures(lock)
+        write_atomically(file, json.dumps(list(map(asdict, failures))))
+        return failures
+
+    def _skipped(self) -> Sequence[str]:
+        return read_manifest(self.path, self.manifest).imports_skip
+
+    def _failures(self, lock: Lock) -> list[LoadFailure]:
+        root = self.path.parent
+        self._folder.mkdir(parents=True, exist_ok=True)
+        prefix = Path(tempfile.mkdtemp(dir=self._folder)).resolve()
+        try:
+            installation = install(self.session, lock, prefix, root)
+            runtime, owners = runtime_of_prefix(prefix, lock), _owners(prefix)
+            with progress.task("Trying the imports"):
+                failures = survey(runtime, self.imports, self._skipped(), root)
+            installation.keep_bytecode()
+            if self.check:
+                seconds = max(self._deadline - time.monotonic(), _LEAST_CHECK_SECONDS)
+                with progress.task("Running the check"):
+                    failures += run_check(self.check, runtime, root, seconds, owners)
+        finally:
+            remove_tree(prefix)
+        return [_comparable(failure, prefix, owners) for failure in failures]
+
+
+def _owners(prefix: Path) -> dict[str, Owner]:
+    owners: dict[str, Owner] = {}
+    for found in distributions(path=[str(site_packages(prefix))]):
+        if "Name" in found.metadata:
+            owner = Owner(canonicalize_name(found.name), found.version, found.requires or [])
+            listed = (found.read_text("RECORD") or "") + (found.read_text("top_level.txt") or "")
+            owners |= dict.fromkeys(re.findall(r"(?m)^(\w+)(?:/|\.py,|$)", listed), owner)
+    return owners
+
+
+def _comparable(failure: LoadFailure, prefix: Path, owners: dict[str, Owner]) -> LoadFailure:
+    """Without this trial's paths. Where no other package is at fault, the one that was imported is."""
+    error = re.sub(r" \([^()]*site-packages[^()]*\)", "", failure.error).replace(str(prefix), "")
+    owner = owners.get(top_of(failure.package))
+    if failure.at_fault or not (owner or failure.version):
+        return replace(failure, error=error)
+    name, version = (owner.name, owner.version) if owner else (failure.package, failure.version)
+    return replace(failure, error=error, at_fault=name, at_fault_version=version)
