@@ -15,6 +15,12 @@ venv=$PWD/.venv-test
 UV_SYSTEM_CERTS=1 "$venv/bin/uv" pip install --quiet --python "$venv/bin/python" --editable '.[test]'
 PATH=$venv/bin:$PATH
 
+# The tests start a cluster of their own. Without Slurm, those are skipped.
+if [ ! -x /usr/sbin/slurmd ] && [ "$(id -u)" = 0 ] && command -v apt-get >/dev/null; then
+    apt-get update -qq
+    DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends slurm-wlm >/dev/null
+fi
+
 ruff check .
 ruff format --check --quiet .
 for platform in linux darwin win32; do

@@ -46,6 +46,7 @@ class _Answer:
 
     result: Mapping[str, object] | None = None
     failure: EnvkitError | None = None
+    is_wanted = True
 
 
 _answer = _Answer()
@@ -56,7 +57,18 @@ def out_json(result: Mapping[str, object], failure: EnvkitError | None = None) -
     _answer.result, _answer.failure = result, _answer.failure or failure
 
 
+def set_failure(failure: EnvkitError) -> None:
+    _answer.failure = failure
+
+
+def end_answers() -> None:
+    """For a command that has printed its JSON, or whose JSON another process prints."""
+    _answer.is_wanted = False
+
+
 def print_answer(exit_code: int, as_json: bool, raised: EnvkitError | None) -> None:
+    if not _answer.is_wanted:
+        return
     result, failure = _answer.result, raised or _answer.failure
     _answer.result = _answer.failure = None
     if exit_code and (as_json or result is not None):

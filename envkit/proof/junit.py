@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from typing import NamedTuple, Self
 from xml.etree import ElementTree
 
 from envkit.proof.report import Check, Report
@@ -10,38 +11,51 @@ from envkit.secrets import redact
 _NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 
 
-def junit_xml(reports: Sequence[Report]) -> bytes:
+class Suite(NamedTuple):
+    name: str
+    checks: Sequence[Check]
+    seconds: float
+    when: str
+    notes: str
+
+    @classmethod
+    def of(cls, report: Report) -> Self:
+        # The device is part of every name, so that a run on the CPU never reads as a GPU target's pass.
+        name = f"{report.target or report.python} on {report.device or report.wanted_device}"
+        explanations = (f"{f.severity}: {f.problem}\n{f.cause}\n{f.fix}" for f in report.findings)
+        notes = "\n\n".join([report.summary, *explanations, *report.advisories])
+        return cls(name, report.checks, report.seconds, report.when, notes)
+
+
+def junit_xml(suites: Sequence[Suite]) -> bytes:
     root = ElementTree.Element("testsuites", name="envkit verify")
-    root.extend(map(_suite, reports))
+    root.extend(map(_element, suites))
     ElementTree.indent(root)
     document: bytes = ElementTree.tostring(root, encoding="utf-8", xml_declaration=True)
     return document + b"\n"
 
 
-def _suite(report: Report) -> ElementTree.Element:
-    # The device is part of every name, so that a run on the CPU never reads as a GPU target's pass.
-    name = _text(f"{report.target or report.python} on {report.device or report.wanted_device}")
-    suite = ElementTree.Element(
+def _element(suite: Suite) -> ElementTree.Element:
+    name, statuses = _text(suite.name), [check.status for check in suite.checks]
+    element = ElementTree.Element(
         "testsuite",
         name=name,
-        tests=str(len(report.checks)),
-        failures=str(len(report.named("failed"))),
+        tests=str(len(statuses)),
+        failures=str(statuses.count("failed")),
         errors="0",
-        skipped=str(len(report.named("skipped"))),
-        time=str(report.seconds),
-        timestamp=report.when,
+        skipped=str(statuses.count("skipped")),
+        time=str(suite.seconds),
+        timestamp=suite.when,
     )
-    for check in report.checks:
-        case = ElementTree.SubElement(suite, "testcase", classname=name, name=_text(check.name))
+    for check in suite.checks:
+        case = ElementTree.SubElement(element, "testcase", classname=name, name=_text(check.name))
         if check.status == "passed":
             ElementTree.SubElement(case, "system-out").text = _message(check)
         else:
             tag = "failure" if check.status == "failed" else "skipped"
             ElementTree.SubElement(case, tag, message=_message(check)).text = _text(check.output)
-    explanations = (f"{f.severity}: {f.problem}\n{f.cause}\n{f.fix}" for f in report.findings)
-    notes = "\n\n".join([report.summary, *explanations, *report.advisories])
-    ElementTree.SubElement(suite, "system-out").text = _text(notes)
-    return suite
+    ElementTree.SubElement(element, "system-out").text = _text(suite.notes)
+    return element
 
 
 def _message(check: Check) -> str:

@@ -35,6 +35,7 @@ def prove(
     seeds: int = 1,
     timeout: float | None = None,
     kept: Kept | None = None,
+    keep: bool = True,
 ) -> Report:
     """Run the checks, and keep the report with the environment if it is envkit's."""
     imports = imports or history.Imports()
@@ -54,7 +55,7 @@ def prove(
     # Taken first: a script that is edited while the checks run has not been proved.
     key = history.ProofKey.here(lock.digest, scripts, other_device, covered) if lock else None
     report, evidence = examine(runtime, device, asked)
-    if key and runtime.state_dir:
+    if keep and key and runtime.state_dir:
         try:
             history.keep(runtime.state_dir, key, report.to_json(), _lasting_facts(evidence, kept))
         except OSError as error:
@@ -71,10 +72,11 @@ def _lasting_facts(evidence: Evidence, kept: Kept | None) -> dict[str, object]:
 
 
 def examine(runtime: Runtime, device: str | None, asked: CheckPlan) -> tuple[Report, Evidence]:
-    _check_input(device, asked.scripts)
+    check_device(device)
+    _check_scripts(asked.scripts)
     started, lock, machine = time.monotonic(), runtime.lock, host.probe()
-    own_device = lock.target.device if lock else device_of(best_accelerator(machine))
-    evidence = Evidence(runtime, machine, device or own_device)
+    usual = own_device(runtime, machine)
+    evidence = Evidence(runtime, machine, device or usual)
     if asked.kept and not asked.kept.must_start_torch:
         evidence.facts["device"] = asked.kept.facts["device"]
     collect(evidence, asked)
@@ -98,7 +100,7 @@ def examine(runtime: Runtime, device: str | None, asked: CheckPlan) -> tuple[Rep
         full=asked.full,
         expects_torch=evidence.expects_torch,
         target=lock.target.name if lock else None,
-        target_device=own_device if lock else _meant_for(evidence, own_device),
+        target_device=usual if lock else _meant_for(evidence, usual),
         lock_digest=lock.digest if lock else None,
         versions=versions,
         findings=findings_in(evidence),
@@ -116,13 +118,20 @@ def _with_kept(evidence: Evidence, kept: Kept) -> list[Check]:
     return list({check.name: check for check in checks}.values())
 
 
+def own_device(runtime: Runtime, machine: host.Host | None = None) -> str:
+    """The target's, or with no lock the best here."""
+    return (
+        runtime.lock.target.device if runtime.lock else device_of(best_accelerator(machine or host.probe()))
+    )
+
+
 def _meant_for(evidence: Evidence, best_here: str) -> str:
     """The device that counts when no lock names one: a GPU that was asked for, is here, or torch is for."""
     built_for = device_of(facts.accelerator_of(evidence.variant)) or "cpu"
     return next((kind for kind in (evidence.wanted_kind, best_here, built_for) if kind != "cpu"), "cpu")
 
 
-def _check_input(device: str | None, scripts: Sequence[Path]) -> None:
+def check_device(device: str | None) -> None:
     if device is not None and not re.fullmatch(r"cpu|mps|(cuda|xpu)(:(0|[1-9][0-9]{0,2}))?", device):
         hint = did_you_mean(device, DEVICES) + "Pass one of those."
         raise InputError(
@@ -130,6 +139,9 @@ def _check_input(device: str | None, scripts: Sequence[Path]) -> None:
             "A device is cpu, mps, cuda or xpu; the last two take an index, as in cuda:1.",
             "ROCm's device is cuda." if device == "rocm" else hint,
         )
+
+
+def _check_scripts(scripts: Sequence[Path]) -> None:
     for script in scripts:
         if not script.is_file():
             raise InputError(

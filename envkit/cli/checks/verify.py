@@ -1,6 +1,8 @@
 """envkit verify"""
 
 import sys
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import click
@@ -11,8 +13,8 @@ from envkit.errors import EXIT_NOT_PROVED, InputError
 from envkit.files import write_atomically
 from envkit.install.runtime import Runtime
 from envkit.proof.history import REPORT_FORMAT, Imports, last_imports
-from envkit.proof.junit import junit_xml
-from envkit.proof.proof import prove
+from envkit.proof.junit import Suite, junit_xml
+from envkit.proof.proof import check_device, prove
 from envkit.proof.report import Report
 
 device_option = click.option(
@@ -22,7 +24,8 @@ timeout_option = click.option(
     "--timeout",
     type=click.IntRange(min=1),
     metavar="SECONDS",
-    help="Call a check hung after this long. Default: 60, on a GPU 180, and 600 for compilers and scripts.",
+    help="Call a check hung after this long. Default: 60, on a GPU 180, and 600 for compilers and scripts. "
+    "With --distributed, the time in which a bad node is named: 300.",
 )
 skip_import_option = click.option(
     "--skip-import",
@@ -41,6 +44,9 @@ skip_import_option = click.option(
 @device_option
 @click.option(
     "--full", is_flag=True, help="Add autocast, compile, an operator sweep, every GPU, DDP and more."
+)
+@click.option(
+    "--distributed", is_flag=True, help="Under srun or torchrun: prove every node, and their links."
 )
 @click.option("--no-fallback", is_flag=True, help="On MPS, fail if an operator falls back to the CPU.")
 @click.option(
@@ -71,6 +77,7 @@ def command(
     every: bool,
     device: str | None,
     full: bool,
+    distributed: bool,
     no_fallback: bool,
     scripts: tuple[Path, ...],
     seeds: int,
@@ -87,21 +94,31 @@ def command(
     """
     if as_json and markdown:
         raise InputError("--json and --markdown both name a format", hint="Pass one of them.")
-    runtimes, declared, imports = _chosen(file, target, python, every)
-    scripts = tuple(dict.fromkeys(script.absolute() for script in (*declared, *scripts)))
-    reports: list[Report] = []
-    for runtime in runtimes:
-        report = prove(
-            runtime,
-            device,
+
+    def choose() -> tuple[list[Runtime], Callable[..., Report]]:
+        runtimes, declared, imports = _chosen(file, target, python, every)
+        return runtimes, partial(
+            prove,
             full=full,
             no_fallback=no_fallback,
-            scripts=scripts,
+            scripts=tuple(dict.fromkeys(script.absolute() for script in (*declared, *scripts))),
             imports=imports,
             skip_once=skipped,
             seeds=seeds,
             timeout=timeout,
         )
+
+    if distributed:
+        if every or markdown:
+            raise InputError("--distributed takes neither --all nor --markdown", hint="Leave them out.")
+        check_device(device)
+        from envkit.cli.checks.distributed import verify_distributed
+
+        sys.exit(verify_distributed(choose, device, timeout, as_json, junit))
+    runtimes, prove_as_asked = choose()
+    reports: list[Report] = []
+    for runtime in runtimes:
+        report = prove_as_asked(runtime, device)
         if markdown:
             output.out(report_markdown(report))
         elif not as_json:
@@ -117,7 +134,7 @@ def command(
         worst = next(report for report in reports if report.exit_code == exit_code)
         output.out_json(result, failure=failure_of(worst) if exit_code else None)
     if junit:
-        write_atomically(junit, junit_xml(reports))
+        write_atomically(junit, junit_xml([Suite.of(report) for report in reports]))
     sys.exit(exit_code)
 
 

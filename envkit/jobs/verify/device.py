@@ -96,7 +96,7 @@ def _refusal(device: str) -> str:
 def _describe(device: str) -> dict[str, Any]:
     kind, _, index = device.partition(":")
     described: dict[str, Any] = {"id": device, "name": platform.machine(), "count": count(kind)}
-    described["backends"] = [name for name in ("gloo", "nccl", "xccl") if _has_backend(name)]
+    described["backends"] = [name for name in ("gloo", "nccl", "xccl") if has_backend(name)]
     described["has_torchrun"] = _release() >= (1, 9)
     if kind == "mps":
         described["name"] = "Apple GPU"
@@ -112,7 +112,7 @@ def _describe(device: str) -> dict[str, Any]:
     return described
 
 
-def _has_backend(name: str) -> bool:
+def has_backend(name: str) -> bool:
     return bool(getattr(torch.distributed, f"is_{name}_available", lambda: False)())
 
 

@@ -1,0 +1,106 @@
+"""The report of `verify --distributed`. Nodes that are alike share a line."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from envkit.bench.wording import counted
+from envkit.cli import output
+from envkit.errors import EnvkitError
+from envkit.proof.cluster import hostlist
+from envkit.proof.cluster.model import ClusterReport, Node
+from envkit.proof.junit import Suite
+from envkit.proof.report import Check
+
+_MOST_ROWS = 20
+
+
+def show_cluster(report: ClusterReport) -> None:
+    alike: dict[tuple[bool, str, str, str], list[Node]] = defaultdict(list)
+    for node in report.nodes:
+        alike[not node.fault, _devices(node), _driver(node), _detail(node)].append(node)
+    rows = []
+    for (passed, devices, driver, detail), nodes in sorted(alike.items(), key=lambda item: item[0][0]):
+        verdict = output.style("pass", "green") if passed else output.style("FAIL", "red")
+        rows.append([verdict, _names(nodes), devices, driver, _speeds(nodes), detail])
+    output.out(output.table(rows[:_MOST_ROWS], ["", "nodes", "devices", "driver", "GFLOP/s", ""]))
+    if len(rows) > _MOST_ROWS:
+        output.out(f"{len(rows) - _MOST_ROWS} more lines; --json has every node.")
+    output.out(f"\n{_links(report).detail}")
+    if report.slow:
+        output.out(f"At under half the usual speed: {_names(report.slow)}")
+    colour = {"proved": "green", "failed": "red"}.get(report.outcome, "yellow")
+    output.out(output.style(summary(report), colour, bold=True))
+    if report.exit_code == 1:
+        output.out(failure_of(report).hint)
+
+
+def summary(report: ClusterReport) -> str:
+    size = f"{counted(report.ranks, 'task')} on {counted(len(report.nodes), 'node')}"
+    if report.faulty:
+        return f"Failed on {len(report.faulty)} of {counted(len(report.nodes), 'node')}."
+    if report.link_problem:
+        return "Failed: the nodes pass alone, but not together, and no one node is the cause."
+    if report.outcome == "device-absent":
+        return f"Not proved: no node has the target's device. On the CPU, {size} passed."
+    only = " only" if report.outcome == "other-device" else ""
+    kind = (report.nodes[0].tasks[0].device or "").partition(":")[0]
+    return f"Proved{only} on {kind}: {size}, all with {report.nodes[0].tasks[0].environment}."
+
+
+def failure_of(report: ClusterReport) -> EnvkitError:
+    if report.outcome == "device-absent":
+        hint = "Ask the scheduler for GPUs, as with --gpus-per-node."
+    elif len(report.faulty) == len(report.nodes):
+        hint = "Every node failed, so fix the cause. `envkit doctor` on one of them may name it."
+    elif report.exclude:
+        hint = f"For the next job: --exclude={report.exclude}"
+    elif report.faulty:
+        hint = "The launcher's log names the node that is missing."
+    else:
+        hint = (
+            "Check the firewall, and that NCCL_SOCKET_IFNAME or GLOO_SOCKET_IFNAME names the right network."
+        )
+    return EnvkitError(summary(report), report.link_problem or "", hint)
+
+
+def suite_of(report: ClusterReport) -> Suite:
+    nodes = [
+        Check(node.name, "failed" if node.fault else "passed", _detail(node) or _devices(node))
+        for node in report.nodes
+    ]
+    name = f"{report.ranks} tasks over {report.backend}"
+    return Suite(name, [*nodes, _links(report)], report.seconds, report.when, summary(report))
+
+
+def _links(report: ClusterReport) -> Check:
+    sound = sum(len(node.tasks) for node in report.nodes if not node.fault)
+    if report.link_problem:
+        return Check("links", "failed", f"The links over {report.backend} failed: {report.link_problem}")
+    if sound < 2:
+        return Check("links", "skipped", "There were no two sound tasks, so no link was proved.")
+    rate = f"; bus bandwidth {report.bandwidth / 1e9:.3g} GB/s" if report.bandwidth else ""
+    detail = f"{sound} tasks over {report.backend}: all_reduce is exact, and DDP leaves equal weights{rate}."
+    return Check("links", "passed", detail)
+
+
+def _names(nodes: Sequence[Node]) -> str:
+    named = hostlist.compress(node.name for node in nodes if node.is_named)
+    return ", ".join(filter(None, [named, *(node.name for node in nodes if not node.is_named)]))
+
+
+def _devices(node: Node) -> str:
+    names = dict.fromkeys(task.device_name for task in node.tasks if task.device_name)
+    return f"{len(node.tasks)} x {', '.join(names)}" if names else ""
+
+
+def _driver(node: Node) -> str:
+    return next((task.driver for task in node.tasks if task.driver), "")
+
+
+def _detail(node: Node) -> str:
+    return node.fault.detail if node.fault else ""
+
+
+def _speeds(nodes: Sequence[Node]) -> str:
+    speeds = sorted(round(node.gflops) for node in nodes if node.gflops)
+    return "-".join(map(str, dict.fromkeys(speeds[:1] + speeds[-1:])))

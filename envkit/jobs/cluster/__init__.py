@@ -1,0 +1,1 @@
+"""What runs beside a task of `verify --distributed`."""

@@ -1,0 +1,106 @@
+"""One rank's part in a trial of the links between a group of tasks."""
+
+from __future__ import annotations
+
+import datetime
+import hashlib
+import time
+from typing import Any, Callable
+
+import torch
+from torch import distributed
+from torch.nn import functional
+
+from ..device import has_backend
+from ..job import Failed, Job
+from .models import Transformer, build
+
+STEPS = 3
+# A power of two, so that the step is the same with and without fused multiply-add.
+_RATE = 2**-5
+
+
+def try_links(job: Job) -> None:
+    group = job.request["group"]
+    rank, ranks = group["rank"], group["ranks"]
+    if not has_backend(group["backend"]):
+        raise Failed(f"this build of torch has no {group['backend']}")
+    job.tell(gflops=_speed(job.device))
+    patience = datetime.timedelta(seconds=group["seconds"])
+    shared = distributed.TCPStore(group["host"], group["port"], 1, False, patience)
+    store = distributed.PrefixStore(group["prefix"], shared)
+    distributed.init_process_group(
+        group["backend"], store=store, rank=rank, world_size=ranks, timeout=patience
+    )
+    _check_sums(job, rank, ranks)
+    _check_training(job, rank, ranks)
+    if ranks > 1:
+        job.tell(bandwidth=_bandwidth(job, ranks))
+    distributed.destroy_process_group()
+
+
+def _check_sums(job: Job, rank: int, ranks: int) -> None:
+    """Whole numbers this small are exact in float32, in whichever order they are added."""
+    places = torch.arange(1 << 16)
+
+    def share(of: int) -> Any:
+        return ((places + of) % 251).float()
+
+    total = share(rank).to(job.device)
+    distributed.all_reduce(total)
+    wrong = int((total.cpu() != sum(map(share, range(ranks)))).sum())
+    job.counted("all-reduce", wrong, len(places), "sums across the ranks are exact")
+
+
+def _check_training(job: Job, rank: int, ranks: int) -> None:
+    # Each rank has its own first weights and its own batch, so only DDP can make them equal.
+    model = build(Transformer, rank, job.device)
+    inputs, labels = (tensor.to(job.device) for tensor in model.batch())
+    wrapped = torch.nn.parallel.DistributedDataParallel(model, None if job.kind == "cpu" else [job.device])
+    optimizer = torch.optim.SGD(model.parameters(), _RATE)
+    first = _weights(model)
+    for _ in range(STEPS):
+        optimizer.zero_grad()
+        functional.cross_entropy(wrapped(inputs), labels).backward()
+        optimizer.step()
+    last = _weights(model)
+    if torch.equal(first, last) or not torch.isfinite(last).all():
+        raise Failed(f"{STEPS} DDP steps left the weights unchanged or not finite")
+    own = torch.tensor(list(hashlib.sha256(repr(last.tolist()).encode()).digest()), device=job.device)
+    everyone = [torch.empty_like(own) for _ in range(ranks)]
+    distributed.all_gather(everyone, own)
+    unequal = sum(not torch.equal(own, other) for other in everyone)
+    job.counted("ddp.weights", unequal, ranks, f"ranks have these weights after {STEPS} steps")
+
+
+def _weights(model: Any) -> Any:
+    return torch.cat([parameter.detach().reshape(-1) for parameter in model.parameters()]).cpu()
+
+
+def _speed(device: str) -> float:
+    """Billions of float32 operations a second, in a matrix product."""
+    side = 512 if device == "cpu" else 4096
+    matrix = torch.ones(side, side, device=device)
+    return 2 * side**3 / _quickest(lambda: (matrix @ matrix)[0, 0].item()) / 1e9
+
+
+def _bandwidth(job: Job, ranks: int) -> float:
+    """Bytes a second through each link, as nccl-tests reckons the bus bandwidth of all_reduce."""
+    size = 8 << 20 if job.kind == "cpu" else 128 << 20
+    block = torch.zeros(size // 4, device=job.device)
+
+    def reduce() -> None:
+        distributed.all_reduce(block)
+        block[0].item()  # waits for the GPU
+        job.pulse()
+
+    return size * 2 * (ranks - 1) / ranks / _quickest(reduce)
+
+
+def _quickest(work: Callable[[], object]) -> float:
+    times = []
+    for _ in range(5):
+        started = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - started)
+    return min(times)

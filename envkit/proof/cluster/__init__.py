@@ -1,0 +1,1 @@
+"""Prove every node of an allocation, and the links between them."""

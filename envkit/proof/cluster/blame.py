@@ -1,0 +1,131 @@
+"""Which nodes are at fault: by their own proofs, and by trying their links in smaller groups."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+from envkit.proof.cluster.model import Fault, LinkResult, Node, OwnProof
+from envkit.proof.cluster.seat import Seat
+
+_MOST_PAIRINGS = 3
+
+Results = Mapping[str, LinkResult | None]
+"""Each node's worst result. None for a node that did not answer."""
+Trial = Callable[[Sequence[Sequence[str]]], Results]
+"""Tries each of these groups of nodes, all at once."""
+
+
+def nodes_of(seat: Seat, arrived: Mapping[int, str], proofs: Sequence[OwnProof]) -> list[Node]:
+    """`arrived` gives the node of each rank that was heard at all."""
+    nodes = {name: Node(name) for name in (*seat.tasks_of, *arrived.values())}
+    for proof in proofs:
+        nodes[proof.node].tasks.append(proof)
+    heard, expected = Counter(arrived.values()), Counter(seat.tasks_of)
+    if not expected:
+        for first in range(0, seat.ranks, seat.tasks_per_node):
+            ranks = range(first, min(first + seat.tasks_per_node, seat.ranks))
+            name = next((arrived[rank] for rank in ranks if rank in arrived), f"the node of rank {first}")
+            nodes.setdefault(name, Node(name, is_named=False))
+            expected[name] += len(ranks)
+    for name, node in nodes.items():
+        failed = next((task for task in node.tasks if task.outcome == "failed"), None)
+        if failed:
+            node.fault = Fault("failed", failed.summary)
+        elif heard[name] < expected[name]:
+            node.fault = Fault(
+                "absent", f"{expected[name] - heard[name]} of {expected[name]} tasks never arrived"
+            )
+        elif len(node.tasks) < heard[name]:
+            node.fault = Fault("silent", "arrived, but did not finish its proof in time")
+    _blame_the_odd([node for node in nodes.values() if not node.fault])
+    return list(nodes.values())
+
+
+def _blame_the_odd(nodes: list[Node]) -> None:
+    tasks = [task for node in nodes for task in node.tasks]
+    if not tasks:
+        return
+    usual = Counter(task.environment for task in tasks).most_common(1)[0][0]  # a tie goes to the first node
+    devices = {task.device for task in tasks if task.outcome != "device-absent"} - {"cpu"}
+    for node in nodes:
+        for task in node.tasks:
+            if task.environment != usual:
+                node.fault = Fault("other-environment", f"has {task.environment}, not {usual}")
+            elif devices and task.device == "cpu":
+                node.fault = Fault("device-absent", "has no usable GPU, and other nodes have")
+
+
+@dataclass(frozen=True)
+class LinkVerdict:
+    faults: dict[str, Fault]
+    unexplained: str | None = None
+
+
+def blame_links(nodes: Sequence[str], trial: Trial) -> LinkVerdict:
+    """One bad node fails its whole group, so smaller groups tell which. The rest are then tried again."""
+    faults: dict[str, Fault] = {}
+    while sound := [node for node in nodes if node not in faults]:
+        results = trial([sound])
+        if not (problems := _problems(results)):
+            break
+        found = _that_died(results) or _that_fail_alone(sound, trial) or _that_fail_in_pairs(sound, trial)
+        if not found:
+            return LinkVerdict(faults, Counter(problems.values()).most_common(1)[0][0])
+        faults |= found
+    return LinkVerdict(faults)
+
+
+def _problems(results: Results) -> dict[str, str]:
+    said = {node: result.problem if result else "stopped answering" for node, result in results.items()}
+    return {node: problem for node, problem in said.items() if problem}
+
+
+def _that_died(results: Results) -> dict[str, Fault]:
+    problems = _problems(results)
+    causes = {node: result.cause for node, result in results.items() if result}
+    if silent := results.keys() - causes.keys():
+        return {node: Fault("silent", problems[node]) for node in silent}
+    crashed = [node for node, cause in causes.items() if cause in ("crashed", "exited")]
+    # nccl aborts the ranks that wait for a hung one.
+    if "hung" in causes.values() or len(crashed) > len(results) / 2:
+        return {}
+    return {node: Fault("link", problems[node]) for node in crashed}
+
+
+def _that_fail_alone(nodes: Sequence[str], trial: Trial) -> dict[str, Fault]:
+    problems = _problems(trial([[node] for node in nodes]))
+    return {node: Fault("link", problem) for node, problem in problems.items()}
+
+
+def _that_fail_in_pairs(nodes: Sequence[str], trial: Trial) -> dict[str, Fault]:
+    """A node is at fault when it fails beside one that passes with another."""
+    passed: set[str] = set()
+    failed: dict[frozenset[str], str] = {}
+    guilty: dict[str, Fault] = {}
+    for _ in range(_MOST_PAIRINGS if len(nodes) > 2 else 0):
+        suspects = [node for node in nodes if node not in passed and node not in guilty]
+        if not (pairs := _pairs(suspects, sorted(passed), failed)):
+            break
+        problems = _problems(trial(pairs))
+        for pair in pairs:
+            if problem := problems.get(pair[0]) or problems.get(pair[1]):
+                failed[frozenset(pair)] = problem
+            else:
+                passed.update(pair)
+        guilty = {
+            node: Fault("link", f"fails with {min(both & passed)}, which works with another: {problem}")
+            for both, problem in failed.items()
+            for node in both - passed
+            if both & passed
+        }
+    return guilty
+
+
+def _pairs(suspects: list[str], passed: list[str], tried: Mapping[frozenset[str], str]) -> list[list[str]]:
+    free, pairs = [*passed, *suspects], []
+    for node in suspects:
+        partners = (other for other in free if other != node and frozenset((node, other)) not in tried)
+        if node in free and (partner := next(partners, None)):
+            free = [other for other in free if other not in (node, partner)]
+            pairs.append([node, partner])
+    return pairs

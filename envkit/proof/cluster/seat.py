@@ -1,0 +1,120 @@
+"""A task's place in the job, from the variables of srun or torchrun."""
+
+import platform
+import re
+import socket
+import zlib
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+
+from envkit import processes
+from envkit.errors import InputError
+from envkit.proof.cluster import hostlist
+
+TORCHRUN_VARIABLES = ("RANK", "WORLD_SIZE", "LOCAL_RANK", "LOCAL_WORLD_SIZE", "MASTER_ADDR", "MASTER_PORT")
+_VISIBLE_GPUS = {
+    "cuda": ("CUDA_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES"),
+    "xpu": ("ZE_AFFINITY_MASK",),
+}
+_PORTS = range(15000, 29000)
+"""Below torchrun's default, and below those that the system hands out."""
+
+
+@dataclass(frozen=True)
+class Seat:
+    rank: int
+    ranks: int
+    local_rank: int
+    node: str
+    tasks_of: Mapping[str, int]
+    """How many tasks each node should run. Empty where the launcher does not name its nodes."""
+    tasks_per_node: int
+    """Under torchrun, where a node's ranks are consecutive. Otherwise 0."""
+    first_node: str
+    host: str
+    port: int
+    hosts_store: bool
+    prefix: str
+    """Keeps this job's keys apart from another's."""
+    is_deputy: bool
+    """Whether it speaks when rank 0 cannot be reached: the first task of the second node."""
+
+    def device(self, kind: str, environ: Mapping[str, str]) -> str:
+        if kind not in _VISIBLE_GPUS:
+            return kind
+        # With --gpus-per-task each task sees only its own, counted from 0.
+        visible = next(filter(None, map(environ.get, _VISIBLE_GPUS[kind])), None)
+        return f"{kind}:{self.local_rank % len(visible.split(',')) if visible else self.local_rank}"
+
+
+def find_seat(environ: Mapping[str, str]) -> Seat:
+    try:
+        if "RANK" in environ and "WORLD_SIZE" in environ:
+            return _under_torchrun(environ)
+        # A batch script has SLURM_PROCID too, but is no step.
+        if "SLURM_STEP_NUM_TASKS" in environ:
+            return _under_srun(environ)
+        why = "Neither srun's variables nor torchrun's are set."
+    except KeyError as error:
+        why = f"The launcher did not set {error.args[0]}."
+    except ValueError as error:
+        why = f"One of the launcher's variables is not a number: {error}."
+    hint = "Put `srun` or `torchrun --no-python` before this command, with one task for each device."
+    raise InputError("--distributed needs a launcher", why, hint)
+
+
+def _under_srun(environ: Mapping[str, str]) -> Seat:
+    rank, local_rank = int(environ["SLURM_PROCID"]), int(environ["SLURM_LOCALID"])
+    nodes = hostlist.expand(environ["SLURM_STEP_NODELIST"])
+    runs = re.findall(r"(\d+)(?:\(x(\d+)\))?", environ["SLURM_STEP_TASKS_PER_NODE"])
+    counts = [int(count) for count, times in runs for _ in range(int(times or 1))]
+    step = f"{environ['SLURM_JOB_ID']}.{environ['SLURM_STEP_ID']}"
+    node = environ["SLURMD_NODENAME"]
+    return Seat(
+        rank=rank,
+        ranks=int(environ["SLURM_STEP_NUM_TASKS"]),
+        local_rank=local_rank,
+        node=node,
+        tasks_of=dict(zip(nodes, counts, strict=True)),
+        tasks_per_node=0,
+        first_node=nodes[0],
+        host=environ.get("MASTER_ADDR") or _address_of(nodes[0]),
+        port=int(environ.get("MASTER_PORT") or _PORTS[zlib.crc32(step.encode()) % len(_PORTS)]),
+        hosts_store=rank == 0,
+        prefix=f"envkit/{step}",
+        is_deputy=(node, local_rank) == (nodes[1], 0) if len(nodes) > 1 else rank == 1,
+    )
+
+
+def _under_torchrun(environ: Mapping[str, str]) -> Seat:
+    rank, ranks = int(environ["RANK"]), int(environ["WORLD_SIZE"])
+    per_node = int(environ.get("LOCAL_WORLD_SIZE", 1))
+    nodes = hostlist.expand(environ.get("SLURM_STEP_NODELIST", ""))
+    has_agent_store = environ.get("TORCHELASTIC_USE_AGENT_STORE") == "True"
+    return Seat(
+        rank=rank,
+        ranks=ranks,
+        local_rank=int(environ.get("LOCAL_RANK", 0)),
+        node=environ.get("SLURMD_NODENAME") or platform.node(),
+        tasks_of=dict.fromkeys(nodes, per_node) if len(nodes) * per_node == ranks else {},
+        tasks_per_node=per_node,
+        first_node=environ["MASTER_ADDR"],
+        host=environ["MASTER_ADDR"],
+        port=int(environ["MASTER_PORT"]),
+        hosts_store=rank == 0 and not has_agent_store,
+        prefix=f"envkit/{environ.get('TORCHELASTIC_RESTART_COUNT', 0)}",
+        is_deputy=rank == (per_node if per_node < ranks else 1),
+    )
+
+
+def _address_of(node: str) -> str:
+    """A node's name is mostly its host's. Asking Slurm is the last resort: every task would do it."""
+    with suppress(OSError):
+        socket.getaddrinfo(node, None)
+        return node
+    with suppress(OSError):
+        shown = processes.run(["scontrol", "show", "node", node], text=True).stdout
+        if match := re.search(r"\bNodeAddr=(\S+)", shown):
+            return match[1]
+    return node

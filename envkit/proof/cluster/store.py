@@ -1,0 +1,98 @@
+"""The tasks' messages, which torch's key-value store carries."""
+
+import json
+import queue
+import subprocess
+import tempfile
+import threading
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import Any
+
+from envkit.install.runtime import Runtime
+from envkit.proof.cluster.seat import Seat
+from envkit.proof.judge import first_line
+from envkit.proof.runner import JOBS, stop_group
+
+_POLL_SECONDS = 0.2
+_SECONDS_TO_ANSWER = 15
+
+
+class StoreError(Exception):
+    """The store cannot be reached, or no longer."""
+
+
+class Store:
+    """It starts to connect at once, so that the wait overlaps the task's own proof."""
+
+    def __init__(self, runtime: Runtime, seat: Seat, seconds: float) -> None:
+        self._prefix = seat.prefix
+        self._connect_by = time.monotonic() + seconds
+        self._log = tempfile.TemporaryFile()  # noqa: SIM115 - `close` closes it
+        self._answers: queue.Queue[bytes] = queue.Queue()
+        self._unanswered = 0
+        arguments = json.dumps([seat.host, seat.port, seat.hosts_store, seconds])
+        self._courier = subprocess.Popen(
+            [runtime.python, JOBS / "cluster" / "courier.py", arguments],
+            env=runtime.environ,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=self._log,
+            start_new_session=True,
+        )
+        threading.Thread(target=self._listen, daemon=True).start()
+
+    def post(self, key: str, value: object) -> None:
+        """It returns before the value has arrived."""
+        self._send({f"{self._prefix}/{key}": value}, [])
+
+    def collect(self, keys: Iterable[str], deadline: float) -> dict[str, Any]:
+        """The values of all these keys, or of those that are there by the deadline."""
+        waiting = {f"{self._prefix}/{key}": key for key in keys}
+        found: dict[str, Any] = {}
+        while True:
+            self._send({}, list(waiting))
+            found |= {waiting.pop(key): value for key, value in self.flush().items()}
+            if not waiting or time.monotonic() >= deadline:
+                return found
+            time.sleep(_POLL_SECONDS)
+
+    def flush(self) -> dict[str, Any]:
+        """Wait for every request, and give the last one's answer."""
+        line = b"{}"
+        while self._unanswered:
+            try:
+                line = self._answers.get(timeout=max(self._connect_by - time.monotonic(), _SECONDS_TO_ANSWER))
+            except queue.Empty:
+                raise StoreError("no answer came in time") from None
+            if not line:
+                self._answers.put(line)
+                raise StoreError(self._last_words())
+            self._unanswered -= 1
+        answer: dict[str, Any] = json.loads(line)
+        return answer
+
+    def close(self) -> None:
+        with suppress(OSError):
+            stop_group(self._courier)
+        self._log.close()
+
+    def _send(self, post: dict[str, object], fetch: list[str]) -> None:
+        assert self._courier.stdin
+        self._unanswered += 1
+        with suppress(OSError):  # `flush` says why it ended
+            self._courier.stdin.write(json.dumps({"post": post, "fetch": fetch}).encode() + b"\n")
+            self._courier.stdin.flush()
+
+    def _listen(self) -> None:
+        assert self._courier.stdout
+        for line in self._courier.stdout:
+            self._answers.put(line)
+        self._answers.put(b"")
+
+    def _last_words(self) -> str:
+        self._log.seek(0)
+        raised = self._log.read().decode(errors="replace").rpartition("most recent call last):")[2]
+        lines = [line for line in raised.splitlines() if line[:1].strip()]
+        return first_line(lines[0]) if lines else "the process that holds the connection ended"

@@ -1,0 +1,86 @@
+"""What every task does on its own device: its proof, and its part in each trial of the links."""
+
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass, replace
+
+from envkit.errors import EnvkitError
+from envkit.install.runtime import Runtime
+from envkit.proof import judge, plan
+from envkit.proof.cluster.model import LinkResult, OwnProof
+from envkit.proof.cluster.seat import TORCHRUN_VARIABLES, Seat
+from envkit.proof.report import Report
+from envkit.proof.runner import run_job
+from envkit.targets import host
+
+_LINKS = plan.Step("links", "training.links.try_links")
+_SECONDS_TO_RAISE = 3
+"""A rank that waits in vain raises by itself, and must not be taken for the hung one."""
+
+Prove = Callable[[Runtime, str], Report]
+
+
+@dataclass(frozen=True)
+class Task:
+    seat: Seat
+    runtime: Runtime
+    device: str
+
+    def prove(self, prove: Prove) -> OwnProof:
+        seat, lock = self.seat, self.runtime.lock
+        # With these, libraries and users' scripts would wait for the other ranks.
+        alone = {
+            name: value for name, value in self.runtime.environ.items() if name not in TORCHRUN_VARIABLES
+        }
+        try:
+            report = prove(replace(self.runtime, environ=alone), self.device)
+        except EnvkitError as error:
+            return OwnProof(seat.rank, seat.node, "failed", error.what)
+        failure = next((check for check in report.checks if check.status == "failed"), None)
+        cause = next((finding.problem for finding in report.findings if finding.severity == "error"), None)
+        versions = ", ".join(f"{name} {version}" for name, version in sorted(report.versions.items()))
+        return OwnProof(
+            seat.rank,
+            seat.node,
+            report.outcome,
+            f"{report.summary} {cause or failure.detail}" if failure else report.summary,
+            f"lock {lock.digest[:12]}" if lock else versions,
+            report.device,
+            report.device_name,
+            host.probe().driver,
+        )
+
+    def try_links(self, device: str, group: Sequence[int], name: str, seconds: float) -> LinkResult:
+        """`group` holds the ranks that take part, and `name` is their meeting's own."""
+        seat = self.seat
+        request = {
+            "job": "verify",
+            "steps": [asdict(step) for step in (plan.IMPORT, plan.DEVICE, _LINKS)],
+            "device": device,
+            "absent": None,
+            "seeds": 1,
+            "group": {
+                "rank": group.index(seat.rank),
+                "ranks": len(group),
+                "backend": backend_for(device),
+                "host": seat.host,
+                "port": seat.port,
+                "prefix": f"{seat.prefix}/{name}",
+                "seconds": seconds,
+            },
+        }
+        said = run_job(
+            self.runtime.python, self.runtime.environ, request, lambda _: seconds + _SECONDS_TO_RAISE
+        )
+        facts = {name: value for event in said.all("facts") for name, value in event["facts"].items()}
+        failures = [check for check in judge.verdicts(said, device) if check.status == "failed"]
+        if not failures:
+            return LinkResult(None, None, facts["gflops"], facts.get("bandwidth"))
+        return LinkResult(
+            f"{failures[0].name}: {failures[0].detail}", failures[-1].cause, facts.get("gflops")
+        )
+
+
+def backend_for(device: str) -> str:
+    on_linux = {"cuda": "nccl", "xpu": "xccl"}.get(device.partition(":")[0], "gloo")
+    return on_linux if sys.platform == "linux" else "gloo"
