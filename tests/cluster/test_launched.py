@@ -10,7 +10,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-import slurm
+from support import slurm
 from support.cli import REPOSITORY
 
 PLANTED = REPOSITORY / "tests" / "proof" / "planted"
