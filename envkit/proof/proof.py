@@ -35,7 +35,7 @@ def prove(
     seeds: int = 1,
     timeout: float | None = None,
     kept: Kept | None = None,
-    keep: bool = True,
+    may_write: bool = True,
 ) -> Report:
     """Run the checks, and keep the report with the environment if it is envkit's."""
     imports = imports or history.Imports()
@@ -55,7 +55,7 @@ def prove(
     # Taken first: a script that is edited while the checks run has not been proved.
     key = history.ProofKey.here(lock.digest, scripts, other_device, covered) if lock else None
     report, evidence = examine(runtime, device, asked)
-    if keep and key and runtime.state_dir:
+    if may_write and key and runtime.state_dir:
         try:
             history.keep(runtime.state_dir, key, report.to_json(), _lasting_facts(evidence, kept))
         except OSError as error:

@@ -19,8 +19,8 @@ from envkit.proof.junit import junit_xml
 from envkit.proof.proof import own_device
 from envkit.proof.report import Report
 
-Choose = Callable[[], tuple[list[Runtime], Callable[..., Report]]]
-"""Finds this node's environment, and `prove` with the user's options."""
+Choose = Callable[[bool], tuple[list[Runtime], Callable[..., Report]]]
+"""Finds this node's environment, and `prove` with the user's options. Given True, it warns of a stale one."""
 
 
 def verify_distributed(
@@ -44,11 +44,11 @@ def verify_distributed(
             write_atomically(junit, junit_xml([cluster.suite_of(report)]))
 
     try:
-        (runtime,), prove = choose()
+        (runtime,), prove = choose(seat.rank == 0)
     except EnvkitError as error:
         return _give_up(error.reworded(f"{seat.node}: {error.what}"), speaks=not seat.local_rank)
     task = Task(seat, runtime, seat.device(kind or own_device(runtime), os.environ))
-    prove_own = partial(prove, timeout=patience.check, keep=seat.rank == 0)
+    prove_own = partial(prove, timeout=patience.check, may_write=seat.rank == 0)
     try:
         return meet(task, prove_own, patience, show)
     except LostError as lost:

@@ -95,8 +95,8 @@ def command(
     if as_json and markdown:
         raise InputError("--json and --markdown both name a format", hint="Pass one of them.")
 
-    def choose() -> tuple[list[Runtime], Callable[..., Report]]:
-        runtimes, declared, imports = _chosen(file, target, python, every)
+    def choose(warns: bool = True) -> tuple[list[Runtime], Callable[..., Report]]:
+        runtimes, declared, imports = _chosen(file, target, python, every, warns)
         return runtimes, partial(
             prove,
             full=full,
@@ -139,7 +139,7 @@ def command(
 
 
 def _chosen(
-    file: Path | None, target: str | None, python: str | None, every: bool
+    file: Path | None, target: str | None, python: str | None, every: bool, warns: bool
 ) -> tuple[list[Runtime], tuple[Path, ...], Imports]:
     """The environments to prove, and the scripts and imports that their manifest declares."""
     if every and (target or python):
@@ -155,7 +155,7 @@ def _chosen(
     project = Project.find(file)
     # With nothing installed, `installed` says what to do.
     generations = (project.all_installed() if every else []) or [project.installed(target)]
-    for generation in generations:
+    for generation in generations if warns else ():
         report_lag(project, generation, standing_of(project, generation).lag)
     runtimes = [generation.runtime() for generation in generations]
     return runtimes, project.manifest.verify_scripts, Imports.of(project.manifest)
