@@ -53,9 +53,10 @@ class Comparison:
 
     @property
     def first(self) -> Gap | None:
-        return min(
-            filter(None, (series.first for series in self.series)), key=lambda gap: gap.line, default=None
-        )
+        """By how far into its series it lies: stdout's lines and stderr's have no common order."""
+        gaps = [(s.first, len(s.old)) for s in self.series if s.first]
+        places = {gap: (gap.index / length if gap.index else 1, gap.line) for gap, length in gaps}
+        return min(places, key=places.__getitem__, default=None)
 
     @property
     def largest(self) -> Gap | None:

@@ -46,8 +46,8 @@ def test_a_thousand_ranks_make_a_short_report(capsys):
     def proof(rank):
         node = f"gpu{rank // 4 + 1:03}"
         if node == "gpu010":
-            return OwnProof(rank, node, "device-absent", "", "lock a", "cpu", "x86_64")
-        lock = "lock b" if node in ("gpu001", "gpu002") else "lock a"
+            return OwnProof(rank, node, "device-absent", "", {"lock": "a"}, "cpu", "x86_64")
+        lock = {"lock": "b"} if node in ("gpu001", "gpu002") else {"lock": "a"}
         return OwnProof(rank, node, "proved", "", lock, f"cuda:{rank % 4}", "H100", "580.65")
 
     proofs = [proof(rank) for rank in range(997)]
@@ -71,7 +71,7 @@ def test_torchrun_cannot_name_a_node_that_never_spoke():
     seat = find_seat(
         {"RANK": "0", "WORLD_SIZE": "4", "LOCAL_WORLD_SIZE": "2", "MASTER_ADDR": "a", "MASTER_PORT": "1"}
     )
-    proofs = [OwnProof(rank, "a", "proved", "", "lock a", "cpu") for rank in (0, 1)]
+    proofs = [OwnProof(rank, "a", "proved", "", {"lock": "a"}, "cpu") for rank in (0, 1)]
     report = ClusterReport(nodes_of(seat, {0: "a", 1: "a"}, proofs), 4, "gloo", "", 1)
     assert ([node.name for node in report.faulty], report.exclude) == (["the node of rank 2"], "")
 

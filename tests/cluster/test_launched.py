@@ -81,14 +81,15 @@ def test_a_wrong_node_and_an_absent_one_are_named(srun):
 
 def test_a_crash_and_another_environment_are_named(srun, tmp_path):
     (tmp_path / "torchaudio").mkdir()
-    (tmp_path / "torchaudio" / "__init__.py").write_text("__version__ = '2.13.0'\n")
+    (tmp_path / "torchaudio" / "__init__.py").touch()
+    (tmp_path / "torchaudio" / "version.py").write_text("__version__ = '2.13.0'\n")
     done, codes = srun(
         "--json", node1=planted("links.crashes"), node3=f"export PYTHONPATH={shlex.quote(str(tmp_path))}"
     )
     found = faults(done)
     assert (codes, list(found)) == ([1, 1, 1], ["node1", "node3"])
     assert "SIGSEGV" in found["node1"]["detail"]
-    assert found["node3"]["kind"] == "other-environment"
+    assert found["node3"] == {"kind": "other-environment", "detail": "has torchaudio 2.13.0, not absent"}
 
 
 def test_a_wrong_sum_is_traced_to_its_node(srun):

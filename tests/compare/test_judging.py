@@ -121,3 +121,13 @@ def test_small_noise_agrees_and_does_not_hide_a_fault():
 
 def test_students_t_is_as_in_the_tables():
     assert [round(_critical_t(freedom, 0.01), 3) for freedom in (2, 8)] == [9.925, 3.355]
+
+
+def test_a_progress_bars_last_value_is_not_the_first_difference():
+    def run(scale):
+        losses = [*LOSSES[:5], *(scale * loss for loss in LOSSES[5:])]
+        bar = f"\r100%|####| 20/20 [00:02<00:00, 9.1it/s, mean={losses[-1]}]"
+        return series_in_text(bar, "stderr") | series_in_text(log(losses), "stdout")
+
+    found = Comparison(None, None, judge([run(1)] * 2, [run(1.01)] * 2, Tolerance(1e-4, 1e-7)), ([], []))
+    assert (found.first.label, found.first.index) == ("loss", 6)

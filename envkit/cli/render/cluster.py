@@ -43,8 +43,11 @@ def summary(report: ClusterReport) -> str:
     if report.outcome == "device-absent":
         return f"Not proved: no node has the target's device. On the CPU, {size} passed."
     only = " only" if report.outcome == "other-device" else ""
-    kind = (report.nodes[0].tasks[0].device or "").partition(":")[0]
-    return f"Proved{only} on {kind}: {size}, all with {report.nodes[0].tasks[0].environment}."
+    first = report.nodes[0].tasks[0]
+    shared = ", ".join(
+        f"{name} {first.environment[name]}" for name in ("torch", "lock") if name in first.environment
+    )
+    return f"Proved{only} on {(first.device or '').partition(':')[0]}: {size}, all with {shared}."
 
 
 def failure_of(report: ClusterReport) -> EnvkitError:

@@ -45,14 +45,20 @@ def _blame_the_odd(nodes: list[Node]) -> None:
     tasks = [task for node in nodes for task in node.tasks]
     if not tasks:
         return
-    usual = Counter(task.environment for task in tasks).most_common(1)[0][0]  # a tie goes to the first node
+    counts = Counter(frozenset(task.environment.items()) for task in tasks)
+    usual = dict(counts.most_common(1)[0][0])  # a tie goes to the first node
     devices = {task.device for task in tasks if task.outcome != "device-absent"} - {"cpu"}
     for node in nodes:
         for task in node.tasks:
             if task.environment != usual:
-                node.fault = Fault("other-environment", f"has {task.environment}, not {usual}")
+                node.fault = Fault("other-environment", _difference(task.environment, usual))
             elif devices and task.device == "cpu":
                 node.fault = Fault("device-absent", "has no usable GPU, and other nodes have")
+
+
+def _difference(own: Mapping[str, str], usual: Mapping[str, str]) -> str:
+    names = [name for name in {**usual, **own} if own.get(name) != usual.get(name)]
+    return "has " + "; ".join(f"{n} {own.get(n, 'absent')}, not {usual.get(n, 'absent')}" for n in names)
 
 
 @dataclass(frozen=True)

@@ -23,8 +23,8 @@ class OwnProof:
     node: str
     outcome: Outcome
     summary: str
-    environment: str = ""
-    """The lock's digest, or for an environment without one, its versions."""
+    environment: dict[str, str] = field(default_factory=dict)
+    """The start of the lock's digest, and the versions that were found: PYTHONPATH may differ too."""
     device: str | None = None
     device_name: str | None = None
     driver: str | None = None

@@ -38,13 +38,12 @@ class Task:
             return OwnProof(seat.rank, seat.node, "failed", error.what)
         failure = next((check for check in report.checks if check.status == "failed"), None)
         cause = next((finding.problem for finding in report.findings if finding.severity == "error"), None)
-        versions = ", ".join(f"{name} {version}" for name, version in sorted(report.versions.items()))
         return OwnProof(
             seat.rank,
             seat.node,
             report.outcome,
             f"{report.summary} {cause or failure.detail}" if failure else report.summary,
-            f"lock {lock.digest[:12]}" if lock else versions,
+            ({"lock": lock.digest[:12]} if lock else {}) | report.versions,
             report.device,
             report.device_name,
             host.probe().driver,
