@@ -1,5 +1,6 @@
 """What every task does on its own device: its proof, and its part in each trial of the links."""
 
+import re
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
@@ -16,6 +17,7 @@ from envkit.targets import host
 _LINKS = plan.Step("links", "training.links.try_links")
 _SECONDS_TO_RAISE = 3
 """A rank that waits in vain raises by itself, and must not be taken for the hung one."""
+_SOURCE_LINE = re.compile(r"\[\S+\.(?:cc|cpp|h):\d+] ")
 
 Prove = Callable[[Runtime, str], Report]
 
@@ -76,7 +78,9 @@ class Task:
         if not failures:
             return LinkResult(None, None, facts["gflops"], facts.get("bandwidth"))
         return LinkResult(
-            f"{failures[0].name}: {failures[0].detail}", failures[-1].cause, facts.get("gflops")
+            f"{failures[0].name}: {_SOURCE_LINE.sub('', failures[0].detail)}",
+            failures[-1].cause,
+            facts.get("gflops"),
         )
 
 

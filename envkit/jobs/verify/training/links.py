@@ -32,6 +32,7 @@ def try_links(job: Job) -> None:
     distributed.init_process_group(
         group["backend"], store=store, rank=rank, world_size=ranks, timeout=patience
     )
+    job.pulse()
     _check_sums(job, rank, ranks)
     _check_training(job, rank, ranks)
     if ranks > 1:
@@ -63,6 +64,7 @@ def _check_training(job: Job, rank: int, ranks: int) -> None:
         optimizer.zero_grad()
         functional.cross_entropy(wrapped(inputs), labels).backward()
         optimizer.step()
+        job.pulse()
     last = _weights(model)
     if torch.equal(first, last) or not torch.isfinite(last).all():
         raise Failed(f"{STEPS} DDP steps left the weights unchanged or not finite")
