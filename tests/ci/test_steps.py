@@ -80,15 +80,18 @@ def test_the_schedule_proposes_only_the_locks_that_changed_and_passed(tmp_path, 
 dependencies: [python=3.12]
 envkit:
   verify: [ok.py]
+  tasks: {test: python -c "import os; assert not os.getenv('FAILS')"}
   targets:
     good: {base: linux-cpu, dependencies: [pip: [demo]]}
     broken: {base: linux-cpu, dependencies: [pip: [demo]], variables: {BAD: "1"}}
     same: {base: linux-cpu}
+    failing: {base: linux-cpu, dependencies: [pip: [demo]], variables: {FAILS: "1"}}
 """,
             f"{ODD_FOLDER}/environment.yml",
         )
         envkit("lock", "--file", manifest)
-        runner = publish(envkit, tmp_path, shared_dir, "--file", manifest)
+        envkit.environ["ENVKIT_ENVS_DIR"] = str(tmp_path / "envs")  # conda's packages cannot live under a $
+        runner = publish(envkit, tmp_path, shared_dir, "--file", manifest, "--task", "test")
         workflow, branch = "envkit-a-touch-odd-1-update.yml", "envkit-a-touch-odd-1/update-locks"
 
         def propose(rebuild):
@@ -99,7 +102,9 @@ envkit:
 
         envkit.pypi.add(Wheel("demo", "2"))
         jobs = [runner.job(workflow, "rebuild", entry) for entry in matrix_of(runner.job(workflow, "plan"))]
-        assert [job.failed_step for job in jobs] == [None, "Train", None], "".join(job.log for job in jobs)
+        assert [job.failed_step for job in jobs] == [None, "Train", None, "Run the task"], "".join(
+            job.log for job in jobs
+        )
 
     passed(propose("failure"))
     changed = git(runner.origin, "diff", "--name-only", "main", branch)

@@ -1,5 +1,8 @@
 """add, remove, list and tree, against stand-ins and with nothing installed."""
 
+import shutil
+from pathlib import Path
+
 import pytest
 from support.conda_index import SUBDIRS
 from support.torch_index import LINUX, tag_of
@@ -89,3 +92,10 @@ def test_a_refusal_changes_nothing(project):
 def test_a_stale_lock_is_not_passed_off_as_current(project):
     project.envkit.write(MANIFEST.replace(b"- torch", b"- app"))
     assert "is stale: pip: app was added" in project.envkit("list").err
+
+
+def test_the_tree_of_a_format_1_lock_says_what_it_lacks(envkit):
+    shutil.copytree(Path(__file__).with_name("data") / "format-1", envkit.folder, dirs_exist_ok=True)
+    result = envkit("tree", "--json")
+    assert result.json["complete"] is False
+    assert "does not record what each wheel needs" in result.err

@@ -163,4 +163,6 @@ def test_from_an_environment_takes_what_was_asked_for(envkit, tmp_path):
         ["python={}.{}".format(*sys.version_info), "scipy=1.11.1", "pip"],
         ["-e .", "timm==0.9.2", "torch==2.0.1+cu118", "tqdm==4.65.0"],
     )
+    imported = json.loads((envkit.folder / "lockfiles" / "imported.json").read_text())["versions"]["*"]
+    assert (imported["pip:pyyaml"], imported["conda:libblas"]) == ("6.0", "3.9")
     assert "- https://mirror.invalid/lab\n" in (envkit.folder / "environment.yml").read_text()
