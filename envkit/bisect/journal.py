@@ -2,10 +2,11 @@
 
 import hashlib
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 from envkit import settings
 from envkit.bisect.trial import Step
@@ -13,19 +14,22 @@ from envkit.files import exclusively, read_versioned_json, remove_tree, write_js
 from envkit.lock.model import Lock
 from envkit.lock.reader import read_lock
 from envkit.lock.writer import write_lock
+from envkit.manifest.request import LOCAL_FILES, Request
+from envkit.secrets import strip_logins
 from envkit.workspace.project import Project
 
 FORMAT = 1
 
 
 class Journal:
-    def __init__(self, folder: Path, question: object) -> None:
-        """A journal that was kept for a different `question` is cleared."""
+    def __init__(self, folder: Path, spellings: Sequence[object]) -> None:
+        """A journal that was kept for a different question is cleared. Today's spelling of it comes first."""
         self._folder, self._file = folder, folder / "journal.json"
-        self._key = hashlib.sha256(json.dumps(question, sort_keys=True).encode()).hexdigest()
+        keys = [hashlib.sha256(json.dumps(each, sort_keys=True).encode()).hexdigest() for each in spellings]
+        self._key = keys[0]
         self.steps: dict[str, Step] = {}
         record = read_versioned_json(self._file, FORMAT)
-        if record and record["question"] == self._key:
+        if record and record["question"] in keys:
             self.steps = {day: Step(**step) for day, step in record["steps"].items()}
         else:
             self.clear()
@@ -64,14 +68,22 @@ class Journal:
         write_json(self._file, {"format": FORMAT, "question": self._key, "steps": steps})
 
 
+def first_release_summary(request: Request) -> dict[str, Any]:
+    """As the key of its journals has it: no local files, and secrets by their values."""
+    summary = {part: lines for part, lines in request.summary().items() if part != LOCAL_FILES}
+    if variables := request.variables | request.secret_variables:
+        summary["variables"] = [strip_logins(f"{name}={value}") for name, value in sorted(variables.items())]
+    return summary
+
+
 @contextmanager
-def journal_for(project: Project, target: str, question: object) -> Iterator[Journal]:
+def journal_for(project: Project, target: str, spellings: Sequence[object]) -> Iterator[Journal]:
     """One bisection of a target runs at a time. The project itself stays free for other commands."""
     folder = project.home.folder / ".bisect"
     with project.exclusive():
         folder.mkdir(exist_ok=True)
     with exclusively(folder / f"{target}.lock", f"Waiting for another bisection of {target}..."):
-        journal = Journal(folder / target, question)
+        journal = Journal(folder / target, spellings)
         try:
             yield journal
         finally:

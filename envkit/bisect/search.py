@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from envkit import progress
 from envkit.bisect.culprit import Culprit, Nightly
-from envkit.bisect.journal import Journal, journal_for
+from envkit.bisect.journal import Journal, first_release_summary, journal_for
 from envkit.bisect.nightlies import Nightlies
 from envkit.bisect.trial import BAD, GOOD, INCOHERENT, SKIPPED, Step, Trial, device_absent
 from envkit.errors import EnvkitError, InputError, NoSolutionError
@@ -43,8 +43,11 @@ def bisect(
     nightlies = Nightlies(session, request, lock, good, bad)
     if not (trial.command or trial.device or has_device(target, machine) or machine.unknown):
         raise device_absent(target.device)
-    question = [target.to_json(), request.summary(), lock and lock.digest, good, bad, trial.fingerprint()]
-    with leases.using(session.cache), journal_for(project, target.name, question) as journal:
+    spellings = [
+        [target.to_json(), summary, lock and lock.digest, good, bad, trial.fingerprint()]
+        for summary in (request.summary(), first_release_summary(request))
+    ]
+    with leases.using(session.cache), journal_for(project, target.name, spellings) as journal:
         if restart:
             journal.clear()
         elif journal.steps:

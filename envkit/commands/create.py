@@ -26,6 +26,7 @@ from envkit.workspace import locks, selection, target_choice, up_to_date
 from envkit.workspace.drift import package_drift
 from envkit.workspace.entering.shells import tell_if_left_behind
 from envkit.workspace.generation import Generation
+from envkit.workspace.lag import standing_of
 from envkit.workspace.project import Project
 
 if TYPE_CHECKING:
@@ -92,7 +93,8 @@ def create(
     if how.left_out:
         selection.check_groups(project, how.left_out, source.lock if isinstance(source, GivenLock) else None)
     outcome = _create(project, session, source, how, show)
-    if not how.prefix:
+    if not how.prefix and (generation := project.home.current(source.target.name)):
+        standing_of(project, generation)  # kept for `run`, which may not be allowed to write here
         tell_if_left_behind(project, source.target.name)
     return outcome
 
@@ -254,14 +256,16 @@ def _install_and_prove(
     variables.name_manifest(prefix, project.path)
     if not how.verify:
         return Outcome(lock, prefix, installed=True)
-    report = _prove(project, lock, prefix, show, _still_proved(project, lock, prefix, how))
+    kept = _still_proved(project, lock, prefix, how)
+    report = _prove(project, lock, prefix, show, kept)
     if report.exit_code not in (0, EXIT_NOT_PROVED):
         why = report.summary
         if project.home.current(lock.target.name):
             why += " The old environment and its lock are as they were."
         hint = "Fix the cause above. To look inside, run `envkit create --no-verify --prefix DIR`."
         raise EnvkitError(f"the new {lock.target.name} failed its proof, so it was discarded", why, hint)
-    installation.keep_bytecode()
+    if not kept or kept.must_start_torch:  # else next to nothing was compiled
+        installation.keep_bytecode()
     return Outcome(lock, prefix, report.exit_code, report, installed=True)
 
 

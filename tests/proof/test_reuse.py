@@ -1,0 +1,85 @@
+"""A new generation keeps only that part of the last proof which its changes cannot touch."""
+
+from dataclasses import replace
+
+import pytest
+
+from envkit.install.layout import STATE_FOLDER, site_packages
+from envkit.lock.model import Lock, Package
+from envkit.proof import history
+from envkit.proof.report import Check, Report
+from envkit.proof.reuse import Installed, kept_from
+from envkit.targets.target import built_in
+
+
+def wheel(name, version="1", tag="py3-none-any", **more):
+    return Package("pip", name, version, f"https://x.test/{name}-{version}-{tag}.whl", name + version, **more)
+
+
+TORCH, SYMPY, RICH = wheel("torch", depends=(("sympy", ""),)), wheel("sympy"), wheel("rich")
+OLD = Lock(built_in("linux-cpu"), (TORCH, SYMPY, RICH))
+EVERYTHING, TRAINING, NOTHING = ["cnn.loss", "torch.import", "import.rich"], ["cnn.loss"], None
+
+
+def kept_checks(folder, lock, files=(), device="cpu", host=None):
+    checks = tuple(Check(name, "passed") for name in (*EVERYTHING, "script.mine"))
+    report = Report("python", "cpu", "cpu", checks, "then", 1, target_device=device)
+    key = history.ProofKey.here(OLD.digest)
+    facts = {"device": {}, "looked_for": ["torch", "rich", "tqdm"]}
+    history.keep(folder / "old" / STATE_FOLDER, key._replace(host=host or key.host), report.to_json(), facts)
+    site, texts = site_packages(folder / "new"), {}
+    for name in (package.name for package in lock.packages):
+        texts |= {f"{name}-1.dist-info/RECORD": f"{name}.py,,", f"{name}.py": ""}
+    for name, text in (texts | dict(files)).items():
+        (site / name).parent.mkdir(parents=True, exist_ok=True)
+        (site / name).write_text(text)
+    kept = kept_from(Installed(folder / "old", OLD), Installed(folder / "new", lock), history.Imports())
+    return kept and [check.name for check in kept.checks]
+
+
+def with_more(package):
+    return replace(OLD, packages=(*OLD.packages, package))
+
+
+@pytest.mark.parametrize(
+    ("lock", "files", "expected"),
+    [
+        (with_more(wheel("new")), {}, EVERYTHING),
+        (with_more(wheel("tqdm")), {}, TRAINING),
+        (with_more(wheel("new", tag="cp312-cp312-linux_x86_64")), {}, TRAINING),
+        (with_more(wheel("new")), {"new-1.dist-info/entry_points.txt": "[torch.backends]\na = b:c"}, TRAINING),
+        (with_more(wheel("new")), {"new-1.dist-info/METADATA": "Requires-Dist: torch"}, TRAINING),
+        (replace(OLD, packages=(TORCH, SYMPY)), {}, TRAINING),
+        (replace(OLD, packages=(TORCH, SYMPY, wheel("rich", "2"))), {}, TRAINING),
+        (with_more(wheel("new")), {"new.pth": "import new"}, NOTHING),
+        (with_more(wheel("numpy")), {}, NOTHING),
+        (with_more(replace(wheel("mkl"), manager="conda")), {}, NOTHING),
+        (replace(OLD, packages=(TORCH, wheel("sympy", "2"), RICH)), {}, NOTHING),
+        (replace(OLD, variables={"OMP_NUM_THREADS": "1"}), {}, NOTHING),
+    ],
+)
+def test_what_a_change_leaves_standing(tmp_path, lock, files, expected):
+    assert kept_checks(tmp_path, lock, files) == expected
+
+
+@pytest.mark.parametrize("origin", [{"host": "another"}, {"device": "cuda"}])
+def test_nothing_is_kept_from_another_host_or_device(tmp_path, origin):
+    assert kept_checks(tmp_path, with_more(wheel("new")), **origin) is None
+
+
+def test_real_torch_trains_once_and_a_new_wheel_must_still_load(envkit):
+    def create(more, code=0):
+        settings = "envkit: {targets: {linux-cpu: {source: conda-forge}}}"
+        envkit.write(f"dependencies: [python=3.12, pip: [torch, {more}]]\n{settings}\n")
+        return envkit("create", "--json", code=code)
+
+    def passed_now(report):
+        return {c["name"] for c in report["checks"] if c["status"] == "passed" and not c["kept"]}
+
+    first = create("").json["report"]
+    second = create("iniconfig").json["report"]
+    assert (second["proved"], second["kept_from"]) == (True, first["when"])
+    assert "trained on cpu earlier" in second["summary"]
+    assert passed_now(second) == {"python", "lock", "import.iniconfig"}
+    assert {c["name"] for c in second["checks"]} == {c["name"] for c in first["checks"]} | passed_now(second)
+    assert "import.pyreadline" in create("iniconfig, pyreadline", code=1).err
