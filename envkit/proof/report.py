@@ -113,7 +113,7 @@ class Report:
             kept = sum(check.kept and check.status == "passed" for check in self.checks)
             return (
                 f"Proved: the same torch {self.versions.get('torch', '')} trained on {self.device} earlier"
-                f"{self._loaded}; {len(self.named('passed')) - kept} checks passed now, and {kept} are kept."
+                f"{self._loaded}; {len(self.named('passed')) - kept} checks passed, {kept} kept from then."
             )
         return (
             f"Proved: torch {self.versions.get('torch', '')} trained on {self.device}{self._loaded}; {tally}."

@@ -17,6 +17,7 @@ TAIL = f"""\
   tasks:
     show: python -c 'import os, sys; print(os.getcwd(), sys.argv[1:])'
     demo: demo && exit 7
+    noted: 'echo "a # b"; # a comment'
     around: printf '<%s>' "$@" end
 variables:
   GREETING: {json.dumps(VALUE, ensure_ascii=False)}
@@ -43,6 +44,7 @@ def test_a_task_runs_in_the_projects_folder_with_its_arguments_as_text(project):
     words = ["a b", "$(touch pwned)", "*", "", "--sync", "'"]
     assert project("run", "show", *words, cwd=project.folder / "bin").out == f"{project.folder} {words}\n"
     assert project("run", "around", "a b").out == "<a b><end>"
+    assert project("run", "noted", "c").out == "a # b c\n"
 
 
 def test_a_program_of_a_tasks_name_is_reached_after_two_dashes(project):
@@ -53,7 +55,7 @@ def test_a_program_of_a_tasks_name_is_reached_after_two_dashes(project):
 
 def test_tasks_are_listed(project):
     assert re.search(r"demo +demo && exit 7", project("run", code=2).err)
-    assert "show, demo, around" in project("status").out
+    assert "show, demo, noted, around" in project("status").out
 
 
 def test_without_a_shell_a_task_is_one_program():

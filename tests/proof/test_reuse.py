@@ -47,7 +47,11 @@ def with_more(package):
         (with_more(wheel("new")), {}, EVERYTHING),
         (with_more(wheel("tqdm")), {}, TRAINING),
         (with_more(wheel("new", tag="cp312-cp312-linux_x86_64")), {}, TRAINING),
-        (with_more(wheel("new")), {"new-1.dist-info/entry_points.txt": "[torch.backends]\na = b:c"}, TRAINING),
+        (
+            with_more(wheel("new")),
+            {"new-1.dist-info/entry_points.txt": "[torch.backends]\na = b:c"},
+            TRAINING,
+        ),
         (with_more(wheel("new")), {"new-1.dist-info/METADATA": "Requires-Dist: torch"}, TRAINING),
         (replace(OLD, packages=(TORCH, SYMPY)), {}, TRAINING),
         (replace(OLD, packages=(TORCH, SYMPY, wheel("rich", "2"))), {}, TRAINING),

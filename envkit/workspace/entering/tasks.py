@@ -10,6 +10,7 @@ from envkit.errors import InputError
 _PLACES_ARGUMENTS = re.compile(r"\$\{?[@*1-9]")
 _SINGLE_QUOTED = re.compile(r"""'[^']*'|("(?:\\.|[^"\\])*")""")
 _QUOTED = re.compile(r"""'[^']*'|"[^"]*\"""")
+_COMMENT = re.compile(rf"({_QUOTED.pattern})|\s#.*\Z")
 _NEEDS_SHELL = re.compile(r"[|&;<>`$\n]|^\w+=")
 
 
@@ -18,8 +19,9 @@ def command_line(name: str, task: str, arguments: Sequence[str]) -> list[str]:
     if sys.platform == "win32":
         return [*plain_words(name, task), *arguments]
     is_placed = _PLACES_ARGUMENTS.search(_SINGLE_QUOTED.sub(r"\1", task))
-    script = f'{task.rstrip("; ")} "$@"' if arguments and not is_placed else task
-    return ["/bin/sh", "-c", script, name, *arguments]
+    if arguments and not is_placed:
+        task = _COMMENT.sub(r"\1", task).rstrip("; \n") + ' "$@"'
+    return ["/bin/sh", "-c", task, name, *arguments]
 
 
 def plain_words(name: str, task: str) -> list[str]:
