@@ -94,7 +94,7 @@ def create(
         selection.check_groups(project, how.left_out, source.lock if isinstance(source, GivenLock) else None)
     outcome = _create(project, session, source, how, show)
     if not how.prefix and (generation := project.home.current(source.target.name)):
-        standing_of(project, generation)  # kept for `run`, which may not be allowed to write here
+        standing_of(project, generation)  # so that the next `run` parses nothing
         tell_if_left_behind(project, source.target.name)
     return outcome
 

@@ -1,7 +1,7 @@
 """How an environment lags behind its manifest and lock.
 
-`run` asks on every call, so the answer is kept with a mark of each file that it rests on, and the files are
-parsed only when a mark has changed.
+`run` asks on every call, so the answer is cached with a mark of each file that it rests on, and the files
+are parsed only when a mark has changed.
 """
 
 import zlib
@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import envkit
+from envkit import settings
 from envkit.errors import EnvkitError
 from envkit.files import read_versioned_json, write_json
 from envkit.secrets import redact
@@ -41,7 +42,7 @@ class Standing(NamedTuple):
 def standing_of(project: Project, generation: Generation) -> Standing:
     if not project.path.exists():
         return Standing(None, {})
-    path = project.home.folder / ".standing" / f"{generation.target}.json"
+    path = settings.cache_dir() / "fresh" / f"{zlib.crc32(bytes(project.lock_path(generation.target))):08x}"
     # Another release of envkit may judge the same files differently.
     key = f"{envkit.__version__} {Path(__file__).stat().st_mtime_ns} {generation.name} {project.path}"
     kept, tasks = _read(path), {}
@@ -62,7 +63,7 @@ def standing_of(project: Project, generation: Generation) -> Standing:
     lag = _lag(project, manifest, generation)
     is_storable = all(redact(command) == command for command in manifest.tasks.values())
     if is_storable and not (lag and lag.cause == "bad-copy"):
-        with suppress(OSError):  # the project may be another user's
+        with suppress(OSError):  # the cache may be read-only
             record = {"format": FORMAT, "key": key, "marks": marks, "lag": lag, "tasks": manifest.tasks}
             write_json(path, record)
     return Standing(lag, manifest.tasks)
