@@ -165,6 +165,11 @@ def discard(path: Path) -> None:
             path.unlink()
 
 
+def relative_path(path: Path, start: Path) -> str:
+    """With forward slashes. A path on another Windows drive stays absolute."""
+    return Path(os.path.relpath(path, start) if path.drive == start.drive else path).as_posix()
+
+
 def is_link(path: Path) -> bool:
     """A symbolic link, or a junction on Windows."""
     try:

@@ -3,7 +3,7 @@
 import os
 import time
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import StrEnum
@@ -36,6 +36,7 @@ class Spared(StrEnum):
     PREVIOUS = "previous"
     IN_USE = "in use"
     RECENT = "recent"
+    STUCK = "could not be removed"
 
 
 @dataclass(frozen=True)
@@ -58,14 +59,15 @@ def survey(project: Project | None, session: Session, keep_days: float, keep_pre
     return _with_sizes([*generations, *_unused_cache(session, locks, cutoff)])
 
 
-def remove(project: Project | None, items: Iterable[Item]) -> None:
-    for item in items:
-        if item.spared:
-            continue
-        if project and item.kind == "environment":
-            project.home.discard(item.path)
-        else:
-            discard(item.path)
+def remove(project: Project | None, item: Item) -> Item:
+    """The item as it stands afterwards."""
+    if item.spared:
+        return item
+    if project and item.kind == "environment":
+        project.home.discard(item.path)
+    else:
+        discard(item.path)
+    return replace(item, spared=Spared.STUCK, size=0) if item.path.exists() else item
 
 
 def _generations(project: Project, cutoff: float, keep_previous: bool) -> Iterator[Item]:

@@ -12,6 +12,7 @@ from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
 from envkit.errors import InputError
+from envkit.files import relative_path
 from envkit.manifest.document import read_text
 from envkit.manifest.model import LOCAL, PipRequirement, Scope, Setting
 from envkit.manifest.pip_options import read_options
@@ -204,11 +205,6 @@ def _name_to_build(found: list[PipRequirement], origin: str) -> str:
         "It is a switch for one package, not for all.",
         "Put it after a named requirement, or list the names under `envkit: no-build-isolation:`.",
     )
-
-
-def relative_path(path: Path, root: Path) -> str:
-    same_drive = path.drive == root.drive
-    return Path(os.path.relpath(path, root) if same_drive else path).as_posix()
 
 
 def _extras(text: str) -> tuple[str, ...]:

@@ -1,6 +1,5 @@
 """Gather everything that a lock installs, and write it as one pack."""
 
-import os
 import re
 import tempfile
 from dataclasses import dataclass
@@ -8,6 +7,7 @@ from pathlib import Path
 
 from envkit import progress
 from envkit.errors import InputError
+from envkit.files import relative_path
 from envkit.install import downloads
 from envkit.install.cache import leases
 from envkit.install.source import packages as sources
@@ -130,7 +130,7 @@ def _project_files(project: Project) -> dict[str, bytes]:
     waiting = [project.path, *scripts]
     while waiting:
         path = waiting.pop(0)
-        name = Path(os.path.relpath(path, project.root)).as_posix()
+        name = relative_path(path, project.root)
         if name in files or not path.is_file():
             continue
         if not layout.stays_inside(name):

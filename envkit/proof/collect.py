@@ -117,7 +117,7 @@ class _Collector:
         environ = {name: value for name, value in runtime.environ.items() if name not in dropped}
         if self.evidence.wanted_kind == "mps":
             environ[MPS_FALLBACK] = "0" if self.asked.no_fallback else environ.get(MPS_FALLBACK, "1")
-        return environ | {"PYTHONUNBUFFERED": "1"}
+        return environ | {"PYTHONUNBUFFERED": "1", "PYTHONIOENCODING": "utf-8"}
 
     def _take_in(self, transcript: Transcript, setup: tuple[Step, ...]) -> None:
         evidence = self.evidence

@@ -10,7 +10,13 @@ from envkit.proof.tolerances import tolerance
 
 _KEPT_LINES = 60
 _KEPT_COLUMNS = 600
-_WINDOWS_CRASHES = {0xC0000005: "an access violation", 0xC000001D: "an illegal instruction"}
+_FIRST_WINDOWS_CRASH = 0xC0000000
+_WINDOWS_CRASHES = {
+    0xC0000005: "an access violation",
+    0xC000001D: "an illegal instruction",
+    0xC00000FD: "a stack overflow",
+    0xC0000409: "an abort",
+}
 
 
 def verdicts(transcript: Transcript, device: str) -> Iterator[Check]:
@@ -68,10 +74,11 @@ def worst_of_each(checks: Iterable[Check]) -> list[Check]:
 
 def _ended(name: str, exit_code: int, printed: str) -> Check:
     # Python's dump of the stack would push the library's own last words out of view.
-    said, marker, stack = printed.partition("Fatal Python error:")
+    opening = "Windows fatal exception:" if "Windows fatal exception:" in printed else "Fatal Python error:"
+    said, marker, stack = printed.partition(opening)
     output = "\n".join([tail(said), *(marker + stack).splitlines()[:12]]).strip()
     cause: Cause = "old-python" if (name, exit_code) == ("python", OLD_PYTHON) else "exited"
-    if exit_code < 0 or exit_code in _WINDOWS_CRASHES:
+    if not 0 <= exit_code < _FIRST_WINDOWS_CRASH:
         cause, detail = "crashed", f"crashed with {_crash_name(exit_code)}{_place(stack)}"
     else:
         # torchrun signs off with a rule of equals signs.
@@ -83,8 +90,8 @@ def _ended(name: str, exit_code: int, printed: str) -> Check:
 
 
 def _crash_name(exit_code: int) -> str:
-    if exit_code in _WINDOWS_CRASHES:
-        return _WINDOWS_CRASHES[exit_code]
+    if exit_code >= _FIRST_WINDOWS_CRASH:
+        return f"{_WINDOWS_CRASHES.get(exit_code, 'a fault')} (0x{exit_code:X})"
     if -exit_code in set(signal.Signals):
         return f"{signal.Signals(-exit_code).name} ({signal.strsignal(-exit_code)})"
     return f"signal {-exit_code}"

@@ -98,6 +98,25 @@ def architectures(variant: str, version: str, platform: str) -> tuple[str, ...] 
     return None
 
 
+def integrated(size: str) -> set[str]:
+    """AMD's small or large integrated GPUs."""
+    return {f"gfx{name}" for name in data("hardware")["integrated"][size]}
+
+
+def has_rocm_kernels(gpu: str) -> bool:
+    return any(gpu == f"gfx{name}" for row in data("hardware")["rocm"] for name in row["gfx"])
+
+
+def is_old_jetson(gpu: str | None, driver: str | None) -> bool:
+    """PyTorch's builds need CUDA 13 there. Before JetPack 7 the driver is older, or states no version."""
+    is_jetson = gpu in {f"sm_{capability}" for capability in data("hardware")["jetson"]}
+    return is_jetson and numbers(driver or "0") < numbers(data("hardware")["drivers"][13]["linux"])
+
+
+def first_driver(gpu: str) -> str | None:
+    return next((d for number, d in data("hardware")["first_drivers"].items() if gpu == f"sm_{number}"), None)
+
+
 def covers(built_for: tuple[str, ...], gpu: str, variant: str) -> bool:
     """Whether kernels for these architectures run on that GPU."""
     if gpu in built_for or not gpu.startswith("sm_"):

@@ -14,7 +14,7 @@ _NAMES = {"macos": "macOS", "glibc": "glibc", "driver": "NVIDIA driver"}
 
 @dataclass(frozen=True)
 class Shortfall:
-    part: Literal["macos", "glibc", "driver", "kernels", "unknown"]
+    part: Literal["macos", "glibc", "driver", "kernels", "unknown", "jetson", "unreal"]
     needed: str = ""
     present: str = ""
 
@@ -25,6 +25,12 @@ class Shortfall:
     def __str__(self) -> str:
         if self.part == "unknown":
             return "is a variant whose GPUs and driver envkit does not know"
+        if self.part == "jetson":
+            return "does not run on a Jetson before JetPack 7, which needs NVIDIA's own builds of torch"
+        if self.part == "unreal":
+            return (
+                f"cannot run on {self.present}, which is no real machine: that GPU needs driver {self.needed}"
+            )
         if self.part == "kernels":
             return f"has no kernels for {self.present}"
         return f"needs {_NAMES[self.part]} {self.needed} or later, not {self.present}"
@@ -34,15 +40,26 @@ def shortfalls(needs: Needs, variant: str, machine: Target | Host) -> list[Short
     """Every GPU of a target must fit. One GPU of a host is enough: another may only drive the display."""
     found = _too_old("macos", needs.macos, machine.macos) + _too_old("glibc", needs.glibc, machine.glibc)
     if isinstance(machine, Target):
-        return found + _of_gpus(needs, variant, machine.driver, machine.gpu)
+        return found + (_unreal(machine) or _of_gpus(needs, variant, machine.driver, machine.gpu))
     if machine.driver_cuda and (machine.driver_cuda,) >= facts.variant_order(variant)[:1]:
         # With NVIDIA's forward-compatibility package, an old driver runs a later CUDA.
         needs = replace(needs, driver=None)
+    gpus = machine.gpus_for(facts.accelerator_of(variant))
+    if any(facts.is_old_jetson(gpu.architecture, machine.driver) for gpu in gpus):
+        return [*found, Shortfall("jetson")]
     per_gpu = [
         _of_gpus(needs, variant, machine.driver, (gpu.architecture,) if gpu.architecture else ())
-        for gpu in machine.gpus_for(facts.accelerator_of(variant))
+        for gpu in gpus
     ]
     return found + min(per_gpu, key=len, default=[])
+
+
+def _unreal(target: Target) -> list[Shortfall]:
+    return [
+        Shortfall("unreal", first, f"{gpu} with driver {target.driver}")
+        for gpu in target.gpu
+        if _too_old("driver", first := facts.first_driver(gpu) or "", target.driver)
+    ]
 
 
 def _of_gpus(needs: Needs, variant: str, driver: str | None, gpus: tuple[str, ...]) -> list[Shortfall]:

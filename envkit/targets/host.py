@@ -168,6 +168,10 @@ def _nvidia(system: System, unknown: list[str]) -> tuple[str | None, list[Gpu]]:
     loaded_driver = module[0] if module else None
     if not system.has("nvidia-smi") and not loaded_driver:
         return None, []
+    if not system.has("nvidia-smi") and "/dev/nvidiactl" not in system.children("/dev"):
+        # A container sees the host's /sys and /proc whether or not it was given the GPUs.
+        unknown.append("An NVIDIA driver is loaded, but no GPU is in reach; a container needs --gpus")
+        return None, []
     try:
         rows = _nvidia_rows(system)
     except ProbeError as error:

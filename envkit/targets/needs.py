@@ -1,10 +1,11 @@
 """What a build needs from a machine, and the target that describes this machine."""
 
 from dataclasses import dataclass, replace
+from enum import Enum, auto
 
 from envkit.targets import facts
 from envkit.targets.facts import numbers
-from envkit.targets.host import Host
+from envkit.targets.host import Gpu, Host
 from envkit.targets.target import DEFAULT_GLIBC, DEFAULT_MACOS, MACHINES, Target, built_in, name_for
 
 
@@ -34,11 +35,31 @@ def needs_of_build(target: Target, version: str, variant: str, os_floor: str | N
     )
 
 
+class Obstacle(Enum):
+    """Why envkit does not pick a GPU by itself."""
+
+    NO_KERNELS = auto()
+    SMALL = auto()
+    OLD_JETSON = auto()
+
+
+def obstacle(gpu: Gpu, host: Host) -> Obstacle | None:
+    if gpu.accelerator == "xpu" and not gpu.architecture:
+        return Obstacle.NO_KERNELS
+    if gpu.accelerator == "rocm" and gpu.architecture:
+        if not facts.has_rocm_kernels(gpu.architecture):
+            return Obstacle.NO_KERNELS
+        if gpu.architecture in facts.integrated("small"):
+            return Obstacle.SMALL
+    return Obstacle.OLD_JETSON if facts.is_old_jetson(gpu.architecture, host.driver) else None
+
+
+def trains_on(host: Host, accelerator: str) -> bool:
+    return accelerator == "cpu" or any(not obstacle(gpu, host) for gpu in host.gpus_for(accelerator))
+
+
 def best_accelerator(host: Host) -> str:
-    for accelerator in ("mps", "cuda", "rocm"):
-        if host.gpus_for(accelerator):
-            return accelerator
-    return "xpu" if any(gpu.architecture for gpu in host.gpus_for("xpu")) else "cpu"
+    return next(each for each in ("mps", "cuda", "rocm", "xpu", "cpu") if trains_on(host, each))
 
 
 def settings_for(host: Host, accelerator: str | None = None) -> dict[str, str]:
@@ -51,9 +72,13 @@ def settings_for(host: Host, accelerator: str | None = None) -> dict[str, str]:
         settings["glibc"] = host.glibc
     if accelerator == "cuda" and host.driver:
         settings["driver"] = host.driver
-    known = [gpu.architecture for gpu in host.gpus_for(accelerator) if gpu.architecture]
+    known = {gpu.architecture: gpu for gpu in host.gpus_for(accelerator) if gpu.architecture}
+
+    def merit(name: str) -> tuple[object, ...]:
+        return not obstacle(known[name], host), name not in facts.integrated("large"), numbers(name)
+
     if accelerator in ("cuda", "rocm") and known:
-        settings["gpu"] = max(known, key=numbers)
+        settings["gpu"] = max(known, key=merit)
     return settings
 
 

@@ -110,7 +110,7 @@ class Home:
             if generation:
                 remove_tree(generation.state_dir)
             remove_tree(entry.resolve())
-        if is_link(entry):
+        if is_link(entry) and (is_borrowed or not entry.exists()):
             entry.unlink()
 
     def prepare(self, target: str) -> None:

@@ -23,6 +23,11 @@ _MACHINE_WORDS = {
     "linux-aarch64": "Arm Linux",
     "win-64": "Windows",
 }
+_OBSTACLE_WORDS = {
+    needs.Obstacle.NO_KERNELS: "no build of torch has kernels for it",
+    needs.Obstacle.SMALL: "it is a small integrated one. To use it anyway, pass --target linux-rocm",
+    needs.Obstacle.OLD_JETSON: "a Jetson before JetPack 7 needs NVIDIA's own builds of torch",
+}
 
 
 def check_platform(target: Target, next_step: str) -> None:
@@ -42,17 +47,23 @@ def wrong_platform(target: Target, next_step: str) -> UnfitMachineError:
 def check_machine(lock: Lock, host: Host, with_gpu: bool) -> None:
     if not (found := shortfalls_here(lock, host, with_gpu)):
         return
-    settings = needs.settings_for(host, lock.target.accelerator)
-    if lock.target.channel != "stable":
-        settings["base"] += f"-{lock.target.channel}"
-    name = f"my-{settings['base']}"
     subject = f"Its lock, with torch {lock.torch.version}," if lock.torch else "Its lock"
     raise UnfitMachineError(
         f"this machine cannot run {lock.target.name}",
         f"{subject} {' and '.join(map(str, found))}.",
-        f"Declare a target that fits, and run `envkit create --target {name}`:\n"
-        + needs.declaration(name, settings),
+        _one_that_fits(lock.target, host, found),
     )
+
+
+def _one_that_fits(target: Target, host: Host, found: list[fit.Shortfall]) -> str:
+    parts = {shortfall.part for shortfall in found}
+    settings = needs.settings_for(host, "cpu" if "jetson" in parts else target.accelerator)
+    # Only releases go back far enough for an older macOS or driver.
+    if target.channel != "stable" and parts.isdisjoint({"macos", "driver"}):
+        settings["base"] += f"-{target.channel}"
+    name = f"my-{settings['base']}"
+    lines = needs.declaration(name, settings)
+    return f"Declare a target that fits, and run `envkit create --target {name}`:\n{lines}"
 
 
 def shortfalls_here(lock: Lock, host: Host, with_gpu: bool = True) -> list[fit.Shortfall]:
@@ -100,14 +111,20 @@ def best_target(project: Project, host: Host) -> tuple[Target, str]:
     usable = [
         declared.target
         for declared in project.declared.values()
-        if declared.target.platform == host.platform and has_device(declared.target, host)
+        if declared.target.platform == host.platform and needs.trains_on(host, declared.target.accelerator)
     ]
     # `platforms:` says nothing about GPUs, so its CPU target does not outrank one.
     if not project.manifest.targets and best != "cpu":
         usable = []
     usable.sort(key=lambda t: (t.accelerator == "cpu", t.channel != "stable", t.accelerator != best))
-    if target := next((target for target in usable if _runs(project, target, host)), None):
+    if target := next((target for target in usable if not _shortfalls(project, target, host)), None):
         reason = "the best declared target that this machine can run"
+        if target.accelerator == "cpu" and usable[0].accelerator != "cpu":
+            found = _shortfalls(project, usable[0], host)
+            progress.warn(
+                f"the GPU is not used: the torch of {usable[0].name} {' and '.join(map(str, found))}. "
+                + _one_that_fits(usable[0], host, found)
+            )
     else:
         target, reason = _derived(project, host)
     _warn_of_choice(target, host)
@@ -117,6 +134,10 @@ def best_target(project: Project, host: Host) -> tuple[Target, str]:
 def _warn_of_choice(target: Target, host: Host) -> None:
     for sentence in host.unknown:
         progress.warn(sentence)
+    for gpu in host.gpus if target.accelerator == "cpu" else ():
+        # Nearly every PC has an old Intel GPU.
+        if gpu.accelerator != "xpu" and (obstacle := needs.obstacle(gpu, host)):
+            progress.warn(f"the GPU, {gpu.name}, is not used: {_OBSTACLE_WORDS[obstacle]}")
     if host.login_node and target.accelerator == "cpu":
         progress.warn(
             f"this looks like a cluster's login node. It has no GPU, so the target is {target.name}. "
@@ -135,12 +156,12 @@ def plain_target(host: Host) -> Target:
     return next(filter(None, map(built_in, names)))
 
 
-def _runs(project: Project, target: Target, host: Host) -> bool:
+def _shortfalls(project: Project, target: Target, host: Host) -> list[fit.Shortfall]:
     try:
         known = project.lock(target.name) or _preview(project, target)
     except EnvkitError:
-        return True  # creating it will say what is wrong
-    return not fit.shortfalls(known.needs, known.torch.variant if known.torch else "cpu", host)
+        return []  # creating it will say what is wrong
+    return fit.shortfalls(known.needs, known.torch.variant if known.torch else "cpu", host)
 
 
 def _derived(project: Project, host: Host) -> tuple[Target, str]:
@@ -153,7 +174,7 @@ def _derived(project: Project, host: Host) -> tuple[Target, str]:
 
 def _for_gpu(project: Project, plain: Target, host: Host) -> Target:
     """Where the newest build does not suit the GPU, the name of a variant that does, such as linux-cu126."""
-    if plain.accelerator not in ("cuda", "rocm") or _runs(project, plain, host):
+    if plain.accelerator not in ("cuda", "rocm") or not _shortfalls(project, plain, host):
         return plain
     settings = needs.settings_for(host, plain.accelerator)
     described = replace(plain, driver=settings.get("driver"), gpu=tuple(filter(None, [settings.get("gpu")])))

@@ -58,7 +58,7 @@ def test_rocm_without_kernels_offers_the_override(envkit, sketch, on):
     sketch.add_hollow_torch("2.8.0+rocm6.4", answers, hip="6.4.43482")
     finding = first_finding(envkit, sketch)
     assert finding["id"] == "no-kernels"
-    assert f"{INDEX}/rocm7.14" in finding["fix"]
+    assert f"{INDEX}/rocm10.0" in finding["fix"]
     assert finding["fix"].endswith("export HSA_OVERRIDE_GFX_VERSION=11.0.0")
 
 

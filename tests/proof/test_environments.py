@@ -45,7 +45,8 @@ def test_all_targets_with_the_manifests_script(tmp_path, shared_dir):
         envkit.write(manifest.read_text().replace("[linux-cpu]", "{linux-cpu: , other: {base: linux-cpu}}"))
         # The first proof leaves bytecode for the cache, whatever this variable says.
         envkit.environ["PYTHONDONTWRITEBYTECODE"] = "1"
-        envkit.write("import demo, sys\nassert not sys.dont_write_bytecode", "check.py")
+        envkit.write("import demo, sys\nassert not sys.dont_write_bytecode\nprint(chr(0x2713))", "check.py")
+        envkit.environ["PYTHONIOENCODING"] = "cp1252"  # as on Windows
         for target in ("linux-cpu", "other"):
             envkit("create", "--target", target, "--no-verify")
         (envkit.folder / "below").mkdir()

@@ -85,6 +85,37 @@ MACHINES = {
         {"base": "win-cuda", "driver": "581.29", "gpu": "sm_120"},
     ),
     "MI250": (Recorded(files=kfd(0, 90010)), {"base": "linux-rocm", "gpu": "gfx90a"}),
+    "MI300X": (Recorded(files=kfd(0, 90402)), {"base": "linux-rocm", "gpu": "gfx942"}),
+    "a Ryzen's own GPU": (Recorded(files=kfd(0, 100306)), {"base": "linux-cpu"}),
+    "Renoir, with no kernels": (Recorded(files=kfd(0, 90012)), {"base": "linux-cpu"}),
+    "a Ryzen and a 7900 XTX": (
+        Recorded(files=kfd(0, 110000, 100306)),
+        {"base": "linux-rocm", "gpu": "gfx1100"},
+    ),
+    "a Ryzen and a 6800 XT": (
+        Recorded(files=kfd(0, 100300, 100306)),
+        {"base": "linux-rocm", "gpu": "gfx1030"},
+    ),
+    "Strix Point and a 7900 XTX": (
+        Recorded(files=kfd(110500, 110000)),
+        {"base": "linux-rocm", "gpu": "gfx1100"},
+    ),
+    "Titan V and Ada": (
+        Recorded({SMI: "NVIDIA TITAN V, 570.86.15, 7.0\nNVIDIA RTX 5880 Ada Generation, 570.86.15, 8.9"}),
+        {"base": "linux-cuda", "driver": "570.86.15", "gpu": "sm_89"},
+    ),
+    "B200": (
+        Recorded({SMI: "NVIDIA B200, 610.43.02, 10.0"}),
+        {"base": "linux-cuda", "driver": "610.43.02", "gpu": "sm_100"},
+    ),
+    "Jetson Orin with JetPack 6": (
+        Recorded({SMI: "Orin (nvgpu), 540.4.0, 8.7"}, machine=("linux", "aarch64")),
+        {"base": "linux-arm-cpu"},
+    ),
+    "Jetson Thor": (
+        Recorded({SMI: "NVIDIA Thor, 580.00, 11.0"}, machine=("linux", "aarch64")),
+        {"base": "linux-arm-cuda", "driver": "580.00", "gpu": "sm_110"},
+    ),
     "Strix Halo": (Recorded(files=kfd(0, 110501)), {"base": "linux-rocm", "gpu": "gfx1151"}),
     "a sibling card": (
         Recorded(files=kfd(100301), variables={"HSA_OVERRIDE_GFX_VERSION": "10.3.0"}),
@@ -139,7 +170,15 @@ PARTLY_KNOWN = {
         Recorded({SMI: MISMATCH}, LOADED),
         ("550.54.14", (Gpu("cuda", "NVIDIA GPU"),), "mismatch"),
     ),
-    "no tool": (Recorded(files=LOADED), ("550.54.14", (Gpu("cuda", "NVIDIA GPU"),), "cannot be run")),
+    "a GPU that fell off the bus": (
+        Recorded({SMI: ProbeError("Unable to determine the device handle for GPU 0000:0B:00.0")}, LOADED),
+        ("550.54.14", (Gpu("cuda", "NVIDIA GPU"),), "device handle"),
+    ),
+    "no tool": (
+        Recorded(files=LOADED | {"/dev/nvidiactl/": ""}),
+        ("550.54.14", (Gpu("cuda", "NVIDIA GPU"),), "cannot be run"),
+    ),
+    "a container without --gpus": (Recorded(files=LOADED), (None, (), "needs --gpus")),
     "nonsense": (Recorded({SMI: "Segmentation fault"}), (None, (), "printed 'Segmentation fault'")),
     "AMD nonsense": (Recorded({"rocm_agent_enumerator": "Traceback"}), (None, (), "AMD GPU is unknown")),
     "musl": (Recorded(c_library=""), (None, (), "glibc is unknown")),

@@ -16,7 +16,7 @@ from envkit.backends.indexes import Indexes
 from envkit.backends.uv import cache, failures, process, trace
 from envkit.backends.uv.problem import Problem, arguments, configuration, input_files
 from envkit.errors import NoSolutionError, UnavailableSourceError
-from envkit.files import sha256_of
+from envkit.files import relative_path, sha256_of
 from envkit.lock.model import Package
 from envkit.manifest import names
 from envkit.manifest.model import LOCAL, PipRequirement, Setting
@@ -127,7 +127,7 @@ def _fragment(subdirectory: str | None) -> str:
 
 def _local(path: Path, problem: Problem) -> str:
     root = problem.indexes.root
-    return LOCAL + Path(os.path.relpath(path, root) if path.drive == root.drive else path).as_posix()
+    return LOCAL + relative_path(path, root)
 
 
 def _best_file(entry: pylock.Package, problem: Problem) -> File:

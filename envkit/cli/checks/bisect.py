@@ -1,6 +1,5 @@
 """envkit bisect"""
 
-import os
 import sys
 from datetime import date
 from pathlib import Path
@@ -12,6 +11,7 @@ from envkit.bisect.search import bisect
 from envkit.bisect.trial import Trial
 from envkit.cli import options, output
 from envkit.errors import EnvkitError, InputError
+from envkit.files import relative_path
 from envkit.proof.history import Imports
 from envkit.workspace.project import Project
 
@@ -107,7 +107,7 @@ def _show(project: Project, culprit: Culprit) -> None:
         )
     if url := culprit.compare_url:
         output.out(f"Commits: {url}")
-    manifest, target, pin = os.path.relpath(project.path), culprit.request.target, culprit.pin
+    manifest, target, pin = relative_path(project.path, Path.cwd()), culprit.request.target, culprit.pin
     if culprit.pins_by_date:
         output.out(f"To pin the last good one, merge this into {manifest}:")
         kept = "  # beside its other settings" if target.name in project.manifest.targets else ""

@@ -38,7 +38,7 @@ def command(dry_run: bool, keep_days: float, everything: bool, file: Path | None
     ):
         items = cleaning.survey(project, session, keep_days, keep_previous=not everything)
         if not dry_run:
-            cleaning.remove(project, items)
+            items = [cleaning.remove(project, item) for item in items]
     total = sum(item.size for item in items)
     if as_json:
         listed = [

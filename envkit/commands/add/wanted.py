@@ -10,11 +10,12 @@ from pathlib import Path
 from envkit.backends.indexes import Indexes
 from envkit.backends.rattler.solve import Channels
 from envkit.errors import InputError, NetworkError
+from envkit.files import relative_path
 from envkit.lock.model import Lock, Options
 from envkit.manifest import names
 from envkit.manifest.conda_specs import parse_conda_spec
 from envkit.manifest.model import EVERYWHERE, CondaSpec, PipRequirement
-from envkit.manifest.pip_lines import PipLines, relative_path
+from envkit.manifest.pip_lines import PipLines
 from envkit.manifest.request import Request
 from envkit.net.session import Session
 from envkit.resolve.reading.first_question import first_question

@@ -20,10 +20,10 @@ from packaging.utils import canonicalize_name
 
 from envkit.commands.init.found import Import
 from envkit.errors import InputError
+from envkit.files import relative_path
 from envkit.install.runtime import runtime_of_python
 from envkit.lock.imported import ANY_PLATFORM
 from envkit.manifest import names
-from envkit.manifest.pip_lines import relative_path
 from envkit.manifest.starter import Draft
 from envkit.net.session import Session
 from envkit.targets.facts import FAMILY

@@ -1,11 +1,11 @@
 """Locks with full URLs, as text in other tools' formats."""
 
-import os
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import quote
 
+from envkit.files import relative_path
 from envkit.lock.export.losses import losses_of
 from envkit.lock.export.pylock import pylock_text
 from envkit.lock.model import Lock, Package
@@ -31,11 +31,9 @@ class Source:
         return self.locks[0]
 
     def path_to(self, path: Path) -> str:
-        try:
-            relative = Path(os.path.relpath(path, self.folder)).as_posix()
-        except ValueError:  # on another Windows drive
-            return path.as_posix()
-        return relative if relative.partition("/")[0] in (".", "..") else f"./{relative}"
+        relative = relative_path(path, self.folder)
+        is_plain = relative.partition("/")[0] in (".", "..") or Path(relative).is_absolute()
+        return relative if is_plain else f"./{relative}"
 
     def local(self, package: Package) -> str:
         return self.path_to(self.manifest.parent / package.url.removeprefix(LOCAL))

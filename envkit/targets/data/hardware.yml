@@ -8,6 +8,9 @@ drivers:
   12: {linux: "525.60.13", win: "528.33"}
   13: {linux: "580", win: "580"}
 
+# The first driver that knows each GPU. Source: the CUDA Toolkit's release notes for 11.0, 11.1, 11.8 and 12.8.
+first_drivers: {80: "450", 86: "455", 89: "520", 90: "520", 100: "570", 103: "570", 120: "570", 121: "570"}
+
 # Compute capabilities with kernels. Sources: pytorch/pytorch .ci/manywheel/build_cuda.sh, and
 # torch/cuda/__init__.py in the wheels. Unconfirmed: cu101 to cu111.
 cuda:
@@ -26,7 +29,7 @@ cuda:
 jetson: {53: null, 62: null, 72: null, 87: cu132}
 
 # gfx targets with kernels. Sources: astral-sh/uv crates/uv-torch/src/backend.rs; for 7.14, the device
-# packages on the PyTorch index.
+# packages on the PyTorch index. Unconfirmed: that 10.0 keeps all of 7.14's.
 rocm:
   - variants: [rocm6.0, rocm6.2]
     gfx: [900, 906, 908, 90a, 942, 1030, 1100]
@@ -38,6 +41,12 @@ rocm:
     gfx: [900, 906, 908, 90a, 942, 950, 1030, 1100, 1101, 1102, 1200, 1201]
   - variants: [rocm7.2]
     gfx: [900, 906, 908, 90a, 942, 950, 1030, 1100, 1101, 1102, 1150, 1151, 1200, 1201]
-  - variants: [rocm7.14]
+  - variants: [rocm7.14, rocm10.0]
     gfx: [908, 90a, 942, 950, 1010, 1011, 1012, 1030, 1031, 1032, 1033, 1034, 1035, 1036,
           1100, 1101, 1102, 1103, 1150, 1151, 1152, 1153, 1200, 1201, 1250]
+
+# AMD's integrated GPUs. Source: the APU rows of LLVM's AMDGPU processor table. envkit picks a `small` one only
+# when its target is named: such a GPU is there for the display, and ROCm's wheels take many gigabytes.
+integrated:
+  small: [902, 909, 90c, 1013, 1033, 1035, 1036, 1037, 1103, 1152, 1153]
+  large: [1150, 1151]
