@@ -14,6 +14,18 @@ envkit:
   targets:
     linux-cpu: {source: conda-forge}
 """
+SLOW_FIXTURES = {"shared_dir", "upstream"}
+
+
+def pytest_addoption(parser):
+    parser.addoption("--quick", action="store_true", help="leave out the tests that lock or install")
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("--quick"):
+        slow = [item for item in items if not SLOW_FIXTURES.isdisjoint(item.fixturenames)]
+        config.hook.pytest_deselected(items=slow)
+        items[:] = [item for item in items if item not in slow]
 
 
 @pytest.fixture(scope="session")

@@ -189,3 +189,21 @@ def test_a_python_too_old_for_the_checks(envkit, sketch):
     sketch.write("old.pth", "import sys; sys.version_info = (3, 6, 15)\n")
     findings = envkit("doctor", "--python", sketch.python, "--json", code=1).json["findings"]
     assert [finding["id"] for finding in findings] == ["old-python"]
+
+
+MARK_AS_MACOS_DOES = """
+import os, stat, types
+real = os.lstat
+hidden = types.SimpleNamespace(st_flags=stat.UF_HIDDEN)
+os.lstat = lambda path, **more: hidden if str(path).endswith("lab.pth") else real(path, **more)
+"""
+
+
+def test_a_pth_file_that_icloud_has_hidden(envkit, sketch):
+    sketch.write("lab.pth", "")
+    sketch.write("mark.py", MARK_AS_MACOS_DOES)
+    sketch.write("mark.pth", "import mark")
+    findings = envkit("doctor", "--json", "--python", sketch.python, code=1).json["findings"]
+    (finding,) = (each for each in findings if each["id"] == "hidden-pth")
+    assert finding["problem"].startswith("Python skips lab.pth,")
+    assert "chflags -R nohidden" in finding["fix"]

@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import ast
 import json
+import os
 import platform
 import re
+import stat
 import sys
+import sysconfig
 from importlib.machinery import PathFinder
 from importlib.util import find_spec
 from pathlib import Path
@@ -23,9 +26,16 @@ def describe(job: Job) -> None:
         python={"version": platform.python_version(), "machine": platform.machine(), "prefix": sys.prefix},
         packages={name: package for name, package in packages.items() if package},
         # Asking the import system for pip would switch off setuptools' distutils, and break torch.compile.
+        hidden_pth=_hidden_pth_files(),
         has_pip=PathFinder.find_spec("pip") is not None,
     )
     job.passed("python", f"{platform.python_version()} on {platform.machine()}")
+
+
+def _hidden_pth_files() -> list[str]:
+    """Only macOS and the BSDs have the flag."""
+    files = sorted(Path(sysconfig.get_path("purelib")).glob("*.pth"))
+    return [str(file) for file in files if getattr(os.lstat(file), "st_flags", 0) & stat.UF_HIDDEN]
 
 
 def is_installed(name: str) -> bool:

@@ -28,6 +28,19 @@ def torch_missing(evidence: Evidence) -> Iterator[Finding]:
         )
 
 
+def hidden_pth_files(evidence: Evidence) -> Iterator[Finding]:
+    """python/cpython#148121"""
+    if files := [Path(file) for file in evidence.facts.get("hidden_pth", [])]:
+        unhide = fixes.command(evidence, "chflags", "-R", "nohidden", str(files[0].parent))
+        yield Finding(
+            "hidden-pth",
+            "warning",
+            f"Python skips {', '.join(file.name for file in files)}, which macOS has marked hidden",
+            "iCloud does that to files in dot-folders. Editable packages are then not found.",
+            f"{unhide}\n# To keep it from coming back, set ENVKIT_ENVS_DIR to a folder outside iCloud.",
+        )
+
+
 def hidden_by_pythonpath(evidence: Evidence) -> Iterator[Finding]:
     separator = ";" if fixes.on_windows(evidence) else ":"
     listed = {
@@ -148,6 +161,7 @@ RULES = (
     old_python,
     torch_missing,
     hidden_by_pythonpath,
+    hidden_pth_files,
     drift,
     two_torches,
     family_mismatch,
