@@ -125,6 +125,8 @@ def _differences(installed: "Lock", locked: "Lock") -> tuple[str, ...]:
     for each in sorted(changes(installed, locked), key=lambda c: f"{c.manager}:{c.name}" not in named):
         if each.old and each.new:
             found.append(f"{each.name} {each.old} -> {each.new}")
+        elif (package := locked.find(each.name, each.manager)) and package.is_local:
+            found.append(f"{each.name} is not installed")
         else:
             found.append(f"{each.name} {each.new or each.old} was {each.change}")
     before, now = (lock.variables | lock.run_variables for lock in (installed, locked))

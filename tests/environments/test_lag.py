@@ -114,3 +114,13 @@ def test_an_image_gets_the_dependencies_before_the_code(editable, tmp_path):
     names = {path.name.partition("-")[0] for path in tmp_path.glob("env/lib/*/site-packages/*.dist-info")}
     assert ({"demo", "extra"} <= names, "mylab" in names) == (True, False)
     editable("verify", "--python", tmp_path / "env")
+
+
+def test_a_flat_layout_that_takes_the_locks_for_code_gets_the_lines_to_add(envkit):
+    envkit.write("dependencies: [python=3.12, pip: [-e .]]\n")
+    pyproject = envkit.write('[project]\nname = "mylab"\nversion = "1"\n', "pyproject.toml")
+    envkit.write("", "mylab/__init__.py")
+    envkit("lock", "--target", "linux-cpu")
+    lines = envkit("create", "--target", "linux-cpu", code=1).err.partition("as in:\n")[2]
+    pyproject.write_text(pyproject.read_text() + lines)
+    envkit("create", "--target", "linux-cpu")

@@ -84,6 +84,10 @@ def _next_attempt(failed: Build, package: Package, error: UvError) -> Build:
     if failed.is_isolated and error.wants_environment:
         progress.say(f"{name}'s build needs the environment's packages, so it is built beside them")
         return replace(failed, is_isolated=False)
+    if package.is_local and "Multiple top-level packages discovered" in error.why:
+        why = "setuptools takes every folder beside pyproject.toml for code, even envkit's lockfiles."
+        table = f'[tool.setuptools.packages.find]\ninclude = ["{name.replace("-", "_")}*"]'
+        raise CannotBuildError(package, why, f"Name its code in pyproject.toml, as in:\n{table}")
     hint = "Add what its build asks for to the manifest, or pin a release that has a wheel."
     if failed.is_isolated:
         hint += f" To let the build see the environment, add:\nenvkit:\n  no-build-isolation: [{name}]"
