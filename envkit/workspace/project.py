@@ -143,13 +143,16 @@ class Project:
         """Held while locks or environments change. Another envkit with this manifest waits for it."""
         with self.home.exclusive():
             # An older project's environment.yml has the plain names without a record.
-            if not self._label and (self.path.name != MANIFEST_NAMES[0] or not self.home.exists()):
+            is_new = not self.home.exists() and not self.locked_names()
+            if not self._label and (self.path.name != MANIFEST_NAMES[0] or is_new):
                 labels.keep_plain_names(self.path)
             yield
 
     def prepare(self, name: str) -> None:
         """Check that the target can be installed, and remove what killed runs left. Hold `exclusive`."""
         self.home.prepare(name)
+        if not self._label and not self.home.exists():  # a clone, which had only its locks
+            labels.keep_plain_names(self.path)
         for temporary in self.root.glob(f"{LOCK_FOLDER}/.*.????????.tmp"):
             if self.target_locked_in(temporary.name[1:].rsplit(".", 2)[0]):
                 temporary.unlink()

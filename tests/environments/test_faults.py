@@ -44,6 +44,8 @@ def serve_file_badly(project, manager, answer):
     """Once the new version is locked elsewhere, as after a `git pull`: locking reads wheels too."""
     project.ask_for_next()
     project("lock")
+    for wheel in project.cache.glob(f"files/*/demo-{project.version}-*.whl"):
+        shutil.rmtree(wheel.parent)
     server = project.pypi if manager == "pip" else project.channel
 
     def hook(request):
