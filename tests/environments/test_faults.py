@@ -165,7 +165,7 @@ LOCK_FAULTS = {
     "cut between entries": (lambda text: text[: text.rindex("- name:")], "do not match the digest"),
     "cut in half": (lambda text: text[: len(text) // 2], "cut"),
     "merge markers": (lambda text: text.replace("package:\n", "package:\n<<<<<<< HEAD\n"), "merge conflict"),
-    "newer envkit": (lambda text: text.replace("envkit_format: '1'", "envkit_format: '2'"), "newer envkit"),
+    "newer envkit": (lambda text: text.replace("envkit_format: '", "envkit_format: '9"), "newer envkit"),
 }
 
 
