@@ -2,7 +2,7 @@
 
     python scripts/benchmark_revive.py {revive,uv} CHECKOUT...
 
-Beside each CHECKOUT lies CHECKOUT.py, which builds that project's model and runs one forward pass. `revive` is
+Beside each CHECKOUT lies CHECKOUT.py, which builds its model and runs one forward pass. `revive` is
 not shown it. Each checkout is copied first, and what the commands print goes to CHECKOUT.TOOL.log.
 This installs and runs whatever the checkouts name.
 """

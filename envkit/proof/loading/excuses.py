@@ -64,7 +64,9 @@ def extra_that_supplies(wanted: Wanted, mishap: Mishap) -> str | None:
 def _lines_for(wanted: Wanted, module: str) -> list[str]:
     """An absent package has no metadata, so only its name can say that it holds the module."""
     names = {line: re.split(r"[^\w.-]", _dashed(line))[0] for line in wanted.requirements}
-    return [line for line, name in names.items() if module and _dashed(module) in name]
+    # As yaml is in pyyaml and dateutil in python-dateutil, but not as tools is in setuptools.
+    pattern = rf"(^|-|^py){re.escape(_dashed(module))}"
+    return [line for line, name in names.items() if module and re.search(pattern, name)]
 
 
 def _dashed(text: str) -> str:
