@@ -11,7 +11,7 @@ from envkit.backends.uv.process import NO_TORCH, OLD_SETUPTOOLS
 from envkit.errors import UnavailableSourceError
 from envkit.manifest import names
 from envkit.manifest.model import LOCAL, CondaSpec, PipRequirement
-from envkit.manifest.pip_lines import is_conda_leftover
+from envkit.manifest.pip_lines import is_conda_leftover, relative_path
 from envkit.resolve.answer import Answer
 from envkit.resolve.question import Question
 from envkit.resolve.rules.python import python_choices
@@ -138,9 +138,22 @@ def _check_present(line: PipRequirement, indexes: Indexes) -> None:
     hint = "Run envkit in a full checkout of the project, with its submodules, or remove the line."
     if is_conda_leftover(line):
         hint = "`pip freeze` wrote this for a conda package: --relax takes it from the index."
+    elif above := _installable_above(line, indexes):
+        hint = f"Paths start at the manifest's folder. If this one means the repository's root, write {above}"
     raise UnavailableSourceError(
         f"there is nothing to install at {line.url.removeprefix(LOCAL)}",
         f"{path} is no archive, and holds no pyproject.toml or setup.py.",
         hint,
         origin=line.origin,
     )
+
+
+def _installable_above(line: PipRequirement, indexes: Indexes) -> str | None:
+    """The path from the manifest's folder, for a line that was written to be used from a folder above it."""
+    for folder in indexes.root.parents:
+        path = folder / line.url.removeprefix(LOCAL)
+        if (path / "pyproject.toml").is_file() or (path / "setup.py").is_file():
+            return ("-e " if line.editable else "") + relative_path(path, indexes.root)
+        if (folder / ".git").exists():
+            break
+    return None

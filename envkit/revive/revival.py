@@ -72,7 +72,7 @@ def revive(project: Project, session: Session, wishes: Wishes, show: Display) ->
 
     entries = list(dict.fromkeys([*imports, *start.manifest.imports_also]))
     versions = declared.versions.get(ANY_PLATFORM, {}) | declared.versions.get(target.platform, {})
-    imported = Imported("", versions) if versions else locks.imported(project, target)
+    imported = Imported("the project's lock", versions) if versions else locks.imported(project, target)
     pins = Pins(None if is_new else project.lock(target.name), imported=imported)
     with leases.using(session.cache):
         bench = Bench(

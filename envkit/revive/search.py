@@ -90,22 +90,23 @@ class _Search:
 
     def _with(self, trial: Trial, remedy: Plan) -> Trial:
         other = self._bench.run(extended(trial.plan, remedy))
-        # A bound that does not lock is simply wrong, but a new package or Python may need more done for it.
-        return self.installed(other) if any(isinstance(change, Line) for change in remedy) else other
+        # A bound that does not lock is simply wrong, but a new package may need more done for it.
+        return self.installed(other) if any(change.why.code == "undeclared" for change in remedy) else other
 
     def _last_that_works(self, trial: Trial, move: MoveBack) -> Trial:
-        """A bisection. A release that fails in another way is taken to be too old."""
-        low, high, best = -1, len(move.releases) - 1, trial
-        index = 0  # if even the oldest has the error, one trial settles it
-        while high - low > 1:
+        """Step back until the error is gone, then bisect. Any other failure means too old a release."""
+        low: int | None = None
+        high, best, guesses = len(move.bounds), trial, iter(move.guesses)
+        while low is None or high - low > 1:
+            if (index := next(guesses, None) if low is None else (low + high) // 2) is None:
+                break
             other = self._with(trial, move.to(index))
             if any(failure.error == move.error for failure in other.failures):
                 high = index
-            else:
-                low = index
-                if _helps(trial, other) and (best is trial or _badness(other) <= _badness(best)):
-                    best = other
-            index = (low + high) // 2
+                continue
+            low = index
+            if _helps(trial, other) and (best is trial or _badness(other) <= _badness(best)):
+                best = other
         return best
 
 

@@ -94,7 +94,11 @@ class Bench:
     def lock(self, request: Request, relax: bool = False) -> Lock:
         options = replace(self.pins.previous.options if self.pins.previous else Options(), relax=relax)
         with progress.task(f"Locking {self.target.name}"):
-            return self._resolver.lock(request, options, self.pins, may_fall_back=True)
+            lock = self._resolver.lock(request, options, self.pins, may_fall_back=True)
+        if not self.pins.python:  # finding the Python for which old pins have wheels takes many solves
+            python = tuple(package for package in lock.of("conda") if package.name == "python")
+            self.pins = replace(self.pins, siblings=[Lock(self.target, python)])
+        return lock
 
     def run(self, plan: Plan) -> Trial:
         if plan not in self.made:

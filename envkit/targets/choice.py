@@ -181,9 +181,11 @@ def refusal(builds: list[Build], target: Target, wanted: TorchFilter) -> NoSolut
         why, later = "; ".join(map(str, found)), [build for build in working if build.version > closest]
         if any(objection.pythons for objection in found):
             packages.append("python")
+    elif bounds := [facts.numbers(clause.version) for clause in wanted.specifier]:
+        later = [build for build in working if facts.numbers(str(build.version)) > max(bounds)]
     if later:
         first = next(build for build in later if build.version == later[-1].version)
-        hint = f"The first release that works is {first.label(target)}: ask for torch>={first.version}."
+        hint = f"The first release that works is {first.label(target)}: ask for torch=={first.version}."
     elif working:
         hint = f"The newest release that works is {working[0].label(target)}: ask for that."
     else:

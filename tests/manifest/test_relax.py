@@ -132,3 +132,35 @@ def test_a_torch_from_before_mps_moves_on_a_mac_only(upstream):
     upstream.envkit("lock", "--relax")
     assert upstream.versions("m1") == {"torch": "1.12.0"}
     assert upstream.versions("linux-cpu") == {"torch": "1.11.0"}
+
+
+def test_advice_for_an_old_torch_names_the_nearest_release(upstream):
+    upstream.manifest(["torch==1.9.0"])
+    assert "ask for torch==2.2.2" in upstream.envkit("lock", "-t", "m1", code=1).err
+
+
+def test_a_short_name_gets_no_suggestion(upstream):
+    upstream.conda.add("lava", "1.0", [], SUBDIRS)
+    upstream.manifest([], ["python=3.12", "av"])
+    error = upstream.envkit("lock", "-t", "m1", code=1).err
+    assert "There is no av" in error
+    assert "lava" not in error
+
+
+def test_each_of_many_absent_pins_takes_its_nearest_release(upstream):
+    tools = [f"tool{letter}" for letter in "abcdef"]
+    for name in tools:
+        for version in ("1.1", "2.0"):
+            upstream.conda.add(name, version, [], SUBDIRS)
+    upstream.manifest([], ["python=3.12", *(f"{name}=1.0" for name in tools)])
+    upstream.envkit("lock", "-t", "m1", "--relax")
+    assert {upstream.versions("m1", "conda")[name] for name in tools} == {"1.1"}
+
+
+def test_a_path_that_means_the_root_is_explained(upstream):
+    folder = upstream.envkit.folder
+    (folder / "setup.py").touch()
+    (folder / "envs").mkdir()
+    (folder / "envs" / "gpu.yml").write_text("dependencies: [python=3.12, pip: [-e .]]")
+    error = upstream.envkit("lock", "-f", "envs/gpu.yml", "-t", "m1", code=1).err
+    assert "means the repository's root, write -e .." in error

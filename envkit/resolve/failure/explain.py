@@ -14,6 +14,7 @@ from envkit.resolve.failure.blame import blamed
 from envkit.resolve.loop import Step
 from envkit.resolve.relax import nearest
 from envkit.resolve.relax.exports import is_export, is_foreign
+from envkit.resolve.relax.published import Published
 from envkit.resolve.rules.torch import conda_could_stand_in
 from envkit.resolve.torch.candidates import NotBuiltError, other_days
 from envkit.secrets import strip_credentials
@@ -21,6 +22,7 @@ from envkit.targets.target import TORCH_INDEX, Target
 
 _MOST_SHOWN = 6
 _MOST_CAUSES = 12
+_SHORTEST_MISTYPED = 4
 # Popular in this field, so that a slip of the finger gets a suggestion without listing the whole index.
 _POPULAR = (
     "transformers",
@@ -94,7 +96,10 @@ def _with_suggestion(error: NoSolutionError, answer: Answer, channels: Channels)
         if versions := channels.versions(question.target, question.channels, [name]).get(name):
             near = ", ".join(nearest.around(wanted, versions))
             return error.reworded(why=f"There is no {name} {wanted} in {place}. Nearest: {near}.")
-        hint = did_you_mean(name, channels.names(question.target, question.channels))
+        # In a short name one letter is no slip, and nor is a name that another platform has.
+        published = Published(question, answer.indexes, channels)
+        is_meant = len(name) < _SHORTEST_MISTYPED or published.is_known(name)
+        hint = "" if is_meant else did_you_mean(name, channels.names(question.target, question.channels))
         return error.reworded(
             why=f"There is no {name} in {place}.", hint=f"{hint}If PyPI has it, move it under `pip:`."
         )

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from packaging.specifiers import SpecifierSet
 
+from envkit import parallel
 from envkit.backends.indexes import Indexes, Release
 from envkit.backends.rattler.solve import Channels
 from envkit.manifest import names
@@ -11,6 +12,7 @@ from envkit.manifest.model import CondaSpec, PipRequirement
 from envkit.resolve.question import Question
 from envkit.targets import tags
 from envkit.targets.choice import PYTHON_MINORS
+from envkit.targets.facts import FAMILY
 from envkit.targets.target import built_in
 
 
@@ -34,6 +36,28 @@ class Published:
             if (self._fits(release) if release.tags else may_build)
         }
         return [str(version) for version in sorted(usable)]
+
+    def may_have(self, line: CondaSpec | PipRequirement) -> bool:
+        """False where no solve is needed to know that conda lacks it."""
+        is_wheel = names.needs_torch(line.name) or names.pypi_name(line.name) in FAMILY
+        if not isinstance(line, CondaSpec) or is_wheel:
+            return True
+        return any(names.admits(line, version) for version in self.of_conda(line.name))
+
+    def unknown_to_pip(self) -> list[PipRequirement]:
+        lines = [line for line in self.question.pip if not (line.url or line.marker or line.is_constraint)]
+        found = parallel.each(lambda line: self.indexes.releases(line.name), lines)
+        return [line for line, releases in zip(lines, found, strict=True) if not releases]
+
+    def lacks_wheel(self, line: PipRequirement, python: str) -> bool:
+        """Whether it pins a package that is never built, at a release with no wheel for that Python."""
+        if line.name in FAMILY or line.name not in names.known("wheels_only"):
+            return False
+        allowed = SpecifierSet(line.specifier)
+        wheels = [
+            r.link.filename for r in self.indexes.releases(line.name) if r.tags and r.version in allowed
+        ]
+        return not tags.best_wheel(wheels, self.question.target, tags.minor_of(python))
 
     def _fits(self, release: Release) -> bool:
         return any(
@@ -64,6 +88,9 @@ class Published:
         # The sdist of some other release does not make up for it: it would be of code for those platforms.
         asked = [release for release in releases if release.version in allowed] or releases
         return bool(asked) and all(release.tags for release in asked) and not any(map(self._fits, releases))
+
+    def is_known(self, conda_name: str) -> bool:
+        return self._needs_on_linux(conda_name) is not None
 
     def _needs_on_linux(self, name: str) -> set[str] | None:
         """Channels have most for linux-64, so that is where to learn what a package is."""

@@ -4,12 +4,14 @@ Lines that a failure names are set free, the least costly first, until there is 
 brought back as near to what was written as still solves, so a line that was wrongly suspected ends unchanged.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from enum import IntEnum, auto
+from itertools import islice
 
-from envkit import progress
+from envkit import parallel, progress
 from envkit.backends.rattler.solve import Channels, MissingChannelError
+from envkit.backends.uv.failures import WheelConflictError
 from envkit.errors import NoSolutionError
 from envkit.manifest import names
 from envkit.manifest.model import CondaSpec, PipRequirement
@@ -20,9 +22,12 @@ from envkit.resolve.failure.blame import Line, blamed, lines_of
 from envkit.resolve.relax import nearest
 from envkit.resolve.relax.exports import is_export, without_machine
 from envkit.resolve.relax.published import Published
+from envkit.targets import tags
+from envkit.targets.choice import PYTHON_MINORS
 from envkit.targets.facts import FAMILY
 
 Ask = Callable[[Request], Answer]
+_PYTHONS_TRIED = 4
 
 
 class Cost(IntEnum):
@@ -59,7 +64,12 @@ def relaxed(request: Request, ask: Ask, channels: Channels) -> Answer:
         notes.append(note("dropped-channel", answer.failure.channel))
         request, answer = fewer, ask(fewer)
     if answer.failure:
-        search = _Search(request, ask, Published(answer.question, answer.indexes, channels), export)
+        published = Published(answer.question, answer.indexes, channels)
+        # A name that no index has would otherwise be met only at the end of the search.
+        for line in published.unknown_to_pip():
+            if (alone := ask(replace(request, conda=(), pip=(line,)))).failure:
+                return alone
+        search = _Search(request, ask, published, export)
         answer = search.run(answer)
         notes += [] if answer.failure else search.changes(answer)
     return replace(answer, question=replace(answer.question, notes=(*answer.question.notes, *notes)))
@@ -77,17 +87,25 @@ class _Search:
     def __init__(self, request: Request, ask: Ask, published: Published, export: bool) -> None:
         self._request, self._ask, self._published, self._export = request, ask, published, export
         self._now: dict[Line, Line | None] = {line: line for line in lines_of(request)}
-        self._costs: dict[Line, Cost] = {}
-        """How far each line that has been set free has given way."""
+        self._taken: dict[Line, int] = {}
+        """How many steps each line that has been set free has taken."""
 
     def run(self, answer: Answer) -> Answer:
         with progress.task(f"Relaxing pins for {self._request.target.name}") as advance:
             while answer.failure:
-                if not isinstance(answer.failure, NoSolutionError) or not self._free_one(answer.failure):
+                if not self._free_some(answer):
                     return answer
                 answer = self._attempt({})
-            advance(more=len(self._costs))
-            for line in sorted(self._costs, key=_precedence):
+            freed = sorted(self._taken, key=_precedence)
+            advance(more=len(freed))
+            first = [line for line in freed if line.name == "python" or _is_family(line)]
+            for line in first:
+                answer = self._tighten(line, answer)
+                advance(1)
+            others = [line for line in freed if line not in first]
+            answer, left = self._tighten_together(others, answer)
+            advance(len(others) - len(left))
+            for line in left:
                 answer = self._tighten(line, answer)
                 advance(1)
             return self._attempt({})
@@ -95,26 +113,47 @@ class _Search:
     def changes(self, answer: Answer) -> list[Note]:
         return [_change(old, new, answer) for old, new in self._now.items() if new != old]
 
-    def _attempt(self, changes: dict[Line, Line | None]) -> Answer:
-        lines = dict.fromkeys((self._now | changes).values())
+    def _asking(self, changes: Mapping[Line, Line | None]) -> Request:
+        lines = dict.fromkeys({**self._now, **changes}.values())
         conda = tuple(line for line in lines if isinstance(line, CondaSpec))
         pip = tuple(line for line in lines if isinstance(line, PipRequirement))
-        return self._ask(replace(self._request, conda=conda, pip=pip))
+        return replace(self._request, conda=conda, pip=pip)
 
-    def _free_one(self, error: NoSolutionError) -> bool:
-        suspects = [] if error.is_final else blamed(self._request, error)
+    def _attempt(self, changes: Mapping[Line, Line | None]) -> Answer:
+        return self._ask(self._asking(changes))
+
+    def _free_some(self, answer: Answer) -> bool:
+        if not isinstance(error := answer.failure, NoSolutionError) or error.is_final:
+            return False
+        suspects = blamed(self._request, error)
+        if isinstance(error, WheelConflictError) and error.lacks_wheels and answer.records:
+            # uv names one at a time.
+            suspects += [
+                line for line in self._request.pip if self._published.lacks_wheel(line, answer.python)
+            ]
         if any(map(_is_family, suspects)):  # they are released together, so one pin holds the others
             suspects += filter(_is_family, self._now)
-        if steps := {line: step for line in suspects if (step := self._next_step(line))}:
-            line = min(steps, key=lambda line: steps[line].cost)
-            self._now[line], self._costs[line] = steps[line].line, steps[line].cost
-        return bool(steps)
+        if not (steps := {line: step for line in suspects if (step := self._next_step(line))}):
+            return False
+        line = min(steps, key=lambda line: steps[line][1].cost)
+        least = steps[line][1]
+        # Looser pins are soon brought back, so equals give way together. Lines are left out one at a time.
+        equals = [other for other, (_, step) in steps.items() if step.cost == least.cost]
+        for each in [line] if least.cost == Cost.EXPORTED else equals:
+            self._taken[each], self._now[each] = steps[each][0], steps[each][1].line
+        if least.cost == Cost.PYTHON and _anchor(least.line or line):
+            # The authors' torch may well suit this Python, and the newest would upset every other pin.
+            for member in filter(_is_family, list(self._taken)):
+                self._now[member] = member
+                del self._taken[member]
+        return True
 
-    def _next_step(self, line: Line) -> Step | None:
+    def _next_step(self, line: Line) -> tuple[int, Step] | None:
+        """With how many the line will then have taken."""
         if self._now[line] is None:
             return None
-        reached = self._costs.get(line, 0)
-        return next((s for s in self._steps(line) if s.cost > reached and s.line != self._now[line]), None)
+        steps = islice(enumerate(self._steps(line), 1), self._taken.get(line, 0), None)
+        return next((each for each in steps if each[1].line != self._now[line]), None)
 
     def _steps(self, line: Line) -> Iterator[Step]:
         """Ever looser forms of a line. Lazy, as the later ones ask the registries."""
@@ -125,6 +164,12 @@ class _Search:
             release = {"": Cost.PYTHON, "torch": Cost.TORCH}.get(names.pypi_name(line.name), Cost.COMPANION)
             if _is_one_release(line):
                 yield Step(patch, _at(line, nearest.series(_anchor(line))))
+            if line.name == "python" and _is_one_release(line):
+                # Old pins have wheels only for old Pythons, and a build of each would take minutes.
+                later = (minor for minor in sorted(PYTHON_MINORS) if minor > tags.minor_of(_anchor(line)))
+                yield from (
+                    Step(release, _at(line, f"3.{minor}.*")) for minor in islice(later, _PYTHONS_TRIED)
+                )
             yield Step(release, _at(line, ""))
             return
         is_condas = isinstance(line, CondaSpec) and not names.needs_torch(line.name)
@@ -139,6 +184,27 @@ class _Search:
             yield Step(Cost.FROM_PYPI, from_pypi)
         if self._export and is_condas and line.name != "pip":
             yield Step(Cost.EXPORTED, None)
+
+    def _tighten_together(self, lines: list[Line], answer: Answer) -> tuple[Answer, list[Line]]:
+        """One solve moves all to their nearest forms. Also returns those that it leaves to go one by one."""
+        found = parallel.each(lambda line: self._forms(line, _version_in(answer, line)), lines)
+        waiting = {line: [form for form, _ in forms] for line, forms in zip(lines, found, strict=True)}
+        left: list[Line] = []
+        while len(changes := {line: forms[0] for line, forms in waiting.items() if forms}) > 1:
+            attempt = self._attempt(changes)
+            if not attempt.failure:
+                self._now |= changes
+                return attempt, left
+            failure = attempt.failure
+            suspects = blamed(self._request, failure) if isinstance(failure, NoSolutionError) else []
+            if not (suspects := [line for line in suspects if line in changes]):
+                break
+            if len(suspects) == 1:
+                waiting[suspects[0]].pop(0)
+            else:
+                left += suspects
+                waiting = {line: forms for line, forms in waiting.items() if line not in suspects}
+        return answer, [line for line in lines if line in left or waiting[line]]
 
     def _tighten(self, line: Line, answer: Answer) -> Answer:
         now, found = self._now[line], _version_in(answer, line)
@@ -171,7 +237,7 @@ class _Search:
             forms += [(_at(line, v), v) for v in nearest.series_towards(wanted, published, found)]
             if not isinstance(self._now[line], type(line)):
                 forms += [(_from_pypi(line, v), v) for v in nearest.series_towards(wanted, on_pypi, found)]
-        return list(dict.fromkeys(forms))
+        return [(form, version) for form, version in dict.fromkeys(forms) if registries.may_have(form)]
 
 
 def _is_family(line: Line) -> bool:

@@ -9,6 +9,7 @@ from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
 from envkit.backends.uv.failures import BuildError
+from envkit.backends.uv.problem import Metadata
 from envkit.lock.model import Package
 from envkit.manifest import names
 from envkit.manifest.model import PipRequirement
@@ -46,7 +47,8 @@ def stated_requirements(answer: Answer) -> Iterator[Revision]:
     if failure.release:
         is_new = failure.release not in [(each.name, each.version) for each in known.metadata]
         if is_new and (metadata := sdists.recorded_metadata(*failure.release, answer.indexes)):
-            learnt = replace(known, metadata=(*known.metadata, metadata))
+            others = _other_pinned_extensions(answer, metadata.name) if failure.asks_for_torch else []
+            learnt = replace(known, metadata=tuple(dict.fromkeys([*known.metadata, metadata, *others])))
             yield _learning(answer, learnt, note("read-not-built", metadata.name))
     elif (line := _line_of(failure, answer)) and (stated := setup_files.stated_by(line, answer.indexes)):
         name = stated.metadata.name
@@ -58,6 +60,18 @@ def stated_requirements(answer: Answer) -> Iterator[Revision]:
             )
             reason = note("read-not-built" if stated.is_complete else "requirements-unknown", name)
             yield _learning(answer, learnt, reason, departs=not stated.is_complete)
+
+
+def _other_pinned_extensions(answer: Answer, name: str) -> list[Metadata]:
+    """They come in sets, and each would fail in its turn, after a build of many seconds."""
+    pins = {
+        line.name: pin
+        for line in answer.question.pip
+        if line.name != name and line.name.startswith("torch-") and (pin := names.exact_pin(line.specifier))
+        if not any(r.tags and str(r.public) == pin for r in answer.indexes.releases(line.name))
+    }
+    found = (sdists.recorded_metadata(other, pin, answer.indexes) for other, pin in pins.items())
+    return list(filter(None, found))
 
 
 def torch_for_a_build(answer: Answer) -> Iterator[Revision]:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from envkit import progress
 from envkit.commands.init.draft import import_from
+from envkit.commands.init.sources import LOCKS
 from envkit.errors import InputError
 from envkit.lock.imported import Versions
 from envkit.manifest.editing import edits
@@ -20,7 +21,7 @@ from envkit.targets.host import probe
 from envkit.targets.needs import settings_for
 
 _ENVIRONMENT_FILES = ("env*.y*ml", "conda*.y*ml", "*.y*ml")
-_PIP_FILES = ("requirements.txt", "pixi.toml", "pyproject.toml", "setup.cfg", "setup.py", "req*.txt")
+_PIP_FILES = ("requirements.txt", "pixi.toml", "pyproject.toml", "setup.py", "setup.cfg", "req*.txt")
 _IN_SUBFOLDERS = ("*/env*.y*ml", "*/conda*.y*ml", "requirements/*.txt", "*/requirements.txt", "*/*.y*ml")
 _PYTHON_LINE = re.compile(r"python *([=<>~].*)?", re.IGNORECASE)
 
@@ -53,16 +54,21 @@ def declared_in(manifest: Path, session: Session) -> Declared:
 
 
 def _candidates(root: Path) -> Iterator[Path]:
-    for pattern in (*_ENVIRONMENT_FILES, *_PIP_FILES, *_IN_SUBFOLDERS):
+    locked = [name for lock, name in LOCKS.items() if (root / lock).is_file()]
+    for pattern in (*_ENVIRONMENT_FILES, *locked, *_PIP_FILES, *_IN_SUBFOLDERS):
         # The plainest name is the main one: conda.yaml before conda-extras.yaml.
         for path in sorted(root.glob(pattern), key=lambda path: (len(path.name), path)):
             is_in_use = path.is_file() and not any(map(is_aside, path.relative_to(root).parts[:-1]))
-            if is_in_use and (path.suffix not in (".yml", ".yaml") or _is_environment_file(path)):
+            if is_in_use and _declares(path):
                 yield path
 
 
-def _is_environment_file(path: Path) -> bool:
-    """Configuration files have a `dependencies:` key too, but no python or pip in it."""
+def _declares(path: Path) -> bool:
+    """Many files of these names only configure tools."""
+    if path.name == "pyproject.toml":
+        return bool(re.search(rb"\[(project|tool\.poetry|tool\.pixi)\b", path.read_bytes()))
+    if path.suffix not in (".yml", ".yaml"):
+        return True
     with suppress(InputError):
         return any(
             spec.name in ("python", "pip", "pytorch") for spec in read_manifest(path).dependencies.conda

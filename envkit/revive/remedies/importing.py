@@ -23,6 +23,7 @@ _HEADLESS = {
 }
 _PYTHON_WITH_OLD_MODULES = 11
 _NEAREST_TRIED = 2
+_FEW_RELEASES = 12
 
 
 @dataclass(frozen=True)
@@ -31,11 +32,13 @@ class MoveBack:
 
     package: str
     error: str
-    releases: Sequence[facts.Published]
-    """Oldest first. The last is the one that fails."""
+    bounds: Sequence[Version]
+    """Each admits one more release or series than the one before."""
+    guesses: Sequence[int]
+    """Where to look first for a bound that works, the latest first."""
 
     def to(self, index: int) -> Plan:
-        bound = self.releases[index + 1].version
+        bound = self.bounds[index]
         return (Constraint(self.package, f"{self.package}<{bound}", note("later-fails", error=self.error)),)
 
 
@@ -49,17 +52,14 @@ def remedies(bench: Bench, trial: Trial, days: Sequence[str]) -> Iterator[Plan |
 
     # No other version supplies a module that nothing holds, or a library of the system's.
     curable = [f for f in trial.failures if f.kind not in ("missing-library", "hung") and not is_unknown(f)]
-    culprits = _culprits(curable)
+    if not curable:
+        return
+    culprits, of_pins = _culprits(curable), _days_of_pins(bench, trial)
+    # A day before the latest pin was published cannot lock.
+    days = sorted({max([day, *of_pins]) for day in (*days, *of_pins)}, reverse=True)
     for package, failure in culprits:
         if not facts.is_pinned(trial, package):
             yield from _move_back(bench, trial, package, failure, days)
-    if not curable:
-        return
-    pinned_days = _days_of_pins(bench, trial)
-    # A day before the latest pin was published cannot lock.
-    days = sorted(
-        {max(day, *pinned_days) if pinned_days else day for day in (*days, *pinned_days)}, reverse=True
-    )
     for day in (day for day in days if day < (trial.request.exclude_newer or "9")):
         yield (Cutoff("", day, note("of-its-time", day)),)
     yield from _older_python(trial, curable, days)
@@ -141,11 +141,22 @@ def _move_back(
         if release.version < installed and release.version in facts.range_of(line)
         if release.is_source_only or release.has_wheel(trial, python)
     ]
-    # Nothing is gained by going back to before the authors' time.
-    long_ago = f"{int(days[-1][:4]) - 1}{days[-1][4:]}" if days else ""
-    too_old = sum(bool(release.day) and release.day < long_ago for release in earlier)
-    if earlier := earlier[max(too_old - 1, 0) :]:
-        yield MoveBack(package, failure.error, [*earlier, facts.Published(installed, "", ())])
+    following = [*(release.version for release in earlier[1:]), installed]
+    steps = list(zip(earlier, following, strict=False))
+    if len(steps) > _FEW_RELEASES:  # names go between series, and a trial takes many seconds
+        steps = [(last, bound) for last, bound in steps if _series(last.version) != _series(bound)] or steps
+    of_days = [sum("" < release.day <= day for release, _ in steps) - 1 for day in days]
+    ever_further = [len(steps) - 3**power for power in range(5)]
+    dated = [index for index in of_days if index >= 0]
+    # Little is gained by going back far beyond the authors' time.
+    guesses = [*dated, min(dated) - 2] if dated and len(earlier) > _FEW_RELEASES else ever_further
+    if steps:
+        ordered = sorted({max(index, 0) for index in guesses}, reverse=True)
+        yield MoveBack(package, failure.error, [bound for _, bound in steps], ordered)
+
+
+def _series(version: Version) -> tuple[int, ...]:
+    return version.release[: 3 if version.release[:2] == (0, 0) else 2]
 
 
 def _days_of_pins(bench: Bench, trial: Trial) -> list[str]:

@@ -1,0 +1,117 @@
+"""A real Python, with stand-in wheels that break as real ones do."""
+
+import shutil
+
+import pytest
+from support.small_project import SmallProject
+from support.sources import project, save, sdist
+from support.wheels import Wheel
+
+MANIFEST = "channels: [conda-forge]\ndependencies:\n  - python=3.12\n  - pip:\n      - {}  # ours\n"
+
+
+@pytest.fixture
+def envkit(tmp_path, shared_dir):
+    with SmallProject(tmp_path / "small", shared_dir) as envkit:
+        envkit.environ["ENVKIT_TARGET"] = "linux-cpu"
+        yield envkit
+
+
+def publish(envkit, name, sources, requires=(), year=2020):
+    for minor, source in enumerate(sources):
+        files = {f"{name}/__init__.py": source}
+        envkit.pypi.add(Wheel(name, f"1.{minor}", requires, files), uploaded=f"{year + minor}-01-01")
+
+
+def files_in(folder):
+    return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
+
+
+def test_a_missing_package_is_added_and_an_indirect_one_moved_back(envkit):
+    publish(envkit, "models", ["from hub import fetch\nNet = 1"], ["hub"])
+    publish(envkit, "hub", ["", "fetch = 1", "fetch = 1", "", ""])
+    envkit.pypi.add(Wheel("pyyaml", files={"yaml.py": ""}))
+    train = "import yaml\nfrom models import Net\nopen('ran', 'w')"
+    save({"requirements.txt": "models==1.0\n", "train.py": train}, envkit.folder)
+
+    before = files_in(envkit.folder)
+    dry = envkit("revive", "--dry-run", "--json")
+    assert files_in(envkit.folder) == before
+    assert [change["text"] for change in dry.json["changes"]] == ["pyyaml", "hub<1.3"]
+    assert "from requirements.txt" in dry.err
+    assert "installs and runs code that this repository names" in dry.err
+
+    result = envkit("revive")
+    assert "Trying the imports" not in result.err  # it resumed
+    assert "+    - hub<1.3  # later ones give: cannot import name 'fetch' from 'hub'" in result.out
+    assert not (envkit.folder / "ran").exists()
+    envkit("lock", "--check")
+
+    shutil.rmtree(envkit.folder / "lockfiles")
+    shutil.rmtree(envkit.folder / ".envkit")
+    envkit("create")
+    envkit("run", "python", "train.py")
+
+
+def test_an_unknown_module_is_never_installed_and_the_rest_is_kept(envkit):
+    publish(envkit, "lab", ["old = 1", ""])
+    publish(envkit, "mystery", [""])
+    path = envkit.write(MANIFEST.format("lab"))
+    save({"train.py": "import mystery\nfrom lab import old"}, envkit.folder)
+    result = envkit("revive", code=1)
+    assert "Still fails: mystery (train.py)" in result.out
+    assert "only part of the project runs" in result.err
+    assert not any("mystery" in str(request) for request in envkit.pypi.requests)
+    assert path.read_text().startswith(MANIFEST.format("lab"))
+    envkit("run", "python", "-c", "from lab import old")
+
+    # The name stays part of the proof.
+    path.write_text(path.read_text().replace("lab<1.1", "lab>=1.1"))
+    assert "cannot import name 'old'" in envkit("create", code=1).out
+
+
+def test_where_nothing_helps_the_project_is_as_it_was(envkit):
+    publish(envkit, "lab", [""] * 3)
+    envkit.write(MANIFEST.format("lab"))
+    save({"train.py": "from lab import never"}, envkit.folder)
+    before = files_in(envkit.folder)
+    assert "reached its limit after 1 trials" in envkit("revive", "--max-trials", "1", code=1).err
+    answer = envkit("revive", "--max-trials", "3", "--json", code=1).json
+    assert (answer["outcome"], answer["failures"][0]["import"]) == ("failed", "lab:never")
+    assert files_in(envkit.folder) == before
+
+
+def test_a_check_is_cured_by_the_day_of_the_authors_pin(envkit):
+    publish(envkit, "models", ["import tok\ndef build(): tok.make(1)"], ["tok"], year=2021)
+    publish(envkit, "tok", ["def make(size): pass", "def make(size): pass", "def make(): pass"])
+    envkit.write(MANIFEST.format("models==1.0"))
+    answer = envkit("revive", "--json", "--check", "python -c 'import models; models.build()'").json
+    assert [(each["kind"], each["text"]) for each in answer["changes"]] == [("exclude-newer", "2021-01-01")]
+
+
+def test_a_pin_that_does_not_build_moves_to_the_nearest_that_does(envkit):
+    files = project("fast", "1.0", prelude="raise SystemExit('no compiler')")
+    envkit.pypi.add_file("fast", "fast-1.0.tar.gz", sdist("fast", "1.0", files))
+    for version in ("1.1", "2.0"):
+        envkit.pypi.add(Wheel("fast", version))
+    path = envkit.write(MANIFEST.format("fast==1.0"))
+    envkit("revive")
+    assert "- fast==1.1  # ours" in path.read_text()
+    assert "fast 1.0 does not build" in path.read_text()
+
+
+def test_pins_that_conflict_are_relaxed_in_the_manifest_itself(envkit):
+    publish(envkit, "core", [""] * 3)
+    envkit.pypi.add(Wheel("lab", requires=["core>=1.1"]))
+    path = envkit.write(MANIFEST.format("lab==1.0\n      - core==1.0"))
+    envkit("revive")
+    assert "core==1.1" in path.read_text()
+    assert "relax" not in envkit.lock_path.read_text()
+
+
+@pytest.mark.parametrize(
+    ("words", "message"), [([], "nothing to revive"), (["--check", "'"], "cannot read --check")]
+)
+def test_bad_input_is_refused(envkit, words, message):
+    assert message in envkit("revive", *words, code=2).err
+    assert not files_in(envkit.folder)
