@@ -1,5 +1,6 @@
 """create, from an empty folder to a proved environment."""
 
+import shutil
 import subprocess
 
 import pytest
@@ -48,6 +49,8 @@ def test_locked_refuses_a_missing_or_stale_lock(small):
 
 def test_offline_lists_what_the_cache_lacks(small):
     small("lock")
+    for wheel in small.cache.glob("files/*/demo-*.whl"):  # locking reads wheels too
+        shutil.rmtree(wheel.parent)
     asked = len(small.pypi.requests + small.channel.requests)
     err = small("create", "--offline", code=1).err
     assert "tool-1-0.tar.bz2" in err
@@ -194,7 +197,8 @@ def test_cpuonly_outranks_the_gpu_and_gives_way_to_a_named_target(envkit, with_g
 def test_a_login_node_is_warned_of_before_a_cpu_target_is_derived(envkit, with_gpu):
     envkit.write("dependencies: [pytorch]\n")
     assert "login node" in envkit("create", "--dry-run", env=with_gpu(envkit, None, also=["sbatch"])).err
-    assert "login node" not in envkit("create", "--dry-run").err
+    no_scheduler = {"PATH": str(envkit.folder)}
+    assert "login node" not in envkit("create", "--dry-run", env=no_scheduler).err
 
 
 def test_a_file_that_is_no_lock_is_named_as_it_was_given(envkit):
