@@ -17,7 +17,7 @@ from envkit.backends.uv.building import Build
 from envkit.backends.uv.process import NO_TORCH, UvError
 
 _UNDER_A_FILE_SIZE_LIMIT = """
-import resource, signal, sys
+import os, resource, signal, sys
 from pathlib import Path
 from envkit.backends.rattler import link
 from envkit.errors import EnvkitError
@@ -26,7 +26,8 @@ resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
 try:
     link.unpack(Path(sys.argv[1]), Path(sys.argv[2]))
 except EnvkitError as error:
-    print(error.hint)
+    print(error.hint, flush=True)
+os._exit(0)  # as envkit does: rattler's threads can crash a Python that is shutting down
 """
 
 
