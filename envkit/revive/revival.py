@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from envkit.commands import create as creating
-from envkit.errors import InputError
+from envkit.errors import InputError, NoSolutionError
 from envkit.files import remove_tree
 from envkit.install.cache import leases
 from envkit.lock.imported import ANY_PLATFORM, Imported
@@ -92,9 +92,10 @@ def revive(project: Project, session: Session, wishes: Wishes, show: Display) ->
             bench.forget()
         if best.error:
             why = f"{best.error.why}\nNo remedy got past it, and the project is as it was."
-            raise best.error.reworded(
-                why=why.strip(), hint="Change or remove what it names, and run it again."
-            )
+            # The solver's advice is to relax, which has been tried.
+            is_conflict = isinstance(best.error, NoSolutionError) and not best.error.is_final
+            hint = "Change or remove what it names, and run it again." if is_conflict else None
+            raise best.error.reworded(why=why.strip(), hint=hint)
         manifest, environment = None, None
         if best.works or best.plan:
             manifest = _with_proof(

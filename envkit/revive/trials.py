@@ -14,12 +14,11 @@ from pathlib import Path
 from packaging.utils import canonicalize_name
 
 from envkit import progress
-from envkit.errors import NoSolutionError
+from envkit.errors import EnvkitError, UnreachableError, is_disk_full
 from envkit.files import remove_tree, write_atomically
 from envkit.install.installer import install
 from envkit.install.layout import site_packages
 from envkit.install.runtime import runtime_of_prefix
-from envkit.install.source.builds import CannotBuildError
 from envkit.lock.model import Lock, Options
 from envkit.manifest.reader import read_manifest
 from envkit.manifest.request import Request, request_for
@@ -41,7 +40,7 @@ class Trial:
     plan: Plan
     request: Request
     lock: Lock | None = None
-    error: NoSolutionError | CannotBuildError | None = None
+    error: EnvkitError | None = None
     """Why there was no environment to try."""
     failures: Sequence[LoadFailure] = ()
 
@@ -110,7 +109,9 @@ class Bench:
                 if lock.digest not in self._by_files:
                     self._by_files[lock.digest] = self._remembered(lock)
                 trial = replace(trial, failures=self._by_files[lock.digest])
-            except (NoSolutionError, CannotBuildError) as error:
+            except EnvkitError as error:
+                if isinstance(error, UnreachableError) or is_disk_full(error.why):
+                    raise  # no other trial would fare better
                 trial = replace(trial, error=error)
             self.made[plan] = trial
             self.show(len(self.made), trial)

@@ -11,7 +11,14 @@ import click
 
 from envkit.cli import options, output
 from envkit.cli.render.report import show_briefly
-from envkit.cli.render.revival import change_json, failures_json, show_failures, show_trial, worded
+from envkit.cli.render.revival import (
+    change_json,
+    failures_json,
+    show_failures,
+    show_removals,
+    show_trial,
+    worded,
+)
 from envkit.commands import create as creating
 from envkit.errors import EnvkitError, InputError
 from envkit.manifest.editing.source import Source
@@ -115,6 +122,7 @@ def _diff(project: Project, revival: Revival) -> str:
 def _show_result(project: Project, revival: Revival) -> None:
     for line in _diff(project, revival).splitlines():
         output.out(output.style(line, {"+": "green", "-": "red"}.get(line[:1])))
+    show_removals(revival.best.plan)
     show_failures(revival.best.failures, revival.imports)
     if revival.environment:
         state = "Revived" if revival.best.works else "Partly revived"

@@ -25,7 +25,7 @@ _REASONS = {
     "cannot-be-had": "{0} cannot be had",
     "python-too-old": "{0} is older than envkit can prove",
     "headless": "{0} needs {library}, which is absent",
-    "foreign": "belongs to another machine",
+    "foreign": "of another platform or toolchain",
     "any-build": "in any build",
 }
 _KINDS = {
@@ -72,6 +72,15 @@ def show_trial() -> Callable[[int, Trial], None]:
         output.err(f"Trial {number}, {tried}: {result}")
 
     return show
+
+
+def show_removals(plan: Sequence[Change]) -> None:
+    """A line that is gone has no comment to say why."""
+    by_reason: dict[str, list[str]] = {}
+    for change in (change for change in plan if not change.text):
+        by_reason.setdefault(worded(change.why), []).append(change.name)
+    for reason, names in by_reason.items():
+        output.out(f"Left out {', '.join(names)}: {reason}")
 
 
 def change_json(change: Change) -> dict[str, object]:

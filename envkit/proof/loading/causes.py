@@ -18,6 +18,9 @@ _BREAKS = {
     r"numpy\.dtype size changed|compiled using NumPy 1\.x|_ARRAY_API not found"
     r"|numpy\.core\.multiarray failed to import|removed in the NumPy 2\.0 release": "numpy<2",
     r"module 'numpy' has no attribute '(float|int|object|str|complex)'": "numpy<1.24",
+    r"cannot import name '(float|int|object|str|complex)' from 'numpy'": "numpy<1.24",
+    r"cannot import name '(Inf|NaN|infty|float_|string_|product|alltrue)' from 'numpy'": "numpy<2",
+    r"No module named 'torch\._six'": "torch<2",
     r"No module named 'pkg_resources'": "setuptools<82",
     r"cannot import name 'cached_download' from 'huggingface_hub'": "huggingface-hub<0.26",
     r"No module named 'torchvision\.transforms\.functional_tensor'": "torchvision<0.17",

@@ -135,11 +135,13 @@ def _move_back(
     line, python = facts.line_for(trial, package), facts.python_of(trial) or 0
     if not (installed := _installed(failure)) or (isinstance(line, PipRequirement) and line.url):
         return
+    # Where the manifest leaves Python open, the solver takes one that the older release has wheels for.
+    pythons = [python] if facts.is_pinned(trial, "python") else range(python, facts.OLDEST_PYTHON - 1, -1)
     earlier = [
         release
         for release in facts.published(bench, trial, package)
         if release.version < installed and release.version in facts.range_of(line)
-        if release.is_source_only or release.has_wheel(trial, python)
+        if release.is_source_only or any(release.has_wheel(trial, minor) for minor in pythons)
     ]
     following = [*(release.version for release in earlier[1:]), installed]
     steps = list(zip(earlier, following, strict=False))

@@ -44,8 +44,8 @@ def remedies(bench: Bench, trial: Trial, days: Sequence[str]) -> Iterator[Plan]:
         yield from _for_a_build(bench, trial, error.package.name, error.package.version, days)
         for source in (line for line in trial.request.pip if line.url == error.package.url):
             yield (in_place_of(source, None, note("does-not-build", source)),)
+    if not isinstance(error, NoSolutionError):
         return
-    assert error
     suspects = blamed(trial.request, error)
     if isinstance(error, BuildError) and error.release:
         yield from _for_a_build(bench, trial, *error.release, days)
