@@ -112,8 +112,8 @@ def _tasks(node: Node) -> dict[str, str]:
 
 def _module(node: Node) -> str:
     name = node.text("a module").strip()
-    module, colon, member = name.partition(":")
-    if not all(part.isidentifier() for part in module.split(".")) or (colon and not member.isidentifier()):
+    module, *within = name.split(":", 2)
+    if not all(part.isidentifier() for part in (*module.split("."), *within)):
         hint = "Write it as after `import`, such as mylab.train, or mylab.train:main for a name in it."
         raise node.error(f"'{name[:200]}' is not a module's name", hint=hint)
     return name

@@ -120,7 +120,8 @@ def _with_proof(raw: bytes, bench: Bench, best: Trial, show: Display) -> bytes:
         failure.package
         for trial in bench.made.values()
         for failure in trial.failures
-        if failure.kind == "missing-name" and f"'{failure.package.partition(':')[2]}'" in failure.error
+        if ":" in failure.package and failure.kind != "missing-module"
+        if f"'{failure.package.rpartition(':')[2]}'" in failure.error
     }
     modules = {module_of(entry) for entry in working} - {top_of(entry) for entry in failing}
     innermost = {module for module in modules if not any(other.startswith(f"{module}.") for other in modules)}

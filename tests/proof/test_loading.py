@@ -334,3 +334,13 @@ def test_create_proves_the_manifests_packages_and_its_imports(tmp_path, shared_d
         assert "2 packages load" in envkit("create").out
         assert "packages load" not in envkit("create").out
         assert envkit.generations() == generations
+
+
+def test_a_keyword_is_checked_without_a_call(sketch):
+    code = "class Block:\n def __init__(self, dim): 1 / 0\ndef make(**any): 1 / 0\nTable = dict\nsize = 1"
+    install(sketch, "nets", code)
+    entries = [f"nets:{name}:scale" for name in ("Block", "make", "Table", "size")] + ["nets:Block:dim"]
+    failures = survey(runtime_of_python(str(sketch.python)), entries, [], sketch.python.parent)
+    assert [(each.package, each.error) for each in failures] == [
+        ("nets:Block:scale", "TypeError: Block() takes no argument 'scale'")
+    ]

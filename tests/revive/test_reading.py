@@ -142,3 +142,16 @@ def test_changes_keep_the_other_bytes_and_reach_an_included_pin(tmp_path):
     assert b"a<3  # why" in after
     assert b"a<9" not in after
     assert (tmp_path / "r.txt").read_text() == "Old_Pin==1\nsix\n"
+
+
+def test_keywords_count_unless_the_call_is_guarded_or_the_name_is_reused(tmp_path):
+    code = """\
+from timm import Block as B, make
+B(1, scale=2, **more)
+if timm.__version__ > "1":
+    B(later=1)
+def build(make):
+    make(size=1)
+"""
+    save({"m.py": code}, tmp_path)
+    assert list(imports_in(tmp_path)) == ["timm:Block", "timm:Block:scale", "timm:make"]

@@ -6,6 +6,7 @@ import os
 import re
 import sys
 import warnings
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -13,7 +14,7 @@ from pathlib import Path
 from envkit.revive.reading.modules import packages_for
 
 Imports = dict[str, str]
-"""From `module` or `module:name` to the first file that imports it."""
+"""From `module`, `module:name` or `module:name:keyword` to the first file that imports it."""
 
 _ASIDE = ("build", "dist", "doc", "docs", "node_modules", "site-packages", "test", "tests", "__pycache__")
 # In the standard library of a Python that projects were written for, though not of every later one.
@@ -94,27 +95,55 @@ def _trees(file: Path) -> Iterator[ast.Module]:
 
 def _entries(tree: ast.Module) -> Iterator[str]:
     """An import under `try`, `if` or `def` is optional."""
+    nodes = list(_unguarded(tree))
+    keywords = _keywords_passed(nodes)
     for node in tree.body:
         if isinstance(node, ast.Import):
             for alias in node.names:
                 yield alias.name
                 if alias.name == "numpy":
-                    yield from (f"numpy:{name}" for name in _names_that_left(tree, alias.asname or "numpy"))
+                    yield from (f"numpy:{name}" for name in _names_that_left(nodes, alias.asname or "numpy"))
         elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
-            yield from (
-                node.module if each.name == "*" else f"{node.module}:{each.name}" for each in node.names
-            )
+            for alias in node.names:
+                entry = node.module if alias.name == "*" else f"{node.module}:{alias.name}"
+                yield entry
+                yield from (f"{entry}:{word}" for word in keywords.get(alias.asname or alias.name, ()))
 
 
-def _names_that_left(tree: ast.Module, numpy: str) -> list[str]:
-    nodes = list(ast.walk(tree))
-    guarded = {id(part) for node in nodes if isinstance(node, ast.Try | ast.IfExp) for part in ast.walk(node)}
+def _unguarded(tree: ast.Module) -> Iterator[ast.AST]:
+    """Code under `try`, or under a test of a version, may be meant for another release."""
+    waiting: list[ast.AST] = [tree]
+    while waiting:
+        yield (node := waiting.pop())
+        test = ast.dump(node.test).lower() if isinstance(node, ast.If | ast.IfExp) else ""
+        if not isinstance(node, ast.Try) and "version" not in test and "hasattr" not in test:
+            waiting += ast.iter_child_nodes(node)
+
+
+def _names_that_left(nodes: list[ast.AST], numpy: str) -> list[str]:
     return [
         node.attr
         for node in nodes
-        if isinstance(node, ast.Attribute) and node.attr in _LEFT_NUMPY and id(node) not in guarded
+        if isinstance(node, ast.Attribute) and node.attr in _LEFT_NUMPY
         if isinstance(node.value, ast.Name) and node.value.id == numpy and isinstance(node.ctx, ast.Load)
     ]
+
+
+def _keywords_passed(nodes: list[ast.AST]) -> dict[str, set[str]]:
+    """By the name that is called, unless the file also gives that name another meaning."""
+    passed: dict[str, set[str]] = {}
+    bound: Counter[str] = Counter()
+    for node in nodes:
+        match node:
+            case ast.Call(func=ast.Name(id=name), keywords=keywords):
+                passed.setdefault(name, set()).update(each.arg for each in keywords if each.arg)
+            case ast.alias():
+                bound[node.asname or node.name] += 1
+            case ast.Name(id=name, ctx=ast.Store()) | ast.arg(arg=name):
+                bound[name] += 1
+            case ast.FunctionDef(name=name) | ast.ClassDef(name=name):
+                bound[name] += 1
+    return {name: words for name, words in passed.items() if bound[name] == 1}
 
 
 class _OwnCode:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+import inspect
 import io
 import sys
 from contextlib import suppress
@@ -22,13 +23,28 @@ def load_all(job: Job, wanted: list[Wanted], before: list[Wanted]) -> None:
     for each in before:
         with suppress(BaseException):
             for statement in _statements(each):
-                exec(statement, {})
+                _run(statement)
             native.start_openmp()
     for each in wanted:
         if not each.get("is_skipped"):
             _load(job, each)
             job.emit("loaded", name=each["name"])
     job.emit("all-loaded")
+
+
+def _run(statement: str) -> None:
+    exec(statement, {"check_keyword": _check_keyword})
+
+
+def _check_keyword(called: Any, keyword: str) -> None:
+    """Calls nothing. Only a plain function or class says for certain what it takes."""
+    maker = getattr(type(called), "__call__", None), called.__new__  # noqa: B004
+    function = called.__init__ if maker == (type.__call__, object.__new__) else called
+    if inspect.isfunction(function):
+        code = function.__code__
+        names = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
+        if keyword not in names and not code.co_flags & inspect.CO_VARKEYWORDS:
+            raise TypeError(f"{called.__name__}() takes no argument {keyword!r}")
 
 
 def _statements(wanted: Wanted) -> list[str]:
@@ -50,7 +66,7 @@ def _load(job: Job, wanted: Wanted) -> None:
         for statement in _statements(wanted):
             begin("import", statement)
             try:
-                exec(statement, {})
+                _run(statement)
             except ImportError as error:
                 # A second module may be for an extra, and the rest must still be checked.
                 if statement == _statements(wanted)[0]:

@@ -43,9 +43,10 @@ def find(
         wanted += _indirect_extensions({name for each in wanted for name in each["aliases"]})
     taken = {each["name"] for each in wanted}
     for entry in dict.fromkeys(also):
-        module, _, member = entry.partition(":")
+        module, member, keyword = [*entry.split(":"), "", ""][:3]
         if member:
-            statements = [f"from {module} import {member}"]
+            check = f"; check_keyword({member}, {keyword!r})" if keyword else ""
+            statements = [f"from {module} import {member}{check}"]
             wanted.append({**_described(entry, "", [module], [], []), "statements": statements, "root": root})
         elif not any(module in each["modules"] for each in wanted):
             name = f"{module} (module)" if module in taken else module
