@@ -1,4 +1,5 @@
 import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -15,6 +16,11 @@ envkit:
     linux-cpu: {source: conda-forge}
 """
 SLOW_FIXTURES = {"shared_dir", "upstream"}
+
+
+def pytest_configure():
+    # A shell starts background jobs with Ctrl-C ignored, and envkit would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_addoption(parser):
