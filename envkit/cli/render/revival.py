@@ -25,6 +25,7 @@ _REASONS = {
     "cannot-be-had": "{0} cannot be had",
     "python-too-old": "{0} is older than envkit can prove",
     "headless": "{0} needs {library}, which is absent",
+    "wheel-lacks-library": "its wheel needs {library}, which is absent",
     "foreign": "of another platform or toolchain",
     "any-build": "in any build",
 }
@@ -77,7 +78,8 @@ def show_trial() -> Callable[[int, Trial], None]:
 def show_removals(plan: Sequence[Change]) -> None:
     """A line that is gone has no comment to say why."""
     by_reason: dict[str, list[str]] = {}
-    for change in (change for change in plan if not change.text):
+    moved = {change.name for change in plan if change.text}
+    for change in (change for change in plan if not change.text and change.name not in moved):
         by_reason.setdefault(worded(change.why), []).append(change.name)
     for reason, names in by_reason.items():
         output.out(f"Left out {', '.join(names)}: {reason}")

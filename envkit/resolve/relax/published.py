@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 from packaging.specifiers import SpecifierSet
 
-from envkit import parallel
 from envkit.backends.indexes import Indexes, Release
 from envkit.backends.rattler.solve import Channels
 from envkit.manifest import names
@@ -43,11 +42,6 @@ class Published:
         if not isinstance(line, CondaSpec) or is_wheel:
             return True
         return any(names.admits(line, version) for version in self.of_conda(line.name))
-
-    def unknown_to_pip(self) -> list[PipRequirement]:
-        lines = [line for line in self.question.pip if not (line.url or line.marker or line.is_constraint)]
-        found = parallel.each(lambda line: self.indexes.releases(line.name), lines)
-        return [line for line, releases in zip(lines, found, strict=True) if not releases]
 
     def lacks_wheel(self, line: PipRequirement, python: str) -> bool:
         """Whether it pins a package that is never built, at a release with no wheel for that Python."""

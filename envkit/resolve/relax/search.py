@@ -64,12 +64,7 @@ def relaxed(request: Request, ask: Ask, channels: Channels) -> Answer:
         notes.append(note("dropped-channel", answer.failure.channel))
         request, answer = fewer, ask(fewer)
     if answer.failure:
-        published = Published(answer.question, answer.indexes, channels)
-        # A name that no index has would otherwise be met only at the end of the search.
-        for line in published.unknown_to_pip():
-            if (alone := ask(replace(request, conda=(), pip=(line,)))).failure:
-                return alone
-        search = _Search(request, ask, published, export)
+        search = _Search(request, ask, Published(answer.question, answer.indexes, channels), export)
         answer = search.run(answer)
         notes += [] if answer.failure else search.changes(answer)
     return replace(answer, question=replace(answer.question, notes=(*answer.question.notes, *notes)))
@@ -135,6 +130,12 @@ class _Search:
             suspects += filter(_is_family, self._now)
         if not (steps := {line: step for line in suspects if (step := self._next_step(line))}):
             return False
+        family = list(filter(_is_family, steps))
+        if family and any(each.code == "no-mps" for each in answer.question.notes):
+            # No patch of that series has MPS, and each solve to learn so takes seconds.
+            for member in family:
+                self._taken[member], self._now[member] = len(list(self._steps(member))), _at(member, "")
+            return True
         line = min(steps, key=lambda line: steps[line][1].cost)
         least = steps[line][1]
         # Looser pins are soon brought back, so equals give way together. Lines are left out one at a time.

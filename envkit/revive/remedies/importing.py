@@ -16,6 +16,7 @@ from envkit.revive.reading.imports import top_of, was_standard
 from envkit.revive.reading.modules import packages_for
 from envkit.revive.remedies import facts
 from envkit.revive.trials import Bench, Trial
+from envkit.targets.facts import FAMILY
 
 _HEADLESS = {
     "opencv-python": "opencv-python-headless",
@@ -49,6 +50,8 @@ def remedies(bench: Bench, trial: Trial, days: Sequence[str]) -> Iterator[Plan |
     )
     yield tuple(cures)
     yield from ((cure,) for cure in cures if isinstance(cure, Constraint))
+
+    yield from _from_conda(trial)
 
     # No other version supplies a module that nothing holds, or a library of the system's.
     curable = [f for f in trial.failures if f.kind not in ("missing-library", "hung") and not is_unknown(f)]
@@ -110,6 +113,18 @@ def _known_cure(trial: Trial, failure: LoadFailure) -> Iterator[Change]:
     )
     if is_too_new and not facts.is_pinned(trial, "python"):
         yield facts.python_line(_PYTHON_WITH_OLD_MODULES, why)
+
+
+def _from_conda(trial: Trial) -> Iterator[Plan]:
+    """Conda's build brings the libraries that a wheel expects of the system, as mpi4py's does MPI."""
+    assert trial.lock
+    for failure in trial.failures:
+        name = failure.at_fault or ""
+        is_known = name in packages_for(name.replace("-", "_")) and name not in FAMILY
+        if failure.kind == "missing-library" and is_known and trial.lock.find(name, "pip"):
+            why = note("wheel-lacks-library", library=failure.missing)
+            wanted = name + names.conda_range(facts.range_of(facts.line_for(trial, name)))
+            yield (Line(name, "", why), Line(name, wanted, why, "conda"))
 
 
 def _culprits(failures: Sequence[LoadFailure]) -> list[tuple[str, LoadFailure]]:
