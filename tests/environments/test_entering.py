@@ -80,7 +80,7 @@ def test_the_hook_activates_in_a_real_shell(project, shared_dir, shell):
 
 
 def test_the_manuals_batch_script_runs_and_stops_when_out_of_date(project):
-    (script,) = re.findall(r"```sh\n(#!/bin/bash.*?)```", (REPOSITORY / "docs/clusters.md").read_text(), re.S)
+    script, _ = re.findall(r"```sh\n(#!/bin/bash.*?)```", (REPOSITORY / "docs/clusters.md").read_text(), re.S)
     project.write(script.replace("--target cluster", "--target linux-cpu"), "job.sh")
     project.write('#!/bin/sh\nexec "$@"\n', "bin/srun").chmod(0o755)
     _, environ = json.loads(in_shell(project, "bash", "job.sh").stdout.splitlines()[-1])
