@@ -9,9 +9,10 @@ from envkit.backends.indexes import Indexes
 from envkit.backends.uv.problem import Metadata, Problem
 from envkit.backends.uv.process import NO_TORCH, OLD_SETUPTOOLS
 from envkit.errors import UnavailableSourceError
+from envkit.files import relative_path
 from envkit.manifest import names
 from envkit.manifest.model import LOCAL, CondaSpec, PipRequirement
-from envkit.manifest.pip_lines import is_conda_leftover, relative_path
+from envkit.manifest.pip_lines import is_conda_leftover
 from envkit.resolve.answer import Answer
 from envkit.resolve.question import Question
 from envkit.resolve.rules.python import python_choices
