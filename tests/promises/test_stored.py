@@ -2,6 +2,7 @@
 
 import copy
 import json
+import shlex
 import shutil
 
 import pytest
@@ -110,7 +111,10 @@ def test_locks_with_torch_and_a_local_project_stay_fresh(tmp_path, released):
 def test_a_bench_run_of_the_release_is_compared_as_it_was(envkit, released, torch_python):
     old = with_program(envkit, released)
     small = ("--model-name", "squeezenet1_1", "--image-size", 32, "--batch-size", 4, "--steps", 1)
-    old("bench", "vision", "--python", torch_python, "--device", "cpu", *small, "--output", "runs")
+    # Behind a script, since the release would refuse the newer lock of the environment itself.
+    python = envkit.write(f'#!/bin/sh\nexec {shlex.quote(str(torch_python))} "$@"\n', "bin/python")
+    python.chmod(0o755)
+    old("bench", "vision", "--python", python, "--device", "cpu", *small, "--output", "runs")
     before = files_in(envkit.folder)
     (then,), (now,) = (each("bench", "compare", "runs", "--json").json["runs"] for each in (old, envkit))
     assert {key: now[key] for key in then} == then
