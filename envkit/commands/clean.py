@@ -127,6 +127,7 @@ def _unused_cache(session: Session, locks: list[Lock], cutoff: float) -> Iterato
         "built wheels": set(in_cache("built/[!.]*")) - {wheel.parent for wheel in built},
         "git checkouts": (path for path in in_cache("git/[!.]*") if path.name not in hashes),
         "Miniforge": (p for p in in_cache("miniforge/*") if p.is_dir() and p.name not in miniforges),
+        "results of revive": in_cache("revive/*"),
         "index pages": (*in_cache("pages/*"), *in_cache("indexes/*")),
         "left by interruptions": (path for pattern in _LEFTOVERS for path in in_cache(pattern)),
     }
