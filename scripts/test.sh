@@ -31,4 +31,6 @@ python scripts/write_reference.py --check
 
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
-pytest --numprocesses auto --maxprocesses 8 --dist worksteal --basetemp "$scratch/t" "$@"
+# One more than the cores: many tests wait for the network, the disk or a time-out.
+workers=$(($(getconf _NPROCESSORS_ONLN) + 1))
+pytest --numprocesses "$workers" --maxprocesses 8 --dist worksteal --basetemp "$scratch/t" "$@"
