@@ -93,8 +93,8 @@ def test_a_crash_and_another_environment_are_named(srun, tmp_path):
 
 
 def test_a_wrong_sum_is_traced_to_its_node(srun):
-    done, codes = srun("--json", node2=planted("links.flips_a_number"))
-    assert (codes, list(faults(done))) == ([1, 1, 1], ["node2"])
+    done, codes = srun("--json", node2=planted("links.flips_a_number"), node3=planted("links.aborts_at_exit"))
+    assert (codes, list(faults(done))) == ([1, 1, 1], ["node2"]), faults(done)
     assert "all-reduce" in faults(done)["node2"]["detail"]
     assert json.loads(done.stdout)["bandwidth"] > 0
 

@@ -75,6 +75,9 @@ class Task:
         )
         facts = {name: value for event in said.all("facts") for name, value in event["facts"].items()}
         failures = [check for check in judge.verdicts(said, device) if check.status == "failed"]
+        if said.last("end"):
+            # gloo's threads can abort a Python that is shutting down, which says nothing of the links.
+            failures = [check for check in failures if check.name != "exit"]
         if not failures:
             return LinkResult(None, None, facts["gflops"], facts.get("bandwidth"))
         return LinkResult(

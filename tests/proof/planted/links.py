@@ -1,5 +1,6 @@
 """Faults of one node that only its links show."""
 
+import atexit
 import os
 import signal
 import time
@@ -23,6 +24,11 @@ def crashes():
 
 def flips_a_number():
     _before_all_reduce(lambda tensor: tensor[7].add_(1))
+
+
+def aborts_at_exit():
+    """No fault of the node: gloo does it now and then."""
+    _before_all_reduce(lambda _: atexit.register(os.abort))
 
 
 def reaches_nobody():
