@@ -30,7 +30,8 @@ lint-imports --no-cache
 python scripts/write_reference.py --check
 
 scratch=$(mktemp -d)
-trap 'rm -rf "$scratch"' EXIT
+# In the background: removing so many files takes over a minute.
+trap 'rm -rf "$scratch" >/dev/null 2>&1 &' EXIT
 # One more than the cores: many tests wait for the network, the disk or a time-out.
 workers=$(($(getconf _NPROCESSORS_ONLN) + 1))
 pytest --numprocesses "$workers" --maxprocesses 8 --dist worksteal --basetemp "$scratch/t" "$@"

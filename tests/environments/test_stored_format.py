@@ -38,6 +38,9 @@ def state(envkit):
     envkit.write("{}", ".envkit/.g/0a1b2c/conda-meta/tool-1.0-0.json")
     envkit.write('{"format": 1, "last": "m1", "retired": {}}', ".envkit/.history.json")
     (home / "m1").symlink_to(".g/0a1b2c")
+    python = envkit.folder / ".envkit" / "m1" / "bin" / "python"
+    python.parent.mkdir(exist_ok=True)
+    python.touch(0o755)
     return home / "m1" / "conda-meta" / "envkit"
 
 
