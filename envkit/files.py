@@ -148,6 +148,7 @@ def remove_tree(path: Path) -> None:
         if len(path.absolute().drive) == len("C:"):
             # Spelled so, a path may pass 260 characters, as some that rattler and uv write do.
             path = Path("\\\\?\\" + os.path.normpath(path.absolute()))
+        shutil.rmtree(path, ignore_errors=True)
         # Windows will not delete read-only files, which git and some packages leave.
         for folder, _, names in os.walk(path):
             for name in names:
@@ -156,13 +157,18 @@ def remove_tree(path: Path) -> None:
     shutil.rmtree(path, ignore_errors=True)
 
 
-def discard(path: Path) -> None:
-    """Remove an entry of the cache. A folder is renamed first, so that no other envkit meets half of it."""
+def discard(path: Path) -> bool:
+    """Remove an entry of the cache. A folder is renamed first, so that no other envkit meets half of it.
+
+    False if some of it is left under that other name.
+    """
     with suppress(FileNotFoundError):
         if path.is_dir():
-            remove_tree(path.rename(sibling_temp(path)))
+            path = path.rename(sibling_temp(path))
+            remove_tree(path)
         else:
             path.unlink()
+    return not path.exists()
 
 
 def relative_path(path: Path, start: Path) -> str:
@@ -180,17 +186,31 @@ def is_link(path: Path) -> bool:
 
 
 def set_link(link: Path, folder: Path) -> None:
-    """Point a link at a folder, which may be given from the link's own."""
+    """Point a link at a folder, which may be given from the link's own. A failure leaves nothing new."""
     temporary = sibling_temp(link)
-    if sys.platform == "win32":
-        import _winapi
+    try:
+        if sys.platform == "win32":
+            import _winapi
 
-        # Symbolic links need a privilege. Junctions do not, but one cannot be renamed over another.
-        _winapi.CreateJunction(str(link.parent / folder), str(temporary))
-        link.unlink(missing_ok=True)
+            # Symbolic links need a privilege. Junctions do not, but one cannot be renamed over another.
+            _winapi.CreateJunction(str(link.parent / folder), str(temporary))
+            temporary.stat()  # one to a network share is made, and leads nowhere
+            link.unlink(missing_ok=True)
+        else:
+            temporary.symlink_to(folder)
+        temporary.replace(link)
+    except OSError:
+        with suppress(OSError):
+            remove_link(temporary)
+        raise
+
+
+def remove_link(path: Path) -> None:
+    """Also a file, or the empty folder that a junction is before it points anywhere."""
+    if path.is_dir() and not is_link(path):
+        path.rmdir()
     else:
-        temporary.symlink_to(folder)
-    temporary.replace(link)
+        path.unlink()
 
 
 @contextmanager

@@ -9,26 +9,66 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+if sys.platform == "win32":
+    from envkit import windows_jobs
+
+WINDOWS_CTRL_C = 0xC000013A
+"""The exit code of a program that Ctrl-C ended."""
 _SECONDS_TO_TIDY = 2
-_running: dict[subprocess.Popen[Any], threading.Thread] = {}
+_SECONDS_TO_DIE = 5
+_running: dict["Family", threading.Thread] = {}
 _interrupted: list[threading.Thread] = []
 _stopping = threading.Event()
+
+
+class Family(subprocess.Popen[Any]):
+    """A program with all that it starts. On Windows they also end with envkit, until `release`."""
+
+    def __init__(self, command: Sequence[str | Path], *, own_session: bool = True, **options: Any) -> None:
+        """A session holds even the orphans, but the terminal's signals do not reach it."""
+        self._has_own_session = own_session
+        if sys.platform == "win32":
+            super().__init__(command, creationflags=windows_jobs.START_SUSPENDED, **options)
+            self._job = windows_jobs.Job(self._handle)  # type: ignore[attr-defined]
+        else:
+            super().__init__(command, start_new_session=own_session, **options)
+
+    def stop(self) -> None:
+        """End whichever of them still run."""
+        if sys.platform == "win32":
+            self._job.end()
+        elif self._has_own_session:
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(self.pid, signal.SIGKILL)
+        else:
+            _signal_with_descendants([self], signal.SIGKILL)
+        self.kill()
+        with suppress(subprocess.TimeoutExpired):  # one that is stuck in a driver outlives even that
+            self.wait(_SECONDS_TO_DIE)
+        if self.stdin:
+            self.stdin.close()
+
+    def release(self) -> None:
+        """Let what the program left running, such as an editor or an agent, outlive envkit."""
+        if sys.platform == "win32":
+            self._job.release()
 
 
 def run(command: Sequence[str | Path], **options: Any) -> subprocess.CompletedProcess[Any]:
     """As `subprocess.run`, with no input and with the output captured."""
     options = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | options
-    with subprocess.Popen(command, **options) as process:
+    with Family(command, own_session=False, **options) as process:
         _running[process] = threading.current_thread()
         try:
             if _stopping.is_set():
                 raise KeyboardInterrupt
             out, err = process.communicate()
+            process.release()
         except BaseException:
             process.kill()
             raise
@@ -44,13 +84,7 @@ def stop_all() -> None:
     _stopping.set()
     running = _running.copy()
     _interrupted.extend(running.values())
-    family = [process.pid for process in running if process.returncode is None]
-    parents = _parents() if family else {}
-    for pid in family:
-        family += [child for child, parent in parents.items() if parent == pid]
-    for pid in family:
-        with suppress(OSError):
-            os.kill(pid, signal.SIGTERM)
+    _signal_with_descendants(running, signal.SIGTERM)
 
 
 def wait_for_threads() -> None:
@@ -60,8 +94,18 @@ def wait_for_threads() -> None:
         thread.join(max(deadline - time.monotonic(), 0))
 
 
+def _signal_with_descendants(processes: Iterable[Family], number: int) -> None:
+    pids = [process.pid for process in processes if process.returncode is None]
+    parents = _parents() if pids else {}
+    for pid in pids:
+        pids += [child for child, parent in parents.items() if parent == pid]
+    for pid in pids:
+        with suppress(OSError):
+            os.kill(pid, number)
+
+
 def _parents() -> dict[int, int]:
-    """Each process's parent. Windows needs none: its console sends Ctrl-C to them all."""
+    """Each process's parent. Windows needs none: there a family ends with envkit."""
     parents: dict[int, int] = {}
     if sys.platform == "linux":
         for name in filter(str.isdecimal, os.listdir("/proc")):  # noqa: PTH208

@@ -2,29 +2,29 @@
 
 import os
 import re
-import shutil
 import signal
 import subprocess
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from envkit.errors import EXIT_NOT_PROVED, EnvkitError, InputError
+from envkit.errors import EXIT_NOT_PROVED, EnvkitError
 from envkit.files import remove_tree, sha256_of
 from envkit.install import variables
+from envkit.install.activation import find_program
 from envkit.install.installer import install
 from envkit.install.layout import site_packages
 from envkit.install.runtime import Runtime, runtime_of_prefix
 from envkit.lock.model import Lock
 from envkit.net.session import Session
+from envkit.processes import WINDOWS_CTRL_C, Family
 from envkit.proof.history import Imports
 from envkit.proof.proof import prove
 from envkit.proof.report import DeviceAbsentError
-from envkit.proof.runner import stop_group
 
 GOOD, BAD, SKIPPED, INCOHERENT = "good", "bad", "skipped", "incoherent"
 CANNOT_TEST = 125
-# Hang-up, Ctrl-C and terminate, as signals and as a shell reports them. Any other signal is a crash.
-_STOPPED = (-1, -2, -15, 129, 130, 143)
+# Hang-up, Ctrl-C and terminate, as signals, from a shell and on Windows. Any other signal is a crash.
+_STOPPED = (-1, -2, -15, 129, 130, 143, WINDOWS_CTRL_C)
 _STDERR = 2
 
 
@@ -96,26 +96,19 @@ class Trial:
 
     def _command(self, runtime: Runtime) -> tuple[str, str]:
         name, *arguments = self.command
-        if not (program := shutil.which(name, path=runtime.environ["PATH"])):
-            hint = "Check its name. A script needs its interpreter, as in `-- python train.py`."
-            raise InputError(f"there is no program {name} in the environment or on PATH", hint=hint)
-        # A group of its own lets a hung job's workers be ended with it.
-        process = subprocess.Popen(
-            [program, *arguments],
+        process = Family(
+            [find_program(name, runtime.environ, "the environment"), *arguments],
+            own_session=bool(self.timeout),
             env=runtime.environ,
             stdin=subprocess.DEVNULL,
             stdout=_STDERR,
-            start_new_session=bool(self.timeout),
         )
         try:
             code = process.wait(self.timeout)
         except subprocess.TimeoutExpired:
             return BAD, f"no end within {self.timeout} s"
         finally:
-            if self.timeout:
-                stop_group(process)
-            process.kill()
-            process.wait()
+            process.stop()
         if code in _STOPPED:
             raise KeyboardInterrupt
         detail = f"exit {code}" if code >= 0 else f"killed by signal {-code} ({signal.strsignal(-code)})"

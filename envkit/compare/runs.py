@@ -1,6 +1,5 @@
 """Run the job on both sides in turn, as often as it takes to judge."""
 
-import shutil
 import tempfile
 import time
 from collections.abc import Sequence
@@ -12,8 +11,8 @@ from envkit import processes, progress
 from envkit.compare.judge import TOO_NOISY, Gap, Judged, Tolerance, judge
 from envkit.compare.numbers import Key, Series, series_in_file, series_in_text
 from envkit.compare.sides import Side
-from envkit.errors import EnvkitError, InputError
-from envkit.install.activation import DIGEST_VARIABLE, activated
+from envkit.errors import EnvkitError
+from envkit.install.activation import DIGEST_VARIABLE, activated, find_program
 
 FEWEST_RUNS = 2
 SCRATCH = "ENVKIT_SCRATCH"
@@ -94,9 +93,7 @@ def _is_sure(comparison: Comparison) -> bool:
 
 def _run(side: Side, job: Job) -> tuple[dict[Key, Series], float]:
     environ, (name, *arguments) = activated(side.prefix) | {DIGEST_VARIABLE: side.lock.digest}, job.command
-    if not (program := shutil.which(name, path=environ["PATH"])):
-        hint = "Check its name. A script needs its interpreter, as in `-- python train.py`."
-        raise InputError(f"there is no program {name} in {side.name} or on PATH", hint=hint)
+    program = find_program(name, environ, side.name)
     before = _Stamp.of(job.metrics)
     with tempfile.TemporaryDirectory(prefix="envkit-compare-") as scratch:
         started = time.monotonic()

@@ -5,7 +5,7 @@ import os
 import sys
 from pathlib import Path
 
-from envkit.errors import EnvkitError
+from envkit.errors import EnvkitError, InputError
 from envkit.install import variables
 
 DIGEST_VARIABLE = "ENVKIT_LOCK_DIGEST"
@@ -37,6 +37,16 @@ def activated(prefix: Path, strict: bool = True) -> dict[str, str]:
     if scripts:
         environ = _after_scripts(scripts, environ) | declared
     return environ | variables.found_now(prefix, environ, strict)
+
+
+def find_program(name: str, environ: dict[str, str], where: str) -> str:
+    """By the environment's PATH. Left to itself, Windows would search envkit's."""
+    import shutil  # `run` passes through this module, and gets here only on Windows
+
+    if program := shutil.which(name, path=environ["PATH"]):
+        return program
+    hint = "Check its name. A script needs its interpreter, as in `-- python train.py`."
+    raise InputError(f"there is no program {name} in {where} or on PATH", hint=hint)
 
 
 def _after_scripts(scripts: list[Path], environ: dict[str, str]) -> dict[str, str]:

@@ -1,6 +1,5 @@
 """Run a job in an environment, and bring back all that it said, however it ended."""
 
-import contextlib
 import json
 import os
 import re
@@ -16,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from envkit.files import remove_tree
+from envkit.processes import Family
 
 JOBS = Path(__file__).parents[1] / "jobs"
 OLD_PYTHON = 37
@@ -79,14 +79,13 @@ def _supervise(python: Path, environ: dict[str, str], folder: Path, on_step: OnS
     events: list[Event] = []
     with (folder / "output.log").open("a+b") as log, (folder / "events.jsonl").open("rb") as stream:
         try:
-            process = subprocess.Popen(
+            process = Family(
                 [python, folder / "start.py", folder / "request.json"],
                 cwd=folder,
                 env=environ,
                 stdin=subprocess.PIPE,  # its closing tells the child that envkit is gone
                 stdout=log,
                 stderr=log,
-                start_new_session=True,
             )
         except OSError as error:
             return Transcript([], f"{python} cannot be started: {error.strerror}".encode(), 0, 127)
@@ -107,27 +106,12 @@ def _supervise(python: Path, environ: dict[str, str], folder: Path, on_step: OnS
                     break
                 time.sleep(_POLL_SECONDS)
         finally:
-            stop_group(process)
+            process.stop()
         dropped = log.seek(max(0, log.seek(0, os.SEEK_END) - _KEPT_OUTPUT))
         return Transcript(events, log.read(), dropped, exit_code, patience)
 
 
-def _ask_for_stack(process: subprocess.Popen[bytes]) -> None:
+def _ask_for_stack(process: Family) -> None:
     if sys.platform != "win32":
         process.send_signal(signal.SIGUSR1)
         time.sleep(0.5)
-
-
-def stop_group(process: subprocess.Popen[bytes]) -> None:
-    """End a process that was started in a session of its own, and whatever it started."""
-    if sys.platform == "win32":
-        if process.poll() is None:
-            subprocess.run(["taskkill", "/T", "/F", "/PID", str(process.pid)], capture_output=True)
-    else:
-        with contextlib.suppress(ProcessLookupError, PermissionError):
-            os.killpg(process.pid, signal.SIGKILL)
-    # A process stuck in a driver outlives even that.
-    with contextlib.suppress(subprocess.TimeoutExpired):
-        process.wait(5)
-    if process.stdin:
-        process.stdin.close()

@@ -8,9 +8,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from envkit.install.runtime import Runtime
+from envkit.processes import Family
 from envkit.proof.loading.causes import explain
 from envkit.proof.loading.model import LoadFailure, Mishap, Owner, Wanted
-from envkit.proof.runner import stop_group
 
 CHECK = "--check"
 """Stands for the command among the imports that fail."""
@@ -27,14 +27,13 @@ def run_check(
     program = shutil.which(command[0], path=environ["PATH"]) or root / command[0]
     with tempfile.TemporaryFile() as log:
         try:
-            process = subprocess.Popen(
+            process = Family(
                 [program, *command[1:]],
                 cwd=root,
                 env=environ,
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
-                start_new_session=True,
             )
         except OSError as error:
             return [
@@ -45,7 +44,7 @@ def run_check(
         except subprocess.TimeoutExpired:
             return [LoadFailure(CHECK, "", "hung", "script", CHECK, "it had not ended when the time was up")]
         finally:
-            stop_group(process)
+            process.stop()
         log.seek(0)
         output = log.read()[-100_000:].decode(errors="replace")
     return [explain(Wanted(CHECK), _mishap(output, code, owners))] if code else []

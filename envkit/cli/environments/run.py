@@ -12,6 +12,7 @@ import click
 from envkit.cli import options, output
 from envkit.cli.render.lag import report_lag
 from envkit.errors import EnvkitError, InputError, did_you_mean
+from envkit.install.activation import find_program
 from envkit.workspace.entering import in_use
 from envkit.workspace.generation import Generation
 from envkit.workspace.lag import standing_of
@@ -107,23 +108,30 @@ def become(words: Sequence[str], generation: Generation, environ: dict[str, str]
     in_use.hold(generation.prefix)
     try:
         if sys.platform == "win32":
-            import shutil
-            import subprocess
-
-            # Windows cannot replace a process. Its console sends Ctrl-C to the child by itself.
-            signal.signal(signal.SIGINT, lambda *_: None)
-            program = shutil.which(words[0], path=environ["PATH"]) or words[0]
-            code = subprocess.call([program, *words[1:]], env=environ)
-            # A crash gives a code such as 0xC0000005, which Python 3.11 can exit with only when signed.
-            sys.exit(code - 2**32 if code >= 2**31 else code)
+            _wait_for([find_program(words[0], environ, generation.target), *words[1:]], environ)
         else:
             # Python ignores these, and the command would inherit that.
             for number in (signal.SIGPIPE, signal.SIGXFSZ):
                 signal.signal(number, signal.SIG_DFL)
             os.execvpe(words[0], list(words), environ)
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, InputError) as error:
         what = f"cannot run '{words[0]}'"
         hint = "Check its name, or add its package to environment.yml and run `envkit create`."
-        if isinstance(error, FileNotFoundError | ValueError):
+        if isinstance(error, FileNotFoundError | ValueError | InputError):
             raise NoProgramError(what, f"It is not in {generation.target} or on PATH.", hint) from None
         raise CannotStartError(what, str(error), hint) from None
+
+
+def _wait_for(words: Sequence[str], environ: dict[str, str]) -> NoReturn:
+    """For Windows, which cannot replace a process."""
+    from envkit.processes import WINDOWS_CTRL_C, Family
+
+    signal.signal(signal.SIGINT, lambda *_: None)  # the console sends Ctrl-C to the command too
+    process = Family(words, env=environ)
+    code = process.wait()
+    if code == WINDOWS_CTRL_C:
+        process.stop()
+    else:
+        process.release()
+    # A crash gives a code such as 0xC0000005, which Python 3.11 can exit with only when signed.
+    sys.exit(code - 2**32 if code >= 2**31 else code)

@@ -11,9 +11,10 @@ from contextlib import suppress
 from typing import Any
 
 from envkit.install.runtime import Runtime
+from envkit.processes import Family
 from envkit.proof.cluster.seat import Seat
 from envkit.proof.judge import first_line
-from envkit.proof.runner import JOBS, stop_group
+from envkit.proof.runner import JOBS
 
 _POLL_SECONDS = 0.2
 _SECONDS_TO_ANSWER = 15
@@ -33,13 +34,12 @@ class Store:
         self._answers: queue.Queue[bytes] = queue.Queue()
         self._unanswered = 0
         arguments = json.dumps([seat.host, seat.port, seat.hosts_store, seconds])
-        self._courier = subprocess.Popen(
+        self._courier = Family(
             [runtime.python, JOBS / "cluster" / "courier.py", arguments],
             env=runtime.environ,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._log,
-            start_new_session=True,
         )
         threading.Thread(target=self._listen, daemon=True).start()
 
@@ -75,7 +75,7 @@ class Store:
 
     def close(self) -> None:
         with suppress(OSError):
-            stop_group(self._courier)
+            self._courier.stop()
         self._log.close()
 
     def _send(self, post: dict[str, object], fetch: list[str]) -> None:
