@@ -185,6 +185,9 @@ install_envkit() {
         cd "$root" && PIP_USER=0 "$venv/bin/python" -I -m pip install --quiet --quiet --disable-pip-version-check \
             --editable ".$1" >&2
     ) || fail "pip could not install envkit" "Check the network or proxy, or set ENVKIT_PYPI_INDEX to a mirror."
+    # pip finds it through a .pth file, which Python skips once iCloud has marked it hidden.
+    site=$("$venv/bin/python" -I -c 'import sysconfig; print(sysconfig.get_path("purelib"))')
+    ln -sfn "$root/envkit" "$site/envkit"
     # Where PYTHONDONTWRITEBYTECODE is set, every start would compile it again.
     "$venv/bin/python" -I -m compileall -q "$root/envkit"
     printf '%s\n' "$stamp$1" >"$venv/envkit-stamp"

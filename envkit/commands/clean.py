@@ -24,6 +24,7 @@ from envkit.workspace import labels, registry
 from envkit.workspace.entering.in_use import is_in_use
 from envkit.workspace.generation import Generation
 from envkit.workspace.home import Home
+from envkit.workspace.links import followed
 from envkit.workspace.project import Project
 
 _DAY = 86400
@@ -63,11 +64,14 @@ def remove(project: Project | None, item: Item) -> Item:
     """The item as it stands afterwards."""
     if item.spared:
         return item
-    if project and item.kind == "environment":
-        project.home.discard(item.path)
-    else:
-        discard(item.path)
-    return replace(item, spared=Spared.STUCK, size=0) if item.path.exists() else item
+    is_gone = False
+    with suppress(PermissionError):  # as for a file that is open on Windows
+        if project and item.kind == "environment":
+            project.home.discard(item.path)
+            is_gone = not item.path.exists()
+        else:
+            is_gone = discard(item.path)
+    return item if is_gone else replace(item, spared=Spared.STUCK, size=0)
 
 
 def _generations(project: Project, cutoff: float, keep_previous: bool) -> Iterator[Item]:
@@ -86,7 +90,7 @@ def _generations(project: Project, cutoff: float, keep_previous: bool) -> Iterat
             created = generation.created
             label = f"{generation.target} of {time.strftime('%Y-%m-%d', time.localtime(created))}"
         spared = roles.get(entry.name)
-        if not spared and is_in_use(entry):
+        if not spared and is_in_use(followed(entry)):
             spared = Spared.IN_USE
         if not spared and retired.get(entry.name, created) > cutoff:
             spared = Spared.RECENT
@@ -148,4 +152,7 @@ def _with_sizes(items: list[Item]) -> list[Item]:
                 total += status.st_size
         return total
 
-    return [item if item.spared else replace(item, size=freed(item.path)) for item in items]
+    def sized(item: Item) -> Item:
+        return replace(item, size=freed(followed(item.path) if item.kind == "environment" else item.path))
+
+    return [item if item.spared else sized(item) for item in items]

@@ -27,6 +27,7 @@ from envkit.workspace.drift import package_drift
 from envkit.workspace.entering.shells import tell_if_left_behind
 from envkit.workspace.generation import Generation
 from envkit.workspace.lag import standing_of
+from envkit.workspace.links import followed
 from envkit.workspace.project import Project
 
 if TYPE_CHECKING:
@@ -130,7 +131,7 @@ def _create(
 
         _warn_of_what_is_left(project, lock.target.name)
         with project.home.new_entry(lock.target.name) as entry:
-            outcome = _install_and_prove(project, session, lock, entry.resolve(), how, show)
+            outcome = _install_and_prove(project, session, lock, followed(entry), how, show)
             project.switch(Generation.finish(entry, lock, whole, project.root), unsaved)
         return outcome
 

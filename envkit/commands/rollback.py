@@ -17,6 +17,7 @@ from envkit.proof.history import Imports
 from envkit.workspace import drift, up_to_date
 from envkit.workspace.entering.shells import tell_if_left_behind
 from envkit.workspace.generation import Generation
+from envkit.workspace.links import followed
 from envkit.workspace.project import Project
 
 
@@ -66,8 +67,8 @@ def _why_unusable(project: Project, generation: Generation) -> str | None:
 def _rebuild(project: Project, session: Session, old: Generation, lock_to_save: Lock | None) -> Generation:
     project.prepare(old.target)
     with project.home.new_entry(old.target) as entry:
-        install(session, old.lock, entry.resolve(), project.root)
-        variables.name_manifest(entry.resolve(), project.path)
+        install(session, old.lock, followed(entry), project.root)
+        variables.name_manifest(followed(entry), project.path)
         rebuilt = Generation.finish(entry, old.lock, old.whole_lock, project.root)
         project.switch(rebuilt, lock_to_save)
     return rebuilt

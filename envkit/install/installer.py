@@ -1,24 +1,19 @@
 """A Lock to a finished prefix."""
 
-import os
-import re
-import sys
 import time
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from envkit.errors import InputError
 from envkit.files import allow_more_open_files
-from envkit.install import entry_points, inventory, layout, variables
+from envkit.install import entry_points, inventory, layout, places, variables
 from envkit.install.cache import bytecode
 from envkit.install.linking.fill import Filling
 from envkit.lock.model import Lock
 from envkit.lock.writer import render
 from envkit.net.session import Session
 
-_PIN = Path(__file__).parents[1] / "jobs" / "pin.py"
-_LONGEST_PLAIN_PREFIX = 127 - len("#!/bin/python3.13t")
+_JOBS = Path(__file__).parents[1] / "jobs"
 
 Filler = Callable[[Session, Lock, Path, Path], None]
 """Puts a lock's packages into a prefix, with the project's folder as its last argument."""
@@ -51,9 +46,7 @@ def install(
 
     With `thorough`, the cache's files are compared with their archives. A `filler` replaces envkit's linking.
     """
-    if why := _why_unusable(str(prefix)):
-        hint = "Set ENVKIT_ENVS_DIR to a folder with a plainer path, or give --prefix one."
-        raise InputError(f"an environment cannot live in {prefix.parent}", why, hint)
+    places.check(prefix)
     allow_more_open_files()
     declared = entry_points.declared(lock, root)
     if filler:
@@ -68,19 +61,6 @@ def install(
     return Installation(session.cache, lock, prefix, particulars.winners, time.time())
 
 
-def _why_unusable(prefix: str) -> str | None:
-    if os.pathsep in prefix:
-        return f"Its {os.pathsep!r} separates the folders in PATH, so its programs would not be found."
-    if sys.platform != "win32":
-        # Where a script's first line cannot hold the path, it goes into a shell command in double quotes.
-        is_in_shell = re.search(r"\s", prefix) or len(os.fsencode(prefix)) > _LONGEST_PLAIN_PREFIX
-        if awkward := re.search(r"""['"\\\n$`]""" if is_in_shell else r"""['"\\\n]""", prefix):
-            return (
-                f"Conda packages paste their path into quoted strings, which its {awkward[0]!r} would break."
-            )
-    return None
-
-
 def _add_own_files(lock: Lock, prefix: Path) -> None:
     (prefix / layout.STATE_FOLDER).mkdir(parents=True, exist_ok=True)
     variables.write(prefix, lock)
@@ -88,6 +68,9 @@ def _add_own_files(lock: Lock, prefix: Path) -> None:
     (prefix / layout.IN_USE).touch()
     if lock.python.startswith("3."):
         site, module = layout.site_packages(prefix), layout.PIN_MODULE
-        (site / f"{module}.py").write_bytes(_PIN.read_bytes())
+        (site / f"{module}.py").write_bytes((_JOBS / "pin.py").read_bytes())
         # Python reads .pth files in order of name. This one goes last, to see the paths that others add.
         (site / f"zz{module}.pth").write_text(f"import {module}\n")
+        # Beside the standard library, which leaves the name in site-packages to the user.
+        if not (customisation := site.with_name("sitecustomize.py")).exists():
+            customisation.write_bytes((_JOBS / "hidden_pth.py").read_bytes())

@@ -11,6 +11,7 @@ from envkit.errors import EnvkitError
 from envkit.files import read_versioned_json, write_atomically, write_json
 from envkit.install.activation import DIGEST_VARIABLE, activated, program_folders
 from envkit.install.layout import INSTALLED_LOCK, STATE_FOLDER
+from envkit.workspace.links import followed
 
 if TYPE_CHECKING:
     from envkit.install.runtime import Runtime
@@ -26,7 +27,7 @@ class Generation:
     def __init__(self, entry: Path, record: dict[str, Any]) -> None:
         self.entry = entry
         """Its place in the project: the prefix itself, or a link to it under ENVKIT_ENVS_DIR."""
-        self.prefix = entry.resolve()
+        self.prefix = followed(entry)
         self.target: str = record["target"]
         self.digest: str = record["digest"]
         self.installed_at = Path(record["prefix"])
@@ -36,25 +37,26 @@ class Generation:
     @classmethod
     def at(cls, entry: Path) -> "Generation | None":
         """None for one that was never finished."""
-        record = read_versioned_json(entry / _RECORD, FORMAT)
+        record = read_versioned_json(followed(entry) / _RECORD, FORMAT)
         return cls(entry, record) if record and record.keys() >= _KEYS else None
 
     @classmethod
     def finish(cls, entry: Path, lock: "Lock", whole: "Lock", project: Path) -> "Generation":
         """`lock` is what was installed: `whole`, less whatever was left out."""
+        prefix = followed(entry)
         if lock != whole:
             from envkit.lock.writer import render
 
-            write_atomically(entry / _WHOLE_LOCK, render(whole))
+            write_atomically(prefix / _WHOLE_LOCK, render(whole))
         record = {
             "format": FORMAT,
             "target": lock.target.name,
             "digest": lock.digest,
-            "prefix": str(entry.resolve()),
+            "prefix": str(prefix),
             "project": str(project),
             "created": time.time(),
         }
-        write_json(entry / _RECORD, record)
+        write_json(prefix / _RECORD, record)
         return cls(entry, record)
 
     @property

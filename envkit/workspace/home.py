@@ -7,10 +7,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from envkit import settings
+from envkit import progress, settings
 from envkit.errors import EnvkitError, InputError
-from envkit.files import exclusively, is_link, read_versioned_json, remove_tree, set_link, write_json
-from envkit.workspace import registry
+from envkit.files import exclusively, is_link, read_versioned_json, remove_link, remove_tree, write_json
+from envkit.workspace import links, registry
 from envkit.workspace.generation import Generation
 
 FORMAT = 1
@@ -46,14 +46,17 @@ class Home:
         with exclusively(self.folder / ".lock", f"Waiting for another envkit in {self.root}..."):
             yield
 
-    def link(self, target: str) -> Path:
+    def lasting_path(self, target: str) -> Path | None:
+        """The path that always leads to the target's current generation. A disk without links has none."""
+        return self._link(target) if is_link(self._link(target)) else None
+
+    def _link(self, target: str) -> Path:
         return self.folder / target
 
     def current(self, target: str) -> Generation | None:
-        link = self.link(target)
-        if link.parent != self.folder or not is_link(link):
-            return None
-        return Generation.at(self._generations / link.readlink().name)
+        link = self._link(target)
+        entry = links.destination(link) if link.parent == self.folder else None
+        return Generation.at(self._generations / entry.name) if entry else None
 
     def installed_names(self) -> list[str]:
         return sorted(link.name for link in self.folder.glob("[!.]*") if self.current(link.name))
@@ -82,13 +85,13 @@ class Home:
 
     @contextmanager
     def new_entry(self, target: str) -> Iterator[Path]:
-        """An empty folder for a generation, at its final path. It goes if the block fails before `switch`."""
+        """An empty folder for a generation, or a link to one. It goes if the block fails before `switch`."""
         entry = self._generations / os.urandom(3).hex()
         self._generations.mkdir(exist_ok=True)
         if elsewhere := settings.envs_dir():
             prefix = elsewhere / f"{entry.name}{os.urandom(2).hex()}"
             prefix.mkdir(parents=True)
-            set_link(entry, prefix)
+            links.point(entry, prefix)
         else:
             entry.mkdir()
         try:
@@ -97,7 +100,7 @@ class Home:
             current = self.current(target)
             if not current or current.entry != entry:
                 # A link to it stays for the next `prepare`: the installer's threads may still write there.
-                remove_tree(entry.resolve())
+                remove_tree(links.followed(entry))
             raise
 
     def discard(self, entry: Path) -> None:
@@ -105,32 +108,38 @@ class Home:
         generation = Generation.at(entry)
         # A copy of a project links to the original's generations under ENVKIT_ENVS_DIR, and must leave them.
         original = generation.project / entry.relative_to(self.root) if generation else entry
-        is_borrowed = is_link(entry) and original != entry and original.exists()
+        is_elsewhere = links.destination(entry) is not None
+        is_borrowed = is_elsewhere and original != entry and original.exists()
         if not is_borrowed:
             if generation:
                 remove_tree(generation.state_dir)
-            remove_tree(entry.resolve())
-        if is_link(entry) and (is_borrowed or not entry.exists()):
+            remove_tree(links.followed(entry))
+        if is_elsewhere and (is_borrowed or not links.followed(entry).exists()):
             entry.unlink()
 
     def prepare(self, target: str) -> None:
         """Check that the target's link can be set, and remove what killed runs left. Hold `exclusive`."""
         self._check_link(target)
-        linked = {link.readlink().name for link in self.folder.glob("[!.]*") if is_link(link)}
+        linked = {entry.name for entry in map(links.destination, self.folder.glob("[!.]*")) if entry}
         served = linked | self.retired().keys()
         for entry in self.entries():
             if entry.name not in served and not Generation.at(entry):
                 self.discard(entry)
         for temporary in self.folder.glob(".*.????????.tmp"):
-            temporary.unlink()
+            remove_link(temporary)
+        if not links.destination(self._link(target)) and not links.are_possible_in(self.folder):
+            progress.warn(
+                f"this disk has no links, so {self._link(target)} will be a file that names the environment. "
+                "envkit's commands work as usual. An editor or `conda activate` needs the environment's own "
+                "path, which `create` prints and which changes with each upgrade."
+            )
 
     def _check_link(self, target: str) -> None:
-        link = self.link(target)
-        if (
-            link.parent != self.folder or target.startswith(".") or LABEL_MARK in target
-        ):  # --lockfile can give any name
+        link = self._link(target)
+        # --lockfile can give any name.
+        if link.parent != self.folder or target.startswith(".") or LABEL_MARK in target:
             raise InputError(f"'{target}' cannot name a target", hint="Lock the project again.")
-        if link.exists() and not is_link(link):
+        if link.exists() and not links.destination(link):
             why = "envkit keeps a link there, and will not delete what stands in its place."
             raise EnvkitError(f"{link} is not a link", why, "Move it away, and try again.")
 
@@ -143,7 +152,7 @@ class Home:
         history["last"] = generation.target
         if history != self._history():
             write_json(self._history_file, history)
-        set_link(self.link(generation.target), generation.entry.relative_to(self.folder))
+        links.point(self._link(generation.target), generation.entry.relative_to(self.folder))
 
     def choose(self, target: str) -> None:
         """Make it the target of commands that name none."""

@@ -1,6 +1,5 @@
 """envkit clean"""
 
-from collections import Counter
 from contextlib import nullcontext
 from pathlib import Path
 
@@ -48,14 +47,19 @@ def command(dry_run: bool, keep_days: float, everything: bool, file: Path | None
         output.out_json({"dry_run": dry_run, "bytes": total, "items": listed})
         return
     verb = "would go" if dry_run else "removed"
+    alike: dict[tuple[str, cleaning.Spared | None], list[int]] = {}
     rows = []
+
+    def fate(spared: cleaning.Spared | None, size: int) -> list[str]:
+        return ["kept", spared] if spared else [verb, output.size(size)]
+
     for item in items:
         if item.kind == "environment":
-            fate = ["kept", item.spared] if item.spared else [verb, output.size(item.size)]
-            rows.append([f"{item.label} ({item.path.name})", *fate])
-    for label, count in Counter(item.label for item in items if item.kind == "cache").items():
-        size = sum(item.size for item in items if item.label == label)
-        rows.append([f"cache: {label} ({count})", verb, output.size(size)])
+            rows.append([f"{item.label} ({item.path.name})", *fate(item.spared, item.size)])
+        else:
+            alike.setdefault((item.label, item.spared), []).append(item.size)
+    for (label, spared), sizes in alike.items():
+        rows.append([f"cache: {label} ({len(sizes)})", *fate(spared, sum(sizes))])
     if rows:
         output.out(output.table(rows))
     output.out(f"{'Would free' if dry_run else 'Freed'} {output.size(total)}")

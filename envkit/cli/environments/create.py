@@ -103,7 +103,7 @@ def command(
     is_plain = not any((selects, dry_run, repair, prefix, lockfile, from_pack, as_json, *solving.values()))
     if is_plain and name and up_to_date.is_known(project, freshness, name, verify=not no_verify):
         project.home.choose(name)
-        output.out(f"{name} is up to date in {project.home.link(name).relative_to(project.root)}")
+        output.out(f"{name} is up to date in {_place(project, name, project.current(name).prefix)}")
         return
     from envkit.cli.render.locks import show_lock
     from envkit.commands import create as creating
@@ -175,10 +175,15 @@ def _refuse_clashes(*groups: dict[str, object]) -> None:
             raise InputError(f"{given[0]} does not go with {given[1]}", hint="Pass one of them.")
 
 
+def _place(project: Project, name: str, prefix: Path) -> Path:
+    link = project.home.lasting_path(name)
+    return link.relative_to(project.root) if link else prefix
+
+
 def _show_outcome(project: Project, outcome: "Outcome", how: "InstallOptions", as_json: bool) -> None:
     lock, name = outcome.lock, outcome.lock.target.name
-    link = None if how.prefix else project.home.link(name)
-    check = project.command("verify") if link else f"`envkit verify --python {outcome.prefix}`"
+    link = None if how.prefix else project.home.lasting_path(name)
+    check = f"`envkit verify --python {outcome.prefix}`" if how.prefix else project.command("verify")
     if as_json:
         output.out_json(
             {
@@ -203,14 +208,15 @@ def _show_outcome(project: Project, outcome: "Outcome", how: "InstallOptions", a
         return
     state = "is installed" if outcome.installed else "is up to date"
     without = f", without {', '.join(lock.left_out)}" if lock.left_out else ""
-    output.out(f"{name} {state} in {link.relative_to(project.root) if link else outcome.prefix}{without}")
+    place = outcome.prefix if how.prefix else _place(project, name, outcome.prefix)
+    output.out(f"{name} {state} in {place}{without}")
     if outcome.exit_code == EXIT_NOT_PROVED:
         output.err(
             f"Not proved: this machine has no {lock.target.device} device. Run {check} on one that has."
         )
     elif outcome.installed and not how.verify:
         output.err(f"It is not proved, as asked. {check} does that.")
-    elif outcome.installed and link and not project.home.retired():
+    elif outcome.installed and not how.prefix and not project.home.retired():
         output.err(
             f"Use it with {project.command('run', '-- python train.py')} or {project.command('shell')}."
         )

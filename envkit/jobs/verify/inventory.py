@@ -7,6 +7,7 @@ import json
 import os
 import platform
 import re
+import site
 import stat
 import sys
 import sysconfig
@@ -25,8 +26,8 @@ def describe(job: Job) -> None:
     job.tell(
         python={"version": platform.python_version(), "machine": platform.machine(), "prefix": sys.prefix},
         packages={name: package for name, package in packages.items() if package},
-        # Asking the import system for pip would switch off setuptools' distutils, and break torch.compile.
         hidden_pth=_hidden_pth_files(),
+        # Asking the import system for pip would switch off setuptools' distutils, and break torch.compile.
         has_pip=PathFinder.find_spec("pip") is not None,
     )
     job.passed("python", f"{platform.python_version()} on {platform.machine()}")
@@ -34,6 +35,8 @@ def describe(job: Job) -> None:
 
 def _hidden_pth_files() -> list[str]:
     """Only macOS and the BSDs have the flag."""
+    if hasattr(site, "envkit_reads_hidden_pth"):
+        return []
     files = sorted(Path(sysconfig.get_path("purelib")).glob("*.pth"))
     return [str(file) for file in files if getattr(os.lstat(file), "st_flags", 0) & stat.UF_HIDDEN]
 
