@@ -4,6 +4,7 @@ import signal
 import time
 
 from support.small_project import SmallProject
+from support.system import IS_WINDOWS
 from support.wheels import Wheel
 
 
@@ -16,7 +17,7 @@ def test_all_or_nothing(tmp_path, shared_dir):
             project.pypi.add(Wheel(name, files={f"{name}/__init__.py": code}))
 
         def state():
-            return manifest.read_bytes(), project.lock_path.read_bytes(), project.link.readlink()
+            return manifest.read_bytes(), project.lock_path.read_bytes(), project.link.resolve()
 
         before = state()
         assert "are as they were" in project("add", "broken", code=1).err
@@ -25,9 +26,9 @@ def test_all_or_nothing(tmp_path, shared_dir):
         adding = project.start("add", "slow")
         while not mark.exists() and adding.poll() is None:
             time.sleep(0.05)
-        adding.send_signal(signal.SIGINT)
+        adding.send_signal(signal.SIGTERM if IS_WINDOWS else signal.SIGINT)
         adding.communicate()
-        assert (adding.returncode, state()) == (130, before)
+        assert (adding.returncode, state()) == (1 if IS_WINDOWS else 130, before)
 
         assert project("add", "good", "--json").json["environment"]["installed"]
         project("run", "--", "python", "-c", "import good")

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import pytest
+from support.system import posix_only
 
 from envkit.errors import EnvkitError
 from envkit.install.source import compilers
@@ -19,6 +20,7 @@ LOCK = Lock(
 
 
 @pytest.mark.parametrize(("release", "fault"), [(None, "no nvcc"), ("13.0", "CUDA 13.0"), ("12.4", None)])
+@posix_only
 def test_nvcc_must_suit_torch(tmp_path, monkeypatch, release, fault):
     monkeypatch.setenv("CUDA_HOME", str(tmp_path))
     monkeypatch.setenv("CXX", "sh")

@@ -1,23 +1,34 @@
 """create, from an empty folder to a proved environment."""
 
+import json
 import shutil
 import subprocess
 
 import pytest
 from support.cli import CLOSED_PORT
+from support.system import (
+    SITE_PACKAGES,
+    TARGET,
+    needs_conda_forge,
+    posix_only,
+    program_in,
+    python_in,
+    x86_linux_only,
+)
 from support.torch_index import TorchIndex
 from support.wheels import Wheel
 
 NO_NETWORK = {"ENVKIT_PYPI_INDEX": CLOSED_PORT, "ENVKIT_CONDA_MIRROR": CLOSED_PORT}
 
 
+@x86_linux_only
 def test_an_empty_folder_ends_with_a_model_trained(envkit):
     result = envkit("create", "--json")
     assert "a starter was written" in result.err
     assert "takes conda-forge's CPU build" in result.err
     report = result.json["report"]
     assert (report["proved"], report["device"], result.json["installed"]) == (True, "cpu", True)
-    site = envkit.folder / ".envkit/linux-cpu/lib/python3.12/site-packages"
+    site = envkit.folder / ".envkit" / TARGET / SITE_PACKAGES
     assert len(list(site.glob("torch-*-info"))) == 1
     again = envkit("create", "--json", env=NO_NETWORK).json
     assert (again["installed"], again["report"], again["prefix"]) == (False, None, result.json["prefix"])
@@ -25,17 +36,20 @@ def test_an_empty_folder_ends_with_a_model_trained(envkit):
     # The next environment starts with the bytecode that this one's proof compiled.
     envkit("create", "--locked", "--offline", "--no-verify", "--prefix", "second")
     code = "import sys; sys.addaudithook(lambda e, a: e == 'compile' and print(a[1])); import torch"
-    python = envkit.folder / "second/bin/python"
+    python = python_in(envkit.folder / "second")
     compiled = subprocess.check_output([python, "-c", code], text=True)
     assert len([line for line in compiled.splitlines() if line.endswith(".py")]) < 10
 
 
 def test_the_environment_is_a_conda_prefix_that_git_ignores(working):
+    if not shutil.which("git"):
+        pytest.skip("git is not installed")
     subprocess.run(["git", "init", "--quiet"], cwd=working.folder, check=True)
     listed = subprocess.check_output(["git", "status", "--porcelain"], cwd=working.folder, text=True)
     assert listed.split() == ["??", "environment.yml", "??", "lockfiles/"]
     record = (working.link / "conda-meta" / "tool-1-0.json").read_text()
-    assert str(working.cache / "files") not in record
+    assert (working.cache / "files").as_uri() not in record
+    assert json.dumps(str(working.cache / "files")).strip('"') not in record
     assert "demo==1" in working("run", "python", "-m", "pip", "freeze").out
 
 
@@ -77,13 +91,14 @@ def test_a_portable_lock_installs_through_this_machines_indexes(small):
 def test_prefix_takes_a_new_folder_and_never_a_used_one(small, tmp_path):
     prefix = tmp_path / "opt" / "env"
     small("create", "--prefix", prefix)
-    assert subprocess.check_output([prefix / "bin" / "demo"], text=True) == "1\n"
+    assert subprocess.check_output([program_in(prefix, "demo")], text=True) == "1\n"
     assert small.lock_path.exists()
     assert not small.link.exists()
     assert "not an empty folder" in small("create", "--prefix", prefix, code=2).err
-    assert (prefix / "bin" / "demo").exists()
+    assert program_in(prefix, "demo").exists()
 
 
+@posix_only
 def test_a_path_that_conda_packages_cannot_hold_is_refused_with_a_way_out(small, tmp_path):
     folder = small.folder.rename(tmp_path / "bob's")
     assert "ENVKIT_ENVS_DIR" in small("create", cwd=folder, code=2).err
@@ -92,13 +107,13 @@ def test_a_path_that_conda_packages_cannot_hold_is_refused_with_a_way_out(small,
 
 
 def test_a_folder_in_the_links_place_is_left_alone(small):
-    notes = small.write("mine", ".envkit/linux-cpu/notes.txt")
+    notes = small.write("mine", f".envkit/{TARGET}/notes.txt")
     assert "is not a link" in small("create", code=1).err
     assert notes.read_text() == "mine"
 
 
 def test_a_wheel_that_conda_provides_under_another_name_is_not_installed_again(small):
-    info = "lib/python3.12/site-packages/oddly-1.0.dist-info"
+    info = f"{SITE_PACKAGES}/oddly-1.0.dist-info"
     small.channel.add(
         "py-odd", "1.0", {f"{info}/METADATA": Wheel("oddly").metadata, f"{info}/INSTALLER": "conda"}
     )
@@ -108,6 +123,8 @@ def test_a_wheel_that_conda_provides_under_another_name_is_not_installed_again(s
     assert (small.link / info / "INSTALLER").read_text() == "conda"
 
 
+@needs_conda_forge
+@pytest.mark.skipif(TARGET == "m1", reason="it is this platform's")
 def test_a_target_for_another_platform_is_locked_and_not_installed(envkit):
     with TorchIndex() as index:
         version = index.add_nightly("2026-12-20")
@@ -136,6 +153,7 @@ def test_a_mistyped_target_writes_no_starter(envkit):
     assert not list(envkit.folder.iterdir())
 
 
+@x86_linux_only
 def test_in_ci_a_declared_target_does_not_fall_back(small):
     small.ask_for_next(more="torch")
     assert "source: conda-forge" in small("create", env={"CI": "true"}, code=1).err
@@ -156,6 +174,7 @@ def with_gpu(tmp_path):
     return environ
 
 
+@x86_linux_only
 def test_a_lock_that_this_gpu_cannot_run_is_refused_before_any_download(small, with_gpu):
     small.pypi.add_torch("2.16.0")
     small.ask_for_next(more="torch")
@@ -179,11 +198,13 @@ def test_a_lock_that_this_gpu_cannot_run_is_refused_before_any_download(small, w
         ("[m1]", "Tesla V100, 535.183.01, 7.0", "linux-cu126"),
     ],
 )
+@x86_linux_only
 def test_with_no_target_named_the_machine_decides(envkit, with_gpu, declared, row, expected):
     envkit.write(f"dependencies: [python=3.12, pip: [torch]]\nenvkit:\n  targets: {declared}\n")
     assert envkit("create", "--dry-run", "--json", env=with_gpu(envkit, row)).json["target"] == expected
 
 
+@x86_linux_only
 def test_cpuonly_outranks_the_gpu_and_gives_way_to_a_named_target(envkit, with_gpu):
     envkit.write("dependencies: [pytorch, cpuonly]\n")
     card = with_gpu(envkit, "NVIDIA H100, 580.95.05, 9.0")
@@ -194,6 +215,7 @@ def test_cpuonly_outranks_the_gpu_and_gives_way_to_a_named_target(envkit, with_g
     )
 
 
+@x86_linux_only
 def test_a_login_node_is_warned_of_before_a_cpu_target_is_derived(envkit, with_gpu):
     envkit.write("dependencies: [pytorch]\n")
     assert "login node" in envkit("create", "--dry-run", env=with_gpu(envkit, None, also=["sbatch"])).err

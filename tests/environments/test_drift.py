@@ -4,13 +4,16 @@ import io
 import os
 import shutil
 import subprocess
+import sys
 import zipfile
 
+import pytest
+from support.system import IS_WINE, program_in, python_in
 from support.wheels import Wheel
 
 
 def pip(project, *words):
-    command = [project.link / "bin" / "python", "-m", "pip", "--isolated", "--quiet", *words]
+    command = [python_in(project.link), "-m", "pip", "--isolated", "--quiet", *words]
     subprocess.run(command, check=True, capture_output=True)
 
 
@@ -55,6 +58,7 @@ def test_packages_added_removed_and_replaced_are_named_and_repaired(small, tmp_p
     assert small("run", "demo").out == "2\n"
 
 
+@pytest.mark.skipif(sys.platform == "darwin" or IS_WINE, reason="files are not hard links there")
 def test_an_edit_that_reached_the_cache_is_found_by_hash_and_repaired(working):
     for path in (working.site_packages / "demo" / "__init__.py", working.link / "share" / "tool.txt"):
         before = path.stat()
@@ -81,7 +85,7 @@ def test_an_edit_does_not_spread_through_the_cache_to_a_new_environment(working,
     path = working.site_packages / "demo" / "late.py"
     path.write_text(path.read_text().replace("1", "7"))
     working("create", "--prefix", tmp_path / "new")
-    assert subprocess.check_output([tmp_path / "new" / "bin" / "demo"], text=True) == "1\n"
+    assert subprocess.check_output([program_in(tmp_path / "new", "demo")], text=True) == "1\n"
 
 
 def test_a_wheel_that_lists_its_own_files_wrongly_is_not_drift(small):

@@ -1,12 +1,14 @@
 """Tasks, the shell hook and the Jupyter kernel."""
 
 import json
+import os
 import re
 import shlex
 import subprocess
 
 import pytest
 from support.cli import REPOSITORY
+from support.system import TARGET, needs_conda_forge, posix_only, python_in
 from support.tools import conda_tool
 
 from envkit.errors import InputError
@@ -31,7 +33,7 @@ def project(_lasting):
     _lasting.write(REPORT, "train.py")
     program = _lasting.write(f'#!/bin/sh\nexec {shlex.join(_lasting.command())} "$@"\n', "bin/envkit")
     program.chmod(0o755)
-    _lasting.environ["PATH"] = f"{program.parent}:{_lasting.environ['PATH']}"
+    _lasting.environ["PATH"] = f"{program.parent}{os.pathsep}{_lasting.environ['PATH']}"
     return _lasting
 
 
@@ -43,10 +45,15 @@ def in_shell(project, *words, **variables):
 def test_a_task_runs_in_the_projects_folder_with_its_arguments_as_text(project):
     words = ["a b", "$(touch pwned)", "*", "", "--sync", "'"]
     assert project("run", "show", *words, cwd=project.folder / "bin").out == f"{project.folder} {words}\n"
+
+
+@posix_only
+def test_a_task_is_a_line_of_sh(project):
     assert project("run", "around", "a b").out == "<a b><end>"
     assert project("run", "noted", "c").out == "a # b c\n"
 
 
+@posix_only
 def test_a_program_of_a_tasks_name_is_reached_after_two_dashes(project):
     assert project("run", "demo", code=7).out == project("run", "--", "demo").out != ""
     assert "`envkit run show`" in project("run", "--", "show", code=127).err
@@ -66,6 +73,7 @@ def test_without_a_shell_a_task_is_one_program():
 
 
 @pytest.mark.parametrize("shell", ["bash", "zsh", "fish", "pwsh"])
+@posix_only
 def test_the_hook_activates_in_a_real_shell(project, shared_dir, shell):
     program = conda_tool(shared_dir, {"pwsh": "powershell"}.get(shell, shell), shell)
     hook = "envkit shell-hook | Invoke-Expression" if shell == "pwsh" else 'eval "$(envkit shell-hook)"'
@@ -79,9 +87,10 @@ def test_the_hook_activates_in_a_real_shell(project, shared_dir, shell):
     assert "VIRTUAL_ENV" not in environ
 
 
+@posix_only
 def test_the_manuals_batch_script_runs_and_stops_when_out_of_date(project):
     script, _ = re.findall(r"```sh\n(#!/bin/bash.*?)```", (REPOSITORY / "docs/clusters.md").read_text(), re.S)
-    project.write(script.replace("--target cluster", "--target linux-cpu"), "job.sh")
+    project.write(script.replace("--target cluster", f"--target {TARGET}"), "job.sh")
     project.write('#!/bin/sh\nexec "$@"\n', "bin/srun").chmod(0o755)
     _, environ = json.loads(in_shell(project, "bash", "job.sh").stdout.splitlines()[-1])
     assert environ["ENVKIT_LOCK_DIGEST"] == project("create", "--json").json["lock_digest"]
@@ -91,6 +100,7 @@ def test_the_manuals_batch_script_runs_and_stops_when_out_of_date(project):
     assert (stopped.returncode, stopped.stdout) == (1, "")
 
 
+@posix_only
 def test_create_inside_a_shell_says_how_to_reach_the_new_generation(project):
     old = project.link.resolve()
     project.ask_for_next(tail=TAIL)
@@ -112,21 +122,22 @@ manager.shutdown_kernel(now=True)
 """
 
 
+@needs_conda_forge
 def test_a_real_kernel_follows_the_project(envkit, tmp_path):
     envkit.environ["JUPYTER_DATA_DIR"] = str(tmp_path / "jupyter")
     manifest = "dependencies: [python=3.12, pip: [ipykernel]]\nvariables: {STAGE: %s}\n"
     envkit.write(manifest % "first")
-    envkit("create", "--target", "linux-cpu", "--no-verify")
-    link = envkit.folder / ".envkit" / "linux-cpu"
+    envkit("create", "--target", TARGET, "--no-verify")
+    link = envkit.folder / ".envkit" / TARGET
     first, name = link.resolve(), envkit("kernel", "--json").json["name"]
     envkit.write(manifest % "second")
     envkit("create", "--no-verify")
     envkit("clean", "--all", "--keep-days", "0", env={"ENVKIT_CACHE_DIR": str(tmp_path / "no-cache")})
     assert not first.exists()
     (tmp_path / "click.py").write_text("raise SystemExit('a file beside the notebook')")
-    client = [link / "bin" / "python", "-c", CLIENT, name, tmp_path]
+    client = [python_in(link), "-c", CLIENT, name, tmp_path]
     out = subprocess.check_output(client, env=envkit.environ | {"HOME": str(tmp_path)}, text=True)
-    assert out == f"{link.resolve()} {link.resolve()}/bin/python second\n"
+    assert out.replace(".EXE", ".exe") == f"{link.resolve()} {python_in(link.resolve())} second\n"
     envkit("kernel", "--remove")
     assert not any((tmp_path / "jupyter" / "kernels").iterdir())
 

@@ -1,23 +1,32 @@
 """After any failure of an upgrade, the environment that worked still works and the next create succeeds."""
 
 import os
-import resource
 import shutil
 import signal
 import subprocess
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import pytest
 from support.cli import Envkit
 from support.server import Response
-from support.torch_index import LINUX, tag_of
+from support.system import (
+    IS_WINDOWS,
+    IS_WINE,
+    LOCK_FILE,
+    TARGET,
+    WHEEL_PLATFORM,
+    WITHOUT_ROOTS_POWER,
+    posix_only,
+)
+from support.torch_index import tag_of
 from support.wheels import Wheel
 
 from envkit.lock.reader import read_lock
 
 LOGIN_PAGE = b"<!DOCTYPE html><html><body><form><input name=password>Please sign in</form></body></html>"
 HTML = {"Content-Type": "text/html"}
+KILL = 9
 IMPATIENT = {"ENVKIT_TIMEOUT": "1"}
 
 
@@ -111,12 +120,12 @@ def test_a_new_build_that_fails_its_proof(lasting):
             "torch",
             "2.14.1",
             files={"torch/__init__.py": "raise OSError('no such kernel')"},
-            tag=tag_of("3.12", LINUX),
+            tag=tag_of("3.12", WHEEL_PLATFORM),
         )
     )
     lasting.ask_for_next(more="torch")
     manifest = lasting.folder / "environment.yml"
-    manifest.write_text(manifest.read_text().replace("[linux-cpu]", "{linux-cpu: {source: pypi}}"))
+    manifest.write_text(manifest.read_text().replace(f"[{TARGET}]", f"{{{TARGET}: {{source: pypi}}}}"))
     with nothing_is_lost(lasting):
         result = lasting("create", code=1)
     assert "no such kernel" in result.out
@@ -126,6 +135,8 @@ def test_a_new_build_that_fails_its_proof(lasting):
 
 
 def test_a_disk_that_fills(lasting):
+    resource = pytest.importorskip("resource", reason="Windows has no limit on a file's size")
+
     def limit_files():
         signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
         resource.setrlimit(resource.RLIMIT_FSIZE, (40_000, 40_000))
@@ -142,14 +153,13 @@ def test_a_disk_that_fills(lasting):
 
 
 @pytest.mark.parametrize("folder", ["lockfiles", ".envkit/.g", ".envkit"])
+@posix_only
 def test_a_folder_that_is_read_only(lasting, folder):
     lasting.ask_for_next()
-    # Root ignores permissions unless it gives that power up.
-    humble = ["setpriv", "--bounding-set=-dac_override"] * (os.geteuid() == 0)
     with nothing_is_lost(lasting):
         (lasting.folder / folder).chmod(0o555)
         try:
-            command = [*humble, *lasting.command("create")]
+            command = [*WITHOUT_ROOTS_POWER, *lasting.command("create")]
             done = subprocess.run(
                 command, cwd=lasting.folder, env=lasting.environ, capture_output=True, text=True
             )
@@ -233,7 +243,11 @@ def _interrupt(project, number, line, delay):
     process = project.start("create", start_new_session=True)
     assert any(said.startswith(line) for said in process.stderr), f"create never said {line}"
     time.sleep(delay)
-    os.killpg(process.pid, number)
+    if IS_WINDOWS:
+        process.kill()
+    else:
+        with suppress(ProcessLookupError, PermissionError):  # macOS refuses a group that has just ended
+            os.killpg(process.pid, number)
     _, err = process.communicate()
     assert "Traceback" not in err
     return process.returncode
@@ -246,13 +260,13 @@ MOMENTS = [
 ]
 
 
-@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGINT])
+@pytest.mark.parametrize("number", [KILL, pytest.param(signal.SIGINT, marks=posix_only)])
 def test_an_interruption_at_any_moment(lasting, number):
     for moment in MOMENTS:
         old = lasting.running_version()
         lasting.ask_for_next()
         code = _interrupt(lasting, number, *moment)
-        assert code in (0, 130, -number), moment
+        assert code in (0, 130, -number, *([1] if IS_WINDOWS else [])), moment
         version = lasting.running_version()
         assert version in ((lasting.version,) if code == 0 else (old, lasting.version)), moment
         assert int(read_lock(lasting.lock_path).find("demo").version) <= version, moment
@@ -260,29 +274,29 @@ def test_an_interruption_at_any_moment(lasting, number):
 
 
 _DIE_AT_RENAME = """
-import os, signal, sys
+import os, sys
 from envkit.cli.main import main
 
 name, sys.argv[1:] = sys.argv[1], ["create"]
 
 def hook(event, arguments):
     if event == "os.rename" and os.path.basename(arguments[1]) == name:
-        os.kill(os.getpid(), signal.SIGKILL)
+        os.kill(os.getpid(), 9)
 
 sys.addaudithook(hook)
 main()
 """
 
 
-@pytest.mark.parametrize(
-    "name", ["generation.json", ".history.json", "linux-cpu", "linux-cpu.conda-lock.yml"]
-)
+@pytest.mark.parametrize("name", ["generation.json", ".history.json", TARGET, LOCK_FILE])
 def test_a_kill_before_each_rename_of_the_switch(lasting, name):
+    if name == TARGET and IS_WINDOWS and not IS_WINE:
+        pytest.skip("a junction has to be removed before another can take its name")
     old, lock = lasting.running_version(), lasting.lock_path.read_bytes()
     lasting.ask_for_next()
     command = [lasting.command()[0], "-c", _DIE_AT_RENAME, name]
     done = subprocess.run(command, cwd=lasting.folder, env=lasting.environ, capture_output=True)
-    assert done.returncode == -signal.SIGKILL
+    assert done.returncode == (KILL if IS_WINDOWS else -KILL)
     assert lasting.running_version() == (lasting.version if name.endswith(".yml") else old)
     assert lasting.lock_path.read_bytes() == lock
     assert_recovers(lasting)

@@ -1,17 +1,18 @@
 """A remembered "fresh" never outlives a change to anything that it rested on."""
 
 import pytest
+from support.system import NOTHING, TARGET
 
 
 def settle(project):
     for _ in range(2):
-        assert project("lock", "--check").out == "linux-cpu: fresh\n"
-        assert project("create", "--locked").out == "linux-cpu is up to date in .envkit/linux-cpu\n"
+        assert project("lock", "--check").out == f"{TARGET}: fresh\n"
+        assert project("create", "--locked").out == project.up_to_date + "\n"
 
 
 def test_with_nothing_to_do_neither_file_is_parsed(working):
     settle(working)
-    for words in (["create"], ["lock", "--check"], ["run", "true"], ["--help"]):
+    for words in (["create"], ["lock", "--check"], ["run", *NOTHING], ["--help"]):
         imported = working(*words, env={"PYTHONPROFILEIMPORTTIME": "1"}).err
         assert "envkit.cli.options" in imported
         assert not {"yaml", "packaging", "requests", "rattler", "rich"} & set(imported.split())
@@ -20,9 +21,9 @@ def test_with_nothing_to_do_neither_file_is_parsed(working):
 def test_a_change_to_the_lock_the_manifest_or_the_set_of_locks_is_seen(working):
     settle(working)
     whole = working.lock_path.read_text()
-    working.write(whole[:-300], "lockfiles/m1.conda-lock.yml")
-    assert "m1: damaged" in working("lock", "--check", code=1).out
-    (working.lock_path.parent / "m1.conda-lock.yml").unlink()
+    working.write(whole[:-300], "lockfiles/linux-xpu.conda-lock.yml")
+    assert "linux-xpu: damaged" in working("lock", "--check", code=1).out
+    (working.lock_path.parent / "linux-xpu.conda-lock.yml").unlink()
     working.lock_path.write_text(whole[:-300])
     working("lock", "--check", code=1)
     working("create", code=2)

@@ -1,14 +1,20 @@
 """Running jobs, rollback, clean, and projects that move."""
 
+import os
 import shutil
 import subprocess
+from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 from support.cli import CLOSED_PORT, Envkit
+from support.system import IS_WINDOWS, TARGET, WITHOUT_ROOTS_POWER, program_in, python_in
+
+from envkit.files import is_link, set_link
 
 NO_NETWORK = {"ENVKIT_PYPI_INDEX": CLOSED_PORT, "ENVKIT_CONDA_MIRROR": CLOSED_PORT}
-JOB = """
-import subprocess, sys, demo
+JOB = f"""
+import os, subprocess, sys, demo
 print(demo.__version__, flush=True)
 input()
 import demo.late, encodings.cp1251, sqlite3
@@ -16,7 +22,7 @@ worker = "import demo; print(demo.__version__)"
 print(demo.late.version, subprocess.check_output([sys.executable, "-c", worker], text=True))
 print(subprocess.check_output(["demo"], text=True))
 files = [getattr(module, "__file__", None) or "" for module in sys.modules.values()]
-print(len([file for file in files if ".envkit/linux-cpu" in file]))
+print(len([file for file in files if os.path.join(".envkit", "{TARGET}") in file]))
 """
 
 
@@ -24,9 +30,10 @@ def start_job(project, way):
     if way == "run":
         job = project.start("run", "python", "-c", JOB)
     else:
-        environ = project.environ | {"PATH": f"{project.link}/bin:{project.environ['PATH']}"}
+        programs = program_in(project.link, "demo").parent
+        environ = project.environ | {"PATH": f"{programs}{os.pathsep}{project.environ['PATH']}"}
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-        job = subprocess.Popen([project.link / "bin" / "python", "-c", JOB], env=environ, text=True, **pipes)
+        job = subprocess.Popen([python_in(project.link), "-c", JOB], env=environ, text=True, **pipes)
     assert job.stdout.readline() == "1\n"
     return job
 
@@ -97,6 +104,31 @@ def test_clean_shows_sizes_first_and_spares_what_any_project_needs(working):
     assert working.running_version() == 1
 
 
+@contextmanager
+def unremovable(file):
+    if IS_WINDOWS:
+        with file.open("rb"):
+            yield
+    else:
+        file.parent.chmod(0o555)
+        yield
+
+
+def test_clean_claims_nothing_that_it_could_not_remove(working):
+    old = working.link.resolve() / "share" / "tool.txt"
+    (archive,) = working.cache.glob("files/*/tool-1-*")
+    working.upgrade()
+    working.program = (*WITHOUT_ROOTS_POWER, *working.program)
+    with unremovable(old), unremovable(archive):
+        out = working("clean", "--all", "--keep-days", "0").out
+    stuck = [line.split(" (")[0] for line in out.splitlines() if line.endswith("could not be removed")]
+    assert [label.partition(" of ")[0] for label in stuck] == [TARGET, "cache: downloads"]
+    for left in (old, *working.cache.glob("files/*/tool-1-*")):
+        left.parent.chmod(0o755)
+    assert "could not" not in working("clean", "--all", "--keep-days", "0").out
+    assert (len(working.generations()), list(working.cache.glob("files/*/tool-1-*"))) == (1, [])
+
+
 def test_a_project_that_moved_is_noticed_and_rebuilt(working):
     working.upgrade()
     moved = Envkit(working.folder.rename(working.folder.with_name("renommé here")), working.cache)
@@ -108,11 +140,20 @@ def test_a_project_that_moved_is_noticed_and_rebuilt(working):
     assert moved("run", "demo").out == "1\n"
 
 
+def copy_with_links(folder, copy):
+    """shutil would copy what lies behind a junction."""
+    links = [path for path in (*folder.glob(".envkit/*"), *folder.glob(".envkit/.g/*")) if is_link(path)]
+    shutil.copytree(folder, copy, ignore=lambda at, names: [n for n in names if Path(at, n) in links])
+    for link in sorted(links):
+        set_link(copy / link.relative_to(folder), link.readlink())
+    return copy
+
+
 def test_generations_can_live_elsewhere_and_a_copy_of_the_project_does_not_clean_them(small, tmp_path):
     small.environ["ENVKIT_ENVS_DIR"] = str(tmp_path / "scratch")
     small("create")
     assert small.link.resolve().parent == tmp_path / "scratch"
-    copy = Envkit(shutil.copytree(small.folder, tmp_path / "copy", symlinks=True), small.cache)
+    copy = Envkit(copy_with_links(small.folder, tmp_path / "copy"), small.cache)
     copy("create", "--offline")
     assert spared(copy, "--all", "--keep-days", "0") == ["current", "goes"]
     assert small.running_version() == 1

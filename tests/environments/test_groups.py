@@ -4,6 +4,7 @@ import tarfile
 
 import pytest
 from support.cli import Envkit
+from support.system import NOTHING
 from support.wheels import Wheel
 
 GROUPS = "  groups:\n    dev: [{pip: [linter]}]\n"
@@ -17,7 +18,7 @@ def grouped(small):
 
 
 def has_linter(project):
-    return any(project.folder.glob(".envkit/linux-cpu/lib/*/site-packages/linter-*"))
+    return any(project.site_packages.glob("linter-*"))
 
 
 def test_a_group_stays_out_until_it_is_asked_for(grouped):
@@ -25,9 +26,9 @@ def test_a_group_stays_out_until_it_is_asked_for(grouped):
     assert "without dev" in grouped("create", "--no-group", "dev").out
     whole = grouped.lock_path.read_text()
     assert ("name: linter" in whole, has_linter(grouped)) == (True, False)
-    assert grouped("run", "--locked", "true").err == ""
+    assert grouped("run", "--locked", *NOTHING).err == ""
     assert grouped("status", "--json").json["targets"][0]["left_out"] == ["dev"]
-    assert grouped("create").out.endswith("up to date in .envkit/linux-cpu, without dev\n")
+    assert grouped("create").out.endswith(f"{grouped.up_to_date}, without dev\n")
     grouped.upgrade(tail=GROUPS)
     assert not has_linter(grouped)
     grouped("rollback")

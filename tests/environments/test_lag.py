@@ -1,6 +1,9 @@
 """An environment is never out of date in silence."""
 
+import subprocess
+
 import pytest
+from support.system import IS_WINDOWS, NOTHING, SITE_PACKAGES, TARGET, needs_conda_forge, python_in
 from support.wheels import Wheel
 
 PYPROJECT = """\
@@ -31,7 +34,7 @@ def build_editable(folder, *_, **__):
 
 def warning(project):
     """Twice, since the second answer is a remembered one."""
-    first, second = (project("run", "true").err for _ in range(2))
+    first, second = (project("run", *NOTHING).err for _ in range(2))
     assert first == second
     assert len(first.splitlines()) <= 1
     return first
@@ -45,7 +48,7 @@ def test_an_edit_is_named_refused_or_installed(working):
     line = warning(working)
     assert "environment.yml has changed (conda: tool 2.* was added;" in line
     assert line in working("verify").err
-    assert line in working("shell", env={"SHELL": "/bin/sh"}).err
+    assert line in working("shell", env={"SHELL": "" if IS_WINDOWS else "/bin/sh"}, input="exit\n").err
     refused = working("run", "--locked", "demo", code=1)
     assert (refused.out, "demo==2 was added" in refused.err) == ("", True)
     assert working("run", "--sync", "demo").out == "2\n"
@@ -63,9 +66,9 @@ def test_another_branchs_files_are_named(working):
         files[1].write_bytes(lock)
 
     check_out(*old)
-    assert "linux-cpu.conda-lock.yml has changed (tool 2 -> 1; demo 2 -> 1)" in warning(working)
+    assert f"{TARGET}.conda-lock.yml has changed (tool 2 -> 1; demo 2 -> 1)" in warning(working)
     check_out(new[0], b"<<<<<<< HEAD\n" + new[1])
-    assert "linux-cpu.conda-lock.yml cannot be read" in warning(working)
+    assert f"{TARGET}.conda-lock.yml cannot be read" in warning(working)
     check_out(b"dependencies: [", new[1])
     assert "environment.yml cannot be read" in warning(working)
     check_out(*(content.replace(b"\n", b"\r\n") for content in new))
@@ -96,7 +99,7 @@ def editable(small):
 def test_a_projects_scripts_come_and_go(editable):
     editable("create")
     assert warning(editable) == ""
-    assert "yaml" not in editable("run", "true", env={"PYTHONPROFILEIMPORTTIME": "1"}).err.split()
+    assert "yaml" not in editable("run", *NOTHING, env={"PYTHONPROFILEIMPORTTIME": "1"}).err.split()
     editable.write(PYPROJECT + '[project.scripts]\ntrain = "mylab:main"\n', "pyproject.toml")
     assert "scripts have changed (mylab)" in warning(editable)
     editable("status", code=1)
@@ -106,21 +109,45 @@ def test_a_projects_scripts_come_and_go(editable):
     editable("run", "--sync", "train", code=127)
 
 
+HIDE_AS_ICLOUD_DOES = """\
+import os, stat, types
+real, hidden = os.lstat, types.SimpleNamespace(st_flags=stat.UF_HIDDEN)
+os.lstat = lambda path, **more: hidden if str(path).endswith(".pth") else real(path, **more)
+"""
+
+
+def test_hidden_pth_files_lose_neither_the_project_nor_the_pin(editable):
+    editable("create")
+    site = editable.site_packages
+    (site / "hide.py").write_text(HIDE_AS_ICLOUD_DOES)
+    (site / "0-first.pth").write_text("import hide\n")
+    (site / "count.pth").write_text("import sys; sys.reads = getattr(sys, 'reads', 0) + 1\n")
+    (site / "sitecustomize.py").write_text("whose = 'mine'\n")
+    code = "import sitecustomize, sys, mylab; print(sitecustomize.whose, sys.reads, sys.prefix)"
+    said = subprocess.check_output([python_in(editable.link), "-I", "-c", code], text=True)
+    assert said == f"mine 1 {editable.link.resolve()}\n"
+    assert editable("run", "python", "-I", "-c", code).out == said
+    assert "hidden-pth" not in editable("doctor", "--json", code=None).out
+    (site.parent / "sitecustomize.py").unlink()
+    assert "No module named 'mylab'" in editable("run", "python", "-I", "-c", code, code=1).err
+
+
 def test_an_image_gets_the_dependencies_before_the_code(editable, tmp_path):
     editable("lock")
     for name in ("mylab.py", "backend.py"):
         (editable.folder / name).unlink()
     editable("create", "--locked", "--no-project", "--prefix", tmp_path / "env")
-    names = {path.name.partition("-")[0] for path in tmp_path.glob("env/lib/*/site-packages/*.dist-info")}
+    names = {path.name.partition("-")[0] for path in tmp_path.glob(f"env/{SITE_PACKAGES}/*.dist-info")}
     assert ({"demo", "extra"} <= names, "mylab" in names) == (True, False)
     editable("verify", "--python", tmp_path / "env")
 
 
+@needs_conda_forge
 def test_a_flat_layout_that_takes_the_locks_for_code_gets_the_lines_to_add(envkit):
     envkit.write("dependencies: [python=3.12, pip: [-e .]]\n")
     pyproject = envkit.write('[project]\nname = "mylab"\nversion = "1"\n', "pyproject.toml")
     envkit.write("", "mylab/__init__.py")
-    envkit("lock", "--target", "linux-cpu")
-    lines = envkit("create", "--target", "linux-cpu", code=1).err.partition("as in:\n")[2]
+    envkit("lock", "--target", TARGET)
+    lines = envkit("create", "--target", TARGET, code=1).err.partition("as in:\n")[2]
     pyproject.write_text(pyproject.read_text() + lines)
-    envkit("create", "--target", "linux-cpu")
+    envkit("create", "--target", TARGET)

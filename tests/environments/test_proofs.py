@@ -6,7 +6,6 @@ import shutil
 import pytest
 
 PASSING, FAILING = "print('fine')\n", "raise SystemExit('the check failed')\n"
-UP_TO_DATE = "linux-cpu is up to date in .envkit/linux-cpu\n"
 
 
 def status(project):
@@ -20,7 +19,7 @@ def add_check(project, text):
 
 def test_a_check_that_is_added_or_edited_runs(working):
     prefix = working.link.resolve()
-    assert working("create").out == UP_TO_DATE
+    assert working("create").out == working.up_to_date + "\n"
     add_check(working, FAILING)
     assert status(working)["proof_applies"] is False
     for _ in range(2):
@@ -28,7 +27,7 @@ def test_a_check_that_is_added_or_edited_runs(working):
 
     working.write(PASSING, "check.py")
     assert "check.py" in working("create").out
-    assert working("create").out == UP_TO_DATE
+    assert working("create").out == working.up_to_date + "\n"
     assert status(working)["proof_applies"] is True
 
     working.write(FAILING, "check.py")

@@ -5,9 +5,11 @@ import os
 import random
 import shutil
 import subprocess
+import sys
 
 import pytest
 from support.cli import Envkit
+from support.system import IS_WINDOWS, SITE_PACKAGES, TARGET, through_link
 from support.wheels import Wheel
 
 from envkit.files import exclusively
@@ -22,13 +24,17 @@ def neighbour(project):
 
 def files_of(prefix):
     """Bytes and modes of what the tests' own packages install."""
-    site = prefix / "lib" / "python3.12" / "site-packages"
+    site = prefix / SITE_PACKAGES
     paths = [*prefix.glob("share/*.txt"), *(p for name in ("demo", "shared") for p in site.glob(f"{name}/*"))]
     return {
         path.relative_to(prefix): (hashlib.sha256(path.read_bytes()).digest(), path.stat().st_mode)
         for path in paths
         if path.is_file()
     }
+
+
+def keep_to_one_core():
+    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
 
 
 def test_a_shared_file_has_one_winner_on_one_core_or_all_and_cold_or_warm(small, tmp_path):
@@ -50,9 +56,8 @@ def test_a_shared_file_has_one_winner_on_one_core_or_all_and_cold_or_warm(small,
     assert (small.site_packages / "shared" / "core.py").read_text() == "owner = 'zzz'\n"
     assert (small.link / "share" / "both.txt").read_text() == "early"
     small("status", "--deep")
-    one_core = {min(os.sched_getaffinity(0))}
     words = ("create", "--no-verify", "--prefix", tmp_path / "warm")
-    process = small.start(*words, preexec_fn=lambda: os.sched_setaffinity(0, one_core))
+    process = small.start(*words, preexec_fn=keep_to_one_core if sys.platform == "linux" else None)
     assert process.communicate()[1].count("both write") == 2
     assert files_of(tmp_path / "warm") == files_of(small.link)
     (small.site_packages / "shared" / "core.py").write_text("owner = 'aaa'\n")
@@ -70,7 +75,7 @@ def test_a_new_environment_equals_its_lock_whatever_came_before(working, seed):
     dice.shuffle(steps)
     for step in steps:
         project = dice.choice([working, other])
-        link = project.folder / ".envkit" / "linux-cpu"
+        link = through_link(project.folder / ".envkit" / TARGET)
         victim, before = link / dice.choice(sorted(right[1])), link.resolve()
         if step == "edit":
             victim.write_text(victim.read_text() + "\n# edited\n")
@@ -87,6 +92,7 @@ def test_a_new_environment_equals_its_lock_whatever_came_before(working, seed):
             if step == "create":
                 shutil.rmtree(project.folder / ".envkit")
             project("create", "--no-verify", *(["--repair"] if step == "repair" else []))
+            link = through_link(project.folder / ".envkit" / TARGET)
             assert link.resolve() != before
             assert files_of(link) == right[2], (step, steps)
 
@@ -101,7 +107,7 @@ def test_each_manifest_has_its_own_lock_and_environment(working):
     assert (working("run", "demo").out, working("run", *dev, "demo").out) == ("1\n", "2\n")
     assert working.lock_path.read_bytes() == lock
     (checked,) = working("lock", "--check", "--json", *dev).json["targets"]
-    assert checked["path"] == "lockfiles/environment-dev@linux-cpu.conda-lock.yml"
+    assert checked["path"] == f"lockfiles/environment-dev@{TARGET}.conda-lock.yml"
     # As an older release left it: the plain names, and no word of whose they are.
     shutil.rmtree(working.folder / ".envkit" / "@environment-dev")
     for gone in (checked["path"], ".envkit/.manifest"):
@@ -114,7 +120,8 @@ def test_each_manifest_has_its_own_lock_and_environment(working):
 def test_a_gutted_or_damaged_environment_is_refused_or_rebuilt(working):
     first = working.link.resolve()
     working.upgrade("--no-verify")
-    for python in (*first.glob("bin/python*"), *working.link.glob("bin/python*")):
+    pythons = "python.exe" if IS_WINDOWS else "bin/python*"
+    for python in (*first.glob(pythons), *working.link.glob(pythons)):
         python.unlink()
     for words in (("run", "python", "-V"), ("create",)):
         assert "create --repair" in working(*words, code=1).err
@@ -126,15 +133,19 @@ def test_a_gutted_or_damaged_environment_is_refused_or_rebuilt(working):
     assert "lock.yml is damaged" in working("clean").err
     next(working.link.glob("conda-meta/tool-*.json")).write_text("")
     assert "tool-1-0.json damaged" in working("status", "--deep", code=1).out
-    no_cache = {"ENVKIT_CACHE_DIR": str(working.lock_path), "SHELL": "/bin/bash"}
+    no_cache = {"ENVKIT_CACHE_DIR": str(working.lock_path), "SHELL": "" if IS_WINDOWS else "/bin/bash"}
     assert working("run", "demo", env=no_cache).out == "1\n"
-    assert "1\n" in working("shell", env=no_cache, input="demo\n").out
+    assert "1\n" in working("shell", env=no_cache, input="demo\nexit\n").out
 
 
 def test_awkward_paths_and_a_failing_post_link_script_are_refused(small, tmp_path):
-    for name in ("a:b", "a $b"):
+    for name in ["a;b"] if IS_WINDOWS else ["a:b", "a $b"]:
         assert "cannot live" in small("create", "--prefix", tmp_path / name / "env", code=2).err
-    small.channel.add("tool", "9", {"bin/.tool-post-link.sh": 'echo "no licence for $PKG_NAME"; exit 1'})
+    scripts = {
+        "bin/.tool-post-link.sh": 'echo "no licence for $PKG_NAME"; exit 1',
+        "Scripts/.tool-post-link.bat": "@echo no licence for %PKG_NAME%\r\n@exit /b 1\r\n",
+    }
+    small.channel.add("tool", "9", scripts)
     small.write((small.folder / "environment.yml").read_text().replace("tool=1", "tool=9"))
     assert "no licence for tool" in small("create", code=1).err
 

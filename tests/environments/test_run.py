@@ -5,6 +5,9 @@ import signal
 
 import pytest
 from support.cli import CLOSED_PORT
+from support.system import TARGET, posix_only, python_in
+
+from envkit.targets.target import built_in
 
 VALUE = "a b; $(touch pwned) 'é'"
 
@@ -19,10 +22,10 @@ def project(_lasting):
 def test_run_uses_the_real_path_and_the_variables_from_any_folder(project):
     (project.folder / "deep").mkdir()
     code = "from site import *; print(sys.executable, ENABLE_USER_SITE, os.getcwd(), os.environ['GREETING'])"
-    out = project("run", "--", "python", "-c", code, cwd=project.folder / "deep").out
-    assert out == f"{project.link.resolve()}/bin/python False {project.folder}/deep {VALUE}\n"
+    out = project("run", "--", "python", "-c", code, cwd=project.folder / "deep", env={"PYTHONUTF8": "1"}).out
+    assert out == f"{python_in(project.link.resolve())} False {project.folder / 'deep'} {VALUE}\n"
     state = json.loads((project.link / "conda-meta" / "state").read_text())
-    assert state == {"env_vars": {"GREETING": VALUE, "PYTHONNOUSERSITE": "1"}}
+    assert state == {"env_vars": {"GREETING": VALUE, "PYTHONNOUSERSITE": "1", **built_in(TARGET).variables}}
 
 
 def test_run_passes_on_words_input_and_the_exit_code(project):
@@ -31,6 +34,7 @@ def test_run_passes_on_words_input_and_the_exit_code(project):
     assert result.out == "['--target', '$HOME *'] hello\n"
 
 
+@posix_only
 def test_run_passes_on_signals(project):
     code = "import signal, sys; signal.signal(15, lambda *_: sys.exit(9)); print(flush=True); signal.pause()"
     job = project.start("run", "python", "-c", code)
@@ -58,6 +62,7 @@ def test_run_names_what_is_missing(project, envkit):
     assert "no environment.yml" in envkit("run", "true", code=2).err
 
 
+@posix_only
 def test_shell_keeps_the_environment_first_whatever_the_start_up_file_does(project, tmp_path):
     (tmp_path / "python").write_text("#!/bin/sh\n")
     (tmp_path / "python").chmod(0o755)

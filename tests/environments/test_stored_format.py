@@ -2,15 +2,20 @@
 
 import json
 import shutil
+import sys
+from pathlib import Path
 
 import pytest
 from support.cli import REPOSITORY
+from support.system import needs_links, python_in
+
+from envkit.files import set_link
 
 SAMPLE = REPOSITORY / "tests" / "lock" / "data" / "format-1"
 
 
-@pytest.fixture
-def state(envkit):
+@pytest.fixture(params=[pytest.param("link", marks=needs_links), "file"])
+def state(envkit, request):
     shutil.copytree(SAMPLE, envkit.folder, dirs_exist_ok=True)
     lock = (SAMPLE / "lockfiles" / "m1.conda-lock.yml").read_text()
     digest = lock.split("envkit_digest: ")[1].split()[0]
@@ -37,18 +42,24 @@ def state(envkit):
     envkit.write(lock, ".envkit/.g/0a1b2c/conda-meta/envkit/lock.yml")
     envkit.write("{}", ".envkit/.g/0a1b2c/conda-meta/tool-1.0-0.json")
     envkit.write('{"format": 1, "last": "m1", "retired": {}}', ".envkit/.history.json")
-    (home / "m1").symlink_to(".g/0a1b2c")
-    python = envkit.folder / ".envkit" / "m1" / "bin" / "python"
+    if request.param == "link":
+        set_link(home / "m1", Path(".g/0a1b2c"))
+    else:
+        envkit.write('{"format": 1, "folder": ".g/0a1b2c"}', ".envkit/m1")
+    python = python_in(home / ".g" / "0a1b2c")
     python.parent.mkdir(exist_ok=True)
     python.touch(0o755)
-    return home / "m1" / "conda-meta" / "envkit"
+    return home / ".g" / "0a1b2c" / "conda-meta" / "envkit"
 
 
 def test_format_1_opens_whole(envkit, state):
     (target,) = envkit("status", "--json").json["targets"]
     assert (target["lock"], target["environment"], target["drift"]) == ("fresh", "current", [])
     assert target["proof"]["summary"] == "Proved."
-    assert envkit("run", "sh", "-c", "echo $CONDA_PREFIX").out.strip() == target["prefix"]
+    assert (
+        envkit("run", sys.executable, "-c", "import os; print(os.environ['CONDA_PREFIX'])").out.strip()
+        == target["prefix"]
+    )
 
 
 def test_a_newer_format_is_refused_and_never_cleaned_away(envkit, state):

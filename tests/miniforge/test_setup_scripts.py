@@ -82,6 +82,8 @@ def test_with_no_python_it_bootstraps_miniforge_then_creates(clone, releases, re
     assert f"Call it as {clone.folder}/.venv/bin/envkit" in result.err
     assert f"home = {clone.folder}/.miniforge/bin" in (clone.folder / ".venv" / "pyvenv.cfg").read_text()
     releases.stop()
+    (pth,) = clone.folder.glob(".venv/lib/*/site-packages/*envkit*.pth")
+    pth.unlink()  # as good as hidden by iCloud
     again = clone.sh("--target", "m1-nightyl", code=2)
     assert "'m1-nightly'" in again.err
     assert "Installing" not in again.err

@@ -1,13 +1,14 @@
 import io
 import os
-import shutil
 import subprocess
 import tarfile
 
 import pytest
 from filelock import FileLock
 from support.cli import CLOSED_PORT, Envkit
-from support.torch_index import LINUX, SimpleIndex
+from support.small_project import SmallProject
+from support.system import TARGET, WHEEL_PLATFORM
+from support.torch_index import SimpleIndex
 from support.wheels import Wheel
 
 ANY = "py3-none-any"
@@ -45,7 +46,7 @@ envkit:
   portable: true
   verify: [check.py]
   no-build-isolation: [attached]
-  targets: [linux-cpu]
+  targets: [{target}]
 """
 
 
@@ -73,7 +74,7 @@ def tar_of(entries, mode="w"):
 def stocked_index():
     pypi = SimpleIndex()
     pypi.add(Wheel("small", "2.0"))
-    for name, tag in (("pure", ANY), ("attached", ANY), ("native", f"cp312-cp312-{LINUX}")):
+    for name, tag in (("pure", ANY), ("attached", ANY), ("native", f"cp312-cp312-{WHEEL_PLATFORM}")):
         files = [(f"{name}-1.0/{path}", content) for path, content in source_of(name, tag).items()]
         pypi.add_file(name, f"{name}-1.0.tar.gz", tar_of(files, "w:gz"))
     return pypi
@@ -93,8 +94,8 @@ def pack(shared_dir, tmp_path_factory):
     with FileLock(shared_dir / "pack.lock"):
         if not path.exists():
             folder = tmp_path_factory.mktemp("packer")
-            _write_pack(Envkit(folder / "project", shared_dir / "cache"), folder / "repository", path)
-            shutil.rmtree(folder)
+            with SmallProject(folder, shared_dir) as project:
+                _write_pack(project, folder / "repository", path)
     return path
 
 
@@ -106,7 +107,7 @@ def _write_pack(envkit, repository, path):
     git = ["git", "-C", repository, "-c", "user.name=test", "-c", "user.email=test@example.com"]
     for words in (["init"], ["add", "."], ["commit", "-m", "Start"]):
         subprocess.run([*git, *words], check=True, capture_output=True)
-    envkit.write(MANIFEST.format(repository=repository.as_uri()))
+    envkit.write(MANIFEST.format(target=TARGET, repository=repository.as_uri()))
     envkit.write("-r base.txt\n", "requirements/all.txt")
     envkit.write("small\npure\nnative\nattached\n", "requirements/base.txt")
     envkit.write("import small\n", "check.py")

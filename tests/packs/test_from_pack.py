@@ -3,6 +3,7 @@ import json
 import tarfile
 
 import pytest
+from support.system import SITE_PACKAGES, SUBDIR, TARGET, WHEEL_PLATFORM
 
 SMALL = "packages/small/small-2.0-py3-none-any.whl"
 
@@ -40,14 +41,14 @@ def test_format_1_is_what_is_written(entries):
     assert index == {
         "format": 1,
         "envkit": index["envkit"],
-        "target": "linux-cpu",
-        "platform": "linux-64",
+        "target": TARGET,
+        "platform": SUBDIR,
         "manifest": "environment.yml",
         "built": {
             "attached": "built/attached-1.0-py3-none-any.whl",
             "cloned": "built/cloned-1.0-py3-none-any.whl",
             "mine": "built/mine-1.0-py3-none-any.whl",
-            "native": "built/native-1.0-cp312-cp312-manylinux_2_28_x86_64.whl",
+            "native": f"built/native-1.0-cp312-cp312-{WHEEL_PLATFORM}.whl",
             "pure": "built/pure-1.0-py3-none-any.whl",
         },
         "files": {name: described(content) for name, content in entries.items() if name != "pack.json"},
@@ -64,7 +65,7 @@ def test_a_pack_that_was_extracted_and_tarred_again_still_installs(remote, entri
     files = [(f"./{name}", entries[name]) for name in sorted(entries, reverse=True)]
     path = remote.write(tar([(folder, b""), ("./._pack.json", b"macOS adds these"), *files]), "again.tar")
     remote("create", "--from-pack", path, "--no-verify", "--prefix", "env")
-    assert (remote.folder / "env" / "lib" / "python3.12" / "site-packages" / "small").is_dir()
+    assert (remote.folder / "env" / SITE_PACKAGES / "small").is_dir()
 
 
 @pytest.mark.parametrize("entry", [SMALL, "lock.yml", "project/check.py", "built/pure-1.0-py3-none-any.whl"])

@@ -7,7 +7,8 @@ import tarfile
 from pathlib import Path
 
 from support.server import Server
-from support.torch_index import LINUX, TorchIndex
+from support.system import SUBDIR, TARGET, WHEEL_PLATFORM, needs_conda_forge, x86_linux_only
+from support.torch_index import TorchIndex
 
 PLAIN = "dependencies:\n  - python=3.12\n  - pip: [{pip}]\n"
 
@@ -17,35 +18,41 @@ def names_in(path):
         return archive.getnames()
 
 
+@needs_conda_forge
 def test_another_platform_gets_the_wheels_that_run_anywhere(envkit, pypi, remote):
     envkit.write(PLAIN.format(pip="small, pure, native"))
+    target, subdir, machine = (
+        ("linux-cpu", "linux-64", "x86-64 Linux") if TARGET == "m1" else ("m1", "osx-arm64", "Apple silicon")
+    )
 
-    result = envkit("pack", "--target", "m1", "--json")
+    result = envkit("pack", "--target", target, "--json")
 
     assert (result.json["built"], result.json["unbuilt"]) == (["pure"], ["native"])
-    assert "native cannot be built for osx-arm64" in result.err
-    assert "packages/native/native-1.0.tar.gz" in names_in(envkit.folder / "m1.pack.tar")
-    assert "Apple silicon" in remote("create", "--from-pack", result.json["path"], code=3).err
+    assert f"native cannot be built for {subdir}" in result.err
+    assert "packages/native/native-1.0.tar.gz" in names_in(envkit.folder / f"{target}.pack.tar")
+    assert machine in remote("create", "--from-pack", result.json["path"], code=3).err
     pypi.stop()
-    again = envkit("pack", "--target", "m1", "--locked", "--offline", "--json")
+    again = envkit("pack", "--target", target, "--locked", "--offline", "--json")
     assert again.json["sha256"] == result.json["sha256"]
 
 
+@needs_conda_forge
 def test_a_nightly_outlives_its_index_and_no_login_travels(envkit, pypi, remote):
     private = pypi.url.replace("//", "//me:hunter2secret@")
     envkit.write(PLAIN.format(pip=f"torch, '--extra-index-url {private}'").encode("utf-16"))
     with TorchIndex() as index:
-        index.add_nightly("2026-12-20", platforms=[LINUX])
-        path = Path(envkit("pack", "--target", "linux-cpu-nightly", "--json", env=index.environ).json["path"])
+        index.add_nightly("2026-12-20", platforms=[WHEEL_PLATFORM])
+        path = Path(envkit("pack", "--target", f"{TARGET}-nightly", "--json", env=index.environ).json["path"])
 
     remote("create", "--from-pack", path, "--no-verify")
 
     version = remote("run", "--", "python", "-c", "import torch; print(torch.__version__)").out
-    assert version == "2.17.0.dev20261220+cpu\n"
+    assert version == "2.17.0.dev20261220" + ("\n" if SUBDIR.startswith("osx") else "+cpu\n")
     assert all("hunter2secret".encode(form) not in path.read_bytes() for form in ("utf-8", "utf-16-le"))
     remote("lock", "--check")
 
 
+@x86_linux_only
 def test_the_printed_commands_work_on_a_machine_with_no_python(envkit, remote):
     """The installer stands in for Miniforge's: it lends the tests' Python."""
     envkit.write("dependencies: [python=3.12]\n")
@@ -78,9 +85,10 @@ def test_the_printed_commands_work_on_a_machine_with_no_python(envkit, remote):
     assert all(re.search(rf"envkit/pyyaml-[\d.]+-cp3{minor}-", wheels) for minor in (11, 14))
 
 
+@needs_conda_forge
 def test_offline_it_lists_all_that_is_missing(envkit, pypi, tmp_path):
     envkit.write(PLAIN.format(pip="small"))
-    envkit("lock", "--target", "linux-cpu")
+    envkit("lock", "--target", TARGET)
     result = envkit("pack", "--offline", env={"ENVKIT_CACHE_DIR": str(tmp_path / "empty")}, code=1)
     assert "small-2.0-py3-none-any.whl" in result.err
     assert "python-3.12." in result.err

@@ -7,10 +7,14 @@ import tarfile
 
 from envkit.lock.reader import read_lock
 from support.server import Server
+from support.system import SUBDIR
+
+# They hold most of a Python's files, which each of several hundred installations would link and remove.
+_UNUSED = ("ncurses", "readline", "tk", "tzdata")
 
 
 def conda_package(name, version, files):
-    """The bytes of a linux-64 .tar.bz2 with these files, given as text."""
+    """The bytes of a .tar.bz2 with these files, given as text."""
     files = {path: text.encode() for path, text in files.items()}
     paths = [
         {
@@ -27,7 +31,7 @@ def conda_package(name, version, files):
         "build": "0",
         "build_number": 0,
         "depends": [],
-        "subdir": "linux-64",
+        "subdir": SUBDIR,
     }
     info = {"info/index.json": index, "info/paths.json": {"paths": paths, "paths_version": 1}}
     buffer = io.BytesIO()
@@ -42,15 +46,17 @@ def conda_package(name, version, files):
 
 
 class Channel(Server):
-    """`lock_path` is a lock of real conda packages, and `cache` the one that it was installed through."""
+    """`lock_path` is a lock of real conda packages, and `cache` the one that has their archives."""
 
     def __init__(self, lock_path, cache):
         super().__init__()
-        self._records = {"linux-64": {}, "noarch": {}}
+        self._records = {SUBDIR: {}, "noarch": {}}
         for subdir, records in self._records.items():
             self.put(f"/conda-forge/{subdir}/repodata.json", lambda records=records: _repodata(records))
         for package in read_lock(lock_path).of("conda"):
-            depends = [f"{name} {constraint}".strip() for name, constraint in package.depends]
+            if package.name in _UNUSED:
+                continue
+            depends = [f"{name} {bounds}".strip() for name, bounds in package.depends if name not in _UNUSED]
             archive = cache / "files" / package.sha256 / package.filename
             self._list(
                 package.url.split("/")[-2], package.filename, archive, depends, package.sha256, package.md5
@@ -63,7 +69,7 @@ class Channel(Server):
     def add(self, name, version, files):
         content = conda_package(name, version, files)
         hashes = hashlib.sha256(content).hexdigest(), hashlib.md5(content).hexdigest()
-        self._list("linux-64", f"{name}-{version}-0.tar.bz2", content, [], *hashes)
+        self._list(SUBDIR, f"{name}-{version}-0.tar.bz2", content, [], *hashes)
 
     def _list(self, subdir, filename, content, depends, sha256, md5):
         name, version, build = filename.removesuffix(".conda").removesuffix(".tar.bz2").rsplit("-", 2)

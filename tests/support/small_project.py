@@ -10,6 +10,7 @@ from filelock import FileLock
 
 from support.channel import Channel
 from support.cli import Envkit
+from support.system import IS_WINE, LOCK_FILE, SITE_PACKAGES, TARGET, python_in, through_link
 from support.torch_index import SimpleIndex
 from support.wheels import Wheel
 
@@ -20,7 +21,7 @@ dependencies:
   - tool={version}
   - pip: [demo=={version}{more}]
 envkit:
-  targets: [linux-cpu]
+  targets: [{target}]
 """
 _VERSIONS = """
 import pathlib, sys, demo
@@ -28,37 +29,46 @@ print(demo.__version__, pathlib.Path(sys.prefix, "share", "tool.txt").read_text(
 """
 
 
-def python_only(shared_dir):
-    """A project that holds Python from real conda-forge, with a cache of its own."""
+def python_archives(shared_dir, target=TARGET):
+    """The lock of a real conda-forge Python, and a cache with its archives. Any machine can fetch them."""
     envkit = Envkit(shared_dir / "python-only", shared_dir / "python-only-cache")
     with FileLock(shared_dir / "python-only.lock"):
-        if not (envkit.folder / ".envkit" / "linux-cpu").exists():
+        if not (envkit.folder / "python.pack.tar").exists():
             envkit.write("dependencies: [python=3.12]\n")
-            envkit("create", "--target", "linux-cpu")
-    return envkit
+            envkit("pack", "--target", target, "--output", "python.pack.tar")
+    return envkit.folder / "lockfiles" / f"{target}.conda-lock.yml", shared_dir / "python-only-cache"
+
+
+def _cache_with_python(shared_dir):
+    envkit = Envkit(shared_dir / "small-python", shared_dir / "small-python-cache")
+    with FileLock(shared_dir / "small-python.lock"):
+        if not (envkit.folder / ".envkit" / TARGET).exists():
+            envkit.write("dependencies: [python=3.12]\n")
+            with Channel(*python_archives(shared_dir)) as channel:
+                envkit("create", "--target", TARGET, env=channel.environ)
+    return shared_dir / "small-python-cache"
 
 
 def _link_or_copy(source, destination):
     """Packages are shared. Locks and stamps are written in place, so each cache has its own."""
     is_state = source.endswith((".lock", ".checked"))
-    (shutil.copy2 if is_state else os.link)(source, destination)
+    is_on_this_drive = Path(source).drive == Path(destination).drive
+    (os.link if is_on_this_drive and not is_state else shutil.copy2)(source, destination)
 
 
 class SmallProject(Envkit):
-    """Its cache is its own, and starts with Python in it. Use it in a `with`."""
+    """Its cache is its own, and starts with Python in it unless it is `cold`. Use it in a `with`."""
 
-    def __init__(self, folder, shared_dir):
+    def __init__(self, folder, shared_dir, cold=False):
         self.cache = folder / "cache"
         super().__init__(folder / "project", self.cache)
-        seed = python_only(shared_dir)
-        seed_cache = Path(seed.environ["ENVKIT_CACHE_DIR"])
-        for part in ("files", "trees"):
-            shutil.copytree(seed_cache / part, self.cache / part, symlinks=True, copy_function=_link_or_copy)
-        self.channel = Channel(seed.folder / "lockfiles" / "linux-cpu.conda-lock.yml", seed_cache)
+        for part in () if cold else ("files", "trees"):
+            seed = _cache_with_python(shared_dir) / part
+            shutil.copytree(seed, self.cache / part, symlinks=True, copy_function=_link_or_copy)
+        self.channel = Channel(*python_archives(shared_dir))
         self.pypi = SimpleIndex()
         self.environ |= self.channel.environ | self.pypi.environ
-        self.link = self.folder / ".envkit" / "linux-cpu"
-        self.lock_path = self.folder / "lockfiles" / "linux-cpu.conda-lock.yml"
+        self.lock_path = self.folder / "lockfiles" / LOCK_FILE
         self.version = 0
 
     def __enter__(self):
@@ -67,7 +77,8 @@ class SmallProject(Envkit):
     def __exit__(self, *_):
         self.channel.stop()
         self.pypi.stop()
-        shutil.rmtree(self.cache.parent, ignore_errors=True)
+        if not IS_WINE:  # where it is slow, and scripts/emulate.py does it from outside
+            shutil.rmtree(self.cache.parent, ignore_errors=True)
 
     def ask_for_next(self, more="", tail=""):
         """Publish the next version of both packages, and pin it. `more` adds wheels, and `tail` settings."""
@@ -81,7 +92,7 @@ class SmallProject(Envkit):
         }
         self.pypi.add(Wheel("demo", version, files=files, scripts={"demo": "demo.late:main"}))
         self.channel.add("tool", version, {"share/tool.txt": f"{version} {ballast}"})
-        self.write(MANIFEST.format(version=version, more=more and f", {more}") + tail)
+        self.write(MANIFEST.format(target=TARGET, version=version, more=more and f", {more}") + tail)
 
     def upgrade(self, *words, **asked):
         self.ask_for_next(**asked)
@@ -89,13 +100,23 @@ class SmallProject(Envkit):
 
     def running_version(self):
         """Of the environment behind the link, whose two packages must agree."""
-        words = subprocess.check_output([self.link / "bin" / "python", "-c", _VERSIONS], text=True).split()
+        words = subprocess.check_output([python_in(self.link), "-c", _VERSIONS], text=True).split()
         assert words[0] == words[1]
         return int(words[0])
 
     @property
+    def link(self):
+        return through_link(self.folder / ".envkit" / TARGET)
+
+    @property
+    def up_to_date(self):
+        """What `create` says when it has nothing to do."""
+        link = Path(".envkit", TARGET)
+        return f"{TARGET} is up to date in {link if (self.folder / link).is_dir() else self.link.resolve()}"
+
+    @property
     def site_packages(self):
-        return self.link / "lib" / "python3.12" / "site-packages"
+        return self.link / SITE_PACKAGES
 
     def generations(self):
         return sorted((self.folder / ".envkit" / ".g").iterdir())
