@@ -1,5 +1,6 @@
 """The `envkit` command: finds the subcommand, and turns failures into messages and exit codes."""
 
+import gc
 import importlib
 import io
 import os
@@ -12,6 +13,9 @@ import click
 from envkit import __version__, progress
 from envkit.cli import lifetime, options, output
 from envkit.errors import EnvkitError, InputError, NetworkError, did_you_mean, disk_hint, is_denied
+
+# Python's 700 spends a tenth of an install on collecting among objects that all stay in use.
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 # The folder and the summary of each. It is `command` in envkit.cli.<folder>.<name>, imported only to run.
 SECTIONS = {
@@ -138,6 +142,7 @@ def envkit() -> None:
 
 
 def main() -> None:
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     lifetime.guard_streams()
     lifetime.stop_on_signals()
     exit_code, failure = _outcome()

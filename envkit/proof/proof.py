@@ -64,10 +64,13 @@ def prove(
 
 
 def _lasting_facts(evidence: Evidence, kept: Kept | None) -> dict[str, object]:
+    """The device, and the modules that the checks tried to import, the kept ones included."""
+    by_torch = (kept.facts if kept else evidence.facts).get("looked_for_by_torch")
+    earlier = kept.facts.get("looked_for") if kept and not kept.must_start_torch else by_torch
     facts: dict[str, object] = {"device": evidence.device}
-    told = [evidence.facts, kept.facts] if kept else [evidence.facts]
-    if all("looked_for" in each for each in told):
-        facts["looked_for"] = sorted({name for each in told for name in each["looked_for"]})
+    if earlier is not None and "looked_for" in evidence.facts:
+        facts["looked_for"] = sorted({*earlier, *evidence.facts["looked_for"]})
+        facts["looked_for_by_torch"] = by_torch
     return facts
 
 

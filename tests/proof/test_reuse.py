@@ -86,4 +86,6 @@ def test_real_torch_trains_once_and_a_new_wheel_must_still_load(envkit):
     assert "trained on cpu earlier" in second["summary"]
     assert passed_now(second) == {"python", "lock", "import.iniconfig"}
     assert {c["name"] for c in second["checks"]} == {c["name"] for c in first["checks"]} | passed_now(second)
+    assert "torch.import" in passed_now(create("").json["report"])
+    assert "torch.import" not in passed_now(create("iniconfig").json["report"])
     assert "import.pyreadline" in create("iniconfig, pyreadline", code=1).err

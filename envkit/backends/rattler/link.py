@@ -2,6 +2,8 @@
 
 import asyncio
 import json
+import os
+import struct
 import tempfile
 from collections.abc import Sequence
 from contextlib import suppress
@@ -18,6 +20,9 @@ from envkit.errors import EnvkitError, disk_hint
 from envkit.files import set_link
 from envkit.lock.model import Package
 from envkit.net.session import Session
+
+_BYTECODE_HEADER = struct.Struct("<4xIII")
+"""Flags, which are 0 unless it is checked by hash, then the source's time and size."""
 
 
 class Archive(NamedTuple):
@@ -36,6 +41,22 @@ def unpack(archive: Path, folder: Path) -> None:
         watched(work(), folder)
     except (OSError, StalledError) as error:
         raise _failure(f"{archive.name} cannot be unpacked", error) from None
+    _undo_rounding(folder)
+
+
+def _undo_rounding(folder: Path) -> None:
+    """rattler rounds a file's time to the nearest second, and bytecode records it rounded down.
+
+    Python would take a package's own bytecode for stale, and compile all of torch again in the first job.
+    """
+    for parent, _, names in os.walk(folder):
+        for name in names if parent.endswith("__pycache__") else ():
+            source = Path(parent).with_name(name.partition(".")[0] + ".py")
+            with suppress(OSError, struct.error), Path(parent, name).open("rb", buffering=0) as bytecode:
+                flags, seconds, size = _BYTECODE_HEADER.unpack(bytecode.read(_BYTECODE_HEADER.size))
+                status = source.lstat()
+                if not flags and (status.st_mtime, status.st_size) == (seconds + 1, size):
+                    os.utime(source, (seconds, seconds))
 
 
 def link(session: Session, archives: Sequence[Archive], prefix: Path, platform: str) -> None:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import threading
 import zlib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -10,6 +11,8 @@ from typing import NamedTuple
 from envkit.files import replacing
 
 FORMAT = 1
+_LONGEST_WAIT = 0.2
+_checking = threading.Lock()
 
 
 class Entry(NamedTuple):
@@ -55,7 +58,14 @@ def unchanged(folder: Path, listing: Listing) -> Listing:
 
 
 def is_intact(folder: Path, listing: Listing) -> bool:
-    return len(unchanged(folder, listing)) == len(listing)
+    # On a local disk, threads that do this at once spend most of the time passing the interpreter's lock.
+    # On a network disk they overlap the waiting, so none waits long for its turn.
+    has_turn = _checking.acquire(timeout=_LONGEST_WAIT)
+    try:
+        return len(unchanged(folder, listing)) == len(listing)
+    finally:
+        if has_turn:
+            _checking.release()
 
 
 def write(path: Path, listing: Listing) -> None:

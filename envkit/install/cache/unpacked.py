@@ -7,10 +7,8 @@ they stand as they were unpacked. In any doubt the archive is unpacked again, an
 import filecmp
 import os
 import stat
-import threading
 import zipfile
 from collections.abc import Callable
-from contextlib import nullcontext
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,13 +17,12 @@ from envkit.backends.rattler import link as conda
 from envkit.errors import EnvkitError
 from envkit.files import discard, exclusively, remove_tree, sibling_temp
 from envkit.install.cache import listing
+from envkit.install.cache.turns import Archive, Turns
 from envkit.install.cache.unzip import unzip
 
 FOLDER = "trees"
 _LARGE = 8_000_000
-_cores = threading.Semaphore(min(os.cpu_count() or 1, 8))
-# Unpacking a large conda package holds a window of up to 128 MB.
-_large_windows = threading.Semaphore(2)
+_turns = Turns(cores=min(os.cpu_count() or 1, 8))
 
 
 class Unpacked(NamedTuple):
@@ -68,12 +65,12 @@ def ensure(cache: Path, sha256: str, name: str, archive: Callable[[], Path], tho
 
 def _unpack(archive: Path, folder: Path) -> dict[str, str]:
     """Returns the digests of a wheel's files."""
-    if archive.suffix != ".whl":
-        with _large_windows if archive.stat().st_size > _LARGE else nullcontext(), _cores:
-            conda.unpack(archive, folder)
-        return {}
+    size, is_conda = archive.stat().st_size, archive.suffix != ".whl"
     try:
-        with _cores:
+        with _turns.of(Archive(size, needs_window=is_conda and size > _LARGE)):
+            if is_conda:
+                conda.unpack(archive, folder)
+                return {}
             return unzip(archive, folder)
     except zipfile.BadZipFile as error:
         hint = "It is the file that was locked. Pin another release, or build it again."

@@ -27,6 +27,9 @@ class _ImportPulse:
             self.job.pulse()
         self.seen.add(name)
 
+    def top_names(self) -> list[str]:
+        return sorted({name.partition(".")[0] for name in (*self.seen, *sys.modules)})
+
 
 def main(request: dict[str, Any], channel: Channel) -> None:
     job = Job(request, channel)
@@ -53,7 +56,8 @@ def main(request: dict[str, Any], channel: Channel) -> None:
                 sys.exit(1)  # so that torchrun ends the others, which would wait for this one
             job.emit("end")
             return
+    job.tell(looked_for_by_torch=pulse.top_names())
     job.emit("end")
     if load:
         load_all(job, load["wanted"], load.get("before", []))
-        job.tell(looked_for=sorted({name.partition(".")[0] for name in (*pulse.seen, *sys.modules)}))
+        job.tell(looked_for=pulse.top_names())
