@@ -22,8 +22,9 @@ def retrying(session: Session, run: Callable[[], T]) -> T:
     """Runs uv again if it failed with damaged wheels in its cache."""
     try:
         return run()
-    except UvError:
-        if not drop_damaged(session):
+    except UvError as error:
+        # A conflict is read from metadata alone, and looking through a large cache takes seconds.
+        if error.is_conflict or not drop_damaged(session):
             raise
         return run()
 

@@ -72,9 +72,7 @@ class BuildError(NoSolutionError):
 def is_of_unnamed_build(error: UvError) -> bool:
     """uv does not say which of the URLs and paths without a name it failed on."""
     is_of_build = re.search("build backend|Failed to resolve requirements|metadata", error.why)
-    return (
-        bool(is_of_build) and not _BUILD.search(error.why) and not error.why.startswith("error: No solution")
-    )
+    return bool(is_of_build) and not _BUILD.search(error.why) and not error.is_conflict
 
 
 def typed(error: UvError, problem: Problem, line: PipRequirement | None = None) -> EnvkitError:

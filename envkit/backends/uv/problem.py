@@ -16,10 +16,13 @@ import tomli_w
 from envkit.backends.indexes import Indexes
 from envkit.files import exclusively, write_atomically
 from envkit.manifest.model import LOCAL, PipRequirement
-from envkit.net.mirrors import TORCH
+from envkit.net.mirrors import PYPI, TORCH
 from envkit.net.pages import Link
 from envkit.targets import tags
 from envkit.targets.target import TORCH_INDEX, Target
+
+# What PyPI itself says. Behind a proxy that drops it, uv would fetch everything again for each solve.
+_PYPI_CACHING = {"api": "max-age=600", "files": "max-age=365000000, immutable"}
 
 
 @dataclass(frozen=True)
@@ -162,7 +165,11 @@ def _indexes(problem: Problem) -> list[dict[str, object]]:
             url = session.credentials.with_login(session.mirrors.served(TORCH_INDEX))
             found.append({"name": "torch", "url": url, "explicit": True})
     found += [{"url": url} for url in ahead]
-    return [*found, {"url": default, "default": True}]
+    is_pypi = not session.mirrors.mirror(PYPI) and default == session.mirrors.pypi_index()
+    return [
+        *found,
+        {"url": default, "default": True, **({"cache-control": _PYPI_CACHING} if is_pypi else {})},
+    ]
 
 
 def _write_pages(indexes: Indexes, pages: Mapping[str, Sequence[Link]]) -> Path:

@@ -37,6 +37,10 @@ class UvError(EnvkitError):
     """`why` holds uv's own words, with a failed build's output."""
 
     @property
+    def is_conflict(self) -> bool:
+        return self.why.startswith("error: No solution found")
+
+    @property
     def lacks_pkg_resources(self) -> bool:
         return "pkg_resources" in self.why
 
