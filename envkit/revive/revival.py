@@ -21,20 +21,12 @@ from envkit.revive.reading.dates import days_of
 from envkit.revive.reading.declared import Declared, declared_in
 from envkit.revive.reading.imports import Imports, imports_in, module_of, top_of
 from envkit.revive.search import search
-from envkit.revive.trials import Bench, Limits, Trial
+from envkit.revive.trials import Limits, Trial, Trials
 from envkit.targets import host
 from envkit.targets.target import Target
 from envkit.workspace import locks, target_choice
 from envkit.workspace.edited import EditedProject
 from envkit.workspace.project import Project
-
-
-@dataclass(frozen=True)
-class Wishes:
-    target: str | None
-    check: Sequence[str]
-    limits: Limits
-    dry_run: bool
 
 
 class Display(NamedTuple):
@@ -57,7 +49,16 @@ class Revival:
     environment: creating.Outcome | None = None
 
 
-def revive(project: Project, session: Session, wishes: Wishes, show: Display) -> Revival:
+def revive(
+    project: Project,
+    session: Session,
+    show: Display,
+    *,
+    target_name: str | None,
+    check: Sequence[str],
+    limits: Limits,
+    dry_run: bool,
+) -> Revival:
     declared, imports = declared_in(project.path, session), imports_in(project.root)
     if not declared.source and not imports:
         why = "It has no dependency file, and no Python code that imports a package."
@@ -66,7 +67,7 @@ def revive(project: Project, session: Session, wishes: Wishes, show: Display) ->
         )
     is_new = declared.source != project.path
     start = EditedProject(project, declared.manifest, declared.manifest)
-    target = target_choice.remembered_target(start, wishes.target) or _best_target(start, is_new)
+    target = target_choice.remembered_target(start, target_name) or _best_target(start, is_new)
     target_choice.check_platform(target, "run `envkit revive`.")
     show.start(declared, imports, target)
 
@@ -75,21 +76,13 @@ def revive(project: Project, session: Session, wishes: Wishes, show: Display) ->
     imported = Imported("the project's lock", versions) if versions else locks.imported(project, target)
     pins = Pins(None if is_new else project.lock(target.name), imported=imported)
     with leases.using(session.cache):
-        bench = Bench(
-            session,
-            project.path,
-            declared.manifest,
-            target,
-            pins,
-            entries,
-            wishes.check,
-            wishes.limits,
-            show.trial,
+        trials = Trials(
+            session, project.path, declared.manifest, target, pins, entries, check, limits, show.trial
         )
         with _without_litter(project.root):
-            best, was_cut_short = search(bench, days_of(project.root, declared.source))
-        if not was_cut_short and not wishes.dry_run:
-            bench.forget()
+            best, was_cut_short = search(trials, days_of(project.root, declared.source))
+        if not was_cut_short and not dry_run:
+            trials.forget()
         if best.error:
             why = f"{best.error.why}\nNo remedy got past it, and the project is as it was."
             # The solver's advice is to relax, which has been tried.
@@ -99,11 +92,11 @@ def revive(project: Project, session: Session, wishes: Wishes, show: Display) ->
         manifest, environment = None, None
         if best.works or best.plan:
             manifest = _with_proof(
-                applied(declared.manifest, best.plan, project.root, show.worded), bench, best, show
+                applied(declared.manifest, best.plan, project.root, show.worded), trials, best, show
             )
-        if manifest and not wishes.dry_run:
+        if manifest and not dry_run:
             environment = _keep(project, session, declared, manifest, best, show)
-    return Revival(declared, imports, best, len(bench.made), was_cut_short, manifest, environment)
+    return Revival(declared, imports, best, len(trials.made), was_cut_short, manifest, environment)
 
 
 def _best_target(project: Project, is_new: bool) -> Target:
@@ -112,13 +105,13 @@ def _best_target(project: Project, is_new: bool) -> Target:
     return target_choice.best_target(project, host.probe())[0]
 
 
-def _with_proof(raw: bytes, bench: Bench, best: Trial, show: Display) -> bytes:
+def _with_proof(raw: bytes, trials: Trials, best: Trial, show: Display) -> bytes:
     """The proof imports each module that works, and each name that some trial lacked."""
-    failing = {failure.package for failure in best.failures}
-    working = [entry for entry in bench.imports if entry not in failing]
+    failing = best.failing
+    working = [entry for entry in trials.imports if entry not in failing]
     lacked = {
         failure.package
-        for trial in bench.made.values()
+        for trial in trials.made.values()
         for failure in trial.failures
         if ":" in failure.package and failure.kind != "missing-module"
         if f"'{failure.package.rpartition(':')[2]}'" in failure.error
@@ -128,7 +121,7 @@ def _with_proof(raw: bytes, bench: Bench, best: Trial, show: Display) -> bytes:
     for entry in sorted(innermost | lacked.intersection(working)):
         raw = edits.add_to_setting(raw, ["imports", "also"], entry)
     for failure in best.failures:
-        if failure.package != CHECK and (failure.version or failure.package not in bench.imports):
+        if failure.package != CHECK and (failure.version or failure.package not in trials.imports):
             why = show.worded(note("still-fails", error=failure.error))
             raw = edits.add_to_setting(raw, ["imports", "skip"], failure.package, why)
         raw = edits.remove_from_setting(raw, ["imports", "also"], failure.package)

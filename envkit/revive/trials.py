@@ -2,13 +2,11 @@
 
 import hashlib
 import json
-import re
 import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
-from importlib.metadata import distributions
 from pathlib import Path
 
 from packaging.utils import canonicalize_name
@@ -17,19 +15,18 @@ from envkit import progress
 from envkit.errors import EnvkitError, UnreachableError, is_disk_full
 from envkit.files import remove_tree, write_atomically
 from envkit.install.installer import install
-from envkit.install.layout import site_packages
 from envkit.install.runtime import runtime_of_prefix
 from envkit.lock.model import Lock, Options
 from envkit.manifest.reader import read_manifest
 from envkit.manifest.request import Request, request_for
 from envkit.net.session import Session
-from envkit.proof.loading.model import LoadFailure, Owner
+from envkit.proof.loading.model import LoadFailure
 from envkit.proof.loading.survey import survey
 from envkit.resolve.pins import Pins
 from envkit.resolve.resolver import Resolver
 from envkit.revive.changes import Plan, applied
-from envkit.revive.check import run_check
-from envkit.revive.reading.imports import top_of
+from envkit.revive.check import CHECK, run_check
+from envkit.revive.owners import comparable, owners_in
 from envkit.targets.target import Target
 
 _LEAST_CHECK_SECONDS = 60
@@ -43,6 +40,12 @@ class Trial:
     error: EnvkitError | None = None
     """Why there was no environment to try."""
     failures: Sequence[LoadFailure] = ()
+    only: frozenset[str] = frozenset()
+    """What was loaded, if not everything was."""
+
+    @property
+    def failing(self) -> set[str]:
+        return {failure.package for failure in self.failures}
 
     @property
     def works(self) -> bool:
@@ -64,7 +67,7 @@ class OutOfBudget(Exception):
 
 
 @dataclass
-class Bench:
+class Trials:
     """Makes trials, and keeps them all."""
 
     session: Session
@@ -82,7 +85,8 @@ class Bench:
     def __post_init__(self) -> None:
         self._resolver = Resolver(self.session)
         self._deadline = time.monotonic() + self.limits.minutes * 60
-        self._by_files: dict[str, list[LoadFailure]] = {}
+        self._by_files: dict[tuple[str, frozenset[str]], list[LoadFailure]] = {}
+        self._skipped = read_manifest(self.path, self.manifest).imports_skip
         project = hashlib.sha256(bytes(self.path)).hexdigest()[:16]
         self._folder = self.session.cache / "revive" / project
 
@@ -99,77 +103,62 @@ class Bench:
             self.pins = replace(self.pins, siblings=[Lock(self.target, python)])
         return lock
 
-    def run(self, plan: Plan) -> Trial:
-        if plan not in self.made:
-            if self.made and (len(self.made) >= self.limits.trials or time.monotonic() > self._deadline):
-                raise OutOfBudget
-            trial = Trial(plan, self.request(plan))
-            try:
-                trial = replace(trial, lock=(lock := self.lock(trial.request)))
-                if lock.digest not in self._by_files:
-                    self._by_files[lock.digest] = self._remembered(lock)
-                trial = replace(trial, failures=self._by_files[lock.digest])
-            except EnvkitError as error:
-                if isinstance(error, UnreachableError) or is_disk_full(error.why):
-                    raise  # no other trial would fare better
-                trial = replace(trial, error=error)
-            self.made[plan] = trial
-            self.show(len(self.made), trial)
-        return self.made[plan]
+    def run(self, plan: Plan, only: Collection[str] = ()) -> Trial:
+        """`only` are the imports and packages to load, for a quick look. By default all are."""
+        trial, only = self.made.get(plan), frozenset(only)
+        if trial and (trial.error or trial.only in (only, frozenset())):
+            return trial
+        is_spent = len(self.made) >= self.limits.trials or time.monotonic() > self._deadline
+        if self.made and is_spent and not trial:
+            raise OutOfBudget
+        trial = replace(trial or Trial(plan, self.request(plan)), only=only)
+        try:
+            trial = replace(trial, lock=(lock := trial.lock or self.lock(trial.request)))
+            if (lock.digest, frozenset()) in self._by_files:
+                trial = replace(trial, only=frozenset())
+            if (key := (lock.digest, trial.only)) not in self._by_files:
+                self._by_files[key] = self._remembered(lock, only)
+            trial = replace(trial, failures=self._by_files[key])
+        except EnvkitError as error:
+            if isinstance(error, UnreachableError) or is_disk_full(error.why):
+                raise  # no other trial would fare better
+            trial = replace(trial, error=error)
+        self.made[plan] = trial
+        self.show(list(self.made).index(plan) + 1, trial)
+        return trial
 
     def forget(self) -> None:
         """Once a search has ended, the next must look afresh: the machine may have been fixed."""
         remove_tree(self._folder)
 
-    def _remembered(self, lock: Lock) -> list[LoadFailure]:
+    def _remembered(self, lock: Lock, only: frozenset[str]) -> list[LoadFailure]:
         """A command's result is not kept between runs, as it may depend on anything."""
         if self.check:
-            return self._failures(lock)
-        key = json.dumps([lock.digest, self.imports, self._skipped()])
+            return self._failures(lock, only)
+        key = json.dumps([lock.digest, self.imports, self._skipped, sorted(only)])
         file = self._folder / f"{hashlib.sha256(key.encode()).hexdigest()[:32]}.json"
         with suppress(OSError, ValueError, TypeError):
             return [LoadFailure(**failure) for failure in json.loads(file.read_bytes())]
-        failures = self._failures(lock)
+        failures = self._failures(lock, only)
         write_atomically(file, json.dumps(list(map(asdict, failures))))
         return failures
 
-    def _skipped(self) -> Sequence[str]:
-        return read_manifest(self.path, self.manifest).imports_skip
-
-    def _failures(self, lock: Lock) -> list[LoadFailure]:
+    def _failures(self, lock: Lock, only: frozenset[str]) -> list[LoadFailure]:
         root = self.path.parent
+        packages = [p for p in lock.packages if canonicalize_name(p.name) in only] if only else lock.direct()
+        imports = [entry for entry in self.imports if not only or only & {entry, f"{entry} (module)"}]
         self._folder.mkdir(parents=True, exist_ok=True)
         prefix = Path(tempfile.mkdtemp(dir=self._folder)).resolve()
         try:
             installation = install(self.session, lock, prefix, root)
-            runtime, owners = runtime_of_prefix(prefix, lock), _owners(prefix)
+            runtime, owners = runtime_of_prefix(prefix, lock), owners_in(prefix)
             with progress.task("Trying the imports"):
-                failures = survey(runtime, self.imports, self._skipped(), root)
+                failures = survey(runtime, imports, self._skipped, root, packages)
             installation.keep_bytecode()
-            if self.check:
+            if self.check and (not only or CHECK in only):
                 seconds = max(self._deadline - time.monotonic(), _LEAST_CHECK_SECONDS)
                 with progress.task("Running the check"):
                     failures += run_check(self.check, runtime, root, seconds, owners)
         finally:
             remove_tree(prefix)
-        return [_comparable(failure, prefix, owners) for failure in failures]
-
-
-def _owners(prefix: Path) -> dict[str, Owner]:
-    owners: dict[str, Owner] = {}
-    for found in distributions(path=[str(site_packages(prefix))]):
-        if "Name" in found.metadata:
-            owner = Owner(canonicalize_name(found.name), found.version, found.requires or [])
-            listed = (found.read_text("RECORD") or "") + (found.read_text("top_level.txt") or "")
-            owners |= dict.fromkeys(re.findall(r"(?m)^(\w+)(?:/|\.py,|$)", listed), owner)
-    return owners
-
-
-def _comparable(failure: LoadFailure, prefix: Path, owners: dict[str, Owner]) -> LoadFailure:
-    """Without this trial's paths. Where no other package is at fault, the one that was imported is."""
-    error = re.sub(r" \([^()]*site-packages[^()]*\)", "", failure.error).replace(str(prefix), "")
-    owner = owners.get(top_of(failure.package))
-    if failure.at_fault or not (owner or failure.version):
-        return replace(failure, error=error)
-    name, version = (owner.name, owner.version) if owner else (failure.package, failure.version)
-    return replace(failure, error=error, at_fault=name, at_fault_version=version)
+        return [comparable(failure, prefix, owners) for failure in failures]

@@ -25,7 +25,7 @@ from envkit.manifest.editing.source import Source
 from envkit.proof.report import Report
 from envkit.revive.reading.declared import Declared
 from envkit.revive.reading.imports import Imports, top_of
-from envkit.revive.revival import Display, Revival, Wishes, revive
+from envkit.revive.revival import Display, Revival, revive
 from envkit.revive.trials import Limits
 from envkit.targets.target import Target
 from envkit.workspace.labels import MANIFEST_NAMES
@@ -68,10 +68,18 @@ def command(
     It installs and runs code that the repository names, also with --dry-run.
     """
     project = Project(file or next(filter(Path.exists, map(Path, MANIFEST_NAMES)), Path(MANIFEST_NAMES[0])))
-    wishes = Wishes(target, _words(check), Limits(max_trials, max_minutes), dry_run)
+    words, limits = _words(check), Limits(max_trials, max_minutes)
     of_create = creating.Display(lambda old, new: None, _show_report)
     show = Display(partial(_show_start, project), show_trial(), of_create, worded)
-    revival = revive(project, options.session(project), wishes, show)
+    revival = revive(
+        project,
+        options.session(project),
+        show,
+        target_name=target,
+        check=words,
+        limits=limits,
+        dry_run=dry_run,
+    )
     failure = _failure(revival)
     if as_json:
         output.out_json(_answer(project, revival), failure)

@@ -9,7 +9,7 @@ from envkit.cli.render import notes
 from envkit.notes import Note
 from envkit.proof.loading.model import LoadFailure
 from envkit.revive.changes import Change, Constraint, Cutoff, Exclusion, Line, NoChannel
-from envkit.revive.reading.imports import Imports, module_of
+from envkit.revive.reading.imports import Imports, module_of, top_of
 from envkit.revive.reading.modules import packages_for
 from envkit.revive.remedies.importing import is_unknown
 from envkit.revive.trials import Trial
@@ -61,18 +61,23 @@ def _few(names: Sequence[str]) -> str:
 def show_trial() -> Callable[[int, Trial], None]:
     """Each line names only what is new in its trial."""
     seen: set[Change] = set()
+    titles: dict[int, str] = {}
 
     def show(number: int, trial: Trial) -> None:
         new = [_named(change) for change in trial.plan if change not in seen]
         seen.update(trial.plan)
-        tried = f"with {_few(new)}" if new else "as declared" if number == 1 else "with fewer changes"
-        failing = list(dict.fromkeys(re.split("[.:]", failure.package)[0] for failure in trial.failures))
-        result = (
-            trial.error.what if trial.error else f"failing: {_few(failing)}" if failing else "all is well"
-        )
-        output.err(f"Trial {number}, {tried}: {result}")
+        title = f"with {_few(new)}" if new else "as declared" if number == 1 else "with fewer changes"
+        output.err(f"Trial {number}, {titles.setdefault(number, title)}: {_result(trial)}")
 
     return show
+
+
+def _result(trial: Trial) -> str:
+    if trial.error:
+        return trial.error.what
+    if trial.failures:
+        return f"failing: {_few(sorted(set(map(top_of, trial.failing))))}"
+    return f"now loading: {_few(sorted(set(map(top_of, trial.only))))}" if trial.only else "all is well"
 
 
 def show_removals(plan: Sequence[Change]) -> None:

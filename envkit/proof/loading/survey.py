@@ -1,9 +1,10 @@
 """Find what does not load in an environment, apart from any proof."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from envkit.install.runtime import Runtime
+from envkit.lock.model import Package
 from envkit.proof.loading.model import LoadFailure
 from envkit.proof.loading.trials import Loader
 from envkit.proof.loading.verdicts import load_failures
@@ -11,9 +12,11 @@ from envkit.proof.plan import CPU_SECONDS
 from envkit.targets import host
 
 
-def survey(runtime: Runtime, also: Sequence[str], skip: Sequence[str], root: Path) -> list[LoadFailure]:
-    """Of what the proof would load. For speed, a failure is not tried again in a process of its own."""
-    asked = [(package.manager, package.name) for package in runtime.lock.direct()] if runtime.lock else None
+def survey(
+    runtime: Runtime, also: Sequence[str], skip: Sequence[str], root: Path, packages: Iterable[Package] = ()
+) -> list[LoadFailure]:
+    """As the proof would load them. For speed, a failure is not tried again in a process of its own."""
+    asked = [(package.manager, package.name) for package in packages]
     loader = Loader(runtime.python, runtime.environ, CPU_SECONDS, bool(host.probe().gpus))
     wanted = loader.find({"asked": asked, "also": also, "skip": skip, "root": str(root)})
     loader.take_up(wanted)

@@ -12,7 +12,7 @@ from envkit.resolve.reading.first_question import settled_pythons
 from envkit.resolve.rules.sources import compiled_wheels
 from envkit.targets import tags
 
-_OLDEST = 7
+OLDEST_PYTHON = 7
 """The proof runs from Python 3.7 up."""
 
 
@@ -44,7 +44,7 @@ def python_with_the_missing_wheels(answer: Answer) -> Iterator[Revision]:
     failure = answer.failure
     if isinstance(failure, WheelConflictError) and (failure.pythons or failure.lacks_wheels):
         yield from _narrowed(
-            answer, failure.pythons or frozenset(range(_OLDEST, tags.minor_of(answer.python)))
+            answer, failure.pythons or frozenset(range(OLDEST_PYTHON, tags.minor_of(answer.python)))
         )
 
 

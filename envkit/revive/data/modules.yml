@@ -8,6 +8,7 @@ renamed:
   attr: attrs
   Bio: biopython
   box: python-box
+  bayes_opt: bayesian-optimization
   bs4: beautifulsoup4
   cpuinfo: py-cpuinfo
   cv2: opencv-python-headless opencv-python opencv-contrib-python opencv-contrib-python-headless
@@ -16,6 +17,7 @@ renamed:
   faiss: faiss-cpu faiss-gpu
   ffmpeg: ffmpeg-python
   fitz: pymupdf
+  gin: gin-config
   git: gitpython
   google.protobuf: protobuf
   grpc: grpcio
@@ -50,24 +52,32 @@ renamed:
   zmq: pyzmq
 
 # The package has the module's name.
-namesakes: [accelerate, addict, aiohttp, albumentations, altair, anndata, antialiased_cnns, ase, av, basicsr, beartype,
-  bitsandbytes, blobfile, bokeh, boto3, botorch, braceexpand, cachetools, captum, cffi, chardet, click, cloudpickle,
-  colorama, coloredlogs, colorlog, comet_ml, configargparse, cvxpy, Cython, dacite, dask, datasets, decord, deepspeed,
-  diffusers, dill, dominate, e3nn, easydict, editdistance, efficientnet_pytorch, einops, einx, ema_pytorch, emoji,
-  evaluate, facexlib, fairscale, fastai, fastapi, filelock, filterpy, fire, flask, flax, fsspec, ftfy, fvcore, gdown,
-  gensim, gpytorch, gradio, graphviz, gym, gymnasium, h5py, httpx, huggingface_hub, humanize, imageio, imageio_ffmpeg,
-  imgaug, imutils, inflect, iopath, ipdb, IPython, ipywidgets, jax, jaxtyping, jieba, jinja2, jiwer, joblib, jsonlines,
-  jsonschema, keras, kornia, librosa, lightgbm, lightning, lmdb, loguru, loralib, lpips, lxml, markdown, matplotlib,
-  mediapipe, mediapy, ml_collections, mlflow, mmengine, monai, more_itertools, moviepy, mpi4py, mpmath, msgpack, munch,
-  natsort, networkx, nibabel, ninja, nltk, numba, numpy, ogb, omegaconf, onnx, onnxruntime, open3d, openai, openpyxl,
-  opt_einsum, optuna, orjson, packaging, pandas, peft, piexif, plotly, plyfile, polars, pretrainedmodels, prettytable,
-  psutil, ptflops, pyarrow, pycocoevalcap, pycocotools, pydantic, pydicom, pydub, pygame, pynvml, pyparsing,
-  pyquaternion, pytest, pytorch_lightning, pytorch_metric_learning, pytorch_msssim, pytz, ray, rdkit, regex, requests,
-  rich, rootutils, rouge_score, sacrebleu, sacremoses, safetensors, scanpy, scipy, seaborn,
-  segmentation_models_pytorch, sentence_transformers, sentencepiece, seqeval, setproctitle, setuptools, shapely,
-  simple_parsing, SimpleITK, simplejson, six, sortedcontainers, soundfile, spacy, stable_baselines3, statsmodels,
-  streamlit, submitit, sympy, tabulate, tenacity, tensorboard, tensorboardX, tensordict, tensorflow, termcolor, thop,
-  tifffile, tiktoken, timm, tokenizers, toml, tomli, torch, torch_fidelity, torch_geometric, torchaudio, torchdata,
-  torchdiffeq, torchinfo, torchmetrics, torchsde, torchsummary, torchtext, torchvision, tqdm, transformers,
-  transforms3d, trimesh, trl, typeguard, typer, typing_extensions, tyro, ujson, ultralytics, unidecode, urllib3,
-  uvicorn, visdom, wandb, webdataset, wget, xarray, xgboost, xmltodict, yacs, yapf, zarr, zstandard]
+namesakes: [accelerate, addict, aiofiles, aiohttp, albumentations, altair, anndata, anthropic, antialiased_cnns,
+  appdirs, ase, astropy, audioread, av, basicsr, beartype, bitsandbytes, blobfile, bokeh, boto3, botorch, bottleneck,
+  braceexpand, cachetools, captum, catboost, cffi, cftime, chardet, clearml, click, cloudpickle, colorama, colorcet,
+  coloredlogs, colorlog, comet_ml, configargparse, controlnet_aux, cryptography, cvxpy, Cython, cytoolz, dacite, dash,
+  dask, dataclasses_json, datasets, decord, deepspeed, deprecated, diffusers, dill, docopt, dominate, e3nn, easydict,
+  editdistance, efficientnet_pytorch, einops, einops_exts, einx, ema_pytorch, emoji, evaluate, facexlib, fairscale,
+  fastai, fastapi, fasteners, filelock, filterpy, fire, flask, flask_cors, flax, fsspec, ftfy, fvcore, gdown, gensim,
+  geopandas, gfpgan, gpytorch, gradio, gradio_client, graphviz, gym, gymnasium, h5py, hdbscan, httpx, huggingface_hub,
+  humanize, hyperopt, igraph, imageio, imageio_ffmpeg, imgaug, imutils, inflect, iopath, ipdb, ipykernel, IPython,
+  ipywidgets, jax, jaxtyping, jieba, jinja2, jiwer, joblib, jsonargparse, jsonlines, jsonschema, jupyter_client, keras,
+  kornia, langchain, langdetect, librosa, lightgbm, lightning, lightning_utilities, linformer, llvmlite, lmdb, loguru,
+  loralib, lpips, lxml, markdown, matplotlib, mediapipe, mediapy, medpy, mir_eval, ml_collections, mlflow, mmengine,
+  monai, more_itertools, moviepy, mpi4py, mpmath, msgpack, mujoco, munch, natsort, nbformat, neptune, netCDF4, networkx,
+  nibabel, ninja, nltk, numba, numexpr, numpy, ogb, omegaconf, onnx, onnxruntime, open3d, openai, openpyxl, opt_einsum,
+  optax, optuna, orjson, packaging, pandas, paramiko, pathspec, peft, pesq, pettingzoo, piexif, platformdirs, plotly,
+  plyfile, polars, portalocker, pretrainedmodels, prettytable, psutil, ptflops, pudb, pyarrow, pycocoevalcap,
+  pycocotools, pydantic, pydicom, pydub, pygame, pyglet, pygments, pyloudnorm, pynvml, pyparsing, pypinyin,
+  pyquaternion, pystoi, pytest, pytorch_fid, pytorch_lightning, pytorch_metric_learning, pytorch_msssim, pytz, pyworld,
+  rasterio, ray, rdkit, realesrgan, redis, regex, requests, resampy, retry, rich, rootutils, rotary_embedding_torch,
+  rouge_score, sacrebleu, sacremoses, safetensors, scanpy, scipy, seaborn, segmentation_models_pytorch, semver,
+  sentence_transformers, sentencepiece, seqeval, setproctitle, setuptools, shap, shapely, shortuuid, simple_parsing,
+  SimpleITK, simplejson, six, sortedcontainers, sounddevice, soundfile, spacy, sqlalchemy, stable_baselines3, starlette,
+  statsmodels, streamlit, submitit, sympy, tables, tabulate, tenacity, tensorboard, tensorboardX, tensordict,
+  tensorflow, tensorflow_datasets, tensorflow_hub, tensorflow_probability, termcolor, thop, tifffile, tiktoken, timm,
+  tokenizers, toml, tomli, tomlkit, toolz, torch, torch_fidelity, torch_geometric, torch_optimizer, torchaudio,
+  torchcrepe, torchdata, torchdiffeq, torchinfo, torchio, torchlibrosa, torchmetrics, torchsde, torchsummary, torchtext,
+  torchvision, tornado, tqdm, transformers, transforms3d, trimesh, trl, typeguard, typer, typing_extensions, tyro,
+  ujson, ultralytics, unidecode, urllib3, uvicorn, vector_quantize_pytorch, visdom, wandb, webdataset, websockets,
+  werkzeug, wget, wordcloud, x_transformers, xarray, xgboost, xmltodict, xxhash, yacs, yapf, zarr, zstandard]

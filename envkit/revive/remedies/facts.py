@@ -1,6 +1,7 @@
 """What remedies look up: the authors' pins, and the releases and Pythons that there are to choose from."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version
@@ -9,13 +10,18 @@ from envkit.backends.indexes import Indexes, Release
 from envkit.manifest import names
 from envkit.manifest.model import CondaSpec, PipRequirement
 from envkit.notes import Note
+from envkit.proof.loading.model import LoadFailure
 from envkit.resolve.failure.blame import lines_of
+from envkit.resolve.rules.python import OLDEST_PYTHON
 from envkit.revive.changes import Line
-from envkit.revive.trials import Bench, Trial
+from envkit.revive.trials import Trial, Trials
 from envkit.targets import tags
 
-OLDEST_PYTHON = 7
-"""The proof runs from Python 3.7 up."""
+
+class Suspect(NamedTuple):
+    package: str
+    version: Version
+    failure: LoadFailure
 
 
 def line_for(trial: Trial, package: str) -> CondaSpec | PipRequirement | None:
@@ -50,7 +56,7 @@ def python_of_day(day: str) -> int:
 
 
 @dataclass(frozen=True)
-class Published:
+class PublishedVersion:
     version: Version
     day: str
     """Empty where the index does not say."""
@@ -65,19 +71,19 @@ class Published:
         return not any(file.tags for file in self.files)
 
 
-def published(bench: Bench, trial: Trial, package: str) -> list[Published]:
+def published(trials: Trials, trial: Trial, package: str) -> list[PublishedVersion]:
     """Oldest first."""
     by_version: dict[Version, list[Release]] = {}
-    for file in Indexes(bench.session, trial.request.pip_options, trial.request.root).releases(package):
+    for file in Indexes(trials.session, trial.request.pip_options, trial.request.root).releases(package):
         if not file.version.is_prerelease and not file.link.yanked:
             by_version.setdefault(file.public, []).append(file)
     return [
-        Published(version, min(file.link.uploaded for file in files)[:10], tuple(files))
+        PublishedVersion(version, min(file.link.uploaded for file in files)[:10], tuple(files))
         for version, files in sorted(by_version.items())
     ]
 
 
-def nearest(releases: list[Published], version: Version) -> list[Published]:
+def nearest(releases: list[PublishedVersion], version: Version) -> list[PublishedVersion]:
     """The others, later and earlier in turn."""
     later = [each for each in releases if each.version > version]
     earlier = [each for each in reversed(releases) if each.version < version]

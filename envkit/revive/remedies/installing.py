@@ -16,9 +16,10 @@ from envkit.manifest.request import Request
 from envkit.notes import Note, note
 from envkit.resolve.failure.blame import blamed
 from envkit.resolve.reading.first_question import settled_pythons
+from envkit.resolve.rules.python import OLDEST_PYTHON
 from envkit.revive.changes import Change, Constraint, Cutoff, Exclusion, NoChannel, Plan, in_place_of
 from envkit.revive.remedies import facts
-from envkit.revive.trials import Bench, Trial
+from envkit.revive.trials import Trial, Trials
 from envkit.targets.choice import PYTHON_MINORS
 from envkit.targets.facts import FAMILY
 
@@ -28,33 +29,31 @@ _NEAREST_TRIED = 2
 def first_changes(request: Request) -> Plan:
     """What needs no trial to know."""
     for spec in (spec for spec in request.conda if spec.name == "python"):
-        supported = (
-            f"3.{m}.{patch}" for m in PYTHON_MINORS if m >= facts.OLDEST_PYTHON for patch in range(30)
-        )
+        supported = (f"3.{m}.{patch}" for m in PYTHON_MINORS if m >= OLDEST_PYTHON for patch in range(30))
         if re.match(r"[=<]*[23]\.[0-6]\b|[=<]*2", spec.version) and not any(
             names.admits(spec, v) for v in supported
         ):
-            return (facts.python_line(facts.OLDEST_PYTHON, note("python-too-old", spec)),)
+            return (facts.python_line(OLDEST_PYTHON, note("python-too-old", spec)),)
     return ()
 
 
-def remedies(bench: Bench, trial: Trial, days: Sequence[str]) -> Iterator[Plan]:
+def remedies(trials: Trials, trial: Trial, days: Sequence[str]) -> Iterator[Plan]:
     error = trial.error
     if isinstance(error, CannotBuildError):
-        yield from _for_a_build(bench, trial, error.package.name, error.package.version, days)
+        yield from _for_a_build(trials, trial, error.package.name, error.package.version, days)
         for source in (line for line in trial.request.pip if line.url == error.package.url):
             yield (in_place_of(source, None, note("does-not-build", source)),)
     if not isinstance(error, NoSolutionError):
         return
     suspects = blamed(trial.request, error)
     if isinstance(error, BuildError) and error.release:
-        yield from _for_a_build(bench, trial, *error.release, days)
+        yield from _for_a_build(trials, trial, *error.release, days)
     # A line that the search added is worth less than any of the authors'.
     added = {change.name for change in trial.plan if change.why.code == "undeclared"} - set(FAMILY)
     if own := [line for line in suspects if line.name in added]:
         yield (in_place_of(own[0], None, note("cannot-be-had", own[0])),)
     try:
-        yield _written_out(bench.lock(trial.request, relax=True).notes, trial.request)
+        yield _written_out(trials.lock(trial.request, relax=True).notes, trial.request)
     except NoSolutionError as refusal:
         for line in blamed(trial.request, refusal)[:_NEAREST_TRIED]:
             # A repository that is out of reach today may be back tomorrow.
@@ -64,7 +63,9 @@ def remedies(bench: Bench, trial: Trial, days: Sequence[str]) -> Iterator[Plan]:
                 yield (in_place_of(line, None, note("cannot-be-had", line)),)
 
 
-def _for_a_build(bench: Bench, trial: Trial, name: str, written: str, days: Sequence[str]) -> Iterator[Plan]:
+def _for_a_build(
+    trials: Trials, trial: Trial, name: str, written: str, days: Sequence[str]
+) -> Iterator[Plan]:
     name, line = canonicalize_name(name), facts.line_for(trial, canonicalize_name(name))
     if isinstance(line, PipRequirement) and line.url:
         return
@@ -72,14 +73,14 @@ def _for_a_build(bench: Bench, trial: Trial, name: str, written: str, days: Sequ
         version = Version(written)
     except InvalidVersion:
         return
-    releases, why = facts.published(bench, trial, name), note("does-not-build", f"{name} {version}")
+    releases, why = facts.published(trials, trial, name), note("does-not-build", f"{name} {version}")
     allowed = facts.range_of(facts.line_for(trial, "python"))
     pythons = [
         minor
         for minor in sorted(settled_pythons(PYTHON_MINORS), reverse=True)
-        if minor >= facts.OLDEST_PYTHON and any(f"3.{minor}.{patch}" in allowed for patch in range(30))
+        if minor >= OLDEST_PYTHON and any(f"3.{minor}.{patch}" in allowed for patch in range(30))
     ]
-    python = facts.python_of(trial) or next(iter(pythons), facts.OLDEST_PYTHON)
+    python = facts.python_of(trial) or next(iter(pythons), OLDEST_PYTHON)
     failed = next((each for each in releases if each.version == version), None)
     if failed and facts.is_pinned(trial, name):
         fitting = [minor for minor in pythons if failed.has_wheel(trial, minor)]

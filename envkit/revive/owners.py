@@ -1,0 +1,34 @@
+"""Which installed package a module belongs to, and so which is at fault where it fails."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from importlib.metadata import distributions
+from pathlib import Path
+
+from packaging.utils import canonicalize_name
+
+from envkit.install.layout import site_packages
+from envkit.proof.loading.model import LoadFailure, Owner
+from envkit.revive.reading.imports import top_of
+
+
+def owners_in(prefix: Path) -> dict[str, Owner]:
+    """By top-level module."""
+    owners: dict[str, Owner] = {}
+    for found in distributions(path=[str(site_packages(prefix))]):
+        if "Name" in found.metadata:
+            owner = Owner(canonicalize_name(found.name), found.version, found.requires or [])
+            listed = (found.read_text("RECORD") or "") + (found.read_text("top_level.txt") or "")
+            owners |= dict.fromkeys(re.findall(r"(?m)^(\w+)(?:/|\.py,|$)", listed), owner)
+    return owners
+
+
+def comparable(failure: LoadFailure, prefix: Path, owners: Mapping[str, Owner]) -> LoadFailure:
+    """Without this trial's paths. Where no other package is at fault, the one that was imported is."""
+    error = re.sub(r" \([^()]*site-packages[^()]*\)", "", failure.error).replace(str(prefix), "")
+    owner = owners.get(top_of(failure.package))
+    if failure.at_fault or not (owner or failure.version):
+        return replace(failure, error=error)
+    name, version = (owner.name, owner.version) if owner else (failure.package, failure.version)
+    return replace(failure, error=error, at_fault=name, at_fault_version=version)

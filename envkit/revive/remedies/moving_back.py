@@ -1,0 +1,93 @@
+"""Search a package's earlier releases for the last one that does not have an error."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from packaging.version import Version
+
+from envkit.manifest.model import PipRequirement
+from envkit.notes import note
+from envkit.proof.loading.model import LoadFailure
+from envkit.resolve.rules.python import OLDEST_PYTHON
+from envkit.revive.changes import Constraint, Plan
+from envkit.revive.remedies import facts
+from envkit.revive.trials import Trial, Trials
+
+_FEW_RELEASES = 12
+
+
+@dataclass(frozen=True)
+class MoveBack:
+    package: str
+    failure: LoadFailure
+    releases: Sequence[Version]
+    """Oldest first. The installed one is not among them."""
+    installed: Version
+    starts: Sequence[int]
+    """Where to look first for a release that works, the latest first."""
+
+    @property
+    def bounds(self) -> Sequence[Version]:
+        """For each release, the next one."""
+        return [*self.releases[1:], self.installed]
+
+    def to(self, index: int) -> Plan:
+        why = note("later-fails", error=self.failure.error)
+        return (Constraint(self.package, f"{self.package}<{self.bounds[index]}", why),)
+
+    def is_about(self, failure: LoadFailure) -> bool:
+        """Each release of an extension lacks another of torch's symbols."""
+        is_same_import = failure.package == self.failure.package
+        both_lack_symbols = is_same_import and failure.kind == self.failure.kind == "torch-symbol"
+        return both_lack_symbols or failure.error == self.failure.error
+
+    def between(self, low: int | None, high: int) -> int | None:
+        """The release to try next, where `high` has the error and `low` is not known to."""
+        if low is None:
+            return next((start for start in self.starts if start < high), None)
+        if not (untried := range(low + 1, high)):
+            return None
+        # Things break where the version takes its largest step, so those places come before the middle.
+        largest = min(map(self._digit_that_moves, untried))
+        if self._digit_that_moves(low) < largest:
+            return low + 1
+        places = [index for index in untried if self._digit_that_moves(index) == largest]
+        return places[len(places) // 2]
+
+    def _digit_that_moves(self, index: int) -> int:
+        """From that release to the next: 0 for the major version."""
+        pairs = zip(self.releases[index].release, self.bounds[index].release, strict=False)
+        return next((digit for digit, (old, new) in enumerate(pairs) if old != new), 2)
+
+
+def move_back(trials: Trials, trial: Trial, suspect: facts.Suspect, days: Sequence[str]) -> MoveBack | None:
+    line, python = facts.line_for(trial, suspect.package), facts.python_of(trial) or 0
+    if isinstance(line, PipRequirement) and line.url:
+        return None
+    # Where the manifest leaves Python open, the solver takes one that the older release has wheels for.
+    pythons = [python] if facts.is_pinned(trial, "python") else range(python, OLDEST_PYTHON - 1, -1)
+    earlier = [
+        release
+        for release in facts.published(trials, trial, suspect.package)
+        if release.version < suspect.version and release.version in facts.range_of(line)
+        if release.is_source_only or any(release.has_wheel(trial, minor) for minor in pythons)
+    ]
+    if not earlier:
+        return None
+    versions = [release.version for release in earlier]
+    return MoveBack(suspect.package, suspect.failure, versions, suspect.version, _starts(earlier, days))
+
+
+def _starts(releases: Sequence[facts.PublishedVersion], days: Sequence[str]) -> list[int]:
+    """The releases of the authors' days, and two series before. Without days, ever further back."""
+    last_of_series = list({each.version.release[:2]: index for index, each in enumerate(releases)}.values())
+    of_days = [
+        max(known)
+        for day in days
+        if (known := [index for index, each in enumerate(releases) if "" < each.day <= day])
+    ]
+    if of_days and len(releases) > _FEW_RELEASES:
+        before = [index for index in last_of_series if index < min(of_days)]
+        return sorted({*of_days, *before[-2:][:1]}, reverse=True)
+    steps = last_of_series if len(last_of_series) > _FEW_RELEASES else range(len(releases))
+    return sorted({steps[max(len(steps) - 3**power, 0)] for power in range(5)}, reverse=True)
