@@ -227,10 +227,8 @@ def exclusively(path: Path, waiting: str) -> Iterator[None]:
     try:
         lock.acquire(timeout=_PATIENCE)
     except Timeout:
-        holder = ""
-        with suppress(OSError):
-            holder = f" ({note.read_text('utf-8', 'replace')})"
-        progress.say(f"{waiting.removesuffix('...')}{holder}...")
+        holder = holder_of(path)
+        progress.say(waiting.removesuffix("...") + (f" ({holder})..." if holder else "..."))
         lock.acquire()
     try:
         with suppress(OSError):
@@ -242,6 +240,14 @@ def exclusively(path: Path, waiting: str) -> Iterator[None]:
         with suppress(OSError):
             note.unlink()
         lock.release()
+
+
+def holder_of(path: Path) -> str | None:
+    """Who is inside `exclusively` for this path, in words."""
+    try:
+        return path.with_suffix(".holder").read_text("utf-8", "replace")
+    except OSError:
+        return None
 
 
 def is_held(path: Path) -> bool:

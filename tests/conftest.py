@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from filelock import FileLock
 from support.cli import Envkit
+from support.upstream import Upstream
 
 TRAINING_MANIFEST = """\
 channels: [conda-forge]
@@ -68,3 +69,9 @@ def torch_python(request):
     if chosen := os.environ.get("ENVKIT_TEST_PYTHON"):
         return Path(chosen)
     return request.getfixturevalue("training_project").folder / ".envkit" / "linux-cpu" / "bin" / "python"
+
+
+@pytest.fixture
+def upstream(tmp_path):
+    with Upstream(tmp_path) as stand_ins:
+        yield stand_ins

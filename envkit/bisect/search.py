@@ -10,9 +10,9 @@ from envkit.bisect.journal import Journal, first_release_summary, journal_for
 from envkit.bisect.nightlies import Nightlies
 from envkit.bisect.trial import BAD, GOOD, INCOHERENT, SKIPPED, Step, Trial, device_absent
 from envkit.errors import EnvkitError, InputError, NoSolutionError
-from envkit.install.cache import leases
 from envkit.lock.model import Lock
 from envkit.manifest.request import Request
+from envkit.net import leases
 from envkit.net.session import Session
 from envkit.secrets import redact
 from envkit.targets import host

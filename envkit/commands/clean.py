@@ -28,7 +28,15 @@ from envkit.workspace.links import followed
 from envkit.workspace.project import Project
 
 _DAY = 86400
-_LEFTOVERS = ("partial/" + "?" * 64, ".pack-*", ".compare-*", ".conda-lock-*", ".link-*", "*/.*.tmp")
+_LEFTOVERS = (
+    "partial/" + "?" * 64,
+    ".pack-*",
+    ".compare-*",
+    ".conda-lock-*",
+    ".link-*",
+    ".repodata-*",
+    "*/.*.tmp",
+)
 _OF_OLDER_RELEASES = ("conda/*", "unpacked/*")
 
 

@@ -13,11 +13,11 @@ from envkit import progress, secrets, settings
 from envkit.commands.init.sources import pointer
 from envkit.errors import EXIT_NOT_PROVED, EnvkitError, InputError
 from envkit.files import filling, is_occupied
-from envkit.install.cache import leases
 from envkit.lock.foreign import read_any_lock
 from envkit.lock.model import Lock, Options
 from envkit.lock.nightly import delisting_warning
 from envkit.lock.writer import write_lock
+from envkit.net import leases
 from envkit.net.session import Session
 from envkit.proof.history import Imports
 from envkit.targets import host

@@ -8,10 +8,10 @@ from envkit import progress
 from envkit.errors import EnvkitError
 from envkit.files import write_atomically
 from envkit.install import variables
-from envkit.install.cache import leases
 from envkit.install.installer import install
 from envkit.lock.model import Lock
 from envkit.lock.writer import render
+from envkit.net import leases
 from envkit.net.session import Session
 from envkit.proof.history import Imports
 from envkit.workspace import drift, up_to_date

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from envkit.commands.diff import against_ref
 from envkit.errors import EnvkitError, InputError
-from envkit.install.cache import leases
 from envkit.install.installer import install
 from envkit.install.layout import has_python
 from envkit.lock.model import Lock
+from envkit.net import leases
 from envkit.net.session import Session
 from envkit.targets import host
 from envkit.targets.target import built_in, canonical_name

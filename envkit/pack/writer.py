@@ -9,13 +9,13 @@ from envkit import progress
 from envkit.errors import InputError
 from envkit.files import relative_path
 from envkit.install import downloads
-from envkit.install.cache import leases
 from envkit.install.source import packages as sources
 from envkit.lock.model import Lock, Options
 from envkit.lock.writer import render, write_lock
 from envkit.manifest.document import Node, read_text
 from envkit.manifest.variables import without_secrets
 from envkit.miniforge import install as miniforge
+from envkit.net import leases
 from envkit.net.session import Session
 from envkit.pack import format as layout
 from envkit.pack.builds import built_wheels

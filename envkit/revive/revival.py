@@ -9,9 +9,9 @@ from typing import NamedTuple
 from envkit.commands import create as creating
 from envkit.errors import InputError, NoSolutionError
 from envkit.files import remove_tree
-from envkit.install.cache import leases
 from envkit.lock.imported import ANY_PLATFORM, Imported
 from envkit.manifest.editing import edits
+from envkit.net import leases
 from envkit.net.session import Session
 from envkit.notes import Note, note
 from envkit.resolve.pins import Pins

@@ -1,12 +1,5 @@
 import pytest
 from support.small_project import SmallProject
-from support.upstream import Upstream
-
-
-@pytest.fixture
-def upstream(tmp_path):
-    with Upstream(tmp_path) as stand_ins:
-        yield stand_ins
 
 
 @pytest.fixture

@@ -13,7 +13,7 @@ from support.system import IS_WINDOWS, SITE_PACKAGES, TARGET, through_link
 from support.wheels import Wheel
 
 from envkit.files import exclusively
-from envkit.install.cache import leases
+from envkit.net import leases
 
 
 def neighbour(project):

@@ -8,6 +8,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from fnmatch import fnmatchcase
 from functools import partial
+from pathlib import Path
 from typing import Any, TypeVar
 
 import rattler
@@ -17,6 +18,7 @@ from rattler.package.build_string import BuildString
 
 from envkit import parallel
 from envkit.backends.mentions import packages_in
+from envkit.backends.rattler import index_cache
 from envkit.backends.rattler.solutions import Record, Solutions, is_solution
 from envkit.backends.rattler.watchdog import StalledError, watched
 from envkit.errors import EnvkitError, InputError, NetworkError, NoSolutionError, UnreachableError
@@ -61,14 +63,21 @@ class Channels:
 
     def __init__(self, session: Session) -> None:
         self._session, self._once = session, parallel.Once()
-        self._cache = session.cache / "repodata"
+
+    @property
+    def _cache(self) -> Path:
+        return self._once.future("cache", partial(index_cache.shared_or_own, self._session)).result()
+
+    @property
+    def _gateway(self) -> rattler.Gateway:
+        return self._once.future("gateway", self._new_gateway).result()
+
+    def _new_gateway(self) -> rattler.Gateway:
         middleware: list[Any] = [AddHeadersMiddleware(self._authorisation)]
         config = rattler.SourceConfig(
-            cache_action="force-cache-only" if session.offline else "cache-or-fetch"
+            cache_action="force-cache-only" if self._session.offline else "cache-or-fetch"
         )
-        self._gateway = rattler.Gateway(
-            self._cache, config, client=rattler.Client(middleware, timeout=_LONGEST_FETCH)
-        )
+        return rattler.Gateway(self._cache, config, client=rattler.Client(middleware, timeout=_LONGEST_FETCH))
 
     def prefetch(self, target: Target, channels: Sequence[str]) -> None:
         """Start on the repodata while other things are fetched. A failure shows again in `solve`."""
@@ -123,7 +132,8 @@ class Channels:
         urls = [redact(strip_credentials(self._url(channel))) for channel in channels]
         from_channels = sorted((spec.name, spec.channel) for spec in specs if spec.channel)
         machine = [target.platform, *map(str, _virtual_packages(target))]
-        return Solutions(self._cache / "solutions", repr((machine, urls, from_channels, exclude_newer)))
+        folder = self._session.cache / index_cache.FOLDER / "solutions"
+        return Solutions(folder, repr((machine, urls, from_channels, exclude_newer)))
 
     def versions(self, target: Target, channels: Sequence[str], names: Iterable[str]) -> dict[str, list[str]]:
         """The published versions of each name, oldest first."""

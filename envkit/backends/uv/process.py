@@ -6,15 +6,16 @@ import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
 import tomli_w
 from uv import find_uv_bin
 
-from envkit import processes, settings
+from envkit import processes, progress, settings
 from envkit.errors import EnvkitError
+from envkit.net import leases
 from envkit.net.session import Session
 
 OLD_SETUPTOOLS = "setuptools<81"
@@ -29,6 +30,9 @@ _NOISE = re.compile(
     re.M,
 )
 _NEEDS_TORCH = r"(?i:\b(py)?torch\b.*\b(required|installed|not found)|(install|import) (py)?torch\b)"
+
+_QUIET_SECONDS = 5
+_LONGEST_BUILD = 86400
 
 _finding = threading.Lock()
 
@@ -89,17 +93,33 @@ def run(
         flags = ["--config-file", str(config_file), "--color=never", "--no-progress"]
         if session.offline:
             flags.append("--offline")
-        done = processes.run(
-            [program, *flags, *map(str, arguments)],
-            env=environment,
-            cwd=cwd or folder,
-            pass_fds=descriptors,
-            encoding="utf-8",
-            errors="replace",
-        )
+
+        def attempt(longest_wait: int) -> subprocess.CompletedProcess[str]:
+            return processes.run(
+                [program, *flags, *map(str, arguments)],
+                env=environment | {"UV_LOCK_TIMEOUT": str(longest_wait)},
+                cwd=cwd or folder,
+                pass_fds=descriptors,
+                encoding="utf-8",
+                errors="replace",
+            )
+
+        done = _telling_of_a_wait(session, attempt)
     if done.returncode:
         raise UvError("uv failed", _NOISE.sub("", done.stderr).strip())
     return done
+
+
+def _telling_of_a_wait(
+    session: Session, attempt: Callable[[int], subprocess.CompletedProcess[str]]
+) -> subprocess.CompletedProcess[str]:
+    """uv locks a source while it builds it. Whoever needs the same one would wait in silence."""
+    if others := leases.other_users(session.cache):
+        done = attempt(_QUIET_SECONDS)
+        if not (done.returncode and "when waiting for lock" in done.stderr):
+            return done
+        progress.say(f"Waiting for another envkit that is building the same source ({'; '.join(others)})...")
+    return attempt(_LONGEST_BUILD)
 
 
 def _lend(texts: Mapping[Path, str], stack: ExitStack) -> list[int]:

@@ -7,7 +7,7 @@ import click
 
 from envkit.cli import options, output
 from envkit.commands import clean as cleaning
-from envkit.install.cache import leases
+from envkit.net import leases
 from envkit.workspace.project import Project
 
 

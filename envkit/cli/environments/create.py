@@ -14,8 +14,8 @@ import click
 
 from envkit.cli import options, output
 from envkit.errors import EXIT_NOT_PROVED, EnvkitError, InputError
-from envkit.install.cache import leases
 from envkit.install.layout import INSTALLED_LOCK
+from envkit.net import leases
 from envkit.workspace import up_to_date
 from envkit.workspace.freshness import Freshness
 from envkit.workspace.project import Project

@@ -18,8 +18,8 @@ from envkit.commands.add.wanted import Why
 from envkit.commands.create import Display, InstallOptions
 from envkit.commands.lock import Outcome
 from envkit.errors import EXIT_NOT_PROVED, EnvkitError, InputError
-from envkit.install.cache import leases
 from envkit.manifest.editing.edits import Place
+from envkit.net import leases
 from envkit.net.session import Session
 from envkit.targets.target import Target
 from envkit.workspace.edited import EditedProject

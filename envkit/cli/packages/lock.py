@@ -7,7 +7,7 @@ import click
 
 from envkit.cli import options, output
 from envkit.errors import InputError
-from envkit.install.cache import leases
+from envkit.net import leases
 from envkit.workspace.freshness import Freshness
 from envkit.workspace.project import Project
 

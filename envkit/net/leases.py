@@ -5,15 +5,17 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from envkit.files import exclusively, is_held
+from envkit.files import exclusively, holder_of, is_held
 
 _CLEANING = "Waiting for the cache to be cleaned"
+_THIS_PROCESS = os.urandom(6).hex()
+"""A process id would not do: hosts share a cache."""
 
 
 @contextmanager
 def using(cache: Path) -> Iterator[None]:
     """Any number of commands may use it at once."""
-    lease = cache / "leases" / f"{os.urandom(6).hex()}.lock"
+    lease = cache / "leases" / f"{_THIS_PROCESS}-{os.urandom(3).hex()}.lock"
     with ExitStack() as held:
         with exclusively(_gate(cache), _CLEANING):
             held.callback(lease.unlink, missing_ok=True)
@@ -33,6 +35,13 @@ def alone(cache: Path) -> Iterator[None]:
                 return
         with exclusively(lease, "Waiting for another envkit that is using the cache"):
             pass
+
+
+def other_users(cache: Path) -> list[str]:
+    """Who else is using it now, in words."""
+    leases = (lease for lease in cache.glob("leases/*.holder") if not lease.name.startswith(_THIS_PROCESS))
+    held = (lease for lease in leases if is_held(lease.with_suffix(".lock")))
+    return sorted(set(filter(None, map(holder_of, held))))
 
 
 def _gate(cache: Path) -> Path:
