@@ -23,6 +23,7 @@ TEAM = ["torch", "torchvision", "tqdm", "transformers", "datasets", "wandb"]
 TARGETS = {"linux-cuda": "linux-64", "m1": "osx-arm64", "win-cpu": "win-64"}
 # conda-lock cannot lock a current torch for macOS or CUDA.
 TEAM_FOR_CONDA_LOCK = ["torch==2.6.0", "torchvision==0.21.0", *TEAM[2:]]
+SMALL_WHEELS = ["einops", "humanize", "termcolor", "toolz", "addict", "natsort", "cachetools"]
 
 
 class Tool:
@@ -169,7 +170,7 @@ def train(scratch, arguments):
             "envkit: create, whose proof is the job": lambda: ours()("create", "--locked"),
         }
 
-    for cold, goal in ((True, 0.9), (False, 0.6)):
+    for cold, goal in ((True, 0.7), (False, 0.6)):
         print(f"From a lock to a finished training job, {'empty' if cold else 'warm'} cache")
         if not cold:
             envkit.forget(".envkit")("create", "--locked")
@@ -185,18 +186,25 @@ def train(scratch, arguments):
 
 
 def add(scratch, arguments):
-    print("Add one small wheel to a trained environment, then import it beside torch")
+    print("Add one small wheel that no cache has to a trained environment, then import it beside torch")
     envkit, pixi = trainers(scratch, arguments.cuda)
     envkit("create", "--locked")
     pixi("run", "python", JOB)
+    adding = {envkit: [], pixi: []}
 
     def work(tool, *flags):
-        seconds = tool("add", *flags, "einops") + tool("run", "python", "-c", "import torch, einops")
-        tool("remove", *flags, "einops")
-        return seconds
+        wheel = SMALL_WHEELS[len(adding[tool])]
+        adding[tool].append(tool("add", *flags, wheel))
+        return adding[tool][-1] + tool("run", "python", "-c", f"import torch, {wheel}")
 
-    found = medians(arguments.rounds, {"envkit": lambda: work(envkit), "pixi": lambda: work(pixi, "--pypi")})
+    rounds = min(arguments.rounds + 2, len(SMALL_WHEELS))
+    found = medians(rounds, {"envkit": lambda: work(envkit), "pixi": lambda: work(pixi, "--pypi")})
     verdict("envkit / pixi", found["envkit"] / found["pixi"], 1.0)
+    for name, (first, *later) in zip(found, adding.values(), strict=True):
+        print(f"  {name}'s add alone: the first {first:.2f} s, later ones {statistics.median(later):.2f} s")
+    copier = Tool(scratch / "floor", "cp", {})
+    prefix = (envkit.folder / ".envkit" / envkit.environ["ENVKIT_TARGET"]).resolve()
+    medians(rounds, {"cp -al of the environment": lambda: copier.forget("copy")("-al", prefix, "copy")})
 
 
 def disk_bytes(*folders):

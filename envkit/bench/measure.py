@@ -13,10 +13,10 @@ from envkit.bench.job import run_bench_job
 from envkit.bench.model import Hardware, LockName, Repeat, Run, Software
 from envkit.bench.plan import Plan
 from envkit.install.runtime import Runtime
+from envkit.proof.devices import check_device, own_device
 from envkit.proof.runner import Transcript
 from envkit.secrets import redact
 from envkit.targets.host import Host, System, probe
-from envkit.targets.needs import best_accelerator
 from envkit.targets.target import device_of
 
 _PETS_ANNOTATIONS = "oxford-iiit-pet/annotations"  # what torchvision unpacks last
@@ -26,11 +26,12 @@ _BUSY = 0.1
 def measure(runtime: Runtime, plan: Plan, offline: bool, also_needs: tuple[str, ...] = ()) -> Run:
     """`also_needs` names packages that a later step imports, so that their absence costs no training."""
     started = datetime.now(UTC).isoformat(timespec="milliseconds")
+    check_device(plan.device)
     source = sources.find_data(plan.workload, plan.dataset)
     vision = plan.workload == "vision"
     model, model_location = (plan.model_name.lower(),) * 2 if vision else sources.find_model(plan.model_name)
     host, lock = probe(), runtime.lock
-    device = plan.device or (lock.target.device if lock else device_of(best_accelerator(host)))
+    device = plan.device or own_device(runtime, host)
     kind = device.partition(":")[0]
     chosen = {"model": redact(model), "dataset": redact(source.name), **_settings(plan, kind)}
     needs = ["torch", "torchvision" if vision else "transformers", *also_needs]

@@ -5,6 +5,7 @@ from typing import Any
 
 from envkit.bench.comparison import Entry, Group
 from envkit.bench.model import Run
+from envkit.wording import counted
 
 _DESCRIBING = ("#", "name", "device", "torch", "lock", "date")
 COLUMNS = (*_DESCRIBING, "median", "spread", "ratio", "with loading", "peak memory")
@@ -18,10 +19,6 @@ def plain(text: str) -> str:
 def figure(value: float) -> str:
     """Three significant digits, and more only before the point."""
     return f"{value:,.{max(0, 2 - math.floor(math.log10(value)))}f}" if value > 0 else "0"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'' if count == 1 else 's'}"
 
 
 def device(run: Run) -> str:

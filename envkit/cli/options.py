@@ -1,6 +1,6 @@
 """Options that several commands share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
@@ -82,11 +82,18 @@ no_group = click.option(
 as_json = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 
 
-def _as_day(context: click.Context, parameter: click.Parameter, text: str | None) -> str | None:
+def day(text: str) -> str:
+    """An option's type."""
     try:
-        return None if text is None else date.fromisoformat(text.strip()).isoformat()
+        return date.fromisoformat(text.strip()).isoformat()
     except ValueError:
-        raise click.BadParameter(f"'{text}' is not a date. Write it as 2026-12-20.") from None
+        raise ValueError(f"'{text}' is not a date. Write it as 2026-12-20.") from None
+
+
+def refuse_clash(given: Mapping[str, object]) -> None:
+    """At most one of these flags may have a value."""
+    if len(flags := [flag for flag, value in given.items() if value]) > 1:
+        raise InputError(f"{flags[0]} does not go with {flags[1]}", hint="Pass one of them.")
 
 
 def solving(command: F) -> F:
@@ -95,14 +102,13 @@ def solving(command: F) -> F:
         ("--exclude-newer", "Take nothing published after this day."),
         ("--nightly", "Take torch's nightly of this day."),
     ):
-        command = click.option(flag, metavar="DATE", callback=_as_day, help=text)(command)
+        command = click.option(flag, metavar="DATE", type=day, help=text)(command)
     return relax(command)
 
 
 def chosen_runtime(file: Path | None, target: str | None, python: str | None) -> "Runtime":
     """The environment that --python or --target names, else the one last installed here."""
-    if python and target:
-        raise InputError("--python and --target both name an environment", hint="Pass one of them.")
+    refuse_clash({"--python": python, "--target": target})
     if python:
         from envkit.install.runtime import runtime_of_python
 

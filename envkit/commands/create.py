@@ -281,12 +281,12 @@ def _prove_if_due(project: Project, generation: Generation, how: InstallOptions,
 
 
 def _still_proved(project: Project, lock: Lock, prefix: Path, how: InstallOptions) -> "Kept | None":
-    from envkit.proof.reuse import Installed, kept_from
+    from envkit.proof.reuse import Environment, kept_from
 
     current = None if how.repair or how.prefix or how.filler else project.home.current(lock.target.name)
     if not current or not current.readable_lock or package_drift(current.prefix):
         return None
-    old, new = Installed(current.prefix, current.lock), Installed(prefix, lock)
+    old, new = Environment(current.prefix, current.lock), Environment(prefix, lock)
     return kept_from(old, new, Imports.of(project.manifest))
 
 

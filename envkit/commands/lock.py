@@ -42,8 +42,12 @@ def lock_targets(
     given: Options,
     update: frozenset[str] = frozenset(),
     repair: bool = False,
+    write: bool = True,
 ) -> Iterator[Outcome]:
-    """One outcome for each target, in order. A target that fails keeps its lock and stops no other."""
+    """One outcome for each target, in order. A target that fails keeps its lock and stops no other.
+
+    Without `write`, the caller is to write those whose status is "written".
+    """
     starts = [_start(project, target, repair) for target in targets]
     moving = _updates(starts, update - {EVERYTHING})
 
@@ -64,16 +68,15 @@ def lock_targets(
         yield from starts
         return
     siblings = locks.readable(project, {start.target.name: start.old for start in starts})
-    resolver = Resolver(session, [project.request(start.target) for start in pending])
+    resolver = Resolver(session)
     futures = dict(zip((start.target for start in pending), parallel.start(solve, pending), strict=True))
     with progress.task(f"Locking {', '.join(target.name for target in futures)}"):
         for start in starts:
             try:
-                yield (
-                    _saved(project, start, futures[start.target].result())
-                    if start.target in futures
-                    else start
-                )
+                outcome = _solved(start, futures[start.target].result()) if start.target in futures else start
+                if write and outcome.new and outcome.status == "written":
+                    write_lock(project.lock_path(start.target.name), outcome.new)
+                yield outcome
             except (EnvkitError, OSError) as error:
                 yield replace(start, status="failed", new=None, error=error)
 
@@ -114,9 +117,8 @@ def _updates(starts: Sequence[Outcome], names: frozenset[str]) -> frozenset[str]
     return frozenset().union(*map(_spellings, names))
 
 
-def _saved(project: Project, start: Outcome, lock: Lock) -> Outcome:
+def _solved(start: Outcome, lock: Lock) -> Outcome:
     # Written anew, so that other line endings alone are no change.
     if start.status != "damaged" and start.old and render(replace(start.old)) == render(lock):
         return start
-    write_lock(project.lock_path(start.target.name), lock)
     return replace(start, status="written", new=lock)

@@ -1,1 +1,1 @@
-"""Code that runs inside the target environment, from Python 3.7 and torch 1.11 up."""
+"""Code that runs inside the target environment, from Python 3.7 up."""

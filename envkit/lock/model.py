@@ -185,6 +185,22 @@ class Lock:
     def of(self, manager: str) -> list[Package]:
         return [package for package in self.packages if package.manager == manager]
 
+    def conda_in_install_order(self) -> list[Package]:
+        """Each follows those that it needs."""
+        waiting = {package.name: package for package in self.of("conda")}
+        ordered = []
+
+        def place(name: str) -> None:
+            if package := waiting.pop(name, None):
+                for dependency, _ in package.depends:
+                    if (name, dependency) != ("python", "pip"):  # pip needs python far more
+                        place(dependency)
+                ordered.append(package)
+
+        for name in ["python", *sorted(waiting)]:
+            place(name)
+        return ordered
+
     @property
     def python(self) -> str:
         package = self.find("python", "conda")

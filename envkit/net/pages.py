@@ -11,7 +11,7 @@ from urllib.parse import unquote, urljoin
 
 from envkit import parallel
 from envkit.errors import NetworkError, NotFoundError
-from envkit.files import sibling_temp
+from envkit.files import replacing
 from envkit.net.mirrors import host_of
 from envkit.secrets import strip_credentials, strip_logins
 
@@ -72,11 +72,9 @@ class Pages:
         if "@" in body or "?" in body:
             body = self._session.credentials.storable(body)
         # A cache, so it is swapped in whole but not flushed to disk.
-        copy.parent.mkdir(parents=True, exist_ok=True)
-        temporary = sibling_temp(copy)
-        temporary.write_text(f"{base}\n{body}", "utf-8")
-        with suppress(PermissionError):  # Windows, while another envkit reads the old copy
-            temporary.replace(copy)
+        # Windows refuses while another envkit reads the old copy.
+        with suppress(PermissionError), replacing(copy) as temporary:
+            temporary.write_text(f"{base}\n{body}", "utf-8")
         return found
 
     def _links_in(self, url: str, base: str, body: str) -> list[Link]:

@@ -1,26 +1,23 @@
 """Prove an environment by training in it."""
 
-import re
 import time
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
 from envkit import progress
-from envkit.errors import InputError, did_you_mean
+from envkit.errors import InputError
 from envkit.install.runtime import Runtime
 from envkit.proof import fit, history
 from envkit.proof.collect import collect
+from envkit.proof.devices import check_device, own_device
 from envkit.proof.evidence import Evidence
 from envkit.proof.findings import findings_in
 from envkit.proof.plan import CheckPlan, Kept
 from envkit.proof.report import Check, Report
 from envkit.targets import facts, host
 from envkit.targets.advisories import advisories_for
-from envkit.targets.needs import best_accelerator
 from envkit.targets.target import Target, device_of
-
-DEVICES = ("cpu", "cuda", "mps", "xpu")
 
 
 def prove(
@@ -121,27 +118,10 @@ def _with_kept(evidence: Evidence, kept: Kept) -> list[Check]:
     return list({check.name: check for check in checks}.values())
 
 
-def own_device(runtime: Runtime, machine: host.Host | None = None) -> str:
-    """The target's, or with no lock the best here."""
-    return (
-        runtime.lock.target.device if runtime.lock else device_of(best_accelerator(machine or host.probe()))
-    )
-
-
 def _meant_for(evidence: Evidence, best_here: str) -> str:
     """The device that counts when no lock names one: a GPU that was asked for, is here, or torch is for."""
     built_for = device_of(facts.accelerator_of(evidence.variant)) or "cpu"
     return next((kind for kind in (evidence.wanted_kind, best_here, built_for) if kind != "cpu"), "cpu")
-
-
-def check_device(device: str | None) -> None:
-    if device is not None and not re.fullmatch(r"cpu|mps|(cuda|xpu)(:(0|[1-9][0-9]{0,2}))?", device):
-        hint = did_you_mean(device, DEVICES) + "Pass one of those."
-        raise InputError(
-            f"unknown device '{device}'",
-            "A device is cpu, mps, cuda or xpu; the last two take an index, as in cuda:1.",
-            "ROCm's device is cuda." if device == "rocm" else hint,
-        )
 
 
 def _check_scripts(scripts: Sequence[Path]) -> None:

@@ -7,6 +7,7 @@ from typing import Any, Literal
 from envkit.errors import EXIT_NOT_PROVED, EnvkitError
 from envkit.proof.history import REPORT_FORMAT, Imports
 from envkit.proof.loading.model import CHECK_PREFIX, LoadFailure
+from envkit.wording import a_few
 
 Status = Literal["passed", "failed", "skipped"]
 Severity = Literal["error", "warning", "note"]
@@ -15,6 +16,10 @@ Cause = Literal["crashed", "hung", "exited", "old-python", "unusable-device", "m
 SEVERITIES = ("error", "warning", "note")
 UNRECOGNISED = "unrecognised"
 _NAMED_FAILURES = 4
+
+
+def exit_code_of(outcome: Outcome) -> int:
+    return {"failed": 1, "device-absent": EXIT_NOT_PROVED}.get(outcome, 0)
 
 
 class DeviceAbsentError(EnvkitError):
@@ -90,7 +95,7 @@ class Report:
 
     @property
     def exit_code(self) -> int:
-        return {"failed": 1, "device-absent": EXIT_NOT_PROVED}.get(self.outcome, 0)
+        return exit_code_of(self.outcome)
 
     @property
     def summary(self) -> str:
@@ -99,9 +104,8 @@ class Report:
             f", {len(skipped)} skipped" if skipped else ""
         )
         if failed:
-            more = f" and {len(failed) - _NAMED_FAILURES} more" if len(failed) > _NAMED_FAILURES else ""
             where = f" on {self.device}" if self.device else ""
-            return f"Failed{where}: {', '.join(failed[:_NAMED_FAILURES])}{more}."
+            return f"Failed{where}: {a_few(failed, _NAMED_FAILURES)}."
         if self.outcome == "no-torch":
             return f"Python starts{self._loaded}. The lock holds no torch, so there was no training to check."
         if self.outcome == "device-absent":

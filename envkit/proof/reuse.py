@@ -23,12 +23,12 @@ _SETUP = (IMPORT.name, DEVICE.name, KERNEL.name)
 _START_UP_FILES = ("*.pth", "sitecustomize.py", "sitecustomize/__init__.py")
 
 
-class Installed(NamedTuple):
+class Environment(NamedTuple):
     prefix: Path
     lock: Lock
 
 
-def kept_from(old: Installed, new: Installed, imports: history.Imports) -> Kept | None:
+def kept_from(old: Environment, new: Environment, imports: history.Imports) -> Kept | None:
     """None when everything has to be proved."""
     record = history.covering_record(old.prefix / STATE_FOLDER, history.ProofKey.here(old.lock.digest).bare())
     with suppress(KeyError, TypeError, OSError, ValueError, configparser.Error):  # in any doubt, train
@@ -37,7 +37,7 @@ def kept_from(old: Installed, new: Installed, imports: history.Imports) -> Kept 
     return None
 
 
-def _kept(record: dict[str, Any], old: Installed, new: Installed, imports: history.Imports) -> Kept:
+def _kept(record: dict[str, Any], old: Environment, new: Environment, imports: history.Imports) -> Kept:
     report, facts = record["report"], record.get("facts", {})
     checks = [replace(Check(**each), kept=True) for each in report["checks"]]
     wanted = [check for check in checks if check.name.startswith(_TRAINING)]
@@ -51,8 +51,8 @@ def _kept(record: dict[str, Any], old: Installed, new: Installed, imports: histo
     return Kept(report.get("kept_from") or report["when"], tuple(wanted), facts, not is_untouched)
 
 
-def _trains_alike(old: Installed, new: Installed) -> bool:
-    def grounds(each: Installed) -> tuple[object, ...]:
+def _trains_alike(old: Environment, new: Environment) -> bool:
+    def grounds(each: Environment) -> tuple[object, ...]:
         lock, site = each.lock, site_packages(each.prefix)
         start_up = {path.name: path.read_bytes() for name in _START_UP_FILES for path in site.glob(name)}
         return _used_in_training(lock), lock.target, lock.variables, lock.run_variables, start_up
@@ -72,11 +72,11 @@ def _file_of(package: Package) -> tuple[str, str]:
     return package.key, package.sha256
 
 
-def _winners(each: Installed) -> dict[str, tuple[str, str]]:
+def _winners(each: Environment) -> dict[str, tuple[str, str]]:
     return inventory.particulars_of(each.prefix).winners
 
 
-def _only_adds_bystanders(old: Installed, new: Installed, looked_for: set[str]) -> bool:
+def _only_adds_bystanders(old: Environment, new: Environment, looked_for: set[str]) -> bool:
     before = set(map(_file_of, old.lock.packages))
     if not before <= set(map(_file_of, new.lock.packages)):
         return False

@@ -1,13 +1,11 @@
 """A Request, and perhaps the previous Lock, to a Lock."""
 
 import json
-from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import replace
 
 from envkit import parallel, progress
 from envkit.backends.rattler.solve import Channels
-from envkit.errors import EnvkitError, InputError, NetworkError
+from envkit.errors import InputError, NetworkError
 from envkit.lock.imported import Imported
 from envkit.lock.model import Lock, Options
 from envkit.manifest.pip_lines import MISSING_FILE
@@ -35,14 +33,9 @@ _IF_NEEDLESS = "If you know that a package's bound is needless, it locks with th
 class Resolver:
     """Shares what it fetches among the targets of one command, which may solve at once. Writes no lock."""
 
-    def __init__(self, session: Session, requests: Iterable[Request] = ()) -> None:
-        """The slowest fetches for `requests` begin now. What fails is reported when it is solved."""
+    def __init__(self, session: Session) -> None:
         self.session, self.channels = session, Channels(session)
-        parallel.start(lambda _: session.mirrors.pypi_index(), [None])
-        for request in requests:
-            with suppress(EnvkitError):
-                question = first_question(request, Options(), request.target.source == "conda-forge")
-                self.channels.prefetch(request.target, question.channels)
+        parallel.start(lambda _: session.mirrors.pypi_index(), [None])  # it takes a process to learn
 
     def lock(
         self,

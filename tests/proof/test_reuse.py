@@ -8,7 +8,7 @@ from envkit.install.layout import STATE_FOLDER, site_packages
 from envkit.lock.model import Lock, Package
 from envkit.proof import history
 from envkit.proof.report import Check, Report
-from envkit.proof.reuse import Installed, kept_from
+from envkit.proof.reuse import Environment, kept_from
 from envkit.targets.target import built_in
 
 
@@ -33,7 +33,7 @@ def kept_checks(folder, lock, files=(), device="cpu", host=None):
     for name, text in (texts | dict(files)).items():
         (site / name).parent.mkdir(parents=True, exist_ok=True)
         (site / name).write_text(text)
-    kept = kept_from(Installed(folder / "old", OLD), Installed(folder / "new", lock), history.Imports())
+    kept = kept_from(Environment(folder / "old", OLD), Environment(folder / "new", lock), history.Imports())
     return kept and [check.name for check in kept.checks]
 
 

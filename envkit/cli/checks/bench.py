@@ -16,6 +16,7 @@ from envkit.bench.publish import publish
 from envkit.cli import options, output
 from envkit.cli.checks.bench_options import POSITIVE, option, training
 from envkit.errors import EnvkitError, InputError
+from envkit.wording import counted
 from envkit.workspace.project import Project
 
 
@@ -127,7 +128,7 @@ def _runs_folder(file: Path | None) -> Path:
 
 
 def _summary(run: Run) -> str:
-    score, figure, counted = run.score, wording.figure, wording.counted
+    score, figure = run.score, wording.figure
     rows = [("speed", "no score")]
     if score:
         steps = sum(repeat.steps for repeat in run.repeats)

@@ -1,7 +1,6 @@
 """The options that `bench vision` and `bench bert` share."""
 
 import math
-import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -22,12 +21,6 @@ def option(flag: str, *names: str, **details: Any) -> Callable[[F], F]:
     return click.option(*spellings, *names, **{"show_default": True, **details})
 
 
-def _check_device(context: click.Context, parameter: click.Parameter, value: str | None) -> str | None:
-    if value is not None and not re.fullmatch(r"cpu|mps|(cuda|xpu)(:(0|[1-9][0-9]?))?", value):
-        raise click.BadParameter(f"'{value}' is not cpu, mps, cuda (ROCm too), xpu, or one such as cuda:1.")
-    return value
-
-
 def _check_rate(context: click.Context, parameter: click.Parameter, value: float) -> float:
     if not 0 < value < math.inf:
         raise click.BadParameter(f"{value} is not a finite number above 0.")
@@ -42,7 +35,6 @@ def training(*, model: str, dataset: str, batch_size: int, learning_rate: float)
         option(
             "--device",
             metavar="NAME",
-            callback=_check_device,
             help="cpu, cuda, cuda:N, mps or xpu. Default: the target's, or the best here.",
         ),
         option("--model-name", default=model, help="The model."),

@@ -1,7 +1,6 @@
 """envkit bisect"""
 
 import sys
-from datetime import date
 from pathlib import Path
 
 import click
@@ -16,20 +15,19 @@ from envkit.proof.history import Imports
 from envkit.workspace.project import Project
 
 
-def _day(text: str) -> str:
-    try:
-        return date.fromisoformat(text.strip()).isoformat()
-    except ValueError:
-        raise ValueError(f"'{text}' is not a date. Write it as 2026-12-20.") from None
-
-
 @click.command(context_settings={"allow_interspersed_args": False})
 @options.file
 @options.target
-@click.option("--good", type=_day, metavar="DATE", required=True, help="A day whose nightly passes.")
-@click.option("--bad", type=_day, metavar="DATE", required=True, help="A later day whose nightly fails.")
+@click.option("--good", type=options.day, metavar="DATE", required=True, help="A day whose nightly passes.")
 @click.option(
-    "--skip", type=_day, metavar="DATE", multiple=True, help="A day to leave untested; may be repeated."
+    "--bad", type=options.day, metavar="DATE", required=True, help="A later day whose nightly fails."
+)
+@click.option(
+    "--skip",
+    type=options.day,
+    metavar="DATE",
+    multiple=True,
+    help="A day to leave untested; may be repeated.",
 )
 @click.option("--restart", is_flag=True, help="Forget what an interrupted run found.")
 @click.option("--device", metavar="NAME", help="The device that verify trains on. Default: the target's.")

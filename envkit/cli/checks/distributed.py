@@ -15,8 +15,8 @@ from envkit.proof.cluster.meeting import DEFAULT_SECONDS, LostError, Patience, m
 from envkit.proof.cluster.model import ClusterReport
 from envkit.proof.cluster.seat import Seat, find_seat
 from envkit.proof.cluster.task import Task
+from envkit.proof.devices import own_device
 from envkit.proof.junit import junit_xml
-from envkit.proof.proof import own_device
 from envkit.proof.report import Report
 
 Choose = Callable[[bool], tuple[list[Runtime], Callable[..., Report]]]

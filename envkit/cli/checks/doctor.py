@@ -13,7 +13,8 @@ from envkit import progress
 from envkit.cli import options, output
 from envkit.cli.checks.verify import device_option, skip_import_option, timeout_option
 from envkit.cli.render import report
-from envkit.errors import EnvkitError, InputError
+from envkit.cli.render.markdown import as_text, fenced, markdown_table
+from envkit.errors import EnvkitError
 from envkit.install.runtime import Runtime, runtime_of_python
 from envkit.proof.anonymous import anonymous
 from envkit.proof.doctor import Diagnosis, diagnose
@@ -47,8 +48,7 @@ def command(
     With no --python or --target it takes the environment last installed here, else the python on PATH.
     Exits 1 when it finds an error.
     """
-    if as_json and markdown:
-        raise InputError("--json and --markdown both name a format", hint="Pass one of them.")
+    options.refuse_clash({"--json": as_json, "--markdown": markdown})
     runtime = _chosen(file, target, python)
     imports = last_imports(runtime.state_dir) if python or not runtime.lock else _declared(file)
     diagnosis = diagnose(runtime, device, imports=imports, skip_once=skipped, timeout=timeout)
@@ -102,15 +102,15 @@ def _markdown(diagnosis: Diagnosis) -> str:
     checks = diagnosis.report
     blocks = [
         "### envkit doctor",
-        report.markdown_table(["Machine", ""], list(diagnosis.machine.items())),
-        report.markdown_table(["Environment", ""], list(diagnosis.environment.items())),
-        f"**{report.as_text(checks.summary)}**",
+        markdown_table(["Machine", ""], list(diagnosis.machine.items())),
+        markdown_table(["Environment", ""], list(diagnosis.environment.items())),
+        f"**{as_text(checks.summary)}**",
         *report.findings_markdown(diagnosis.findings, checks.advisories),
         report.checks_markdown(checks),
         *report.outputs_markdown([check for check in checks.checks if check.output][:3]),
     ]
     if diagnosis.target:
-        blocks += ["This machine as a target:", report.fenced(diagnosis.target)]
+        blocks += ["This machine as a target:", fenced(diagnosis.target)]
     return "\n\n".join(blocks)
 
 

@@ -12,9 +12,10 @@ from envkit.cli.render.report import failure_of, report_markdown, show_report
 from envkit.errors import EXIT_NOT_PROVED, InputError
 from envkit.files import write_atomically
 from envkit.install.runtime import Runtime
+from envkit.proof.devices import check_device
 from envkit.proof.history import REPORT_FORMAT, Imports, last_imports
 from envkit.proof.junit import Suite, junit_xml
-from envkit.proof.proof import check_device, prove
+from envkit.proof.proof import prove
 from envkit.proof.report import Report
 
 device_option = click.option(
@@ -92,8 +93,7 @@ def command(
     Exits 0 when it passed, 1 when a check failed, and 4 when it passed on the CPU because the target's
     device is absent.
     """
-    if as_json and markdown:
-        raise InputError("--json and --markdown both name a format", hint="Pass one of them.")
+    options.refuse_clash({"--json": as_json, "--markdown": markdown})
 
     def choose(warns: bool = True) -> tuple[list[Runtime], Callable[..., Report]]:
         runtimes, declared, imports = _chosen(file, target, python, every, warns)

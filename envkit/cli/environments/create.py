@@ -4,7 +4,7 @@ Most runs have nothing to do, so whatever does the work is imported when it is n
 """
 
 import sys
-from contextlib import nullcontext, redirect_stdout
+from contextlib import redirect_stdout
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -13,7 +13,6 @@ from typing import TYPE_CHECKING
 import click
 
 from envkit.cli import options, output
-from envkit.errors import EXIT_NOT_PROVED, EnvkitError, InputError
 from envkit.install.layout import INSTALLED_LOCK
 from envkit.net import leases
 from envkit.workspace import up_to_date
@@ -22,18 +21,14 @@ from envkit.workspace.project import Project
 
 if TYPE_CHECKING:
     from envkit.commands.create import InstallOptions, Outcome
-    from envkit.proof.report import Report
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
 @click.command()
-@click.option(
-    "--target",
-    "-t",
-    metavar="NAME",
-    shell_complete=options.complete_target,
-    help="The target. Default: ENVKIT_TARGET, then the one last installed, then the best for this machine.",
+@options.target_option(
+    "target",
+    "The target. Default: ENVKIT_TARGET, then the one last installed, then the best for this machine.",
 )
 @click.option("--locked", is_flag=True, help="Refuse a stale or missing lock.")
 @click.option("--no-verify", is_flag=True, help="Skip the proof, and the GPU and driver checks.")
@@ -89,13 +84,14 @@ def command(
     run the target, and 4 when it is installed but its device is absent.
     """
     solving = {"--relax, --nightly or --exclude-newer": relax or nightly or exclude_newer}
-    _refuse_clashes(
+    for clash in (
         {"--lockfile": lockfile, "--from-pack": from_pack, **solving},
         {"--locked": locked, **solving},
         {"--no-group": left_out, "--all-groups": all_groups},
         {"--from-pack": from_pack, "--dry-run": dry_run},
         {"--from-pack": from_pack, "--installer conda-lock": installer == "conda-lock"},
-    )
+    ):
+        options.refuse_clash(clash)
     needs_manifest = locked and not (lockfile or from_pack)
     project = Project.find(file) if needs_manifest else Project.nearest_or_new(file)
     freshness, name = Freshness(project), project.named_target(target)
@@ -105,6 +101,7 @@ def command(
         project.home.choose(name)
         output.out(f"{name} is up to date in {_place(project, name, project.current(name).prefix)}")
         return
+    from envkit.cli.render.creating import show_proof
     from envkit.cli.render.locks import show_lock
     from envkit.commands import create as creating
     from envkit.lock.model import Options
@@ -122,7 +119,7 @@ def command(
     how = creating.InstallOptions(
         not no_verify, repair, prefix, left_out=groups, with_local_projects=not no_project
     )
-    show = creating.Display(show_lock, partial(_show_report, as_json))
+    show = creating.Display(show_lock, partial(show_proof, to_stderr=as_json))
     if installer == "conda-lock":
         from envkit.miniforge.conda_lock import install_with_conda_lock
 
@@ -149,30 +146,15 @@ def command(
 
 def sync(project: Project, target: str | None) -> None:
     """A plain `create` for `run --sync`, whose stdout is the command's alone."""
+    from envkit.cli.render.creating import show_proof
     from envkit.cli.render.locks import show_lock
     from envkit.commands import create as creating
     from envkit.lock.model import Options
 
     with redirect_stdout(sys.stderr):
         source = creating.from_manifest(project, target, Options(), must_be_fresh=False)
-        show = creating.Display(show_lock, partial(_show_report, False))
+        show = creating.Display(show_lock, show_proof)
         creating.create(project, options.session(project), source, creating.InstallOptions(), show)
-
-
-def _show_report(as_json: bool, report: "Report") -> None:
-    from envkit.cli.render.report import show_briefly
-
-    with redirect_stdout(sys.stderr) if as_json else nullcontext():
-        show_briefly(report)
-        scripts = [c.name.removeprefix("script.") for c in report.checks if c.name.startswith("script.")]
-        if scripts and report.exit_code == 0:
-            output.out(f"Your checks passed: {', '.join(scripts)}")
-
-
-def _refuse_clashes(*groups: dict[str, object]) -> None:
-    for group in groups:
-        if len(given := [flag for flag, value in group.items() if value]) > 1:
-            raise InputError(f"{given[0]} does not go with {given[1]}", hint="Pass one of them.")
 
 
 def _place(project: Project, name: str, prefix: Path) -> Path:
@@ -181,9 +163,12 @@ def _place(project: Project, name: str, prefix: Path) -> Path:
 
 
 def _show_outcome(project: Project, outcome: "Outcome", how: "InstallOptions", as_json: bool) -> None:
+    from envkit.cli.render.creating import not_proved, say_not_proved
+
     lock, name = outcome.lock, outcome.lock.target.name
     link = None if how.prefix else project.home.lasting_path(name)
     check = f"`envkit verify --python {outcome.prefix}`" if how.prefix else project.command("verify")
+    unproved = not_proved(outcome, check)
     if as_json:
         output.out_json(
             {
@@ -197,23 +182,15 @@ def _show_outcome(project: Project, outcome: "Outcome", how: "InstallOptions", a
                 "exit_code": outcome.exit_code,
                 "report": outcome.report and outcome.report.to_json(),
             },
-            EnvkitError(
-                f"{name} is installed, but not proved",
-                f"This machine has no {lock.target.device} device.",
-                f"Run {check} on one that has.",
-            )
-            if outcome.exit_code == EXIT_NOT_PROVED
-            else None,
+            unproved,
         )
         return
     state = "is installed" if outcome.installed else "is up to date"
     without = f", without {', '.join(lock.left_out)}" if lock.left_out else ""
     place = outcome.prefix if how.prefix else _place(project, name, outcome.prefix)
     output.out(f"{name} {state} in {place}{without}")
-    if outcome.exit_code == EXIT_NOT_PROVED:
-        output.err(
-            f"Not proved: this machine has no {lock.target.device} device. Run {check} on one that has."
-        )
+    if unproved:
+        say_not_proved(unproved)
     elif outcome.installed and not how.verify:
         output.err(f"It is not proved, as asked. {check} does that.")
     elif outcome.installed and not how.prefix and not project.home.retired():

@@ -54,8 +54,7 @@ def command(
 
     A task comes before a program of the same name, except after `--`. With no command, lists the tasks.
     """
-    if locked and sync:
-        raise InputError("--locked does not go with --sync", hint="Pass one of them.")
+    options.refuse_clash({"--locked": locked, "--sync": sync})
     project = Project.find(file)
     if not words:
         raise _no_command(project)

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import click
 
+from envkit.cli import options
 from envkit.cli.packages import editing
 from envkit.commands.add.lines import with_added
-from envkit.errors import InputError
 from envkit.workspace.project import Project
 
 
@@ -34,10 +34,8 @@ def command(
     If any of that fails, nothing changes. A SPEC is a line as the manifest takes it, such as tqdm,
     'numpy<2', ffmpeg=7 or 'bitsandbytes # [cuda]'. Without --pip or --conda, envkit says which it chose.
     """
-    if conda and (pip or editable):
-        raise InputError(
-            f"--conda does not go with --{'pip' if pip else 'editable'}", hint="Pass one of them."
-        )
+    options.refuse_clash({"--conda": conda, "--pip": pip})
+    options.refuse_clash({"--conda": conda, "--editable": editable})
     project = Project.find(file)
     place = editing.place_of(project, group, target)
     lines = [f"-e {spec}" if editable else spec for spec in specs]

@@ -1,6 +1,5 @@
 """envkit diff"""
 
-import re
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -9,6 +8,7 @@ import click
 
 from envkit.cli import options, output
 from envkit.cli.render.locks import CHANGE_COLUMNS, change_rows, changes_table
+from envkit.cli.render.markdown import as_text, markdown_table
 from envkit.commands import diff as comparing
 from envkit.errors import InputError
 from envkit.lock.diff import Change, changes
@@ -65,10 +65,6 @@ def _plain(pair: comparing.Pair, changed: Sequence[Change]) -> str:
 
 
 def _markdown(pair: comparing.Pair, changed: Sequence[Change]) -> str:
-    def escaped(text: str) -> str:
-        return re.sub(r"([\\`*_\[\]<>|&~$@#!])", r"\\\1", text)
-
-    rows = [CHANGE_COLUMNS, ["---"] * len(CHANGE_COLUMNS), *change_rows(changed)]
-    parts = ["\n".join(f"| {' | '.join(map(escaped, row))} |" for row in rows)] if changed else []
-    parts += [_STALE, "\n".join(f"- {escaped(reason)}" for reason in pair.stale)] if pair.stale else []
-    return "\n\n".join([f"### {escaped(pair.title)}", *(parts or ["No changes."])]) + "\n"
+    parts = [markdown_table(CHANGE_COLUMNS, change_rows(changed))] if changed else []
+    parts += [_STALE, "\n".join(f"- {as_text(reason)}" for reason in pair.stale)] if pair.stale else []
+    return "\n\n".join([f"### {as_text(pair.title)}", *(parts or ["No changes."])]) + "\n"

@@ -2,31 +2,27 @@
 
 import sys
 from collections.abc import Callable, Sequence
-from contextlib import redirect_stdout
 from dataclasses import asdict
 from functools import partial
-from typing import TYPE_CHECKING
 
 import click
 
 from envkit.cli import options, output
+from envkit.cli.render.creating import ONLY_THE_PROOF, not_proved, say_not_proved
 from envkit.cli.render.locking import outcome_json, show_team
 from envkit.cli.render.locks import show_news
 from envkit.commands.add import change
 from envkit.commands.add.lines import Edit
-from envkit.commands.add.wanted import Why
-from envkit.commands.create import Display, InstallOptions
+from envkit.commands.add.typed_line import Why
+from envkit.commands.create import InstallOptions
 from envkit.commands.lock import Outcome
-from envkit.errors import EXIT_NOT_PROVED, EnvkitError, InputError
+from envkit.errors import InputError
 from envkit.manifest.editing.edits import Place
 from envkit.net import leases
 from envkit.net.session import Session
 from envkit.targets.target import Target
 from envkit.workspace.edited import EditedProject
 from envkit.workspace.project import Project
-
-if TYPE_CHECKING:
-    from envkit.proof.report import Report
 
 Editor = Callable[[Session, bytes, Sequence[Target]], tuple[bytes, list[Edit]]]
 _REASONS = {
@@ -76,9 +72,8 @@ def edit(
         for each in (each for each in edits if each.why in _REASONS):
             output.err(f"{each.line} comes from {each.manager}: {_REASONS[each.why]}")
         how = None if no_install else InstallOptions(verify=not no_verify)
-        show = Display(lambda old, new: None, _show_report)
         changed = change.apply(
-            edited, options.session(edited), targets, how, partial(_show_locks, edited), show, relax
+            edited, options.session(edited), targets, how, partial(_show_locks, edited), ONLY_THE_PROOF, relax
         )
     _show_result(project, edits, changed, as_json)
     sys.exit(changed.environment.exit_code if changed.environment else 0)
@@ -91,20 +86,10 @@ def _show_locks(project: Project, outcomes: Sequence[Outcome]) -> None:
         show_team(project, outcomes)
 
 
-def _show_report(report: "Report") -> None:
-    from envkit.cli.render.report import show_briefly
-
-    with redirect_stdout(sys.stderr):
-        show_briefly(report)
-
-
 def _show_result(project: Project, edits: Sequence[Edit], changed: change.Changed, as_json: bool) -> None:
-    environment, unproved = changed.environment, None
-    if environment and environment.exit_code == EXIT_NOT_PROVED:
-        target = environment.lock.target
-        why, hint = f"This machine has no {target.device} device.", "Run `envkit verify` on one that has."
-        unproved = EnvkitError(f"{target.name} is installed, but not proved", why, hint)
-        output.err(f"Not proved. {why} {hint}")
+    environment = changed.environment
+    if unproved := environment and not_proved(environment, project.command("verify")):
+        say_not_proved(unproved)
     if as_json:
         installed = environment and {
             "target": environment.lock.target.name,
@@ -122,7 +107,7 @@ def _show_result(project: Project, edits: Sequence[Edit], changed: change.Change
             "targets": [outcome_json(project, outcome) for outcome in changed.locks],
             "environment": installed,
         }
-        output.out_json(answer, unproved)
+        output.out_json(answer, unproved or None)
         return
     for each in edits:
         output.out(_worded(each))

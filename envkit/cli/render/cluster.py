@@ -3,13 +3,13 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from envkit.bench.wording import counted
 from envkit.cli import output
 from envkit.errors import EnvkitError
 from envkit.proof.cluster import hostlist
 from envkit.proof.cluster.model import ClusterReport, Node
 from envkit.proof.junit import Suite
 from envkit.proof.report import Check
+from envkit.wording import counted
 
 _MOST_ROWS = 20
 

@@ -85,8 +85,7 @@ def _summary(project: Project, outcome: Outcome) -> list[str]:
 def outcome_json(project: Project, outcome: Outcome) -> dict[str, object]:
     found, lock = identity(project, outcome.target, outcome.status), outcome.new
     if outcome.error:
-        error = explain(outcome.error)
-        return {**found, "error": {"what": error.what, "why": error.why, "next": error.hint}}
+        return {**found, "error": output.error_json(explain(outcome.error))}
     assert lock
     return {
         **found,

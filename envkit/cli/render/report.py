@@ -1,15 +1,14 @@
 """A verify report, for a terminal and as Markdown."""
 
 import math
-import re
 import textwrap
 from collections.abc import Sequence
 
 from envkit.cli import output
+from envkit.cli.render.markdown import as_text, fenced, markdown_table
 from envkit.errors import EnvkitError
 from envkit.proof.loading.model import CHECK_PREFIX
 from envkit.proof.report import UNRECOGNISED, Check, Finding, Report
-from envkit.secrets import redact
 
 _STATUS = {"passed": ("pass", "green"), "failed": ("FAIL", "red"), "skipped": ("skip", "yellow")}
 _SEVERITY = {"error": "red", "warning": "yellow", "note": "cyan"}
@@ -96,21 +95,6 @@ def findings_markdown(findings: Sequence[Finding], advisories: Sequence[str]) ->
         *(f"**{f.severity}: {as_text(f.problem)}** {as_text(f.cause)}\n\n{fenced(f.fix)}" for f in findings),
         *(f"**advisory:** {as_text(advisory)}" for advisory in advisories),
     ]
-
-
-def markdown_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
-    lines = [header, ["---"] * len(header), *([as_text(cell) for cell in row] for row in rows)]
-    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
-
-
-def as_text(text: str) -> str:
-    """One line that Markdown shows as it is. Credentials go first, as escaping would disguise them."""
-    return re.sub(r"[\\`*_\[\]<>|&~$@#]", r"\\\g<0>", " ".join(redact(text).split()))
-
-
-def fenced(text: str) -> str:
-    fence = "`" * max(3, 1 + max(map(len, re.findall(r"`+", text)), default=0))
-    return f"{fence}\n{redact(text)}\n{fence}"
 
 
 def unexplained(report: Report) -> list[Check]:

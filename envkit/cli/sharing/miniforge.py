@@ -19,13 +19,7 @@ FORMAT = 1
 
 
 def choosing(function: Callable[..., Any]) -> Callable[..., Any]:
-    target = click.option(
-        "--target",
-        "-t",
-        metavar="NAME",
-        shell_complete=options.complete_target,
-        help="The target. Default: ENVKIT_TARGET, then this machine.",
-    )
+    target = options.target_option("target", "The target. Default: ENVKIT_TARGET, then this machine.")
     version = click.option(
         "--version",
         metavar="TAG",

@@ -3,17 +3,14 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from envkit import parallel, progress
 from envkit.commands import create as creating
-from envkit.commands.lock import Outcome
+from envkit.commands.lock import Outcome, lock_targets
 from envkit.errors import EnvkitError, NoSolutionError, UnfitMachineError
 from envkit.lock.model import Lock, Options
 from envkit.net.session import Session
-from envkit.resolve.pins import Pins
-from envkit.resolve.resolver import Resolver
 from envkit.targets import host
 from envkit.targets.target import Target
-from envkit.workspace import locks, target_choice
+from envkit.workspace import target_choice
 from envkit.workspace.edited import EditedProject
 from envkit.workspace.project import Project
 
@@ -59,28 +56,10 @@ def apply(
 
 
 def _locked(project: Project, session: Session, targets: Sequence[Target], given: Options) -> list[Outcome]:
-    requests = {target: project.request(target) for target in targets}
-    previous = {target.name: project.lock(target.name) for target in targets}
-    resolver, siblings = Resolver(session), locks.readable(project, previous)
-
-    def solve(target: Target) -> Outcome:
-        old = previous[target.name]
-        if old and locks.is_current(project, target, old, given):
-            return Outcome(target, "unchanged", old, old)
-        options = locks.options_after(old, target, given)
-        try:
-            new = resolver.lock(
-                requests[target],
-                options,
-                Pins(old, siblings=siblings, imported=locks.imported(project, target)),
-            )
-        except NoSolutionError as error:
-            return Outcome(target, "failed", old, error=error)
-        return Outcome(target, "written", old, new)
-
-    with progress.task(f"Locking {', '.join(target.name for target in targets)}"):
-        outcomes = parallel.each(solve, targets)
-    for error in (each.error for each in outcomes if isinstance(each.error, NoSolutionError)):
+    outcomes = list(lock_targets(project, session, targets, given, write=False))
+    for error in filter(None, (each.error for each in outcomes)):
+        if not isinstance(error, NoSolutionError):
+            raise error
         if not (solved := [each.target.name for each in outcomes if each.status == "written"]):
             raise error
         hint = f"It locks for {', '.join(solved)}: limit it with --target, or a selector as 'NAME # [cuda]'."

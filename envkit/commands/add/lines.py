@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from envkit.commands.add.wanted import (
+from envkit.commands.add.typed_line import (
     Parsed,
-    Wanted,
+    TypedLine,
     Why,
     choose_manager,
     name_of,
     parse,
-    read_wanted,
+    read_typed_line,
     spelt_for,
 )
 from envkit.errors import InputError, did_you_mean
@@ -48,16 +48,16 @@ def with_added(
             f"the manifest does not declare {place.target}", hint="List it under `envkit: targets:`."
         )
     made = []
-    for wanted in [read_wanted(spec, manager, project.root) for spec in specs]:
-        listed = [line for line in _lines_for(project, raw, wanted.name) if line.place == place]
+    for asked in [read_typed_line(spec, manager, project.root) for spec in specs]:
+        listed = [line for line in _lines_for(project, raw, asked.name) if line.place == place]
         if manager:
             chosen, why = manager, Why.ASKED
-        elif listed and spelt_for(wanted, listed[0].manager):
+        elif listed and spelt_for(asked, listed[0].manager):
             chosen, why = listed[0].manager, Why.LISTED
         else:
-            chosen, why = choose_manager(wanted, requests, locks.readable(project, {}), session)
+            chosen, why = choose_manager(asked, requests, locks.readable(project, {}), session)
         raw, edit = _put(
-            project, raw, wanted, Edit("added", chosen, spelt_for(wanted, chosen) or "", place, why)
+            project, raw, asked, Edit("added", chosen, spelt_for(asked, chosen) or "", place, why)
         )
         made.append(edit)
     return raw, made
@@ -82,22 +82,22 @@ def with_removed(
     return raw, made
 
 
-def _put(project: Project, raw: bytes, wanted: Wanted, edit: Edit) -> tuple[bytes, Edit]:
+def _put(project: Project, raw: bytes, asked: TypedLine, edit: Edit) -> tuple[bytes, Edit]:
     def listed(raw: bytes) -> list[Line]:
-        return [line for line in _lines_for(project, raw, wanted.name) if line.place == edit.place]
+        return [line for line in _lines_for(project, raw, asked.name) if line.place == edit.place]
 
     def is_rival(line: Line) -> bool:
         """Lines for other machines stay beside one that has a selector or a marker of its own."""
-        return not wanted.comment and line.text.partition(";")[2] == edit.line.partition(";")[2]
+        return not asked.comment and line.text.partition(";")[2] == edit.line.partition(";")[2]
 
     action = edit.action
     while others := [line for line in listed(raw) if line.manager != edit.manager and is_rival(line)]:
         raw, action = edits.remove_line(raw, others[0]), "replaced"
     own = [line for line in listed(raw) if line.manager == edit.manager]
-    if same := [line for line in own if line.text == edit.line or wanted.is_bare]:
+    if same := [line for line in own if line.text == edit.line or asked.is_bare]:
         return raw, Edit("kept" if action == "added" else action, edit.manager, same[0].text, edit.place)
     if not (rivals := list(filter(is_rival, own))):
-        raw = edits.add_line(raw, edit.manager, edit.line, edit.place, wanted.comment)
+        raw = edits.add_line(raw, edit.manager, edit.line, edit.place, asked.comment)
     for line in reversed(rivals):  # from the end, so that the earlier ones stay where they were read
         raw, action = edits.replace_line(raw, line, edit.line), "replaced"
     return raw, Edit(action, edit.manager, edit.line, edit.place, edit.why)
@@ -113,7 +113,7 @@ def _lines_for(project: Project, raw: bytes, *names: str) -> list[Line]:
 
 def _meanings(project: Project, word: str) -> set[str]:
     """A folder that is listed without a name goes by the one in the locks."""
-    names = set(map(name_of, read_wanted(word, None, project.root).readings.values()))
+    names = set(map(name_of, read_typed_line(word, None, project.root).readings.values()))
     packages = [package for lock in locks.readable(project, {}) for package in lock.of("pip")]
     return names | {package.url for package in packages if package.name in names}
 

@@ -66,25 +66,25 @@ def _read_features(pixi: Table, found: Found) -> None:
     default = pixi.get("environments", {}).get("default", [])
     found.default_groups = defaults = default.get("features", []) if isinstance(default, dict) else default
     features = pixi.get("feature", {})
-    taken = _wishes(pixi)
+    taken = _ranges(pixi)
     for name in sorted(features, key=lambda name: name not in defaults):
-        feature, wishes = features[name], _wishes(features[name])
-        clashes = [key for key in wishes if key in taken and "*" != wishes[key] != taken[key] != "*"]
-        clashes += [key for key in wishes if key in ("python", *FAMILY) and key in taken]
+        feature, ranges = features[name], _ranges(features[name])
+        clashes = [key for key in ranges if key in taken and "*" != ranges[key] != taken[key] != "*"]
+        clashes += [key for key in ranges if key in ("python", *FAMILY) and key in taken]
         if clashes and name not in defaults:
             found.leave(
                 f"the feature {name}, which chooses another {clashes[0]}. Give it a target of its own"
             )
             continue
-        taken |= wishes
+        taken |= ranges
         found.channels += _channels(feature)
-        _read_part(feature, found, MAIN if wishes.keys() & {"python", *FAMILY} else name)
+        _read_part(feature, found, MAIN if ranges.keys() & {"python", *FAMILY} else name)
         found.leave_others(feature, (*_PART_KEYS, "channels"), f"the feature {name}")
     if others := [name for name in pixi.get("environments", {}) if name != "default"]:
         found.leave(f"the environments {', '.join(others)}. A target's `groups:` chooses among the features")
 
 
-def _wishes(part: Table) -> dict[str, object]:
+def _ranges(part: Table) -> dict[str, object]:
     pairs = (pair for key in _LISTS for pair in part.get(key, {}).items())
     return {pypi_name(re.sub("-(cpu|gpu)$", "", name)) or name: wanted for name, wanted in pairs}
 

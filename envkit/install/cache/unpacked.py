@@ -21,6 +21,7 @@ from envkit.install.cache.turns import Archive, Turns
 from envkit.install.cache.unzip import unzip
 
 FOLDER = "trees"
+_FILES, _LISTING = "files", "listing"
 _LARGE = 8_000_000
 _turns = Turns(cores=min(os.cpu_count() or 1, 8))
 
@@ -38,12 +39,12 @@ def entry_of(cache: Path, sha256: str) -> Path:
 def ensure(cache: Path, sha256: str, name: str, archive: Callable[[], Path], thorough: bool) -> Unpacked:
     """`archive` gives the file, checked against `sha256`. With `thorough`, no time stamp is believed."""
     entry = entry_of(cache, sha256)
-    folder, record = entry / "files", entry / "listing"
+    folder, record = entry / _FILES, entry / _LISTING
+    if not thorough and (ready := _if_intact(entry)):
+        return ready
     with exclusively(entry.with_suffix(".lock"), f"Waiting for another envkit that is unpacking {name}"):
-        known = None if thorough else listing.read(record)
-        if known and listing.is_intact(folder, known):
-            os.utime(entry)  # tells `clean` when it was last used
-            return Unpacked(folder, known)
+        if not thorough and (ready := _if_intact(entry)):
+            return ready
         fresh = sibling_temp(entry)
         try:
             digests = _unpack(archive(), fresh)
@@ -61,6 +62,14 @@ def ensure(cache: Path, sha256: str, name: str, archive: Callable[[], Path], tho
         discard(record)
         listing.write(record, files)
         return Unpacked(folder, files)
+
+
+def _if_intact(entry: Path) -> Unpacked | None:
+    known = listing.read(entry / _LISTING)
+    if not known or not listing.is_intact(entry / _FILES, known):
+        return None
+    os.utime(entry)  # tells `clean` when it was last used
+    return Unpacked(entry / _FILES, known)
 
 
 def _unpack(archive: Path, folder: Path) -> dict[str, str]:

@@ -4,7 +4,6 @@ import os
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterator
 from pathlib import Path
 
 from envkit import processes, progress
@@ -16,26 +15,13 @@ _LOG_LINES = 25
 
 
 def run_all(lock: Lock, prefix: Path) -> None:
-    for package in _dependencies_first(lock):
+    for package in lock.conda_in_install_order():
         if sys.platform == "win32":
             script = prefix / "Scripts" / f".{package.name}-post-link.bat"
         else:
             script = prefix / "bin" / f".{package.name}-post-link.sh"
         if script.exists():
             _run(script, package, prefix)
-
-
-def _dependencies_first(lock: Lock) -> Iterator[Package]:
-    waiting = {package.name: package for package in lock.of("conda")}
-
-    def visit(name: str) -> Iterator[Package]:
-        if package := waiting.pop(name, None):
-            for needed, _ in package.depends:
-                yield from visit(needed)
-            yield package
-
-    for name in sorted(waiting):
-        yield from visit(name)
 
 
 def _run(script: Path, package: Package, prefix: Path) -> None:

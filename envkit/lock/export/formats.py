@@ -61,25 +61,8 @@ def _conda_lock(source: Source) -> str:
 
 
 def _explicit(source: Source) -> str:
-    urls = [f"{package.url}#{package.sha256}" for package in _in_install_order(source.lock)]
+    urls = [f"{package.url}#{package.sha256}" for package in source.lock.conda_in_install_order()]
     return _lines([f"# platform: {source.lock.target.platform}", "@EXPLICIT", *urls])
-
-
-def _in_install_order(lock: Lock) -> list[Package]:
-    """conda links an explicit file from top to bottom, so a package follows those that it needs."""
-    waiting = {package.name: package for package in lock.of("conda")}
-    ordered = []
-
-    def place(name: str) -> None:
-        if package := waiting.pop(name, None):
-            for dependency, _ in package.depends:
-                if (name, dependency) != ("python", "pip"):  # pip needs python far more
-                    place(dependency)
-            ordered.append(package)
-
-    for name in ["python", *sorted(waiting)]:
-        place(name)
-    return ordered
 
 
 def _environment(source: Source) -> str:

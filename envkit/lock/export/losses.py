@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from envkit.lock.model import Lock, Package
 from envkit.secrets import variables_in
+from envkit.wording import counted
 
 _NAMES_SHOWN = 6
 
@@ -54,4 +55,4 @@ def _named(packages: list[Package], noun: str, lock: Lock) -> str:
     first = [*(package.name for package in lock.family().values()), "python"]
     names = sorted((package.name for package in packages), key=lambda name: (name not in first, name))
     shown = [*names[:_NAMES_SHOWN], "..."] if len(names) > _NAMES_SHOWN else names
-    return f"{len(names)} {noun}{'' if len(names) == 1 else 's'} ({', '.join(shown)})"
+    return f"{counted(len(names), noun)} ({', '.join(shown)})"

@@ -4,9 +4,8 @@ import statistics
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
-from envkit.errors import EXIT_NOT_PROVED
 from envkit.proof.cluster import hostlist
-from envkit.proof.report import Cause, Outcome
+from envkit.proof.report import Cause, Outcome, exit_code_of
 
 FORMAT = 1
 _SLOW = 0.5
@@ -90,7 +89,7 @@ class ClusterReport:
 
     @property
     def exit_code(self) -> int:
-        return {"failed": 1, "device-absent": EXIT_NOT_PROVED}.get(self.outcome, 0)
+        return exit_code_of(self.outcome)
 
     def to_json(self) -> dict[str, Any]:
         return {

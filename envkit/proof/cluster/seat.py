@@ -11,12 +11,9 @@ from dataclasses import dataclass
 from envkit import processes
 from envkit.errors import InputError
 from envkit.proof.cluster import hostlist
+from envkit.proof.devices import VISIBLE_GPUS
 
 TORCHRUN_VARIABLES = ("RANK", "WORLD_SIZE", "LOCAL_RANK", "LOCAL_WORLD_SIZE", "MASTER_ADDR", "MASTER_PORT")
-_VISIBLE_GPUS = {
-    "cuda": ("CUDA_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES"),
-    "xpu": ("ZE_AFFINITY_MASK",),
-}
 _PORTS = range(15000, 29000)
 """Below torchrun's default, and below those that the system hands out."""
 
@@ -41,10 +38,10 @@ class Seat:
     """Whether it speaks when rank 0 cannot be reached: the first task of the second node."""
 
     def device(self, kind: str, environ: Mapping[str, str]) -> str:
-        if kind not in _VISIBLE_GPUS:
+        if kind not in VISIBLE_GPUS:
             return kind
         # With --gpus-per-task each task sees only its own, counted from 0.
-        visible = next(filter(None, map(environ.get, _VISIBLE_GPUS[kind])), None)
+        visible = next(filter(None, map(environ.get, VISIBLE_GPUS[kind])), None)
         return f"{kind}:{self.local_rank % len(visible.split(',')) if visible else self.local_rank}"
 
 

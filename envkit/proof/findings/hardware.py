@@ -4,16 +4,13 @@ import re
 from collections.abc import Iterator
 
 from envkit.proof import fit
+from envkit.proof.devices import VISIBLE_GPUS
 from envkit.proof.evidence import Evidence
 from envkit.proof.findings import fixes
 from envkit.proof.report import Finding, Severity
 from envkit.targets import facts
 from envkit.targets.target import device_of
 
-_MASKS = {
-    "cuda": ("CUDA_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES"),
-    "xpu": ("ZE_AFFINITY_MASK",),
-}
 # Cards of one generation run the kernels of its flagship.
 _SIBLINGS = {"gfx103": "10.3.0", "gfx110": "11.0.0", "gfx115": "11.0.0"}
 
@@ -143,7 +140,7 @@ def gpu_unusable(evidence: Evidence) -> Iterator[Finding]:
     if not failed or failed.cause != "unusable-device" or any(list(r(evidence)) for r in explained):
         return
     environ = evidence.runtime.environ
-    if mask := next((name for name in _MASKS.get(kind, ()) if name in environ), None):
+    if mask := next((name for name in VISIBLE_GPUS.get(kind, ()) if name in environ), None):
         cause, fix = f"{mask} is '{environ[mask]}', which may hide it.", f"unset {mask}"
     elif kind == "mps":
         floor = facts.nearest_release(evidence.torch.version if evidence.torch else "").get("mps")

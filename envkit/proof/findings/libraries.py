@@ -8,6 +8,7 @@ from pathlib import Path
 from envkit.proof.evidence import Evidence
 from envkit.proof.findings import fixes
 from envkit.proof.report import Finding
+from envkit.wording import a_few
 
 # The driver's libraries, libcuda and libnvidia-*, are rightly the system's.
 _SHADOWABLE = re.compile(
@@ -143,8 +144,7 @@ def shadowed(evidence: Evidence) -> Iterator[Finding]:
             "shadowed-libraries",
             "error" if blamed else "warning",
             f"LD_LIBRARY_PATH shadows the environment's {names[0]}",
-            f"{folder} holds {', '.join(names[:6])}{' and more' if names[6:] else ''}, "
-            "which can load in place of those that torch was built with.",
+            f"{folder} holds {a_few(names, 6)}, which can load in place of those that torch was built with.",
             fixes.command(evidence, "export", f"LD_LIBRARY_PATH={kept}") if kept else "unset LD_LIBRARY_PATH",
         )
 

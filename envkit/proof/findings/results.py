@@ -8,6 +8,7 @@ from envkit.proof.findings import fixes
 from envkit.proof.fit import NOT_ON_MPS
 from envkit.proof.loading.model import CHECK_PREFIX
 from envkit.proof.report import UNRECOGNISED, Finding
+from envkit.wording import a_few
 
 _NOT_ARITHMETIC = ("lock", "family", "device.build", "mps.fallback", "trainer.n_gpu")
 _PLACEMENT = (".placement", "trainer.device")
@@ -31,7 +32,7 @@ def wrong_results(evidence: Evidence) -> Iterator[Finding]:
         "wrong-results",
         "error",
         f"torch runs on {device} without error, but its results are wrong",
-        f"{', '.join(wrong[:6])}{' and more' if wrong[6:] else ''} disagree{'' if wrong[1:] else 's'} with "
+        f"{a_few(wrong, 6)} disagree{'' if wrong[1:] else 's'} with "
         "the reference. Do not train here. If a later release fails too, send PyTorch the output of "
         "`envkit doctor --markdown`.",
         fix,

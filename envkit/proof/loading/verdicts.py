@@ -6,6 +6,7 @@ from envkit.proof.loading.causes import explain
 from envkit.proof.loading.model import CHECK_PREFIX, LoadFailure, Wanted
 from envkit.proof.loading.trials import Loader
 from envkit.proof.report import Check
+from envkit.wording import a_few, counted
 
 
 def load_checks(loader: Loader, wanted: Sequence[Wanted]) -> Iterator[Check]:
@@ -40,8 +41,8 @@ def load_failures(loader: Loader, wanted: Sequence[Wanted]) -> list[LoadFailure]
 def _loaded(wanted: Wanted, unchecked: set[str]) -> str:
     modules = [module for module in wanted.modules if f"import {module}" not in unchecked]
     scripts = len(wanted.scripts.keys() - unchecked)
-    parts = [", ".join(modules[:4]) + (" and more" if modules[4:] else "")]
+    parts = [a_few(modules, 4)]
     for count, noun in ((len(wanted.natives), "compiled file"), (scripts, "script")):
         if count:
-            parts.append(f"{count} {noun}{'' if count == 1 else 's'}")
+            parts.append(counted(count, noun))
     return "; ".join(filter(None, parts))

@@ -39,7 +39,7 @@ class Why(Enum):
 
 
 @dataclass(frozen=True)
-class Wanted:
+class TypedLine:
     text: str
     comment: str
     readings: dict[str, Parsed]
@@ -70,7 +70,7 @@ def parse(text: str, manager: str, root: Path) -> Parsed | None:
     return lines.requirements[0] if len(lines.requirements) == 1 and not lines.included else None
 
 
-def read_wanted(typed: str, manager: str | None, root: Path) -> Wanted:
+def read_typed_line(typed: str, manager: str | None, root: Path) -> TypedLine:
     text, _, comment = (part.strip() for part in " ".join(typed.split()).partition(" #"))
     if strip_credentials(text) != text and not variables_in(text):
         hint = "Put the login in .netrc, or write ${NAME} in its place."
@@ -93,14 +93,14 @@ def read_wanted(typed: str, manager: str | None, root: Path) -> Wanted:
         )
     if not readings:
         raise refusals[0]
-    return Wanted(text, comment, readings)
+    return TypedLine(text, comment, readings)
 
 
-def spelt_for(wanted: Wanted, manager: str) -> str | None:
+def spelt_for(asked: TypedLine, manager: str) -> str | None:
     """None where that manager has no way to say it."""
-    if manager in wanted.readings:
-        return wanted.text
-    spec = wanted.readings.get("conda")
+    if manager in asked.readings:
+        return asked.text
+    spec = asked.readings.get("conda")
     if isinstance(spec, CondaSpec) and not (spec.build or spec.channel):
         with suppress(InputError):
             return str(names.as_pip(spec))
@@ -108,15 +108,15 @@ def spelt_for(wanted: Wanted, manager: str) -> str | None:
 
 
 def choose_manager(
-    wanted: Wanted, requests: Sequence[Request], locks: Sequence[Lock], session: Session
+    asked: TypedLine, requests: Sequence[Request], locks: Sequence[Lock], session: Session
 ) -> tuple[str, Why]:
     """For a package that the manifest does not list. A wheel is found without a look at conda's index."""
-    if wanted.name in FAMILY and spelt_for(wanted, "pip"):
+    if asked.name in FAMILY and spelt_for(asked, "pip"):
         return "pip", Why.TORCH
-    if len(wanted.readings) == 1:
-        return next(iter(wanted.readings)), Why.SPELLING
-    conda_name, request = wanted.readings["conda"].name, requests[0]
-    for manager, line in wanted.readings.items():
+    if len(asked.readings) == 1:
+        return next(iter(asked.readings)), Why.SPELLING
+    conda_name, request = asked.readings["conda"].name, requests[0]
+    for manager, line in asked.readings.items():
         if any(lock.find(line.name, manager) for lock in locks):
             return manager, Why.LOCKED
 
@@ -133,7 +133,7 @@ def choose_manager(
         is_all_conda = not request.pip and {spec.name for spec in request.conda} - {"python", "pip"}
         if is_all_conda and is_on_conda():
             return "conda", Why.ALL_CONDA
-        releases = Indexes(session, request.pip_options, request.root).releases(wanted.readings["pip"].name)
+        releases = Indexes(session, request.pip_options, request.root).releases(asked.readings["pip"].name)
         if any(release.tags for release in releases):
             return "pip", Why.HAS_WHEELS
         return ("conda", Why.NO_WHEELS) if is_on_conda() else ("pip", Why.NOT_ON_CONDA)
