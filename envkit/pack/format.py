@@ -1,6 +1,6 @@
 """The pack: a plain tar file, so that a machine with no envkit can take envkit out of it.
 
-docs/offline.md describes the format.
+docs/networks.md describes the format.
 """
 
 import hashlib
