@@ -1,6 +1,6 @@
 import pytest
 from support.conda_index import SUBDIRS
-from support.torch_index import LINUX, tag_of
+from support.torch_index import LINUX, WINDOWS, tag_of
 from support.wheels import Wheel
 
 WINDOWS_EXPORT = """\
@@ -139,12 +139,35 @@ def test_advice_for_an_old_torch_names_the_nearest_release(upstream):
     assert "ask for torch==2.2.2" in upstream.envkit("lock", "-t", "m1", code=1).err
 
 
+def test_a_refusal_speaks_of_the_torch_that_was_asked_for(upstream):
+    upstream.pypi.add(Wheel("xformers", "0.0.28", tag=tag_of("3.12", WINDOWS)))
+    upstream.manifest(["torch==2.4.1", "xformers==0.0.28"])
+    refusal = upstream.envkit("lock", "-t", "win-cpu", "--relax", code=1).err
+    assert "xformers 0.0.28 would not load beside torch 2.4.1" in refusal
+
+
+def test_build_labels_that_no_index_has_go_before_any_version_moves(upstream):
+    for name in ("left", "right"):
+        upstream.pypi.add(Wheel(name, "1.0"))
+        upstream.pypi.add(Wheel(name, "2.0"))
+    upstream.manifest(["left==1.0+lab", "right==1.0+lab"])
+    upstream.envkit("lock", "-t", "m1", "--relax")
+    assert upstream.versions("m1") == {"left": "1.0", "right": "1.0"}
+
+
 def test_a_short_name_gets_no_suggestion(upstream):
     upstream.conda.add("lava", "1.0", [], SUBDIRS)
     upstream.manifest([], ["python=3.12", "av"])
     error = upstream.envkit("lock", "-t", "m1", code=1).err
     assert "There is no av" in error
     assert "lava" not in error
+
+
+def test_a_name_with_a_word_more_is_not_taken_for_a_slip(upstream):
+    upstream.manifest(["einops-exts"])
+    error = upstream.envkit("lock", "-t", "m1", code=1).err
+    assert "einops-exts was not found" in error
+    assert "Did you mean" not in error
 
 
 def test_each_of_many_absent_pins_takes_its_nearest_release(upstream):

@@ -109,6 +109,25 @@ def test_pins_that_conflict_are_relaxed_in_the_manifest_itself(envkit):
     assert "relax" not in envkit.lock_path.read_text()
 
 
+def test_wheels_that_lack_a_system_library_give_way_to_builds_that_do_not(envkit):
+    lacks = "raise ImportError('{}: cannot open shared object file: No such file or directory')"
+    envkit.pypi.add(Wheel("opencv-python", "4.1", files={"cv2/__init__.py": lacks.format("libGL.so.1")}))
+    for version in ("4.1", "4.2"):
+        envkit.pypi.add(Wheel("opencv-python-headless", version, files={"cv2/__init__.py": ""}))
+    publish(envkit, "mpi4py", [lacks.format("libmpi.so.40")])
+    envkit.channel.add("mpi4py", "1.0", {"lib/python3.12/site-packages/mpi4py/__init__.py": ""})
+    envkit.write(MANIFEST.format("opencv-python\n      - mpi4py==1.0"))
+    save({"train.py": "import cv2, mpi4py"}, envkit.folder)
+    answer = envkit("revive", "--dry-run", "--json").json
+    assert [(each["kind"], each["text"]) for each in answer["changes"]] == [
+        ("line", "opencv-python-headless==4.1"),
+        ("exclude", "opencv-python"),
+        ("line", None),
+        ("line", "mpi4py==1.0"),
+    ]
+    assert "\n+  - mpi4py==1.0  # its wheel needs libmpi.so.40, which is absent" in answer["diff"]
+
+
 @pytest.mark.parametrize(
     ("words", "message"), [([], "nothing to revive"), (["--check", "'"], "cannot read --check")]
 )

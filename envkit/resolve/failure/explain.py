@@ -1,5 +1,6 @@
 """A failure as the user should read it."""
 
+from collections.abc import Iterable
 from urllib.parse import unquote
 
 from envkit.backends.rattler.solve import Channels, CondaConflictError, MissingChannelError
@@ -23,6 +24,7 @@ from envkit.targets.target import TORCH_INDEX, Target
 _MOST_SHOWN = 6
 _MOST_CAUSES = 12
 _SHORTEST_MISTYPED = 4
+_MOST_LETTERS_SLIPPED = 2
 # Popular in this field, so that a slip of the finger gets a suggestion without listing the whole index.
 _POPULAR = (
     "transformers",
@@ -89,17 +91,14 @@ def _with_suggestion(error: NoSolutionError, answer: Answer, channels: Channels)
     """For a name or a version that does not exist."""
     question, session = answer.question, answer.indexes.session
     if isinstance(error, CondaConflictError) and error.missing:
-        (name, wanted), place = (
-            error.missing,
-            f"{', '.join(question.channels)} for {question.target.platform}",
-        )
+        name, wanted = error.missing
+        place = f"{', '.join(question.channels)} for {question.target.platform}"
         if versions := channels.versions(question.target, question.channels, [name]).get(name):
             near = ", ".join(nearest.around(wanted, versions))
             return error.reworded(why=f"There is no {name} {wanted} in {place}. Nearest: {near}.")
-        # In a short name one letter is no slip, and nor is a name that another platform has.
-        published = Published(question, answer.indexes, channels)
-        is_meant = len(name) < _SHORTEST_MISTYPED or published.is_known(name)
-        hint = "" if is_meant else did_you_mean(name, channels.names(question.target, question.channels))
+        # A name that another platform has is no slip.
+        is_meant = Published(question, answer.indexes, channels).is_known(name)
+        hint = "" if is_meant else _slip_for(name, channels.names(question.target, question.channels))
         return error.reworded(
             why=f"There is no {name} in {place}.", hint=f"{hint}If PyPI has it, move it under `pip:`."
         )
@@ -107,8 +106,14 @@ def _with_suggestion(error: NoSolutionError, answer: Answer, channels: Channels)
         if not answer.indexes.values("index-url") + answer.indexes.values("no-index"):
             session.pages.links(f"{session.mirrors.pypi_index()}/{unknown}/")  # raises for a login page
         known = {*_POPULAR, *names.known("wheels_only"), *names.known("needs_torch")} - {unknown}
-        return error if error.is_of_version else error.reworded(hint=did_you_mean(unknown, known).strip())
+        return error if error.is_of_version else error.reworded(hint=_slip_for(unknown, known).strip())
     return error
+
+
+def _slip_for(name: str, known: Iterable[str]) -> str:
+    """In a short name one letter is no slip, and nor is a whole word more or less in any."""
+    alike = [other for other in known if abs(len(other) - len(name)) <= _MOST_LETTERS_SLIPPED]
+    return did_you_mean(name, alike) if len(name) >= _SHORTEST_MISTYPED else ""
 
 
 def _with_conda_cause(error: NoSolutionError, answer: Answer, record: list[Step]) -> NoSolutionError:

@@ -28,7 +28,7 @@ from envkit.targets.target import Target
 
 def first_question(request: Request, options: Options, conda_torch: bool) -> Question:
     target, notes = request.target, list[Note]()
-    pythons = _pythons(request.conda)
+    pythons = allowed_pythons(request.conda)
     if request.exclude_newer:
         options = replace(options, exclude_newer=min(request.exclude_newer, options.exclude_newer or "9"))
     lines = [*request.pip, *(replace(line, is_constraint=True) for line in request.constraints)]
@@ -123,7 +123,7 @@ def _build_selectors(
     return selectors
 
 
-def _pythons(conda: Iterable[CondaSpec]) -> frozenset[int]:
+def allowed_pythons(conda: Iterable[CondaSpec]) -> frozenset[int]:
     specs = [spec for spec in conda if spec.name == "python"]
     return frozenset(
         minor

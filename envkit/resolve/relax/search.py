@@ -35,6 +35,8 @@ class Cost(IntEnum):
 
     ABSENT = auto()
     """The target has no such conda package or wheel at all."""
+    BUILD = auto()
+    """A wheel's local label, as +pt113cu117."""
     PIN = auto()
     PYTHON_PATCH = auto()
     TORCH_PATCH = auto()
@@ -89,7 +91,7 @@ class _Search:
         with progress.task(f"Relaxing pins for {self._request.target.name}") as advance:
             while answer.failure:
                 if not self._free_some(answer):
-                    return answer
+                    return self._refusal(answer)
                 answer = self._attempt({})
             freed = sorted(self._taken, key=_precedence)
             advance(more=len(freed))
@@ -117,6 +119,16 @@ class _Search:
     def _attempt(self, changes: Mapping[Line, Line | None]) -> Answer:
         return self._ask(self._asking(changes))
 
+    def _refusal(self, answer: Answer) -> Answer:
+        """In terms of the authors' torch, if freeing it changed nothing but the versions in the message."""
+        if family := {line: line for line in self._taken if _is_family(line)}:
+            other = self._attempt(family)
+            if other.failure and set(_suspects(self._request, other)) == set(
+                _suspects(self._request, answer)
+            ):
+                return other
+        return answer
+
     def _free_some(self, answer: Answer) -> bool:
         if not isinstance(error := answer.failure, NoSolutionError) or error.is_final:
             return False
@@ -126,6 +138,8 @@ class _Search:
             suspects += [
                 line for line in self._request.pip if self._published.lacks_wheel(line, answer.python)
             ]
+        if any(map(_has_label, suspects)):  # extensions come in sets, from one page of links
+            suspects += filter(_has_label, self._now)
         if any(map(_is_family, suspects)):  # they are released together, so one pin holds the others
             suspects += filter(_is_family, self._now)
         if not (steps := {line: step for line in suspects if (step := self._next_step(line))}):
@@ -180,6 +194,8 @@ class _Search:
         if self._published.is_elsewhere_only(line):
             yield Step(Cost.ABSENT, from_pypi)
             return
+        if _has_label(line):
+            yield Step(Cost.BUILD, _plain(line))
         yield Step(Cost.PIN, _at(line, ""))
         if from_pypi:
             yield Step(Cost.FROM_PYPI, from_pypi)
@@ -196,9 +212,7 @@ class _Search:
             if not attempt.failure:
                 self._now |= changes
                 return attempt, left
-            failure = attempt.failure
-            suspects = blamed(self._request, failure) if isinstance(failure, NoSolutionError) else []
-            if not (suspects := [line for line in suspects if line in changes]):
+            if not (suspects := [line for line in _suspects(self._request, attempt) if line in changes]):
                 break
             if len(suspects) == 1:
                 waiting[suspects[0]].pop(0)
@@ -241,8 +255,16 @@ class _Search:
         return [(form, version) for form, version in dict.fromkeys(forms) if registries.may_have(form)]
 
 
+def _suspects(request: Request, answer: Answer) -> list[Line]:
+    return blamed(request, answer.failure) if isinstance(answer.failure, NoSolutionError) else []
+
+
 def _is_family(line: Line) -> bool:
     return names.pypi_name(line.name) in FAMILY
+
+
+def _has_label(line: Line) -> bool:
+    return isinstance(line, PipRequirement) and "+" in line.specifier and not _is_family(line)
 
 
 def _precedence(line: Line) -> tuple[int, str]:

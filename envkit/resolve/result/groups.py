@@ -7,6 +7,7 @@ from envkit.lock.model import Package
 from envkit.manifest import names
 from envkit.manifest.model import CondaSpec, PipRequirement
 from envkit.resolve.answer import Answer
+from envkit.resolve.failure.blame import lines_of
 
 
 def needed_packages(answer: Answer) -> tuple[list[Package], dict[str, list[str]]]:
@@ -14,10 +15,8 @@ def needed_packages(answer: Answer) -> tuple[list[Package], dict[str, list[str]]
 
     Not all that was solved is needed: a name that is put first to be updated becomes a requirement.
     """
-    question, packages = (
-        answer.question,
-        {package.key: _with_stand_ins(package, answer) for package in answer.packages},
-    )
+    question = answer.question
+    packages = {package.key: _with_stand_ins(package, answer) for package in answer.packages}
     edges = {
         key: [_key(name, package.manager, answer) for name, _ in package.depends]
         for key, package in packages.items()
@@ -28,8 +27,7 @@ def needed_packages(answer: Answer) -> tuple[list[Package], dict[str, list[str]]
     roots: dict[str, list[str]] = {
         "": ["conda:python", "conda:pip", *(_key(n, "pip", answer) for n in question.undeclared)]
     }
-    lines: list[CondaSpec | PipRequirement] = [*question.request.conda, *question.request.pip, *question.pip]
-    for line in lines:
+    for line in (*lines_of(question.request), *question.pip):
         for group in line.groups or [""]:
             roots.setdefault(group, []).extend(_keys_of(line, answer))
     # What a rule added stands for a line, and is reached from it. The rest belongs to no group.

@@ -105,10 +105,8 @@ def _misfit(package: Package, built: BuiltFor, answer: Answer, torch: str, varia
             "Limit its line with `# [cuda]`." if package.name in answer.named else "Put it under `exclude:`."
         )
     elif not built.suits_release(torch):
-        why, hint = (
-            f"It was built for torch{built.torch}, which cannot be had here.",
-            "Loosen the pin of either.",
-        )
+        why = f"It was built for torch{built.torch}, which cannot be had here."
+        hint = "Loosen the pin of either."
     else:
         why = "Its wheel has another C++ ABI than conda-forge's torch, and no conda build of it fits."
         hint = "Take torch as a wheel: remove `source:` from the target, or set it to pypi."

@@ -70,13 +70,10 @@ def _is_for_numpy_1(package: Package, answer: Answer) -> bool:
 
 def wheels_that_import_pkg_resources(answer: Answer) -> Iterator[Revision]:
     question, setuptools = answer.question, answer.versions.get("setuptools")
-    if (setuptools and Version(setuptools) < Version(_WITHOUT_PKG_RESOURCES)) or question.is_overridden(
-        "setuptools"
-    ):
-        return
-    if ("pkg_resources", "") in question.examined or any(
-        p.name == "setuptools" for p in question.request.exclude
-    ):
+    has_it = setuptools and Version(setuptools) < Version(_WITHOUT_PKG_RESOURCES)
+    is_excluded = any(package.name == "setuptools" for package in question.request.exclude)
+    is_settled = question.is_overridden("setuptools") or ("pkg_resources", "") in question.examined
+    if has_it or is_excluded or is_settled:
         return
     suspects = [package for package in answer.pip_packages if _may_import_pkg_resources(package, answer)]
     contents = parallel.each(lambda package: contents_of(answer.indexes.session, package), suspects)

@@ -40,13 +40,8 @@ def later_releases(package: Package, answer: Answer, gap: timedelta) -> list[Rel
     day = uploaded.get(package.name)
     # Only one that is old beside the others is worth a request for its page.
     is_old = not day or max(uploaded.values()) - day > gap
-    if not (
-        package.name in answer.named
-        and package.name not in FAMILY
-        and package.is_download
-        and is_open
-        and is_old
-    ):
+    is_users = package.name in answer.named and package.name not in FAMILY
+    if not (is_users and package.is_download and is_open and is_old):
         return []
     first, last = f"{day + gap}" if day else "", question.options.exclude_newer or f"{date.max}"
     return [
@@ -62,10 +57,8 @@ def _costs_nothing_named(before: Answer, after: Answer) -> bool:
     """No other named package or torch goes back, and nothing more has to be built."""
     if after.failure:
         return False
-    versions, built = (
-        before.versions,
-        {package.name for package in before.pip_packages if package.needs_building},
-    )
+    versions = before.versions
+    built = {package.name for package in before.pip_packages if package.needs_building}
     guarded = (before.named | set(FAMILY)) & versions.keys() & after.versions.keys()
     has_gone_back = any(Version(after.versions[name]) < Version(versions[name]) for name in guarded)
     return not has_gone_back and all(p.name in built for p in after.pip_packages if p.needs_building)

@@ -47,7 +47,7 @@ def stated_requirements(answer: Answer) -> Iterator[Revision]:
     if failure.release:
         is_new = failure.release not in [(each.name, each.version) for each in known.metadata]
         if is_new and (metadata := sdists.recorded_metadata(*failure.release, answer.indexes)):
-            others = _other_pinned_extensions(answer, metadata.name) if failure.asks_for_torch else []
+            others = _other_pinned_extensions(answer, metadata.name) if failure.needs_its_machine else []
             learnt = replace(known, metadata=tuple(dict.fromkeys([*known.metadata, metadata, *others])))
             yield _learning(answer, learnt, note("read-not-built", metadata.name))
     elif (line := _line_of(failure, answer)) and (stated := setup_files.stated_by(line, answer.indexes)):
@@ -68,6 +68,7 @@ def _other_pinned_extensions(answer: Answer, name: str) -> list[Metadata]:
         line.name: pin
         for line in answer.question.pip
         if line.name != name and line.name.startswith("torch-") and (pin := names.exact_pin(line.specifier))
+        if (line.name, pin) not in [(each.name, each.version) for each in answer.question.sources.metadata]
         if not any(r.tags and str(r.public) == pin for r in answer.indexes.releases(line.name))
     }
     found = (sdists.recorded_metadata(other, pin, answer.indexes) for other, pin in pins.items())

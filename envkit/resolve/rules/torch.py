@@ -91,7 +91,7 @@ def conda_torch_when_the_index_is_unreachable(answer: Answer) -> Iterator[Revisi
     if question.may_fall_back and conda_could_stand_in(answer):
         host = host_of(answer.indexes.session.mirrors.served(TORCH_INDEX))
         other = first_question(question.request, question.options, conda_torch=True)
-        yield Revision(other, [note("falling-back", host)])
+        yield Revision(replace(other, sources=question.sources), [note("falling-back", host)])
 
 
 def conda_could_stand_in(answer: Answer) -> bool:

@@ -24,8 +24,6 @@ from envkit.targets.facts import FAMILY
 from envkit.targets.target import torch_index
 
 _VARIANT = re.compile(r"cpu|xpu|cu\d+|rocm\d+(\.\d+)+")
-
-
 _RECENT_SERIES = 6
 _PLATFORM_TAGS = {
     "linux-64": ["manylinux_2_28_x86_64", "linux_x86_64"],

@@ -52,10 +52,8 @@ def known_builds(question: Question) -> list[Build]:
 def _expected(question: Question) -> tuple[Torch, Needs]:
     target, wanted = question.target, question.torch_filter
     if question.conda_torch:
-        variant, reason = (
-            "cuda" if target.accelerator == "cuda" else "cpu",
-            note("source-given", "conda-forge"),
-        )
+        variant = "cuda" if target.accelerator == "cuda" else "cpu"
+        reason = note("source-given", "conda-forge")
         return Torch(str(wanted.specifier) or "newest", variant, "conda-forge", None, reason), Needs()
     builds = known_builds(question)
     newest = max(build.version for build in choice.known_builds(replace(target, platform="linux-64"), "pypi"))
@@ -69,9 +67,8 @@ def _expected(question: Question) -> tuple[Torch, Needs]:
     variant = wanted.variant or ("cpu" if target.accelerator == "mps" else target.accelerator)
     build = ranked[0] if ranked else Build(newest, variant, sources_of(question)[0], wanted.pythons)
     if ranked and question.channel == "stable":
-        return describe(
-            build, question, held_by_target(build.version, newest, builds, question)
-        ), build.needs(target)
+        held_back = held_by_target(build.version, newest, builds, question)
+        return describe(build, question, held_back), build.needs(target)
     unpinned = (
         f"the nightly of {question.nightly}" if question.nightly else f"the newest {KINDS[question.channel]}"
     )

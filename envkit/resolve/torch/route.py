@@ -33,10 +33,8 @@ def route_to(builds: list[Build], catalogue: Catalogue, extensions: Iterable[str
         low, high = min(allowed), max(allowed)
         gaps = sorted({file.version for file in catalogue.on_pypi() if low < file.version < high} - allowed)
         constraints = ["torch" + ",".join([f">={low}", f"<={high}", *(f"!={version}" for version in gaps)])]
-        if low.release >= (
-            1,
-            4,
-        ):  # the first torchvisions need no torch, so a stuck solver would slide to them
+        # The first torchvisions need no torch, so a stuck solver would slide to them.
+        if low.release >= (1, 4):
             constraints.append("torchvision>=0.5")
         return Route(tuple(builds), tuple(constraints))
 

@@ -23,6 +23,7 @@ _HEADLESS = {
     "opencv-python": "opencv-python-headless",
     "opencv-contrib-python": "opencv-contrib-python-headless",
 }
+_OF_NETWORK = ("URLError", "HTTPError", "ConnectionError", "ProxyError", "SSLError", "gaierror")
 _PYTHON_WITH_OLD_MODULES = 11
 _NEAREST_TRIED = 2
 
@@ -37,8 +38,7 @@ def certain_remedies(trial: Trial) -> Iterator[Plan]:
 
 
 def guesses(trials: Trials, trial: Trial, days: Sequence[str]) -> Iterator[Plan | MoveBack]:
-    # No other version supplies a module that nothing holds, or a library of the system's.
-    curable = [f for f in trial.failures if f.kind not in ("missing-library", "hung") and not is_unknown(f)]
+    curable = list(filter(_may_be_of_a_version, trial.failures))
     if not curable:
         return
     suspects, of_pins = _suspects(trial, curable), _days_of_pins(trials, trial)
@@ -53,6 +53,12 @@ def guesses(trials: Trials, trial: Trial, days: Sequence[str]) -> Iterator[Plan 
     yield from _older_python(trial, curable, days)
     for suspect in pinned:
         yield from _other_pins(trials, trial, suspect)
+
+
+def _may_be_of_a_version(failure: LoadFailure) -> bool:
+    """No other version supplies a module that nothing holds, a library of the system's, or a network."""
+    is_of_machine = failure.kind in ("missing-library", "hung") or failure.error.startswith(_OF_NETWORK)
+    return not is_of_machine and not is_unknown(failure)
 
 
 def is_unknown(failure: LoadFailure) -> bool:

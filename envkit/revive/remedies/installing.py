@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 
 from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
@@ -14,13 +13,12 @@ from envkit.manifest import names
 from envkit.manifest.model import LOCAL, CondaSpec, PipRequirement
 from envkit.manifest.request import Request
 from envkit.notes import Note, note
-from envkit.resolve.failure.blame import blamed
-from envkit.resolve.reading.first_question import settled_pythons
+from envkit.resolve.failure.blame import blamed, lines_of
+from envkit.resolve.reading.first_question import allowed_pythons, settled_pythons
 from envkit.resolve.rules.python import OLDEST_PYTHON
 from envkit.revive.changes import Change, Constraint, Cutoff, Exclusion, NoChannel, Plan, in_place_of
 from envkit.revive.remedies import facts
 from envkit.revive.trials import Trial, Trials
-from envkit.targets.choice import PYTHON_MINORS
 from envkit.targets.facts import FAMILY
 
 _NEAREST_TRIED = 2
@@ -28,11 +26,9 @@ _NEAREST_TRIED = 2
 
 def first_changes(request: Request) -> Plan:
     """What needs no trial to know."""
-    for spec in (spec for spec in request.conda if spec.name == "python"):
-        supported = (f"3.{m}.{patch}" for m in PYTHON_MINORS if m >= OLDEST_PYTHON for patch in range(30))
-        if re.match(r"[=<]*[23]\.[0-6]\b|[=<]*2", spec.version) and not any(
-            names.admits(spec, v) for v in supported
-        ):
+    is_supported = max(allowed_pythons(request.conda), default=0) >= OLDEST_PYTHON
+    for spec in (spec for spec in request.conda if spec.name == "python" and not is_supported):
+        if re.match(r"[=<]*(2|3\.[0-7]\b)", spec.version):
             return (facts.python_line(OLDEST_PYTHON, note("python-too-old", spec)),)
     return ()
 
@@ -55,12 +51,16 @@ def remedies(trials: Trials, trial: Trial, days: Sequence[str]) -> Iterator[Plan
     try:
         yield _written_out(trials.lock(trial.request, relax=True).notes, trial.request)
     except NoSolutionError as refusal:
-        for line in blamed(trial.request, refusal)[:_NEAREST_TRIED]:
-            # A repository that is out of reach today may be back tomorrow.
-            is_remote = isinstance(line, PipRequirement) and line.url and not line.url.startswith(LOCAL)
-            is_essential = line.name in ("python", "pip") or names.pypi_name(line.name) in FAMILY
-            if not is_essential and not (is_remote and isinstance(refusal, UnavailableSourceError)):
+        suspects = blamed(trial.request, refusal)[:_NEAREST_TRIED]
+        if isinstance(refusal, UnavailableSourceError) and any(map(_is_remote, suspects[:1])):
+            raise  # a repository that is out of reach today may be back tomorrow
+        for line in suspects:
+            if line.name not in ("python", "pip") and names.pypi_name(line.name) not in FAMILY:
                 yield (in_place_of(line, None, note("cannot-be-had", line)),)
+
+
+def _is_remote(line: CondaSpec | PipRequirement) -> bool:
+    return isinstance(line, PipRequirement) and bool(line.url) and not line.url.startswith(LOCAL)
 
 
 def _for_a_build(
@@ -74,12 +74,8 @@ def _for_a_build(
     except InvalidVersion:
         return
     releases, why = facts.published(trials, trial, name), note("does-not-build", f"{name} {version}")
-    allowed = facts.range_of(facts.line_for(trial, "python"))
-    pythons = [
-        minor
-        for minor in sorted(settled_pythons(PYTHON_MINORS), reverse=True)
-        if minor >= OLDEST_PYTHON and any(f"3.{minor}.{patch}" in allowed for patch in range(30))
-    ]
+    allowed = settled_pythons(allowed_pythons(trial.request.conda))
+    pythons = sorted((minor for minor in allowed if minor >= OLDEST_PYTHON), reverse=True)
     python = facts.python_of(trial) or next(iter(pythons), OLDEST_PYTHON)
     failed = next((each for each in releases if each.version == version), None)
     if failed and facts.is_pinned(trial, name):
@@ -105,17 +101,14 @@ def _for_a_build(
 
 def _written_out(notes: Sequence[Note], request: Request) -> Plan:
     """What --relax did, as lines, so that the manifest locks without it."""
-    plan: list[Change] = []
     # A line's build string is dropped before its version moves.
-    for each in sorted(notes, key=lambda each: not each.code.startswith("dropped-")):
-        with suppress(StopIteration):
-            plan += _as_changes(each, request)
-    return tuple(plan)
+    in_order = sorted(notes, key=lambda each: not each.code.startswith("dropped-"))
+    return tuple(change for each in in_order for change in _as_changes(each, request))
 
 
 def _as_changes(done: Note, request: Request) -> list[Change]:
     listed = done.subject.split(", ")
-    lines: list[CondaSpec | PipRequirement] = [*request.conda, *request.pip]
+    lines = lines_of(request)
     match done.code:
         case "dropped-channel":
             return [NoChannel(done.subject, "", done)]
@@ -129,7 +122,8 @@ def _as_changes(done: Note, request: Request) -> list[Change]:
         case "dropped" | "relaxed" | "relaxed-build" | "relaxed-to-pypi":
             name = done.subject.rpartition("::")[2].partition(" ")[0]
             same = [line for line in lines if str(line) == done.subject]
-            line = next(iter(same or [spec for spec in request.conda if spec.name == name]))
+            if not (line := next(iter(same or [spec for spec in request.conda if spec.name == name]), None)):
+                return []
             version, why = done.data.get("version"), note("cannot-be-had", line)
             version = "" if version == "any version" else version
             if done.code != "relaxed-to-pypi":
