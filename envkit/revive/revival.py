@@ -79,7 +79,7 @@ def revive(
         trials = Trials(
             session, project.path, declared.manifest, target, pins, entries, check, limits, show.trial
         )
-        with _without_litter(project.root):
+        with trials, _without_litter(project.root):
             best, was_cut_short = search(trials, days_of(project.root, declared.source))
         if not was_cut_short and not dry_run:
             trials.forget()
@@ -125,6 +125,9 @@ def _with_proof(raw: bytes, trials: Trials, best: Trial, show: Display) -> bytes
             why = show.worded(note("still-fails", error=failure.error))
             raw = edits.add_to_setting(raw, ["imports", "skip"], failure.package, why)
         raw = edits.remove_from_setting(raw, ["imports", "also"], failure.package)
+    for script in best.unused_scripts:
+        why = show.worded(note("script-fails", script.package, error=script.error))
+        raw = edits.add_to_setting(raw, ["imports", "skip"], script.what, why)
     return raw
 
 

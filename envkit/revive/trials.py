@@ -5,13 +5,15 @@ import json
 import tempfile
 import time
 from collections.abc import Callable, Collection, Sequence
+from concurrent.futures import Future, wait
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
+from typing import Self
 
 from packaging.utils import canonicalize_name
 
-from envkit import progress
+from envkit import parallel, progress
 from envkit.errors import EnvkitError, UnreachableError, is_disk_full
 from envkit.files import remove_tree, write_atomically
 from envkit.install.installer import install
@@ -27,6 +29,7 @@ from envkit.resolve.resolver import Resolver
 from envkit.revive.changes import Plan, applied
 from envkit.revive.check import CHECK, run_check
 from envkit.revive.owners import comparable, owners_in
+from envkit.revive.reading.imports import top_of
 from envkit.targets.target import Target
 
 _LEAST_CHECK_SECONDS = 60
@@ -40,6 +43,8 @@ class Trial:
     error: EnvkitError | None = None
     """Why there was no environment to try."""
     failures: Sequence[LoadFailure] = ()
+    unused_scripts: Sequence[LoadFailure] = ()
+    """Those of packages that import. They do not load, but the project does not run them."""
     only: frozenset[str] = frozenset()
     """What was loaded, if not everything was."""
 
@@ -86,9 +91,16 @@ class Trials:
         self._resolver = Resolver(self.session)
         self._deadline = time.monotonic() + self.limits.minutes * 60
         self._by_files: dict[tuple[str, frozenset[str]], list[LoadFailure]] = {}
+        self._removals: list[Future[None]] = []
         self._skipped = read_manifest(self.path, self.manifest).imports_skip
         project = hashlib.sha256(bytes(self.path)).hexdigest()[:16]
         self._folder = self.session.cache / "revive" / project
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        wait(self._removals)
 
     def request(self, plan: Plan) -> Request:
         manifest = read_manifest(self.path, applied(self.manifest, plan, self.path.parent))
@@ -118,7 +130,9 @@ class Trials:
                 trial = replace(trial, only=frozenset())
             if (key := (lock.digest, trial.only)) not in self._by_files:
                 self._by_files[key] = self._remembered(lock, only)
-            trial = replace(trial, failures=self._by_files[key])
+            scripts = [failure for failure in self._by_files[key] if self._is_unused_script(failure, lock)]
+            failures = [failure for failure in self._by_files[key] if failure not in scripts]
+            trial = replace(trial, failures=failures, unused_scripts=scripts)
         except EnvkitError as error:
             if isinstance(error, UnreachableError) or is_disk_full(error.why):
                 raise  # no other trial would fare better
@@ -130,6 +144,13 @@ class Trials:
     def forget(self) -> None:
         """Once a search has ended, the next must look afresh: the machine may have been fixed."""
         remove_tree(self._folder)
+
+    def _is_unused_script(self, failure: LoadFailure, lock: Lock) -> bool:
+        """The proof cannot be told to skip a script alone where a package or a module has its name."""
+        names = {CHECK, *map(top_of, self.imports), *(package.name for package in lock.packages)}
+        return failure.part == "script" and canonicalize_name(failure.what) not in map(
+            canonicalize_name, names
+        )
 
     def _remembered(self, lock: Lock, only: frozenset[str]) -> list[LoadFailure]:
         """A command's result is not kept between runs, as it may depend on anything."""
@@ -160,5 +181,5 @@ class Trials:
                 with progress.task("Running the check"):
                     failures += run_check(self.check, runtime, root, seconds, owners)
         finally:
-            remove_tree(prefix)
+            self._removals += parallel.start(remove_tree, [prefix])  # it takes as long as the next lock
         return [comparable(failure, prefix, owners) for failure in failures]

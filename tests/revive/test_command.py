@@ -102,11 +102,13 @@ def test_a_pin_that_does_not_build_moves_to_the_nearest_that_does(envkit):
 
 def test_pins_that_conflict_are_relaxed_in_the_manifest_itself(envkit):
     publish(envkit, "core", [""] * 3)
-    envkit.pypi.add(Wheel("lab", requires=["core>=1.1"]))
+    envkit.pypi.add(Wheel("lab", requires=["core>=1.1"], scripts={"lab-a": "core:a", "lab-b": "core:b"}))
     path = envkit.write(MANIFEST.format("lab==1.0\n      - core==1.0"))
     envkit("revive")
     assert "core==1.1" in path.read_text()
     assert "relax" not in envkit.lock_path.read_text()
+    # Scripts that the project does not use are worth no search.
+    assert "- lab-b  # this script of lab fails: module 'core' has no attribute 'b'" in path.read_text()
 
 
 def test_wheels_that_lack_a_system_library_give_way_to_builds_that_do_not(envkit):

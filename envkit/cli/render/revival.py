@@ -20,6 +20,7 @@ _REASONS = {
     "needed": "without it: {error}",
     "pin-fails": "{0} gives: {error}",
     "still-fails": "still fails: {error}",
+    "script-fails": "this script of {0} fails: {error}",
     "of-its-time": "a day from the project's own history",
     "does-not-build": "{0} does not build",
     "cannot-be-had": "{0} cannot be had",

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from envkit.install.runtime import Runtime
 from envkit.lock.model import Package
+from envkit.proof.loading.causes import explain
 from envkit.proof.loading.model import LoadFailure
 from envkit.proof.loading.trials import Loader
-from envkit.proof.loading.verdicts import load_failures
 from envkit.proof.plan import CPU_SECONDS
 from envkit.targets import host
 
@@ -20,4 +20,9 @@ def survey(
     loader = Loader(runtime.python, runtime.environ, CPU_SECONDS, bool(host.probe().gpus))
     wanted = loader.find({"asked": asked, "also": also, "skip": skip, "root": str(root)})
     loader.take_up(wanted)
-    return load_failures(loader, wanted)
+    return [
+        explain(each, mishap)
+        for each in wanted
+        for place, mishap in enumerate(loader.unexcused(each))
+        if place == 0 or mishap.part == "script"
+    ]

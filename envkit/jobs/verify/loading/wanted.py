@@ -116,7 +116,8 @@ def _without(skip: list[str], wanted: Wanted) -> Wanted:
     ]
     if any(map(is_skipped, wanted["aliases"])) or (wanted["modules"] and not kept):
         return {**wanted, "is_skipped": True}
-    return {**wanted, "modules": kept}
+    scripts = {name: target for name, target in wanted["scripts"].items() if not is_skipped(name)}
+    return {**wanted, "modules": kept, "scripts": scripts}
 
 
 def _modules(name: str, site: Path, files: list[str], infos: list[Distribution]) -> list[str]:
