@@ -83,6 +83,7 @@ def test_a_refusal_changes_nothing(project):
         ["https://me:pw@x.test/a.zip"],
     ):
         project.envkit("add", *words, code=2)
+    assert "cannot find absent" in project.envkit("add", "absent", code=1).err
     project.envkit("remove", "torch", "absent", code=2)
     assert files(project) == before
     project.envkit("add", "linux-only # [linux]")

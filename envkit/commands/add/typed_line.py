@@ -9,7 +9,7 @@ from pathlib import Path
 
 from envkit.backends.indexes import Indexes
 from envkit.backends.rattler.solve import Channels
-from envkit.errors import InputError, NetworkError
+from envkit.errors import EnvkitError, InputError, NetworkError
 from envkit.files import relative_path
 from envkit.lock.model import Lock, Options
 from envkit.manifest import names
@@ -136,6 +136,14 @@ def choose_manager(
         releases = Indexes(session, request.pip_options, request.root).releases(asked.readings["pip"].name)
         if any(release.tags for release in releases):
             return "pip", Why.HAS_WHEELS
-        return ("conda", Why.NO_WHEELS) if is_on_conda() else ("pip", Why.NOT_ON_CONDA)
+        if is_on_conda():
+            return "conda", Why.NO_WHEELS
+        if not releases and not request.pip_options:  # they can name a folder of wheels
+            raise EnvkitError(
+                f"cannot find {asked.name}",
+                "pip's index does not have it, and conda's channels do not for every target.",
+                "Check its spelling. For a package of conda's that only some targets have, pass --conda.",
+            )
+        return "pip", Why.NOT_ON_CONDA
     except NetworkError as error:
         raise error.reworded(hint=f"{error.hint} With --pip or --conda, envkit need not look.") from None
