@@ -83,6 +83,14 @@ def test_torch_takes_the_nearest_patch_and_torchvision_follows(upstream):
     assert upstream.versions("m1") == {"torch": "2.4.1", "torchvision": "0.19.1"}
 
 
+def test_pips_torch_moves_to_the_nearest_that_conda_has_where_it_is_taken_from_there(upstream):
+    for version in ("2.5.1", "2.7.0"):
+        upstream.conda.add("pytorch", version, ["python"], SUBDIRS, build="cpu_0")
+    upstream.manifest(["torch==2.4.1"], targets={"linux-cpu": {"source": "conda-forge"}})
+    upstream.envkit("lock", "--relax")
+    assert upstream.versions("linux-cpu", "conda")["pytorch"] == "2.5.1"
+
+
 def test_torchvision_gives_way_to_torch(upstream):
     upstream.manifest([], ["python=3.12", "pytorch=2.4.1", "torchvision=0.22"])
     upstream.envkit("lock", "-t", "m1", "--relax")

@@ -14,10 +14,12 @@ def lines_of(request: Request) -> list[Line]:
 
 def blamed(request: Request, error: NoSolutionError) -> list[Line]:
     """The lines that the failure names, the likeliest first. Python comes last: most conflicts mention it."""
-    places = {name: place for place, name in enumerate(error.packages)} | {"python": len(error.packages)}
+    # Conda may be asked for a torch that the manifest lists under pip.
+    named = ["torch" if name == "pytorch" else name for name in error.packages]
+    places = {name: place for place, name in enumerate(named)} | {"python": len(named)}
     found: list[tuple[int, Line]] = []
     for line in lines_of(request):
-        spellings = {line.name.replace("_", "-"), names.pypi_name(line.name)} & set(error.packages)
+        spellings = {line.name.replace("_", "-"), names.pypi_name(line.name)} & set(named)
         if error.origin and line.origin == error.origin:
             found.append((-1, line))
         elif spellings:

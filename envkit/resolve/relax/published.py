@@ -1,8 +1,9 @@
 """What the registries have of one package for a target, so that --relax tries only versions that exist."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from packaging.specifiers import SpecifierSet
+from packaging.version import Version
 
 from envkit.backends.indexes import Indexes, Release
 from envkit.backends.rattler.solve import Channels
@@ -20,6 +21,7 @@ class Published:
     question: Question
     indexes: Indexes
     channels: Channels
+    _of_pip: dict[str, list[str]] = field(default_factory=dict, init=False)
 
     def of_conda(self, name: str) -> list[str]:
         """Oldest first."""
@@ -27,14 +29,16 @@ class Published:
 
     def of_pip(self, name: str) -> list[str]:
         """The releases that the target could install with some Python, oldest first."""
-        may_build = name not in names.known("wheels_only")
-        usable = {
-            release.public
-            for release in self.indexes.releases(name)
-            if not release.version.is_prerelease and not release.link.yanked
-            if (self._fits(release) if release.tags else may_build)
-        }
-        return [str(version) for version in sorted(usable)]
+        if name not in self._of_pip:
+            may_build, usable = name not in names.known("wheels_only"), set[Version]()
+            for release in self.indexes.releases(name):
+                is_new = not (
+                    release.version in usable or release.version.is_prerelease or release.link.yanked
+                )
+                if is_new and (self._fits(release) if release.tags else may_build):
+                    usable.add(release.public)
+            self._of_pip[name] = [str(version) for version in sorted(usable)]
+        return self._of_pip[name]
 
     def may_have(self, line: CondaSpec | PipRequirement) -> bool:
         """False where no solve is needed to know that conda lacks it."""

@@ -57,7 +57,9 @@ class Catalogue:
 
     def builds(self, source: str) -> list[Build]:
         if source == "pypi":
-            files = [(facts.pypi_variant(str(f.version), self._target.platform), f) for f in self.on_pypi()]
+            published, platform = self.on_pypi(), self._target.platform
+            of_release = {v: facts.pypi_variant(str(v), platform) for v in {f.version for f in published}}
+            files = [(of_release[file.version], file) for file in published]
         else:
             variants = self._variants()
             listed = parallel.each(lambda variant: self.files(variant, "torch"), variants)
@@ -115,7 +117,7 @@ class Catalogue:
 
     def _is_in_time(self, file: Release, name: str) -> bool:
         limit, pinned = self._question.options.exclude_newer, self._question.nightly
-        if day := day_of(file.version):
+        if (limit or pinned) and (day := day_of(file.version)):
             # Companions are built a few hours after torch, which may be the next day.
             late = pinned and name != "torch" and day > date.fromisoformat(pinned) + timedelta(1)
             return not late and (not limit or day.isoformat() <= limit)
