@@ -59,7 +59,7 @@ def command(
     if not words:
         raise _no_command(project)
     if sync and not _is_up_to_date(project, target):
-        from envkit.cli.environments.create import sync as create
+        from envkit.cli.environments.full_create import sync as create
 
         create(project, target)
     generation = project.installed(target)
