@@ -119,8 +119,9 @@ class PipLines:
 
     def _requirement(self, text: str, origin: str) -> PipRequirement:
         try:
-            # pip read >=1.2.* as >=1.2 until 2024, and files of that time rely on it.
+            # pip read >=1.2.* as >=1.2 and ==1.2. as ==1.2 until 2024, and files of that time rely on it.
             text = re.sub(r"([<>]=? ?[\d.]*\d)\.\*", r"\1", text)
+            text = re.sub(r"([<>=!~]=? ?[\d.]*\d)\.(?= *($|[,;]))", r"\1", text)
             body, _, marker = (part.strip() for part in text.partition(";"))
             if "\\" in marker:  # an escape could put a line of its own into the solver's input
                 raise ValueError("A marker cannot hold a backslash.")

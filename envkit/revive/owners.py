@@ -27,7 +27,9 @@ def owners_in(prefix: Path) -> dict[str, Owner]:
 def comparable(failure: LoadFailure, prefix: Path, owners: Mapping[str, Owner]) -> LoadFailure:
     """Without this trial's paths. Where no other package is at fault, the one that was imported is."""
     error = re.sub(r" \([^()]*site-packages[^()]*\)", "", failure.error).replace(str(prefix), "")
-    owner = owners.get(top_of(failure.package))
+    # What is absent from a namespace, as google.colab may be, is no fault of the others in it.
+    is_absent = failure.kind == "missing-module" and top_of(failure.missing or "") == top_of(failure.package)
+    owner = None if is_absent else owners.get(top_of(failure.package))
     if failure.at_fault or not (owner or failure.version):
         return replace(failure, error=error)
     name, version = (owner.name, owner.version) if owner else (failure.package, failure.version)

@@ -90,7 +90,8 @@ def revive(
             hint = "Change or remove what it names, and run it again." if is_conflict else None
             raise best.error.reworded(why=why.strip(), hint=hint)
         manifest, environment = None, None
-        if best.works or best.plan:
+        # Where there was no manifest, an environment in which anything imports is a gain.
+        if best.works or best.plan or (is_new and set(map(top_of, entries)) - set(map(top_of, best.failing))):
             manifest = _with_proof(
                 applied(declared.manifest, best.plan, project.root, show.worded), trials, best, show
             )

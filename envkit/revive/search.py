@@ -108,7 +108,7 @@ class _Search:
         return trial if glance.error or trial.errors <= glance.errors else self._trials.run(glance.plan)
 
     def _moved_back(self, trial: Trial, move: MoveBack) -> Trial:
-        """Step back until the error is gone, then bisect. Any other failure means too old a release."""
+        """Step back until the error is gone, then bisect. Until one works, another failure means too old."""
         broken = {failure.package for failure in trial.failures if move.is_about(failure)}
         hopeful: list[Trial] = []
         low: int | None = None
@@ -116,7 +116,8 @@ class _Search:
         try:
             while (index := move.between(low, high)) is not None:
                 glance = self._trials.run(extended(trial.plan, move.to(index)), broken)
-                if any(map(move.is_about, glance.failures)):
+                is_worse = any(each.works for each in hopeful) and not glance.works
+                if is_worse or any(map(move.is_about, glance.failures)):
                     high = index
                     continue
                 low = index

@@ -87,6 +87,7 @@ def test_a_module_is_mapped_by_the_table_alone(module, package):
     [
         ({"conda.yaml": "dependencies: [python=3.9]", "requirements.txt": "six"}, "conda.yaml", "python=3.9"),
         ({"config.yml": "dependencies: [a]", "requirements.txt": "six"}, "requirements.txt", "- six"),
+        ({"requirements.txt": "six==1.8.\n"}, "requirements.txt", "- six==1.8\n"),
         ({"requirements.txt": "python==3.8.2\nsix"}, "requirements.txt", "\n  - python=3.8.2\n"),
         (
             {"pyproject.toml": "[tool.black]", "setup.py": "setup(install_requires=['six'])"},

@@ -88,6 +88,16 @@ def test_a_few_patches_that_work_are_found_between_too_old_and_too_new(upstream)
     assert searched(upstream, failures, ["nets"], ["2009-06-01"])[0] == ["nets<0.4.3"]
 
 
+def test_another_error_above_a_release_that_works_does_not_lead_further_up(upstream):
+    publish(upstream, "hub", "1.0 1.1 2.0 2.1 2.2 2.3 2.4 2.5 2.6 2.7 2.8 2.9 3.0 3.1")
+
+    def failures(versions):
+        return [versions["hub"] >= "2" and failure("hub", f"{versions['hub']} breaks", "hub", "3.1")]
+
+    changes, made = searched(upstream, failures, ["hub"], ["2001-06-01"])
+    assert (changes, len(made)) == (["hub<2.0"], 5)
+
+
 def test_what_was_imported_moves_before_the_pin_that_it_blames(upstream):
     publish(upstream, "core", "1.0 1.1")
     publish(upstream, "timm", "1.0 2.0 3.0")

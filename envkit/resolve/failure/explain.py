@@ -5,7 +5,7 @@ from urllib.parse import unquote
 
 from envkit.backends.rattler.solve import Channels, CondaConflictError, MissingChannelError
 from envkit.backends.uv.failures import WheelConflictError
-from envkit.errors import EnvkitError, NetworkError, NoSolutionError, did_you_mean
+from envkit.errors import EnvkitError, NetworkError, NoSolutionError, UnavailableSourceError, did_you_mean
 from envkit.manifest import names
 from envkit.manifest.model import CondaSpec, PipRequirement
 from envkit.manifest.request import Request
@@ -64,7 +64,8 @@ def explained(answer: Answer, request: Request, channels: Channels, record: list
         question.options.relax,
     )
     error = error.reworded(notes=[cap.note for cap in answer.caps if cap.name in error.packages])
-    if question.conda_torch and not target.source and not answer.pins.previous:
+    fell_back = question.conda_torch and not target.source and not answer.pins.previous
+    if fell_back and not isinstance(answer.failure, UnavailableSourceError):
         host = host_of(answer.indexes.session.mirrors.served(TORCH_INDEX))
         hint = (
             f"Or take PyPI's torch, which is larger but runs on the CPU too:\n{_source_line(target, 'pypi')}"
