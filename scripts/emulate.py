@@ -183,7 +183,7 @@ class Wine(Machine):
         wine, server = (self.root / "usr/lib/wine" / name for name in ("wine64", "wineserver"))
         # No screen or devices. wbemprox can hang an exit, and Wine's own ucrtbase is too small for torch.
         absent = "mscoree,mshtml,wbemprox,winewayland.drv,winex11.drv,winemenubuilder.exe,winedbg.exe"
-        absent += ",winebus.sys,wineusb.sys,winebth.sys"
+        absent += ",mountmgr.sys,winebus.sys,wineusb.sys,winebth.sys"
         environ = self.inherited() | {
             "WINEPREFIX": str(self.work / "windows"),
             "WINEDEBUG": "-all",

@@ -2,6 +2,7 @@ import hashlib
 from datetime import date, timedelta
 
 import pytest
+from support.small_project import SmallProject
 from support.torch_index import LINUX, SimpleIndex, TorchIndex, vision_for
 from support.wheels import Wheel
 
@@ -34,7 +35,7 @@ def nightlies():
     with Nightlies() as index:
         for day in sorted(set(DAYS) - NEVER_BUILT):
             # A newer CUDA arrives half-way, and must not be taken for a change in torch.
-            index.add_day(day, ["cu132", *["cu134"] * (day > "2026-11-20")])
+            index.add_day(day, ["cu132", "cu134"] if day > "2026-11-20" else ["cu132"])
         yield index
 
 
@@ -48,7 +49,8 @@ def pypi():
 
 
 @pytest.fixture
-def envkit(envkit, nightlies, pypi):
-    envkit.environ |= nightlies.environ | pypi.environ
-    envkit.write("dependencies:\n  - python=3.12\n  - pip: [torch, torchvision, tqdm]\n")
-    return envkit
+def envkit(tmp_path, shared_dir, nightlies, pypi):
+    with SmallProject(tmp_path, shared_dir) as envkit:
+        envkit.environ |= nightlies.environ | pypi.environ
+        envkit.write("dependencies:\n  - python=3.12\n  - pip: [torch, torchvision, tqdm]\n")
+        yield envkit

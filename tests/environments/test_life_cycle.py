@@ -32,6 +32,7 @@ def project(tmp_path_factory, shared_dir):
         SmallProject(tmp_path_factory.mktemp("life"), shared_dir, cold=True) as project,
         tempfile.TemporaryDirectory(dir=shared_dir) as elsewhere,
     ):
+        project.channel.add("pip", "99", {})  # a third of the files, which nothing here uses
         project.write(CHECK, "check.py")
         local = Wheel("nearby").save(elsewhere).as_posix()
         project.created = project.upgrade("--json", more=f"'{local}'", tail="  verify: check.py\n")
