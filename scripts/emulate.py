@@ -12,6 +12,7 @@ import asyncio
 import os
 import platform
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
@@ -262,6 +263,7 @@ def main() -> int:
     options, pytest_arguments = parser.parse_known_args()
     if not KEYRING.exists() or not shutil.which("apt-get") or platform.machine() != "x86_64":
         parser.error("this needs Debian on x86-64")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that Wine's server is ended
     with ExitStack() as stack:
         work = options.work or Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="emulate-")))
         work = work.resolve() / options.emulator

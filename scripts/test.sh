@@ -1,11 +1,14 @@
 #!/bin/sh
 # Install what the tests need into .venv-test, then lint, check types and layers, and test.
-# Arguments go to pytest. The tests download from PyPI and conda-forge, and need about 15 GB of disk.
+# With --wine first, the life cycle also runs under Wine. The other arguments go to pytest.
+# The tests download from PyPI and conda-forge, and need about 15 GB of disk.
 set -eu
 cd -- "$(dirname -- "$0")/.."
 
 # The tests start envkit thousands of times, and each start would compile it again.
 unset PYTHONDONTWRITEBYTECODE
+# An idle thread of torch's would spin on a core that another test needs.
+export OMP_WAIT_POLICY=passive
 
 venv=$PWD/.venv-test
 [ -x "$venv/bin/uv" ] || {
@@ -15,10 +18,35 @@ venv=$PWD/.venv-test
 UV_SYSTEM_CERTS=1 "$venv/bin/uv" pip install --quiet --python "$venv/bin/python" --editable '.[test]'
 PATH=$venv/bin:$PATH
 
+scratch=$(mktemp -d) wine='' slurm=''
+finish() {
+    [ -z "$wine" ] || kill "$wine" 2>/dev/null || :
+    wait
+    # In the background: removing so many files takes over a minute.
+    rm -rf "$scratch" >/dev/null 2>&1 &
+}
+trap finish EXIT
+trap 'exit 130' INT TERM
+
+is_root_on_debian() { [ "$(id -u)" = 0 ] && grep -qsx ID=debian /etc/os-release; }
+
+if [ "${1:-}" = --wine ]; then
+    shift
+    if is_root_on_debian && [ "$(uname -m)" = x86_64 ]; then
+        python scripts/emulate.py wine --work "$scratch" >"$scratch/wine.log" 2>&1 &
+        wine=$!
+    else
+        echo "Skipping the life cycle under Wine: it runs only for root on x86-64 Debian."
+    fi
+fi
+
 # The tests start a cluster of their own. Without Slurm, those are skipped.
-if [ ! -x /usr/sbin/slurmd ] && [ "$(id -u)" = 0 ] && command -v apt-get >/dev/null; then
-    apt-get update -qq
-    DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends slurm-wlm >/dev/null
+if [ ! -x /usr/sbin/slurmd ] && [ "${1:-}" != --quick ] && [ "$(id -u)" = 0 ] && command -v apt-get >/dev/null; then
+    {
+        apt-get update -qq
+        DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends slurm-wlm >/dev/null
+    } &
+    slurm=$!
 fi
 
 ruff check .
@@ -28,10 +56,16 @@ for platform in linux darwin win32; do
 done
 lint-imports --no-cache
 python scripts/write_reference.py --check
+[ -z "$slurm" ] || wait "$slurm"
 
-scratch=$(mktemp -d)
-# In the background: removing so many files takes over a minute.
-trap 'rm -rf "$scratch" >/dev/null 2>&1 &' EXIT
 # One more than the cores: many tests wait for the network, the disk or a time-out.
 workers=$(($(getconf _NPROCESSORS_ONLN) + 1))
-pytest --numprocesses "$workers" --maxprocesses 8 --dist worksteal --basetemp "$scratch/t" "$@"
+status=0
+pytest --numprocesses "$workers" --maxprocesses 8 --dist worksteal --basetemp "$scratch/t" "$@" || status=$?
+
+if [ -n "$wine" ]; then
+    wait "$wine" || status=$?
+    wine=''
+    sed 's/^/wine| /' "$scratch/wine.log"
+fi
+exit "$status"

@@ -52,9 +52,8 @@ def bisect(
             journal.clear()
         elif journal.steps:
             progress.say(f"Resuming, with {len(journal.steps)} days known. --restart starts afresh.")
-        culprit = _Search(session, project, request, machine, nightlies, journal, trial, skip).between(
-            good, bad
-        )
+        search = _Search(session, project, request, machine, nightlies, journal, trial, skip)
+        culprit = search.between(good, bad)
         journal.clear()
         return culprit
 
@@ -138,17 +137,20 @@ class _Search:
 
     def _try(self, day: str) -> None:
         try:
-            try:
-                lock = self._lock(day)
-            except NoSolutionError as error:
-                progress.say(f"{day} has no coherent set, so it is passed over")
-                detail = f"{error.what}\n{error.why}".strip()
-                self.journal.record(day, Step(INCOHERENT, redact(detail), installed=False))
-                return
-            self._test(day, lock)
+            if lock := self._coherent_lock(day):
+                self._test(day, lock)
         except EnvkitError as error:
             resume = f"The same command goes on from here. To pass over this day, add --skip {day}."
             raise error.reworded(hint=f"{error.hint}\n{resume}") from error
+
+    def _coherent_lock(self, day: str) -> Lock | None:
+        try:
+            return self._lock(day)
+        except NoSolutionError as error:
+            progress.say(f"{day} has no coherent set, so it is passed over")
+            detail = f"{error.what}\n{error.why}".strip()
+            self.journal.record(day, Step(INCOHERENT, redact(detail), installed=False))
+            return None
 
     def _test(self, day: str, lock: Lock) -> Step:
         check_machine(lock, self.machine, with_gpu=self.trial.device != "cpu")

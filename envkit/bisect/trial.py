@@ -55,16 +55,11 @@ class Trial:
         ]
         code = [sha256_of(path) for path in (*named, *self.scripts) if os.path.isfile(path)]  # noqa: PTH113
         folder = str(Path.cwd()) if self.command else ""
-        imports = [self.imports.also, self.imports.skip] if self.imports and not self.command else []
-        return [
-            self.command,
-            self.device,
-            self.full,
-            self.timeout,
-            folder,
-            code,
-            *(imports if any(imports) else ()),
-        ]
+        parts: list[object] = [self.command, self.device, self.full, self.timeout, folder, code]
+        # Only where there are some, since the first release's journals have none.
+        if not self.command and self.imports and (self.imports.also or self.imports.skip):
+            parts += [self.imports.also, self.imports.skip]
+        return parts
 
     def run(self, session: Session, lock: Lock, prefix: Path, manifest: Path) -> Step:
         prefix.mkdir(parents=True)

@@ -58,7 +58,7 @@ def jobs_for(project: Project) -> list[Job]:
                 device=target.device,
                 proves=proves,
                 label=_label(target, proves),
-                lock=project.lock_path(target.name).relative_to(project.root).as_posix(),
+                lock=project.shown_lock_path(target.name),
                 # A self-hosted runner keeps envkit's cache on its own disk.
                 cache_key=_cache_key(lock) if lock and has_room and not own_runner else "",
             )

@@ -32,6 +32,8 @@ _CLOCK = re.compile(
 _COUNTER = re.compile(r"(?i)(^|[ ._/])(steps?|epochs?|iter|iteration|it|batch)$")
 _WARNING = re.compile(r"\w*Warning: |^\s*warnings\.warn")
 _MOST_WORDS = 3
+TABLES = {".csv": ",", ".tsv": "\t"}
+"""Each suffix with its delimiter."""
 
 
 class Value(NamedTuple):
@@ -84,8 +86,8 @@ def series_in_text(text: str, stream: str) -> dict[Key, Series]:
 def series_in_file(text: str, suffix: str) -> dict[Key, Series]:
     """A table with a header, one JSON document, or else lines as a job would print them."""
     pairs: list[tuple[int, str, str]] = []
-    if suffix in (".csv", ".tsv"):
-        rows = csv.DictReader(text.splitlines(), delimiter="," if suffix == ".csv" else "\t")
+    if suffix in TABLES:
+        rows = csv.DictReader(text.splitlines(), delimiter=TABLES[suffix])
         cells = ((rows.line_num, label, str(cell).strip()) for row in rows for label, cell in row.items())
         pairs = [(line, label, cell) for line, label, cell in cells if label and _is_number(cell)]
     elif (document := _json(text)) is not None:
@@ -142,7 +144,7 @@ def _leaves(value: Any, label: str) -> Iterator[tuple[str, str]]:
 def _value(printed: str, line: int) -> Value:
     text = printed.replace(",", "")
     number = float(text)
-    is_whole = not math.isfinite(number) or text.lstrip("+-").isdecimal()
-    return Value(
-        number, 0 if is_whole else float(Decimal(1).scaleb(int(Decimal(text).as_tuple().exponent))), line
-    )
+    if not math.isfinite(number) or text.lstrip("+-").isdecimal():
+        return Value(number, 0, line)
+    last_place = int(Decimal(text).as_tuple().exponent)
+    return Value(number, float(Decimal(1).scaleb(last_place)), line)

@@ -9,7 +9,7 @@ from typing import Literal
 
 from envkit import processes, progress
 from envkit.compare.judge import TOO_NOISY, Gap, Judged, Tolerance, judge
-from envkit.compare.numbers import Key, Series, series_in_file, series_in_text
+from envkit.compare.numbers import TABLES, Key, Series, series_in_file, series_in_text
 from envkit.compare.sides import Side
 from envkit.errors import EnvkitError
 from envkit.install.activation import DIGEST_VARIABLE, activated, find_program
@@ -92,7 +92,8 @@ def _is_sure(comparison: Comparison) -> bool:
 
 
 def _run(side: Side, job: Job) -> tuple[dict[Key, Series], float]:
-    environ, (name, *arguments) = activated(side.prefix) | {DIGEST_VARIABLE: side.lock.digest}, job.command
+    environ = activated(side.prefix) | {DIGEST_VARIABLE: side.lock.digest}
+    name, *arguments = job.command
     program = find_program(name, environ, side.name)
     before = _Stamp.of(job.metrics)
     with tempfile.TemporaryDirectory(prefix="envkit-compare-") as scratch:
@@ -133,7 +134,7 @@ def _written(metrics: Path, scratch: Path, before: _Stamp, side: Side) -> bytes:
         hint = f"Give --metrics the file's path from this folder, or from ${SCRATCH}."
         raise EnvkitError(f"the command did not write {metrics} in {side.name}", hint=hint)
     added = after.content.removeprefix(before.content)
-    header = (
-        before.content.splitlines(keepends=True)[:1] if metrics.suffix.lower() in (".csv", ".tsv") else []
-    )
-    return b"".join([*header, added]) if added and added != after.content else after.content
+    if not added or added == after.content:
+        return after.content
+    header = before.content.splitlines(keepends=True)[0] if metrics.suffix.lower() in TABLES else b""
+    return header + added

@@ -45,13 +45,7 @@ def other_side(
         name, lock = "previous", previous.lock
     else:
         name, lock = against, _lock_named(project, current, against)
-    generations = filter(None, map(Generation.at, project.home.entries()))
-    usable = (
-        g
-        for g in generations
-        if g.digest == lock.digest and not g.has_moved(project.root) and has_python(g.prefix)
-    )
-    if generation := next((g for g in usable if g.lock.variables == lock.variables), None):
+    if generation := _generation_of(project, lock):
         yield side_of(name, generation)
         return
     target_choice.check_platform(lock.target, "run the same command.")
@@ -63,6 +57,14 @@ def other_side(
     ):
         install(session, lock, Path(folder).resolve(), project.root)
         yield Side(name, lock, Path(folder).resolve())
+
+
+def _generation_of(project: Project, lock: Lock) -> Generation | None:
+    for generation in filter(None, map(Generation.at, project.home.entries())):
+        is_usable = not generation.has_moved(project.root) and has_python(generation.prefix)
+        if is_usable and generation.digest == lock.digest and generation.lock.variables == lock.variables:
+            return generation
+    return None
 
 
 def _lock_named(project: Project, current: Generation, against: str) -> Lock:

@@ -9,6 +9,7 @@ INSTALLED_LOCK = STATE_FOLDER / "lock.yml"
 INVENTORY = STATE_FOLDER / "inventory.json"
 IN_USE = STATE_FOLDER / "in-use"
 """Every running job holds a shared lock on this file."""
+SCRIPTS = "Scripts" if sys.platform == "win32" else "bin"
 PIN_MODULE = "_envkit_pin"
 
 

@@ -19,7 +19,7 @@ from envkit.backends.uv import wheels
 from envkit.errors import EnvkitError, InputError
 from envkit.files import write_json
 from envkit.install import downloads
-from envkit.install.layout import python_in, site_packages
+from envkit.install.layout import SCRIPTS, python_in, site_packages
 from envkit.install.locate import full_url
 from envkit.install.source import packages as sources
 from envkit.install.source.builds import Builder
@@ -48,13 +48,13 @@ def install_with_conda_lock(session: Session, lock: Lock, prefix: Path, root: Pa
         scratch = Path(folder)
         lock_file = _stage(session, lock, files, scratch)
         command = [*program, "install", "--conda", str(conda), "--prefix", str(prefix), str(lock_file)]
-        done = miniforge.run_quietly([*command], _environ(scratch), scratch)
+        done = miniforge.run_quietly(command, _environ(scratch), scratch)
     if done.returncode:
         hint = "Fix the cause, or leave out --installer to use envkit's own."
         raise EnvkitError("conda-lock could not install the lock", miniforge.last_words(done), hint)
     _record_true_paths(prefix)
+    builder = Builder(session, lock, prefix, root)
     for package in sources.of(lock):
-        builder = Builder(session, lock, prefix, root)
         if package.editable:
             sources.install_editable(builder, package)
         else:
@@ -110,7 +110,7 @@ def _stage(session: Session, lock: Lock, files: dict[Package, Path], scratch: Pa
 def _record_true_paths(prefix: Path) -> None:
     """conda lists a noarch package's files as they lie in its archive; drift is judged by where they went."""
     site = site_packages(prefix).relative_to(prefix).as_posix()
-    moved = {"site-packages": site, "python-scripts": "Scripts" if sys.platform == "win32" else "bin"}
+    moved = {"site-packages": site, "python-scripts": SCRIPTS}
     for path in prefix.glob("conda-meta/*.json"):
         record = json.loads(path.read_bytes())
         if record.get("noarch") == "python":

@@ -7,6 +7,7 @@ import re
 import shutil
 import subprocess
 import sys
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -49,7 +50,7 @@ def last_words(done: subprocess.CompletedProcess[str]) -> str:
 
 
 def run_quietly(
-    command: str | list[str | Path], environ: dict[str, str], cwd: Path | None = None
+    command: str | Sequence[str | Path], environ: dict[str, str], cwd: Path | None = None
 ) -> subprocess.CompletedProcess[str]:
     return processes.run(
         command,

@@ -27,19 +27,13 @@ def built_wheels(session: Session, lock: Lock, root: Path, scratch: Path) -> dic
     for package in sources.of(lock):
         if package.editable:
             progress.warn(f"{package.name} is editable here, but a pack installs it as it is now")
-        local = local_path(package, root) if package.is_local else None
-        if (
-            ready := local
-            if local and local.suffix == ".whl"
-            else sources.cached_wheel(session, package, lock)
-        ):
+        if ready := _ready_wheel(session, package, lock, root):
             built[package.name] = ready
     if not (waiting := [replace(p, editable=False) for p in sources.of(lock) if p.name not in built]):
         return built
     machine, builder = host.probe(), Builder(session, lock, scratch / "env", root)
-    is_native = machine.platform == lock.target.platform and not shortfalls_here(
-        lock, machine, with_gpu=False
-    )
+    lacks = shortfalls_here(lock, machine, with_gpu=False)
+    is_native = machine.platform == lock.target.platform and not lacks
     if is_native:
         _install_published(builder, built)
     else:
@@ -57,6 +51,12 @@ def built_wheels(session: Session, lock: Lock, root: Path, scratch: Path) -> dic
         except EnvkitError as error:
             progress.warn("\n".join(filter(None, (error.what, error.why, error.hint))))
     return built
+
+
+def _ready_wheel(session: Session, package: Package, lock: Lock, root: Path) -> Path | None:
+    if package.is_local and (source := local_path(package, root)).suffix == ".whl":
+        return source
+    return sources.cached_wheel(session, package, lock)
 
 
 def _install_published(builder: Builder, ready: dict[str, Path]) -> None:

@@ -1,6 +1,5 @@
 """envkit's own wheel and those that it needs, for a machine that has no index to install it from."""
 
-import base64
 import hashlib
 import importlib.metadata
 import io
@@ -11,6 +10,7 @@ import envkit
 from envkit import parallel
 from envkit.backends.uv.solve import wheels_for
 from envkit.errors import EnvkitError, NoSolutionError
+from envkit.install.cache.unzip import record_digest
 from envkit.lock.model import Package
 from envkit.net.session import Session
 from envkit.targets.target import Target
@@ -34,17 +34,16 @@ def own_wheel() -> tuple[str, bytes]:
         if text := distribution.read_text(name):
             files[f"{stem}.dist-info/{name}"] = text.encode()
     record = f"{stem}.dist-info/RECORD"
-    rows = [f"{name},sha256={_record_hash(content)},{len(content)}\n" for name, content in files.items()]
+    rows = [
+        f"{name},{record_digest(hashlib.sha256(content).digest())},{len(content)}\n"
+        for name, content in files.items()
+    ]
     files[record] = "".join([*rows, f"{record},,\n"]).encode()
     wheel = io.BytesIO()
     with zipfile.ZipFile(wheel, "w") as archive:
         for name, content in files.items():
             archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
     return f"{stem}-py3-none-any.whl", wheel.getvalue()
-
-
-def _record_hash(content: bytes) -> str:
-    return base64.urlsafe_b64encode(hashlib.sha256(content).digest()).decode().rstrip("=")
 
 
 def needed_wheels(session: Session, target: Target) -> list[Package]:

@@ -65,9 +65,10 @@ def pack(
         raise InputError(f"{output} is there already, and is not a pack", hint="Give --output another name.")
     selection.check_groups(project, left_out)
     with leases.using(session.cache):
-        lock = (
-            locks.require_fresh(project, target) if must_be_fresh else _updated_lock(project, session, target)
-        )
+        if must_be_fresh:
+            lock = locks.require_fresh(project, target)
+        else:
+            lock = _updated_lock(project, session, target)
         return _write(project, session, lock.without(left_out), output, with_miniforge, with_envkit)
 
 
@@ -117,9 +118,9 @@ def _updated_lock(project: Project, session: Session, target: Target) -> Lock:
     with project.exclusive():
         if lock := locks.current_lock(project, target, Options()):
             return lock
-        lock, path = locks.solve(project, session, target, Options()), project.lock_path(target.name)
-        write_lock(path, lock)
-        progress.say(f"Wrote {path.relative_to(project.root)}.")
+        lock = locks.solve(project, session, target, Options())
+        write_lock(project.lock_path(target.name), lock)
+        progress.say(f"Wrote {project.shown_lock_path(target.name)}.")
         return lock
 
 
@@ -140,9 +141,8 @@ def _project_files(project: Project) -> dict[str, bytes]:
         if path in scripts:
             continue
         text = read_text(path, name)
-        kept = (
-            without_secrets(Node.load(path, name), text) if path == project.path else strip_credentials(text)
-        )
+        is_manifest = path == project.path
+        kept = without_secrets(Node.load(path, name), text) if is_manifest else strip_credentials(text)
         if kept != text:
             progress.say(f"The credentials in {name} are left out of the pack.")
             files[name] = kept.encode()

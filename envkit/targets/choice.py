@@ -59,13 +59,12 @@ class Objection:
     """The first and last minor version that they are built for, where the manifest allows none of those."""
 
     def __str__(self) -> str:
-        subject = (
-            self.version if [*self.variants] == ["cpu"] else f"{self.version} for {', '.join(self.variants)}"
-        )
+        subject = self.version
+        if self.variants != ("cpu",):
+            subject += f" for {', '.join(self.variants)}"
         if self.pythons:
-            return "{} is built for Python 3.{} to 3.{}, which the manifest rules out".format(
-                subject, *self.pythons
-            )
+            first, last = self.pythons
+            return f"{subject} is built for Python 3.{first} to 3.{last}, which the manifest rules out"
         return f"{subject} {' and '.join(map(str, self.shortfalls))}"
 
 
@@ -168,11 +167,8 @@ def refusal(builds: list[Build], target: Target, wanted: TorchFilter) -> NoSolut
     """Why none of the builds will do, and the nearest release that would."""
     asked = [build for build in builds if is_of_kind(build, target, wanted) and is_wanted(build, wanted)]
     working = rank(builds, target, TorchFilter(pythons=wanted.pythons, variant=wanted.variant))
-    why, later, packages = (
-        f"No torch{wanted.specifier} is published for {kind_of(target, wanted)}",
-        [],
-        ["torch"],
-    )
+    why = f"No torch{wanted.specifier} is published for {kind_of(target, wanted)}"
+    later, packages = [], ["torch"]
     if asked:
         # When no release at all will do, the oldest asks the least of the machine.
         usable = [build.version for build in asked if build.pythons & wanted.pythons]

@@ -133,7 +133,15 @@ def probe(system: System | None = None) -> Host:
         gpus += _intel_on_windows(system, unknown)
     on_cluster = any(map(system.has, _SCHEDULERS))
     login_node = on_cluster and not gpus and not any(map(system.variable, _JOB_VARIABLES))
-    return Host(subdir, None, glibc, driver, tuple(gpus), False, login_node, tuple(unknown), driver_cuda)
+    return Host(
+        subdir,
+        glibc=glibc,
+        driver=driver,
+        gpus=tuple(gpus),
+        login_node=login_node,
+        unknown=tuple(unknown),
+        driver_cuda=driver_cuda,
+    )
 
 
 def _sysctl(system: System, key: str) -> str:

@@ -84,12 +84,12 @@ class Freshness:
         if manifest.warnings or not manifest.stands_alone or self._record["key"] != self._key():
             return
         locks = {name: _digest(content) for name, content in fresh.items() if not _NIGHTLY.search(content)}
-        facts: dict[str, object] = {
+        record = self._record | {
             "declared": [*self._project.declared],
             "scripts": list(map(str, manifest.verify_scripts)),
+            "imports": [list(manifest.imports_also), list(manifest.imports_skip)],
+            "locks": self._record["locks"] | locks,
         }
-        facts["imports"] = [list(manifest.imports_also), list(manifest.imports_skip)]
-        record = self._record | facts | {"locks": self._record["locks"] | locks}
         if record != self._record:
             with suppress(OSError):
                 write_json(self._path, record)

@@ -19,6 +19,8 @@ specs:
   - python 3.12.*
   - conda
   - pip
+# Half of the files, which no test uses and each run of the installer would link.
+exclude: [ncurses, readline, setuptools, tk, tzdata, wheel]
 """
 
 

@@ -66,8 +66,9 @@ def powershell(clone, shared_dir, home):
     return run
 
 
-def test_setup_sh_is_clean_posix_shell(shared_dir):
-    script = REPOSITORY / "scripts" / "setup.sh"
+@pytest.mark.parametrize("name", ["setup.sh", "test.sh"])
+def test_the_scripts_are_clean_posix_shell(shared_dir, name):
+    script = REPOSITORY / "scripts" / name
     done = subprocess.run([conda_tool(shared_dir, "shellcheck"), script], capture_output=True, text=True)
     assert done.returncode == 0, done.stdout
 

@@ -46,7 +46,7 @@ class Upstream(ExitStack):
 
     def manifest(self, pip=("torch", "torchvision"), conda=("python=3.12",), **settings):
         """Write environment.yml. `settings` go under `envkit:`."""
-        dependencies = [*conda, *[{"pip": list(pip)}] * bool(pip)]
+        dependencies = [*conda, {"pip": list(pip)}] if pip else list(conda)
         return self.envkit.write(yaml.safe_dump({"dependencies": dependencies, "envkit": settings}))
 
     def path(self, target):

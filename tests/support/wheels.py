@@ -38,7 +38,7 @@ class Wheel:
         extras = {extra for line in self.requires for extra in re.findall(r"extra == ['\"](.+?)['\"]", line)}
         lines = [
             *("Metadata-Version: 2.1", f"Name: {self.name}", f"Version: {self.version}"),
-            *[f"Requires-Python: {self.requires_python}"] * bool(self.requires_python),
+            *([f"Requires-Python: {self.requires_python}"] if self.requires_python else []),
             *(f"Provides-Extra: {extra}" for extra in sorted(extras)),
             *(f"Requires-Dist: {line}" for line in self.requires),
         ]

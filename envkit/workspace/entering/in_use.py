@@ -33,5 +33,5 @@ def is_in_use(prefix: Path) -> bool:
     except (BlockingIOError, PermissionError):
         return True
     except OSError:
-        return False
+        pass
     return False
