@@ -32,7 +32,7 @@ jobs:
           python-version: "3.11"
       - run: sh scripts/test.sh
 
-  # The other tests install linux-64 packages, or need POSIX signals and shells.
+  # The other tests need Linux: its Slurm, its Miniforge installer or its builds of torch.
   # envkit-check.yml installs this repository's own locks on these systems too, and trains in them.
   elsewhere:
     name: portable tests on ${{ matrix.system }}
@@ -41,7 +41,7 @@ jobs:
       matrix:
         system: [macos-15, windows-2025]
     runs-on: ${{ matrix.system }}
-    timeout-minutes: 45
+    timeout-minutes: 60
     permissions:
       contents: read
     steps:
@@ -54,5 +54,5 @@ jobs:
       - run: python -m pip install --editable ".[test]"
       - run: >-
           python -m pytest --numprocesses auto --basetemp "$RUNNER_TEMP/t"
-          tests/lock tests/manifest tests/packaging_ tests/targets
+          tests/environments tests/lock tests/manifest tests/packaging_ tests/packs tests/targets
           tests/ci/test_matrix.py tests/ci/test_pre_commit.py tests/export/test_export.py

@@ -108,7 +108,7 @@ def test_a_private_channel_gets_its_login_and_the_lock_does_not(upstream, tmp_pa
         expected = "Basic " + base64.b64encode(b"me:open-sesame").decode()
         private.hook = lambda request: None if request.headers["Authorization"] == expected else Response(401)
         netrc = tmp_path / "netrc"
-        netrc.write_text("machine 127.0.0.1 login me password open-sesame\n" * (login_from == "netrc"))
+        netrc.write_text("machine 127.0.0.1 login me password open-sesame\n" if login_from == "netrc" else "")
         url = private.url.replace("//", "//me:${LAB_TOKEN}@") if login_from == "variable" else private.url
         upstream.envkit.write(f"channels: ['{url}/conda-forge']\ndependencies: [python=3.12, lab-tool]\n")
         result = upstream.envkit("lock", "-t", "m1", env={"LAB_TOKEN": "open-sesame", "NETRC": str(netrc)})

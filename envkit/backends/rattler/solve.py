@@ -3,6 +3,7 @@
 import base64
 import itertools
 import re
+import sys
 from collections.abc import Callable, Collection, Coroutine, Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -35,6 +36,10 @@ T = TypeVar("T")
 _ATTEMPTS = 4
 _LONGEST_FETCH = 3600
 """rattler times a whole transfer, so this is generous, and `watched` notices silence."""
+_TRUSTED = {
+    "win32": "Here conda's solver trusts only Windows' own root certificates, and not SSL_CERT_FILE.",
+    "darwin": "Here conda's solver trusts only the keychain's certificates, and not SSL_CERT_FILE.",
+}
 
 
 class CondaConflictError(NoSolutionError):
@@ -247,6 +252,10 @@ class Channels:
         named = re.search(r"(https?|file)://[^\s)']+", cause)
         url = named[0] if named else self._url(channels[0])
         hint = f"Check the network and the channels' names, or set {CONDA} to a mirror."
+        if "invalid peer certificate" in cause:
+            why += "\n" + _TRUSTED.get(sys.platform, "SSL_CERT_FILE can name a file with its authority.")
+            hint = f"Trust the server's authority, or set {CONDA} to a mirror."
+            return UnreachableError(f"the certificate of {host_of(url)} is not trusted", why, hint, url=url)
         if "(Connect)" in cause:
             return UnreachableError(f"{host_of(url) or url} cannot be reached", why, hint, url=url)
         if re.search(r"(?i)decod|pars|expected value|frame descriptor|401|coalesced", cause):

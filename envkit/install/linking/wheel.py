@@ -17,10 +17,10 @@ from envkit.errors import EnvkitError
 from envkit.install import layout
 from envkit.install.cache.unpacked import Unpacked
 from envkit.install.cache.unzip import record_digest
+from envkit.install.layout import SCRIPTS
 from envkit.install.linking.overlaps import Claims
 from envkit.install.linking.placing import Placer
 
-_SCRIPTS = "Scripts" if sys.platform == "win32" else "bin"
 _LONGEST_SHEBANG = 127
 
 
@@ -46,7 +46,7 @@ class WheelLinker:
             source, path = f"{wheel.folder}/{member}", self._path_of(name, member)
             if path in made or path == record:
                 continue
-            if path.startswith(f"{_SCRIPTS}/") and (script := self._with_our_python(source)):
+            if path.startswith(f"{SCRIPTS}/") and (script := self._with_our_python(source)):
                 made[path] = script
                 continue
             rows[path] = entry.digest, entry.size
@@ -57,7 +57,7 @@ class WheelLinker:
         for path, content in made.items():
             rows[path] = record_digest(hashlib.sha256(content).digest()), len(content)
             if self._claims.claim(path, ("pip", name), content):
-                is_program = path.startswith(f"{_SCRIPTS}/")
+                is_program = path.startswith(f"{SCRIPTS}/")
                 self._placer.write(content, path, is_program)
                 if is_program:
                     self.programs.append(path)
@@ -69,7 +69,7 @@ class WheelLinker:
             return f"{self._site}/{member}"
         kind, _, path = rest.partition("/")
         headers = "include" if sys.platform == "win32" else f"include/{self._site.split('/')[1]}"
-        folders = {"scripts": f"{_SCRIPTS}/", "data": "", "headers": f"{headers}/{name}/"}
+        folders = {"scripts": f"{SCRIPTS}/", "data": "", "headers": f"{headers}/{name}/"}
         return folders.get(kind, f"{self._site}/") + path
 
     def _launchers(self, name: str, entry_points: Path) -> Iterator[tuple[str, bytes]]:
@@ -80,7 +80,7 @@ class WheelLinker:
                 filename, content = Script(*command).generate(self._python, get_launcher_kind())
                 if Path(filename).name != filename:
                     raise ValueError(f"{filename} is not a command's name.")
-                yield f"{_SCRIPTS}/{filename}", content
+                yield f"{SCRIPTS}/{filename}", content
         except (ValueError, AssertionError, configparser.Error) as error:
             why = f"Its entry_points.txt is not valid. {error}".strip()
             raise EnvkitError(f"{name} cannot be installed", why, "Pin another release of it.") from None
