@@ -8,8 +8,8 @@ import pytest
 import yaml
 from support.small_project import SmallProject
 from support.sources import GitHost, save, sdist
+from support.system import TARGET, WHEEL_PLATFORM, x86_linux_only
 from support.tools import conda_tool
-from support.torch_index import LINUX
 from support.wheels import Wheel
 
 from envkit.backends.defaults import open_session
@@ -34,7 +34,7 @@ dependencies:
       - -e .
 envkit:
   targets:
-    linux-cpu: {source: pypi}
+    %s: {source: pypi}
   no-build-isolation: [optional]
 """
 
@@ -61,7 +61,7 @@ def small(tmp_path, shared_dir):
 
 def test_every_kind_of_source_is_built_against_the_locked_torch(small, tmp_path):
     for version in ("2.14.1", "2.16.0"):
-        small.pypi.add_torch(version, [LINUX], ["3.11", "3.12"])
+        small.pypi.add_torch(version, [WHEEL_PLATFORM], ["3.11", "3.12"])
     small.pypi.add(Wheel("helper"))
     old = setup_py("ancient", "import pkg_resources")
     asks = {"pyproject.toml": '[build-system]\nrequires = ["setuptools", "torch"]\n'}
@@ -79,7 +79,7 @@ def test_every_kind_of_source_is_built_against_the_locked_torch(small, tmp_path)
         small.folder / "third party/optional",
     )
     save(setup_py("mine", requires=["torch"]), small.folder)
-    small.write(MANIFEST)
+    small.write(MANIFEST % TARGET)
 
     result = small("create", "--no-verify")
 
@@ -107,6 +107,7 @@ def test_a_build_that_fails_shows_its_log_and_leaves_no_environment(small):
     assert not small.link.exists()
 
 
+@x86_linux_only
 def test_a_lock_that_conda_lock_wrote_is_installed_and_checked(envkit, shared_dir):
     envkit.write(
         "channels: [conda-forge]\ndependencies: [python=3.12, pip, pip: [six==1.17.0]]\n", "theirs.yml"
