@@ -205,6 +205,19 @@ def set_link(link: Path, folder: Path) -> None:
         raise
 
 
+def holds_links(folder: Path) -> bool:
+    """False on a disk such as exFAT or a share. Raises for a folder that cannot be written at all."""
+    trial = sibling_temp(folder / "link")
+    try:
+        set_link(trial, folder)
+    except OSError:
+        trial.touch()
+        trial.unlink()
+        return False
+    remove_link(trial)
+    return True
+
+
 def remove_link(path: Path) -> None:
     """Also a file, or the empty folder that a junction is before it points anywhere."""
     if path.is_dir() and not is_link(path):

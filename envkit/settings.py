@@ -25,6 +25,13 @@ def envs_dir() -> Path | None:
     return Path(chosen).expanduser().absolute() if chosen else None
 
 
+def spare_envs_dir() -> Path:
+    """For the environments of a project whose own disk cannot hold them."""
+    import platformdirs
+
+    return platformdirs.user_data_path("envkit", appauthor=False) / "envs"
+
+
 def in_ci() -> bool:
     return os.environ.get("CI", "").lower() not in ("", "0", "false")
 

@@ -8,7 +8,6 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from envkit import settings
 from envkit.bisect.trial import Step
 from envkit.files import exclusively, read_versioned_json, remove_tree, write_json
 from envkit.lock.model import Lock
@@ -22,7 +21,7 @@ FORMAT = 1
 
 
 class Journal:
-    def __init__(self, folder: Path, spellings: Sequence[object]) -> None:
+    def __init__(self, folder: Path, elsewhere: Path | None, spellings: Sequence[object]) -> None:
         """A journal that was kept for a different question is cleared. Today's spelling of it comes first."""
         self._folder, self._file = folder, folder / "journal.json"
         keys = [hashlib.sha256(json.dumps(each, sort_keys=True).encode()).hexdigest() for each in spellings]
@@ -33,7 +32,6 @@ class Journal:
             self.steps = {day: Step(**step) for day, step in record["steps"].items()}
         else:
             self.clear()
-        elsewhere = settings.envs_dir()
         name = hashlib.sha256(str(folder).encode()).hexdigest()[:8]
         self._scratch = elsewhere / f"bisect-{name}" if elsewhere else folder / "e"
 
@@ -83,7 +81,7 @@ def journal_for(project: Project, target: str, spellings: Sequence[object]) -> I
     with project.exclusive():
         folder.mkdir(exist_ok=True)
     with exclusively(folder / f"{target}.lock", f"Waiting for another bisection of {target}..."):
-        journal = Journal(folder / target, spellings)
+        journal = Journal(folder / target, project.home.elsewhere(), spellings)
         try:
             yield journal
         finally:

@@ -8,16 +8,21 @@ from pathlib import Path
 
 from envkit import progress
 from envkit.errors import InputError
+from envkit.files import holds_links
 
 _LONGEST_PLAIN_PREFIX = 127 - len("#!/bin/python3.13t")
 _LONGEST_WINDOWS_PATH = 259
-_DEEPEST_FILE = 144
-"""The length of the longest path in a Windows environment with torch, from its prefix."""
+_DEEPEST_FILE = 145
+"""The length of the longest path in a Windows environment with torch 2.16, less its prefix."""
 
 
 def check(prefix: Path) -> None:
     if why := _why_unusable(str(prefix)):
         hint = "Set ENVKIT_ENVS_DIR to a folder with a plainer path, or give --prefix one."
+        raise InputError(f"an environment cannot live in {prefix.parent}", why, hint)
+    if sys.platform != "win32" and not holds_links(prefix):
+        why = "That disk has no symbolic links, and conda's packages are made with them."
+        hint = "Set ENVKIT_ENVS_DIR to a folder on another disk, or give --prefix one."
         raise InputError(f"an environment cannot live in {prefix.parent}", why, hint)
     excess = len(str(prefix)) + _DEEPEST_FILE - _LONGEST_WINDOWS_PATH
     if excess > 0 and _limits_paths():

@@ -1,6 +1,7 @@
 """`.envkit/`: a link for each target, the generations behind them, and the order in which they served."""
 
 import os
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,7 +10,15 @@ from typing import Any
 
 from envkit import progress, settings
 from envkit.errors import EnvkitError, InputError
-from envkit.files import exclusively, is_link, read_versioned_json, remove_link, remove_tree, write_json
+from envkit.files import (
+    exclusively,
+    holds_links,
+    is_link,
+    read_versioned_json,
+    remove_link,
+    remove_tree,
+    write_json,
+)
 from envkit.workspace import links, registry
 from envkit.workspace.generation import Generation
 
@@ -83,12 +92,18 @@ class Home:
     def entries(self) -> list[Path]:
         return sorted(self._generations.glob("[!.]*"))
 
+    def elsewhere(self) -> Path | None:
+        """Where environments go, if not into this folder. Except on Windows, conda's packages hold links."""
+        if chosen := settings.envs_dir():
+            return chosen
+        return None if sys.platform == "win32" or holds_links(self.folder) else settings.spare_envs_dir()
+
     @contextmanager
     def new_entry(self, target: str) -> Iterator[Path]:
         """An empty folder for a generation, or a link to one. It goes if the block fails before `switch`."""
         entry = self._generations / os.urandom(3).hex()
         self._generations.mkdir(exist_ok=True)
-        if elsewhere := settings.envs_dir():
+        if elsewhere := self.elsewhere():
             prefix = elsewhere / f"{entry.name}{os.urandom(2).hex()}"
             prefix.mkdir(parents=True)
             links.point(entry, prefix)
@@ -127,9 +142,11 @@ class Home:
                 self.discard(entry)
         for temporary in self.folder.glob(".*.????????.tmp"):
             remove_link(temporary)
-        if not links.destination(self._link(target)) and not links.are_possible_in(self.folder):
+        if not links.destination(self._link(target)) and not holds_links(self.folder):
+            place = f", in {elsewhere}" if (elsewhere := self.elsewhere()) else ""
             progress.warn(
-                f"this disk has no links, so {self._link(target)} will be a file that names the environment. "
+                f"this disk has no links, so {self._link(target)} will be a file that names the "
+                f"environment{place}. "
                 "envkit's commands work as usual. An editor or `conda activate` needs the environment's own "
                 "path, which `create` prints and which changes with each upgrade."
             )

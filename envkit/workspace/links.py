@@ -3,19 +3,9 @@
 from contextlib import suppress
 from pathlib import Path
 
-from envkit.files import is_link, read_versioned_json, remove_link, set_link, sibling_temp, write_json
+from envkit.files import is_link, read_versioned_json, remove_link, set_link, write_json
 
 FORMAT = 1
-
-
-def are_possible_in(folder: Path) -> bool:
-    trial = sibling_temp(folder / "link")
-    try:
-        set_link(trial, folder)
-    except OSError:
-        return False
-    remove_link(trial)
-    return True
 
 
 def point(link: Path, folder: Path) -> None:

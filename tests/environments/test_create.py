@@ -7,6 +7,7 @@ import subprocess
 import pytest
 from support.cli import CLOSED_PORT
 from support.system import (
+    IS_WINE,
     SITE_PACKAGES,
     TARGET,
     needs_conda_forge,
@@ -41,9 +42,8 @@ def test_an_empty_folder_ends_with_a_model_trained(envkit):
     assert len([line for line in compiled.splitlines() if line.endswith(".py")]) < 10
 
 
+@pytest.mark.skipif(IS_WINE, reason="there is no git under Wine")
 def test_the_environment_is_a_conda_prefix_that_git_ignores(working):
-    if not shutil.which("git"):
-        pytest.skip("git is not installed")
     subprocess.run(["git", "init", "--quiet"], cwd=working.folder, check=True)
     listed = subprocess.check_output(["git", "status", "--porcelain"], cwd=working.folder, text=True)
     assert listed.split() == ["??", "environment.yml", "??", "lockfiles/"]

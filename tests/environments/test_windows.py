@@ -54,6 +54,6 @@ def test_a_crash_is_given_in_hex_with_its_place(small):
 @pytest.mark.skipif(not IS_WINE, reason="GitHub's Windows has long paths turned on")
 def test_a_long_path_is_warned_of_before_installing(small):
     small("lock")
-    short = small("create", "--offline", "--prefix", "C:/" + "e" * 112, code=1).err
-    long = small("create", "--offline", "--prefix", "C:/" + "e" * 114, code=1).err
+    short = small("create", "--offline", "--prefix", "C:/" + "e" * 111, code=1).err
+    long = small("create", "--offline", "--prefix", "C:/" + "e" * 113, code=1).err
     assert ("too long" in short, "2 characters too long for Windows" in long) == (False, True)

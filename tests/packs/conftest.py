@@ -7,7 +7,7 @@ import pytest
 from filelock import FileLock
 from support.cli import CLOSED_PORT, Envkit
 from support.small_project import SmallProject
-from support.system import TARGET, WHEEL_PLATFORM
+from support.system import IS_WINE, TARGET, WHEEL_PLATFORM
 from support.torch_index import SimpleIndex
 from support.wheels import Wheel
 
@@ -90,6 +90,8 @@ def pypi(envkit):
 @pytest.fixture(scope="session")
 def pack(shared_dir, tmp_path_factory):
     """A pack with every kind of package, whose index, repository and project are gone."""
+    if IS_WINE:
+        pytest.skip("there is no git under Wine")
     path = shared_dir / f"{os.environ.get('PYTEST_XDIST_TESTRUNUID', os.getpid())}.pack.tar"
     with FileLock(shared_dir / "pack.lock"):
         if not path.exists():

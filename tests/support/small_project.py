@@ -4,6 +4,7 @@ import os
 import random
 import shutil
 import subprocess
+from contextlib import suppress
 from pathlib import Path
 
 from filelock import FileLock
@@ -51,9 +52,10 @@ def _cache_with_python(shared_dir):
 
 def _link_or_copy(source, destination):
     """Packages are shared. Locks and stamps are written in place, so each cache has its own."""
-    is_state = source.endswith((".lock", ".checked"))
-    is_on_this_drive = Path(source).drive == Path(destination).drive
-    (os.link if is_on_this_drive and not is_state else shutil.copy2)(source, destination)
+    if not source.endswith((".lock", ".checked")):
+        with suppress(OSError):  # as from another drive
+            return os.link(source, destination)
+    return shutil.copy2(source, destination)
 
 
 class SmallProject(Envkit):
