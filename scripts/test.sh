@@ -19,6 +19,7 @@ UV_SYSTEM_CERTS=1 "$venv/bin/uv" pip install --quiet --python "$venv/bin/python"
 PATH=$venv/bin:$PATH
 
 scratch=$(mktemp -d) wine='' slurm=''
+# shellcheck disable=SC2317,SC2329 # the trap calls it
 finish() {
     [ -z "$wine" ] || kill "$wine" 2>/dev/null || :
     wait

@@ -29,7 +29,9 @@ def srun(allocation, envkit, torch_python):
     """`on` holds shell lines that nodes run first. It gives the output, and each task's exit code."""
 
     def run(*words, tasks=3, **on):
-        verify = shlex.join(envkit.command("verify", "--distributed", "--python", torch_python, *words))
+        # Loading the other packages takes most of a task's time. The test under torchrun does load them.
+        words = ("--python", torch_python, "--skip-import", "*", *words)
+        verify = shlex.join(envkit.command("verify", "--distributed", *words))
         cases = "".join(f"{node}) {line};; " for node, line in on.items())
         script = f'case $SLURMD_NODENAME in {cases}esac; {verify}; echo "exit=$?" >&2'
         command = ["srun", "--nodes=3", f"--ntasks={tasks}", "sh", "-c", script]
@@ -72,7 +74,7 @@ def test_a_sound_allocation_gives_one_report(srun, envkit):
 
 
 def test_a_wrong_node_and_an_absent_one_are_named(srun):
-    done, codes = srun("--timeout", 80, node2=planted("linear_drops_its_bias"), node3="exit")
+    done, codes = srun("--timeout", 45, node2=planted("linear_drops_its_bias"), node3="exit")
     assert codes == [1, 1]
     assert re.search(r"FAIL +node2 .*Failed on cpu", done.stdout)
     assert re.search(r"FAIL +node3 .*1 of 1 tasks never arrived", done.stdout)

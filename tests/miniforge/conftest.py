@@ -20,7 +20,13 @@ specs:
   - conda
   - pip
 # Half of the files, which no test uses and each run of the installer would link.
-exclude: [ncurses, readline, setuptools, tk, tzdata, wheel]
+exclude:
+  - ncurses
+  - readline
+  - setuptools
+  - tk
+  - tzdata
+  - wheel
 """
 
 

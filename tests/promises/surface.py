@@ -80,10 +80,11 @@ def bisect_fields(project):
 def training_fields(envkit, python):
     where = ("--python", python, "--device", "cpu")
     small = ("--model-name", "squeezenet1_1", "--image-size", 32, "--batch-size", 4, "--steps", 1)
+    faster = ("--skip-import", "*")
     return _fields(
         envkit,
-        ["verify", *where],
-        ["doctor", *where],
+        ["verify", *where, *faster],
+        ["doctor", *where, *faster],
         ["bench vision", *where, *small, "--output", "runs"],
         ["bench compare", "runs"],
     )

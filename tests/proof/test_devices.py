@@ -30,7 +30,13 @@ def test_no_fallback_makes_that_a_failure(envkit, planted, on):
     on(**MAC)
     python = planted("pretend.mps", "pretend.mps_lacks_gelu")
     result = envkit(
-        "verify", "--python", python, "--no-fallback", env={"PYTORCH_ENABLE_MPS_FALLBACK": "1"}, code=1
+        "verify",
+        "--python",
+        python,
+        *TORCH_ONLY,
+        "--no-fallback",
+        env={"PYTORCH_ENABLE_MPS_FALLBACK": "1"},
+        code=1,
     )
     assert "error: MPS has no aten::gelu.out" in result.out
     assert "aten::gelu.out would have to run on the CPU" in result.out

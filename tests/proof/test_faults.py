@@ -8,11 +8,8 @@ def failures(report):
 
 
 def verify(envkit, python, *words, code=1, **options):
-    words = (
-        *words,
-        "--skip-import",
-        "*",
-    )  # these faults are torch's, and the other packages are slow to load
+    # These faults are torch's, and the other packages are slow to load.
+    words = (*words, "--skip-import", "*")
     return envkit("verify", "--python", python, "--json", *words, code=code, **options).json
 
 

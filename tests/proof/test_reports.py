@@ -46,7 +46,16 @@ def test_the_users_own_scripts(envkit, planted):
     )
     envkit.write("raise SystemExit('accuracy is 0.3')", "my checks/b.py")
     out = envkit(
-        "verify", "--python", planted(), "--script", "my checks/b.py", "--script", "a.py", code=1
+        "verify",
+        "--python",
+        planted(),
+        "--skip-import",
+        "*",
+        "--script",
+        "my checks/b.py",
+        "--script",
+        "a.py",
+        code=1,
     ).out
     assert re.search(r"pass +script\.a\.py", out)
     assert re.search(r"FAIL +script\.b\.py +exited with code 1: accuracy is 0\.3", out)

@@ -30,7 +30,7 @@ def conda_tool(shared_dir, package, program=None):
         return found
     folder = shared_dir / "tools"
     prefix = folder / package
-    with FileLock(shared_dir / "tools.lock"):
+    with FileLock(shared_dir / f"tool-{package}.lock"):
         if not (prefix / ".installed").exists():
             subprocess.run([sys.executable, "-c", _INSTALL, prefix, folder / ".cache", package], check=True)
             (prefix / ".installed").touch()
