@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from envkit.commands import create as creating
-from envkit.errors import InputError, NoSolutionError
+from envkit.errors import EnvkitError, InputError, NoSolutionError
 from envkit.files import remove_tree
 from envkit.lock.imported import ANY_PLATFORM, Imported
 from envkit.manifest.editing import edits
@@ -84,20 +84,27 @@ def revive(
         if not was_cut_short and not dry_run:
             trials.forget()
         if best.error:
-            why = f"{best.error.why}\nNo remedy got past it, and the project is as it was."
-            # The solver's advice is to relax, which has been tried.
-            is_conflict = isinstance(best.error, NoSolutionError) and not best.error.is_final
-            hint = "Change or remove what it names, and run it again." if is_conflict else None
-            raise best.error.reworded(why=why.strip(), hint=hint)
+            raise _past_remedy(best.error)
         manifest, environment = None, None
-        # Where there was no manifest, an environment in which anything imports is a gain.
-        if best.works or best.plan or (is_new and set(map(top_of, entries)) - set(map(top_of, best.failing))):
-            manifest = _with_proof(
-                applied(declared.manifest, best.plan, project.root, show.worded), trials, best, show
-            )
+        if best.works or best.plan or (is_new and _runs_in_part(best, entries)):
+            changed = applied(declared.manifest, best.plan, project.root, show.worded)
+            manifest = _with_proof(changed, trials, best, show)
         if manifest and not dry_run:
             environment = _keep(project, session, declared, manifest, best, show)
     return Revival(declared, imports, best, len(trials.made), was_cut_short, manifest, environment)
+
+
+def _past_remedy(error: EnvkitError) -> EnvkitError:
+    why = f"{error.why}\nNo remedy got past it, and the project is as it was."
+    # The solver's advice is to relax, which has been tried.
+    is_conflict = isinstance(error, NoSolutionError) and not error.is_final
+    hint = "Change or remove what it names, and run it again." if is_conflict else None
+    return error.reworded(why=why.strip(), hint=hint)
+
+
+def _runs_in_part(trial: Trial, imports: Sequence[str]) -> bool:
+    """Where there was no manifest, that is a gain though nothing was changed."""
+    return CHECK not in trial.failing and bool(set(map(top_of, imports)) - set(map(top_of, trial.failing)))
 
 
 def _best_target(project: Project, is_new: bool) -> Target:

@@ -8,7 +8,7 @@ from envkit.install.source.builds import CannotBuildError
 from envkit.revive.changes import Change, Constraint, Cutoff, Line, Plan, extended
 from envkit.revive.reading.imports import top_of
 from envkit.revive.remedies import importing, installing
-from envkit.revive.remedies.moving_back import MoveBack
+from envkit.revive.remedies.moving_back import Bisection, MoveBack
 from envkit.revive.trials import OutOfBudget, Trial, Trials
 
 
@@ -108,25 +108,13 @@ class _Search:
         return trial if glance.error or trial.errors <= glance.errors else self._trials.run(glance.plan)
 
     def _moved_back(self, trial: Trial, move: MoveBack) -> Trial:
-        """Step back until the error is gone, then bisect. Until one works, another failure means too old."""
-        broken = {failure.package for failure in trial.failures if move.is_about(failure)}
-        hopeful: list[Trial] = []
-        low: int | None = None
-        high = len(move.bounds)
+        bisection = Bisection(self._trials, trial, move)
         try:
-            while (index := move.between(low, high)) is not None:
-                glance = self._trials.run(extended(trial.plan, move.to(index)), broken)
-                is_worse = any(each.works for each in hopeful) and not glance.works
-                if is_worse or any(map(move.is_about, glance.failures)):
-                    high = index
-                    continue
-                low = index
-                if not glance.error:
-                    hopeful.append(glance)
-        finally:  # at a limit too, so that what was found counts
-            best = min(reversed(hopeful), key=lambda glance: len(glance.failing & broken), default=None)
-            whole = self._trials.run(best.plan) if best else trial
-        return whole
+            bisection.run()
+        except OutOfBudget:
+            bisection.confirmed()  # so that what was found counts
+            raise
+        return bisection.confirmed()
 
 
 def _is_bound(change: Change) -> bool:

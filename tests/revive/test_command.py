@@ -81,6 +81,13 @@ def test_where_nothing_helps_the_project_is_as_it_was(envkit):
     assert files_in(envkit.folder) == before
 
 
+def test_without_a_manifest_the_part_that_imports_is_worth_one(envkit):
+    publish(envkit, "lab", [""])
+    save({"requirements.txt": "lab\n", "train.py": "import lab, mystery"}, envkit.folder)
+    answer = envkit("revive", "--dry-run", "--json", code=1).json
+    assert (answer["outcome"], answer["changes"]) == ("partial", [])
+
+
 def test_a_check_is_cured_by_the_day_of_the_authors_pin(envkit):
     publish(envkit, "models", ["import tok\ndef build(): tok.make(1)"], ["tok"], year=2021)
     publish(envkit, "tok", ["def make(size): pass", "def make(size): pass", "def make(): pass"])

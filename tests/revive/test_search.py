@@ -88,14 +88,25 @@ def test_a_few_patches_that_work_are_found_between_too_old_and_too_new(upstream)
     assert searched(upstream, failures, ["nets"], ["2009-06-01"])[0] == ["nets<0.4.3"]
 
 
-def test_another_error_above_a_release_that_works_does_not_lead_further_up(upstream):
+def test_the_last_that_works_is_found_where_each_later_release_has_its_own_error(upstream):
     publish(upstream, "hub", "1.0 1.1 2.0 2.1 2.2 2.3 2.4 2.5 2.6 2.7 2.8 2.9 3.0 3.1")
 
     def failures(versions):
         return [versions["hub"] >= "2" and failure("hub", f"{versions['hub']} breaks", "hub", "3.1")]
 
     changes, made = searched(upstream, failures, ["hub"], ["2001-06-01"])
-    assert (changes, len(made)) == (["hub<2.0"], 5)
+    assert (changes, len(made)) == (["hub<2.0"], 6)
+
+
+def test_releases_that_fail_otherwise_do_not_hide_later_ones_that_work(upstream):
+    publish(upstream, "hub", " ".join(f"1.{minor}" for minor in range(20)))
+
+    def failures(versions):
+        minor = int(versions["hub"][2:])
+        error = "too new" if minor > 16 else "a bad spell" if 3 < minor < 13 else None
+        return [error and failure("hub", error, "hub", versions["hub"])]
+
+    assert searched(upstream, failures, ["hub"], ["2001-06-01"])[0] == ["hub<1.17"]
 
 
 def test_what_was_imported_moves_before_the_pin_that_it_blames(upstream):

@@ -1,6 +1,6 @@
 """Search a package's earlier releases for the last one that does not have an error."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from packaging.version import Version
@@ -9,7 +9,7 @@ from envkit.manifest.model import PipRequirement
 from envkit.notes import note
 from envkit.proof.loading.model import LoadFailure
 from envkit.resolve.rules.python import OLDEST_PYTHON
-from envkit.revive.changes import Constraint, Plan
+from envkit.revive.changes import Constraint, Plan, extended
 from envkit.revive.remedies import facts
 from envkit.revive.trials import Trial, Trials
 
@@ -58,6 +58,50 @@ class MoveBack:
         """From that release to the next: 0 for the major version."""
         pairs = zip(self.releases[index].release, self.bounds[index].release, strict=False)
         return next((digit for digit, (old, new) in enumerate(pairs) if old != new), 2)
+
+
+class Bisection:
+    """Each release is tried on the imports that have the error, and only the best on all."""
+
+    def __init__(self, trials: Trials, trial: Trial, move: MoveBack) -> None:
+        self._trials, self._trial, self._move = trials, trial, move
+        self._broken = {failure.package for failure in trial.failures if move.is_about(failure)}
+        self._glances: dict[int, Trial] = {}
+
+    def run(self) -> None:
+        """Another error is first taken for too old a release. If none above works, those below are tried."""
+        end = len(self._move.bounds)
+        self._narrow(None, end, self._has_the_error)
+        if (low := max(filter(self._works, self._glances), default=None)) is not None:
+            high = min((index for index in self._glances if index > low), default=end)
+            self._narrow(low, high, lambda index: not self._works(index))
+
+    def confirmed(self) -> Trial:
+        """The whole trial of the latest release that fails least."""
+        hopeful = [
+            i for i, glance in self._glances.items() if not glance.error and not self._has_the_error(i)
+        ]
+        best = min(hopeful, key=lambda index: (len(self._failing(index)), -index), default=None)
+        return self._trial if best is None else self._trials.run(self._glances[best].plan)
+
+    def _narrow(self, low: int | None, high: int, is_too_new: Callable[[int], bool]) -> None:
+        while (index := self._move.between(low, high)) is not None:
+            plan = extended(self._trial.plan, self._move.to(index))
+            self._glances[index] = self._trials.run(plan, self._broken)
+            ends_a_good_run = low == index - 1 and self._works(index - 1) and self._failing(index)
+            if ends_a_good_run or is_too_new(index):
+                high = index
+            else:
+                low = index
+
+    def _failing(self, index: int) -> set[str]:
+        return self._glances[index].failing & self._broken
+
+    def _works(self, index: int) -> bool:
+        return not self._glances[index].error and not self._failing(index)
+
+    def _has_the_error(self, index: int) -> bool:
+        return any(map(self._move.is_about, self._glances[index].failures))
 
 
 def move_back(trials: Trials, trial: Trial, suspect: facts.Suspect, days: Sequence[str]) -> MoveBack | None:
