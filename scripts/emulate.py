@@ -16,8 +16,9 @@ import signal
 import subprocess
 import sys
 import tempfile
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
 
 import rattler
@@ -44,15 +45,20 @@ def run(*command, **options):
     return subprocess.run(list(map(str, command)), check=True, stdin=subprocess.DEVNULL, **options)
 
 
+def debian_mirror() -> str:
+    """The one that this machine's apt takes its own release from."""
+    codename = platform.freedesktop_os_release().get("VERSION_CODENAME", "")
+    listing = ["apt-get", "indextargets", "--no-release-info", "--format", "$(REPO_URI)"]
+    urls = run(*listing, f"Release: {codename}", "Component: main", capture_output=True, text=True).stdout
+    if not urls:
+        sys.exit(f"apt has no source for Debian {codename}, so there is no mirror to take {RELEASE} from.")
+    return urls.split()[0]
+
+
 def unpack_debian_packages(names: list[str], root: Path) -> None:
-    """From this machine's mirror, with lists of its own so that apt's state stays as it is."""
-    listing = ["apt-get", "indextargets", "--no-release-info", "--format", "$(REPO_URI) $(RELEASE)"]
-    sources = map(str.split, run(*listing, capture_output=True, text=True).stdout.splitlines())
-    mirrors = [url for url, release in sources if release == _codename()]
-    if not mirrors:
-        sys.exit(f"apt has no source for Debian {_codename()}, so there is no mirror to take {RELEASE} from.")
+    """With lists of its own, so that apt's state stays as it is."""
     with tempfile.TemporaryDirectory() as folder:
-        source = f"deb [arch=amd64 target=Packages signed-by={KEYRING}] {mirrors[0]} {RELEASE} main\n"
+        source = f"deb [arch=amd64 target=Packages signed-by={KEYRING}] {debian_mirror()} {RELEASE} main\n"
         Path(folder, "sources.list").write_text(source)
         Path(folder, "lists", "partial").mkdir(parents=True)
         settings = {
@@ -71,11 +77,7 @@ def unpack_debian_packages(names: list[str], root: Path) -> None:
             run("dpkg-deb", "--extract", package, root)
 
 
-def _codename() -> str:
-    return platform.freedesktop_os_release().get("VERSION_CODENAME", "")
-
-
-class Machine:
+class Machine(ABC):
     """What is common to the two. `work` holds the emulator in root/ and envkit's Python in python/."""
 
     target: str
@@ -142,8 +144,12 @@ class Machine:
         """As the emulated programs spell it."""
         return str(path)
 
-    def unpack_emulator(self) -> None:
-        raise NotImplementedError
+    @abstractmethod
+    def unpack_emulator(self) -> None: ...
+
+    @abstractmethod
+    def running(self) -> AbstractContextManager[tuple[list[object], dict[str, str]]]:
+        """Gives the command that starts its Python, and the variables for it."""
 
 
 class Wine(Machine):
@@ -180,7 +186,6 @@ class Wine(Machine):
 
     @contextmanager
     def running(self) -> Iterator[tuple[list[object], dict[str, str]]]:
-        """The command that starts its Python, and the variables for it."""
         wine, server = (self.root / "usr/lib/wine" / name for name in ("wine64", "wineserver"))
         # No screen or devices. wbemprox can hang an exit, and Wine's own ucrtbase is too small for torch.
         absent = "mscoree,mshtml,wbemprox,winewayland.drv,winex11.drv,winemenubuilder.exe,winedbg.exe"
