@@ -152,6 +152,18 @@ def test_a_disk_that_fills(lasting):
     assert_recovers(lasting)
 
 
+def test_a_low_limit_on_open_files_is_raised(lasting):
+    """As macOS's 256 is for a large environment."""
+    resource = pytest.importorskip("resource", reason="Windows has no such limit")
+    low = (24, resource.getrlimit(resource.RLIMIT_NOFILE)[1])
+    lasting.ask_for_next()
+    lasting("lock")
+    process = lasting.start("create", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, low))
+    _, err = process.communicate()
+    assert process.returncode == 0, err
+    assert lasting.running_version() == lasting.version
+
+
 @pytest.mark.parametrize("folder", ["lockfiles", ".envkit/.g", ".envkit"])
 @posix_only
 def test_a_folder_that_is_read_only(lasting, folder):
