@@ -152,16 +152,19 @@ def test_a_disk_that_fills(lasting):
     assert_recovers(lasting)
 
 
-def test_a_low_limit_on_open_files_is_raised(lasting):
-    """As macOS's 256 is for a large environment."""
+def test_a_low_limit_on_open_files_is_raised(small):
+    """As macOS's 256 is for an environment with more packages than that."""
     resource = pytest.importorskip("resource", reason="Windows has no such limit")
-    low = (24, resource.getrlimit(resource.RLIMIT_NOFILE)[1])
-    lasting.ask_for_next()
-    lasting("lock")
-    process = lasting.start("create", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, low))
+    low = (64, resource.getrlimit(resource.RLIMIT_NOFILE)[1])
+    names = [f"part{number}" for number in range(80)]
+    for name in names:
+        small.channel.add(name, "1", {f"share/{name}": ""})
+    small.write(f"dependencies: [python=3.12, {', '.join(names)}]\n")
+    words = ("create", "--target", TARGET, "--no-verify")
+    process = small.start(*words, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, low))
     _, err = process.communicate()
     assert process.returncode == 0, err
-    assert lasting.running_version() == lasting.version
+    assert len(list(small.link.glob("share/part*"))) == len(names)
 
 
 @pytest.mark.parametrize("folder", ["lockfiles", ".envkit/.g", ".envkit"])
