@@ -7,6 +7,7 @@ import json
 import os
 import stat
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -19,6 +20,7 @@ UNFINISHED = ".envkit-unfinished"
 """Lies in a folder while envkit fills it, so that what a killed run leaves is known to be envkit's."""
 _PATIENCE = 0.2
 """Seconds of waiting for a lock that are not worth a message."""
+_PAUSES_FOR_READERS = (0.01, 0.03, 0.1, 0.3, 1, 2)
 _OPEN_FILES = 10240
 """The most that macOS grants."""
 
@@ -32,6 +34,16 @@ def naming(error: OSError, path: Path) -> OSError:
     return OSError(error.errno, error.strerror or str(error), str(path))
 
 
+def _replace(source: Path, path: Path) -> None:
+    """Windows refuses while anyone has the file open, as another thread or a virus scanner does briefly."""
+    for pause in _PAUSES_FOR_READERS if sys.platform == "win32" else ():
+        with suppress(PermissionError):
+            source.replace(path)
+            return
+        time.sleep(pause)
+    source.replace(path)
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A name to write under, beside `path`, which replaces it when the block ends well."""
@@ -39,7 +51,7 @@ def replacing(path: Path) -> Iterator[Path]:
     temporary = sibling_temp(path)
     try:
         yield temporary
-        temporary.replace(path)
+        _replace(temporary, path)
     finally:
         with suppress(OSError):
             temporary.unlink()

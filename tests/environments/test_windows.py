@@ -2,12 +2,15 @@
 
 import socket
 import tempfile
+import time
 from contextlib import closing, suppress
 
 import pytest
 from support.system import IS_WINE, WHEEL_PLATFORM, windows_only
 from support.torch_index import TorchIndex
 from support.wheels import Wheel
+
+from envkit.files import write_atomically
 
 pytestmark = windows_only
 
@@ -40,6 +43,16 @@ def test_a_bisection_ends_each_trials_children(small, shared_dir):
             with closing(server.accept()[0]) as connection, suppress(ConnectionError):
                 connection.settimeout(60)
                 assert connection.recv(1) == b""
+
+
+def test_a_file_is_replaced_once_its_reader_lets_go(tmp_path, monkeypatch):
+    path = tmp_path / "record"
+    path.write_text("old")
+    with path.open() as reader:
+        monkeypatch.setattr(time, "sleep", lambda _: reader.close())
+        write_atomically(path, "new")
+        assert reader.closed
+    assert path.read_text() == "new"
 
 
 def test_a_crash_is_given_in_hex_with_its_place(small):
