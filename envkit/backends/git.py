@@ -48,6 +48,18 @@ def remote_files(session: Session, repository: str, ref: str, paths: Iterable[st
     return found
 
 
+def remote_history(session: Session, repository: str, ref: str) -> list[tuple[str, str]]:
+    """The day and the commit of each step of a branch, the latest first. Empty where it cannot be fetched."""
+    remote, logins = _remote(session, repository), session.credentials.for_git()
+    with tempfile.TemporaryDirectory(prefix="envkit-") as scratch, suppress(GitError, GitMissingError):
+        folder = Path(scratch)
+        _run(folder, "init", "--bare")
+        _run(folder, "fetch", "--", remote, ref or "HEAD", logins=logins)
+        log = _run(folder, "log", "--no-show-signature", "--first-parent", "--format=%cs %H", "FETCH_HEAD")
+        return re.findall(r"(\S+) (\w+)", log.decode())
+    return []
+
+
 def check_out(session: Session, repository: str, commit: str, folder: Path) -> None:
     """Fill an empty folder with a commit and its submodules. No login is left in it."""
     remote, logins = _remote(session, repository), session.credentials.for_git()

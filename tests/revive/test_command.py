@@ -137,6 +137,15 @@ def test_wheels_that_lack_a_system_library_give_way_to_builds_that_do_not(envkit
     assert "\n+  - mpi4py==1.0  # its wheel needs libmpi.so.40, which is absent" in answer["diff"]
 
 
+def test_an_editable_folder_without_packages_is_on_the_path_as_it_once_was(envkit):
+    del envkit.environ["ENVKIT_PYPI_INDEX"]  # for the real setuptools
+    setup = "from setuptools import setup, find_packages\nsetup(name='old-lab', packages=find_packages())"
+    save({"vendor/setup.py": setup, "vendor/nets/layers.py": ""}, envkit.folder)
+    envkit.write(MANIFEST.format("-e ./vendor"))
+    envkit("create")
+    envkit("run", "python", "-I", "-c", "import nets.layers")
+
+
 @pytest.mark.parametrize(
     ("words", "message"), [([], "nothing to revive"), (["--check", "'"], "cannot read --check")]
 )

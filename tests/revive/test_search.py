@@ -1,6 +1,7 @@
 """Real locks against stand-in registries. Nothing is installed: each test says what fails in which lock."""
 
 import pytest
+from support.sources import GitHost, project
 from support.upstream import Upstream
 from support.wheels import Wheel
 
@@ -129,6 +130,23 @@ def test_a_bound_that_a_later_one_made_needless_is_taken_back(upstream):
         return [versions["second"] == "2.0" and failure("lab", f"{blamed} is too new", blamed, "2.0")]
 
     assert searched(upstream, failures, ["first", "second"])[0] == ["second<2.0"]
+
+
+@pytest.mark.parametrize("pin", ["core==1.0", "core"], ids=["conflicts", "does-not-import"])
+def test_a_branch_that_has_moved_on_is_taken_as_it_was(upstream, monkeypatch, tmp_path, pin):
+    host, commits = GitHost(tmp_path / "git"), []
+    for name, value in host.environ.items():
+        monkeypatch.setenv(name, value)
+    publish(upstream, "core", "1.0 2.0")
+    for day, version in (("2021-01-01", "1.0"), ("2025-01-01", "2.0")):
+        monkeypatch.setenv("GIT_COMMITTER_DATE", f"{day}T12:00:00")
+        commits.append(host.commit("lab/nets.git", project("nets", version, [f"core>={version}"])))
+
+    def failures(versions):
+        return [versions["nets"] == "2.0" and failure("nets:Old", "no Old", "nets", "2.0")]
+
+    url = "git+https://git.invalid/lab/nets.git"
+    assert searched(upstream, failures, [url, pin], ["2022-01-01"])[0] == [f"{url}@{commits[0]}"]
 
 
 def test_a_limit_in_the_middle_of_a_bisection_keeps_what_works(upstream):

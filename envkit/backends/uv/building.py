@@ -30,6 +30,10 @@ class Build:
         if not self.session.offline:
             # uv would not notice that a folder's code has changed since it last built it.
             command += ["--refresh-package", name]
+        if (source / "setup.py").is_file() and not any(source.glob("*/__init__.py")):
+            # find_packages() finds nothing here. Such code counts on `setup.py develop`, which put its whole
+            # folder on the path.
+            command.append("--config-setting=editable_mode=compat")
         self._run(command, ["-e", source.as_uri()])
 
     def install_tools(self, requirements: Sequence[str], folder: Path) -> None:

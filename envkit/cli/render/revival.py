@@ -22,6 +22,7 @@ _REASONS = {
     "still-fails": "still fails: {error}",
     "script-fails": "this script of {0} fails: {error}",
     "of-its-time": "a day from the project's own history",
+    "commit-of-its-time": "as it was on {0}: its branch has moved on",
     "does-not-build": "{0} does not build",
     "cannot-be-had": "{0} cannot be had",
     "python-too-old": "{0} is older than envkit can prove",

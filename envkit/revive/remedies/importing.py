@@ -15,6 +15,7 @@ from envkit.revive.changes import Change, Constraint, Cutoff, Exclusion, Line, P
 from envkit.revive.reading.imports import top_of, was_standard
 from envkit.revive.reading.modules import packages_for
 from envkit.revive.remedies import facts
+from envkit.revive.remedies.commits import earlier_commits
 from envkit.revive.remedies.moving_back import MoveBack, move_back
 from envkit.revive.trials import Trial, Trials
 from envkit.targets.facts import FAMILY
@@ -48,6 +49,7 @@ def guesses(trials: Trials, trial: Trial, days: Sequence[str]) -> Iterator[Plan 
     for suspect in suspects:
         if suspect not in pinned and (move := move_back(trials, trial, suspect, days)):
             yield move
+    yield from earlier_commits(trials, trial, [suspect.package for suspect in suspects], days)
     for day in (day for day in days if day < (trial.request.exclude_newer or "9")):
         yield (Cutoff("", day, note("of-its-time", day)),)
     yield from _older_python(trial, curable, days)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
 from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
@@ -16,8 +17,18 @@ from envkit.notes import Note, note
 from envkit.resolve.failure.blame import blamed, lines_of
 from envkit.resolve.reading.first_question import allowed_pythons, settled_pythons
 from envkit.resolve.rules.python import OLDEST_PYTHON
-from envkit.revive.changes import Change, Constraint, Cutoff, Exclusion, NoChannel, Plan, in_place_of
+from envkit.revive.changes import (
+    Change,
+    Constraint,
+    Cutoff,
+    Exclusion,
+    NoChannel,
+    Plan,
+    extended,
+    in_place_of,
+)
 from envkit.revive.remedies import facts
+from envkit.revive.remedies.commits import earlier_commits
 from envkit.revive.trials import Trial, Trials
 from envkit.targets.facts import FAMILY
 
@@ -48,12 +59,16 @@ def remedies(trials: Trials, trial: Trial, days: Sequence[str]) -> Iterator[Plan
     added = {change.name for change in trial.plan if change.why.code == "undeclared"} - set(FAMILY)
     if own := [line for line in suspects if line.name in added]:
         yield (in_place_of(own[0], None, note("cannot-be-had", own[0])),)
+    yield from earlier_commits(trials, trial, error.packages, days)
     try:
-        yield _written_out(trials.lock(trial.request, relax=True).notes, trial.request)
+        yield _relaxed(trials, trial, ())
     except NoSolutionError as refusal:
         suspects = blamed(trial.request, refusal)[:_NEAREST_TRIED]
         if isinstance(refusal, UnavailableSourceError) and any(map(_is_remote, suspects[:1])):
             raise  # a repository that is out of reach today may be back tomorrow
+        for commit in earlier_commits(trials, trial, refusal.packages, days):
+            with suppress(NoSolutionError):
+                yield _relaxed(trials, trial, commit)
         for line in suspects:
             if line.name not in ("python", "pip") and names.pypi_name(line.name) not in FAMILY:
                 yield (in_place_of(line, None, note("cannot-be-had", line)),)
@@ -99,11 +114,12 @@ def _for_a_build(
         yield (in_place_of(line, None, why),)
 
 
-def _written_out(notes: Sequence[Note], request: Request) -> Plan:
-    """What --relax did, as lines, so that the manifest locks without it."""
+def _relaxed(trials: Trials, trial: Trial, first: Plan) -> Plan:
+    """After those changes, what --relax does, as lines, so that the manifest locks without it."""
+    request = trials.request(extended(trial.plan, first))
     # A line's build string is dropped before its version moves.
-    in_order = sorted(notes, key=lambda each: not each.code.startswith("dropped-"))
-    return tuple(change for each in in_order for change in _as_changes(each, request))
+    notes = sorted(trials.lock(request, relax=True).notes, key=lambda n: not n.code.startswith("dropped-"))
+    return (*first, *(change for each in notes for change in _as_changes(each, request)))
 
 
 def _as_changes(done: Note, request: Request) -> list[Change]:

@@ -159,7 +159,8 @@ def _in_source_tree(names: set[str], folders: list[Path]) -> list[str]:
     """A project's folder also holds scripts, which importing would run."""
     packages = [path.parent.name for folder in folders for path in folder.glob("*/__init__.py")]
     modules = [path.stem for folder in folders for path in folder.glob("*.py")]
-    return [each for each in packages + modules if normalized(each) in names] or packages
+    namespaces = sorted({path.parent.name for folder in folders for path in folder.glob("*/*.py")})
+    return [each for each in packages + modules if normalized(each) in names] or packages or namespaces
 
 
 def _in_files(names: set[str], files: list[str]) -> list[str]:
