@@ -13,13 +13,10 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from envkit import progress
 from envkit.errors import EnvkitError
 
 UNFINISHED = ".envkit-unfinished"
 """Lies in a folder while envkit fills it, so that what a killed run leaves is known to be envkit's."""
-_PATIENCE = 0.2
-"""Seconds of waiting for a lock that are not worth a message."""
 _PAUSES_FOR_READERS = (0.01, 0.03, 0.1, 0.3, 1, 2)
 _OPEN_FILES = 10240
 """The most that macOS grants."""
@@ -236,54 +233,6 @@ def remove_link(path: Path) -> None:
         path.rmdir()
     else:
         path.unlink()
-
-
-@contextmanager
-def exclusively(path: Path, waiting: str) -> Iterator[None]:
-    """Hold a lock that the system drops when the process ends, however it ends.
-
-    If another holds it, `waiting` is said, with who that is.
-    """
-    import platform
-
-    from filelock import FileLock, Timeout
-
-    lock, note = FileLock(path), path.with_suffix(".holder")
-    try:
-        lock.acquire(timeout=_PATIENCE)
-    except Timeout:
-        holder = holder_of(path)
-        progress.say(waiting.removesuffix("...") + (f" ({holder})..." if holder else "..."))
-        lock.acquire()
-    try:
-        with suppress(OSError):
-            note.write_text(
-                f"process {os.getpid()} on {platform.node()}, in {Path.cwd()}", "utf-8", "replace"
-            )
-        yield
-    finally:
-        with suppress(OSError):
-            note.unlink()
-        lock.release()
-
-
-def holder_of(path: Path) -> str | None:
-    """Who is inside `exclusively` for this path, in words."""
-    try:
-        return path.with_suffix(".holder").read_text("utf-8", "replace")
-    except OSError:
-        return None
-
-
-def is_held(path: Path) -> bool:
-    """Whether anyone is inside `exclusively` for this path."""
-    from filelock import FileLock, Timeout
-
-    try:
-        with FileLock(path, blocking=False):
-            return False
-    except Timeout:
-        return True
 
 
 def allow_more_open_files() -> None:

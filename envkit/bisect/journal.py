@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from envkit.bisect.trial import Step
-from envkit.files import exclusively, read_versioned_json, remove_tree, write_json
+from envkit.file_locks import exclusively
+from envkit.files import read_versioned_json, remove_tree, write_json
 from envkit.lock.model import Lock
 from envkit.lock.reader import read_lock
 from envkit.lock.writer import write_lock

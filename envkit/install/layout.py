@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 STATE_FOLDER = Path("conda-meta", "envkit")
+CONDA_STATE = Path("conda-meta", "state")
 INSTALLED_LOCK = STATE_FOLDER / "lock.yml"
 INVENTORY = STATE_FOLDER / "inventory.json"
 IN_USE = STATE_FOLDER / "in-use"

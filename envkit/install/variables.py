@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from envkit import progress
 from envkit.errors import EnvkitError, InputError
 from envkit.files import read_versioned_json, write_json
-from envkit.install.layout import STATE_FOLDER
+from envkit.install.layout import CONDA_STATE, STATE_FOLDER
 from envkit.secrets import NOT_STORED
 from envkit.settings import REFERENCE
 
@@ -20,12 +20,11 @@ if TYPE_CHECKING:
     from envkit.lock.model import Lock
 
 FORMAT = 1
-_CONDA_STATE = Path("conda-meta", "state")
 _RECORD = STATE_FOLDER / "variables.json"
 
 
 def write(prefix: Path, lock: "Lock") -> None:
-    (prefix / _CONDA_STATE).write_text(json.dumps({"env_vars": lock.literal_variables}))
+    (prefix / CONDA_STATE).write_text(json.dumps({"env_vars": lock.literal_variables}))
     if lock.secret_variables or lock.run_variables:
         record = {"target": lock.target.name, "secret": lock.secret_variables, "run": lock.run_variables}
         write_json(prefix / _RECORD, {"format": FORMAT, **record})
@@ -38,7 +37,7 @@ def name_manifest(prefix: Path, manifest: Path) -> None:
 
 
 def literal(prefix: Path) -> dict[str, str]:
-    path = prefix / _CONDA_STATE
+    path = prefix / CONDA_STATE
     return read_values(path, "env_vars") if path.exists() else {}
 
 

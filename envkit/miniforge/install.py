@@ -13,7 +13,8 @@ from pathlib import Path
 
 from envkit import processes, progress
 from envkit.errors import EnvkitError, InputError, NetworkError, NotFoundError
-from envkit.files import UNFINISHED, exclusively, filling, is_occupied, write_atomically
+from envkit.file_locks import exclusively
+from envkit.files import UNFINISHED, filling, is_occupied, write_atomically
 from envkit.net.mirrors import MINIFORGE, host_of
 from envkit.net.session import Session
 from envkit.net.store import HashMismatchError

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from envkit.files import exclusively, holder_of, is_held
+from envkit.file_locks import exclusively, holder_of, is_held
 
 _CLEANING = "Waiting for the cache to be cleaned"
 _THIS_PROCESS = os.urandom(6).hex()

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 
 from envkit import progress
 from envkit.errors import EnvkitError, NetworkError
-from envkit.files import discard, exclusively, sha256_of
+from envkit.file_locks import exclusively
+from envkit.files import discard, sha256_of
 from envkit.net.mirrors import host_of
 
 if TYPE_CHECKING:

@@ -12,7 +12,8 @@ from pathlib import Path
 
 from envkit import progress
 from envkit.errors import EnvkitError, InputError
-from envkit.files import exclusively, naming, write_atomically
+from envkit.file_locks import exclusively
+from envkit.files import naming, write_atomically
 from envkit.lock.model import Lock
 from envkit.lock.reader import NewerLockError, parse_lock
 from envkit.miniforge.install import sha256_file

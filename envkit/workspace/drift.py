@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from envkit.install import inventory
-from envkit.install.layout import INVENTORY, PIN_MODULE, has_python, python_in, site_packages
+from envkit.errors import EnvkitError
+from envkit.install import inventory, variables
+from envkit.install.layout import CONDA_STATE, INVENTORY, PIN_MODULE, has_python, python_in, site_packages
 
 if TYPE_CHECKING:
     from envkit.install.contents import Contents
@@ -34,6 +35,10 @@ def package_drift(prefix: Path) -> list[Drift]:
         python = python_in(prefix)
         change = ("changed", "not executable") if python.exists() else ("missing",)
         found.append(Drift(python.relative_to(prefix).as_posix(), *change))
+    try:
+        variables.literal(prefix)
+    except EnvkitError:
+        found.append(Drift(CONDA_STATE.as_posix(), "damaged"))
     for manager, now in inventory.packages_in(prefix).items():
         before = record["packages"][manager]
         for name in sorted(before.keys() | now.keys()):

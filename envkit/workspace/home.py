@@ -10,15 +10,8 @@ from typing import Any
 
 from envkit import progress, settings
 from envkit.errors import EnvkitError, InputError
-from envkit.files import (
-    exclusively,
-    holds_links,
-    is_link,
-    read_versioned_json,
-    remove_link,
-    remove_tree,
-    write_json,
-)
+from envkit.file_locks import exclusively
+from envkit.files import holds_links, is_link, read_versioned_json, remove_link, remove_tree, write_json
 from envkit.workspace import links, registry
 from envkit.workspace.generation import Generation
 

@@ -10,7 +10,7 @@ from envkit import progress
 from envkit.backends.defaults import open_session
 from envkit.backends.rattler import index_cache
 from envkit.backends.rattler.solve import Channels
-from envkit.files import exclusively
+from envkit.file_locks import exclusively
 from envkit.manifest.model import CondaSpec
 from envkit.targets.target import built_in
 

@@ -99,3 +99,10 @@ def test_a_wheel_that_lists_its_own_files_wrongly_is_not_drift(small):
     small.upgrade(more="sloppy")
     small("status", "--deep")
     assert "unpacked again" not in small.upgrade(more="sloppy").err
+
+
+def test_a_damaged_record_of_variables_shows_in_status_and_is_repaired(working):
+    (working.link / "conda-meta" / "state").write_text("{")
+    assert "conda-meta/state damaged" in working("status", code=1).out
+    working("create", "--repair")
+    working("status")

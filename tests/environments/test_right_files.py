@@ -12,7 +12,7 @@ from support.cli import Envkit
 from support.system import IS_WINDOWS, SITE_PACKAGES, TARGET, through_link
 from support.wheels import Wheel
 
-from envkit.files import exclusively
+from envkit.file_locks import exclusively
 from envkit.net import leases
 
 

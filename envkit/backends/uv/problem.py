@@ -14,7 +14,8 @@ from pathlib import Path
 import tomli_w
 
 from envkit.backends.indexes import Indexes
-from envkit.files import exclusively, write_atomically
+from envkit.file_locks import exclusively
+from envkit.files import write_atomically
 from envkit.manifest.model import LOCAL, PipRequirement
 from envkit.net.mirrors import PYPI, TORCH
 from envkit.net.pages import Link

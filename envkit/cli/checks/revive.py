@@ -3,14 +3,13 @@
 import difflib
 import shlex
 import sys
-from contextlib import redirect_stdout
 from functools import partial
 from pathlib import Path
 
 import click
 
 from envkit.cli import options, output
-from envkit.cli.render.report import show_briefly
+from envkit.cli.render.creating import ONLY_THE_PROOF
 from envkit.cli.render.revival import (
     change_json,
     failures_json,
@@ -19,10 +18,8 @@ from envkit.cli.render.revival import (
     show_trial,
     worded,
 )
-from envkit.commands import create as creating
 from envkit.errors import EnvkitError, InputError
 from envkit.manifest.editing.source import Source
-from envkit.proof.report import Report
 from envkit.revive.reading.declared import Declared
 from envkit.revive.reading.imports import Imports, top_of
 from envkit.revive.revival import Display, Revival, revive
@@ -69,8 +66,7 @@ def command(
     """
     project = Project(file or next(filter(Path.exists, map(Path, MANIFEST_NAMES)), Path(MANIFEST_NAMES[0])))
     words, limits = _words(check), Limits(max_trials, max_minutes)
-    of_create = creating.Display(lambda old, new: None, _show_report)
-    show = Display(partial(_show_start, project), show_trial(), of_create, worded)
+    show = Display(partial(_show_start, project), show_trial(), ONLY_THE_PROOF, worded)
     revival = revive(
         project,
         options.session(project),
@@ -111,11 +107,6 @@ def _show_start(project: Project, declared: Declared, imports: Imports, target: 
     )
     output.err(f"Its code imports: {', '.join(dict.fromkeys(map(top_of, imports))) or 'no packages'}.")
     output.err(f"revive now installs and runs code that this repository names, for {target.name}.")
-
-
-def _show_report(report: Report) -> None:
-    with redirect_stdout(sys.stderr):
-        show_briefly(report)
 
 
 def _diff(project: Project, revival: Revival) -> str:

@@ -13,6 +13,7 @@ from envkit.revive.reading.imports import Imports, module_of, top_of
 from envkit.revive.reading.modules import packages_for
 from envkit.revive.remedies.importing import is_unknown
 from envkit.revive.trials import Trial
+from envkit.wording import a_few
 
 _REASONS = {
     "undeclared": "{by} imports {0}",
@@ -56,8 +57,7 @@ def _named(change: Change) -> str:
 
 
 def _few(names: Sequence[str]) -> str:
-    more = f" and {len(names) - _MOST_SHOWN} more" if names[_MOST_SHOWN:] else ""
-    return ", ".join(names[:_MOST_SHOWN]) + more
+    return a_few(names, _MOST_SHOWN)
 
 
 def show_trial() -> Callable[[int, Trial], None]:

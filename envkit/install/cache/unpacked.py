@@ -15,7 +15,8 @@ from typing import NamedTuple
 from envkit import progress
 from envkit.backends.rattler import link as conda
 from envkit.errors import EnvkitError
-from envkit.files import discard, exclusively, remove_tree, sibling_temp
+from envkit.file_locks import exclusively
+from envkit.files import discard, remove_tree, sibling_temp
 from envkit.install.cache import listing
 from envkit.install.cache.turns import Archive, Turns
 from envkit.install.cache.unzip import unzip
