@@ -8,6 +8,7 @@ from pathlib import Path
 
 from envkit.commands.diff import against_ref
 from envkit.errors import EnvkitError, InputError
+from envkit.install import variables
 from envkit.install.installer import install
 from envkit.install.layout import has_python
 from envkit.lock.model import Lock
@@ -55,8 +56,10 @@ def other_side(
         leases.using(session.cache),
         tempfile.TemporaryDirectory(prefix=".compare-", dir=session.cache) as folder,
     ):
-        install(session, lock, Path(folder).resolve(), project.root)
-        yield Side(name, lock, Path(folder).resolve())
+        prefix = Path(folder).resolve()
+        install(session, lock, prefix, project.root)
+        variables.name_manifest(prefix, project.path)
+        yield Side(name, lock, prefix)
 
 
 def _generation_of(project: Project, lock: Lock) -> Generation | None:

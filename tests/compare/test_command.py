@@ -9,11 +9,14 @@ JOB = """\
 import os, pathlib, sys, time, demo
 scratch = pathlib.Path(os.environ["ENVKIT_SCRATCH"])
 assert not any(scratch.iterdir())
+assert os.environ["HUB_TOKEN"] == "s3cret"
 scale = 1.01 if demo.__version__ in sys.argv else 1
 lines = [f"step {n} loss={scale * 0.9**n:.5f} elapsed {time.time() % 1}" for n in range(10)]
 (scratch / "out.log").write_text("\\n".join(lines))
 print(*lines, sep="\\n")
 """
+# No lock holds it, so each side must find it in the manifest.
+SECRET = "variables: {HUB_TOKEN: s3cret}\n"
 
 
 @pytest.fixture(scope="module")
@@ -21,12 +24,12 @@ def upgraded(tmp_path_factory, shared_dir):
     """Version 1 is committed and installed, and version 2 is the current environment."""
     with SmallProject(tmp_path_factory.mktemp("compare"), shared_dir) as project:
         project.write(JOB, "job.py")
-        project.upgrade("--no-verify")
+        project.upgrade("--no-verify", tail=SECRET)
         assert "no previous environment" in project("compare", "--", "python", "job.py", code=1).err
         who = ["-c", "user.name=test", "-c", "user.email=test@example.invalid", "-c", "commit.gpgsign=false"]
         for words in (["init"], ["add", "lockfiles"], ["commit", "-m", "one"]):
             subprocess.run(["git", *who, *words], cwd=project.folder, check=True, capture_output=True)
-        project.upgrade("--no-verify")
+        project.upgrade("--no-verify", tail=SECRET)
         yield project
 
 
