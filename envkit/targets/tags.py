@@ -19,6 +19,7 @@ _MACHINES = {
     "osx-arm64": "arm64",
     "win-64": "AMD64",
 }
+_SYSTEMS = {"linux": ("linux", "Linux"), "osx": ("darwin", "Darwin"), "win": ("win32", "Windows")}
 _OLD_MANYLINUX = {"manylinux1": "2.5", "manylinux2010": "2.12", "manylinux2014": "2.17"}
 _UV_GLIBC_MINORS = (17, 28, *range(31, 41))
 
@@ -35,12 +36,13 @@ def uv_platform(target: Target) -> str:
     return f"{machine}-apple-darwin" if target.system == "osx" else "x86_64-pc-windows-msvc"
 
 
+def platform_marker(target: Target) -> str:
+    platform, _ = _SYSTEMS[target.system]
+    return f"sys_platform == '{platform}' and platform_machine == '{_MACHINES[target.platform]}'"
+
+
 def marker_environment(target: Target, python: str) -> dict[str, str]:
-    platform, system = {
-        "linux": ("linux", "Linux"),
-        "osx": ("darwin", "Darwin"),
-        "win": ("win32", "Windows"),
-    }[target.system]
+    platform, system = _SYSTEMS[target.system]
     return {
         "sys_platform": platform,
         "platform_system": system,

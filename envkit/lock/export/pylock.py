@@ -13,21 +13,17 @@ from packaging.version import Version
 
 from envkit.errors import InputError
 from envkit.lock.model import Lock, Package
-
-_SYSTEMS = {"linux": "linux", "osx": "darwin", "win": "win32"}
+from envkit.targets.tags import platform_marker
 
 
 def pylock_text(lock: Lock, path_of: Callable[[Package], str]) -> str:
-    system, _, machine = lock.target.platform.partition("-")
-    if machine == "64":
-        machine = "AMD64" if system == "win" else "x86_64"
     python = lock.find("python", "conda")
     series = python and ".".join(map(str, _version(python).release[:2]))
     document = pylock.Pylock(
         lock_version=Version("1.0"),
         created_by="envkit",
         requires_python=SpecifierSet(f"=={series}.*") if series else None,
-        environments=[Marker(f"sys_platform == '{_SYSTEMS[system]}' and platform_machine == '{machine}'")],
+        environments=[Marker(platform_marker(lock.target))],
         packages=[_entry(package, path_of) for package in lock.of("pip")],
     )
     return tomli_w.dumps(document.to_dict())

@@ -1,6 +1,5 @@
 """Find what a checkout declares, and turn it into the manifest that the search starts from."""
 
-import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -11,6 +10,7 @@ from envkit import progress
 from envkit.commands.init.draft import import_from
 from envkit.commands.init.sources import LOCKS
 from envkit.errors import InputError
+from envkit.files import relative_path
 from envkit.lock.imported import Versions
 from envkit.manifest.editing import edits
 from envkit.manifest.reader import read_manifest
@@ -84,7 +84,7 @@ def _moved_to(manifest: Path, path: Path) -> bytes:
         if found := re.fullmatch(r"(-[rce] *|(?=\.))([\w./-]+)(\[.*\])?", line.text):
             place = path.parent / found[2]
             if place.is_file() or (place / "setup.py").exists() or (place / "pyproject.toml").exists():
-                moved = Path(os.path.relpath(place, manifest.parent)).as_posix()
+                moved = relative_path(place, manifest.parent)
                 moved = moved if moved.startswith(".") else f"./{moved}"
                 raw = edits.replace_line(raw, line, found[1] + moved + (found[3] or ""))
     return raw
