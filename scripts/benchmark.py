@@ -229,14 +229,14 @@ def start(scratch, arguments):
 def scale(scratch, arguments):
     print("Ten times the work, empty cache")
     bases = list(TARGETS) * 4
-    # Services of one SDK: as many small wheels as one likes, each with one shared dependency.
+    # Services of one SDK: as many small wheels as one likes. They import boto3 without declaring it.
     services = (
         "acm amp amplify appconfig appflow appmesh apprunner appstream appsync athena account backup batch "
         "braket budgets ce chime cloud9 cloudfront cloudhsm cloudsearch cloudtrail cloudwatch codebuild "
         "codecommit codedeploy comprehend config connect databrew datasync dax detective dlm dms docdb ds "
         "dynamodb ebs ecr ecs efs eks elb emr es events firehose fis fms"
     )
-    wheels = [f"mypy-boto3-{service}" for service in services.split()]
+    wheels = ["boto3", *(f"mypy-boto3-{service}" for service in services.split())][:50]
     tools = {
         "lock 1 target": envkit_in(scratch / "a", ["python=3.12"], TEAM, bases[:1]),
         "lock 10 targets": envkit_in(
