@@ -80,6 +80,15 @@ class LastProof(NamedTuple):
         return self.outcome in ("proved", "no-torch")
 
 
+def is_still_absent(outcome: str, accelerator: str) -> bool:
+    """Whether a proof found no GPU, as on a login node, and another would find none either."""
+    if outcome != "device-absent":
+        return False
+    from envkit.targets.host import probe
+
+    return not probe().gpus_for(accelerator)
+
+
 def keep(state_dir: Path, key: ProofKey, report: dict[str, Any], facts: dict[str, Any] | None = None) -> None:
     """`facts` are for a later proof that builds on this one."""
     record = {"format": PROOF_FORMAT, "key": key._asdict(), "report": report, "facts": facts or {}}

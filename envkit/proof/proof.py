@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -52,6 +53,10 @@ def prove(
     # Taken first: a script that is edited while the checks run has not been proved.
     key = history.ProofKey.here(lock.digest, scripts, other_device, covered) if lock else None
     report, evidence = examine(runtime, device, asked)
+    if kept and report.device not in (None, kept.facts["device"].get("id")):
+        # torch now finds another device than the one that it trained on.
+        kept = None
+        report, evidence = examine(runtime, device, replace(asked, kept=None))
     if may_write and key and runtime.state_dir:
         try:
             history.keep(runtime.state_dir, key, report.to_json(), _lasting_facts(evidence, kept))

@@ -100,9 +100,12 @@ class Report:
     @property
     def summary(self) -> str:
         failed, skipped = self.named("failed"), self.named("skipped")
-        tally = f"{len(self.named('passed'))} checks passed" + (
-            f", {len(skipped)} skipped" if skipped else ""
-        )
+        kept = sum(check.kept and check.status == "passed" for check in self.checks)
+        tally = f"{len(self.named('passed')) - kept} checks passed"
+        if self.kept_from:
+            tally += f", {kept} kept from the earlier proof"
+        if skipped:
+            tally += f", {len(skipped)} skipped"
         if failed:
             where = f" on {self.device}" if self.device else ""
             return f"Failed{where}: {a_few(failed, _NAMED_FAILURES)}."
@@ -113,15 +116,10 @@ class Report:
         if self.outcome == "other-device":
             used = "the CPU" if self.device == "cpu" else self.device
             return f"Proved only {used}, not {self.target_device}: {tally}."
+        trained = f"torch {self.versions.get('torch', '')} trained on {self.device}"
         if self.kept_from:
-            kept = sum(check.kept and check.status == "passed" for check in self.checks)
-            return (
-                f"Proved: the same torch {self.versions.get('torch', '')} trained on {self.device} earlier"
-                f"{self._loaded}; {len(self.named('passed')) - kept} checks passed, {kept} kept from then."
-            )
-        return (
-            f"Proved: torch {self.versions.get('torch', '')} trained on {self.device}{self._loaded}; {tally}."
-        )
+            trained = f"the same {trained} earlier"
+        return f"Proved: {trained}{self._loaded}; {tally}."
 
     @property
     def _loaded(self) -> str:

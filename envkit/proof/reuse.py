@@ -32,9 +32,13 @@ def kept_from(old: Environment, new: Environment, imports: history.Imports) -> K
     """None when everything has to be proved."""
     record = history.covering_record(old.prefix / STATE_FOLDER, history.ProofKey.here(old.lock.digest).bare())
     with suppress(KeyError, TypeError, OSError, ValueError, configparser.Error):  # in any doubt, train
-        if record and record["report"]["outcome"] == "proved" and _trains_alike(old, new):
+        if record and _stands(record["report"]["outcome"], new.lock) and _trains_alike(old, new):
             return _kept(record, old, new, imports)
     return None
+
+
+def _stands(outcome: str, lock: Lock) -> bool:
+    return outcome == "proved" or history.is_still_absent(outcome, lock.target.accelerator)
 
 
 def _kept(record: dict[str, Any], old: Environment, new: Environment, imports: history.Imports) -> Kept:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from envkit import progress
 from envkit.errors import EXIT_NOT_PROVED, EnvkitError
 from envkit.install.layout import INSTALLED_LOCK
-from envkit.proof.history import Imports, LastProof, ProofKey, covering_proof
+from envkit.proof.history import Imports, LastProof, ProofKey, covering_proof, is_still_absent
 from envkit.workspace.drift import package_drift
 from envkit.workspace.freshness import Freshness, content_of
 from envkit.workspace.generation import Generation
@@ -69,9 +69,6 @@ def exit_code_without_proving(project: Project, generation: Generation, verify: 
     proof = proof_of(generation, project.manifest.verify_scripts, Imports.of(project.manifest))
     if proof and proof.is_final:
         return 0
-    if proof and proof.outcome == "device-absent":
-        from envkit.targets.host import probe  # slow to import, and only a login node gets here
-
-        if not probe().gpus_for(generation.lock.target.accelerator):
-            return EXIT_NOT_PROVED
+    if proof and is_still_absent(proof.outcome, generation.lock.target.accelerator):
+        return EXIT_NOT_PROVED
     return None

@@ -5,10 +5,14 @@ from dataclasses import replace
 import pytest
 
 from envkit.install.layout import STATE_FOLDER, site_packages
+from envkit.install.runtime import runtime_of_python
 from envkit.lock.model import Lock, Package
 from envkit.proof import history
+from envkit.proof.plan import Kept
+from envkit.proof.proof import prove
 from envkit.proof.report import Check, Report
 from envkit.proof.reuse import Environment, kept_from
+from envkit.targets.host import Gpu, Host
 from envkit.targets.target import built_in
 
 
@@ -21,10 +25,10 @@ OLD = Lock(built_in("linux-cpu"), (TORCH, SYMPY, RICH))
 EVERYTHING, TRAINING, NOTHING = ["cnn.loss", "torch.import", "import.rich"], ["cnn.loss"], None
 
 
-def kept_checks(folder, lock, files=(), device="cpu", host=None):
+def kept_checks(folder, lock, files=(), device="cpu", wanted="cpu", host=None, old=OLD):
     checks = tuple(Check(name, "passed") for name in (*EVERYTHING, "script.mine"))
-    report = Report("python", "cpu", "cpu", checks, "then", 1, target_device=device)
-    key = history.ProofKey.here(OLD.digest)
+    report = Report("python", wanted, "cpu", checks, "then", 1, target_device=device)
+    key = history.ProofKey.here(old.digest)
     facts = {"device": {}, "looked_for": ["torch", "rich", "tqdm"]}
     history.keep(folder / "old" / STATE_FOLDER, key._replace(host=host or key.host), report.to_json(), facts)
     site, texts = site_packages(folder / "new"), {}
@@ -33,7 +37,7 @@ def kept_checks(folder, lock, files=(), device="cpu", host=None):
     for name, text in (texts | dict(files)).items():
         (site / name).parent.mkdir(parents=True, exist_ok=True)
         (site / name).write_text(text)
-    kept = kept_from(Environment(folder / "old", OLD), Environment(folder / "new", lock), history.Imports())
+    kept = kept_from(Environment(folder / "old", old), Environment(folder / "new", lock), history.Imports())
     return kept and [check.name for check in kept.checks]
 
 
@@ -69,6 +73,29 @@ def test_what_a_change_leaves_standing(tmp_path, lock, files, expected):
 @pytest.mark.parametrize("origin", [{"host": "another"}, {"device": "cuda"}])
 def test_nothing_is_kept_from_another_host_or_device(tmp_path, origin):
     assert kept_checks(tmp_path, with_more(wheel("new")), **origin) is None
+
+
+@pytest.mark.parametrize(("gpus", "expected"), [((), EVERYTHING), ((Gpu("cuda", "A10"),), NOTHING)])
+def test_what_passed_without_the_gpu_stands_until_there_is_one(tmp_path, monkeypatch, gpus, expected):
+    monkeypatch.setattr("envkit.targets.host.probe", lambda: Host("linux-64", gpus=gpus))
+    old = replace(OLD, target=built_in("linux-cuda"))
+    new = replace(with_more(wheel("new")), target=old.target)
+    assert kept_checks(tmp_path, new, device="cuda", wanted="cuda", old=old) == expected
+
+
+@pytest.mark.parametrize(
+    ("pretended", "outcome", "is_kept"),
+    [((), "device-absent", True), (("pretend.two_cuda_cards",), "proved", False)],
+)
+def test_training_is_kept_only_for_the_device_that_torch_finds(
+    planted, monkeypatch, pretended, outcome, is_kept
+):
+    monkeypatch.setattr("envkit.targets.host.probe", lambda: Host("linux-64"))
+    on_cpu = Kept("then", (Check("cnn.loss", "passed", kept=True),), {"device": {"id": "cpu"}}, True)
+    report = prove(runtime_of_python(str(planted(*pretended))), "cuda", skip_once=["*"], kept=on_cpu)
+    (loss,) = (check for check in report.checks if check.name == "cnn.loss")
+    assert (report.outcome, loss.kept) == (outcome, is_kept)
+    assert ("1 kept from the earlier proof" in report.summary) == is_kept
 
 
 def test_real_torch_trains_once_and_a_new_wheel_must_still_load(envkit):
