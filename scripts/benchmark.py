@@ -3,6 +3,7 @@
     python scripts/benchmark.py [--rounds N] [--cuda] [lock] [train] [add] [start] [scale]
 
 Run it with a Python that has envkit and conda-lock installed. pixi and micromamba must be on PATH.
+`add` needs 20 GB of disk.
 """
 
 import argparse
@@ -107,10 +108,15 @@ def verdict(what, figure, goal):
     print(f"  {what:44} {figure:7.2f}    goal {goal}: {'met' if figure <= goal else 'MISSED'}", flush=True)
 
 
+def team_projects(scratch):
+    envkit = envkit_in(scratch / "envkit", ["python=3.12"], TEAM, list(TARGETS))
+    envkit.environ["ENVKIT_TARGET"] = "linux-cuda"
+    return envkit, pixi_in(scratch / "pixi", ['python = "3.12.*"'], TEAM, list(TARGETS.values()))
+
+
 def lock(scratch, arguments):
     print("Lock the team project for three platforms, empty cache")
-    envkit = envkit_in(scratch / "envkit", ["python=3.12"], TEAM, list(TARGETS))
-    pixi = pixi_in(scratch / "pixi", ['python = "3.12.*"'], TEAM, list(TARGETS.values()))
+    envkit, pixi = team_projects(scratch)
     text = manifest(["python=3.12", "pip"], TEAM_FOR_CONDA_LOCK, f"platforms: {list(TARGETS.values())}")
     other = Tool(scratch / "conda-lock", BIN / "conda-lock", {"environment.yml": text, "names.json": "{}"})
     flags = [
@@ -187,9 +193,18 @@ def train(scratch, arguments):
 
 def add(scratch, arguments):
     print("Add one small wheel that no cache has to a trained environment, then import it beside torch")
-    envkit, pixi = trainers(scratch, arguments.cuda)
+    print("In the team project")
+    add_to(*team_projects(scratch / "team"), arguments)
+    shutil.rmtree(scratch / "team")
+    print("In a project with one target, and only torch and torchvision")
+    add_to(*trainers(scratch, arguments.cuda), arguments)
+
+
+def add_to(envkit, pixi, arguments):
+    envkit("lock")
     envkit("create", "--locked")
     pixi("run", "python", JOB)
+    os.sync()  # or the first round pays for these installs
     adding = {envkit: [], pixi: []}
 
     def work(tool, *flags):
@@ -202,7 +217,7 @@ def add(scratch, arguments):
     verdict("envkit / pixi", found["envkit"] / found["pixi"], 1.0)
     for name, (first, *later) in zip(found, adding.values(), strict=True):
         print(f"  {name}'s add alone: the first {first:.2f} s, later ones {statistics.median(later):.2f} s")
-    copier = Tool(scratch / "floor", "cp", {})
+    copier = Tool(envkit.folder.with_name("floor"), "cp", {})
     prefix = (envkit.folder / ".envkit" / envkit.environ["ENVKIT_TARGET"]).resolve()
     medians(rounds, {"cp -al of the environment": lambda: copier.forget("copy")("-al", prefix, "copy")})
 
