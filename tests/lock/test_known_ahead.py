@@ -71,6 +71,12 @@ def test_a_bound_under_an_extra_holds_and_the_extras_other_packages_stay_out(ups
     assert upstream.versions("t") == {"lib": "3", "torch": "2.15.0+cpu"}
 
 
+def test_a_package_that_always_requires_torch_is_not_held_to_an_extras_pin(upstream):
+    upstream.pypi.add(Wheel("metrics", requires=["torch>=2", "torch==2.5.1; extra == 'audio'"]))
+    assert "held" not in lock(upstream, ["metrics", "torch"])
+    assert upstream.versions("t")["torch"] == "2.16.0+cpu"
+
+
 def test_an_extension_comes_from_torchs_index_or_from_conda_with_its_torch(upstream):
     upstream.pypi.add(Wheel("torchcodec", "1.0.0", tag=COMPILED))
     upstream.torch.add(Wheel("torchcodec", "1.0.0+cpu", tag=COMPILED), variant="cpu")

@@ -339,12 +339,16 @@ def test_a_wheel_that_links_torch_caps_it_at_the_release_of_its_day(monkeypatch)
         ({"gpu": ">=2.6"}, "probing"),
         ({"torch": "", "audio": ">=2.8"}, None),
         ({"tests": "==2.9"}, None),
+        ({"typing": "==2.9", "all": "==2.9"}, None),
+        ({"all": ">=2.6"}, "probing"),
     ],
 )
 def test_a_bound_under_an_extra_moves_the_package_or_torch(monkeypatch, stated, first):
     bounds = {extra: Requirement(f"torch{bound}; extra == '{extra}'") for extra, bound in stated.items()}
     monkeypatch.setattr(extensions, "torch_under_extras", lambda *_: {"lib": bounds})
-    revisions = offers(extensions.bounds_under_extras, beside_torch("2.3.1", "cpu", "lib 5"))
+    wheels, builds = [wheel("torch 2.3.1"), wheel("lib 5")], [build("2.3.1")]
+    found = answer(question(["torch", "lib"]), wheels=wheels, builds=builds)
+    revisions = offers(extensions.bounds_under_extras, found)
     assert next((revision.reasons[0].code for revision in revisions), None) == first
 
 

@@ -28,7 +28,7 @@ _FIRST_WITH_CONDAS_ABI = Version("2.7")
 """Before it, Linux wheels of torch and of its extensions used another C++ ABI than conda-forge does."""
 _RELEASED_AHEAD = timedelta(days=7)
 """Extensions are sometimes built for a release candidate."""
-_FOR_DEVELOPERS = re.compile(r"test|dev|doc|lint|quality|bench|example|^ci$")
+_FOR_DEVELOPERS = re.compile(r"test|dev|doc|lint|typing|mypy|quality|bench|example|^ci$")
 
 
 def extensions_go_with_their_torch(answer: Answer) -> Iterator[Revision]:
@@ -150,7 +150,7 @@ def bounds_under_extras(answer: Answer) -> Iterator[Revision]:
     unexamined = [p for p in answer.pip_packages if ("extra", p.name) not in question.examined]
     stated = torch_under_extras(answer.indexes.session, unexamined)
     for package in unexamined:
-        bounds = _bounds_that_count(stated.get(package.name, {}), package.name in answer.named, answer)
+        bounds = _bounds_that_count(stated.get(package.name, {}), package, answer)
         if not bounds or any(bound.contains(torch, prereleases=True) for bound in bounds.values()):
             continue
         extra, bound = next(iter(bounds.items()))
@@ -184,7 +184,7 @@ def release_found_by_a_probe(answer: Answer) -> Iterator[Revision]:
 
 
 def _bounds_that_count(
-    stated: dict[str, Requirement], is_named: bool, answer: Answer
+    stated: dict[str, Requirement], package: Package, answer: Answer
 ) -> dict[str, SpecifierSet]:
     """The extra called torch; without one, a named package's extras for users, of which any may be met."""
     environment = tags.marker_environment(answer.question.target, answer.python)
@@ -193,7 +193,11 @@ def _bounds_that_count(
         for extra, requirement in stated.items()
         if requirement.marker and requirement.marker.evaluate({**environment, "extra": extra})
     }
-    own = {extra: bound for extra, bound in bounds.items() if extra in ("torch", "pytorch")}
-    return own or {
-        extra: bound for extra, bound in bounds.items() if is_named and not _FOR_DEVELOPERS.search(extra)
-    }
+    if own := {extra: bound for extra, bound in bounds.items() if extra in ("torch", "pytorch")}:
+        return own
+    # A package that always requires torch has stated its range there.
+    if package.name not in answer.named or "torch" in dict(package.depends):
+        return {}
+    if len(bounds) > 1:
+        bounds.pop("all", None)  # it repeats the others, those for developers too
+    return {extra: bound for extra, bound in bounds.items() if not _FOR_DEVELOPERS.search(extra)}
