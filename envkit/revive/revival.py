@@ -18,7 +18,7 @@ from envkit.resolve.pins import Pins
 from envkit.revive.changes import applied
 from envkit.revive.check import CHECK
 from envkit.revive.reading.dates import days_of
-from envkit.revive.reading.declared import Declared, declared_in
+from envkit.revive.reading.declared import Declared, declared_in, listed_packages
 from envkit.revive.reading.imports import Imports, imports_in, module_of, top_of
 from envkit.revive.search import search
 from envkit.revive.trials import Limits, Trial, Trials
@@ -80,7 +80,8 @@ def revive(
             session, project.path, declared.manifest, target, pins, entries, check, limits, show.trial
         )
         with trials, _without_litter(project.root):
-            best, was_cut_short = search(trials, days_of(project.root, declared.source))
+            days = days_of(project.root, declared.source)
+            best, was_cut_short = search(trials, days, listed_packages(project.root))
         if not was_cut_short and not dry_run:
             trials.forget()
         if best.error:

@@ -1,6 +1,6 @@
 """Try remedies one at a time, keep each that helps, and then take back those that were not needed."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 
 from envkit.backends.uv.failures import BuildError
@@ -12,9 +12,9 @@ from envkit.revive.remedies.moving_back import Bisection, MoveBack
 from envkit.revive.trials import OutOfBudget, Trial, Trials
 
 
-def search(trials: Trials, days: Sequence[str]) -> tuple[Trial, bool]:
+def search(trials: Trials, days: Sequence[str], listed: Collection[str] = ()) -> tuple[Trial, bool]:
     """The best trial, and whether the limits ended the search."""
-    walk = _Search(trials, days)
+    walk = _Search(trials, days, listed)
     try:
         trial = walk.installed(trials.run(installing.first_changes(trials.request(()))))
         while trial.failures and (better := walk.improved(trial)):
@@ -48,8 +48,8 @@ def _helps(before: Trial, after: Trial) -> bool:
 
 
 class _Search:
-    def __init__(self, trials: Trials, days: Sequence[str]) -> None:
-        self._trials, self._days = trials, days
+    def __init__(self, trials: Trials, days: Sequence[str], listed: Collection[str]) -> None:
+        self._trials, self._days, self._listed = trials, days, listed
         self._visited: list[set[tuple[str, str]]] = []
         self._useless: set[object] = set()
 
@@ -64,7 +64,7 @@ class _Search:
 
     def improved(self, trial: Trial) -> Trial | None:
         self._visited.append(trial.errors)
-        for remedy in filter(None, importing.certain_remedies(trial)):
+        for remedy in filter(None, importing.certain_remedies(trial, self._listed)):
             if remedy not in self._useless:
                 other = self._trials.run(extended(trial.plan, remedy))
                 # A bound that does not lock is simply wrong, but a new package may need more done for it.

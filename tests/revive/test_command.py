@@ -137,6 +137,30 @@ def test_wheels_that_lack_a_system_library_give_way_to_builds_that_do_not(envkit
     assert "\n+  - mpi4py==1.0  # its wheel needs libmpi.so.40, which is absent" in answer["diff"]
 
 
+def test_a_library_that_ctypes_cannot_find_comes_with_condas_package_of_another_name(envkit):
+    publish(envkit, "soundfile", ["raise OSError('sndfile library not found')"])
+    envkit.channel.add("pysoundfile", "1.0", {"lib/python3.12/site-packages/soundfile.py": ""})
+    envkit.write(MANIFEST.format("soundfile==1.0"))
+    save({"train.py": "import soundfile"}, envkit.folder)
+    answer = envkit("revive", "--dry-run", "--json").json
+    assert [each["text"] for each in answer["changes"]] == [None, "pysoundfile==1.0"]
+
+
+def test_a_module_that_no_table_knows_is_added_if_the_authors_list_it_for_the_default_index(envkit):
+    for name in ("models", "listed_here", "private", "linked"):
+        publish(envkit, name, [""])
+    envkit.write(MANIFEST.format("models"))
+    files = {
+        "train.py": "import listed_here, private, linked",
+        "requirements.txt": "Listed_Here>=1  # ours\nlinked @ http://127.0.0.1:9/linked-1.0.tar.gz\n",
+        "requirements-lab.txt": "--extra-index-url http://127.0.0.1:9/simple\nprivate\n",
+    }
+    save(files, envkit.folder)
+    answer = envkit("revive", "--dry-run", "--json", code=1).json
+    assert [each["text"] for each in answer["changes"]] == ["listed-here"]
+    assert {each["import"] for each in answer["failures"]} == {"private", "linked"}
+
+
 def test_an_editable_folder_without_packages_is_on_the_path_as_it_once_was(envkit):
     del envkit.environ["ENVKIT_PYPI_INDEX"]  # for the real setuptools
     setup = "from setuptools import setup, find_packages\nsetup(name='old-lab', packages=find_packages())"

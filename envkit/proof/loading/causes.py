@@ -10,7 +10,9 @@ from packaging.version import InvalidVersion, Version
 from envkit.proof.loading.excuses import extra_that_supplies
 from envkit.proof.loading.model import Kind, LoadFailure, Mishap, Owner, Wanted
 
-_ABSENT_LIBRARY = re.compile(r"([^\s:/]+): cannot open shared object file|Library not loaded: (\S+)")
+_ABSENT_LIBRARY = re.compile(
+    r"([^\s:/]+): cannot open shared object file|Library not loaded: (\S+)|(\w+) library not found"
+)
 _TORCH_SYMBOL = re.compile(r"(?i:symbol(?: not found)?): _*(Z\w*?(3c10|2at|5torch|6caffe2)|(aoti_)?torch_)")
 _GPU_LIBRARY = re.compile(r"lib(torch|c10|cudart|nvrtc|cublas|cudnn|cusparse|cufft|npp|nvjpeg|amdhip)")
 # Errors that one release of a package began to cause, with the bound that keeps that release out.

@@ -6,8 +6,10 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from packaging.utils import canonicalize_name
+
 from envkit import progress
-from envkit.commands.init.draft import import_from
+from envkit.commands.init.draft import import_from, lines_of_requirements
 from envkit.commands.init.sources import LOCKS
 from envkit.errors import InputError
 from envkit.files import relative_path
@@ -24,6 +26,7 @@ _ENVIRONMENT_FILES = ("env*.y*ml", "conda*.y*ml", "*.y*ml")
 _PIP_FILES = ("requirements.txt", "pixi.toml", "pyproject.toml", "setup.py", "setup.cfg", "req*.txt")
 _IN_SUBFOLDERS = ("*/env*.y*ml", "*/conda*.y*ml", "requirements/*.txt", "*/requirements.txt", "*/*.y*ml")
 _PYTHON_LINE = re.compile(r"python *([=<>~].*)?", re.IGNORECASE)
+_NAMED_LINE = re.compile(r"(\w[\w.-]*)[^@/]*")
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,19 @@ def declared_in(manifest: Path, session: Session) -> Declared:
         except InputError as error:
             progress.say(f"Passed over {path.relative_to(root).as_posix()}: {error.what}")
     return Declared(None, _first_manifest(Draft(["python"], [])))
+
+
+def listed_packages(root: Path) -> set[str]:
+    """What the root's requirements files take from the default index."""
+    listed: set[str] = set()
+    for path in root.glob("req*.txt"):
+        with suppress(InputError):
+            lines = lines_of_requirements(path, root)
+            # A name that is meant for another index may be anybody's on the default one.
+            if not any(line.startswith("-") and not line.startswith("-e") for line in lines):
+                named = filter(None, map(_NAMED_LINE.fullmatch, lines))
+                listed.update(canonicalize_name(line[1]) for line in named)
+    return listed
 
 
 def _candidates(root: Path) -> Iterator[Path]:

@@ -1,10 +1,11 @@
 """Remedies for an environment in which something does not import. The authors' pins go last."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 
 from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 
 from envkit.manifest import names
@@ -29,9 +30,9 @@ _PYTHON_WITH_OLD_MODULES = 11
 _NEAREST_TRIED = 2
 
 
-def certain_remedies(trial: Trial) -> Iterator[Plan]:
-    """Those that the errors themselves name."""
-    yield tuple(dict.fromkeys(_undeclared(trial)))
+def certain_remedies(trial: Trial, listed: Collection[str]) -> Iterator[Plan]:
+    """Those that the errors themselves name. `listed` are the packages of the requirements files."""
+    yield tuple(dict.fromkeys(_undeclared(trial, listed)))
     cures = dict.fromkeys(change for failure in trial.failures for change in _known_cure(trial, failure))
     yield tuple(cures)
     yield from ((cure,) for cure in cures if isinstance(cure, Constraint))
@@ -69,7 +70,7 @@ def is_unknown(failure: LoadFailure) -> bool:
     return failure.kind == "missing-module" and not failure.at_fault and not was_standard(absent)
 
 
-def _undeclared(trial: Trial) -> Iterator[Line]:
+def _undeclared(trial: Trial, listed: Collection[str]) -> Iterator[Line]:
     assert trial.lock
     locked = {name for package in trial.lock.packages for name in names.pypi_names(package.name)}
     tried = {change.name for change in trial.plan}
@@ -77,6 +78,8 @@ def _undeclared(trial: Trial) -> Iterator[Line]:
         if failure.kind == "missing-module" and failure.missing and not failure.requirement:
             is_own = top_of(failure.package) == top_of(failure.missing)
             packages = packages_for(failure.package.replace(":", ".") if is_own else failure.missing)
+            if not packages and (namesake := canonicalize_name(top_of(failure.missing))) in listed:
+                packages = [namesake]
             if packages and locked.isdisjoint(packages) and packages[0] not in tried:
                 why = note("undeclared", top_of(failure.missing), by=failure.at_fault or "the code")
                 yield Line(packages[0], packages[0], why)
@@ -115,8 +118,9 @@ def _from_conda(trial: Trial) -> Iterator[Plan]:
         is_known = name in packages_for(name.replace("-", "_")) and name not in FAMILY
         if failure.kind == "missing-library" and is_known and trial.lock.find(name, "pip"):
             why = note("wheel-lacks-library", library=failure.missing)
-            wanted = name + names.conda_range(facts.range_of(facts.line_for(trial, name)))
-            yield (Line(name, "", why), Line(name, wanted, why, "conda"))
+            versions = names.conda_range(facts.range_of(facts.line_for(trial, name)))
+            for conda_name in names.conda_names(name):
+                yield (Line(name, "", why), Line(conda_name, conda_name + versions, why, "conda"))
 
 
 def _suspects(trial: Trial, failures: Sequence[LoadFailure]) -> list[facts.Suspect]:
