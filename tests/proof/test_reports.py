@@ -6,6 +6,8 @@ from xml.etree import ElementTree
 
 import pytest
 
+from envkit.proof.evidence import same_release
+
 DOCS = Path(__file__).parents[2] / "docs"
 MISMATCH = "torch-2.13.0-cpu-with-pypi-torchvision"
 
@@ -17,6 +19,19 @@ def test_every_json_field_is_documented(envkit, replayed, command):
     fields = {*printed, *printed["findings"][0], *printed.get("checks", [{}])[0], *printed.get("host", {})}
     section = (DOCS / f"{command}.md").read_text().partition("\n## JSON")[2]
     assert fields - set(re.findall(r"`(\w+)`", section)) == set()
+
+
+@pytest.mark.parametrize(
+    ("locked", "stated", "is_same"),
+    [
+        ("0.8.2", "0.8.0a0", True),
+        ("0.9.1", "0.8.0a0", False),
+        ("0.8.2", "0.8.0", False),
+        ("0.15.1", "0.15.2a0", False),
+    ],
+)
+def test_a_conda_build_may_call_itself_the_first_of_its_series(locked, stated, is_same):
+    assert same_release(locked, stated) == is_same
 
 
 def test_junit_keeps_passed_failed_and_skipped_apart(envkit, replayed):

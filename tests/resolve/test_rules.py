@@ -147,6 +147,22 @@ def test_condas_old_torch_gets_an_old_mkl():
     assert lines(only(caps.caps_of_condas_torch, found).torch_caps) == ["mkl<2024.1"]
 
 
+def test_condas_old_torchvision_is_held_to_its_torch():
+    def beside(torch):
+        records = [record(f"pytorch {torch}", "python"), record("torchvision 0.8.2", "python", "pytorch")]
+        return answer(question(["torch", "torchvision"], conda_torch=True), records)
+
+    rule = extensions.condas_torchvision_goes_with_its_torch
+    assert offers(rule, beside("1.7.1")) == []
+    revisions = rule(beside("1.13.1"))
+    assert [lines(next(revisions).question.caps) for _ in range(2)] == [
+        ["torchvision!=0.8.*"],
+        ["torch==1.7.*"],
+    ]
+    with pytest.raises(NoSolutionError, match=r"would not load beside torch 1\.13\.1"):
+        next(revisions)
+
+
 def test_other_blases_are_tried_before_numpy_moves_to_pip():
     records = [record("numpy 2", "python", "libopenblas"), record("libopenblas 0.3 openmp_0")]
     found = answer(question(["torch"], ["numpy"], "m1"), records, builds=[build("2.16")])

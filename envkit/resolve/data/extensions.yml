@@ -37,3 +37,11 @@ xformers:
 # It imports without its kernels where they cannot load, so it has no rows, and its wheel is not examined.
 torchao:
   rows: []
+
+# For conda-forge's builds, which before 0.11 accept any torch. Source: the table in torchvision's README.
+torchvision:
+  rows:
+    - {from: "0.8", torch: "==1.7.*"}
+    - {from: "0.9", torch: "==1.8.*"}
+    - {from: "0.10", torch: "==1.9.*"}
+    - {from: "0.11"}

@@ -18,6 +18,7 @@ RULES = Rules(
     after_conda=(
         python.free_threaded_python,
         torch.conda_packages_that_need_a_wheel_of_torch,
+        extensions.condas_torchvision_goes_with_its_torch,
         blas.one_openmp_runtime,
         caps.caps_of_condas_torch,
         conda_and_pip.move_conda_to_the_wheels,

@@ -49,6 +49,18 @@ def extensions_go_with_their_torch(answer: Answer) -> Iterator[Revision]:
             raise _misfit(package, built, answer, torch, variant)
 
 
+def condas_torchvision_goes_with_its_torch(answer: Answer) -> Iterator[Revision]:
+    question, torch, package = answer.question, answer.torch_version, answer.of_conda.get("torchvision")
+    if not (torch and package) or question.is_overridden(package.name):
+        return
+    built = built_for(package.name, package.version, question.target.platform)
+    if built and not built.suits_release(torch):
+        others = f"!={facts.series(package.version)}.*"
+        yield capping(answer, Cap(package.name, others, "extension-for-torch", f"torch {torch}"))
+        yield capping(answer, Cap("torch", built.torch, "extension-needs-torch", package.label))
+        raise _misfit(package, built, answer, torch, "cpu")
+
+
 def _built_for(package: Package, answer: Answer, variant: str) -> BuiltFor | None:
     built = built_for(package.name, package.version, answer.question.target.platform)
     if built or package.name in extension_table() or not _may_link_torch(package, answer):
