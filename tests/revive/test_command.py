@@ -161,6 +161,15 @@ def test_a_module_that_no_table_knows_is_added_if_the_authors_list_it_for_the_de
     assert {each["import"] for each in answer["failures"]} == {"private", "linked"}
 
 
+def test_a_pin_that_another_has_left_behind_moves_to_the_release_of_that_ones_day(envkit):
+    publish(envkit, "base", [""], year=2020)
+    publish(envkit, "models", ["from base import gone"] * 4 + [""] * 3, ["base"], year=2015)
+    envkit.write(MANIFEST.format("base==1.0\n      - models==1.0"))
+    save({"train.py": "import models"}, envkit.folder)
+    answer = envkit("revive", "--dry-run", "--json").json
+    assert [each["text"] for each in answer["changes"]] == ["models==1.5"]
+
+
 def test_an_editable_folder_without_packages_is_on_the_path_as_it_once_was(envkit):
     del envkit.environ["ENVKIT_PYPI_INDEX"]  # for the real setuptools
     setup = "from setuptools import setup, find_packages\nsetup(name='old-lab', packages=find_packages())"

@@ -55,7 +55,7 @@ def guesses(trials: Trials, trial: Trial, days: Sequence[str]) -> Iterator[Plan 
         yield (Cutoff("", day, note("of-its-time", day)),)
     yield from _older_python(trial, curable, days)
     for suspect in pinned:
-        yield from _other_pins(trials, trial, suspect)
+        yield from _other_pins(trials, trial, suspect, max(of_pins, default=""))
 
 
 def _may_be_of_a_version(failure: LoadFailure) -> bool:
@@ -163,7 +163,8 @@ def _older_python(trial: Trial, failures: Sequence[LoadFailure], days: Sequence[
             yield (facts.python_line(minor, why),)
 
 
-def _other_pins(trials: Trials, trial: Trial, suspect: facts.Suspect) -> Iterator[Plan]:
+def _other_pins(trials: Trials, trial: Trial, suspect: facts.Suspect, day: str) -> Iterator[Plan]:
+    """`day` is that of the latest pin. Authors often raise one pin and forget another."""
     package, installed, failure = suspect
     line = facts.line_for(trial, package)
     assert line
@@ -175,5 +176,6 @@ def _other_pins(trials: Trials, trial: Trial, suspect: facts.Suspect) -> Iterato
         for release in facts.nearest(facts.published(trials, trial, package), installed)
         if release.is_source_only or release.has_wheel(trial, facts.python_of(trial) or 0)
     ]
-    for release in usable[:_NEAREST_TRIED]:
-        yield (in_place_of(line, str(release.version), why),)
+    until_then = [each.version for each in usable if each.version > installed and "" < each.day <= day]
+    for version in [*(each.version for each in usable[:_NEAREST_TRIED]), *sorted(until_then)[-1:]]:
+        yield (in_place_of(line, str(version), why),)
