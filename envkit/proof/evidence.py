@@ -62,7 +62,7 @@ class Installed:
 def same_release(one: str, other: str) -> bool:
     """conda's builds call 0.15.2 by names such as 0.15.2a0+1f2e and 0.15.2.post100, and 0.8.2 by 0.8.0a0."""
     first, second = (re.split(r"[^\d.]", version)[0] for version in (one, other))
-    if ".0a0" in one or ".0a0" in other:
+    if any(re.match(r"0\.\d+\.0a0", version) for version in (one, other)):  # of torchvision, never of torch
         return facts.series(first) == facts.series(second)
     return facts.numbers(first) == facts.numbers(second)
 

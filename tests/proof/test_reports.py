@@ -27,6 +27,7 @@ def test_every_json_field_is_documented(envkit, replayed, command):
         ("0.8.2", "0.8.0a0", True),
         ("0.9.1", "0.8.0a0", False),
         ("0.8.2", "0.8.0", False),
+        ("2.5.1", "2.5.0a0+git1f2e", False),
         ("0.15.1", "0.15.2a0", False),
     ],
 )
