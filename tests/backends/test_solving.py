@@ -13,13 +13,14 @@ from support.wheels import Wheel
 from envkit.backends.defaults import open_session
 from envkit.backends.indexes import Indexes
 from envkit.backends.rattler.solve import Channels, CondaConflictError, MissingChannelError
-from envkit.backends.uv import trace
+from envkit.backends.uv import cache, trace
 from envkit.backends.uv.failures import BuildError, WheelConflictError
 from envkit.backends.uv.metadata import torch_under_extras
 from envkit.backends.uv.problem import Problem
 from envkit.backends.uv.process import NO_TORCH
 from envkit.backends.uv.solve import solve
 from envkit.errors import EnvkitError, NetworkError, UnavailableSourceError, UnreachableError
+from envkit.files import discard
 from envkit.manifest.model import CondaSpec, PipRequirement
 from envkit.targets.target import built_in
 
@@ -50,6 +51,10 @@ def failure(kind, work, *words, **more):
     return raised.value
 
 
+def empty(path):
+    path.write_bytes(b"")
+
+
 def test_edges_are_the_chosen_releases_own_requirements(pypi, ask):
     needs = [
         "a>=1,<3,!=2.5",
@@ -69,6 +74,29 @@ def test_edges_are_the_chosen_releases_own_requirements(pypi, ask):
         "c": {"f": ">=1,<2"},
     }
     assert (wheels.graph.roots, wheels.graph.with_extras) == ({"app"}, {"c"})
+
+
+@pytest.mark.parametrize(
+    ("pattern", "harm"),
+    [
+        ("archive-v*/*", discard),
+        ("archive-v*/*/*/METADATA", empty),
+        ("wheels-v*/**/*.rev", empty),
+    ],
+)
+def test_a_local_wheel_that_is_damaged_in_the_cache_is_unpacked_again(ask, tmp_path, pattern, harm):
+    wheel = Wheel("mine")
+    line = PipRequirement("mine", url=wheel.save(tmp_path).as_uri())
+    ask(line)
+    (path,) = (tmp_path / "cache" / "uv").glob(pattern)
+    harm(path)
+    assert [package.sha256 for package in ask(line).packages] == [wheel.sha256]
+
+
+def test_clean_takes_a_local_wheels_pointer_before_its_folder(ask, tmp_path):
+    ask(PipRequirement("mine", url=Wheel("mine").save(tmp_path).as_uri()))
+    pointer, folder = cache.unpacked(open_session())
+    assert (pointer.name, (folder / "mine").is_dir()) == ("1.0-py3-none-any.rev", True)
 
 
 def test_a_log_that_cannot_be_read_is_an_error_and_not_an_empty_graph(pypi, ask, monkeypatch):

@@ -1,4 +1,4 @@
-"""uv's own cache, which holds the requirements of builds."""
+"""uv's own cache, which holds the requirements of builds, and the local wheels that a solve has read."""
 
 import csv
 from collections.abc import Callable
@@ -14,8 +14,7 @@ T = TypeVar("T")
 
 def unpacked(session: Session) -> list[Path]:
     """The pointers to unpacked wheels, and then their folders."""
-    cache = cache_dir(session)
-    return [*cache.glob("wheels-v*/index/*/*/*.rev"), *cache.glob("archive-v*/*")]
+    return [*_pointers(session), *_folders(session)]
 
 
 def retrying(session: Session, run: Callable[[], T]) -> T:
@@ -31,10 +30,30 @@ def retrying(session: Session, run: Callable[[], T]) -> T:
 
 def drop_damaged(session: Session) -> bool:
     """Returns whether there was any. uv fetches them again."""
-    damaged = [path for path in unpacked(session) if path.is_dir() and not _is_whole(path)]
-    for folder in damaged:
-        discard(folder)
+    pointers, folders = _pointers(session), _folders(session)
+    whole = {folder.name.encode() for folder in folders if _is_whole(folder)}
+    damaged = [pointer for pointer in pointers if not _names_one_of(whole, pointer)]
+    damaged += [folder for folder in folders if folder.name.encode() not in whole]
+    for path in damaged:
+        discard(path)
     return bool(damaged)
+
+
+def _pointers(session: Session) -> list[Path]:
+    """uv follows the pointer of a local file without checking that its folder is still there."""
+    return list(cache_dir(session).glob("wheels-v*/*/*/*/*.rev"))
+
+
+def _folders(session: Session) -> list[Path]:
+    return list(cache_dir(session).glob("archive-v*/*"))
+
+
+def _names_one_of(folder_names: set[bytes], pointer: Path) -> bool:
+    try:
+        content = pointer.read_bytes()
+    except OSError:
+        return False
+    return any(name in content for name in folder_names)
 
 
 def _is_whole(folder: Path) -> bool:
