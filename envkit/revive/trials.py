@@ -123,7 +123,8 @@ class Trials:
         is_spent = len(self.made) >= self.limits.trials or time.monotonic() > self._deadline
         if self.made and is_spent and not trial:
             raise OutOfBudget
-        trial = replace(trial or Trial(plan, self.request(plan)), only=only)
+        # An equal plan may give other reasons.
+        trial = replace(trial or Trial(plan, self.request(plan)), plan=plan, only=only)
         try:
             trial = replace(trial, lock=(lock := trial.lock or self.lock(trial.request)))
             if (lock.digest, frozenset()) in self._by_files:

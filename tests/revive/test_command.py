@@ -53,6 +53,13 @@ def test_a_missing_package_is_added_and_an_indirect_one_moved_back(envkit):
     envkit("run", "python", "train.py")
 
 
+def test_a_bounds_reason_is_what_the_next_release_gives(envkit):
+    publish(envkit, "hub", ["fetch = 1", "fetch = 1", "raise ValueError('no cache')", "", ""])
+    save({"requirements.txt": "hub\n", "train.py": "from hub import fetch"}, envkit.folder)
+    (change,) = envkit("revive", "--dry-run", "--json").json["changes"]
+    assert (change["text"], change["reason"]) == ("hub<1.2", "later ones give: no cache")
+
+
 def test_an_unknown_module_is_never_installed_and_the_rest_is_kept(envkit):
     publish(envkit, "lab", ["old = 1", ""])
     publish(envkit, "mystery", [""])

@@ -31,8 +31,8 @@ class MoveBack:
         """For each release, the next one."""
         return [*self.releases[1:], self.installed]
 
-    def to(self, index: int) -> Plan:
-        why = note("later-fails", error=self.failure.error)
+    def to(self, index: int, because: LoadFailure) -> Plan:
+        why = note("later-fails", error=because.error)
         return (Constraint(self.package, f"{self.package}<{self.bounds[index]}", why),)
 
     def is_about(self, failure: LoadFailure) -> bool:
@@ -82,12 +82,21 @@ class Bisection:
             i for i, glance in self._glances.items() if not glance.error and not self._has_the_error(i)
         ]
         best = min(hopeful, key=lambda index: (len(self._failing(index)), -index), default=None)
-        return self._trial if best is None else self._trials.run(self._glances[best].plan)
+        return self._trial if best is None else self._trials.run(self._plan(best, self._failure_after(best)))
+
+    def _plan(self, index: int, because: LoadFailure) -> Plan:
+        return extended(self._trial.plan, self._move.to(index, because))
+
+    def _failure_after(self, index: int) -> LoadFailure:
+        """The nearest later release may fail in another way than the installed one."""
+        cured = self._broken - self._failing(index)
+        later = (self._glances[other] for other in sorted(self._glances) if other > index)
+        failures = (failure for glance in later for failure in glance.failures if failure.package in cured)
+        return next(failures, self._move.failure)
 
     def _narrow(self, low: int | None, high: int, is_too_new: Callable[[int], bool]) -> None:
         while (index := self._move.between(low, high)) is not None:
-            plan = extended(self._trial.plan, self._move.to(index))
-            self._glances[index] = self._trials.run(plan, self._broken)
+            self._glances[index] = self._trials.run(self._plan(index, self._move.failure), self._broken)
             ends_a_good_run = low == index - 1 and self._works(index - 1) and self._failing(index)
             if ends_a_good_run or is_too_new(index):
                 high = index
