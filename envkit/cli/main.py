@@ -4,14 +4,14 @@ import gc
 import importlib
 import io
 import os
-import signal
 import sys
 from typing import Any
 
 import click
 
 from envkit import __version__, progress
-from envkit.cli import lifetime, options, output
+from envkit.cli import options, output, streams
+from envkit.cli.signals import StoppedError, stoppable
 from envkit.errors import EnvkitError, InputError, NetworkError, did_you_mean, disk_hint, is_denied
 
 # Python's 700 spends a tenth of an install on collecting among objects that all stay in use.
@@ -58,13 +58,6 @@ SECTIONS = {
     },
 }
 COMMANDS = {name: entry for section in SECTIONS.values() for name, entry in section.items()}
-
-
-class StoppedError(EnvkitError):
-    def __init__(self, stop: BaseException) -> None:
-        number = signal.Signals(stop.number) if isinstance(stop, lifetime.Stopped) else signal.SIGINT
-        super().__init__("interrupted", f"envkit got {number.name}.", "Run the command again to carry on.")
-        self.exit_code = 128 + number
 
 
 def explain(error: Exception) -> EnvkitError:
@@ -123,8 +116,8 @@ class Envkit(click.Group):
             return super().invoke(context)
         except (click.ClickException, click.exceptions.Exit):
             raise
-        except (KeyboardInterrupt, click.Abort) as stop:
-            raise StoppedError(stop) from None
+        except (KeyboardInterrupt, click.Abort):
+            raise StoppedError from None
         except Exception as error:
             if options.is_given(options.VERBOSE):
                 import traceback
@@ -143,12 +136,11 @@ def envkit() -> None:
 
 def main() -> None:
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    lifetime.guard_streams()
-    lifetime.stop_on_signals()
+    streams.guard_streams()
     exit_code, failure = _outcome()
     output.print_answer(exit_code, _wants_json(sys.argv[1:]), failure)
     sys.stdout.flush()
-    if not exit_code and (lost := lifetime.lost_output()):
+    if not exit_code and (lost := streams.lost_output()):
         why = lost.strerror or ""
         output.show_error(EnvkitError("cannot write to stdout", why, "Send it elsewhere, and run it again."))
         exit_code = 1
@@ -164,7 +156,9 @@ def _outcome() -> tuple[int, EnvkitError | None]:
     # On Windows click expands *, ~ and $NAME, and would do so in a command that is only passed on.
     expand = {"run", "bisect", "compare"}.isdisjoint(sys.argv)
     try:
-        return envkit.main(prog_name="envkit", standalone_mode=False, windows_expand_args=expand) or 0, None
+        with stoppable():
+            code = envkit.main(prog_name="envkit", standalone_mode=False, windows_expand_args=expand)
+        return code or 0, None
     except SystemExit as end:
         return int(end.code or 0), None
     except click.ClickException as error:
@@ -174,8 +168,8 @@ def _outcome() -> tuple[int, EnvkitError | None]:
         output.err(shown.getvalue().rstrip("\n"))
         hint = f"See `{context.command_path if context else 'envkit'} --help`."
         return error.exit_code, InputError(error.format_message(), hint=hint)
-    except (KeyboardInterrupt, click.Abort) as stop:
-        return _interrupted(StoppedError(stop))
+    except (KeyboardInterrupt, click.Abort):
+        return _interrupted(StoppedError())
     except StoppedError as error:
         return _interrupted(error)
     except EnvkitError as error:

@@ -11,11 +11,11 @@ from pathlib import Path
 
 import pytest
 from packaging_.distribution import run
+from support.system import posix_only
 from support.upstream import Upstream
 
 from envkit.cli.main import COMMANDS
 
-posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
 COLOUR = re.compile(r"\x1b\[(\d+;)*(3\d|9[0-7])(;\d+)*m")
 TARGETS = "dependencies: [python=3.12]\nenvkit:\n  targets:\n    {}: {{base: linux-cuda}}\n"
 

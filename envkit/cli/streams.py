@@ -1,36 +1,10 @@
-"""What envkit's own process does about signals, and about output that nobody takes."""
+"""What envkit's own process does about output that nobody takes."""
 
 import errno
 import io
 import os
-import signal
 import sys
-from typing import Any, NoReturn
-
-
-class Stopped(KeyboardInterrupt):
-    """SIGTERM and SIGHUP unwind as Ctrl-C does."""
-
-    def __init__(self, number: int) -> None:
-        super().__init__()
-        self.number = number
-
-
-def stop_on_signals() -> None:
-    for name in ("SIGINT", "SIGTERM", "SIGHUP"):
-        number = getattr(signal, name, None)
-        if number and signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
-            signal.signal(number, _stop)
-
-
-def _stop(number: int, _frame: object) -> NoReturn:
-    from envkit import processes
-
-    if number != signal.SIGINT:
-        # A closing terminal and a scheduler both repeat theirs, which would cut the cleaning up short.
-        signal.signal(number, lambda *_: None)
-    processes.stop_all()
-    raise Stopped(number)
+from typing import Any
 
 
 class _Forgiving(io.FileIO):
