@@ -61,6 +61,7 @@ def _stop(number: int, _frame: object) -> None:
 def _silence_abandoned_objects() -> None:
     """Half-built objects, coroutines and asyncio's tasks each complain when they are collected."""
     sys.unraisablehook = _recover_dropped_interrupt
+    sys.excepthook = lambda *_: None  # rattler's threads print through it that their event loop is gone
     warnings.simplefilter("ignore")
     if logging := sys.modules.get("logging"):
         logging.disable()

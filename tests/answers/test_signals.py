@@ -44,6 +44,24 @@ async def hit_in_a_task():
 
     await asyncio.wait([asyncio.ensure_future(work())])
 
+def hit_as_a_task_is_woken():
+    from envkit.backends.rattler.watchdog import watched
+
+    def profile(frame, event, _):
+        if event == "call" and frame.f_code is asyncio.Handle._run.__code__:
+            sys.setprofile(None)
+            hit()
+
+    async def work():
+        sys.setprofile(profile)
+        await asyncio.sleep(0)
+
+    watched(work(), None)
+
+def report_late():
+    # What rattler's thread does when it finishes after its event loop is closed.
+    sys.excepthook(RuntimeError, RuntimeError("Event loop is closed"), None)
+
 def disguise():
     try:
         hit()
@@ -65,6 +83,8 @@ MOMENTS = {
     "while a class is defined": "class Owner: field = Named()",
     "while an object with a finaliser is built": "HalfBuilt()",
     "in an asyncio task": "asyncio.run(hit_in_a_task())",
+    "as a task of rattler's is woken": "hit_as_a_task_is_woken()",
+    "before a thread of rattler's reports": "atexit.register(report_late); hit()",
     "in a library that raises its own error": "disguise()",
     "while envkit.processes is half imported": "del processes.stop_all; hit()",
     "again while tidying": "hit_before(processes, 'wait_for_threads'); hit()",
@@ -73,7 +93,7 @@ MOMENTS = {
 
 def run(number, body):
     command = [sys.executable, "-c", _COMMAND, str(number.value), body]
-    return subprocess.run(command, capture_output=True, text=True, timeout=120)
+    return subprocess.run(command, capture_output=True, text=True, timeout=60)
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])

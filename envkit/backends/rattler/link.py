@@ -1,6 +1,5 @@
 """Unpack conda packages and link them into a prefix, with py-rattler."""
 
-import asyncio
 import json
 import os
 import struct
@@ -15,7 +14,7 @@ from rattler.exceptions import InstallerError
 from rattler.package.build_string import BuildString
 from rattler.package_streaming import download_and_extract
 
-from envkit.backends.rattler.watchdog import StalledError, watched
+from envkit.backends.rattler.watchdog import StalledError, complete, watched
 from envkit.errors import EnvkitError, disk_hint
 from envkit.files import set_link
 from envkit.lock.model import Package
@@ -70,7 +69,7 @@ def link(session: Session, archives: Sequence[Archive], prefix: Path, platform: 
             records, prefix, Path(cache), platform=subdir, execute_link_scripts=False, show_progress=False
         )
         try:
-            asyncio.run(work)
+            complete(work)
         except InstallerError as error:
             raise _failure("the conda packages cannot be installed", error) from None
     # `conda list --explicit` should name where a package came from, not envkit's cache.

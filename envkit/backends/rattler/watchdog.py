@@ -6,7 +6,7 @@ import os
 import threading
 import time
 from collections.abc import Coroutine
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -14,6 +14,7 @@ from envkit import settings
 
 T = TypeVar("T")
 _POLL_SECONDS = 0.05
+_SECONDS_TO_CANCEL = 1
 _exiting = threading.Event()
 _failures: list[Exception] = []
 _waiting: set[threading.Event] = set()
@@ -23,11 +24,23 @@ class StalledError(Exception):
     pass
 
 
+def complete(work: Coroutine[Any, Any, T]) -> T:
+    """As `asyncio.run`, which would wait for ever for a task whose wake-up a signal cut off."""
+    with closing(asyncio.new_event_loop()) as loop:
+        try:
+            return loop.run_until_complete(work)
+        finally:
+            if unfinished := asyncio.all_tasks(loop):
+                for task in unfinished:
+                    task.cancel()
+                loop.run_until_complete(asyncio.wait(unfinished, timeout=_SECONDS_TO_CANCEL))
+
+
 def watched(work: Coroutine[Any, Any, T], cache: Path) -> T:
     done = threading.Event()
     _waiting.add(done)
     try:
-        return asyncio.run(_watch(work, cache))
+        return complete(_watch(work, cache))
     except Exception as error:
         if "coalesced" not in str(error):
             _failures.append(error)
@@ -72,4 +85,4 @@ def _cancel_all() -> None:
     """rattler's threads abort the process if they report to an interpreter that is shutting down."""
     _exiting.set()
     for done in list(_waiting):
-        done.wait(1)
+        done.wait(_SECONDS_TO_CANCEL)
