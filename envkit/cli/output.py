@@ -126,12 +126,15 @@ class Terminal(progress.Listener):
     def __init__(self) -> None:
         self._bars: Progress | None = None
         self._guard = threading.RLock()
+        self._warned: set[str] = set()
 
     def say(self, message: str) -> None:
         err(message)
 
     def warn(self, message: str) -> None:
-        err(f"{style('warning', 'yellow', bold=True)}: {message}")
+        if message not in self._warned:  # a command may read the manifest more than once
+            self._warned.add(message)
+            err(f"{style('warning', 'yellow', bold=True)}: {message}")
 
     @contextmanager
     def task(self, title: str, total: int, unit: str) -> Iterator[progress.Advance]:

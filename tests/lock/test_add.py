@@ -100,3 +100,9 @@ def test_the_tree_of_a_format_1_lock_says_what_it_lacks(envkit):
     result = envkit("tree", "--json")
     assert result.json["complete"] is False
     assert "does not record what each wheel needs" in result.err
+
+
+def test_a_warning_about_the_manifest_is_given_once(project):
+    project.envkit.write(MANIFEST + b"\r\nnmae: lab\r\n")
+    assert project.envkit("add", "app").err.count("ignoring the unknown key 'nmae'") == 1
+    assert project.envkit("remove", "app").err.count("ignoring the unknown key 'nmae'") == 1
