@@ -130,3 +130,18 @@ def test_the_same_request_gives_the_same_bytes_in_any_order_and_company(upstream
     upstream.manifest(["numpy", "torchvision", "torch==2.4.1+cu118"], ["pip", "python=3.12"])
     upstream.envkit("lock", "-t", "m1", "-t", "linux-cpu", "-t", "win-cuda")
     assert upstream.path("linux-cpu").read_bytes() == alone
+
+
+def test_an_old_pin_that_is_merely_kept_is_not_said_to_be_ruled_out(upstream):
+    upstream.pypi.add(Wheel("kept", "1.0"), "2019-01-01")
+    upstream.pypi.add(Wheel("kept", "5.0"), "2026-01-01")
+    upstream.pypi.add(Wheel("held", "1.0"), "2019-01-01")
+    upstream.pypi.add(Wheel("held", "5.0"), "2026-01-01")
+    upstream.pypi.add(Wheel("holder", "1.0", ["held<2"]), "2026-01-01")
+    upstream.manifest(["kept==1.0", "held", "holder"], targets=["m1"])
+    upstream.envkit("lock")
+    upstream.manifest(["kept", "held", "holder"], targets=["m1"])
+    said = upstream.envkit("lock").err
+    assert upstream.versions("m1")["kept"] == "1.0"
+    assert "kept 1.0 is years older" not in said
+    assert "held 1.0 is years older than 5.0" in said

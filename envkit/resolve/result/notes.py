@@ -68,6 +68,18 @@ def _of_package(package: Package, lock: Lock, answer: Answer) -> Iterator[Note]:
         yield note("needs-nvcc", package.name, cuda=cuda, gpus=list(lock.target.gpu))
     elif compiler:
         yield note("needs-compiler", package.name)
+    if not _is_merely_kept(package, answer):
+        yield from _years_older(package, answer)
+
+
+def _is_merely_kept(package: Package, answer: Answer) -> bool:
+    """It stays because an earlier lock had it, and that lock did not find it held back."""
+    earlier = filter(None, [answer.pins.previous, *answer.pins.siblings])
+    held = {found.subject for lock in earlier for found in lock.notes if found.code == "years-older"}
+    return package.name not in held and answer.pins.wheel_versions().get(package.name) == package.version
+
+
+def _years_older(package: Package, answer: Answer) -> Iterator[Note]:
     if later := [r.version for r in later_releases(package, answer, 3 * YEAR) if r.link.uploaded]:
         yield note("years-older", package.name, version=package.version, newer=str(max(later)))
 
