@@ -19,6 +19,8 @@ from envkit.targets.target import Target
 FORMAT = 2
 PORTABLE_CONDA = "envkit-conda://"
 PORTABLE_PYPI = "envkit-pypi://"
+NO_VERSION = "0"
+"""What a lock holds for a folder, whose version can change without a new lock."""
 
 
 @dataclass(frozen=True)

@@ -56,3 +56,13 @@ def test_a_manifest_knows_the_other_files_that_it_depends_on(envkit):
     path = envkit.write("dependencies: [pip: [-r absent.txt, -e ./lib]]\n").resolve()
     files = {file.relative_to(path.parent).as_posix() for file in read_manifest(path).other_files()}
     assert files >= {"absent.txt", "lib/setup.py", "lib/deps.txt", "lib/pyproject.toml"}
+
+
+def test_a_folder_is_shown_with_no_version_since_the_lock_holds_none(upstream):
+    save(project("lab", "1.2.3"), upstream.envkit.folder / "lab")
+    upstream.manifest(["requests"], targets=["m1"])
+    upstream.envkit("lock")
+    upstream.manifest(["requests", "-e ./lab"], targets=["m1"])
+    assert ["lab", "pip", "added", "-"] in map(str.split, upstream.envkit("lock").err.splitlines())
+    assert upstream.envkit("list", "lab").out.splitlines()[1].split() == ["lab", "-", "pip", "yes"]
+    assert upstream.envkit("tree", "lab").out == "lab - (pip, direct)\n"

@@ -17,7 +17,7 @@ from envkit.backends.uv import cache, failures, process, trace
 from envkit.backends.uv.problem import Problem, arguments, configuration, input_files
 from envkit.errors import NoSolutionError, UnavailableSourceError
 from envkit.files import relative_path, sha256_of
-from envkit.lock.model import Package
+from envkit.lock.model import NO_VERSION, Package
 from envkit.manifest import names
 from envkit.manifest.model import LOCAL, PipRequirement, Setting
 from envkit.net.session import Session
@@ -98,7 +98,7 @@ def _failure(error: process.UvError, problem: Problem, folder: Path) -> Exceptio
 
 def _package(entry: pylock.Package, problem: Problem, folder: Path) -> Package:
     """The one file, commit or folder that the target will install."""
-    name, version = entry.name, str(entry.version or 0)
+    name, version = entry.name, str(entry.version or NO_VERSION)
     editables = [line.url for line in problem.lines if line.editable]
     if git := entry.vcs:
         repository, subdirectory = redact(f"git+{git.url}"), _fragment(git.subdirectory)

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from envkit.cli import options, output
-from envkit.cli.render.locks import package_json
+from envkit.cli.render.locks import package_json, shown_version
 from envkit.commands.contents import groups_of, lock_of
 from envkit.workspace.project import Project
 
@@ -28,7 +28,13 @@ def command(text: str | None, direct: bool, target: str | None, file: Path | Non
         return
     output.err(f"{lock.target.name}: {len(packages)} of {len(lock.packages)} packages")
     rows = [
-        [p.name, p.version, p.manager, "yes" if p.key in lock.named else "", ", ".join(groups_of(lock, p))]
+        [
+            p.name,
+            shown_version(p.manager, p.version),
+            p.manager,
+            "yes" if p.key in lock.named else "",
+            ", ".join(groups_of(lock, p)),
+        ]
         for p in packages
     ]
     if rows:

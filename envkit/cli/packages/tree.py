@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from envkit.cli import options, output
-from envkit.cli.render.locks import package_json
+from envkit.cli.render.locks import package_json, shown_version
 from envkit.commands import contents
 from envkit.commands.contents import Branch
 from envkit.errors import InputError
@@ -45,7 +45,8 @@ def _lines(lock: Lock, branch: Branch) -> Iterator[str]:
     package = branch.package
     facts = [package.manager, *(["direct"] if package.key in lock.named else [])]
     facts += [f"group {group}" for group in contents.groups_of(lock, package)]
-    yield f"{package.label} ({', '.join(facts)})" + (" (*)" if branch.is_repeat else "")
+    version = shown_version(package.manager, package.version)
+    yield f"{package.name} {version} ({', '.join(facts)})" + (" (*)" if branch.is_repeat else "")
     for each in branch.branches:
         first, *others = _lines(lock, each)
         corner, margin = ("`- ", "   ") if each is branch.branches[-1] else ("|- ", "|  ")

@@ -9,7 +9,7 @@ from envkit.cli.render.notes import worded, worded_all
 from envkit.commands.contents import groups_of
 from envkit.errors import EnvkitError
 from envkit.lock.diff import Change, changes
-from envkit.lock.model import Lock, Package, Torch
+from envkit.lock.model import NO_VERSION, Lock, Package, Torch
 from envkit.lock.nightly import delisting_warning
 from envkit.targets.advisories import advisories_for
 from envkit.targets.target import Target
@@ -96,8 +96,15 @@ def torch_json(torch: Torch | None) -> dict[str, object] | None:
     }
 
 
+def shown_version(manager: str, version: str | None) -> str:
+    return "-" if (manager, version) == ("pip", NO_VERSION) else version or ""
+
+
 def change_rows(changed: Sequence[Change]) -> list[list[str]]:
-    return [[c.name, c.manager, c.change, c.old or "", c.new or ""] for c in changed]
+    return [
+        [c.name, c.manager, c.change, shown_version(c.manager, c.old), shown_version(c.manager, c.new)]
+        for c in changed
+    ]
 
 
 def changes_table(changed: Sequence[Change], indent: str = "") -> str:
