@@ -15,6 +15,7 @@ from envkit.lock.model import Lock, Package
 from envkit.manifest.model import PipRequirement
 from envkit.notes import Note, note
 from envkit.resolve.answer import Answer
+from envkit.resolve.pins import Pins
 from envkit.resolve.rules.named import YEAR, later_releases
 from envkit.resolve.sources import sdists, setup_files
 from envkit.targets import facts, tags
@@ -32,8 +33,11 @@ def notes_of(lock: Lock, answer: Answer) -> Iterator[Note]:
     yield from (found for found in kept_caps(answer) if found.subject != "torch")
     if lock.torch and lock.target.accelerator == "cuda" and not lock.needs.gpus:
         yield note("fit-unknown", lock.torch.version)
+    merely_kept = _merely_kept(answer.pins)
     for package in lock.of("pip"):
         yield from _of_package(package, lock, answer)
+        if merely_kept.get(package.name) != package.version:
+            yield from _years_older(package, answer)
 
 
 def kept_caps(answer: Answer) -> list[Note]:
@@ -68,15 +72,13 @@ def _of_package(package: Package, lock: Lock, answer: Answer) -> Iterator[Note]:
         yield note("needs-nvcc", package.name, cuda=cuda, gpus=list(lock.target.gpu))
     elif compiler:
         yield note("needs-compiler", package.name)
-    if not _is_merely_kept(package, answer):
-        yield from _years_older(package, answer)
 
 
-def _is_merely_kept(package: Package, answer: Answer) -> bool:
-    """It stays because an earlier lock had it, and that lock did not find it held back."""
-    earlier = filter(None, [answer.pins.previous, *answer.pins.siblings])
+def _merely_kept(pins: Pins) -> dict[str, str]:
+    """The versions that stay because an earlier lock had them, and did not find them held back."""
+    earlier = filter(None, [pins.previous, *pins.siblings])
     held = {found.subject for lock in earlier for found in lock.notes if found.code == "years-older"}
-    return package.name not in held and answer.pins.wheel_versions().get(package.name) == package.version
+    return {name: version for name, version in pins.wheel_versions().items() if name not in held}
 
 
 def _years_older(package: Package, answer: Answer) -> Iterator[Note]:
