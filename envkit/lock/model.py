@@ -20,7 +20,7 @@ FORMAT = 2
 PORTABLE_CONDA = "envkit-conda://"
 PORTABLE_PYPI = "envkit-pypi://"
 NO_VERSION = "0"
-"""What a lock holds for a folder, whose version can change without a new lock."""
+"""What a lock holds for a folder, and for a source whose version is unknown until it is built."""
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,7 @@ from packaging.version import Version
 from envkit.backends import git
 from envkit.backends.indexes import Indexes
 from envkit.backends.uv.problem import Metadata
+from envkit.lock.model import NO_VERSION
 from envkit.manifest import names
 from envkit.manifest.model import LOCAL, PipRequirement
 
@@ -42,7 +43,7 @@ def stated_by(line: PipRequirement, indexes: Indexes) -> Stated | None:
     name = line.name or fields.get("name") or guess
     if not texts or not isinstance(name, str) or not re.fullmatch(r"[A-Za-z0-9][\w.-]*", name, re.ASCII):
         return None
-    version, requires, is_complete = "0", [], False
+    version, requires, is_complete = NO_VERSION, [], False
     with suppress(ValueError):
         version = str(Version(str(fields.get("version"))))
     with suppress(ValueError, TypeError):
