@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Any
 from urllib.parse import unquote
 
-from envkit.manifest.model import LOCAL
+from envkit.manifest.source import LOCAL, Source, parse_source
 from envkit.notes import Note
 from envkit.secrets import NOT_STORED
 from envkit.targets.miniforge import Installer
@@ -36,6 +36,11 @@ class Package:
     md5: str = ""
     depends: tuple[tuple[str, str], ...] = ()
     editable: bool = False
+
+    @cached_property
+    def source(self) -> Source:
+        """The parsed `url`."""
+        return parse_source(self.url)
 
     @property
     def label(self) -> str:

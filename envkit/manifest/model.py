@@ -1,16 +1,18 @@
 """The Manifest value and its parts."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from envkit.manifest.local_projects import files_read_for
+from envkit.manifest.source import LOCAL as LOCAL
+from envkit.manifest.source import Source, parse_source
 from envkit.targets.target import MACHINES, Target, built_in, canonical_name, unknown_target
 
 ACCELERATORS = ("cuda", "rocm", "xpu", "mps", "cpu")
 Scope = frozenset[tuple[str, str]]
 """The pairs of platform and accelerator that a line is for."""
 EVERYWHERE: Scope = frozenset((platform, each) for platform in MACHINES.values() for each in ACCELERATORS)
-LOCAL = "path:"
 MAX_PACKAGES = 2_000
 """For each of conda and pip. The largest exports have some hundreds."""
 
@@ -62,6 +64,11 @@ class PipRequirement(Entry):
     editable: bool = False
     hashes: tuple[str, ...] = ()
     is_constraint: bool = False
+
+    @cached_property
+    def source(self) -> Source | None:
+        """The parsed `url`, or None for a requirement that an index supplies."""
+        return parse_source(self.url) if self.url else None
 
     def __str__(self) -> str:
         extras = f"[{','.join(self.extras)}]" if self.extras else ""
