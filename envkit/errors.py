@@ -9,9 +9,11 @@ EXIT_NOT_PROVED = 4
 
 
 class EnvkitError(Exception):
+    """A failure with three parts for the user: what failed, why, and a hint at the next step."""
+
     exit_code = 1
     notes: tuple[Note, ...] = ()
-    """Decisions that bear on it, which are shown after `why`."""
+    """The solver's decisions that help to explain the error. They are shown after `why`."""
 
     def __init__(self, what: str, why: str = "", hint: str = "") -> None:
         super().__init__(what)
@@ -26,7 +28,7 @@ class EnvkitError(Exception):
         hint: str | None = None,
         notes: Iterable[Note] = (),
     ) -> Self:
-        """A new error of the same kind, with the parts that are given in place of this one's."""
+        """Return a copy of this error in which the given parts are replaced and the notes are added."""
         other = type(self).__new__(type(self), *self.args)
         vars(other).update(vars(self))
         other.what = self.what if what is None else what
@@ -49,17 +51,17 @@ class UnfitMachineError(EnvkitError):
 
 
 class NoSolutionError(EnvkitError):
-    """The packages asked for cannot be had together."""
+    """No set of packages meets all the requirements."""
 
     is_final = False
-    """Whether looser pins could not help."""
+    """True when loosening the pins could not help."""
 
     def __init__(
         self, what: str, why: str = "", hint: str = "", *, packages: Iterable[str] = (), origin: str = ""
     ) -> None:
         super().__init__(what, why, hint)
         self.packages = tuple(packages)
-        """The names that it is about, the likeliest first."""
+        """The packages that may be at fault, the likeliest first."""
         self.origin = origin
         """The manifest's line at fault, where that is known."""
 
@@ -86,19 +88,37 @@ class NotFoundError(NetworkError):
     """The server says that it has no such file."""
 
 
+class DiskError(EnvkitError):
+    """A local file cannot be used, because the disk is full or the user may not write there."""
+
+
+def disk_error(message: str) -> DiskError | None:
+    """Return the fault of the local disk that another tool's message reports, if it reports one.
+
+    rattler and uv describe a fault of their cache as a failure to download.
+    """
+    if is_denied(message):
+        hint = "Check its permissions. If it is in the cache, set ENVKIT_CACHE_DIR to a folder of your own."
+        return DiskError("cannot use a file", message, hint)
+    if "No space left" in message or "Disk quota exceeded" in message:
+        return DiskError("cannot use a file", message, disk_hint(message))
+    return None
+
+
 def is_disk_full(cause: str) -> bool:
+    """Return whether the system's message says that there is no room for a file."""
     return any(words in cause.lower() for words in ("no space", "not enough space", "quota", "too large"))
 
 
 def is_denied(cause: str) -> bool:
-    """Whether a tool's words tell of a file that this user may not use."""
+    """Return whether a tool's message says that this user may not use a file."""
     return any(
         words in cause for words in ("(os error 13)", "[Errno 13]", "Access is denied", "Read-only file")
     )
 
 
 def disk_hint(cause: str) -> str:
-    """The next step after a failure to write, from the system's words for it."""
+    """Return the next step after a failure to write, given the system's message."""
     if is_disk_full(cause):
         return (
             "Free some space (`envkit clean`), or set ENVKIT_CACHE_DIR and ENVKIT_ENVS_DIR to a larger disk."
@@ -107,8 +127,8 @@ def disk_hint(cause: str) -> str:
 
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:
-    """A sentence suggesting the nearest known word, with a trailing space, or nothing."""
-    import difflib
+    """Return a sentence that suggests the nearest known word, with a trailing space, or an empty string."""
+    import difflib  # not at the top, since `run` imports this module
 
     nearest = difflib.get_close_matches(word.lower(), list(known), n=1)
     return f"Did you mean '{nearest[0]}'? " if nearest else ""

@@ -96,6 +96,30 @@ def refuse_clash(given: Mapping[str, object]) -> None:
         raise InputError(f"{flags[0]} does not go with {flags[1]}", hint="Pass one of them.")
 
 
+def refuse_repeats(command: click.Command, parent: click.Context, words: list[str]) -> None:
+    """Refuse an option that names one thing but is given twice. click would drop the first in silence.
+
+    A number may be repeated, so that a script can override its own default.
+    """
+    context = click.Context(command, parent, **command.context_settings)
+    try:
+        _, rest, given = command.make_parser(context).parse_args(list(words))
+    except click.UsageError:
+        return  # the real parse reports it, with the command's usage
+    for option in given:
+        if not isinstance(option, click.Option) or option.is_flag or option.multiple:
+            continue
+        is_number = isinstance(option.type, click.types.IntParamType | click.types.FloatParamType)
+        if given.count(option) > 1 and not is_number:
+            raise InputError(
+                f"{option.opts[0]} is given {given.count(option)} times",
+                "This command takes only one.",
+                "Run the command once for each.",
+            )
+    if isinstance(command, click.Group) and rest and (subcommand := command.get_command(context, rest[0])):
+        refuse_repeats(subcommand, context, rest[1:])
+
+
 def solving(command: F) -> F:
     """The options that shape a solve, and are stored in the lock."""
     for flag, text in (

@@ -72,3 +72,16 @@ def test_shell_keeps_the_environment_first_whatever_the_start_up_file_does(proje
     environ = {"SHELL": str(tmp_path / "bash"), "HOME": str(tmp_path)}
     result = project("shell", env=environ, input='command -v python; echo "$OWN $GREETING"; exit 5\n', code=5)
     assert result.out.splitlines() == [f"{project.link.resolve()}/bin/python", f"read {VALUE}"]
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["run", "-t", "linux-cpu", "--target=m1", "true"],
+        ["create", "-t", "linux-cpu", "-t", "m1"],
+        ["verify", "--python", "a", "--python", "b"],
+        ["miniforge", "url", "-t", "linux-cpu", "-t", "m1"],
+    ],
+)
+def test_an_option_that_names_one_thing_is_not_dropped_when_repeated(envkit, words):
+    assert "is given 2 times" in envkit(*words, code=2).err
