@@ -21,7 +21,7 @@ ALLOWED_GAP = 0.05
 # The default models on small batches: the shorter a step, the more any overhead of envkit's would show.
 WORKLOADS = {"vision": ("--image-size", 96), "bert": ("--seq-length", 32)}
 BATCH_SIZE, REPEATS = 4, 3
-# glibc may hand a step's tensors back to the system and fault them in again, in one process and not the next.
+# The allocator's settings are those that `envkit bench` gives its own training.
 ON_THE_CPU = {
     "OMP_NUM_THREADS": "1",
     "MKL_NUM_THREADS": "1",
@@ -76,7 +76,7 @@ def envkit_speed(given: argparse.Namespace, workload: str) -> tuple[float, float
             given,
             *(sys.executable, "-m", "envkit", "bench", workload, *WORKLOADS[workload], "--json"),
             *("--python", given.python, "--device", given.device, "--output", folder),
-            *("--batch-size", BATCH_SIZE, "--steps", given.steps, "--num-experiments", REPEATS),
+            *("--batch-size", BATCH_SIZE, "--steps", REPEATS * given.steps, "--num-experiments", 1),
         )
         said = "".join(itertools.takewhile(lambda line: not line.startswith("Timing"), process.stderr))
         began = time.time()

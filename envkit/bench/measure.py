@@ -1,7 +1,7 @@
 """Carry out a Plan in an environment, and describe the outcome as a Run."""
 
 import platform
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -21,20 +21,33 @@ from envkit.targets.target import device_of
 
 _PETS_ANNOTATIONS = "oxford-iiit-pet/annotations"  # what torchvision unpacks last
 _BUSY = 0.1
+"""The share of the time spent waiting for a core above which the run gets a note."""
+_STEADY_ALLOCATOR = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(2**40)}
+"""These make glibc keep freed memory, as torch's GPU allocators do.
+
+By default it may return a step's tensors to the system and fault them in again at the next step. Whether it
+does depends on the chance layout of the heap, and changes a CPU's speed by 15% or more between processes.
+"""
 
 
 def measure(runtime: Runtime, plan: Plan, offline: bool, also_needs: tuple[str, ...] = ()) -> Run:
-    """`also_needs` names packages that a later step imports, so that their absence costs no training."""
+    """Train as planned, each repeat in a new process, and return the run.
+
+    `also_needs` names packages that a later step imports, so that their absence is found before training.
+    """
     started = datetime.now(UTC).isoformat(timespec="milliseconds")
     check_device(plan.device)
     source = sources.find_data(plan.workload, plan.dataset)
-    vision = plan.workload == "vision"
-    model, model_location = (plan.model_name.lower(),) * 2 if vision else sources.find_model(plan.model_name)
+    is_vision = plan.workload == "vision"
+    if is_vision:
+        model = model_location = plan.model_name.lower()
+    else:
+        model, model_location = sources.find_model(plan.model_name)
     host, lock = probe(), runtime.lock
     device = plan.device or own_device(runtime, host)
     kind = device.partition(":")[0]
     chosen = {"model": redact(model), "dataset": redact(source.name), **_settings(plan, kind)}
-    needs = ["torch", "torchvision" if vision else "transformers", *also_needs]
+    needs = ["torch", "torchvision" if is_vision else "transformers", *also_needs]
     request = {
         "task": "train",
         "needs": needs + (["datasets"] if source.kind == "library" else []),
@@ -43,31 +56,63 @@ def measure(runtime: Runtime, plan: Plan, offline: bool, also_needs: tuple[str, 
         "model": model_location,
         "data": vars(source) | {"offline": offline},
         "settings": chosen,
-        "repeats": plan.num_experiments,
     }
     if source.kind == "pets" and not (offline or Path(source.location, _PETS_ANNOTATIONS).is_dir()):
         progress.say(f"Oxford-IIIT Pets (about 800 MB) will be downloaded once, into {source.location}")
-    transcript = run_bench_job(runtime, offline, f"Preparing {chosen['model']} on {device}", request)
-    if not transcript.last("end"):
-        has_device = kind == "cpu" or any(device_of(gpu.accelerator) == kind for gpu in host.gpus)
-        failure = training_failure(transcript, runtime, plan, has_device)
-        if printed := transcript.printed().strip():
-            failure.add_note(f"The job printed:\n{printed[-4000:]}")  # shown by --verbose
-        raise failure
-    facts, warmup = transcript.last("facts"), transcript.last("warmup")
+    allocator = _allocator_variables(runtime, host, kind)
+    runtime = replace(runtime, environ=runtime.environ | allocator)
+    has_device = kind == "cpu" or any(device_of(gpu.accelerator) == kind for gpu in host.gpus)
+    transcripts = _run_repeats(runtime, plan, request, offline, has_device)
+
+    facts, warmup = transcripts[0].last("facts"), transcripts[0].last("warmup")
+    peaks = [transcript.last("memory")["bytes"] for transcript in transcripts]
     return Run(
         workload=plan.workload,
         started=started,
         settings=chosen | {"examples": facts["examples"], "classes": facts["classes"]},
         hardware=_hardware(host, kind, facts, plan.gpu_name),
-        software=Software(envkit=__version__, **facts["software"]),
+        software=Software(envkit=__version__, allocator=allocator or None, **facts["software"]),
         lock=LockName(lock.target.name, lock.digest) if lock else None,
         warmup=Repeat(**warmup["figures"]) if warmup else None,
-        repeats=tuple(Repeat(**event["figures"]) for event in transcript.all("repeat")),
-        peak_memory_bytes=transcript.last("memory")["bytes"],
-        failure=transcript.last("diverged").get("text"),
-        notes=_notes(transcript),
+        repeats=tuple(Repeat(**event["figures"]) for each in transcripts for event in each.all("repeat")),
+        peak_memory_bytes=max(filter(None, peaks), default=None),
+        failure=transcripts[-1].last("diverged").get("text"),
+        notes=_notes(transcripts),
+        processes=len(transcripts),
     )
+
+
+def _allocator_variables(runtime: Runtime, host: Host, kind: str) -> dict[str, str]:
+    """Return the settings of glibc's allocator for a run on a Linux CPU. The user's own values win."""
+    if kind != "cpu" or not host.platform.startswith("linux"):
+        return {}
+    return {name: runtime.environ.get(name, value) for name, value in _STEADY_ALLOCATOR.items()}
+
+
+def _run_repeats(
+    runtime: Runtime, plan: Plan, request: dict[str, Any], offline: bool, has_device: bool
+) -> list[Transcript]:
+    """Run each repeat in its own process, and stop after one whose loss is not finite.
+
+    Speed varies more between processes than within one, so only this way does the spread show it. The first
+    process chooses the number of steps, and the others do as many.
+    """
+    transcripts: list[Transcript] = []
+    steps = None
+    for number in range(1, plan.num_experiments + 1):
+        title = f"Preparing {request['settings']['model']} on {request['device']}"
+        repeat = {"steps": steps, "phase": f"Timing repeat {number} of {plan.num_experiments}"}
+        transcript = run_bench_job(runtime, offline, title, request | repeat)
+        if not transcript.last("end"):
+            failure = training_failure(transcript, runtime, plan, has_device)
+            if printed := transcript.printed().strip():
+                failure.add_note(f"The job printed:\n{printed[-4000:]}")  # shown by --verbose
+            raise failure
+        transcripts.append(transcript)
+        if transcript.last("diverged"):
+            break
+        steps = transcript.last("repeat")["figures"]["steps"]
+    return transcripts
 
 
 def _settings(plan: Plan, kind: str) -> dict[str, Any]:
@@ -93,8 +138,11 @@ def _hardware(host: Host, kind: str, facts: dict[str, Any], given_name: str | No
     )
 
 
-def _notes(transcript: Transcript) -> tuple[str, ...]:
-    notes = [f"{operator} is missing on MPS and ran on the CPU." for operator in transcript.mps_fallbacks]
-    if (waiting := transcript.last("waiting").get("share", 0)) > _BUSY:
+def _notes(transcripts: list[Transcript]) -> tuple[str, ...]:
+    """Return a sentence for each thing that slowed a repeat and is not the device's own speed."""
+    fallbacks = dict.fromkeys(operator for each in transcripts for operator in each.mps_fallbacks)
+    notes = [f"{operator} is missing on MPS and ran on the CPU." for operator in fallbacks]
+    waiting = max(transcript.last("waiting").get("share", 0) for transcript in transcripts)
+    if waiting > _BUSY:
         notes.append(f"The machine was busy: training waited for a free core {waiting:.0%} of the time.")
     return tuple(notes)

@@ -28,6 +28,8 @@ class Software:
     built_with: str
     """torch's GPU toolkit and BLAS, as CUDA 12.8, BLAS mkl."""
     packages: dict[str, Any]
+    allocator: dict[str, Any] | None = None
+    """The variables that tuned glibc's allocator, for a run on a Linux CPU."""
 
 
 @dataclass(frozen=True)
@@ -80,6 +82,8 @@ class Run:
     failure: str | None
     """Why there is no score."""
     notes: tuple[str, ...]
+    processes: int = 1
+    """How many processes the repeats ran in. envkit 0.1 ran them all in one."""
 
     @property
     def unit(self) -> str:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from envkit.bench import wording
 from envkit.bench.comparison import Entry, Group
+from envkit.errors import InputError
 
 _BESIDE_THE_BAR = ("device", "torch")
 _PAGE = """\
@@ -32,6 +33,17 @@ from the slowest repeat to the fastest. A striped bar ran with other settings th
 def render(groups: Sequence[Group]) -> str:
     style = Path(__file__).with_name("page.css").read_text(encoding="utf-8")
     return _PAGE.format(style=style, sections="\n".join(map(_section, groups)))
+
+
+def check_replaceable(path: Path) -> None:
+    """Raise InputError unless the file is absent, empty, or a page that envkit wrote."""
+    opening = _PAGE.partition("<style>")[0].encode()
+    if path.is_file() and path.stat().st_size and not path.read_bytes().startswith(opening):
+        raise InputError(
+            f"--html would overwrite {path}",
+            "The file is not a page that `envkit bench compare` wrote.",
+            "Name another file after --html, or delete this one first.",
+        )
 
 
 def _tag(name: str, text: str, css_class: str = "") -> str:

@@ -92,6 +92,11 @@ def remarks(group: Group) -> list[str]:
             lines.append(f"* Run {entry.number}'s settings differ from run {baseline}'s: {changes}.")
         if entry.overlaps:
             lines.append(f"Run {entry.number}'s spread overlaps run {baseline}'s, so the gap may be noise.")
+        if entry.run.score and entry.run.processes < len(entry.run.repeats):
+            lines.append(
+                f"Run {entry.number}'s repeats shared one process, so its spread may be too narrow. "
+                "Measure it again."
+            )
         if entry.run.failure:
             lines.append(f"Run {entry.number} has no score: {entry.run.failure}.")
         lines += [f"Run {entry.number}: {note}" for note in entry.run.notes]

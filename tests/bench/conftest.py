@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from support.cli import CLOSED_PORT
 
+ONE_REPEAT = ("--num-experiments", 1)
 SMALL = {
     "vision": ("--model-name", "squeezenet1_1", "--image-size", 32, "--batch-size", 4),
     "bert": ("--seq-length", 8, "--batch-size", 2),
@@ -26,7 +27,14 @@ def bench(envkit, torch_python, tmp_path):
     def run(workload, *words, python=torch_python, device="cpu", env=None, **options):
         chosen = ("--python", python, *(("--device", device) if device else ()))
         return envkit(
-            "bench", workload, *chosen, *SMALL[workload], *words, env=isolated | (env or {}), **options
+            "bench",
+            workload,
+            *chosen,
+            *SMALL[workload],
+            *ONE_REPEAT,
+            *words,
+            env=isolated | (env or {}),
+            **options,
         )
 
     return run

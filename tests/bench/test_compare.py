@@ -143,3 +143,16 @@ def test_no_runs_says_how_to_make_one(envkit):
 )
 def test_a_damaged_or_newer_file_is_refused(envkit, saved_run, fields, code, expected):
     assert expected in envkit("bench", "compare", saved_run("run.json", **fields), code=code).err
+
+
+def test_a_stored_run_whose_repeats_shared_a_process_opens_with_a_remark(envkit, saved_run):
+    path = saved_run("old.json", speeds=[1, 2, 3])
+    assert "Run 1's repeats shared one process" in envkit("bench", "compare", path).out
+
+
+def test_only_an_earlier_page_is_overwritten(envkit, saved_run):
+    run, own = saved_run("a.json"), envkit.write("<p>My own page</p>", "index.html")
+    assert "would overwrite" in envkit("bench", "compare", run, "--html", own, code=2).err
+    assert own.read_text() == "<p>My own page</p>"
+    for _ in range(2):
+        envkit("bench", "compare", run, "--html")

@@ -67,12 +67,14 @@ print(json.dumps(records))
 """
 
 NOTE_THE_JOB = """
-import atexit, pathlib, sys
+import atexit, json, os, sys
 
 @atexit.register
 def note():
     if job := sys.modules.get("envkit_jobs.bench.train"):
-        pathlib.Path({!r}).write_text(job.__file__)
+        allocator = [os.environ.get(name) for name in ("MALLOC_MMAP_MAX_", "MALLOC_TRIM_THRESHOLD_")]
+        with open({!r}, "a") as log:
+            print(json.dumps([job.__file__, os.getpid(), allocator]), file=log)
 """
 
 
@@ -91,13 +93,13 @@ def test_a_run_is_saved_in_the_project_with_all_that_describes_it(bench, envkit,
     imports = tmp_path / "imports"
     shown = bench(
         "vision",
-        *("--batch_size", 3, "--num_experiments", 4, "--steps", 2, "--epochs", 3, "--learning_rate", 0.0002),
+        *("--batch_size", 3, "--num_experiments", 3, "--steps", 2, "--epochs", 3, "--learning_rate", 0.0002),
         *("--gpu_name", "My laptop", "--channels_last", "--mixed_precision", "--optimizer", "SGD", "--json"),
         *("--entity", "nobody"),
         python=python_after(NOTE_THE_JOB.format(str(imports)), tmp_path / "prefix"),
         device=None,
         cwd=below,
-        env={"PYTHONDONTWRITEBYTECODE": ""},
+        env={"PYTHONDONTWRITEBYTECODE": "", "MALLOC_TRIM_THRESHOLD_": "999999999"},
     )
 
     run = shown.json
@@ -124,7 +126,7 @@ def test_a_run_is_saved_in_the_project_with_all_that_describes_it(bench, envkit,
     assert (run["hardware"]["name"], run["hardware"]["device"]) == ("My laptop", "cpu")
     assert run["hardware"]["detected"] == run["hardware"]["cpu"] != "My laptop"
     assert run["software"]["torch"].startswith("2.")
-    assert [(repeat["steps"], repeat["samples"]) for repeat in run["repeats"]] == [(6, 18)] * 4
+    assert [(repeat["steps"], repeat["samples"]) for repeat in run["repeats"]] == [(6, 18)] * 3
     speeds = [18 / repeat["compute_seconds"] for repeat in run["repeats"]]
     assert [run["score"][key] for key in ("slowest", "median", "fastest")] == [
         min(speeds),
@@ -132,16 +134,25 @@ def test_a_run_is_saved_in_the_project_with_all_that_describes_it(bench, envkit,
         max(speeds),
     ]
     assert 1e8 < run["peak_memory_bytes"] < 1e10
+    # Each repeat had a process of its own, with an allocator that keeps freed memory unless the user says.
+    files, pids, allocators = zip(*map(json.loads, imports.read_text().splitlines()), strict=True)
+    assert len(set(pids)) == run["processes"] == 3
+    assert allocators == (["0", "999999999"],) * 3
+    assert run["software"]["allocator"] == {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": "999999999"}
     # The job ran from a copy that is gone, so it wrote no bytecode into envkit.
-    job_file = Path(imports.read_text())
+    job_file = Path(files[0])
     assert job_file.name == "train.py"
     assert not job_file.parent.exists()
-    assert "My laptop" in envkit("bench", "compare", cwd=below).out
+    compared = envkit("bench", "compare", cwd=below).out
+    assert "My laptop" in compared
+    assert "shared one process" not in compared
 
 
 def test_a_target_is_measured_and_tied_to_its_lock(training_project, tmp_path):
     small = ("--model-name", "squeezenet1_1", "--image-size", 32, "--steps", 1, "--output", tmp_path)
-    run = training_project("bench", "vision", "--target", "linux-cpu", *small, "--json").json
+    run = training_project(
+        "bench", "vision", "--target", "linux-cpu", *small, "--num-experiments", 1, "--json"
+    ).json
 
     locked = yaml.safe_load((training_project.folder / "lockfiles" / "linux-cpu.conda-lock.yml").read_bytes())
     digest = locked["metadata"]["custom_metadata"]["envkit_digest"]
@@ -156,12 +167,13 @@ def test_a_target_is_measured_and_tied_to_its_lock(training_project, tmp_path):
 @pytest.mark.parametrize("kind", ["cuda", "mps"])
 def test_queued_work_counts_as_compute_and_loading_and_warm_up_do_not(bench, python_after, kind):
     python = python_after(QUEUEING_GPU.replace("KIND", repr(kind)))
-    run = bench("vision", "--json", python=python, device=kind).json
+    run = bench("vision", "--num-experiments", 2, "--json", python=python, device=kind).json
 
     assert run["warmup"]["steps"] == 10
     assert run["warmup"]["compute_seconds"] == pytest.approx(60_000, abs=500)
     # With no --steps, a step this slow is timed once in each repeat.
-    assert [repeat["steps"] for repeat in run["repeats"]] == [1, 1, 1]
+    assert [repeat["steps"] for repeat in run["repeats"]] == [1, 1]
+    assert run["software"]["allocator"] is None
     for repeat in run["repeats"]:
         assert repeat["compute_seconds"] == pytest.approx(1000, abs=100)
         assert repeat["data_seconds"] == pytest.approx(100_000, abs=100)
@@ -195,9 +207,9 @@ def test_a_busy_machine_is_noted_beside_the_figure(bench, envkit, python_after):
 
 
 def test_a_loss_that_is_not_finite_gives_no_score(bench, envkit):
-    shown = bench("vision", "--steps", 5, "--learning-rate", "1e30", "--json", code=1)
+    shown = bench("vision", "--steps", 5, "--learning-rate", "1e30", "--num-experiments", 3, "--json", code=1)
 
-    assert shown.json["score"] is None
+    assert (shown.json["score"], shown.json["processes"]) == (None, 1)
     assert shown.json["failure"].startswith("the loss was nan")
     assert "--learning-rate 1e+29" in shown.err
     assert "no score" in envkit("bench", "compare").out

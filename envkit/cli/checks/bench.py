@@ -71,6 +71,7 @@ def compare_command(paths: tuple[Path, ...], html: Path | None, file: Path | Non
         )
     groups = compare(store.read_all(paths or [_runs_folder(file)]))
     if html:
+        page.check_replaceable(html)
         files.write_atomically(html, page.render(groups))
         progress.say(f"Wrote {html}")
     if as_json:

@@ -88,6 +88,7 @@ class _Trainer:
 
 
 def run(request: dict[str, Any], channel: Channel) -> None:
+    """Build the model, warm it up, and time one repeat."""
     settings = request["settings"]
     device = Device(request["device"])
     torch.manual_seed(data.SEED)
@@ -107,11 +108,11 @@ def run(request: dict[str, Any], channel: Channel) -> None:
         channel.emit("step", phase="Warming up", steps=2 * half)
         cold, warm = trainer.time(half), trainer.time(half)
         channel.emit("warmup", figures=_joined(cold, warm))
-        steps = (settings["epochs"] or 1) * _steps_per_epoch(settings, len(workload.examples), warm)
-        channel.emit("step", phase="Timing", steps=steps * request["repeats"])
+        epochs = settings["epochs"] or 1
+        steps = request["steps"] or epochs * _steps_per_epoch(settings, len(workload.examples), warm)
+        channel.emit("step", phase=request["phase"], steps=steps)
         started, waited = perf_counter(), seconds_without_a_core()
-        for _ in range(request["repeats"]):
-            channel.emit("repeat", figures=trainer.time(steps))
+        channel.emit("repeat", figures=trainer.time(steps))
         channel.emit("waiting", share=(seconds_without_a_core() - waited) / (perf_counter() - started))
     except _Diverged as diverged:
         channel.emit("diverged", text=str(diverged))
