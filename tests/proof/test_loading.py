@@ -2,6 +2,8 @@
 
 import io
 import json
+import os
+import py_compile
 import subprocess
 import sys
 import zipfile
@@ -344,3 +346,18 @@ def test_a_keyword_is_checked_without_a_call(sketch):
     assert [(each.package, each.error) for each in failures] == [
         ("nets:Block:scale", "TypeError: Block() takes no argument 'scale'")
     ]
+
+
+def test_an_edit_that_keeps_size_and_time_is_seen_and_no_bytecode_is_left(sketch, tmp_path):
+    root = tmp_path / "lab"
+    root.mkdir()
+    (root / "helper.py").write_text("")
+    module = root / "train.py"
+    module.write_text("import absent")
+    stale, before = py_compile.compile(module), module.stat()
+    module.write_text("import helper")
+    os.utime(module, ns=(before.st_atime_ns, before.st_mtime_ns))
+
+    runtime = replace(runtime_of_python(str(sketch.python)), environ={})
+    assert survey(runtime, ["train"], [], root) == []
+    assert [str(path) for path in root.rglob("*.pyc")] == [stale]
