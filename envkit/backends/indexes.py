@@ -75,6 +75,11 @@ class Indexes:
             return []
         return list(dict.fromkeys([*map(self.located, self.values("extra-index-url")), self.default()]))
 
+    def are_remote(self) -> bool:
+        """Return whether every index and page of links is on a server. Only those can be listed."""
+        places = [*self.in_order(), *map(self.located, self.values("find-links"))]
+        return all(place.startswith(("http:", "https:")) for place in places)
+
     def on_default(self, name: str) -> list[Release]:
         return self.on_page(f"{self.default()}/{name}/")
 

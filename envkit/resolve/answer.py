@@ -1,18 +1,20 @@
 """What the solvers said to a Question."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import date
 from functools import cached_property
 
 from packaging.version import InvalidVersion, Version
 
-from envkit.backends.indexes import Indexes
+from envkit.backends.indexes import Indexes, Release
 from envkit.backends.rattler.solutions import Record
 from envkit.backends.uv.solve import Wheels
-from envkit.errors import EnvkitError
+from envkit.errors import EnvkitError, NetworkError
 from envkit.lock.model import Package
 from envkit.manifest.model import CondaSpec
+from envkit.net.mirrors import host_of
 from envkit.resolve.pins import Pins
 from envkit.resolve.question import Cap, Question
 from envkit.resolve.torch.candidates import Candidates
@@ -62,6 +64,30 @@ class Answer:
     @property
     def pip_packages(self) -> Sequence[Package]:
         return self.wheels.packages if self.wheels else ()
+
+    @property
+    def uploaded(self) -> Mapping[str, date]:
+        """The day on which each of pip's packages was published, where the index says."""
+        return self.wheels.uploaded if self.wheels else {}
+
+    def releases_of(self, package: Package) -> list[Release]:
+        """Return the published files of a chosen package's project, or raise if its index now hides them.
+
+        A server that refuses a page must not pass for a project with no other releases.
+        """
+        releases = self.indexes.releases(package.name)
+        is_by_url = any(line.url and line.name in ("", package.name) for line in self.question.pip)
+        is_routed = self.route and package.filename in self.route.listed
+        is_from_index = package.name in self.uploaded and not (is_by_url or is_routed)
+        if not releases and is_from_index and self.indexes.are_remote():
+            index = self.indexes.default()
+            raise NetworkError(
+                f"{host_of(index)} did not deliver the page of {package.name}",
+                f"It listed {package.label} earlier, and locking needs the project's other releases.",
+                self.indexes.session.mirrors.advice(index),
+                url=index,
+            )
+        return releases
 
     @property
     def packages(self) -> list[Package]:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Generator, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Protocol
 
-from envkit.errors import EnvkitError, NoSolutionError
+from envkit.errors import EnvkitError, NetworkError, NoSolutionError, UnavailableSourceError
 from envkit.notes import Note
 from envkit.resolve.answer import Answer
 from envkit.resolve.question import Question
@@ -79,7 +79,7 @@ def settle(first: Question, solvers: Solvers, rules: Rules, record: list[Step]) 
             revision = next(path[-1].offers)
         except StopIteration as end:
             answer: Answer = end.value
-            if _unwind(path, answer, record):
+            if _is_outage(answer.failure) or _unwind(path, answer, record):
                 return answer
             continue
         if any(revision.reasons in earlier.dead_ends for earlier in path):
@@ -97,7 +97,10 @@ def settle(first: Question, solvers: Solvers, rules: Rules, record: list[Step]) 
 
 
 def _offers(question: Question, solvers: Solvers, rules: Rules) -> Generator[Revision, None, Answer]:
-    """Lazy, so that uv is not asked about conda packages that a rule is about to change."""
+    """Solve the question, yield the rules' revisions one by one, and return the answer if none is kept.
+
+    It is lazy, so that uv is not asked about conda packages that a rule is about to change.
+    """
     answer = solvers.conda(question)
     try:
         if not answer.failure:
@@ -109,6 +112,14 @@ def _offers(question: Question, solvers: Solvers, rules: Rules) -> Generator[Rev
     except NoSolutionError as refusal:
         return replace(answer, failure=refusal)
     return answer
+
+
+def _is_outage(failure: EnvkitError | None) -> bool:
+    """Return whether a server or repository did not deliver.
+
+    That says nothing against a revision. To try the next one would make the lock depend on the network.
+    """
+    return isinstance(failure, NetworkError | UnavailableSourceError)
 
 
 def _unwind(path: list[_Round], answer: Answer, record: list[Step]) -> bool:

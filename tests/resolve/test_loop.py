@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 from support.answers import answer, question
 
-from envkit.errors import EnvkitError, NoSolutionError
+from envkit.errors import EnvkitError, NetworkError, NoSolutionError, UnavailableSourceError
 from envkit.notes import Note
 from envkit.resolve.loop import MOST_ROUNDS, Revision, Rules, if_it_solves, settle
 
@@ -92,3 +92,13 @@ def test_rules_that_never_agree_end_with_an_error():
     with pytest.raises(EnvkitError, match="did not settle"):
         run(table, after_wheels=[rule("stable", "a"), rule("a", "stable")])
     assert len(table.asked) == MOST_ROUNDS
+
+
+@pytest.mark.parametrize("kind", [NetworkError, UnavailableSourceError])
+def test_an_outage_ends_the_search_and_is_no_dead_end(kind):
+    class Down(Table):
+        def wheels(self, found):
+            return replace(found, failure=kind("down") if found.question.channel == "a" else None)
+
+    found, record = run(Down(), after_wheels=[rule("stable", "a", "b", stands=if_it_solves)])
+    assert (found.failure.what, record) == ("down", [("a", True)])

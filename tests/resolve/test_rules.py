@@ -26,6 +26,7 @@ from envkit.resolve.rules import (
     blas,
     caps,
     conda_and_pip,
+    examining,
     extensions,
     hidden_needs,
     named,
@@ -72,7 +73,7 @@ def failed_build(words, line=None):
 
 
 def test_no_rule_objects_to_a_plain_answer_or_to_a_failure_that_is_not_its_own():
-    plain = answer(question(["tqdm"]), wheels=[wheel("tqdm 4.0")])
+    plain = answer(question(["tqdm"]), wheels=[wheel("tqdm 4.0")], uploaded={"tqdm": date(2026, 12, 1)})
     assert [rule for rule in (*RULES.after_conda, *RULES.after_wheels) if offers(rule, plain)] == []
     failed = replace(plain, wheels=None, failure=NoSolutionError("no", packages=["tqdm"]))
     assert [rule for rule in RULES.on_failure if offers(rule, failed)] == []
@@ -340,7 +341,7 @@ def test_an_extension_that_fits_is_left_alone(extension):
 
 
 def test_a_wheel_that_links_torch_caps_it_at_the_release_of_its_day(monkeypatch):
-    monkeypatch.setattr(extensions, "contents_of", lambda *_: Contents(links_torch=True))
+    monkeypatch.setattr(examining, "contents_of", lambda *_: Contents(links_torch=True))
     listed = [("torch-2.4.1.tar.gz", "2024-09-04"), ("torch-2.5.0.tar.gz", "2024-10-17")]
     found = beside_torch("2.16.0", "cu132", "ops 1", listed=listed, uploaded={"ops": date(2024, 9, 20)})
     capping, warning = offers(extensions.extensions_predate_their_torch, found)
@@ -387,7 +388,7 @@ def test_only_a_compiled_wheel_from_before_numpy_2_caps_it(tag, year, is_capped)
 
 
 def test_an_importer_of_pkg_resources_gets_a_setuptools_that_has_it(monkeypatch):
-    monkeypatch.setattr(hidden_needs, "contents_of", lambda *_: Contents(imports_pkg_resources=True))
+    monkeypatch.setattr(examining, "contents_of", lambda *_: Contents(imports_pkg_resources=True))
     found = answer(question(["board"]), wheels=[wheel("board 1")])
     revised = offers(hidden_needs.wheels_that_import_pkg_resources, found)[0].question
     assert (lines(revised.caps), revised.undeclared) == (["setuptools<82"], ("setuptools",))

@@ -61,6 +61,9 @@ class Listed(Indexes):
     def values(self, option_name):
         return []
 
+    def are_remote(self):
+        return False
+
     def releases(self, name):
         pairs = (each if isinstance(each, tuple) else (each, "") for each in self.options)
         links = (Link(f"https://index.invalid/{filename}", uploaded=day) for filename, day in pairs)

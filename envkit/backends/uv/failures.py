@@ -75,6 +75,16 @@ def is_of_unnamed_build(error: UvError) -> bool:
     return bool(is_of_build) and not _BUILD.search(error.why) and not error.is_conflict
 
 
+def passed_over_offline(warnings: str) -> list[str]:
+    """Return the projects of which uv skipped a release, and took another, because it was not cached."""
+    return sorted(set(re.findall(r"^WARN ([\w.-]+) needs to be downloaded", warnings, re.MULTILINE)))
+
+
+def not_cached(problem: Problem, why: str) -> NetworkError:
+    what = f"the cache lacks what locking {problem.target.name} needs"
+    return NetworkError(what, why, "Run it once without --offline.")
+
+
 def typed(error: UvError, problem: Problem, line: PipRequirement | None = None) -> EnvkitError:
     """`line` is the one that failed, where uv does not say."""
     words, why, target = error.why, _readable(error.why), problem.target.name
@@ -82,9 +92,7 @@ def typed(error: UvError, problem: Problem, line: PipRequirement | None = None) 
     if session.offline and re.search(
         r"(?i)network (was |connectivity is )?disabled|not found in the cache", words
     ):
-        return NetworkError(
-            f"the cache lacks what locking {target} needs", why, "Run it once without --offline."
-        )
+        return not_cached(problem, why)
     is_of_build = line or re.search("Failed to (download and )?build", words)
     line = line or _quoted_line(words, problem)
     if re.search("Git operation failed|Git executable not found", words):

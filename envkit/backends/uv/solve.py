@@ -52,6 +52,8 @@ def solve(problem: Problem) -> Wheels:
             output, log = cache.retrying(problem.indexes.session, lambda: _compile(problem, folder))
         except process.UvError as error:
             raise _failure(error, problem, folder) from None
+    if uncached := failures.passed_over_offline(log):
+        raise failures.not_cached(problem, f"It lacks the metadata of a release of {', '.join(uncached)}.")
     entries = pylock.Pylock.from_dict({"packages": [], **tomllib.loads(output)}).packages
     graph = trace.read_graph(log, {e.name: None if e.is_direct else str(e.version) for e in entries})
     packages, of_conda, uploaded = [], {}, {}

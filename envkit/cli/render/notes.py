@@ -86,6 +86,10 @@ _DEPARTURES = {
     "bound-under-extra": _CAPPED + "{needed_by} states that under an extra",
     "later-need-other-torch": _CAPPED + "later releases rule out {needed_by} under an extra",
     "cap-unmet": "{needed_by} needs {0}, which other lines rule out, so it may not load",
+    "too-large-to-examine": "{0} is too large to examine while locking, so only the proof can tell "
+    "whether it loads with the locked torch, NumPy and setuptools",
+    "extension-age-unknown": "{0} is compiled against torch, and no upload date tells which release, "
+    "so it may not load",
     "stand-in": "{winner} stands in for {0}: they install the same files",
     "excluded-line": "{0} is left out: it is under exclude",
     "fit-unknown": "envkit does not know which GPUs and driver torch {0} needs, so the fit is unchecked",

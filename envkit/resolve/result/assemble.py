@@ -10,9 +10,10 @@ from envkit.lock.model import Lock, Options, Package
 from envkit.manifest.request import Request
 from envkit.notes import Note
 from envkit.resolve.answer import Answer
+from envkit.resolve.result.compilers import compilers_for
 from envkit.resolve.result.files import with_portable_urls, with_true_files
 from envkit.resolve.result.groups import needed_packages
-from envkit.resolve.result.notes import compilers_for, notes_of
+from envkit.resolve.result.notes import notes_of
 from envkit.resolve.result.torch import torch_of
 from envkit.secrets import redact, strip_credentials
 from envkit.targets import facts, tags

@@ -1,23 +1,17 @@
 """What the reader of a lock should know: each departure from the manifest, and what will be built."""
 
-import re
-import tarfile
-import zipfile
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import replace
 
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
-from envkit.errors import NetworkError
 from envkit.lock.model import Lock, Package
-from envkit.manifest.model import PipRequirement
 from envkit.notes import Note, note
 from envkit.resolve.answer import Answer
 from envkit.resolve.pins import Pins
+from envkit.resolve.result.unchecked import unchecked_wheels
 from envkit.resolve.rules.named import YEAR, later_releases
-from envkit.resolve.sources import sdists, setup_files
 from envkit.targets import facts, tags
 
 
@@ -33,6 +27,7 @@ def notes_of(lock: Lock, answer: Answer) -> Iterator[Note]:
     yield from (found for found in kept_caps(answer) if found.subject != "torch")
     if lock.torch and lock.target.accelerator == "cuda" and not lock.needs.gpus:
         yield note("fit-unknown", lock.torch.version)
+    yield from unchecked_wheels(answer)
     merely_kept = _merely_kept(answer.pins)
     for package in lock.of("pip"):
         yield from _of_package(package, lock, answer)
@@ -101,24 +96,3 @@ def _with_a_newer_system(name: str, version: str, answer: Answer) -> Iterator[No
     floor = min(floors, key=facts.numbers, default=None)
     if floor and facts.numbers(floor) > facts.numbers(target.macos or target.glibc or floor):
         yield note("wheel-for-newer-system", name, version=version, setting=setting, value=floor)
-
-
-def compilers_for(packages: list[Package], answer: Answer) -> dict[str, str]:
-    """For the source packages that compile against torch: cuda where the target has it, else c++."""
-    found = {}
-    for package in (package for package in packages if package.needs_building and answer.torch_version):
-        script = ""
-        with suppress(NetworkError, tarfile.TarError, zipfile.BadZipFile):
-            script = _setup_script(package, answer)
-        if "CUDAExtension" in script and answer.question.target.accelerator == "cuda":
-            found[package.name] = "cuda"
-        elif re.search(r"\b(Cpp|CUDA)Extension\b", script):
-            found[package.name] = "c++"
-    return found
-
-
-def _setup_script(package: Package, answer: Answer) -> str:
-    if package.is_download:
-        return sdists.setup_script(answer.indexes.session, package)
-    files = setup_files.files_of(PipRequirement(package.name, url=package.url), answer.indexes)
-    return files.get("setup.py", b"").decode(errors="replace")

@@ -18,9 +18,9 @@ from envkit.notes import note
 from envkit.resolve.answer import Answer
 from envkit.resolve.loop import Revision, if_it_solves
 from envkit.resolve.question import Cap
-from envkit.resolve.rules.hidden_needs import can_examine, capping, is_compiled
+from envkit.resolve.rules.examining import examine, is_compiled, is_third_party_wheel
+from envkit.resolve.rules.hidden_needs import capping
 from envkit.resolve.sources.built_for import BuiltFor, built_for, extension_table, rows_of
-from envkit.resolve.sources.wheel_contents import contents_of
 from envkit.targets import facts, tags
 from envkit.targets.facts import FAMILY
 
@@ -62,25 +62,20 @@ def condas_torchvision_goes_with_its_torch(answer: Answer) -> Iterator[Revision]
 
 
 def _built_for(package: Package, answer: Answer, variant: str) -> BuiltFor | None:
+    """Return what the extension was built for: by its version, by the table, or else by what it links."""
     built = built_for(package.name, package.version, answer.question.target.platform)
-    if built or package.name in extension_table() or not _may_link_torch(package, answer):
+    if built or not may_link_torch(package, answer):
         return built
-    if (
-        facts.accelerator_of(variant) != "cuda"
-        and contents_of(answer.indexes.session, package).links_only_cuda
-    ):
+    if facts.accelerator_of(variant) != "cuda" and examine(package, answer).links_only_cuda:
         return BuiltFor(cuda="any")
     return None
 
 
-def _may_link_torch(package: Package, answer: Answer) -> bool:
+def may_link_torch(package: Package, answer: Answer) -> bool:
+    """Return whether the package may be an extension of torch that the table does not know."""
     is_for_torch = "torch" in dict(package.depends) or "torch" in package.name
-    return (
-        is_for_torch
-        and "triton" not in package.name
-        and is_compiled(package)
-        and can_examine(package, answer)
-    )
+    is_known = package.name in extension_table() or "triton" in package.name
+    return is_for_torch and not is_known and is_compiled(package) and is_third_party_wheel(package, answer)
 
 
 def _other_builds(package: Package, answer: Answer, torch: str, variant: str) -> Iterator[Revision]:
@@ -127,31 +122,49 @@ def _misfit(package: Package, built: BuiltFor, answer: Answer, torch: str, varia
 
 
 def extensions_predate_their_torch(answer: Answer) -> Iterator[Revision]:
-    """A wheel that calls torch's C++ functions was not built for a torch that came out after it."""
-    question, torch, wheels = answer.question, answer.torch_version, answer.wheels
-    for package in answer.pip_packages if torch and wheels and question.channel == "stable" else ():
-        is_known = package.name in (*FAMILY, *extension_table()) or "+" in package.version
-        is_settled = (
-            question.is_overridden(package.name, "torch") or ("age", package.name) in question.examined
-        )
-        day = wheels.uploaded.get(package.name) if wheels else None
-        if is_known or is_settled or not (day and torch and _may_link_torch(package, answer)):
+    """Hold torch at the release that was current when a wheel that calls its C++ functions came out."""
+    question, torch = answer.question, answer.torch_version
+    if not torch:
+        return
+    for package in extensions_judged_by_age(answer):
+        current = torch_of_its_day(package, answer)
+        if ("age", package.name) in question.examined:
             continue
-        earlier = [
-            release.version
-            for release in answer.indexes.on_default("torch")
-            if release.link.uploaded and release.link.uploaded[:10] <= f"{day + _RELEASED_AHEAD}"
-        ]
-        newest = max(earlier, default=Version(torch))
         if (
-            newest.release[:2] < Version(torch).release[:2]
-            and contents_of(answer.indexes.session, package).links_torch
+            current
+            and current.release[:2] < Version(torch).release[:2]
+            and examine(package, answer).links_torch
         ):
-            cap = Cap(
-                "torch", f"<{newest.major}.{newest.minor + 1}", "extension-predates-torch", package.label
-            )
+            bound = f"<{current.major}.{current.minor + 1}"
+            cap = Cap("torch", bound, "extension-predates-torch", package.label)
             yield capping(answer, cap)
             yield Revision(question.having_examined("age", package.name), [cap.unmet], departs=True)
+
+
+def extensions_judged_by_age(answer: Answer) -> list[Package]:
+    """Return the possible extensions of a stable torch whose version does not say which torch they need."""
+    question = answer.question
+    if not answer.torch_version or question.channel != "stable":
+        return []
+    return [
+        package
+        for package in answer.pip_packages
+        if may_link_torch(package, answer) and "+" not in package.version
+        if not question.is_overridden(package.name, "torch")
+    ]
+
+
+def torch_of_its_day(package: Package, answer: Answer) -> Version | None:
+    """Return the newest torch when the package was uploaded, or None if the index gives no dates."""
+    day = answer.uploaded.get(package.name)
+    if not day:
+        return None
+    earlier = [
+        release.version
+        for release in answer.indexes.on_default("torch")
+        if release.link.uploaded and release.link.uploaded[:10] <= f"{day + _RELEASED_AHEAD}"
+    ]
+    return max(earlier, default=None)
 
 
 def bounds_under_extras(answer: Answer) -> Iterator[Revision]:

@@ -9,11 +9,10 @@ from packaging.version import Version
 
 from envkit import parallel
 from envkit.lock.model import Package
-from envkit.manifest import names
 from envkit.resolve.answer import Answer
 from envkit.resolve.loop import Revision, if_it_solves
 from envkit.resolve.question import Cap
-from envkit.resolve.sources.wheel_contents import LARGEST, contents_of
+from envkit.resolve.rules.examining import examine, is_compiled, is_third_party_wheel
 from envkit.targets.facts import FAMILY
 
 _NUMPY_2_HEADERS = date(2024, 3, 30)
@@ -29,69 +28,67 @@ def capping(answer: Answer, cap: Cap) -> Revision:
     return Revision(answer.question.capped(cap), [cap.note], if_it_solves)
 
 
-def is_compiled(package: Package) -> bool:
-    return not package.needs_building and not package.filename.endswith("-any.whl")
-
-
-def can_examine(package: Package, answer: Answer) -> bool:
-    """Where the index gives no size, the family and NVIDIA's libraries are what would be too large."""
-    is_huge = package.name in FAMILY or names.matches_any(package.name, names.known("cuda_only"))
-    size = answer.wheels.sizes.get(package.sha256, 0) if answer.wheels else 0
-    is_routed = answer.route and package.filename in answer.route.listed
-    return package.is_download and not (package.needs_building or is_huge or is_routed) and size <= LARGEST
-
-
 def wheels_built_for_numpy_1(answer: Answer) -> Iterator[Revision]:
-    question = answer.question
-    if Version(answer.versions.get("numpy", "1")).major < 2 or question.is_overridden("numpy"):
-        return
-    for package in answer.pip_packages:
-        is_suspect = is_compiled(package) and "numpy" in dict(package.depends) and package.name not in FAMILY
-        if (
-            is_suspect
-            and ("numpy", package.name) not in question.examined
-            and _is_for_numpy_1(package, answer)
-        ):
+    """Hold NumPy below 2 for a wheel that was compiled against NumPy 1."""
+    for package in numpy_1_suspects(answer):
+        day = answer.uploaded.get(package.name)
+        if ("numpy", package.name) in answer.question.examined:
+            continue
+        if (day and day < _NUMPY_2_HEADERS) or examine(package, answer).is_for_numpy_1:
             cap = Cap("numpy", "<2", "built-for-numpy-1", package.label)
             yield capping(answer, cap)
-            yield Revision(question.having_examined("numpy", package.name), [cap.unmet], departs=True)
+            yield Revision(answer.question.having_examined("numpy", package.name), [cap.unmet], departs=True)
 
 
-def _is_for_numpy_1(package: Package, answer: Answer) -> bool:
-    day = answer.wheels.uploaded.get(package.name) if answer.wheels else None
+def numpy_1_suspects(answer: Answer) -> list[Package]:
+    """Return the wheels that may have been compiled against NumPy 1, if the answer has a later NumPy."""
+    if Version(answer.versions.get("numpy", "1")).major < 2 or answer.question.is_overridden("numpy"):
+        return []
+    return [package for package in answer.pip_packages if _may_be_for_numpy_1(package, answer)]
+
+
+def _may_be_for_numpy_1(package: Package, answer: Answer) -> bool:
+    if not (is_compiled(package) and "numpy" in dict(package.depends)) or package.name in FAMILY:
+        return False
+    day = answer.uploaded.get(package.name)
     if day and not _NUMPY_2_HEADERS <= day < _REBUILT_FOR_NUMPY_2:
         return day < _NUMPY_2_HEADERS
     # Python 3.13 has only NumPy 2, so a release with wheels for it has been rebuilt.
-    releases = (r for r in answer.indexes.releases(package.name) if r.version == Version(package.version))
+    releases = (r for r in answer.releases_of(package) if r.version == Version(package.version))
     if any(re.fullmatch(r"cp3(1[3-9]|[2-9]\d)", tag.abi) for release in releases for tag in release.tags):
         return False
-    return can_examine(package, answer) and contents_of(answer.indexes.session, package).is_for_numpy_1
+    return is_third_party_wheel(package, answer)
 
 
 def wheels_that_import_pkg_resources(answer: Answer) -> Iterator[Revision]:
-    question, setuptools = answer.question, answer.versions.get("setuptools")
-    has_it = setuptools and Version(setuptools) < Version(_WITHOUT_PKG_RESOURCES)
-    is_excluded = any(package.name == "setuptools" for package in question.request.exclude)
-    is_settled = question.is_overridden("setuptools") or ("pkg_resources", "") in question.examined
-    if has_it or is_excluded or is_settled:
+    """Add a setuptools that still has pkg_resources, for a wheel that imports it."""
+    question = answer.question
+    if ("pkg_resources", "") in question.examined:
         return
-    suspects = [package for package in answer.pip_packages if _may_import_pkg_resources(package, answer)]
-    contents = parallel.each(lambda package: contents_of(answer.indexes.session, package), suspects)
-    if package := next(
-        (p for p, found in zip(suspects, contents, strict=True) if found.imports_pkg_resources), None
-    ):
-        cap = Cap("setuptools", f"<{_WITHOUT_PKG_RESOURCES}", "imports-pkg-resources", package.label)
+    suspects = pkg_resources_suspects(answer)
+    contents = parallel.each(lambda package: examine(package, answer), suspects)
+    importers = [p for p, found in zip(suspects, contents, strict=True) if found.imports_pkg_resources]
+    if importers:
+        cap = Cap("setuptools", f"<{_WITHOUT_PKG_RESOURCES}", "imports-pkg-resources", importers[0].label)
         needing = replace(question.capped(cap), undeclared=(*question.undeclared, "setuptools"))
         yield Revision(needing, [cap.note], if_it_solves)
         yield Revision(question.having_examined("pkg_resources", ""), [cap.unmet], departs=True)
 
 
+def pkg_resources_suspects(answer: Answer) -> list[Package]:
+    """Return the wheels that may import pkg_resources, if the answer has no setuptools that supplies it."""
+    question, setuptools = answer.question, answer.versions.get("setuptools")
+    is_supplied = setuptools and Version(setuptools) < Version(_WITHOUT_PKG_RESOURCES)
+    is_excluded = any(package.name == "setuptools" for package in question.request.exclude)
+    if is_supplied or is_excluded or question.is_overridden("setuptools"):
+        return []
+    return [package for package in answer.pip_packages if _may_import_pkg_resources(package, answer)]
+
+
 def _may_import_pkg_resources(package: Package, answer: Answer) -> bool:
-    """Few enough that fetching them does not slow a lock."""
-    day = answer.wheels.uploaded.get(package.name) if answer.wheels else None
-    is_likely = package.name in answer.named or "setuptools" in dict(package.depends)
-    if package.name == "setuptools" or not can_examine(package, answer):
+    """Pick wheels by their age, so that a lock downloads few. A wheel of unknown age is always picked."""
+    if package.name == "setuptools" or not is_third_party_wheel(package, answer):
         return False
-    if day is None:
-        return is_likely and not is_compiled(package)
-    return day < (_RID_OF_PKG_RESOURCES if is_likely else _DECLARING_SETUPTOOLS)
+    day = answer.uploaded.get(package.name)
+    is_likely = package.name in answer.named or "setuptools" in dict(package.depends)
+    return day is None or day < (_RID_OF_PKG_RESOURCES if is_likely else _DECLARING_SETUPTOOLS)

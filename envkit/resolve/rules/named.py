@@ -33,7 +33,7 @@ def named_packages_come_first(answer: Answer) -> Iterator[Revision]:
 
 def later_releases(package: Package, answer: Answer, gap: timedelta) -> list[Release]:
     """For a named package, those that its line allows and that came that much later, or have no date."""
-    question, uploaded = answer.question, answer.wheels.uploaded if answer.wheels else {}
+    question, uploaded = answer.question, answer.uploaded
     lines = [line for line in question.pip if line.name == package.name]
     allowed = SpecifierSet(",".join(line.specifier for line in lines))
     is_open = not names.exact_pin(str(allowed)) and not any(line.url for line in lines)
@@ -46,7 +46,7 @@ def later_releases(package: Package, answer: Answer, gap: timedelta) -> list[Rel
     first, last = f"{day + gap}" if day else "", question.options.exclude_newer or f"{date.max}"
     return [
         release
-        for release in answer.indexes.releases(package.name)
+        for release in answer.releases_of(package)
         if release.version > Version(package.version) and allowed.contains(release.version, prereleases=False)
         if first <= release.link.uploaded[:10] <= last and not release.link.yanked
         if tags.admits_python(release.link.requires_python, answer.python)

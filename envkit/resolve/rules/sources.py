@@ -108,7 +108,7 @@ def compiled_wheels(package: Package, answer: Answer) -> list[str]:
         return []
     return [
         release.link.filename
-        for release in answer.indexes.releases(package.name)
+        for release in answer.releases_of(package)
         if release.version == Version(package.version) and any(tag.platform != "any" for tag in release.tags)
     ]
 

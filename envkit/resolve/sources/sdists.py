@@ -45,7 +45,7 @@ def setup_script(session: Session, package: Package) -> str:
 
 
 def _members(archive: Path, pattern: re.Pattern[str]) -> dict[str, bytes]:
-    if archive.suffix == ".zip":
+    if not tarfile.is_tarfile(archive):
         with zipfile.ZipFile(archive) as zipped:
             matches = filter(None, map(pattern.fullmatch, zipped.namelist()))
             return {match[0].rpartition("/")[2]: zipped.read(match[0]) for match in matches}

@@ -20,6 +20,7 @@ from packaging.version import Version
 from envkit.backends import git
 from envkit.backends.indexes import Indexes
 from envkit.backends.uv.problem import Metadata
+from envkit.errors import NetworkError
 from envkit.lock.model import NO_VERSION
 from envkit.manifest import names
 from envkit.manifest.model import LOCAL, PipRequirement
@@ -58,6 +59,9 @@ def files_of(line: PipRequirement, indexes: Indexes) -> dict[str, bytes]:
         return {name: (folder / name).read_bytes() for name in _FILES if (folder / name).is_file()}
     if not line.url.startswith("git+"):
         return {}
+    if indexes.session.offline:
+        what = f"the files of {names.repository(line.url)[0]} are not in the cache"
+        raise NetworkError(what, "--offline was given.", "Lock without --offline.")
     location, _, fragment = indexes.located(line.url).removeprefix("git+").partition("#")
     repository, ref = re.findall(r"(.*?://[^/]*/[^@]*)@?(.*)", location)[0]
     inside = "".join(f"{name}/" for name in parse_qs(fragment).get("subdirectory", []))

@@ -1,4 +1,4 @@
-"""What a wheel needs that its metadata does not say."""
+"""Look inside a wheel for the needs that its metadata does not state."""
 
 import ast
 import json
@@ -9,12 +9,11 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass
 
 from envkit import progress
+from envkit.backends.indexes import Indexes
+from envkit.errors import NetworkError
 from envkit.files import write_atomically
 from envkit.lock.model import Package
-from envkit.net.session import Session
 
-LARGEST = 60_000_000
-"""A larger wheel is not fetched to be examined."""
 _BINARY = re.compile(r"\.(so|pyd|dylib|dll)(\.\d+)*$")
 _NOT_RUN = re.compile(
     r"(^|/)(tests?|testing|docs?|examples?|_?vendor(ed)?)/|(^|/)(setup|conftest|test_\w+|\w+_test)\.py$"
@@ -23,41 +22,56 @@ _NOT_RUN = re.compile(
 
 @dataclass(frozen=True)
 class Contents:
+    """What the code in a wheel turned out to need."""
+
     imports_pkg_resources: bool = False
     is_for_numpy_1: bool = False
     links_torch: bool = False
     """Whether it calls torch's C++ functions, which change with every release."""
     links_only_cuda: bool = False
-    """Whether all of that code also needs torch's CUDA libraries."""
+    """Whether all the code that links torch also needs torch's CUDA libraries."""
 
 
-def contents_of(session: Session, package: Package) -> Contents:
-    """The file stays in the store, so that installing does not fetch it again."""
-    known = session.store.root / package.sha256 / ".contents.json"
+def contents_of(indexes: Indexes, package: Package) -> Contents:
+    """Examine a wheel, or raise NetworkError if it is neither cached nor delivered.
+
+    The file stays in the store, so that installing does not fetch it again, and the result is kept beside it.
+    """
+    if package.is_local:
+        with zipfile.ZipFile(indexes.path(package.url)) as wheel:
+            return _examine(wheel)
+    session = indexes.session
+    saved = session.store.root / package.sha256 / ".contents.json"
     with suppress(OSError, ValueError, TypeError):
-        return Contents(**json.loads(known.read_bytes()))
-    if session.offline and not session.store.cached(package.sha256, package.filename):
-        return Contents()
-    path = session.store.fetch([package.url], package.sha256, package.filename, progress.ignore)
+        return Contents(**json.loads(saved.read_bytes()))
+    try:
+        path = session.store.fetch([package.url], package.sha256, package.filename, progress.ignore)
+    except NetworkError as error:
+        purpose = f"Locking reads {package.label} to learn which torch, NumPy and setuptools it needs."
+        raise error.reworded(why=f"{error.why}\n{purpose}") from None
     with zipfile.ZipFile(path) as wheel:
-        found = _examine(wheel)
-    write_atomically(path.with_name(known.name), json.dumps(asdict(found)))
-    return found
+        contents = _examine(wheel)
+    write_atomically(path.with_name(saved.name), json.dumps(asdict(contents)))
+    return contents
 
 
 def _examine(wheel: zipfile.ZipFile) -> Contents:
-    sources = (name for name in wheel.namelist() if name.endswith(".py") and not _NOT_RUN.search(name))
-    numpy_1, with_torch = False, []
+    """Search the wheel's compiled files for the symbols that they use, and its Python files for imports."""
+    sources = [name for name in wheel.namelist() if name.endswith(".py") and not _NOT_RUN.search(name)]
+    is_for_numpy_1 = False
+    needs_cuda = []  # one entry for each compiled file that links torch
     for binary in map(wheel.read, filter(_BINARY.search, wheel.namelist())):
         # What is built with NumPy 2's headers looks for its API under numpy._core first.
-        numpy_1 |= b"_ARRAY_API" in binary and b"numpy.core." in binary and b"numpy._core" not in binary
+        is_for_numpy_1 |= (
+            b"_ARRAY_API" in binary and b"numpy.core." in binary and b"numpy._core" not in binary
+        )
         if re.search(rb"libc10\.(so|dylib)|c10\.dll", binary) and re.search(rb"_ZN3c10|@c10@@", binary):
-            with_torch.append(bool(re.search(rb"(c10|torch)_cuda\.(so|dll)", binary)))
+            needs_cuda.append(bool(re.search(rb"(c10|torch)_cuda\.(so|dll)", binary)))
     return Contents(
-        any(_imports_pkg_resources(wheel.read(name)) for name in sources),
-        numpy_1,
-        bool(with_torch),
-        bool(with_torch) and all(with_torch),
+        imports_pkg_resources=any(_imports_pkg_resources(wheel.read(name)) for name in sources),
+        is_for_numpy_1=is_for_numpy_1,
+        links_torch=bool(needs_cuda),
+        links_only_cuda=bool(needs_cuda) and all(needs_cuda),
     )
 
 
@@ -65,17 +79,17 @@ def _imports_pkg_resources(source: bytes) -> bool:
     if b"pkg_resources" not in source:
         return False
     try:
-        return "pkg_resources" in _sure_imports(ast.parse(source))
+        return "pkg_resources" in _unconditional_imports(ast.parse(source))
     except (SyntaxError, ValueError, RecursionError):
-        return False
+        return False  # a template or Python 2 code, which nothing can import
 
 
-def _sure_imports(node: ast.AST) -> Iterator[str]:
-    """Not those under `try` or `if`, for which there is usually another way."""
+def _unconditional_imports(node: ast.AST) -> Iterator[str]:
+    """Yield the top-level modules that are imported outside `try` and `if`, which usually have a fallback."""
     if isinstance(node, ast.Import):
         yield from (alias.name.partition(".")[0] for alias in node.names)
     elif isinstance(node, ast.ImportFrom) and not node.level:
         yield (node.module or "").partition(".")[0]
     elif not isinstance(node, ast.Try | ast.If | ast.expr):
         for child in ast.iter_child_nodes(node):
-            yield from _sure_imports(child)
+            yield from _unconditional_imports(child)
