@@ -1,6 +1,6 @@
-"""File operations that must survive a kill half-way.
+"""File operations that leave nothing half-written, even if envkit is killed.
 
-`run` imports this module, so what only some functions need is imported in them.
+`run` imports this module, so the slower standard modules are imported inside the functions that use them.
 """
 
 import json
@@ -17,33 +17,37 @@ from envkit.errors import EnvkitError
 
 UNFINISHED = ".envkit-unfinished"
 """Lies in a folder while envkit fills it, so that what a killed run leaves is known to be envkit's."""
-_PAUSES_FOR_READERS = (0.01, 0.03, 0.1, 0.3, 1, 2)
-_OPEN_FILES = 10240
-"""The most that macOS grants."""
+WRITE_BITS = stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH
+_RETRY_PAUSES = (0.01, 0.03, 0.1, 0.3, 1, 2)
+_MOST_OPEN_FILES = 10240
+"""The highest limit on open files that macOS grants."""
 
 
 def sibling_temp(path: Path) -> Path:
+    """Return a hidden, random name beside the path."""
     return path.with_name(f".{path.name}.{os.urandom(4).hex()}.tmp")
 
 
 def naming(error: OSError, path: Path) -> OSError:
-    """The same failure, about the path that the user knows."""
+    """Return the same error about `path`, so that the user is not shown a temporary name."""
     return OSError(error.errno, error.strerror or str(error), str(path))
 
 
 def _replace(source: Path, path: Path) -> None:
-    """Windows refuses while anyone has the file open, as another thread or a virus scanner does briefly."""
-    for pause in _PAUSES_FOR_READERS if sys.platform == "win32" else ():
-        with suppress(PermissionError):
-            source.replace(path)
-            return
-        time.sleep(pause)
+    """Rename `source` over `path`."""
+    if sys.platform == "win32":
+        # Windows refuses while anyone has the file open, as another thread or a virus scanner briefly may.
+        for pause in _RETRY_PAUSES:
+            with suppress(PermissionError):
+                source.replace(path)
+                return
+            time.sleep(pause)
     source.replace(path)
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """A name to write under, beside `path`, which replaces it when the block ends well."""
+    """Yield a temporary name to write to, and rename it to `path` if the block succeeds."""
     path.parent.mkdir(parents=True, exist_ok=True)
     temporary = sibling_temp(path)
     try:
@@ -56,7 +60,7 @@ def replacing(path: Path) -> Iterator[Path]:
 
 @contextmanager
 def staged(path: Path, content: str | bytes) -> Iterator[None]:
-    """Write the content to the disk now, and put it in place when the block ends well."""
+    """Write the content to the disk now, and rename it to `path` if the block succeeds."""
     with replacing(path) as temporary:
         try:
             with temporary.open("wb") as file:
@@ -70,7 +74,7 @@ def staged(path: Path, content: str | bytes) -> Iterator[None]:
 
 @contextmanager
 def staged_folder(path: Path) -> Iterator[Path]:
-    """A folder to fill, which becomes `path` when the block ends well, unless another envkit was first."""
+    """Yield a folder to fill, and rename it to `path` if the block succeeds and `path` is still absent."""
     temporary = sibling_temp(path)
     temporary.mkdir(parents=True)
     try:
@@ -82,7 +86,7 @@ def staged_folder(path: Path) -> Iterator[Path]:
 
 
 def is_occupied(folder: Path) -> bool:
-    """Whether `filling` would destroy something."""
+    """Return whether the path holds something other than what an unfinished `filling` left."""
     if not folder.is_dir():
         return folder.exists()
     return any(folder.iterdir()) and not (folder / UNFINISHED).exists()
@@ -90,8 +94,12 @@ def is_occupied(folder: Path) -> bool:
 
 @contextmanager
 def filling(folder: Path) -> Iterator[None]:
-    """Fill an unoccupied folder in place, for what cannot be moved. A failure leaves it empty or absent."""
-    existed, mark = folder.exists(), folder / UNFINISHED
+    """Let the block fill an unoccupied folder in place. If it fails, the folder is left empty or absent.
+
+    This is for what cannot be built elsewhere and moved, such as a conda prefix.
+    """
+    existed = folder.exists()
+    mark = folder / UNFINISHED
     folder.mkdir(parents=True, exist_ok=True)
     empty_folder(folder)
     mark.touch()
@@ -107,17 +115,21 @@ def filling(folder: Path) -> Iterator[None]:
     mark.unlink(missing_ok=True)
 
 
-def empty_folder(folder: Path) -> None:
-    """Its UNFINISHED mark stays, and so does the folder itself, which may be a mount point."""
+def empty_folder(folder: Path, keep: str = UNFINISHED) -> bool:
+    """Remove everything in the folder except the file `keep`, and return whether that succeeded.
+
+    The folder itself stays, because it may be a mount point.
+    """
     for child in folder.glob("*"):
         if child.is_dir() and not child.is_symlink():
             remove_tree(child)
-        elif child.name != UNFINISHED:
-            child.unlink()
+        elif child.name != keep:
+            remove_file(child)
+    return all(child.name == keep for child in folder.glob("*"))
 
 
 def write_atomically(path: Path, content: str | bytes) -> None:
-    """Readers see the old file or the new one, never a part."""
+    """Write a file so that readers see the old content or the new, and never a part."""
     with staged(path, content):
         pass
 
@@ -127,7 +139,7 @@ def write_json(path: Path, value: object) -> None:
 
 
 def read_versioned_json(path: Path, newest_format: int) -> dict[str, Any] | None:
-    """One of envkit's own records, or None when it is absent or unreadable."""
+    """Read one of envkit's records. Return None if it is absent or damaged, and refuse a newer format."""
     try:
         record = json.loads(path.read_bytes())
     except (OSError, ValueError):
@@ -150,26 +162,34 @@ def sha256_of(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def remove_file(path: Path) -> None:
+    """Remove a file if it exists, even a read-only one, which Windows would refuse to delete."""
+    if sys.platform == "win32":
+        with suppress(OSError):
+            path.chmod(stat.S_IWRITE)
+    path.unlink(missing_ok=True)
+
+
 def remove_tree(path: Path) -> None:
+    """Remove as much of a folder as can be removed, with its read-only files. Links are not followed."""
     import shutil
 
     if sys.platform == "win32":
         if len(path.absolute().drive) == len("C:"):
-            # Spelled so, a path may pass 260 characters, as some that rattler and uv write do.
+            # With this prefix a path may be longer than 260 characters, as some of rattler's and uv's are.
             path = Path("\\\\?\\" + os.path.normpath(path.absolute()))
         shutil.rmtree(path, ignore_errors=True)
-        # Windows will not delete read-only files, which git and some packages leave.
         for folder, _, names in os.walk(path):
             for name in names:
                 with suppress(OSError):
-                    Path(folder, name).chmod(stat.S_IWRITE)
+                    remove_file(Path(folder, name))
     shutil.rmtree(path, ignore_errors=True)
 
 
 def discard(path: Path) -> bool:
-    """Remove an entry of the cache. A folder is renamed first, so that no other envkit meets half of it.
+    """Remove a file or folder of the cache, and return whether all of it is gone.
 
-    False if some of it is left under that other name.
+    A folder is renamed first, so that no other envkit finds half of it.
     """
     with suppress(FileNotFoundError):
         if path.is_dir():
@@ -181,12 +201,14 @@ def discard(path: Path) -> bool:
 
 
 def relative_path(path: Path, start: Path) -> str:
-    """With forward slashes. A path on another Windows drive stays absolute."""
-    return Path(os.path.relpath(path, start) if path.drive == start.drive else path).as_posix()
+    """Return the path from `start`, with forward slashes. A path on another Windows drive stays absolute."""
+    if path.drive != start.drive:
+        return path.as_posix()
+    return Path(os.path.relpath(path, start)).as_posix()
 
 
 def is_link(path: Path) -> bool:
-    """A symbolic link, or a junction on Windows."""
+    """Return whether the path is a symbolic link, or a junction on Windows."""
     try:
         path.readlink()
     except (OSError, ValueError):
@@ -195,7 +217,7 @@ def is_link(path: Path) -> bool:
 
 
 def set_link(link: Path, folder: Path) -> None:
-    """Point a link at a folder, which may be given from the link's own. A failure leaves nothing new."""
+    """Point a link at a folder, which may be relative to the link's own. A failure leaves nothing new."""
     temporary = sibling_temp(link)
     try:
         if sys.platform == "win32":
@@ -203,7 +225,7 @@ def set_link(link: Path, folder: Path) -> None:
 
             # Symbolic links need a privilege. Junctions do not, but one cannot be renamed over another.
             _winapi.CreateJunction(str(link.parent / folder), str(temporary))
-            temporary.stat()  # one to a network share is made, and leads nowhere
+            temporary.stat()  # Windows creates a junction to a network share, but cannot follow it
             link.unlink(missing_ok=True)
         else:
             temporary.symlink_to(folder)
@@ -215,7 +237,10 @@ def set_link(link: Path, folder: Path) -> None:
 
 
 def holds_links(folder: Path) -> bool:
-    """False on a disk such as exFAT or a share. Raises for a folder that cannot be written at all."""
+    """Return whether links can be made in the folder, as they cannot on exFAT or a network share.
+
+    Raises OSError if the folder cannot be written to at all.
+    """
     trial = sibling_temp(folder / "link")
     try:
         set_link(trial, folder)
@@ -228,7 +253,7 @@ def holds_links(folder: Path) -> bool:
 
 
 def remove_link(path: Path) -> None:
-    """Also a file, or the empty folder that a junction is before it points anywhere."""
+    """Remove a link, a file, or the empty folder that a failed attempt to make a junction leaves."""
     if path.is_dir() and not is_link(path):
         path.rmdir()
     else:
@@ -236,12 +261,12 @@ def remove_link(path: Path) -> None:
 
 
 def allow_more_open_files() -> None:
-    """macOS starts with a limit of 256, and rattler holds a file open for each package."""
+    """Raise the limit on open files. macOS starts at 256, and rattler holds a file open for each package."""
     if sys.platform != "win32":
         import resource
 
         soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-        wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(hard, _OPEN_FILES)
+        wanted = _MOST_OPEN_FILES if hard == resource.RLIM_INFINITY else min(hard, _MOST_OPEN_FILES)
         if 0 <= soft < wanted:
             with suppress(ValueError, OSError):
                 resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))

@@ -14,6 +14,8 @@ from envkit.net.session import Session
 
 # A git hook sets these, and they would send a command to the user's repository in place of ours.
 _OUTER_REPOSITORY = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
+_COMMITS_AT_ONCE = 500
+"""Their names fit in one command line, even on Windows."""
 
 
 class GitError(EnvkitError):
@@ -113,6 +115,25 @@ def commit_days(root: Path, pathspec: str) -> list[str]:
     except (GitError, GitMissingError):
         return []
     return sorted(log.decode().split(), reverse=True)
+
+
+def search_all_refs(root: Path, pattern: str, folder: str) -> str:
+    """Return the lines in `folder` that match an extended regular expression, on every branch, tag and stash.
+
+    The result is empty if `root` is not in a repository.
+    """
+    if not any((parent / ".git").exists() for parent in (root, *root.parents)):
+        return ""
+    commits = _run(root, "rev-list", "--no-walk", "--all", is_users=True).decode().split()
+    lines: set[bytes] = set()
+    for start in range(0, len(commits), _COMMITS_AT_ONCE):
+        search = ("grep", "-h", "-E", "-e", pattern, *commits[start : start + _COMMITS_AT_ONCE])
+        try:
+            lines.update(_run(root, *search, "--", folder, is_users=True).splitlines())
+        except GitError as error:
+            if error.why:  # git grep also fails, without a word, when nothing matches
+                raise
+    return b"\n".join(sorted(lines)).decode(errors="replace")
 
 
 def _remote(session: Session, repository: str) -> str:

@@ -1,16 +1,17 @@
-"""Find the generations and cached files that nothing needs any more."""
+"""Find and remove the generations and cached files that nothing needs any more."""
 
 import os
 import time
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
-from envkit import progress
+from envkit import cache_layout, progress
+from envkit.backends import git
 from envkit.backends.uv import cache as uv_cache
 from envkit.errors import EnvkitError
 from envkit.files import discard, sha256_of
@@ -19,6 +20,7 @@ from envkit.install.layout import INSTALLED_LOCK
 from envkit.install.source.packages import cached_wheel
 from envkit.lock.model import Lock
 from envkit.lock.reader import read_lock
+from envkit.net import cache_upgrade, leases
 from envkit.net.session import Session
 from envkit.workspace import labels, registry
 from envkit.workspace.entering.in_use import is_in_use
@@ -27,24 +29,20 @@ from envkit.workspace.home import Home
 from envkit.workspace.links import followed
 from envkit.workspace.project import Project
 
-_DAY = 86400
-_LEFTOVERS = (
-    "partial/" + "?" * 64,
-    ".pack-*",
-    ".compare-*",
-    ".conda-lock-*",
-    ".link-*",
-    ".repodata-*",
-    "*/.*.tmp",
-)
-_OF_OLDER_RELEASES = ("conda/*", "unpacked/*")
+_SECONDS_IN_A_DAY = 86400
+_DOWNLOADS = "downloads"
 
 
 class Spared(StrEnum):
+    """The reason why an item is kept."""
+
     CURRENT = "current"
     PREVIOUS = "previous"
     IN_USE = "in use"
     RECENT = "recent"
+    UNREACHABLE = "its disk is not mounted"
+    OTHER_PROJECT = "made by another project"
+    NIGHTLY = "a nightly that may be locked elsewhere"
     STUCK = "could not be removed"
 
 
@@ -54,26 +52,55 @@ class Item:
     label: str
     path: Path
     spared: Spared | None = None
-    """None for one that goes."""
+    """None if the item is to be removed."""
     size: int = 0
-    """The bytes that its removal frees."""
+    """The number of bytes that removing it frees."""
 
 
-def survey(project: Project | None, session: Session, keep_days: float, keep_previous: bool) -> list[Item]:
-    """Every generation of the project, and what can go from the cache."""
-    cutoff = time.time() - keep_days * _DAY
-    generations = list(_generations(project, cutoff, keep_previous)) if project else []
+class Keep(NamedTuple):
+    """What to keep although no current generation or lock file needs it."""
+
+    days: float
+    """Keep whatever was used within this many days."""
+    previous: bool
+    """Keep the generations that `rollback` would restore."""
+    nightlies: bool
+    """Keep the nightlies that other branches lock, or that unreachable projects have locked."""
+
+
+def clean(project: Project | None, session: Session, keep: Keep, dry_run: bool) -> list[Item]:
+    """Remove what is not needed. Return all the project's generations, and the cache's unused entries."""
+    has_home = project is not None and project.home.folder.exists()
+    with (
+        nullcontext() if dry_run else leases.alone(session.cache),
+        project.exclusive() if project and has_home else nullcontext(),
+    ):
+        cache_upgrade.adopt(session.cache)
+        items = _survey(project, session, keep)
+        return items if dry_run else [_remove(project, item) for item in items]
+
+
+def _survey(project: Project | None, session: Session, keep: Keep) -> list[Item]:
+    cutoff = time.time() - keep.days * _SECONDS_IN_A_DAY
+    roots = set(registry.projects())
+    generations = []
+    if project:
+        roots.add(project.root)
+        generations = list(_generations(project.home, cutoff, keep.previous))
     leaving = {item.path for item in generations if not item.spared}
-    locks = list(_needed_locks(project, leaving))
-    return _with_sizes([*generations, *_unused_cache(session, locks, cutoff)])
+    locks = [lock for root in roots for lock in _locks_of(root, leaving)]
+    cached = list(_unused_cache(session, locks, cutoff))
+    if keep.nightlies:
+        cached = _sparing_nightlies(cached, roots)
+    return _with_sizes(project, [*generations, *cached])
 
 
-def remove(project: Project | None, item: Item) -> Item:
-    """The item as it stands afterwards."""
+def _remove(project: Project | None, item: Item) -> Item:
+    """Remove the item unless it is spared. If that fails, return it marked as stuck."""
     if item.spared:
         return item
     is_gone = False
-    with suppress(PermissionError):  # as for a file that is open on Windows
+    with suppress(PermissionError):  # Windows raises this for a file that is open
         if project and item.kind == "environment":
             project.home.discard(item.path)
             is_gone = not item.path.exists()
@@ -82,13 +109,11 @@ def remove(project: Project | None, item: Item) -> Item:
     return item if is_gone else replace(item, spared=Spared.STUCK, size=0)
 
 
-def _generations(project: Project, cutoff: float, keep_previous: bool) -> Iterator[Item]:
-    home = project.home
-    roles: dict[str, Spared] = {}
-    for name in home.installed_names():
-        if keep_previous and (previous := home.previous(name)):
-            roles[previous.name] = Spared.PREVIOUS
-        roles[project.current(name).name] = Spared.CURRENT
+def _generations(home: Home, cutoff: float, keep_previous: bool) -> Iterator[Item]:
+    """Yield an item for each of the project's generations, whether it is spared or not."""
+    current = home.linked_names()
+    rollback_points = [home.previous(name) for name in home.installed_names()]
+    previous = {generation.name for generation in rollback_points if generation and keep_previous}
     retired = home.retired()
     for entry in home.entries():
         label, created = "unfinished", 0.0
@@ -97,17 +122,36 @@ def _generations(project: Project, cutoff: float, keep_previous: bool) -> Iterat
                 progress.warn(f"{generation.prefix / INSTALLED_LOCK} is damaged")
             created = generation.created
             label = f"{generation.target} of {time.strftime('%Y-%m-%d', time.localtime(created))}"
-        spared = roles.get(entry.name)
-        if not spared and is_in_use(followed(entry)):
+        spared = None
+        if entry.name in retired.keys() | current and not followed(entry).parent.exists():
+            label, spared = "unreadable", Spared.UNREACHABLE
+        elif entry.name in current:
+            spared = Spared.CURRENT
+        elif entry.name in previous:
+            spared = Spared.PREVIOUS
+        elif is_in_use(followed(entry)):
             spared = Spared.IN_USE
-        if not spared and retired.get(entry.name, created) > cutoff:
+        elif retired.get(entry.name, created) > cutoff:
             spared = Spared.RECENT
+        elif generation and _owner_is_out_of_sight(home, entry):
+            spared = Spared.OTHER_PROJECT
         yield Item("environment", label, entry, spared)
 
 
-def _needed_locks(project: Project | None, leaving: set[Path]) -> Iterator[Lock]:
-    """Of every project that uses this cache: its lock files, and those of its generations."""
-    for root in {*registry.projects(), *([project.root] if project else [])}:
+def _owner_is_out_of_sight(home: Home, entry: Path) -> bool:
+    """Return whether the entry links to another project's prefix, and that project's own link cannot be seen.
+
+    The entry is then kept, because it may be the only thing that still leads the user to the prefix.
+    """
+    owner = home.owner_of(entry)
+    if owner is None or owner == home.root:
+        return False
+    return not os.path.lexists(owner / entry.relative_to(home.root))
+
+
+def _locks_of(root: Path, leaving: set[Path]) -> Iterator[Lock]:
+    """Yield a project's lock files, and the locks of those of its generations that are staying."""
+    with suppress(PermissionError):  # on a shared cache, the project may be another user's
         for path in labels.all_locks(root):
             with suppress(EnvkitError, OSError):
                 yield read_lock(path)
@@ -118,49 +162,94 @@ def _needed_locks(project: Project | None, leaving: set[Path]) -> Iterator[Lock]
 
 
 def _unused_cache(session: Session, locks: list[Lock], cutoff: float) -> Iterator[Item]:
+    """Yield the cache's entries that none of the locks needs, and that were last used before `cutoff`."""
+
     def is_old(path: Path) -> bool:
         return path.lstat().st_mtime <= cutoff
 
-    packages = {package for lock in locks for package in lock.packages}
-    recent = [file for file in session.store.root.glob("*/[!.]*") if not is_old(file.parent)]
+    def entries(folder: str) -> set[Path]:
+        return set((session.cache / folder).glob("[!.]*"))
+
+    def folders(folder: str) -> set[Path]:
+        return {path for path in entries(folder) if path.is_dir()}
+
     installers = [lock.miniforge for lock in locks if lock.miniforge]
-    hashes = {package.sha256 for package in packages} | {file.parent.name for file in recent}
+    releases = {installer.version for installer in installers}
+    hashes = {package.sha256 for lock in locks for package in lock.packages}
     hashes |= {installer.sha256 for installer in installers if installer.sha256}
-    miniforges = {installer.version for installer in installers}
-    sources = [(package, lock) for lock in locks for package in lock.of("pip") if package.needs_building]
-    built = [wheel for package, lock in sources if (wheel := cached_wheel(session, package, lock))]
+    hashes |= {path.name for path in entries(cache_layout.DOWNLOADS) if not is_old(path)}
+    built = _built_wheels(session, locks)
     trees = {unpacked.entry_of(session.cache, sha256) for sha256 in hashes | set(map(sha256_of, built))}
-    in_cache = session.cache.glob
-    unused = {
-        "downloads": (path for path in session.store.root.glob("*") if path.name not in hashes),
-        "unpacked packages": {p for p in in_cache(f"{unpacked.FOLDER}/[!.]*") if p.is_dir()} - trees,
-        "unpacked by older releases": (path for pattern in _OF_OLDER_RELEASES for path in in_cache(pattern)),
+    leftovers = [*cache_layout.TEMPORARY_PATTERNS, f"{cache_layout.PARTIAL_DOWNLOADS}/{'?' * 64}"]
+    unused: dict[str, Iterable[Path]] = {
+        _DOWNLOADS: [path for path in entries(cache_layout.DOWNLOADS) if path.name not in hashes],
+        "unpacked packages": folders(cache_layout.UNPACKED) - trees,
         "build tools": uv_cache.unpacked(session),
-        "built wheels": set(in_cache("built/[!.]*")) - {wheel.parent for wheel in built},
-        "git checkouts": (path for path in in_cache("git/[!.]*") if path.name not in hashes),
-        "Miniforge": (p for p in in_cache("miniforge/*") if p.is_dir() and p.name not in miniforges),
-        "results of revive": in_cache("revive/*"),
-        "index pages": (*in_cache("pages/*"), *in_cache("indexes/*")),
-        "left by interruptions": (path for pattern in _LEFTOVERS for path in in_cache(pattern)),
+        "built wheels": entries(cache_layout.BUILT_WHEELS) - {wheel.parent for wheel in built},
+        "git checkouts": [path for path in entries(cache_layout.GIT_CHECKOUTS) if path.name not in hashes],
+        "Miniforge": [path for path in folders(cache_layout.MINIFORGE) if path.name not in releases],
+        "results of revive": entries(cache_layout.REVIVE),
+        "index pages": entries(cache_layout.INDEX_PAGES) | entries(cache_layout.GENERATED_INDEXES),
+        "left by interruptions": [path for pattern in leftovers for path in session.cache.glob(pattern)],
     }
     for label, paths in unused.items():
-        yield from (Item("cache", label, path) for path in list(paths) if is_old(path))
+        yield from (Item("cache", label, path) for path in paths if is_old(path))
 
 
-def _with_sizes(items: list[Item]) -> list[Item]:
-    """A file that is hard-linked frees its space with its last link."""
-    links: Counter[tuple[int, int]] = Counter()
+def _built_wheels(session: Session, locks: list[Lock]) -> set[Path]:
+    """Return the cached wheels that were built from the locks' source packages."""
+    sources = [(package, lock) for lock in locks for package in lock.of("pip") if package.needs_building]
+    wheels = (cached_wheel(session, package, lock) for package, lock in sources)
+    return {wheel for wheel in wheels if wheel}
 
-    def freed(path: Path) -> int:
-        files = (Path(folder, name) for folder, _, names in os.walk(path) for name in names)
+
+def _sparing_nightlies(items: list[Item], roots: Iterable[Path]) -> list[Item]:
+    """Spare the downloaded nightlies that a project may still need, since their index drops them."""
+    nightlies = {
+        item: registry.nightlies_in("\n".join(file.name for file in item.path.glob("*.whl")))
+        for item in items
+        if item.label == _DOWNLOADS
+    }
+    candidates = set().union(*nightlies.values())
+    if not candidates:
+        return items
+    needed = set().union(*(_nightlies_needed_by(root, candidates) for root in roots))
+    spared = {item for item, names in nightlies.items() if names & needed}
+    return [replace(item, spared=Spared.NIGHTLY) if item in spared else item for item in items]
+
+
+def _nightlies_needed_by(root: Path, candidates: set[str]) -> set[str]:
+    """Return the nightlies that any branch of the project locks; if that is unknown, all that it might."""
+    with suppress(OSError, git.GitError, git.GitMissingError):
+        if Home(root).folder.is_dir() or labels.all_locks(root):
+            on_branches = git.search_all_refs(root, registry.NIGHTLY_WHEEL, labels.LOCK_FOLDER)
+            return registry.locked_nightlies(root) | registry.nightlies_in(on_branches)
+    recorded = registry.recorded_nightlies(root)
+    return candidates if recorded is None else recorded
+
+
+def _with_sizes(project: Project | None, items: list[Item]) -> list[Item]:
+    """Fill in the size of each item that is to go. A hard-linked file counts when its last link goes."""
+    links_seen: Counter[tuple[int, int]] = Counter()
+
+    def freed_by(path: Path) -> int:
+        files = [path]
+        if path.is_dir():
+            files = [Path(folder, name) for folder, _, names in os.walk(path) for name in names]
         total = 0
-        for status in map(Path.lstat, files if path.is_dir() else [path]):
-            links[status.st_dev, status.st_ino] += 1
-            if links[status.st_dev, status.st_ino] == status.st_nlink:
+        for status in map(Path.lstat, files):
+            links_seen[status.st_dev, status.st_ino] += 1
+            if links_seen[status.st_dev, status.st_ino] == status.st_nlink:
                 total += status.st_size
         return total
 
     def sized(item: Item) -> Item:
-        return replace(item, size=freed(followed(item.path) if item.kind == "environment" else item.path))
+        if item.spared:
+            return item
+        if item.kind == "cache":
+            return replace(item, size=freed_by(item.path))
+        if project and project.home.owner_of(item.path) == project.root:
+            return replace(item, size=freed_by(followed(item.path)))
+        return item  # only the link to it goes
 
-    return [item if item.spared else sized(item) for item in items]
+    return list(map(sized, items))

@@ -14,7 +14,7 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
-from envkit import progress
+from envkit import cache_layout, progress
 from envkit.backends.uv import wheels
 from envkit.errors import EnvkitError, InputError
 from envkit.files import write_json
@@ -76,7 +76,7 @@ def _conda_lock() -> list[str]:
 
 def _conda_of(session: Session, lock: Lock) -> Path:
     installer = lock.miniforge or installer_for(lock.target)
-    prefix = session.cache / "miniforge" / installer.version
+    prefix = session.cache / cache_layout.MINIFORGE / installer.version
     try:
         return miniforge.conda_in(miniforge.install(session, installer, prefix, any_version=True).prefix)
     except miniforge.PrefixError as error:

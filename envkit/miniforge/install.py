@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from envkit import processes, progress
+from envkit import cache_layout, processes, progress
 from envkit.errors import EnvkitError, InputError, NetworkError, NotFoundError
 from envkit.file_locks import exclusively
 from envkit.files import UNFINISHED, filling, is_occupied, write_atomically
@@ -83,7 +83,7 @@ def download(session: Session, installer: Installer) -> Path:
 
 def sha256_file(session: Session, installer: Installer) -> Path:
     """Keeps a hash that is not bundled, so that the installer can be checked with no network."""
-    return session.cache / "miniforge" / f"{installer.filename}.sha256"
+    return session.cache / cache_layout.MINIFORGE / f"{installer.filename}.sha256"
 
 
 def _published_sha256(session: Session, installer: Installer) -> str:

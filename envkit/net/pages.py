@@ -9,7 +9,7 @@ from html.parser import HTMLParser
 from typing import TYPE_CHECKING
 from urllib.parse import unquote, urljoin
 
-from envkit import parallel
+from envkit import cache_layout, parallel
 from envkit.errors import NetworkError, NotFoundError
 from envkit.files import replacing
 from envkit.net.mirrors import host_of
@@ -58,7 +58,8 @@ class Pages:
         return self._once.future(url, lambda: self._read(url)).result()
 
     def _read(self, url: str) -> list[Link]:
-        copy = self._session.cache / "pages" / hashlib.sha256(url.encode()).hexdigest()[:32]
+        """Fetch the page and keep a copy of it. Offline, read the copy."""
+        copy = self._session.cache / cache_layout.INDEX_PAGES / hashlib.sha256(url.encode()).hexdigest()[:32]
         if self._session.offline and copy.exists():
             base, _, body = copy.read_text("utf-8").partition("\n")
             return self._links_in(url, base, body)

@@ -1,4 +1,4 @@
-"""The cache of downloaded files, each in a folder named by its sha256 and checked on the way in."""
+"""The store: the cache's downloaded files, each checked on arrival and filed under its sha256."""
 
 import hashlib
 import os
@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from envkit import progress
+from envkit import cache_layout, progress
 from envkit.errors import EnvkitError, NetworkError
 from envkit.file_locks import exclusively
 from envkit.files import discard, sha256_of
@@ -17,43 +17,47 @@ if TYPE_CHECKING:
     from envkit.net.session import Session
 
 _STAMP = ".checked"
+"""Lies beside a stored file, and holds the size and time that the file had when it was last hashed."""
 
 
 class HashMismatchError(EnvkitError):
-    pass
+    """A file is not the one that its sha256 names."""
 
 
-def _state(path: Path) -> str:
+def _size_and_time(path: Path) -> str:
     status = path.stat()
     return f"{status.st_size} {status.st_mtime_ns}"
 
 
 def _is_stamped(path: Path) -> bool:
     try:
-        return path.with_name(_STAMP).read_bytes() == _state(path).encode()
+        return path.with_name(_STAMP).read_bytes() == _size_and_time(path).encode()
     except OSError:
         return False
 
 
 def _stamp(path: Path) -> None:
     with suppress(OSError):  # it only saves hashing the file again
-        path.with_name(_STAMP).write_text(_state(path))
+        path.with_name(_STAMP).write_text(_size_and_time(path))
 
 
 class Store:
     def __init__(self, session: "Session") -> None:
         self._session = session
-        self.root = session.cache / "files"
+
+    @property
+    def root(self) -> Path:
+        return self._session.cache / cache_layout.DOWNLOADS
 
     def path_of(self, sha256: str, filename: str) -> Path:
         return self.root / sha256 / filename
 
-    def doubt(self, sha256: str) -> None:
-        """Have the file hashed again when it is next asked for."""
+    def forget_check(self, sha256: str) -> None:
+        """Make `cached` hash the file again the next time that it is asked for."""
         discard(self.root / sha256 / _STAMP)
 
     def cached(self, sha256: str, filename: str) -> Path | None:
-        """The stored file if it is whole. It is hashed again only if it changed since it was last checked."""
+        """Return the stored file if it is intact. It is hashed again only if its size or time has changed."""
         path = self.path_of(sha256, filename)
         if not sha256 or not path.is_file():
             return None
@@ -77,12 +81,16 @@ class Store:
         return path
 
     def partial_path(self, key: str) -> Path:
-        folder = self._session.cache / "partial"
+        """Return a place for a file that is not yet complete and checked."""
+        folder = self._session.cache / cache_layout.PARTIAL_DOWNLOADS
         folder.mkdir(parents=True, exist_ok=True)
         return folder / key
 
     def fetch(self, urls: Sequence[str], sha256: str, filename: str, advance: progress.Advance) -> Path:
-        """The file from the store, or else from the first URL that delivers. An empty `sha256` takes any."""
+        """Return the stored file, after downloading it from the first URL that works if it is absent.
+
+        If `sha256` is empty, any content is accepted, and the name of the file's folder is its hash.
+        """
         partial = self.partial_path(sha256 or hashlib.sha256(urls[0].encode()).hexdigest())
         with exclusively(partial.with_suffix(".lock"), f"Waiting for another download of {filename}"):
             if path := self.cached(sha256, filename):
@@ -99,9 +107,11 @@ class Store:
     def _download(
         self, url: str, partial: Path, sha256: str, filename: str, advance: progress.Advance
     ) -> str:
+        """Download the URL into `partial`, check it, and return its sha256."""
+        # This imports requests, which takes a tenth of a second that an install from the cache can save.
         from envkit.net.transfer import Transfer
 
-        # Bytes left by an earlier process are worth keeping only when a hash will vouch for them.
+        # What an earlier process left is used only if there is a hash to check the result against.
         resumed = bool(sha256) and partial.exists()
         transfer = Transfer(partial, advance, resume=resumed)
         try:
@@ -111,11 +121,11 @@ class Store:
         if found == sha256 or not sha256:
             return found
         with partial.open("rb") as file:
-            is_page = file.read(64).lstrip().lower().startswith((b"<!doctype", b"<html"))
+            is_web_page = file.read(64).lstrip().lower().startswith((b"<!doctype", b"<html"))
         partial.unlink()
         if resumed:
             return self._download(url, partial, sha256, filename, advance)
-        kind = ", a web page such as a login" if is_page else ""
+        kind = ", a web page such as a login" if is_web_page else ""
         raise HashMismatchError(
             f"{filename} from {host_of(url)} does not match its sha256",
             f"expected {sha256}\n     got {found} ({transfer.size:,} bytes{kind})",

@@ -10,7 +10,7 @@ import pytest
 from support.cli import CLOSED_PORT, Envkit
 from support.system import IS_WINDOWS, TARGET, WITHOUT_ROOTS_POWER, program_in, python_in
 
-from envkit.files import is_link, set_link
+from envkit.files import is_link, remove_tree, set_link
 
 NO_NETWORK = {"ENVKIT_PYPI_INDEX": CLOSED_PORT, "ENVKIT_CONDA_MIRROR": CLOSED_PORT}
 JOB = f"""
@@ -60,7 +60,7 @@ def test_rollback_restores_the_environment_and_its_lock_with_no_network_or_cache
     working.upgrade()
     second = working.lock_path.read_bytes()
     working("create", "--repair")
-    shutil.rmtree(working.cache)
+    remove_tree(working.cache)
     result = working("rollback", env=NO_NETWORK)
     assert (working.running_version(), working.lock_path.read_bytes()) == (1, first)
     assert "Undo the change to environment.yml" in result.err

@@ -3,12 +3,15 @@
 import os
 import random
 import shutil
+import stat
 import subprocess
 from contextlib import suppress
 from pathlib import Path
 
 from filelock import FileLock
 
+from envkit import cache_layout
+from envkit.net import cache_upgrade
 from support.channel import Channel
 from support.cli import Envkit
 from support.system import IS_WINE, LOCK_FILE, SITE_PACKAGES, TARGET, python_in, through_link
@@ -37,7 +40,15 @@ def python_archives(shared_dir, target=TARGET):
         if not (envkit.folder / "python.pack.tar").exists():
             envkit.write("dependencies: [python=3.12]\n")
             envkit("pack", "--target", target, "--output", "python.pack.tar")
-    return envkit.folder / "lockfiles" / f"{target}.conda-lock.yml", shared_dir / "python-only-cache"
+    lock = envkit.folder / "lockfiles" / f"{target}.conda-lock.yml"
+    return lock, _cache_in(shared_dir / "python-only-cache")
+
+
+def _cache_in(location):
+    """ENVKIT_TEST_DIR may keep what an earlier release cached."""
+    cache = cache_layout.claim(location)
+    cache_upgrade.adopt_once(cache)
+    return cache
 
 
 def _cache_with_python(shared_dir):
@@ -47,7 +58,13 @@ def _cache_with_python(shared_dir):
             envkit.write("dependencies: [python=3.12]\n")
             with Channel(*python_archives(shared_dir)) as channel:
                 envkit("create", "--target", TARGET, env=channel.environ)
-    return shared_dir / "small-python-cache"
+    return _cache_in(shared_dir / "small-python-cache")
+
+
+def force_edit(path, text):
+    """Write into a read-only file of an environment, as an editor does when it is told to."""
+    path.chmod(path.stat().st_mode | stat.S_IWUSR)
+    path.write_text(text)
 
 
 def _link_or_copy(source, destination):
@@ -62,7 +79,8 @@ class SmallProject(Envkit):
     """Its cache is its own, and starts with Python in it unless it is `cold`. Use it in a `with`."""
 
     def __init__(self, folder, shared_dir, cold=False):
-        self.cache = folder / "cache"
+        self._top = folder
+        self.cache = cache_layout.claim(folder / "cache")
         super().__init__(folder / "project", self.cache)
         for part in () if cold else ("files", "trees"):
             seed = _cache_with_python(shared_dir) / part
@@ -80,7 +98,7 @@ class SmallProject(Envkit):
         self.channel.stop()
         self.pypi.stop()
         if not IS_WINE:  # where it is slow, and scripts/emulate.py does it from outside
-            shutil.rmtree(self.cache.parent, ignore_errors=True)
+            shutil.rmtree(self._top, ignore_errors=True)
 
     def ask_for_next(self, more="", tail=""):
         """Publish the next version of both packages, and pin it. `more` adds wheels, and `tail` settings."""

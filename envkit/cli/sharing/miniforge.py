@@ -9,7 +9,8 @@ from typing import Any
 import click
 
 from envkit.cli import options, output
-from envkit.files import write_atomically
+from envkit.errors import InputError
+from envkit.files import sha256_of, write_atomically
 from envkit.miniforge import install as miniforge
 from envkit.miniforge.choice import Choice, check_it_runs_here, choose
 from envkit.net.session import Session
@@ -64,7 +65,7 @@ def download(
     path = stored = miniforge.download(session, choice.installer)
     if folder:
         path = folder.absolute() / stored.name
-        write_atomically(path, stored.read_bytes())
+        _copy_installer(stored, path)
     if as_json:
         output.out_json(_described(session, choice) | {"sha256": stored.parent.name, "path": str(path)})
     else:
@@ -97,6 +98,15 @@ def install(file: Path | None, target: str | None, version: str | None, as_json:
     activate = conda.with_name("activate")
     line = f"{activate}.bat" if sys.platform == "win32" else f". {shlex.quote(str(activate))}"
     output.out(f"No shell profile was changed. To use it in this shell: {line}")
+
+
+def _copy_installer(stored: Path, path: Path) -> None:
+    """Copy the installer out of the cache. A different file of the same name is never replaced."""
+    if not path.exists():
+        write_atomically(path, stored.read_bytes())
+    elif not path.is_file() or sha256_of(path) != sha256_of(stored):
+        why = "It is not this installer."
+        raise InputError(f"will not replace {path}", why, "Delete it, or give --output another folder.")
 
 
 def _described(session: Session, choice: Choice) -> dict[str, object]:
