@@ -1,1 +1,1 @@
-"""A Lock to an environment on disk; activation, Miniforge and packs."""
+"""Install a lock into a prefix, and activate the prefix."""

@@ -1,4 +1,4 @@
-"""The files that each package of a prefix owns, by its installer's own records."""
+"""Read which files each package of a prefix owns, from conda-meta and RECORD files, and check those files."""
 
 import base64
 import csv
@@ -17,12 +17,13 @@ from envkit.install.layout import site_packages
 
 class File(NamedTuple):
     path: str
-    """From the prefix, with forward slashes."""
+    """The path from the prefix, with forward slashes."""
     sha256: str = ""
     size: int | None = None
     holds_prefix: bool = False
+    """Whether the prefix's own path was written into it when it was installed."""
     set_aside: str = ""
-    """Where rattler put it, because another conda package has the same path."""
+    """Where rattler put it instead, because another conda package has the same path."""
 
 
 Owner = tuple[str, str]
@@ -32,7 +33,7 @@ _UNREADABLE = (OSError, ValueError, KeyError, TypeError, AttributeError, csv.Err
 
 
 def conda_contents(prefix: Path, damaged: list[Path] | None = None) -> Contents:
-    """Records that cannot be read are left out, and added to `damaged`."""
+    """Return the files of each conda package. A record that cannot be read is appended to `damaged`."""
     contents: Contents = {}
     for path in prefix.glob("conda-meta/*.json"):
         try:
@@ -45,26 +46,30 @@ def conda_contents(prefix: Path, damaged: list[Path] | None = None) -> Contents:
 
 
 def contents_of(prefix: Path, damaged: list[Path] | None = None) -> Contents:
-    """Bytecode is left out: Python rewrites it."""
+    """Return the files of every package, without bytecode, which Python rewrites.
+
+    A record that cannot be read is appended to `damaged`.
+    """
     contents = conda_contents(prefix, damaged)
-    site = site_packages(prefix)
     from_conda = {
         file.path for files in contents.values() for file in files if file.path.endswith("/METADATA")
     }
+    site = site_packages(prefix)
     base = site.relative_to(prefix).as_posix()
     for record in site.glob("*.dist-info/RECORD"):
-        if f"{base}/{record.parent.name}/METADATA" not in from_conda:
-            name = canonicalize_name(record.parent.name.partition("-")[0])
-            try:
-                contents["pip", name] = list(_wheel_files(record, base))
-            except _UNREADABLE:
-                if damaged is not None:
-                    damaged.append(record)
+        if f"{base}/{record.parent.name}/METADATA" in from_conda:
+            continue
+        name = canonicalize_name(record.parent.name.partition("-")[0])
+        try:
+            contents["pip", name] = list(_wheel_files(record, base))
+        except _UNREADABLE:
+            if damaged is not None:
+                damaged.append(record)
     return contents
 
 
 def without_losers(contents: Contents, winners: Mapping[str, Owner]) -> Contents:
-    """A path that several packages write belongs only to the one that won it."""
+    """Return the contents with each path that several packages write listed only under its winner."""
     return {
         owner: [file for file in files if winners.get(file.path, owner) == owner]
         for owner, files in contents.items()
@@ -72,67 +77,78 @@ def without_losers(contents: Contents, winners: Mapping[str, Owner]) -> Contents
 
 
 def _conda_files(entries: list[dict[str, Any]]) -> Iterator[File]:
+    """Yield the files in the `paths` list of a conda-meta record."""
     for entry in entries:
-        path, aside = entry["_path"].replace("\\", "/"), ""
-        if original := entry.get("original_path"):
-            path, aside = original.replace("\\", "/"), path
+        path = entry["_path"].replace("\\", "/")
+        set_aside = ""
+        if entry.get("original_path"):
+            set_aside = path
+            path = entry["original_path"].replace("\\", "/")
         if path.endswith(".pyc") or entry.get("path_type") == "directory":
             continue
         sha256 = entry.get("sha256_in_prefix", "")
         if entry.get("path_type") == "softlink":
-            yield File(path, set_aside=aside)
+            yield File(path, set_aside=set_aside)
         elif entry.get("prefix_placeholder"):
-            yield File(path, sha256, holds_prefix=True, set_aside=aside)
+            yield File(path, sha256, holds_prefix=True, set_aside=set_aside)
         else:
-            yield File(path, sha256 or entry.get("sha256", ""), entry.get("size_in_bytes"), set_aside=aside)
+            sha256 = sha256 or entry.get("sha256", "")
+            yield File(path, sha256, entry.get("size_in_bytes"), set_aside=set_aside)
 
 
-def _wheel_files(record: Path, base: str) -> Iterator[File]:
+def _wheel_files(record: Path, site: str) -> Iterator[File]:
+    """Yield the files in a RECORD, whose paths start from `site`."""
     for row in csv.reader(record.read_text("utf-8", "replace").splitlines()):
-        if len(row) == 3 and not row[0].endswith(".pyc"):
-            path = f"{base}/{row[0]}"
-            if ".." in path:
-                path = os.path.normpath(path).replace("\\", "/")
-            kind, _, digest = row[1].partition("=")
-            sha256 = base64.urlsafe_b64decode(digest + "==").hex() if kind == "sha256" else ""
-            yield File(path, sha256, int(row[2]) if row[2].isdecimal() else None)
+        if len(row) != 3 or row[0].endswith(".pyc"):
+            continue
+        name, digest, size = row
+        path = f"{site}/{name}"
+        if ".." in path:
+            path = os.path.normpath(path).replace("\\", "/")
+        algorithm, _, encoded = digest.partition("=")
+        sha256 = base64.urlsafe_b64decode(encoded + "==").hex() if algorithm == "sha256" else ""
+        yield File(path, sha256, int(size) if size.isdecimal() else None)
 
 
-def departures(
-    prefix: Path, contents: Contents, trusted_until: dict[Owner, float]
+def mismatches(
+    prefix: Path, contents: Contents, trusted_until: float = float("-inf")
 ) -> dict[Owner, dict[str, str]]:
-    """For each package, its paths that are missing or changed.
+    """Return, for each package, its paths that are "missing" or "changed".
 
-    A file of the right size is not hashed if it is older than its package's time in `trusted_until`.
+    A file is not hashed if it has the right size and was last modified no later than `trusted_until`.
     """
     found: dict[Owner, dict[str, str]] = {}
     suspects: list[tuple[Owner, File]] = []
     base = f"{prefix}/"
     for owner, files in contents.items():
-        trusted = trusted_until.get(owner, float("-inf"))
         for file in files:
             try:
                 status = os.lstat(base + file.path)
             except OSError:
                 found.setdefault(owner, {})[file.path] = "missing"
                 continue
-            if file.sha256 and (status.st_mtime > trusted or file.size not in (None, status.st_size)):
+            if file.sha256 and (status.st_mtime > trusted_until or file.size not in (None, status.st_size)):
                 suspects.append((owner, file))
     if not suspects:
         return found
     hashes = _hashes(prefix, (file.path for _, file in suspects))
-    # Older generations do not record who won a shared path, so any of its packages may have.
-    sound = {f.path for files in contents.values() for f in files if hashes.get(f.path) == f.sha256}
+    # Older generations do not record which package won a shared path, so the hash of any of them is right.
+    correct = {
+        file.path for files in contents.values() for file in files if hashes.get(file.path) == file.sha256
+    }
     for owner, file in suspects:
-        if file.path not in sound:
+        if file.path not in correct:
             found.setdefault(owner, {})[file.path] = "changed"
     return found
 
 
 def _hashes(prefix: Path, paths: Iterable[str]) -> dict[str, str | None]:
-    def of_share(share: list[str]) -> dict[str, str | None]:
-        return {path: sha256_of(prefix / path) if (prefix / path).is_file() else None for path in share}
+    """Return the sha256 of each path, or None for one that is not a file."""
 
-    every, workers = list(paths), min(os.cpu_count() or 1, 8)
-    shares = parallel.each(of_share, [every[start::workers] for start in range(workers)], workers)
-    return {path: digest for share in shares for path, digest in share.items()}
+    def hash_batch(batch: list[str]) -> dict[str, str | None]:
+        return {path: sha256_of(prefix / path) if (prefix / path).is_file() else None for path in batch}
+
+    all_paths = list(paths)
+    workers = min(os.cpu_count() or 1, 8)
+    batches = parallel.each(hash_batch, [all_paths[start::workers] for start in range(workers)], workers)
+    return {path: digest for batch in batches for path, digest in batch.items()}

@@ -1,14 +1,16 @@
-"""A Lock to a finished prefix."""
+"""Install a lock into an empty prefix."""
 
+import sys
 import time
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from envkit.files import allow_more_open_files
-from envkit.install import entry_points, inventory, layout, places, variables
+from envkit.install import entry_points, inventory, layout, origins, places, snapshot, variables
 from envkit.install.cache import bytecode
-from envkit.install.linking.fill import Filling
+from envkit.install.contents import Owner, contents_of
+from envkit.install.linking.fill import PrefixFiller
 from envkit.lock.model import Lock
 from envkit.lock.writer import render
 from envkit.net.session import Session
@@ -16,7 +18,7 @@ from envkit.net.session import Session
 _JOBS = Path(__file__).parents[1] / "jobs"
 
 Filler = Callable[[Session, Lock, Path, Path], None]
-"""Puts a lock's packages into a prefix, with the project's folder as its last argument."""
+"""Another way to put a lock's packages into a prefix. Its paths are the prefix and the project's folder."""
 
 
 @dataclass(frozen=True)
@@ -25,10 +27,11 @@ class Installation:
     lock: Lock
     prefix: Path
     contested: Collection[str]
+    """The paths that several packages write."""
     finished: float
 
     def keep_bytecode(self) -> None:
-        """Call it after the prefix's first job, so that later prefixes need not compile the same."""
+        """Cache what Python has compiled here, for later prefixes. Call it after the prefix's first job."""
         bytecode.keep(self.cache, self.lock, self.prefix, self.contested, self.finished)
 
 
@@ -42,35 +45,54 @@ def install(
     thorough: bool = False,
     filler: Filler | None = None,
 ) -> Installation:
-    """Fill an empty prefix. Local packages are found from `root`, and `built` has wheels for source packages.
+    """Install the lock into an empty prefix.
 
-    With `thorough`, the cache's files are compared with their archives. A `filler` replaces envkit's linking.
+    `root` is the project's folder, from which local packages are found. `built` holds ready wheels of source
+    packages, by name. With `thorough`, the cache's files are compared with their archives. A `filler` takes
+    the place of envkit's own linking.
     """
     places.check(prefix)
     allow_more_open_files()
     declared = entry_points.declared(lock, root)
     if filler:
         filler(session, lock, prefix, root)
-        particulars = inventory.Particulars([], {}, [])
+        facts = inventory.FileFacts([], {}, [])
+        owners = {file.path: owner for owner, files in contents_of(prefix).items() for file in files}
     else:
-        particulars = Filling(session, lock, prefix, root, thorough).run(built or {})
+        facts, owners = PrefixFiller(session, lock, prefix, root, thorough).run(built or {})
         bytecode.link(session.cache, lock, prefix)
+    origins.record(lock, prefix, root)
     _add_own_files(lock, prefix)
+    _guard_against_edits(prefix, owners)
     entry_points.write(prefix, declared)
-    inventory.write(prefix, particulars)
-    return Installation(session.cache, lock, prefix, particulars.winners, time.time())
+    inventory.write(prefix, facts)
+    return Installation(session.cache, lock, prefix, facts.winners, time.time())
+
+
+def _guard_against_edits(prefix: Path, owners: Mapping[str, Owner]) -> None:
+    """Make the packages' shared files read-only, and store a snapshot of all their files."""
+    files: snapshot.Snapshot = {}
+    for manager in ("conda", "pip"):
+        paths = [path for path, owner in owners.items() if owner[0] == manager and not path.endswith(".pyc")]
+        # When rattler has to copy a file, it then sets the copy's time, which Windows may refuse for a
+        # read-only file. So conda's files stay writable there, and only the snapshot guards them.
+        files |= snapshot.take(prefix, paths, protect=manager == "pip" or sys.platform != "win32")
+    snapshot.write(prefix, files)
 
 
 def _add_own_files(lock: Lock, prefix: Path) -> None:
+    """Write the variables, a copy of the lock, and the modules that run when the prefix's Python starts."""
     (prefix / layout.STATE_FOLDER).mkdir(parents=True, exist_ok=True)
     variables.write(prefix, lock)
     (prefix / layout.INSTALLED_LOCK).write_bytes(render(lock).encode())
     (prefix / layout.IN_USE).touch()
-    if lock.python.startswith("3."):
-        site, module = layout.site_packages(prefix), layout.PIN_MODULE
-        (site / f"{module}.py").write_bytes((_JOBS / "pin.py").read_bytes())
-        # Python reads .pth files in order of name. This one goes last, to see the paths that others add.
-        (site / f"zz{module}.pth").write_text(f"import {module}\n")
-        # Beside the standard library, which leaves the name in site-packages to the user.
-        if not (customisation := site.with_name("sitecustomize.py")).exists():
-            customisation.write_bytes((_JOBS / "hidden_pth.py").read_bytes())
+    if not lock.python.startswith("3."):
+        return
+    site = layout.site_packages(prefix)
+    (site / f"{layout.PIN_MODULE}.py").write_bytes((_JOBS / "pin.py").read_bytes())
+    # Python reads .pth files in order of name. This one goes last, to see the paths that the others add.
+    (site / f"zz{layout.PIN_MODULE}.pth").write_text(f"import {layout.PIN_MODULE}\n")
+    # It goes beside the standard library, which leaves the same name in site-packages free for the user.
+    customisation = site.with_name("sitecustomize.py")
+    if not customisation.exists():
+        customisation.write_bytes((_JOBS / "hidden_pth.py").read_bytes())

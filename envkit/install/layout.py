@@ -1,4 +1,4 @@
-"""Where things lie in a prefix. Cheap to import."""
+"""Where things are in a prefix. `run` imports this module, so it must stay quick to import."""
 
 import os
 import sys
@@ -6,12 +6,15 @@ from pathlib import Path
 
 STATE_FOLDER = Path("conda-meta", "envkit")
 CONDA_STATE = Path("conda-meta", "state")
+"""The file from which `conda activate` reads an environment's variables."""
 INSTALLED_LOCK = STATE_FOLDER / "lock.yml"
 INVENTORY = STATE_FOLDER / "inventory.json"
+SNAPSHOT = STATE_FOLDER / "snapshot.json"
 IN_USE = STATE_FOLDER / "in-use"
 """Every running job holds a shared lock on this file."""
 SCRIPTS = "Scripts" if sys.platform == "win32" else "bin"
 PIN_MODULE = "_envkit_pin"
+"""The name under which jobs/pin.py is installed."""
 
 
 def python_in(prefix: Path) -> Path:
@@ -25,7 +28,8 @@ def has_python(prefix: Path) -> bool:
 def site_packages(prefix: Path) -> Path:
     if sys.platform == "win32":
         return prefix / "Lib" / "site-packages"
-    # conda links lib/python3.1 to the real folder.
-    folders = (folder for folder in prefix.glob("lib/python[23].*") if not folder.is_symlink())
-    standard = next((folder for folder in folders if (folder / "os.py").exists()), prefix / "lib")
-    return standard / "site-packages"
+    for folder in prefix.glob("lib/python[23].*"):
+        # conda also has lib/python3.1, as a link to the real folder.
+        if not folder.is_symlink() and (folder / "os.py").exists():
+            return folder / "site-packages"
+    return prefix / "lib" / "site-packages"

@@ -1,25 +1,31 @@
-"""What has changed in a prefix since envkit installed it."""
+"""Find what has changed in a prefix since envkit installed it.
+
+`run` imports this module. `install.contents` is slow to import, so it is imported only where it is needed.
+"""
 
 import os
 import stat
 import sys
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from envkit.errors import EnvkitError
-from envkit.install import inventory, variables
+from envkit.install import inventory, snapshot, variables
 from envkit.install.layout import CONDA_STATE, INVENTORY, PIN_MODULE, has_python, python_in, site_packages
 
 if TYPE_CHECKING:
     from envkit.install.contents import Contents
 
+_HASH_EVERY_FILE = float("-inf")
+
 
 class Drift(NamedTuple):
     name: str
-    """A package, or a file's path."""
+    """A package's name, or a file's path from the prefix."""
     change: str
-    """For a package added, removed or replaced; for a file added, missing, changed or damaged."""
+    """A package is added, removed or replaced. A file is added, missing, changed or damaged."""
     detail: str = ""
 
     def __str__(self) -> str:
@@ -27,58 +33,115 @@ class Drift(NamedTuple):
 
 
 def package_drift(prefix: Path) -> list[Drift]:
+    """Return the packages that were added, removed or replaced, and damage that stops the prefix running."""
     record = inventory.read(prefix)
     if not record:
         return [Drift(INVENTORY.as_posix(), "damaged" if (prefix / INVENTORY).exists() else "missing")]
-    found = []
-    if not has_python(prefix):
-        python = python_in(prefix)
-        change = ("changed", "not executable") if python.exists() else ("missing",)
-        found.append(Drift(python.relative_to(prefix).as_posix(), *change))
-    try:
-        variables.literal(prefix)
-    except EnvkitError:
-        found.append(Drift(CONDA_STATE.as_posix(), "damaged"))
+    found = list(_damage_to_essentials(prefix))
     for manager, now in inventory.packages_in(prefix).items():
-        before = record["packages"][manager]
-        for name in sorted(before.keys() | now.keys()):
-            was, present = (" and ".join(side.get(name, [])[::2]) for side in (before, now))
-            if name not in before or name not in now:
-                found.append(Drift(name, "added" if name in now else "removed", present or was))
-            elif before[name] != now[name]:
-                detail = f"{was} by {'another build of it' if was == present else present}"
-                found.append(Drift(name, "replaced", detail))
+        found += _package_changes(record["packages"][manager], now)
     return list(dict.fromkeys(found))
 
 
+def _damage_to_essentials(prefix: Path) -> Iterator[Drift]:
+    if not has_python(prefix):
+        python = python_in(prefix)
+        name = python.relative_to(prefix).as_posix()
+        yield Drift(name, "changed", "not executable") if python.exists() else Drift(name, "missing")
+    try:
+        variables.literal(prefix)
+    except EnvkitError:
+        yield Drift(CONDA_STATE.as_posix(), "damaged")
+
+
+def _package_changes(before: dict[str, list[str]], now: dict[str, list[str]]) -> Iterator[Drift]:
+    """Compare two lists of one manager's packages, as `inventory.packages_in` gives them."""
+    for name in sorted(before.keys() | now.keys()):
+        old_version = " and ".join(before.get(name, [])[::2])
+        new_version = " and ".join(now.get(name, [])[::2])
+        if name not in before:
+            yield Drift(name, "added", new_version)
+        elif name not in now:
+            yield Drift(name, "removed", old_version)
+        elif before[name] != now[name]:
+            replacement = "another build of it" if old_version == new_version else new_version
+            yield Drift(name, "replaced", f"{old_version} by {replacement}")
+
+
+def edited_files(prefix: Path) -> list[Drift]:
+    """Return the packages' files that were changed or deleted. This costs one `stat` for each file.
+
+    A file is hashed only if its size or time differs from the snapshot that was taken at the install. If its
+    content turns out to be right, as after a restore or a `touch`, the snapshot is brought up to date.
+    """
+    before = snapshot.read(prefix)
+    if before is None:
+        # The generation predates snapshots. Its inventory was the last file that the install wrote.
+        inventory_file = prefix / INVENTORY
+        installed = inventory_file.stat().st_mtime if inventory_file.exists() else _HASH_EVERY_FILE
+        contents, damaged = _read_contents(prefix)
+        return sorted([*damaged, *_mismatched_files(prefix, contents, installed)])
+
+    now = snapshot.take(prefix, before, protect=False)
+    suspects = snapshot.differences(before, now)
+    if not suspects:
+        return []
+    contents, damaged = _read_contents(prefix)
+    found = _mismatched_files(prefix, _only(suspects, contents), _HASH_EVERY_FILE)
+    unharmed = (suspects & now.keys()) - {drift.name for drift in found}
+    if unharmed and not damaged:
+        with suppress(OSError):  # the prefix may be read-only
+            snapshot.write(prefix, before | {path: now[path] for path in unharmed})
+    return sorted([*damaged, *found])
+
+
 def file_drift(prefix: Path, hashing: bool = True) -> list[Drift]:
-    """Checks every file that a package owns, and looks for strays where Python would import them."""
-    # Not at the top: it imports packaging, which a `create` with nothing to do would wait for.
-    from envkit.install.contents import contents_of, departures, without_losers
+    """Hash every file that a package owns, and look for added files where Python would import them."""
+    contents, damaged = _read_contents(prefix)
+    found = [*damaged, *_mismatched_files(prefix, contents, _HASH_EVERY_FILE if hashing else float("inf"))]
+    for path in inventory.particulars_of(prefix).executables:
+        if _is_no_longer_executable(prefix / path):
+            found.append(Drift(path, "changed", "not executable"))
+    # Without its record, all of a package's files would seem to be added.
+    if not damaged:
+        found += _added_files(prefix, contents)
+    return sorted(found)
+
+
+def _read_contents(prefix: Path) -> tuple["Contents", list[Drift]]:
+    """Return the files that each package has in the prefix, and the records that could not be read."""
+    from envkit.install.contents import contents_of, without_losers
 
     damaged: list[Path] = []
-    unlike, winners, programs = inventory.particulars_of(prefix)
-    contents = without_losers(contents_of(prefix, damaged), winners)
-    trusted = {} if hashing else dict.fromkeys(contents, float("inf"))
-    found = [
+    contents = without_losers(contents_of(prefix, damaged), inventory.particulars_of(prefix).winners)
+    return contents, [Drift(record.relative_to(prefix).as_posix(), "damaged") for record in damaged]
+
+
+def _only(paths: Collection[str], contents: "Contents") -> "Contents":
+    return {owner: [file for file in files if file.path in paths] for owner, files in contents.items()}
+
+
+def _mismatched_files(prefix: Path, contents: "Contents", trusted_until: float) -> list[Drift]:
+    from envkit.install.contents import mismatches
+
+    modified_at_install = set(inventory.particulars_of(prefix).modified_at_install)
+    return [
         Drift(path, change, f"of {name}")
-        for (_, name), paths in departures(prefix, contents, trusted).items()
+        for (_, name), paths in mismatches(prefix, contents, trusted_until).items()
         for path, change in paths.items()
-        if path not in unlike
+        if path not in modified_at_install
     ]
-    found += [Drift(path, "changed", "not executable") for path in programs if _lost_its_mode(prefix / path)]
-    found += [Drift(record.relative_to(prefix).as_posix(), "damaged") for record in damaged]
-    # Without its record, all of a package's files would look like strays.
-    return sorted(found if damaged else [*found, *_strays(prefix, contents)])
 
 
-def _lost_its_mode(program: Path) -> bool:
+def _is_no_longer_executable(program: Path) -> bool:
     return sys.platform != "win32" and program.exists() and not program.stat().st_mode & stat.S_IXUSR
 
 
-def _strays(prefix: Path, contents: "Contents") -> Iterator[Drift]:
+def _added_files(prefix: Path, contents: "Contents") -> Iterator[Drift]:
+    """Yield the files in site-packages that no package owns, apart from bytecode and envkit's own."""
     owned = {file.path for files in contents.values() for file in files}
     for folder, _, names in os.walk(site_packages(prefix)):
         base = Path(folder).relative_to(prefix).as_posix()
-        strays = (name for name in names if f"{base}/{name}" not in owned and not name.endswith(".pyc"))
-        yield from (Drift(f"{base}/{name}", "added") for name in strays if PIN_MODULE not in name)
+        for name in names:
+            if f"{base}/{name}" not in owned and not name.endswith(".pyc") and PIN_MODULE not in name:
+                yield Drift(f"{base}/{name}", "added")

@@ -8,8 +8,11 @@ import sys
 import zipfile
 
 import pytest
+from support.small_project import force_edit
 from support.system import IS_WINE, program_in, python_in
 from support.wheels import Wheel
+
+from envkit.files import remove_file
 
 
 def pip(project, *words):
@@ -63,13 +66,12 @@ def test_an_edit_that_reached_the_cache_is_found_by_hash_and_repaired(working):
     for path in (working.site_packages / "demo" / "__init__.py", working.link / "share" / "tool.txt"):
         before = path.stat()
         assert before.st_nlink > 1
-        path.write_text(path.read_text().replace("1", "7", 1))
+        force_edit(path, path.read_text().replace("1", "7", 1))
         os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
     shutil.rmtree(working.site_packages / "demo" / "__pycache__")  # Python would not notice such an edit
-    (working.site_packages / "demo" / "ballast.txt").unlink()
+    remove_file(working.site_packages / "demo" / "ballast.txt")
     (working.site_packages / "sitecustomize.py").touch()
     assert working.running_version() == 7
-    working("status")
     assert drift(working, "--deep") == {
         ("demo/__init__.py", "changed"),
         ("share/tool.txt", "changed"),
@@ -83,7 +85,7 @@ def test_an_edit_that_reached_the_cache_is_found_by_hash_and_repaired(working):
 
 def test_an_edit_does_not_spread_through_the_cache_to_a_new_environment(working, tmp_path):
     path = working.site_packages / "demo" / "late.py"
-    path.write_text(path.read_text().replace("1", "7"))
+    force_edit(path, path.read_text().replace("1", "7"))
     working("create", "--prefix", tmp_path / "new")
     assert subprocess.check_output([program_in(tmp_path / "new", "demo")], text=True) == "1\n"
 

@@ -22,6 +22,7 @@ from support.system import (
 from support.torch_index import tag_of
 from support.wheels import Wheel
 
+from envkit.files import remove_file, remove_tree
 from envkit.lock.reader import read_lock
 
 LOGIN_PAGE = b"<!DOCTYPE html><html><body><form><input name=password>Please sign in</form></body></html>"
@@ -214,7 +215,7 @@ def test_corrupt_archives_and_unpacked_files_in_the_cache_are_replaced(working):
     for archive in [*working.cache.glob("files/*/demo-*"), *working.cache.glob("files/*/tool-*")]:
         archive.write_bytes(b"rot")
     next(working.cache.glob("trees/*/files/share/tool.txt")).unlink()
-    next(working.cache.glob("trees/*/files/demo/late.py")).unlink()
+    remove_file(next(working.cache.glob("trees/*/files/demo/late.py")))
     working.write((working.folder / "environment.yml").read_text() + "variables: {A: b}\n")
     result = working("create")
     assert result.err.count("is corrupt in the cache") == 2
@@ -223,7 +224,7 @@ def test_corrupt_archives_and_unpacked_files_in_the_cache_are_replaced(working):
 
 
 def test_a_deleted_cache(working):
-    shutil.rmtree(working.cache)
+    remove_tree(working.cache)
     assert working.running_version() == 1
     assert "up to date" in working("create").out
     working.upgrade()

@@ -3,16 +3,18 @@
 import hashlib
 import os
 import random
-import shutil
 import subprocess
 import sys
 
 import pytest
 from support.cli import Envkit
+from support.small_project import force_edit
 from support.system import IS_WINDOWS, SITE_PACKAGES, TARGET, through_link
 from support.wheels import Wheel
 
+from envkit import cache_layout
 from envkit.file_locks import exclusively
+from envkit.files import remove_file, remove_tree
 from envkit.net import leases
 
 
@@ -60,7 +62,7 @@ def test_a_shared_file_has_one_winner_on_one_core_or_all_and_cold_or_warm(small,
     process = small.start(*words, preexec_fn=keep_to_one_core if sys.platform == "linux" else None)
     assert process.communicate()[1].count("both write") == 2
     assert files_of(tmp_path / "warm") == files_of(small.link)
-    (small.site_packages / "shared" / "core.py").write_text("owner = 'aaa'\n")
+    force_edit(small.site_packages / "shared" / "core.py", "owner = 'aaa'\n")
     assert "core.py changed" in small("status", "--deep", code=1).out
 
 
@@ -78,7 +80,7 @@ def test_a_new_environment_equals_its_lock_whatever_came_before(working, seed):
         link = through_link(project.folder / ".envkit" / TARGET)
         victim, before = link / dice.choice(sorted(right[1])), link.resolve()
         if step == "edit":
-            victim.write_text(victim.read_text() + "\n# edited\n")
+            force_edit(victim, victim.read_text() + "\n# edited\n")
         elif step == "chmod":
             victim.chmod(0o600)
         elif step == "listing":
@@ -90,7 +92,7 @@ def test_a_new_environment_equals_its_lock_whatever_came_before(working, seed):
             project("clean", "--keep-days", "0")
         else:
             if step == "create":
-                shutil.rmtree(project.folder / ".envkit")
+                remove_tree(project.folder / ".envkit")
             project("create", "--no-verify", *(["--repair"] if step == "repair" else []))
             link = through_link(project.folder / ".envkit" / TARGET)
             assert link.resolve() != before
@@ -109,7 +111,7 @@ def test_each_manifest_has_its_own_lock_and_environment(working):
     (checked,) = working("lock", "--check", "--json", *dev).json["targets"]
     assert checked["path"] == f"lockfiles/environment-dev@{TARGET}.conda-lock.yml"
     # As an older release left it: the plain names, and no word of whose they are.
-    shutil.rmtree(working.folder / ".envkit" / "@environment-dev")
+    remove_tree(working.folder / ".envkit" / "@environment-dev")
     for gone in (checked["path"], ".envkit/.manifest"):
         (working.folder / gone).unlink()
     (working.folder / "environment-dev.yml").rename(working.folder / "environment.yml")
@@ -122,7 +124,7 @@ def test_a_gutted_or_damaged_environment_is_refused_or_rebuilt(working):
     working.upgrade("--no-verify")
     pythons = "python.exe" if IS_WINDOWS else "bin/python*"
     for python in (*first.glob(pythons), *working.link.glob(pythons)):
-        python.unlink()
+        remove_file(python)
     for words in (("run", "python", "-V"), ("create",)):
         assert "create --repair" in working(*words, code=1).err
     second = working.link.resolve()
@@ -151,10 +153,11 @@ def test_awkward_paths_and_a_failing_post_link_script_are_refused(small, tmp_pat
 
 
 def test_clean_waits_for_whoever_uses_the_cache_and_says_who(tmp_path):
-    envkit = Envkit(tmp_path / "project", tmp_path / "cache")
-    with leases.using(tmp_path / "cache"):
+    cache = cache_layout.claim(tmp_path / "cache")
+    envkit = Envkit(tmp_path / "project", cache)
+    with leases.using(cache):
         process = envkit.start("clean")
         assert f"process {os.getpid()} on" in process.stderr.readline()
-        with exclusively(tmp_path / "cache" / "leases.lock", ""), pytest.raises(subprocess.TimeoutExpired):
+        with exclusively(cache / "leases.lock", ""), pytest.raises(subprocess.TimeoutExpired):
             process.wait(0)
     assert "Freed" in process.communicate()[0]

@@ -10,7 +10,7 @@ import time
 import pytest
 
 from envkit.backends.rattler import link
-from envkit.install.cache.turns import Archive, Turns
+from envkit.install.cache.scheduler import Scheduler, Unpacking
 
 
 @pytest.mark.parametrize(
@@ -37,17 +37,17 @@ def test_a_conda_packages_bytecode_counts_unless_it_is_stale(
 
 
 def test_the_largest_archive_is_unpacked_first():
-    turns, order = Turns(cores=1), []
+    scheduler, order = Scheduler(cores=1), []
 
     def unpack(size):
-        with turns.of(Archive(size, False)):
+        with scheduler.turn(Unpacking(size, False)):
             order.append(size)
 
     threads = [threading.Thread(target=unpack, args=[size]) for size in (2, 9, 1, 5)]
-    with turns.of(Archive(0, False)):
+    with scheduler.turn(Unpacking(0, False)):
         for thread in threads:
             thread.start()
-        while len(turns.waiting) < len(threads):
+        while len(scheduler.waiting) < len(threads):
             time.sleep(0.001)
     for thread in threads:
         thread.join()
@@ -55,17 +55,17 @@ def test_the_largest_archive_is_unpacked_first():
 
 
 def test_a_third_large_conda_package_waits_however_many_cores_there_are():
-    turns, order = Turns(cores=8), []
+    scheduler, order = Scheduler(cores=8), []
 
     def unpack(archive):
-        with turns.of(archive):
+        with scheduler.turn(archive):
             order.append(archive.size)
 
-    third = threading.Thread(target=unpack, args=[Archive(9, True)])
-    with turns.of(Archive(7, True)), turns.of(Archive(8, True)):
+    third = threading.Thread(target=unpack, args=[Unpacking(9, True)])
+    with scheduler.turn(Unpacking(7, True)), scheduler.turn(Unpacking(8, True)):
         third.start()
-        while not (turns.waiting or order):
+        while not (scheduler.waiting or order):
             time.sleep(0.001)
-        unpack(Archive(1, False))
+        unpack(Unpacking(1, False))
     third.join()
     assert order == [1, 9]

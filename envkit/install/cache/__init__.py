@@ -1,1 +1,1 @@
-"""What the cache keeps of each archive besides the archive, and who is using it."""
+"""The cache of unpacked archives, and of the bytecode that was compiled from them."""

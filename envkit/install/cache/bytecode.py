@@ -1,4 +1,4 @@
-"""Share compiled bytecode among prefixes through the cache. Compiling is half of a first job's time."""
+"""Share compiled bytecode among prefixes through the cache. Compiling takes half of a first job's time."""
 
 import os
 from collections.abc import Collection, Iterator
@@ -13,38 +13,47 @@ from envkit.lock.model import Lock, Package
 
 
 def link(cache: Path, lock: Lock, prefix: Path) -> None:
-    """Python ignores any of it that does not match its source."""
+    """Link the packages' cached bytecode into the prefix. Python ignores any that does not fit its source."""
     placer = Placer(prefix)
-    for _, kept in _folders(cache, lock):
+    for _, folder in _bytecode_folders(cache, lock):
         with suppress(OSError):  # bytecode only saves time
-            for path in _sound(kept):
-                placer.link(f"{kept}/{path}", path)
+            for path in _intact_files(folder):
+                placer.link(f"{folder}/{path}", path)
 
 
 def keep(cache: Path, lock: Lock, prefix: Path, contested: Collection[str], since: float) -> None:
-    """Give the cache what Python has compiled in the prefix since that time."""
+    """Add to the cache what Python has compiled in the prefix since that time.
+
+    The `contested` paths are left out, because in another prefix another package may win them.
+    """
     contents = contents_of(prefix)
-    for package, kept in _folders(cache, lock):
-        files = [f for f in contents.get((package.manager, package.name), ()) if f.path not in contested]
-        if new := list(_compiled(prefix, files, kept.name, since)):
-            with suppress(OSError):
-                placer, earlier = Placer(kept), _sound(kept)
-                for path in new:
-                    placer.link(f"{prefix}/{path}", path)
-                listing.write(kept.with_suffix(".listing"), earlier | listing.take(kept, new))
+    for package, folder in _bytecode_folders(cache, lock):
+        owned = contents.get((package.manager, package.name), ())
+        files = [file for file in owned if file.path not in contested]
+        new = list(_compiled_since(since, prefix, files, tag=folder.name))
+        if not new:
+            continue
+        with suppress(OSError):
+            earlier = _intact_files(folder)
+            placer = Placer(folder)
+            for path in new:
+                placer.link(f"{prefix}/{path}", path)
+            listing.write(folder.with_suffix(".listing"), earlier | listing.take(folder, new))
 
 
-def _folders(cache: Path, lock: Lock) -> list[tuple[Package, Path]]:
-    """Each is named as Python tags its bytecode."""
+def _bytecode_folders(cache: Path, lock: Lock) -> list[tuple[Package, Path]]:
+    """Return each published package with its folder of bytecode, which has a name such as cpython-312."""
     tag = "cpython-" + "".join(lock.python.split(".")[:2])
-    return [(p, entry_of(cache, p.sha256) / tag) for p in lock.packages if p.sha256 and not p.needs_building]
+    published = [package for package in lock.packages if package.sha256 and not package.needs_building]
+    return [(package, entry_of(cache, package.sha256) / tag) for package in published]
 
 
-def _sound(kept: Path) -> listing.Listing:
-    return listing.unchanged(kept, listing.read(kept.with_suffix(".listing")) or {})
+def _intact_files(folder: Path) -> listing.Listing:
+    return listing.unchanged(folder, listing.read(folder.with_suffix(".listing")) or {})
 
 
-def _compiled(prefix: Path, files: list[File], tag: str, since: float) -> Iterator[str]:
+def _compiled_since(since: float, prefix: Path, files: list[File], tag: str) -> Iterator[str]:
+    """Yield the paths of the files' bytecode that is no older than `since`."""
     expected: dict[str, set[str]] = {}
     for file in files:
         if file.path.endswith(".py") and not file.holds_prefix:
@@ -52,6 +61,6 @@ def _compiled(prefix: Path, files: list[File], tag: str, since: float) -> Iterat
             expected.setdefault(f"{folder}/__pycache__", set()).add(f"{module}.{tag}.pyc")
     for folder, names in expected.items():
         with suppress(OSError), os.scandir(f"{prefix}/{folder}") as entries:
-            yield from (
-                f"{folder}/{e.name}" for e in entries if e.name in names and e.stat().st_mtime >= since
-            )
+            for entry in entries:
+                if entry.name in names and entry.stat().st_mtime >= since:
+                    yield f"{folder}/{entry.name}"

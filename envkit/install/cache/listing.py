@@ -1,4 +1,4 @@
-"""How a folder's files stood when envkit made them, so that a later change shows without reading them."""
+"""Record the size, mode and time of a cached folder's files, so that a change shows without reading them."""
 
 import json
 import os
@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from envkit.files import replacing
+from envkit.files import WRITE_BITS, replacing
 
 FORMAT = 1
 _LONGEST_WAIT = 0.2
@@ -20,15 +20,15 @@ class Entry(NamedTuple):
     mode: int
     mtime_ns: int
     digest: str = ""
-    """As a wheel's RECORD spells it."""
+    """The file's hash, in the form that a wheel's RECORD uses."""
 
 
 Listing = dict[str, Entry]
-"""By path from the folder, with forward slashes."""
+"""An entry for each path from the folder, with forward slashes."""
 
 
 def paths_in(folder: Path) -> list[str]:
-    """Its files and symbolic links."""
+    """Return the paths of all the files and symbolic links under the folder."""
     paths = []
     with os.scandir(folder) as entries:
         for entry in entries:
@@ -40,26 +40,39 @@ def paths_in(folder: Path) -> list[str]:
 
 
 def take(folder: Path, paths: Iterable[str], digests: Mapping[str, str] | None = None) -> Listing:
-    statuses = ((path, os.lstat(f"{folder}/{path}")) for path in paths)
-    known = digests or {}
-    return {path: Entry(s.st_size, s.st_mode, s.st_mtime_ns, known.get(path, "")) for path, s in statuses}
+    """Return a listing of the paths as they are now."""
+    listing = {}
+    for path in paths:
+        status = os.lstat(f"{folder}/{path}")
+        digest = digests.get(path, "") if digests else ""
+        listing[path] = Entry(status.st_size, status.st_mode, status.st_mtime_ns, digest)
+    return listing
+
+
+def is_same_mode(first: int, second: int) -> bool:
+    """Compare two modes without their write bits, which a file loses when an environment shares it."""
+    return first | WRITE_BITS == second | WRITE_BITS
 
 
 def unchanged(folder: Path, listing: Listing) -> Listing:
-    base, kept = f"{folder}/", {}
+    """Return the entries whose files still match them."""
+    base = f"{folder}/"
+    kept = {}
     for path, entry in listing.items():
         try:
             status = os.lstat(base + path)
         except OSError:
             continue
-        if (status.st_size, status.st_mode, status.st_mtime_ns) == entry[:3]:
+        has_same_content = status.st_size == entry.size and status.st_mtime_ns == entry.mtime_ns
+        if has_same_content and is_same_mode(status.st_mode, entry.mode):
             kept[path] = entry
     return kept
 
 
 def is_intact(folder: Path, listing: Listing) -> bool:
-    # On a local disk, threads that do this at once spend most of the time passing the interpreter's lock.
-    # On a network disk they overlap the waiting, so none waits long for its turn.
+    """Return whether every file still matches its entry."""
+    # On a local disk, threads that check at once spend most of the time competing for the interpreter's lock,
+    # so they take turns. On a network disk their waiting overlaps, so none of them waits long for its turn.
     has_turn = _checking.acquire(timeout=_LONGEST_WAIT)
     try:
         return len(unchanged(folder, listing)) == len(listing)
@@ -69,19 +82,22 @@ def is_intact(folder: Path, listing: Listing) -> bool:
 
 
 def write(path: Path, listing: Listing) -> None:
+    """Store the listing. It is not flushed to the disk, because its checksum shows if a crash has cut it."""
     body = json.dumps(listing).encode()
-    with replacing(path) as temporary:  # not synced to the disk: the seal shows one that a crash has cut
-        temporary.write_bytes(_seal(body) + b"\n" + body)
+    with replacing(path) as temporary:
+        temporary.write_bytes(_header(body) + b"\n" + body)
 
 
 def read(path: Path) -> Listing | None:
-    """None when it is absent, damaged or of another format."""
+    """Return the stored listing, or None if it is absent, damaged or in another format."""
     try:
-        seal, _, body = path.read_bytes().partition(b"\n")
+        header, _, body = path.read_bytes().partition(b"\n")
     except OSError:
         return None
-    return {name: Entry(*row) for name, row in json.loads(body).items()} if seal == _seal(body) else None
+    if header != _header(body):
+        return None
+    return {name: Entry(*row) for name, row in json.loads(body).items()}
 
 
-def _seal(body: bytes) -> bytes:
+def _header(body: bytes) -> bytes:
     return f"format {FORMAT} crc {zlib.crc32(body):08x}".encode()

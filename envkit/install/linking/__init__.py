@@ -1,1 +1,1 @@
-"""Unpacked packages into a prefix, with a fixed winner wherever two write one file."""
+"""Link unpacked packages into a prefix, with a fixed winner wherever two of them write the same file."""

@@ -1,17 +1,17 @@
-"""Download, unpack and link a lock's packages. Each is unpacked while others still download."""
+"""Download, unpack and link a lock's packages. Each is unpacked while others are still downloading."""
 
-import json
 import shutil
+import stat
 import time
 from collections.abc import Mapping
 from pathlib import Path
 
 from envkit import parallel, progress
 from envkit.backends.rattler import link as conda
-from envkit.files import sha256_of
+from envkit.files import remove_file, sha256_of
 from envkit.install import downloads, inventory
 from envkit.install.cache import unpacked
-from envkit.install.contents import Contents, conda_contents, departures, without_losers
+from envkit.install.contents import Contents, Owner, conda_contents, mismatches, without_losers
 from envkit.install.linking import post_link
 from envkit.install.linking.overlaps import Claims, Overlap
 from envkit.install.linking.wheel import WheelLinker
@@ -19,137 +19,162 @@ from envkit.install.locate import full_url
 from envkit.install.source import compilers
 from envkit.install.source import packages as sources
 from envkit.install.source.builds import Builder
-from envkit.install.source.trees import local_path
 from envkit.lock.model import Lock, Package
 from envkit.net.session import Session
 
 _WORKERS = 12
-"""More than should download at once, since some are always unpacking."""
+"""More threads than should download at once, because some of them are always unpacking."""
+_EARLY_WHEELS = 4
+"""The number of wheels that start downloading before the conda packages do."""
 
 
-class Filling:
+class PrefixFiller:
+    """Fills one prefix: conda packages first, then published wheels, then packages built from source."""
+
     def __init__(self, session: Session, lock: Lock, prefix: Path, root: Path, thorough: bool) -> None:
-        self._session, self._lock, self._prefix, self._root = session, lock, prefix, root
+        self._session = session
+        self._lock = lock
+        self._prefix = prefix
+        self._root = root
         self._thorough = thorough
         self._claims = Claims(lock, prefix)
-        self._conda: Contents = {}
-        self._conda_programs: set[str] = set()
-        self._linked_at = 0.0
+        self._conda_contents: Contents = {}
+        self._conda_executables: set[str] = set()
+        self._conda_linked_at = 0.0
 
-    def run(self, built: Mapping[str, Path]) -> inventory.Particulars:
-        """`built` has wheels for packages that would be built from source."""
+    def run(self, built: Mapping[str, Path]) -> tuple[inventory.FileFacts, dict[str, Owner]]:
+        """Install every package. Return the facts to record, and the package that owns each path.
+
+        `built` holds ready wheels of source packages, by name.
+        """
         session, lock = self._session, self._lock
         to_build = [package for package in sources.of(lock) if package.name not in built]
         published = [package for package in lock.of("pip") if not sources.is_source(package)]
-        files = [*lock.of("conda"), *published]
-        downloads.refuse_if_offline(session, sources.missing(session, [*files, *to_build], lock))
+        missing = sources.missing(session, [*lock.of("conda"), *published, *to_build], lock)
+        downloads.refuse_if_offline(session, missing)
         compilers.require(lock, [p for p in to_build if not sources.cached_wheel(session, p, lock)])
-        wheels, provided = self._link_published(published)
-        builder = Builder(session, lock, self._prefix, self._root)
-        for package in sorted(sources.of(lock), key=lambda package: package.name not in built):
-            if package.name not in provided:
-                self._add_source(wheels, builder, package, built.get(package.name))
-        for overlap in self._claims.overlaps():
-            progress.warn(_sentence(overlap))
-        return self._particulars(wheels)
 
-    def _link_published(self, published: list[Package]) -> tuple[WheelLinker, set[str]]:
-        lock, rank = self._lock, self._claims.rank
+        linker, provided_by_conda = self._link_published(published)
+        builder = Builder(session, lock, self._prefix, self._root)
+        # The ready wheels go first, because a build may need them.
+        for package in sorted(sources.of(lock), key=lambda package: package.name not in built):
+            if package.name not in provided_by_conda:
+                self._add_source_package(linker, builder, package, built.get(package.name))
+        for overlap in self._claims.overlaps():
+            progress.warn(_overlap_warning(overlap))
+        return self._file_facts(linker), self._claims.owners
+
+    def _link_published(self, wheels: list[Package]) -> tuple[WheelLinker, set[str]]:
+        """Link the conda packages and the wheels. Also return the names of wheels that conda provides."""
+        conda_packages = self._lock.of("conda")
         # torch's wheels are the largest, so they start first and are linked last. The order of linking is
-        # fixed, so that even names that differ only in case end the same way on a disk that ignores it.
-        ranked = sorted(published, key=lambda package: rank["pip", package.name])
-        ahead = _WORKERS // 3
-        files = [*ranked[:ahead], *lock.of("conda"), *ranked[ahead:]]
-        with progress.task(f"Installing {len(lock.packages)} packages", unit="bytes") as advance:
-            started = parallel.start(lambda package: self._unpacked(package, advance), files, _WORKERS)
-            futures = dict(zip(files, started, strict=True))
+        # fixed, so that names that differ only in case give the same result on a disk that ignores case.
+        ranked = sorted(wheels, key=lambda package: self._claims.rank["pip", package.name])
+        queue = [*ranked[:_EARLY_WHEELS], *conda_packages, *ranked[_EARLY_WHEELS:]]
+        with progress.task(f"Installing {len(self._lock.packages)} packages", unit="bytes") as advance:
+            started = parallel.start(lambda package: self._unpack(package, advance), queue, _WORKERS)
+            futures = dict(zip(queue, started, strict=True))
             try:
-                self._link_conda({package: futures[package].result() for package in lock.of("conda")})
-                wheels, provided = WheelLinker(self._prefix, self._claims), self._provided_by_conda()
+                self._link_conda({package: futures[package].result() for package in conda_packages})
+                linker = WheelLinker(self._prefix, self._claims)
+                provided_by_conda = self._provided_by_conda()
                 for package in reversed(ranked):
-                    if package.name not in provided:
-                        wheels.link(package.name, futures[package].result(), {})
+                    if package.name not in provided_by_conda:
+                        linker.link(package.name, futures[package].result())
             finally:
                 for future in started:
                     future.cancel()
-        return wheels, provided
+        return linker, provided_by_conda
 
-    def _unpacked(self, package: Package, advance: progress.Advance) -> unpacked.Unpacked:
+    def _unpack(self, package: Package, advance: progress.Advance) -> unpacked.Unpacked:
+        """Return the package's files in the cache, after downloading and unpacking it if that is needed."""
         session = self._session
-        was_cached = downloads.cached(session, package)
-        path = was_cached or downloads.fetch_locked(session, self._lock, package, advance)
+        cached = downloads.cached(session, package)
+        archive = cached or downloads.fetch_locked(session, self._lock, package, advance)
 
-        def checked() -> Path:
-            if was_cached:
-                session.store.doubt(package.sha256)
-            return downloads.fetch(session, package, advance) if was_cached else path
+        def checked_archive() -> Path:
+            if not cached:
+                return archive  # it was hashed just now, as it arrived
+            session.store.forget_check(package.sha256)
+            return downloads.fetch(session, package, advance)
 
-        return unpacked.ensure(session.cache, path.parent.name, package.name, checked, self._thorough)
+        sha256 = archive.parent.name
+        return unpacked.ensure(session.cache, sha256, package.name, checked_archive, self._thorough)
 
     def _link_conda(self, trees: Mapping[Package, unpacked.Unpacked]) -> None:
-        session, prefix = self._session, self._prefix
+        session = self._session
         archives = [
-            conda.Archive(p, session.store.path_of(p.sha256, p.filename), tree.folder, full_url(session, p))
-            for p, tree in trees.items()
+            conda.Archive(
+                package,
+                session.store.path_of(package.sha256, package.filename),
+                tree.folder,
+                full_url(session, package),
+            )
+            for package, tree in trees.items()
         ]
-        conda.link(session, archives, prefix, self._lock.target.platform)
-        self._linked_at, self._conda = time.time(), conda_contents(prefix)
-        self._conda_programs = {p for t in trees.values() for p, e in t.files.items() if e.mode & 0o100}
-        files = [(owner, file) for owner, owned in sorted(self._conda.items()) for file in owned]
+        conda.link(session, archives, self._prefix, self._lock.target.platform)
+        self._conda_linked_at = time.time()
+        self._conda_contents = conda_contents(self._prefix)
+        self._conda_executables = {
+            path for tree in trees.values() for path, entry in tree.files.items() if entry.mode & stat.S_IXUSR
+        }
+        self._settle_conda_overlaps()
+        post_link.run_all(self._lock, self._prefix, self._conda_contents)
+
+    def _settle_conda_overlaps(self) -> None:
+        """Where rattler set a package's file aside for another's, put the file of envkit's winner there."""
+        prefix = self._prefix
+        files = [(owner, file) for owner, owned in sorted(self._conda_contents.items()) for file in owned]
         for owner, file in files:
             if not file.set_aside:
                 self._claims.hold(file.path, owner)
         for owner, file in files:
             if file.set_aside and self._claims.claim(file.path, owner, f"{prefix}/{file.set_aside}"):
-                (prefix / file.path).unlink(missing_ok=True)
+                remove_file(prefix / file.path)
                 shutil.copy2(prefix / file.set_aside, prefix / file.path, follow_symlinks=False)
-        post_link.run_all(self._lock, prefix)
 
     def _provided_by_conda(self) -> set[str]:
-        """Locked wheels that a conda package turns out to hold under a name of its own."""
+        """Return the names of the locked wheels that a conda package of another name turns out to hold."""
         present = inventory.python_versions(self._prefix)
-        doubled = {p.name: p.version for p in self._lock.of("pip") if p.name in present and p.is_download}
-        for name, version in doubled.items():
-            if present[name] != version:
-                progress.warn(f"a conda package provides {name} {present[name]}, so {version} is left out")
-        return set(doubled)
+        doubled = [wheel for wheel in self._lock.of("pip") if wheel.name in present and wheel.is_download]
+        for wheel in doubled:
+            if present[wheel.name] != wheel.version:
+                provided = f"{wheel.name} {present[wheel.name]}"
+                progress.warn(f"a conda package provides {provided}, so {wheel.version} is left out")
+        return {wheel.name for wheel in doubled}
 
-    def _add_source(
-        self, wheels: WheelLinker, builder: Builder, package: Package, given: Path | None
+    def _add_source_package(
+        self, linker: WheelLinker, builder: Builder, package: Package, ready_wheel: Path | None
     ) -> None:
-        if package.editable and not given:
+        if package.editable and not ready_wheel:
             sources.install_editable(builder, package)
             return
-        notes = {}
-        if package.is_local and not given:
-            source = local_path(package, self._root)
-            kind = "dir_info" if source.is_dir() else "archive_info"
-            notes["direct_url.json"] = json.dumps({"url": source.as_uri(), kind: {}})
-        with sources.wheel_of(builder, package, given) as file:
+        with sources.wheel_of(builder, package, ready_wheel) as wheel:
             tree = unpacked.ensure(
-                self._session.cache, sha256_of(file), package.name, lambda: file, self._thorough
+                self._session.cache, sha256_of(wheel), package.name, lambda: wheel, self._thorough
             )
-        wheels.link(package.name, tree, notes)
+        linker.link(package.name, tree)
 
-    def _particulars(self, wheels: WheelLinker) -> inventory.Particulars:
+    def _file_facts(self, linker: WheelLinker) -> inventory.FileFacts:
         winners = self._claims.winners()
-        # Some conda packages list their own files wrongly, or change them in a link script.
-        contents = without_losers(self._conda, winners)
-        trusted = {} if self._thorough else dict.fromkeys(contents, self._linked_at)
-        unlike = sorted(
-            path for paths in departures(self._prefix, contents, trusted).values() for path in paths
-        )
-        hashed = {file.path for files in contents.values() for file in files if file.sha256}
-        programs = (self._conda_programs & hashed).union(wheels.programs) - winners.keys()
-        return inventory.Particulars(unlike, winners, sorted(programs))
+        contents = without_losers(self._conda_contents, winners)
+        # Some conda packages list their own files wrongly, or change them in a post-link script.
+        trusted_until = float("-inf") if self._thorough else self._conda_linked_at
+        wrong = mismatches(self._prefix, contents, trusted_until)
+        modified = sorted(path for paths in wrong.values() for path in paths)
+        regular_files = {file.path for files in contents.values() for file in files if file.sha256}
+        executables = (self._conda_executables & regular_files).union(linker.executables) - winners.keys()
+        return inventory.FileFacts(modified, winners, sorted(executables))
 
 
-def _sentence(overlap: Overlap) -> str:
-    (winner, loser), paths = (f"{name} ({manager})" for manager, name in overlap[:2]), overlap.paths
-    what = paths[0].rpartition("site-packages/")[2]
-    if len(paths) > 1:
-        what += f" and {len(paths) - 1} more"
+def _overlap_warning(overlap: Overlap) -> str:
+    winner_manager, winner = overlap.winner
+    loser_manager, loser = overlap.loser
+    what = overlap.paths[0].rpartition("site-packages/")[2]
+    if len(overlap.paths) > 1:
+        what += f" and {len(overlap.paths) - 1} more"
     return (
-        f"{winner} and {loser} both write {what}, with different contents. The files of {overlap.winner[1]} "
-        f"are used. If {overlap.loser[1]} is not needed, remove it, or list it under `envkit: exclude:`"
+        f"{winner} ({winner_manager}) and {loser} ({loser_manager}) both write {what}, with different "
+        f"contents. The files of {winner} are used. If {loser} is not needed, remove it, or list it under "
+        "`envkit: exclude:`"
     )

@@ -1,4 +1,8 @@
-"""Who gets a path that several packages write: what torch needs, then what the user named, then by name."""
+"""Decide whose file is installed when several packages write the same path.
+
+A package that torch needs wins over one that the manifest names, and that wins over the rest. Between
+equals, the first by name wins.
+"""
 
 import ast
 import filecmp
@@ -10,7 +14,7 @@ from typing import NamedTuple
 from envkit.install.contents import Owner
 from envkit.lock.model import Lock, Package
 
-_STRAY = re.compile(
+_PACKAGED_BY_MISTAKE = re.compile(
     r"(?i)\.pyc$|/site-packages/(tests?|testing|docs?|examples?|benchmarks?|scripts)/"
     r"|(^|/site-packages/)(readme|licen[cs]e|copying|notice|authors|change(s|log))(\.(md|rst|txt))?$"
 )
@@ -25,68 +29,79 @@ class Overlap(NamedTuple):
 
 
 class Claims:
-    """The package that holds each path of a prefix."""
+    """Tracks which package owns each path of a prefix while it is filled."""
 
     def __init__(self, lock: Lock, prefix: Path) -> None:
         self._prefix = prefix
-        self._holders: dict[str, Owner] = {}
         self._contested: set[str] = set()
-        self._rivals: dict[str, set[Owner]] = {}
-        needed, named = _needed_by_torch(lock), set(lock.direct())
+        self._conflicts: dict[str, set[Owner]] = {}
+        self.owners: dict[str, Owner] = {}
+        needed = _needed_by_torch(lock)
+        named = set(lock.direct())
         ordered = sorted(lock.packages, key=lambda p: (p not in needed, p not in named, p.name, p.manager))
         self.rank = {(package.manager, package.name): place for place, package in enumerate(ordered)}
-        """The lowest wins."""
+        """The package with the lowest rank wins."""
 
     def hold(self, path: str, owner: Owner) -> None:
-        """For a file that is in place already."""
-        self._holders[path] = owner
+        """Record the owner of a file that is already in place."""
+        self.owners[path] = owner
 
     def claim(self, path: str, owner: Owner, content: str | bytes) -> bool:
-        """Whether the owner is to write the path. `content` is the bytes, or the name of a file with them."""
-        holder = self._holders.setdefault(path, owner)
+        """Return whether this package should write the path, and record the claim.
+
+        `content` is what it would write: the bytes, or the name of a file that has them.
+        """
+        holder = self.owners.setdefault(path, owner)
         if holder == owner:
             return True
         self._contested.add(path)
-        if _matters(self._prefix / path, path, content):
-            self._rivals.setdefault(path, set()).update((holder, owner))
-        self._holders[path] = min(holder, owner, key=self.rank.__getitem__)
-        return self._holders[path] == owner
+        if _is_a_real_conflict(self._prefix / path, path, content):
+            self._conflicts.setdefault(path, set()).update((holder, owner))
+        self.owners[path] = min(holder, owner, key=self.rank.__getitem__)
+        return self.owners[path] == owner
 
     def winners(self) -> dict[str, Owner]:
-        return {path: self._holders[path] for path in sorted(self._contested)}
+        """Return the owner of each path that several packages claimed."""
+        return {path: self.owners[path] for path in sorted(self._contested)}
 
     def overlaps(self) -> Iterator[Overlap]:
-        """Those that the user should hear of."""
+        """Yield each pair of packages whose conflict is worth a warning."""
         pairs: dict[tuple[Owner, Owner], list[str]] = {}
-        for path, rivals in sorted(self._rivals.items()):
-            for loser in rivals - {self._holders[path]}:
-                pairs.setdefault((self._holders[path], loser), []).append(path)
-        return (Overlap(*pair, paths) for pair, paths in sorted(pairs.items()))
+        for path, claimants in sorted(self._conflicts.items()):
+            winner = self.owners[path]
+            for loser in claimants - {winner}:
+                pairs.setdefault((winner, loser), []).append(path)
+        return (Overlap(winner, loser, paths) for (winner, loser), paths in sorted(pairs.items()))
 
 
 def _needed_by_torch(lock: Lock) -> set[Package]:
+    """Return torch and everything that it depends on."""
     needed: set[Package] = set()
     waiting = [lock.family().get("torch")]
     while waiting:
-        if (package := waiting.pop()) and package not in needed:
+        package = waiting.pop()
+        if package and package not in needed:
             needed.add(package)
             waiting += [lock.find(name, package.manager) or lock.find(name) for name, _ in package.depends]
     return needed
 
 
-def _matters(present: Path, path: str, content: str | bytes) -> bool:
-    if _STRAY.search(path):
+def _is_a_real_conflict(present: Path, path: str, content: str | bytes) -> bool:
+    """Return whether the content differs from the present file in a way that could affect the user."""
+    if _PACKAGED_BY_MISTAKE.search(path):
         return False
     if isinstance(content, bytes):
         return not present.is_file() or present.read_bytes() != content
     offered = Path(content)
     if not (present.is_file() and offered.is_file()):
         return present.is_file() != offered.is_file()
-    return not filecmp.cmp(present, offered, False) and not (_is_stub(present) and _is_stub(offered))
+    if filecmp.cmp(present, offered, shallow=False):
+        return False
+    return not (_is_stub(present) and _is_stub(offered))
 
 
 def _is_stub(file: Path) -> bool:
-    """An __init__.py that does nothing, or only declares a namespace."""
+    """Return whether the file is an __init__.py that does nothing, or only declares a namespace package."""
     if file.name != "__init__.py" or file.stat().st_size > _LARGEST_STUB:
         return False
     try:
@@ -94,4 +109,7 @@ def _is_stub(file: Path) -> bool:
     except (SyntaxError, ValueError):
         return False
     statements = module.body[1:] if ast.get_docstring(module) is not None else module.body
-    return all(isinstance(s, ast.Pass) or _NAMESPACE_WORDS.search(ast.unparse(s)) for s in statements)
+    return all(
+        isinstance(statement, ast.Pass) or _NAMESPACE_WORDS.search(ast.unparse(statement))
+        for statement in statements
+    )

@@ -8,14 +8,17 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
+from envkit.files import remove_file
+
+if sys.platform == "linux":
+    import fcntl
+
 _FICLONE = 0x40049409
 
 
 def clone(source: str, destination: str) -> None:
-    """Keeps the mode, and the time by which Python tells whether bytecode fits."""
+    """Make a copy-on-write clone with the same mode and time. Python checks bytecode against that time."""
     if sys.platform == "linux":
-        import fcntl
-
         with Path(source).open("rb") as original, Path(destination).open("xb") as copy:
             fcntl.ioctl(copy, _FICLONE, original.fileno())
         shutil.copystat(source, destination)
@@ -26,39 +29,50 @@ def clone(source: str, destination: str) -> None:
         raise OSError(errno.ENOTSUP, os.strerror(errno.ENOTSUP), destination)
 
 
+def _hard_link(source: str, destination: str) -> None:
+    try:
+        os.link(source, destination)
+    except PermissionError:
+        # Linux refuses a link to another user's read-only file. The next file may be this user's own.
+        _copy(source, destination)
+
+
 def _copy(source: str, destination: str) -> None:
     Path(destination).touch(exist_ok=False)
     shutil.copy2(source, destination)
 
 
 class Placer:
-    """A file that is in the way is replaced, never written into: it may be a link into the cache."""
+    """Puts files into one folder. A file in the way is replaced, since it may be a link into the cache."""
 
     def __init__(self, folder: Path) -> None:
         self._base = f"{folder}/"
-        self._made: set[str] = set()
-        self._ways: list[Callable[[str, str], None]] = [clone, os.link, _copy]
+        self._made_folders: set[str] = set()
+        self._methods: list[Callable[[str, str], None]] = [clone, _hard_link, _copy]
 
     def link(self, source: str, path: str) -> None:
-        destination = self._with_folder(path)
+        """Put the source at the path, by the cheapest method that has not yet failed."""
+        destination = self._destination(path)
         while True:
             try:
-                return self._ways[0](source, destination)
+                return self._methods[0](source, destination)
             except FileExistsError:
-                Path(destination).unlink()
+                remove_file(Path(destination))
             except OSError:
-                if len(self._ways) == 1:
+                if len(self._methods) == 1:
                     raise
-                del self._ways[0]
+                del self._methods[0]
 
-    def write(self, content: bytes, path: str, is_program: bool) -> None:
-        destination = Path(self._with_folder(path))
-        destination.unlink(missing_ok=True)
-        destination.touch(0o777 if is_program else 0o666)
+    def write(self, content: bytes, path: str, is_executable: bool) -> None:
+        destination = Path(self._destination(path))
+        remove_file(destination)
+        destination.touch(0o777 if is_executable else 0o666)
         destination.write_bytes(content)
 
-    def _with_folder(self, path: str) -> str:
-        if (folder := path.rpartition("/")[0]) not in self._made:
+    def _destination(self, path: str) -> str:
+        """Return the full path, after creating its folder."""
+        folder = path.rpartition("/")[0]
+        if folder not in self._made_folders:
             Path(self._base + folder).mkdir(parents=True, exist_ok=True)
-            self._made.add(folder)
+            self._made_folders.add(folder)
         return self._base + path

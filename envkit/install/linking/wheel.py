@@ -1,17 +1,28 @@
-"""Install an unpacked wheel, as the wheel format lays down."""
+"""Install a wheel from its unpacked files in the cache, as the wheel specification describes.
+
+PyPA's `installer` parses the metadata, and generates the launchers and the RECORD. Its own `install` is not
+used, because that reads each file as a stream, where envkit links them without opening them.
+"""
 
 import configparser
-import csv
 import hashlib
-import io
 import posixpath
 import shlex
+import stat
 import sys
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from installer.records import Hash, RecordEntry
 from installer.scripts import Script
-from installer.utils import get_launcher_kind, parse_entrypoints
+from installer.utils import (
+    Scheme,
+    canonicalize_name,
+    construct_record_file,
+    get_launcher_kind,
+    parse_entrypoints,
+    parse_metadata_file,
+)
 
 from envkit.errors import EnvkitError
 from envkit.install import layout
@@ -22,57 +33,80 @@ from envkit.install.linking.overlaps import Claims
 from envkit.install.linking.placing import Placer
 
 _LONGEST_SHEBANG = 127
+_PYTHON_SHEBANG = b"#!python"
 
 
 class WheelLinker:
-    """For a prefix that holds its Python already."""
+    """Links wheels into a prefix that already holds its Python."""
 
     def __init__(self, prefix: Path, claims: Claims) -> None:
-        self._claims, self._placer = claims, Placer(prefix)
+        self._claims = claims
+        self._placer = Placer(prefix)
         self._python = str(layout.python_in(prefix))
         self._site = layout.site_packages(prefix).relative_to(prefix).as_posix()
-        self.programs: list[str] = []
-        """The paths that were made executable."""
+        self.executables: list[str] = []
+        """The paths of the executable files that have been installed."""
 
-    def link(self, name: str, wheel: Unpacked, notes: Mapping[str, str]) -> None:
-        """`notes` are more files for its .dist-info folder."""
+    def link(self, name: str, wheel: Unpacked) -> None:
+        """Link the wheel's files, and write its launchers, INSTALLER and RECORD."""
+        owner = ("pip", name)
         info = _info_folder(name, wheel)
-        made = {f"{self._site}/{info}/{file}": text.encode() for file, text in notes.items()}
-        made[f"{self._site}/{info}/INSTALLER"] = b"envkit"
-        made |= self._launchers(name, wheel.folder / info / "entry_points.txt")
+        _check_wheel_version(name, wheel.folder / info / "WHEEL")
+        generated = dict(self._launchers(name, wheel.folder / info / "entry_points.txt"))
+        generated[f"{self._site}/{info}/INSTALLER"] = b"envkit"
         record = f"{self._site}/{info}/RECORD"
-        rows: dict[str, tuple[str, int | str]] = {record: ("", "")}
-        for member, entry in wheel.files.items():
-            source, path = f"{wheel.folder}/{member}", self._path_of(name, member)
-            if path in made or path == record:
-                continue
-            if path.startswith(f"{SCRIPTS}/") and (script := self._with_our_python(source)):
-                made[path] = script
-                continue
-            rows[path] = entry.digest, entry.size
-            if self._claims.claim(path, ("pip", name), source):
-                self._placer.link(source, path)
-                if entry.mode & 0o100:
-                    self.programs.append(path)
-        for path, content in made.items():
-            rows[path] = record_digest(hashlib.sha256(content).digest()), len(content)
-            if self._claims.claim(path, ("pip", name), content):
-                is_program = path.startswith(f"{SCRIPTS}/")
-                self._placer.write(content, path, is_program)
-                if is_program:
-                    self.programs.append(path)
-        self._placer.write(self._record(rows), record, is_program=False)
+        digests_and_sizes: dict[str, tuple[str, int]] = {}
 
-    def _path_of(self, name: str, member: str) -> str:
-        top, _, rest = member.partition("/")
-        if not top.endswith(".data") or "/" not in rest:
-            return f"{self._site}/{member}"
-        kind, _, path = rest.partition("/")
-        headers = "include" if sys.platform == "win32" else f"include/{self._site.split('/')[1]}"
-        folders = {"scripts": f"{SCRIPTS}/", "data": "", "headers": f"{headers}/{name}/"}
-        return folders.get(kind, f"{self._site}/") + path
+        for member, path in self._destinations(name, wheel, info).items():
+            if path in generated or path == record:
+                continue
+            source, entry = f"{wheel.folder}/{member}", wheel.files[member]
+            script = self._with_real_shebang(source) if path.startswith(f"{SCRIPTS}/") else None
+            if script:
+                generated[path] = script
+                continue
+            digests_and_sizes[path] = entry.digest, entry.size
+            if self._claims.claim(path, owner, source):
+                self._placer.link(source, path)
+                if entry.mode & stat.S_IXUSR:
+                    self.executables.append(path)
+
+        for path, content in generated.items():
+            digests_and_sizes[path] = record_digest(hashlib.sha256(content).digest()), len(content)
+            if self._claims.claim(path, owner, content):
+                is_executable = path.startswith(f"{SCRIPTS}/")
+                self._placer.write(content, path, is_executable)
+                if is_executable:
+                    self.executables.append(path)
+        self._placer.write(self._record(record, digests_and_sizes), record, is_executable=False)
+
+    def _destinations(self, name: str, wheel: Unpacked, info: str) -> dict[str, str]:
+        """Return the path in the prefix for each of the wheel's files."""
+        python_folder = self._site.split("/")[1]
+        headers = "include" if sys.platform == "win32" else f"include/{python_folder}"
+        scheme_folders = {
+            "purelib": f"{self._site}/",
+            "platlib": f"{self._site}/",
+            "scripts": f"{SCRIPTS}/",
+            "headers": f"{headers}/{name}/",
+            "data": "",
+        }
+        # Some tools spell the name differently in the two folders, such as Demo-1.data and demo-1.dist-info.
+        data_folder = canonicalize_name(info.removesuffix(".dist-info") + ".data")
+        destinations = {}
+        for member in wheel.files:
+            top, _, rest = member.partition("/")
+            if not (rest and top.endswith(".data") and canonicalize_name(top) == data_folder):
+                destinations[member] = f"{self._site}/{member}"
+                continue
+            scheme, _, path = rest.partition("/")
+            if scheme not in scheme_folders or not path:
+                raise _invalid(name, f"Its file {member} is not in one of: {', '.join(scheme_folders)}.")
+            destinations[member] = scheme_folders[scheme] + path
+        return destinations
 
     def _launchers(self, name: str, entry_points: Path) -> Iterator[tuple[str, bytes]]:
+        """Yield the path and content of a launcher for each console and GUI script."""
         if not entry_points.exists():
             return
         try:
@@ -82,34 +116,57 @@ class WheelLinker:
                     raise ValueError(f"{filename} is not a command's name.")
                 yield f"{SCRIPTS}/{filename}", content
         except (ValueError, AssertionError, configparser.Error) as error:
-            why = f"Its entry_points.txt is not valid. {error}".strip()
-            raise EnvkitError(f"{name} cannot be installed", why, "Pin another release of it.") from None
+            raise _invalid(name, f"Its entry_points.txt is not valid. {error}".strip()) from None
 
-    def _with_our_python(self, script: str) -> bytes | None:
-        """None for a script that does not ask for the environment's Python."""
+    def _with_real_shebang(self, script: str) -> bytes | None:
+        """Return the script with `#!python` pointed at the prefix's Python, or None if it has no such line.
+
+        `installer.utils.fix_shebang` cannot handle a path that is long or holds a space.
+        """
         with Path(script).open("rb") as file:
-            if file.read(len(b"#!python")) != b"#!python":
+            if file.read(len(_PYTHON_SHEBANG)) != _PYTHON_SHEBANG:
                 return None
             file.readline()
-            shebang = f"#!{self._python}\n"
-            if sys.platform != "win32" and (" " in shebang or len(shebang.encode()) > _LONGEST_SHEBANG):
-                # The shell runs the second line, which Python reads as a string.
-                shebang = f"#!/bin/sh\n'''exec' {shlex.quote(self._python)} \"$0\" \"$@\"\n' '''\n"
-            return shebang.encode() + file.read()
+            body = file.read()
+        shebang = f"#!{self._python}\n"
+        if sys.platform != "win32" and (" " in shebang or len(shebang.encode()) > _LONGEST_SHEBANG):
+            # The shell runs the second line, which Python reads as a string.
+            shebang = f"#!/bin/sh\n'''exec' {shlex.quote(self._python)} \"$0\" \"$@\"\n' '''\n"
+        return shebang.encode() + body
 
-    def _record(self, rows: Mapping[str, tuple[str, int | str]]) -> bytes:
-        def from_site(path: str) -> str:
-            inside = path.removeprefix(f"{self._site}/")
-            return inside if inside != path else posixpath.relpath(f"/{path}", f"/{self._site}")
+    def _record(self, record: str, digests_and_sizes: Mapping[str, tuple[str, int]]) -> bytes:
+        entries = [RecordEntry(self._from_site(record), None, None)]
+        for path, (digest, size) in digests_and_sizes.items():
+            entries.append(RecordEntry(self._from_site(path), Hash.parse(digest), size))
+        return construct_record_file((Scheme("purelib"), entry) for entry in entries).read()
 
-        text = io.StringIO()
-        csv.writer(text, lineterminator="\n").writerows((from_site(p), *rows[p]) for p in sorted(rows))
-        return text.getvalue().encode()
+    def _from_site(self, path: str) -> str:
+        """Turn a path from the prefix into a path from site-packages."""
+        if path.startswith(f"{self._site}/"):
+            return path.removeprefix(f"{self._site}/")
+        return posixpath.relpath(f"/{path}", f"/{self._site}")
 
 
 def _info_folder(name: str, wheel: Unpacked) -> str:
-    for member in wheel.files:
-        if member.endswith(".dist-info/METADATA") and member.count("/") == 1:
-            return member.partition("/")[0]
-    why = "Its wheel has no .dist-info/METADATA."
-    raise EnvkitError(f"{name} cannot be installed", why, "Pin another release of it.")
+    """Return the name of the wheel's own .dist-info folder. A wheel may bundle those of other packages."""
+    folders = [
+        member.removesuffix("/METADATA")
+        for member in wheel.files
+        if member.endswith(".dist-info/METADATA") and member.count("/") == 1
+    ]
+    if not folders:
+        raise _invalid(name, "Its wheel has no .dist-info/METADATA.")
+    return next((each for each in folders if canonicalize_name(each.partition("-")[0]) == name), folders[0])
+
+
+def _check_wheel_version(name: str, wheel_file: Path) -> None:
+    """Refuse a wheel in a newer major version of the format, whose files might belong elsewhere."""
+    if not wheel_file.is_file():
+        raise _invalid(name, "Its wheel has no .dist-info/WHEEL.")
+    version = parse_metadata_file(wheel_file.read_text("utf-8", "replace")).get("Wheel-Version", "").strip()
+    if version.partition(".")[0] != "1":
+        raise _invalid(name, f"Its Wheel-Version is '{version[:20]}', and envkit installs only version 1.")
+
+
+def _invalid(name: str, why: str) -> EnvkitError:
+    return EnvkitError(f"{name} cannot be installed", why, "Pin another release of it.")

@@ -1,16 +1,14 @@
-"""Install a lock's source packages, and keep the wheels of sdists and commits in the cache."""
+"""Build a lock's source packages, and cache the wheels that are built from sdists and commits."""
 
 import hashlib
 import os
 import shutil
 import tempfile
-import zipfile
-import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from envkit import progress
+from envkit import cache_layout, progress
 from envkit.files import discard, staged_folder
 from envkit.install import downloads
 from envkit.install.cache import listing
@@ -23,28 +21,30 @@ _LISTING = "listing"
 
 
 def is_source(package: Package) -> bool:
+    """Return whether the package is built here, or is a local file, rather than a published binary."""
     return package.needs_building or package.is_local
 
 
 def of(lock: Lock) -> list[Package]:
-    """In the order to build them: those that are not isolated come last, since they may need the others."""
+    """Return the source packages in build order. Builds without isolation go last: they may need others."""
     return sorted(filter(is_source, lock.of("pip")), key=lambda p: p.name in lock.no_build_isolation)
 
 
 def missing(session: Session, packages: Iterable[Package], lock: Lock) -> list[Package]:
-    """Those of any kind that cannot be installed without the network."""
+    """Return those of the packages, of any kind, that cannot be installed without the network."""
 
-    def is_at_hand(package: Package) -> bool:
+    def is_available(package: Package) -> bool:
         if package.is_local or (package.needs_building and cached_wheel(session, package, lock)):
             return True
         if package.is_git:
             return trees.checkout_folder(session, package).exists()
         return bool(downloads.cached(session, package))
 
-    return [package for package in packages if not is_at_hand(package)]
+    return [package for package in packages if not is_available(package)]
 
 
 def install_editable(builder: Builder, package: Package) -> None:
+    """Install a folder or a commit in editable mode. A commit is copied into the prefix's src/ for that."""
     if package.is_local:
         source = trees.local_path(package, builder.root)
     else:
@@ -53,27 +53,41 @@ def install_editable(builder: Builder, package: Package) -> None:
 
 
 @contextmanager
-def wheel_of(builder: Builder, package: Package, given: Path | None = None) -> Iterator[Path]:
-    """The prefix already holds every conda package and published wheel, so a build finds torch."""
-    if given or not package.is_local:
-        yield given or built_wheel(builder, package)
-    elif (source := trees.local_path(package, builder.root)).suffix == ".whl":
-        yield source
-    else:
+def wheel_of(builder: Builder, package: Package, ready: Path | None = None) -> Iterator[Path]:
+    """Yield a wheel of the source package, which lasts until the block ends. `ready` is one that exists.
+
+    Call it once the prefix holds every conda package and published wheel, so that a build can find torch.
+    """
+    if ready:
+        yield ready
+    elif package.is_local:
         with tempfile.TemporaryDirectory(prefix="envkit-") as output:
-            builder.run(package, source, lambda build: build.wheel(source, Path(output)))
-            yield next(Path(output).glob("*.whl"))
+            yield local_wheel(builder, package, Path(output))
+    else:
+        yield built_wheel(builder, package)
+
+
+def local_wheel(builder: Builder, package: Package, output: Path) -> Path:
+    """Return a local package's wheel: the file itself, or one that is built into the empty `output`."""
+    source = trees.local_path(package, builder.root)
+    if source.suffix == ".whl":
+        return source
+    builder.run(package, source, lambda build: build.wheel(source, output))
+    return next(output.glob("*.whl"))
 
 
 def cached_wheel(session: Session, package: Package, lock: Lock) -> Path | None:
-    """The wheel that an earlier build of this sdist or commit gave."""
+    """Return the wheel from an earlier build of this sdist or commit, if the cache has it."""
     if package.is_local or package.editable:
         return None
+    # A build that started in isolation may have been retried without it.
     for is_isolated in (package.name not in lock.no_build_isolation, False):
         folder = _wheel_folder(session, package, lock, is_isolated)
-        if not (wheel := next(folder.glob("*.whl"), None)):
+        wheel = next(folder.glob("*.whl"), None)
+        if not wheel:
             continue
-        if _is_whole(wheel):
+        known = listing.read(folder / _LISTING)
+        if known and listing.is_intact(folder, known):
             os.utime(folder)  # tells `clean` when it was last used
             return wheel
         progress.warn(f"{wheel.name} is corrupt in the cache, so it is discarded")
@@ -82,12 +96,13 @@ def cached_wheel(session: Session, package: Package, lock: Lock) -> Path | None:
 
 
 def built_wheel(builder: Builder, package: Package) -> Path:
-    """The wheel of an sdist or a commit, for the prefix's Python."""
+    """Return the wheel of an sdist or a commit, from the cache or by building it."""
     session, lock = builder.session, builder.lock
     if wheel := cached_wheel(session, package, lock):
         return wheel
     with tempfile.TemporaryDirectory(prefix="envkit-") as scratch:
-        source, output = trees.copy_into(session, package, Path(scratch, "source")), Path(scratch, "wheel")
+        source = trees.copy_into(session, package, Path(scratch, "source"))
+        output = Path(scratch, "wheel")
         is_isolated = builder.run(package, source, lambda build: build.wheel(source, output))
         folder = _wheel_folder(session, package, lock, is_isolated)
         if not any(folder.glob("*.whl")):
@@ -98,20 +113,11 @@ def built_wheel(builder: Builder, package: Package) -> Path:
     return next(folder.glob("*.whl"))
 
 
-def _is_whole(wheel: Path) -> bool:
-    if known := listing.read(wheel.with_name(_LISTING)):
-        return listing.is_intact(wheel.parent, known)
-    try:  # older releases kept no listing
-        with zipfile.ZipFile(wheel) as archive:
-            return archive.testzip() is None
-    except (zipfile.BadZipFile, zlib.error):
-        return False
-
-
 def _wheel_folder(session: Session, package: Package, lock: Lock, is_isolated: bool) -> Path:
+    """Return the cache's folder for the wheel. Its name is a hash of everything that affects the build."""
     # A build without isolation may compile against anything in the environment.
-    surroundings = "" if is_isolated else lock.digest
-    key = [package.sha256, trees.subdirectory(package), lock.target.platform, lock.python, surroundings]
+    environment = "" if is_isolated else lock.digest
+    key = [package.sha256, trees.subdirectory(package), lock.target.platform, lock.python, environment]
     if not is_isolated or package.name in lock.compilers:
         key += [f"{name}={value}" for name, value in sorted(compilers.gpu_variables(lock).items())]
-    return session.cache / "built" / hashlib.sha256(" ".join(key).encode()).hexdigest()[:32]
+    return session.cache / cache_layout.BUILT_WHEELS / hashlib.sha256(" ".join(key).encode()).hexdigest()[:32]

@@ -1,23 +1,26 @@
-"""A source package's files: a local folder, a git commit or an unpacked sdist."""
+"""Get a source package's files, from a local folder, a git commit or an sdist."""
 
 import os
 import shutil
 from pathlib import Path
-from urllib.parse import parse_qs
 
-from envkit import progress
+from envkit import cache_layout, progress
 from envkit.backends import git
 from envkit.errors import EnvkitError, InputError
 from envkit.files import discard, sha256_of, staged_folder
 from envkit.install import downloads
 from envkit.install.cache import listing
 from envkit.lock.model import Package
-from envkit.manifest.model import LOCAL
+from envkit.manifest.source import GitSource, LocalSource
 from envkit.net.session import Session
+
+_CHECKOUT_LISTING = Path(".git", "envkit-listing")
 
 
 def local_path(package: Package, root: Path) -> Path:
-    path = (root / package.url.removeprefix(LOCAL)).resolve()
+    """Return a local package's folder or archive, after checking that it is there and is the locked one."""
+    assert isinstance(package.source, LocalSource)
+    path = package.source.under(root).resolve()
     if not path.exists():
         hint = "Run envkit in a full checkout of the project."
         raise InputError(f"there is no {path}", f"{package.name} is installed from there.", hint)
@@ -28,16 +31,17 @@ def local_path(package: Package, root: Path) -> Path:
 
 
 def subdirectory(package: Package) -> str:
-    name = parse_qs(package.url.partition("#")[2]).get("subdirectory", [""])[0]
+    """Return the folder to build from, inside the package's repository or archive."""
+    name = "" if isinstance(package.source, LocalSource) else package.source.subdirectory
     if Path(name).anchor or ".." in Path(name).parts:
         raise InputError(f"{package.name}'s subdirectory {name} lies outside it", hint="Fix the requirement.")
     return name
 
 
 def copy_into(session: Session, package: Package, folder: Path) -> Path:
-    """Put a commit or an sdist in a new folder, and return the place to build from."""
-    if package.is_git:
-        shutil.copytree(_checkout(session, package), folder, symlinks=True)
+    """Put a commit's or an sdist's files in a new folder, and return the folder to build from."""
+    if isinstance(package.source, GitSource):
+        shutil.copytree(_checkout(session, package, package.source), folder, symlinks=True)
         return folder / subdirectory(package)
     with progress.task(f"Downloading {package.filename}", unit="bytes") as advance:
         archive = downloads.fetch(session, package, advance)
@@ -46,29 +50,28 @@ def copy_into(session: Session, package: Package, folder: Path) -> Path:
     else:
         shutil.unpack_archive(archive, folder, "tar", filter="data")
     top = list(folder.iterdir())
-    return (top[0] if len(top) == 1 and top[0].is_dir() else folder) / subdirectory(package)
+    has_one_top_folder = len(top) == 1 and top[0].is_dir()
+    return (top[0] if has_one_top_folder else folder) / subdirectory(package)
 
 
 def checkout_folder(session: Session, package: Package) -> Path:
-    return session.cache / "git" / package.sha256
+    """Return the place in the cache for the package's commit."""
+    return session.cache / cache_layout.GIT_CHECKOUTS / package.sha256
 
 
-def _checkout(session: Session, package: Package) -> Path:
+def _checkout(session: Session, package: Package, source: GitSource) -> Path:
+    """Return the cached checkout of the package's commit, and fetch it if it is absent or has changed."""
     folder = checkout_folder(session, package)
-    record = folder / ".git" / "envkit-listing"
-    known = listing.read(record)
-    # Older releases kept no listing. Offline, their checkout is all that there is.
-    if listing.is_intact(folder, known) if known else session.offline and folder.exists():
+    known = listing.read(folder / _CHECKOUT_LISTING)
+    if known and listing.is_intact(folder, known):
         os.utime(folder)  # tells `clean` when it was last used
         return folder
     discard(folder)
-    repository = package.url.removeprefix("git+").partition("#")[0].removesuffix(f"@{package.sha256}")
     what = f"{package.name} cannot be fetched from {package.url}"
     try:
         with staged_folder(folder) as temporary:
-            git.check_out(session, repository, package.sha256, temporary)
-            files = listing.take(temporary, listing.paths_in(temporary))
-            listing.write(temporary / record.relative_to(folder), files)
+            git.check_out(session, source.repository, package.sha256, temporary)
+            listing.write(temporary / _CHECKOUT_LISTING, listing.take(temporary, listing.paths_in(temporary)))
     except git.GitMissingError as error:
         raise error.reworded(what, "git is not installed.") from None
     except git.GitError as error:
