@@ -1,14 +1,13 @@
 """What the indexes have that is newer than a lock. Nothing is solved, and no package is downloaded."""
 
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
 from envkit import parallel
-from envkit.backends.indexes import Indexes, Release
+from envkit.backends.indexes import Indexes
 from envkit.errors import NoSolutionError
 from envkit.lock.model import Lock, Options, Package
 from envkit.manifest import names
@@ -18,6 +17,7 @@ from envkit.net.mirrors import is_torch_url
 from envkit.resolve.pins import Pins
 from envkit.resolve.question import Question
 from envkit.resolve.reading.first_question import first_question
+from envkit.resolve.releases import PublishedVersion, by_version, final_releases
 from envkit.resolve.resolver import Resolver
 from envkit.resolve.torch.candidates import candidates
 from envkit.resolve.torch.catalogue import Catalogue
@@ -112,7 +112,7 @@ class Survey:
             if not is_torch_url(package.url):
                 return self._newest_of(self._releases(package))
             if best and best.source == "pytorch" and package.name in FAMILY:
-                return self._newest_of(catalogue.files(best.variant, package.name))
+                return self._newest_of(by_version(catalogue.files(best.variant, package.name)))
             return None  # a triton moves with its torch
 
         locked = [p for p in self._lock.of("pip") if p.is_download and p.name not in by_url]
@@ -122,19 +122,20 @@ class Survey:
             if version and Version(Version(version).public) > Version(Version(package.version).public)
         }
 
-    def _releases(self, package: Package) -> list[Release]:
-        return [
-            release
-            for release in self._indexes.releases(package.name)
-            if not (release.link.yanked or release.version.is_prerelease)
-            and (release.tags or package.needs_building)
-            and tags.admits_python(release.link.requires_python, self._lock.python)
-        ]
+    def _releases(self, package: Package) -> list[PublishedVersion]:
+        """Return the final releases for the lock's Python. Sdists count if the locked file is one."""
+        return final_releases(
+            file
+            for file in self._indexes.releases(package.name)
+            if file.tags or package.needs_building
+            if tags.admits_python(file.link.requires_python, self._lock.python)
+        )
 
-    def _newest_of(self, files: Iterable[Release]) -> str | None:
-        for file in sorted(files, key=lambda file: file.version, reverse=True):
-            if not file.tags or tags.best_wheel([file.link.filename], self._lock.target, self._minor):
-                return str(file.version)
+    def _newest_of(self, releases: list[PublishedVersion]) -> str | None:
+        """Return the newest version that the target can install, with its local tag if it has one."""
+        for release in reversed(releases):
+            if release.has_sdist or release.has_wheel(self._lock.target, self._minor):
+                return str(max(file.version for file in release.files))
         return None
 
     def _python_pin(self) -> str:

@@ -22,7 +22,7 @@ from envkit.backends.mentions import packages_in
 from envkit.backends.rattler import index_cache
 from envkit.backends.rattler.solutions import Record, Solutions, is_solution
 from envkit.backends.rattler.watchdog import StalledError, watched
-from envkit.errors import EnvkitError, InputError, NetworkError, NoSolutionError, UnreachableError
+from envkit.errors import EnvkitError, InputError, NetworkError, NoSolutionError, UnreachableError, disk_error
 from envkit.lock.model import Package
 from envkit.manifest.model import CondaSpec
 from envkit.net.mirrors import CONDA, host_of
@@ -242,6 +242,8 @@ class Channels:
 
     def _unavailable(self, cause: str, channels: Sequence[str]) -> EnvkitError:
         why = "\n".join(dict.fromkeys(cause.replace("Caused by: ", "").splitlines()))
+        if local_fault := disk_error(why):
+            return local_fault
         if self._session.offline:
             what = f"the index of {', '.join(channels)} is not in the cache"
             return NetworkError(what, why, "Run it once without --offline.")

@@ -5,10 +5,18 @@ import re
 from envkit.backends.mentions import packages_in
 from envkit.backends.uv.problem import Problem
 from envkit.backends.uv.process import UvError
-from envkit.errors import EnvkitError, NetworkError, NoSolutionError, UnavailableSourceError, UnreachableError
+from envkit.errors import (
+    EnvkitError,
+    NetworkError,
+    NoSolutionError,
+    UnavailableSourceError,
+    UnreachableError,
+    disk_error,
+)
 from envkit.manifest import names
 from envkit.manifest.model import PipRequirement
 from envkit.net.mirrors import host_of
+from envkit.origin import NOWHERE
 from envkit.secrets import strip_credentials
 
 _MOST_LINES = 25
@@ -53,7 +61,7 @@ class BuildError(NoSolutionError):
             why,
             hint if line and "build backend" in error.why else "",
             packages=packages_in(strip_credentials(why)),
-            origin=line.origin if line else "",
+            origin=line.origin if line else NOWHERE,
         )
         self.line = line
         """The manifest's line, for a URL or a path."""
@@ -100,7 +108,7 @@ def typed(error: UvError, problem: Problem, line: PipRequirement | None = None) 
             "Check the URL and the ref, and that git can reach the repository without asking for a password."
         )
         what = f"cannot fetch a git requirement of {target}"
-        return UnavailableSourceError(what, why, hint, origin=line.origin if line else "")
+        return UnavailableSourceError(what, why, hint, origin=line.origin if line else NOWHERE)
     if fetched := re.search(r"Failed to (?:fetch: `?|download `(?:\S+ @ )?)(https?://[^\s`]+)", words):
         return _not_delivered(fetched[1], why, problem)
     if is_of_build and not re.search("error sending request|Hash mismatch", words):
@@ -134,7 +142,10 @@ def _quoted_line(words: str, problem: Problem) -> PipRequirement | None:
     return None
 
 
-def _not_delivered(url: str, why: str, problem: Problem) -> NetworkError:
+def _not_delivered(url: str, why: str, problem: Problem) -> EnvkitError:
+    """Return the error for a failed download, which uv also reports for a fault of its own cache."""
+    if local_fault := disk_error(why):
+        return local_fault
     hint = problem.indexes.session.mirrors.advice(url)
     if "(Connect)" in why:
         return UnreachableError(f"{host_of(url)} cannot be reached", why, hint, url=url)

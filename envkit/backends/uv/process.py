@@ -13,12 +13,12 @@ from pathlib import Path
 import tomli_w
 from uv import find_uv_bin
 
-from envkit import processes, progress, settings
+from envkit import breakages, processes, progress, settings
 from envkit.errors import EnvkitError
 from envkit.net import leases
 from envkit.net.session import Session
 
-OLD_SETUPTOOLS = "setuptools<81"
+OLD_SETUPTOOLS = breakages.named("pkg-resources").requirement
 """The releases that still have pkg_resources."""
 NO_TORCH = "torch==0.0.0"
 """As a build constraint, it stops a build from fetching gigabytes of a torch that is not the locked one."""

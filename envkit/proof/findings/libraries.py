@@ -1,12 +1,14 @@
-"""Native libraries that clash, are too old, or hide the environment's own."""
+"""Recognise native libraries that clash, are too old, or hide the environment's own."""
 
 import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from envkit import breakages
 from envkit.proof.evidence import Evidence
 from envkit.proof.findings import fixes
+from envkit.proof.loading import symptoms
 from envkit.proof.report import Finding
 from envkit.wording import a_few
 
@@ -19,7 +21,7 @@ _WRONG_LIBRARY = "undefined symbol|CUDNN_STATUS|cuDNN version incompat|CUBLAS_ST
 
 
 def duplicate_openmp(evidence: Evidence) -> Iterator[Finding]:
-    clash = evidence.said(r"OMP: Error #15: Initializing ([\w.]+), but found ([\w.]+) already initialized")
+    clash = evidence.said(symptoms.TWO_OPENMP_RUNTIMES)
     hidden = evidence.runtime.environ.get("KMP_DUPLICATE_LIB_OK", "").lower() in ("true", "1", "yes", "on")
     if clash:
         numpy = evidence.packages.get("numpy")
@@ -47,13 +49,14 @@ def duplicate_openmp(evidence: Evidence) -> Iterator[Finding]:
 
 
 def mkl_too_new(evidence: Evidence) -> Iterator[Finding]:
-    if evidence.said(r"undefined symbol: iJIT_\w+"):
+    breakage = breakages.named("mkl-jit-symbols")
+    if evidence.said(breakage.pattern):
         yield Finding(
             "mkl-too-new",
             "error",
             "MKL is too new for this torch",
             "The pytorch channel's builds need iJIT_NotifyEvent, which MKL 2024.1 dropped.",
-            fixes.conda(evidence, "mkl<2024.1"),
+            fixes.conda(evidence, breakage.requirement),
         )
 
 
@@ -104,14 +107,12 @@ def executable_stack(evidence: Evidence) -> Iterator[Finding]:
 
 
 def missing_library(evidence: Evidence) -> Iterator[Finding]:
-    missing = evidence.said(
-        r"(lib[\w+.-]+): cannot open shared object file|(lib\S+) not found in the system path"
-    )
+    missing = evidence.said(symptoms.ABSENT_LIBRARY)
     if missing and evidence.failure("torch.import"):
         yield Finding(
             "missing-library",
             "error",
-            f"torch cannot find {missing[1] or missing[2]}",
+            f"torch cannot find {symptoms.absent_library(missing[0])}",
             "It, or the package that holds it, was removed or never installed.",
             fixes.reinstall(evidence),
         )

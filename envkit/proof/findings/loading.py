@@ -1,34 +1,35 @@
-"""Packages that were asked for and do not load."""
+"""Word the findings for packages that were asked for and do not load."""
 
 from collections.abc import Iterator
 
 from envkit.proof.evidence import Evidence
 from envkit.proof.findings import fixes
-from envkit.proof.loading.causes import is_gpu_library
 from envkit.proof.loading.model import LoadFailure
+from envkit.proof.loading.symptoms import is_gpu_library
 from envkit.proof.report import Finding
 
 
 def not_loaded(evidence: Evidence) -> Iterator[Finding]:
-    """Packages that fail for one reason share a finding."""
+    """Yield one finding for each group of packages that fail for the same reason."""
     alike: dict[tuple[object, ...], list[LoadFailure]] = {}
     for failure in evidence.load_failures:
         reason = (failure.kind, failure.error, failure.at_fault or failure.package)
         alike.setdefault(reason, []).append(failure)
     for failures in alike.values():
         first, names = failures[0], [failure.package for failure in failures]
-        others = f" So it is for {', '.join(names[1:])}." if names[1:] else ""
+        others = f" The same error stops {', '.join(names[1:])}." if names[1:] else ""
         cause = f"{first.error}\n  {_why(evidence, first)}{others}".strip()
-        fix = f"{_fix(evidence, first)}\n{_way_out(evidence, names)}"
+        fix = f"{_fix(evidence, first)}\n{_how_to_skip(evidence, names)}"
         yield Finding(f"load-{first.kind}", "error", _problem(first), cause, fix)
 
 
-def _named(name: str | None, version: str | None) -> str:
+def _label(name: str | None, version: str | None) -> str:
     return f"{name} {version or ''}".strip()
 
 
 def _problem(failure: LoadFailure) -> str:
-    package = _named(failure.package, failure.version)
+    """Return the finding's headline."""
+    package = _label(failure.package, failure.version)
     if failure.kind == "clash":
         return f"{package} and {failure.at_fault} load alone, but not together"
     return {
@@ -41,7 +42,8 @@ def _problem(failure: LoadFailure) -> str:
 
 
 def _why(evidence: Evidence, failure: LoadFailure) -> str:
-    culprit = _named(failure.at_fault, failure.at_fault_version)
+    """Return a sentence about the cause, or nothing if the error points to no other package."""
+    culprit = _label(failure.at_fault, failure.at_fault_version)
     match failure.kind:
         case "clash":
             if "OMP: Error #15" in failure.error:
@@ -61,6 +63,7 @@ def _why(evidence: Evidence, failure: LoadFailure) -> str:
 
 
 def _fix(evidence: Evidence, failure: LoadFailure) -> str:
+    """Return the cure as lines to paste, or else advice and the bound to try first."""
     if failure.requirement and failure.cure:
         if not evidence.runtime.lock:
             return fixes.pip(evidence, failure.requirement)
@@ -75,6 +78,7 @@ def _fix(evidence: Evidence, failure: LoadFailure) -> str:
 
 
 def _advice(evidence: Evidence, failure: LoadFailure) -> str:
+    """Return the next step for a failure that has no known cure."""
     package, culprit, missing = failure.package, failure.at_fault, failure.missing or ""
     if failure.kind == "torch-symbol" or is_gpu_library(missing):
         source = ", such as conda-forge's" if evidence.torch and evidence.torch.from_conda else ""
@@ -97,7 +101,8 @@ def _advice(evidence: Evidence, failure: LoadFailure) -> str:
     return f"Try another release of {package}." if failure.version else f"Correct {package}, or its name."
 
 
-def _way_out(evidence: Evidence, names: list[str]) -> str:
+def _how_to_skip(evidence: Evidence, names: list[str]) -> str:
+    """Return the comment lines that tell how to leave these packages unchecked."""
     if evidence.runtime.lock:
         return (
             "# `envkit revive` searches for versions that work, and writes them to the manifest\n"

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from envkit import breakages
 from envkit.proof import fit
 from envkit.proof.evidence import Evidence, same_release
 from envkit.proof.findings import fixes
@@ -127,20 +128,20 @@ def numpy_2(evidence: Evidence) -> Iterator[Finding]:
     torch, numpy = evidence.torch, evidence.packages.get("numpy")
     if not torch or not numpy or facts.numbers(numpy.release) < (2,):
         return
-    first = "2.4.1" if fixes.on_windows(evidence) else "2.3"
-    too_old = facts.numbers(torch.release)[:3] < facts.numbers(first)
+    breakage, system = breakages.named("numpy-2-abi"), evidence.host.platform.partition("-")[0]
+    too_old = breakage.affects_torch(torch.release, system)
     # conda-forge rebuilt some old releases for NumPy 2, so a round trip that worked has the last word.
     works = any(check.name == "numpy.round-trip" and check.status == "passed" for check in evidence.checks)
-    if (too_old and not works) or evidence.said(r"compiled using NumPy 1\.x|_ARRAY_API not found"):
-        by_conda = evidence.runtime.lock or numpy.from_conda
+    if (too_old and not works) or evidence.said(breakage.pattern):
+        install = fixes.conda if evidence.runtime.lock or numpy.from_conda else fixes.pip
         built = f"torch {torch.release}" if too_old else "A package here"
         yield Finding(
             "numpy-2",
             "error",
             f"NumPy {numpy.release} is too new",
             f"{built} was compiled for NumPy 1, so .numpy() and from_numpy() fail. "
-            f"torch works with NumPy 2 from {first}.",
-            (fixes.conda if by_conda else fixes.pip)(evidence, "numpy<2"),
+            f"torch works with NumPy 2 from {breakage.first_fixed_torch(system)}.",
+            install(evidence, breakage.requirement),
         )
 
 

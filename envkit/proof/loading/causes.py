@@ -1,4 +1,4 @@
-"""From what a process saw to a typed failure: its kind, the package at fault, and the cure."""
+"""Turn what a process saw into a typed failure: its kind, the package at fault, and the cure."""
 
 import re
 from dataclasses import replace
@@ -7,36 +7,20 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 
+from envkit import breakages
+from envkit.proof.loading import symptoms
 from envkit.proof.loading.excuses import extra_that_supplies
 from envkit.proof.loading.model import Kind, LoadFailure, Mishap, Owner, Wanted
 
-_ABSENT_LIBRARY = re.compile(
-    r"([^\s:/]+): cannot open shared object file|Library not loaded: (\S+)|(\w+) library not found"
-)
-_TORCH_SYMBOL = re.compile(r"(?i:symbol(?: not found)?): _*(Z\w*?(3c10|2at|5torch|6caffe2)|(aoti_)?torch_)")
-_GPU_LIBRARY = re.compile(r"lib(torch|c10|cudart|nvrtc|cublas|cudnn|cusparse|cufft|npp|nvjpeg|amdhip)")
-# Errors that one release of a package began to cause, with the bound that keeps that release out.
-_BREAKS = {
-    r"numpy\.dtype size changed|compiled using NumPy 1\.x|_ARRAY_API not found"
-    r"|numpy\.core\.multiarray failed to import|removed in the NumPy 2\.0 release": "numpy<2",
-    r"module 'numpy' has no attribute '(float|int|object|str|complex)'": "numpy<1.24",
-    r"cannot import name '(float|int|object|str|complex)' from 'numpy'": "numpy<1.24",
-    r"cannot import name '(Inf|NaN|infty|float_|string_|product|alltrue)' from 'numpy'": "numpy<2",
-    r"No module named 'torch\._six'": "torch<2",
-    r"No module named 'pkg_resources'": "setuptools<82",
-    r"cannot import name 'cached_download' from 'huggingface_hub'": "huggingface-hub<0.26",
-    r"No module named 'torchvision\.transforms\.functional_tensor'": "torchvision<0.17",
-    r"Descriptors cannot (not )?be created directly": "protobuf<3.21",
-}
-
 
 def explain(wanted: Wanted, mishap: Mishap) -> LoadFailure:
-    library = next(filter(None, found.groups())) if (found := _ABSENT_LIBRARY.search(mishap.messages)) else ""
+    """Classify an error, find the package at fault, and add a cure where the evidence gives one."""
+    library = symptoms.absent_library(mishap.messages)
     kind = _kind(mishap, library)
-    known = next((bound for error, bound in _BREAKS.items() if re.search(error, mishap.messages)), None)
-    culprit = known.partition("<")[0] if known else _culprit(kind, mishap, library)
+    breakage = breakages.causing(mishap.messages)
+    culprit = breakage.package if breakage else _culprit(kind, mishap, library)
     if culprit in (wanted.name, *wanted.aliases):
-        culprit, known = None, None
+        culprit, breakage = None, None
     failure = LoadFailure(
         wanted.name,
         wanted.version,
@@ -48,13 +32,15 @@ def explain(wanted: Wanted, mishap: Mishap) -> LoadFailure:
         at_fault_version=mishap.versions.get(culprit or ""),
         missing=library or mishap.absent_module or None,
     )
-    asker = mishap.raiser or Owner(wanted.name, wanted.version, wanted.requirements)
-    has_torch_extra = any(re.search(r"""extra == ['"]torch['"]""", line) for line in asker.requirements)
-    if kind == "torch-off" and has_torch_extra and _unmet(asker, "torch", failure.at_fault_version):
+    raiser = mishap.raiser or Owner(wanted.name, wanted.version, wanted.requirements)
+    has_torch_extra = any(re.search(r"""extra == ['"]torch['"]""", line) for line in raiser.requirements)
+    if kind == "torch-off" and has_torch_extra and _unmet(raiser, "torch", failure.at_fault_version):
         # With the extra, the solver may move either of the two.
-        return replace(failure, requirement=f"{asker.name}[torch]", cure=f"- {asker.name}[torch]")
-    if bound := known or _unmet(asker, culprit, failure.at_fault_version) or _torch_asked_for(mishap):
-        # A constraint installs nothing.
+        return replace(failure, requirement=f"{raiser.name}[torch]", cure=f"- {raiser.name}[torch]")
+    known_bound = breakage.requirement if breakage else None
+    bound = known_bound or _unmet(raiser, culprit, failure.at_fault_version) or _torch_asked_for(mishap)
+    if bound:
+        # A constraint installs nothing, so an absent package needs a line of its own.
         cure = f"constraints: [{_quoted(bound)}]" if failure.at_fault_version else f"- {bound}"
         return replace(failure, requirement=bound, cure=cure)
     if kind == "missing-module" and (extra := extra_that_supplies(wanted, mishap)):
@@ -63,6 +49,7 @@ def explain(wanted: Wanted, mishap: Mishap) -> LoadFailure:
 
 
 def _worth_trying(failure: LoadFailure, wanted: Wanted) -> str | None:
+    """Return the bound to try first when no cure is known."""
     if not failure.at_fault_version or failure.kind not in ("torch-symbol", "missing-name", "error"):
         return None
     if failure.kind != "torch-symbol":
@@ -74,13 +61,14 @@ def _worth_trying(failure: LoadFailure, wanted: Wanted) -> str | None:
 
 
 def _kind(mishap: Mishap, library: str) -> Kind:
+    """Classify an error. `library` is the shared library that it says is missing, if any."""
     if mishap.partner:
         return "clash"
     if mishap.ending:
         return mishap.ending
     if mishap.part == "torch-off":
         return "torch-off"
-    if _TORCH_SYMBOL.search(mishap.messages):
+    if symptoms.lacks_torch_symbol(mishap.messages):
         return "torch-symbol"
     if library:
         return "missing-library"
@@ -90,6 +78,7 @@ def _kind(mishap: Mishap, library: str) -> Kind:
 
 
 def _culprit(kind: Kind, mishap: Mishap, library: str) -> str | None:
+    """Return the name of the package that the error points to."""
     if kind == "clash":
         return mishap.partner
     if kind in ("torch-off", "torch-symbol") or library.startswith(("libtorch_", "libc10")):
@@ -98,15 +87,13 @@ def _culprit(kind: Kind, mishap: Mishap, library: str) -> str | None:
     return owner.name if owner else None
 
 
-def is_gpu_library(name: str) -> bool:
-    return bool(_GPU_LIBRARY.match(name))
-
-
-def _unmet(asker: Owner, name: str | None, version: str | None) -> str | None:
-    """What the package's metadata asks of the one at fault, under an extra too, and does not get."""
-    for line in asker.requirements if version else ():
+def _unmet(package: Owner, name: str | None, version: str | None) -> str | None:
+    """Return the package's requirement on `name` that the installed version breaks, even under an extra."""
+    if not version:
+        return None
+    for line in package.requirements:
         try:
-            requirement, installed = Requirement(line), Version(version or "")
+            requirement, installed = Requirement(line), Version(version)
         except (InvalidRequirement, InvalidVersion):
             continue
         # Other markers are about the environment's Python, which is not the one running here.
@@ -118,10 +105,11 @@ def _unmet(asker: Owner, name: str | None, version: str | None) -> str | None:
 
 
 def _torch_asked_for(mishap: Mishap) -> str | None:
+    """Return the lower bound on torch that a library printed when it turned torch off."""
     least = re.search(r"(?i)torch *>= *(\d+(?:\.\d+)*)", mishap.messages)
     return f"torch>={least[1]}" if least and mishap.part == "torch-off" else None
 
 
 def _quoted(bound: str) -> str:
-    """A comma would end the item of a YAML list."""
+    """Quote a requirement that holds a comma, which would end the item of a YAML list."""
     return f'"{bound}"' if "," in bound else bound

@@ -2,6 +2,7 @@
 
 import re
 
+from envkit import breakages
 from envkit.proof.loading.model import Mishap, Wanted
 
 _DRIVER = re.compile(
@@ -19,8 +20,6 @@ _DISPLAY = re.compile(
 # argparse exits with 2 when it misses its arguments.
 _RAN = re.compile(r"SystemExit: (0|2|None|)\s*")
 _EXTRA = re.compile(r"""extra *== *['"]([^'"]+)""")
-# Packages used these without requiring them, until setuptools or Python dropped them.
-_ONCE_EVERYWHERE = ("pkg_resources", "distutils", "imp", "cgi", "imghdr", "audioop", "pipes")
 
 
 def excuse(wanted: Wanted, mishap: Mishap, has_gpu: bool, has_display: bool) -> str | None:
@@ -43,7 +42,9 @@ def _for_script(wanted: Wanted, mishap: Mishap) -> str | None:
         return None
     # Sound packages ship side scripts for those who have more installed, as jupyterlab does for JupyterHub.
     module = mishap.absent_module
-    if module and "." not in module and module not in _ONCE_EVERYWHERE:
+    # Packages used these without requiring them, until setuptools or Python dropped them.
+    was_removed = breakages.was_in_standard_library(module) or breakages.causing(mishap.error)
+    if module and "." not in module and not was_removed:
         return f"it needs {module}, which {wanted.name} does not require"
     return "it asks for an optional package" if re.search("(pip|conda) install", mishap.error) else None
 

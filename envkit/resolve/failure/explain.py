@@ -10,6 +10,7 @@ from envkit.manifest import names
 from envkit.manifest.model import CondaSpec, PipRequirement
 from envkit.manifest.request import Request
 from envkit.net.mirrors import host_of
+from envkit.origin import NOWHERE
 from envkit.resolve.answer import Answer
 from envkit.resolve.failure.blame import blamed
 from envkit.resolve.loop import Step
@@ -51,7 +52,7 @@ def explained(answer: Answer, request: Request, channels: Channels, record: list
     if isinstance(error, MissingChannelError):
         origins = [channel.origin for channel in request.channels if channel.name == error.channel]
         origins += [spec.origin for spec in request.conda if spec.channel == error.channel]
-        return error.reworded(": ".join([*origins[:1], error.what]))
+        return error.reworded(f"{origins[0]}: {error.what}") if origins else error
     lacks_companion = any(
         name.startswith(("torchvision", "torchaudio")) or "triton" in name for name in error.packages
     )
@@ -137,7 +138,7 @@ def _with_conda_cause(error: NoSolutionError, answer: Answer, record: list[Step]
 def _with_lines(error: NoSolutionError, request: Request, relaxed: bool) -> NoSolutionError:
     lines = blamed(request, error)
     lines += [line for line in (*request.constraints, *request.overrides) if line.name in error.packages]
-    origin = error.origin or (lines[0].origin if lines else "")
+    origin = error.origin or (lines[0].origin if lines else NOWHERE)
     is_pinned = any(line.version if isinstance(line, CondaSpec) else line.specifier for line in lines)
     if relaxed or error.is_final:
         offer = (

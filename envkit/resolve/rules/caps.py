@@ -3,29 +3,34 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from envkit import breakages
 from envkit.notes import note
 from envkit.resolve.answer import Answer
 from envkit.resolve.loop import Revision
 from envkit.resolve.question import Cap, Question
-from envkit.targets.facts import numbers, series
+from envkit.targets.facts import series
 
 
 def caps_for(torch: str | None, question: Question) -> tuple[Cap, ...]:
+    """Return the bounds that this version of torch needs and does not state."""
     if torch is None:
         return ()
-    release, name = numbers(torch.partition("+")[0].partition(".dev")[0]), f"torch {series(torch)}"
+    needed_by = f"torch {series(torch)}"
     caps = []
-    # pytorch/pytorch#135013: the Windows wheels were rebuilt for NumPy 2 later than the others.
-    if release < ((2, 4, 1) if question.target.system == "win" else (2, 3)):
-        caps.append(Cap("numpy", "<2", "built-for-numpy-1", name))
-    # pytorch/pytorch#123097
-    if question.conda_torch and release < (2, 5):
-        caps.append(Cap("mkl", "<2024.1", "needs-old-mkl", name, conda_only=True))
-    # Only building against torch needs it, so a manifest that says otherwise has its way.
+
+    def add(name: str, note_code: str, conda_only: bool = False) -> None:
+        breakage = breakages.named(name)
+        if breakage.affects_torch(torch, question.target.system):
+            caps.append(Cap(breakage.package, breakage.bound, note_code, needed_by, conda_only))
+
+    add("numpy-2-abi", "built-for-numpy-1")
+    if question.conda_torch:
+        add("mkl-jit-symbols", "needs-old-mkl", conda_only=True)
+    # Only building against torch needs it, so a version in the manifest wins.
     versioned = [spec.name for spec in question.conda if spec.version]
     versioned += [line.name for line in question.pip if line.specifier]
-    if release < (2, 2) and "setuptools" not in versioned:
-        caps.append(Cap("setuptools", "<70", "builds-with-old-setuptools", name))
+    if "setuptools" not in versioned:
+        add("pkg-resources-packaging", "builds-with-old-setuptools")
     return tuple(caps)
 
 

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 from datetime import date
 
+from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
-from envkit import parallel
+from envkit import breakages, parallel
 from envkit.lock.model import Package
 from envkit.resolve.answer import Answer
 from envkit.resolve.loop import Revision, if_it_solves
@@ -18,7 +19,8 @@ from envkit.targets.facts import FAMILY
 _NUMPY_2_HEADERS = date(2024, 3, 30)
 """The day of its first release candidate. Nothing earlier can have been built for it."""
 _REBUILT_FOR_NUMPY_2 = date(2025, 1, 1)
-_WITHOUT_PKG_RESOURCES = "82"
+_NUMPY_2 = breakages.named("numpy-2-abi")
+_PKG_RESOURCES = breakages.named("pkg-resources")
 # Python 3.12 stopped bringing setuptools, so a year later those who imported it had to say so.
 _DECLARING_SETUPTOOLS = date(2024, 10, 1)
 _RID_OF_PKG_RESOURCES = date(2026, 6, 1)
@@ -35,7 +37,7 @@ def wheels_built_for_numpy_1(answer: Answer) -> Iterator[Revision]:
         if ("numpy", package.name) in answer.question.examined:
             continue
         if (day and day < _NUMPY_2_HEADERS) or examine(package, answer).is_for_numpy_1:
-            cap = Cap("numpy", "<2", "built-for-numpy-1", package.label)
+            cap = Cap("numpy", _NUMPY_2.bound, "built-for-numpy-1", package.label)
             yield capping(answer, cap)
             yield Revision(answer.question.having_examined("numpy", package.name), [cap.unmet], departs=True)
 
@@ -69,7 +71,7 @@ def wheels_that_import_pkg_resources(answer: Answer) -> Iterator[Revision]:
     contents = parallel.each(lambda package: examine(package, answer), suspects)
     importers = [p for p, found in zip(suspects, contents, strict=True) if found.imports_pkg_resources]
     if importers:
-        cap = Cap("setuptools", f"<{_WITHOUT_PKG_RESOURCES}", "imports-pkg-resources", importers[0].label)
+        cap = Cap("setuptools", _PKG_RESOURCES.bound, "imports-pkg-resources", importers[0].label)
         needing = replace(question.capped(cap), undeclared=(*question.undeclared, "setuptools"))
         yield Revision(needing, [cap.note], if_it_solves)
         yield Revision(question.having_examined("pkg_resources", ""), [cap.unmet], departs=True)
@@ -78,7 +80,7 @@ def wheels_that_import_pkg_resources(answer: Answer) -> Iterator[Revision]:
 def pkg_resources_suspects(answer: Answer) -> list[Package]:
     """Return the wheels that may import pkg_resources, if the answer has no setuptools that supplies it."""
     question, setuptools = answer.question, answer.versions.get("setuptools")
-    is_supplied = setuptools and Version(setuptools) < Version(_WITHOUT_PKG_RESOURCES)
+    is_supplied = setuptools and SpecifierSet(_PKG_RESOURCES.bound).contains(setuptools, prereleases=True)
     is_excluded = any(package.name == "setuptools" for package in question.request.exclude)
     if is_supplied or is_excluded or question.is_overridden("setuptools"):
         return []
