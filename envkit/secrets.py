@@ -1,4 +1,8 @@
-"""Keep credentials out of everything that envkit writes or prints."""
+"""Recognise passwords and tokens, and keep them out of everything that envkit writes or prints.
+
+`is_secret` judges a variable by its name and by its value. A wrong yes costs little, because the manifest
+still supplies the value whenever a command runs, so doubtful cases count as secrets.
+"""
 
 import os
 import re
@@ -6,63 +10,233 @@ from collections.abc import Callable
 from urllib.parse import quote, urlsplit
 
 from envkit.errors import InputError
+from envkit.origin import NOWHERE, Origin, origin_at
 
 NOT_STORED = "<not stored>"
-"""Stands for a variable's secret value in a lock and in a pack's manifest."""
+"""Replaces a variable's secret value in a lock and in a pack's manifest."""
+HIDDEN = "NOT_STORED"
+"""Replaces a secret inside other text. Neither YAML nor a shell reads more into one plain word."""
 
 # A name with no password is a token only in these schemes. In others it is a user or, as in abfss, a place.
 _TOKEN_SCHEMES = r"(?:https?|wss?|rediss?|nats|git\+ssh)"
 _LOGIN = re.compile(
-    # A password may hold a / or a ?, which a port cannot. Else the login ends at the host's last @.
+    # A password may hold a / or a ?, which a port cannot. Otherwise the login ends at the host's last @.
     r"(?P<scheme>://)[^/\s:@\[]*:(?!\d*[/?#\s'\"`]|\$)[^/\s@]*/[^\s@]*@(?:[^/\s]*@)?"
     r"|(?P<any>://)[^/\s:]*:[^/\s]*@"
     rf"|(?P<token>{_TOKEN_SCHEMES}://)(?!git@)[^/\s]+@",
     re.IGNORECASE,
 )
-_CONDA_TOKEN = re.compile(r"(://[^/\s]+)/t/[^/\s]+(?=/)")
+_CONDA_TOKEN = re.compile(r"(?P<server>://[^/\s]+)/t/(?P<token>[^/\s]+)(?=/)")
 _VARIABLE = re.compile(r"\$\{(\w+)\}|\$([A-Z_][A-Z0-9_]*)")
 _URL = re.compile(r"\w://(?P<host>[^/?#\s'\"`<>]*)[^\s'\"`<>]*")
 _QUERY = re.compile(r"(://[^\s'\"`<>?#]*)\?([^\s'\"`<>#\\]*[^\s'\"`<>#\\,;:)\]])")
-# These are compiled when they are first used: every `run` imports this module.
+
+# The patterns below are compiled on first use, because every `run` imports this module.
 _SECRET_PARAMETER = (
     r"(?i)(?:amp;)?(?:[\w.-]*(?:token|secret|pass(?:word|wd)?|pwd|signature|credentials?|key|jwt)"
     r"|sig|auth(?:orization)?)=(?!\$).+"
 )
-_SECRET_NAME = (
-    r"(?i)(?:PASSW(?:OR)?D|PASSPHRASE|_PASS|_PWD|SECRET|TOKEN|(?:API|ACCESS|SECRET|PRIVATE|ACCOUNT)_?KEY)$"
-)
+# A password or a token inside a longer value, such as a connection string or an HTTP header.
 _SECRET_SETTING = (
     r"(?i)(?:passw(?:or)?d|\bpwd|secret|token|(?:api|access|account)[_-]?key)['\"]? ?[=:] ?['\"]?[^\s'\"$;&,]"
     r"|\b(?:bearer|authorization[=:] ?basic)(?: |%20)[^\s$]|PRIVATE KEY-----|^[\w.-]+:[^\s$/][^\s]*@\w"
 )
-# A shorter value, such as a port, is no secret.
-_SHORTEST_SECRET = 6
+# Tokens that their issuers mark with a prefix.
+_ISSUED_TOKEN = (
+    r"(?<![\w-])(?:"
+    r"(?:hf|api_org|gh[pousr]|npm|gsk|r8|[sr]k_live)_[A-Za-z0-9]{16,}"  # Hugging Face, GitHub and others
+    r"|(?:github_pat_|wandb_v1_|glpat-|xox[abeprs]-|pypi-Ag|AIza)[\w-]{16,}"
+    r"|sk-(?=[\w-]{0,200}[0-9A-Z])[\w-]{20,}"  # OpenAI and Anthropic
+    r"|(?:AKIA|ASIA)[0-9A-Z]{16}"  # AWS
+    r"|eyJ[\w-]{10,}\.[\w-]{10,}\.[\w-]+"  # a JSON web token
+    r")|(?<=hooks\.slack\.com/services/)[\w/]+|(?<=/api/webhooks/)\d+/[\w-]+"
+)
+# A long run of letters and digits: a key with no prefix, or else a hash.
+_RANDOM_TEXT = r"(?<![A-Za-z0-9])(?=[A-Za-z]*[0-9])(?=[0-9]*[A-Za-z])[A-Za-z0-9]{32,}"
+_ASSIGNED_NAME = (
+    r"(?<![\w.$-])(?<!\$\{)(?P<name>[\w.-]{1,100})['\"]?[ \t]*(?::(?![/:])|=(?!=))[ \t]*"
+    r"|(?<![\w-])--(?P<flag>[\w-]{1,100}) +(?!-)"
+)
+_ASSIGNED_VALUE = r"\"[^\"\r\n]*\"|'[^'\r\n]*'|\S+"
+_PATH = r"(?:~|\.\.?|/[a-z][a-z0-9._-]*|/Users)/|[A-Za-z]:[\\/]"
 
-# By host, a pattern for each value that `expand` put into a URL there, and the variable's name.
+# These describe the words of a variable's name, which its underscores separate.
+_PASSWORD_ENDING = (
+    r"(?:PASSW(?:OR)?D|PASSPHRASE|_PASS|_PWD|SECRET|TOKEN|(?:API|ACCESS|SECRET|PRIVATE|ACCOUNT)_?KEY)$"
+)
+_SECRET_WORD = (
+    r".*(?:PASSW(?:OR)?D|PASSPHRASE|SECRETS?|TOKEN|APIKEY)\d*"
+    r"|(?:KEY|PAT|AUTH|JWT|COOKIE|CREDS|CREDENTIALS?)\d*"
+)
+_ORDINARY_PAIRS = (
+    r"(?:^|_)(?:(?:CACHE|SORT|PRIMARY|PUBLIC|PARTITION|GROUP|INDEX|LABEL|TEXT|INPUT|OUTPUT|METRIC|DATA)_KEY"
+    r"|(?:PAD|EOS|BOS|UNK|SEP|CLS|MASK|PER)_TOKEN)(?=_|$)"
+)
+_DESCRIBING_WORDS = frozenset(
+    ("FILE", "PATH", "DIR", "SOCK", "URL", "URI", "HOST", "ENDPOINT", "NAME", "USER", "USERNAME")
+) | {"TYPE", "MODE", "METHOD", "BACKEND", "PROVIDER", "COLUMN", "FIELD", "PREFIX", "FORMAT"}
+"""A name that ends in one of these says something about a secret, as HF_TOKEN_PATH does, and holds none."""
+_HASH_WORDS = frozenset(
+    ("SHA", "SHA1", "SHA256", "MD5", "HASH", "DIGEST", "CHECKSUM", "COMMIT", "REV", "REVISION", "REF", "ID")
+)
+_SWITCHES = ("", "0", "1", "true", "false", "yes", "no", "on", "off", "none")
+_LONGEST_EXCERPT = 200
+_DISTINCTIVE_LENGTH = 6
+"""A value this long does not turn up in other text by chance."""
+
 _expanded: dict[str, dict[str, str]] = {}
+"""For each host, a pattern for every value that `expand` put into a URL there, with the variable's name."""
 
 
-def expand(url: str) -> str:
-    """Fill in ${VARIABLES}, and remember those outside the login so that `redact` can put the names back."""
-    for name in variables_in(url):
-        if name not in os.environ:
-            raise InputError(f"{name} is not set", f"{redact(url)} needs it.", f"Set {name} and try again.")
-    # Unescaped, a / or # in a password would end the login, and the rest would be shown as a path.
-    url = _LOGIN.sub(lambda login: _VARIABLE.sub(lambda v: quote(_value(v), safe="%:"), login[0]), url)
-    real = checked_url(_VARIABLE.sub(_value, url), " or ".join(variables_in(url)))
-    host = _host(strip_logins(real))
-    for variable in _VARIABLE.finditer(strip_logins(url)):
-        if len(_value(variable)) >= _SHORTEST_SECRET:
-            _expanded.setdefault(host, {})[_value_pattern(variable)] = variable[1] or variable[2]
-    return real
+def is_secret(name: str, value: str) -> bool:
+    """Return whether a variable spells out a password or a token, judging by its name and by its value."""
+    return value == NOT_STORED or _has_secret_name(name, value) or _has_secret_value(name, value)
 
 
-def checked_url(url: str, origin: str) -> str:
-    """The URL with its login escaped. The error quotes none of it, as any part may be a mistyped password."""
+def _has_secret_name(name: str, value: str) -> bool:
+    if value.lower() in _SWITCHES or _has_reference(value):
+        return False
+    name = re.sub(r"[^A-Z0-9]+", "_", name.upper())
+    if re.search(_PASSWORD_ENDING, name):
+        return True
+    words = re.sub(_ORDINARY_PAIRS, "_", name).split("_")
+    if words[-1] in _DESCRIBING_WORDS or re.match(_PATH, value) or re.fullmatch(r"-?[\d.]{1,5}", value):
+        return False
+    return any(re.fullmatch(_SECRET_WORD, word) for word in words)
 
-    def escaped(login: re.Match[str]) -> str:
-        scheme, _, rest = login[0].partition("://")
-        return f"{scheme}://{quote(rest[:-1], safe='%:', errors='surrogateescape')}@"
+
+def _has_secret_value(name: str, value: str) -> bool:
+    passwords = [_login_of(found).split(":", 1)[-1] for found in _LOGIN.finditer(value)]
+    if not all(map(_has_reference, passwords)) or secret_parameters(value):
+        return True
+    if any(re.search(pattern, value) for pattern in (r"://[^/\s]+/t/[^$]", _SECRET_SETTING, _ISSUED_TOKEN)):
+        return True
+    is_named_as_hash = not _HASH_WORDS.isdisjoint(name.upper().split("_"))
+    return bool(re.fullmatch(_RANDOM_TEXT, value.strip())) and not is_named_as_hash
+
+
+def _has_reference(value: str) -> bool:
+    return bool(re.search(r"\$\{[A-Za-z_]|^\$[A-Z_][A-Z0-9_]*$", value))
+
+
+def _login_of(found: re.Match[str]) -> str:
+    """Return the `user:password` in a match of _LOGIN."""
+    return found[0].partition("://")[2].removesuffix("@")
+
+
+def redact(text: str) -> str:
+    """Return any text as it may be shown: without the credentials of its URLs, and without issued tokens."""
+    return re.sub(_ISSUED_TOKEN, HIDDEN, strip_parameters(with_names(strip_logins(text))))
+
+
+def hide_secrets(text: str) -> str:
+    """Return free text of the user's, such as a comment or a command, with anything like a secret hidden.
+
+    This hides more than `redact`: also the value in `NAME=value`, `NAME: value` and `--name value` where
+    `is_secret` says so, and any long run of letters and digits, which may be a key or only a hash.
+    """
+    text = re.sub(_ISSUED_TOKEN, HIDDEN, strip_written_credentials(text))
+    text = re.sub(r"(?i)\b(bearer +)[\w.~+/=-]{6,}", rf"\1{HIDDEN}", text)
+    return re.sub(_RANDOM_TEXT, HIDDEN, _hide_assignments(text, _ASSIGNED_VALUE))
+
+
+def excerpt(text: str) -> str:
+    """Return the start of a user's line, for an error message.
+
+    A faulty line may have lost a quote, so all that follows a secret's name is hidden. The line is cut last,
+    because half of a login would not be recognised.
+    """
+    return _hide_assignments(redact(text), r"[^\r\n]+")[:_LONGEST_EXCERPT]
+
+
+def hide_environment_secrets(text: str) -> str:
+    """Return the text with ${NAME} in place of each secret that this process has in its environment."""
+    for name, value in os.environ.items():
+        if len(value) >= _DISTINCTIVE_LENGTH and is_secret(name, value):
+            text = text.replace(value, f"${{{name}}}")
+    return text
+
+
+def _hide_assignments(text: str, value_pattern: str) -> str:
+    """Hide each value that `value_pattern` matches after a name, if the two make a secret."""
+    pieces, done = [], 0
+    for assigned in re.finditer(_ASSIGNED_NAME, text):
+        if assigned.start() < done:
+            continue
+        name, start = assigned["name"] or assigned["flag"], assigned.end()
+        first_word = re.match(_ASSIGNED_VALUE, text[start : start + _LONGEST_EXCERPT])
+        if not first_word:
+            continue
+        word = first_word[0].strip("'\",")
+        is_random = re.fullmatch(_RANDOM_TEXT, word) and is_secret(name, word)
+        if not (is_random or _has_secret_name(name, word)):
+            continue
+        value = re.compile(value_pattern).match(text, start)
+        assert value
+        pieces += [text[done:start], HIDDEN]
+        done = value.end()
+    return "".join([*pieces, text[done:]])
+
+
+def strip_logins(text: str) -> str:
+    """Return the text without the user names, passwords and conda tokens of its URLs."""
+    return _CONDA_TOKEN.sub(r"\g<server>", _LOGIN.sub(r"\g<scheme>\g<any>\g<token>", text))
+
+
+def strip_credentials(text: str) -> str:
+    """Return the text without the logins of its URLs, and without the tokens in their queries."""
+    return strip_parameters(strip_logins(text))
+
+
+def strip_written_credentials(text: str) -> str:
+    """Return the text without the credentials that its URLs spell out. Those given as ${VARIABLES} stay."""
+
+    def login(found: re.Match[str]) -> str:
+        user, colon, password = _login_of(found).partition(":")
+        # GitHub takes a token as the user, with an empty or a fixed password.
+        secret = password if colon and password not in ("", "x-oauth-basic") else user
+        is_safe = _is_only_variables(secret) and not re.search(_ISSUED_TOKEN, user)
+        return found[0] if is_safe else found.expand(r"\g<scheme>\g<any>\g<token>")
+
+    def conda_token(found: re.Match[str]) -> str:
+        return found[0] if _is_only_variables(found["token"]) else found["server"]
+
+    return strip_parameters(_CONDA_TOKEN.sub(conda_token, _LOGIN.sub(login, text)))
+
+
+def _is_only_variables(text: str) -> bool:
+    return not _VARIABLE.sub("", text)
+
+
+def _is_token(parameter: str) -> bool:
+    return bool(re.fullmatch(_SECRET_PARAMETER, parameter))
+
+
+def secret_parameters(text: str) -> list[str]:
+    """Return the `name=value` parts that spell out a token, from the queries of the text's URLs."""
+    parts = [part for _, query in _QUERY.findall(text) for part in query.split("&")]
+    return [part for part in parts if _is_token(part)]
+
+
+def strip_parameters(text: str, is_unwanted: Callable[[str], bool] = _is_token) -> str:
+    """Return the text without the unwanted `name=value` parts of its URLs' queries."""
+
+    def stripped(url: re.Match[str]) -> str:
+        kept = [part for part in url[2].split("&") if not is_unwanted(part)]
+        return f"{url[1]}?{'&'.join(kept)}" if kept else url[1]
+
+    return _QUERY.sub(stripped, text)
+
+
+def checked_url(url: str, origin: Origin = NOWHERE) -> str:
+    """Return the URL with its login escaped, or refuse it if its host or port cannot be read.
+
+    The error quotes none of the URL, because any part of it may be a mistyped password.
+    """
+
+    def escaped(found: re.Match[str]) -> str:
+        scheme = found[0].partition("://")[0]
+        return f"{scheme}://{quote(_login_of(found), safe='%:', errors='surrogateescape')}@"
 
     url = _LOGIN.sub(escaped, url, count=1)
     try:
@@ -77,57 +251,31 @@ def checked_url(url: str, origin: str) -> str:
 
 
 def variables_in(url: str) -> list[str]:
+    """Return the names of the ${VARIABLES} in a URL."""
     return [braced or bare for braced, bare in _VARIABLE.findall(url)]
 
 
-def is_secret(name: str, value: str) -> bool:
-    """Whether an environment variable spells out a password or a token, going by its name or its value."""
-    is_switch = value.lower() in ("", "0", "1", "true", "false", "yes", "no", "on", "off")
-    if value == NOT_STORED or (re.search(_SECRET_NAME, name) and not is_switch and not _has_reference(value)):
-        return True
-    passwords = (login[0].partition("://")[2].split(":", 1)[-1] for login in _LOGIN.finditer(value))
-    return bool(
-        any(not _has_reference(password) for password in passwords)
-        or secret_parameters(value)
-        or re.search(r"://[^/\s]+/t/[^$]", value)
-        or re.search(_SECRET_SETTING, value)
-    )
+def expand(url: str) -> str:
+    """Fill in a URL's ${VARIABLES}. Remember those outside its login, so `with_names` can put them back."""
+    for name in variables_in(url):
+        if name not in os.environ:
+            raise InputError(f"{name} is not set", f"{redact(url)} needs it.", f"Set {name} and try again.")
 
+    # Unescaped, a / or # in a password would end the login, and the rest would be shown as a path.
+    def escaped_value(variable: re.Match[str]) -> str:
+        return quote(_value(variable), safe="%:")
 
-def _has_reference(value: str) -> bool:
-    return bool(re.search(r"\$\{[A-Za-z_]|^\$[A-Z_][A-Z0-9_]*@?$", value))
-
-
-def _is_token(parameter: str) -> bool:
-    return bool(re.fullmatch(_SECRET_PARAMETER, parameter))
-
-
-def secret_parameters(text: str) -> list[str]:
-    """The `name=value` parts of its URLs' queries that spell out a token."""
-    parts = (part for _, query in _QUERY.findall(text) for part in query.split("&"))
-    return list(filter(_is_token, parts))
-
-
-def strip_parameters(text: str, is_unwanted: Callable[[str], bool] = _is_token) -> str:
-    def stripped(url: re.Match[str]) -> str:
-        kept = [part for part in url[2].split("&") if not is_unwanted(part)]
-        return f"{url[1]}?{'&'.join(kept)}" if kept else url[1]
-
-    return _QUERY.sub(stripped, text)
-
-
-def strip_logins(text: str) -> str:
-    """The text without the user names, passwords and conda tokens of its URLs."""
-    return _CONDA_TOKEN.sub(r"\1", _LOGIN.sub(r"\g<scheme>\g<any>\g<token>", text))
-
-
-def strip_credentials(text: str) -> str:
-    """As `strip_logins`, and without the tokens in queries."""
-    return strip_parameters(strip_logins(text))
+    url = _LOGIN.sub(lambda login: _VARIABLE.sub(escaped_value, login[0]), url)
+    real = checked_url(_VARIABLE.sub(_value, url), origin_at(" or ".join(variables_in(url))))
+    host = _host(strip_logins(real))
+    for variable in _VARIABLE.finditer(strip_logins(url)):
+        if _value(variable).strip("/"):
+            _expanded.setdefault(host, {})[_value_pattern(variable)] = variable[1] or variable[2]
+    return real
 
 
 def with_names(text: str) -> str:
-    """The text with the variables' names back in the URLs of the hosts that they were for."""
+    """Put the names of expanded variables back in place of their values, in URLs of the same hosts."""
 
     def restored(found: re.Match[str]) -> str:
         url = found[0]
@@ -136,16 +284,6 @@ def with_names(text: str) -> str:
         return url
 
     return _URL.sub(restored, text) if _expanded else text
-
-
-def redact(text: str) -> str:
-    """The text as it may be shown."""
-    return strip_parameters(with_names(strip_logins(text)))
-
-
-def excerpt(text: str) -> str:
-    """The start of a user's line, for a message. A login that was cut short would no longer be found."""
-    return redact(text)[:200]
 
 
 def _value(variable: re.Match[str]) -> str:
@@ -158,11 +296,24 @@ def _host(url: str) -> str:
 
 
 def _value_pattern(variable: re.Match[str]) -> str:
-    """Finds the value as it stands in its URL, and not inside a longer name such as value_utils-1.0.whl."""
+    """Return a pattern that finds a variable's value where it stands in a URL.
+
+    A variable that is a whole word matches whole words: the lab of `/${TEAM}/` is not in `/lab_utils.whl`.
+    A short one inside a word needs the same neighbours: the 12 of `/cu${V}/` is not in `-cp312-`.
+    """
     value, url = _value(variable), variable.string
-    pattern = f"(?:{re.escape(value)}|{re.escape(quote(value))}|{re.escape(quote(value, safe=''))})"
-    if value[0] != "/" and not re.search(r"[\w.}-]$", url[: variable.start()]):
-        pattern = rf"(?<![\w.-]){pattern}"
-    if value[-1] != "/" and not re.match(r"[\w.$-]", url[variable.end() :]):
-        pattern += r"(?![\w-]|\.\w)"
-    return pattern
+    spellings = "|".join(map(re.escape, (value, quote(value), quote(value, safe=""))))
+    text_before, text_after = url[: variable.start()], url[variable.end() :]
+    word_before = re.findall(r"[\w.-]*", text_before[::-1])[0][::-1]
+    word_after = re.findall(r"[\w.-]*", text_after)[0]
+    before = after = ""
+    is_long = len(value) >= _DISTINCTIVE_LENGTH
+    if word_before:
+        before = "" if is_long else f"(?<={re.escape(word_before)})"
+    elif value[0] != "/" and not text_before.endswith("}"):
+        before = r"(?<![\w.{-])"
+    if word_after:
+        after = "" if is_long else f"(?={re.escape(word_after)})"
+    elif value[-1] != "/" and not text_after.startswith("$"):
+        after = r"(?![\w}-]|\.\w)"
+    return f"{before}(?:{spellings}){after}"

@@ -1,49 +1,98 @@
-"""Why a lock no longer fits its manifest."""
+"""Say why a lock no longer fits its manifest."""
 
 from envkit.lock.model import Lock
-from envkit.manifest.request import LOCAL_FILES, Request
+from envkit.manifest.local_projects import stated_version
+from envkit.manifest.names import rules_out
+from envkit.manifest.request import LOCAL_FILES, LOCAL_PROJECTS, LOCAL_VERSIONS, Request
+from envkit.manifest.source import LocalSource
+from envkit.manifest.variables import is_secret_template
 from envkit.secrets import NOT_STORED, is_secret
 
 
 def stale_reasons(lock: Lock, request: Request) -> list[str]:
-    """Empty when the lock is fresh."""
-    reasons = []
-    locked, declared = lock.target.to_json(), request.target.to_json()
-    for key in sorted(locked.keys() | declared.keys()):
-        if locked.get(key) != declared.get(key):
-            reasons.append(
-                f"target: {key} is {declared.get(key, 'unset')}, but was {locked.get(key, 'unset')}"
-            )
+    """Return a sentence for each difference between the request and the lock. A fresh lock has none."""
+    reasons = _changed_target(lock, request)
     summary = request.summary()
     for part in sorted(lock.asked.keys() | summary.keys()):
         before, now = lock.asked.get(part, []), summary.get(part, [])
         if part == "variables":
             reasons += _changed_variables(lock, request)
+        elif part == LOCAL_VERSIONS and not before:
+            reasons += _broken_bounds(lock, request)
+        elif part == LOCAL_FILES and lock.format == 1:
+            continue  # that format did not record them
+        elif before != now:
+            reasons += _changed_lines(part, before, now)
+    return reasons
+
+
+def _changed_target(lock: Lock, request: Request) -> list[str]:
+    locked, declared = lock.target.to_json(), request.target.to_json()
+    return [
+        f"target: {key} is {declared.get(key, 'unset')}, but was {locked.get(key, 'unset')}"
+        for key in sorted(locked.keys() | declared.keys())
+        if locked.get(key) != declared.get(key)
+    ]
+
+
+def _changed_lines(part: str, before: list[str], now: list[str]) -> list[str]:
+    """Describe how one part of the summary has changed."""
+    added, removed = sorted(set(now) - set(before)), sorted(set(before) - set(now))
+    if part == LOCAL_PROJECTS:
+        return [f"the requirements of {path} may have changed" for path in _by_path(added)]
+    if part == LOCAL_FILES:
+        return [f"{path} has changed" for path in _by_path([*added, *removed])]
+    if part == LOCAL_VERSIONS:
+        # A project that came or went is reported with the pip lines.
+        was = _by_path(removed)
+        changed = {path: version for path, version in _by_path(added).items() if path in was}
+        return [
+            f"the version of {path} is {version}, but was {was[path]}" for path, version in changed.items()
+        ]
+    reasons = [f"{part}: {line} was added" for line in added]
+    for line in removed:
+        name, _, value = line.partition("=")
+        is_leak = part == "run-variables" and is_secret_template(name, value)
+        reasons.append(_holds_secret(name) if is_leak else f"{part}: {line} was removed")
+    return reasons or [f"{part}: the order changed"]
+
+
+def _by_path(lines: list[str]) -> dict[str, str]:
+    """Split the lines of a local part of the summary into each path and its digest or version."""
+    return {path: value for path, _, value in (line.rpartition(" ") for line in lines)}
+
+
+def _broken_bounds(lock: Lock, request: Request) -> list[str]:
+    """For a lock that records no local versions, name each one that a locked package does not accept."""
+    reasons = []
+    for local in lock.packages:
+        if not isinstance(local.source, LocalSource):
             continue
-        if before == now or (part == LOCAL_FILES and lock.format == 1):  # which did not record them
-            continue
-        added, removed = sorted(set(now) - set(before)), sorted(set(before) - set(now))
-        if part == "local projects":
-            reasons += [f"the requirements of {line.rpartition(' ')[0]} may have changed" for line in added]
-            continue
-        if part == LOCAL_FILES:
-            reasons += dict.fromkeys(f"{line.rpartition(' ')[0]} has changed" for line in (*added, *removed))
-            continue
-        reasons += [f"{part}: {line} was added" for line in added]
-        reasons += [f"{part}: {line} was removed" for line in removed]
-        if not added and not removed:
-            reasons.append(f"{part}: the order changed")
+        version = stated_version(local.source.under(request.root))
+        for package in lock.of("pip"):
+            bound = dict(package.depends).get(local.name, "")
+            if version and rules_out(bound, version):
+                needs = f"{package.name} needs {local.name}{bound}"
+                reasons.append(f"the version of {local.source.path} is {version}, but {needs}")
     return reasons
 
 
 def _changed_variables(lock: Lock, request: Request) -> list[str]:
-    """By the values themselves: the summary of format 1 left out what came before an @."""
+    """Compare the variables themselves, because the summary of format 1 dropped what came before an @."""
     before, now = lock.variables, request.target.variables | request.variables
     reasons = []
-    for name in sorted(name for name in before.keys() | now.keys() if before.get(name) != now.get(name)):
-        if name in before and before[name] != NOT_STORED and is_secret(name, before[name]):
-            reasons.append(f"variables: the lock holds the secret in {name}, which locking again takes out")
+    for name in sorted(before.keys() | now.keys()):
+        if before.get(name) == now.get(name):
             continue
-        reasons += [f"variables: {name}={now[name]} was added"] if name in now else []
-        reasons += [f"variables: {name}={before[name]} was removed"] if name in before else []
+        if before.get(name, NOT_STORED) != NOT_STORED and is_secret(name, before[name]):
+            reasons.append(_holds_secret(name))
+            continue
+        if name in now:
+            reasons.append(f"variables: {name}={now[name]} was added")
+        if name in before:
+            reasons.append(f"variables: {name}={before[name]} was removed")
     return reasons
+
+
+def _holds_secret(name: str) -> str:
+    return f"variables: the lock holds the secret in {name}, which locking again takes out"

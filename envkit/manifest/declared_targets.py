@@ -7,8 +7,9 @@ from pathlib import Path
 
 from envkit.errors import did_you_mean
 from envkit.manifest.dependencies import read_dependencies
-from envkit.manifest.document import Node
+from envkit.manifest.document import Node, Section, listed_under
 from envkit.manifest.model import DeclaredTarget
+from envkit.secrets import excerpt
 from envkit.targets.target import SOURCES, Target, built_in, canonical_name, unknown_target
 
 KEYS = (
@@ -19,23 +20,28 @@ KEYS = (
 _NAME = re.compile(r"[a-z0-9](?:[a-z0-9._-]{0,38}[a-z0-9])?")
 
 
-def read_targets(node: Node, root: Path, groups: Collection[str]) -> dict[str, DeclaredTarget]:
+def target_entries(settings: Section) -> list[tuple[Node, Node | None]]:
+    """Return each declared target's name, and its settings unless the name stands alone."""
     entries: list[tuple[Node, Node | None]] = []
-    for item in node.one_or_more("targets"):
+    for item in listed_under(settings, "targets"):
         entries += item.pairs("targets") if item.is_mapping else [(item, None)]
+    return entries
+
+
+def read_targets(settings: Section, root: Path, groups: Collection[str]) -> dict[str, DeclaredTarget]:
+    """Read the targets among the settings of `envkit:`. They may name any of the `groups`."""
     declared: dict[str, DeclaredTarget] = {}
-    for key, value in entries:
+    for key, value in target_entries(settings):
         name = canonical_name(key.text("a target's name"))
         if not _NAME.fullmatch(name):
             hint = "Use up to 40 letters, digits, dots and dashes."
-            raise key.error(f"'{name}' cannot name a target", hint=hint)
-        settings = value.mapping(f"target {name}", KEYS) if value else {}
-        runner = settings["runner"].one_or_more("runner") if "runner" in settings else []
+            raise key.error(f"'{excerpt(name)}' cannot name a target", hint=hint)
+        own = value.mapping(f"target {name}", KEYS) if value else {}
         target = DeclaredTarget(
-            _target(name, key, settings, declared),
-            read_dependencies(settings, root),
-            tuple(label.text("runner").strip() for label in runner),
-            _groups(settings["groups"], groups) if "groups" in settings else None,
+            _with_settings(_base(name, key, own, declared), name, own),
+            read_dependencies(own, root),
+            tuple(label.text("runner").strip() for label in listed_under(own, "runner")),
+            _groups(own["groups"], groups) if "groups" in own else None,
         )
         if declared.setdefault(name, target) != target:
             why = "m1, m2 and the later chips are one target." if name.startswith("m1") else ""
@@ -43,46 +49,59 @@ def read_targets(node: Node, root: Path, groups: Collection[str]) -> dict[str, D
     return declared
 
 
-def _target(name: str, key: Node, settings: dict[str, Node], earlier: dict[str, DeclaredTarget]) -> Target:
+def _base(name: str, key: Node, settings: Section, declared_earlier: Collection[str]) -> Target:
+    """Return the built-in target that a declared one starts from."""
     base_name = settings["base"].word("base") if "base" in settings else name
     base = built_in(base_name)
     if base is None:
         error = unknown_target(base_name, where=f"{settings.get('base', key).origin}: ")
-        if "base" not in settings or base_name in earlier:
+        if "base" not in settings or base_name in declared_earlier:
             why = "A name of your own needs `base:` and a built-in name, as {base: linux-cuda}."
             raise error.reworded(why=why)
         raise error
     if built_in(name) and base.name != name:
         raise key.error(f"{name} is a built-in name, so it takes no other base", hint="Choose another name.")
-    target = replace(base, name=name)
+    return base
 
-    def value(setting: str, applies: bool, pattern: str, example: str) -> list[str]:
-        nodes = settings[setting].one_or_more(setting) if setting in settings else []
+
+def _with_settings(base: Target, name: str, settings: Section) -> Target:
+    """Return the built-in target under its declared name, with its machine's settings applied."""
+
+    def values(setting: str, applies: bool, pattern: str, example: str) -> list[str]:
+        """Read a setting whose values must match `pattern`. Only `gpu` takes more than one."""
+        nodes = listed_under(settings, setting)
+        has_too_many = len(nodes) > 1 and setting != "gpu"
         for node in nodes:
             if not applies:
                 raise node.error(f"`{setting}` has no meaning for {base.name}", hint="Remove it.")
-            if not re.fullmatch(pattern, node.word(setting), re.ASCII) or (nodes[1:] and setting != "gpu"):
+            if has_too_many or not re.fullmatch(pattern, node.word(setting), re.ASCII):
                 hint = f"Write it as {example}."
-                raise node.error(f"cannot read {setting}: '{node.text(setting)}'", hint=hint)
+                raise node.error(f"cannot read {setting}: '{excerpt(node.text(setting))}'", hint=hint)
         return [node.word(setting) for node in nodes]
 
-    is_cuda = target.accelerator == "cuda"
-    for macos in value("macos", target.system == "osx", r"[1-9]\d(\.\d{1,2}){0,2}", '"14.0"'):
-        target = replace(target, macos=".".join([*macos.split("."), "0"][:2]))
-    for glibc in value("glibc", target.system == "linux", r"2\.\d\d", '"2.28"'):
+    target, is_cuda = replace(base, name=name), base.accelerator == "cuda"
+    for macos in values("macos", base.system == "osx", r"[1-9]\d(\.\d{1,2}){0,2}", '"14.0"'):
+        major, minor, *_ = f"{macos}.0".split(".")
+        target = replace(target, macos=f"{major}.{minor}")
+    for glibc in values("glibc", base.system == "linux", r"2\.\d\d", '"2.28"'):
         target = replace(target, glibc=glibc)
-    for driver in value("driver", is_cuda, r"\d{3,4}(\.\d{1,3}){0,2}", "nvidia-smi prints it, such as 535"):
+    for driver in values("driver", is_cuda, r"\d{3,4}(\.\d{1,3}){0,2}", "nvidia-smi prints it, such as 535"):
         target = replace(target, driver=driver)
-    pattern, example = (r"sm_?\d{2,3}|\d\d?\.\d", "sm_86") if is_cuda else (r"gfx[0-9a-f]{3,4}", "gfx90a")
-    gpus = value("gpu", target.accelerator in ("cuda", "rocm"), pattern, example)
-    names = {"sm_" + re.sub(r"\D", "", gpu) if is_cuda else gpu for gpu in gpus}
-    target = replace(target, gpu=tuple(sorted(names)))
+    if is_cuda:
+        gpus = {
+            "sm_" + re.sub(r"\D", "", gpu) for gpu in values("gpu", True, r"sm_?\d{2,3}|\d\d?\.\d", "sm_86")
+        }
+    else:
+        gpus = set(values("gpu", base.accelerator == "rocm", r"gfx[0-9a-f]{3,4}", "gfx90a"))
+    target = replace(target, gpu=tuple(sorted(gpus)))
     if "nightly" in settings:
-        target = replace(target, channel="nightly", nightly=_date(settings["nightly"], base))
-    return replace(target, source=_source(settings["source"], target)) if "source" in settings else target
+        target = replace(target, channel="nightly", nightly=_nightly_date(settings["nightly"], base))
+    if "source" in settings:
+        target = replace(target, source=_torch_source(settings["source"], target))
+    return target
 
 
-def _date(node: Node, base: Target) -> str:
+def _nightly_date(node: Node, base: Target) -> str:
     if base.channel != "nightly":
         stem = base.name.removesuffix("-rc")
         raise node.error(f"`nightly` has no meaning for {base.name}", hint=f"Start from {stem}-nightly.")
@@ -90,21 +109,25 @@ def _date(node: Node, base: Target) -> str:
 
 
 def _groups(node: Node, known: Collection[str]) -> tuple[str, ...]:
+    names = set()
     for item in node.one_or_more("groups"):
-        if (name := item.word("a group")) not in known:
+        name = item.word("a group")
+        if name not in known:
             hint = f"{did_you_mean(name, known)}Declare it under `envkit: groups:`."
-            raise item.error(f"unknown group '{name}'", hint=hint)
-    return tuple(sorted({item.word("a group") for item in node.one_or_more("groups")}))
+            raise item.error(f"unknown group '{excerpt(name)}'", hint=hint)
+        names.add(name)
+    return tuple(sorted(names))
 
 
-def _source(node: Node, target: Target) -> str:
+def _torch_source(node: Node, target: Target) -> str:
+    """Read `source:`, and refuse one that has no torch for the target."""
     source = node.word("source")
     if source not in SOURCES:
         hint = f"{did_you_mean(source, SOURCES)}The sources are: {', '.join(SOURCES)}."
-        raise node.error(f"unknown source '{source}'", hint=hint)
+        raise node.error(f"unknown source '{excerpt(source)}'", hint=hint)
     needs_index = target.channel != "stable" or target.accelerator in ("rocm", "xpu")
-    windows_cuda = (source, target.system, target.accelerator) == ("pypi", "win", "cuda")
-    if source != "pytorch" and (needs_index or windows_cuda):
+    is_windows_cuda_from_pypi = (source, target.system, target.accelerator) == ("pypi", "win", "cuda")
+    if source != "pytorch" and (needs_index or is_windows_cuda_from_pypi):
         why = "Only the PyTorch index has such builds."
         raise node.error(f"{source} has no torch for {target.base}", why, "Remove the source.")
     return source

@@ -79,6 +79,10 @@ class PipRequirement(Entry):
         return ("-e " if self.editable else "") + text + (f" ; {self.marker}" if self.marker else "")
 
 
+Requirement = CondaSpec | PipRequirement
+"""A line that asks for a package."""
+
+
 @dataclass(frozen=True)
 class Dependencies:
     conda: tuple[CondaSpec, ...] = ()

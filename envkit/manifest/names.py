@@ -1,4 +1,4 @@
-"""The same package, as conda and as pip name and version it."""
+"""Translate a package's name and versions between conda's spelling and pip's."""
 
 import re
 from fnmatch import fnmatchcase
@@ -7,6 +7,7 @@ from typing import Any
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.utils import canonicalize_name
+from packaging.version import InvalidVersion
 
 from envkit.errors import InputError
 from envkit.manifest.model import CondaSpec, PipRequirement
@@ -15,40 +16,45 @@ from envkit.targets.facts import load_data
 
 
 def known(topic: str) -> Any:
+    """Return one section of data/packages.yml."""
     return load_data(Path(__file__).parent / "data" / "packages.yml")[topic]
 
 
 def matches_any(name: str, patterns: list[str]) -> bool:
+    """Return whether the name matches any of the shell-style patterns."""
     return any(fnmatchcase(name, pattern) for pattern in patterns)
 
 
 def pypi_names(conda_name: str) -> list[str]:
+    """Return the distributions that a conda package provides. Most provide the one of their own name."""
     name = canonicalize_name(conda_name)
     names: list[str] = known("pypi_names").get(name, [name])
     return names
 
 
 def pypi_name(conda_name: str) -> str:
+    """Return a conda package's main name on PyPI, or nothing if it is known to have none."""
     return next(iter(pypi_names(conda_name)), "")
 
 
 def conda_names(pypi_name: str) -> list[str]:
-    """Every name under which conda may have the distribution."""
+    """Return every name under which conda may have a distribution."""
     renamed = [name for name, names in known("pypi_names").items() if pypi_name in names]
     return list(dict.fromkeys([pypi_name, pypi_name.replace("-", "_"), *renamed]))
 
 
 def needs_torch(conda_name: str) -> bool:
+    """Return whether a conda package is known to depend on torch."""
     return conda_name.replace("_", "-") in known("needs_torch")
 
 
 def without_local(specifier: str) -> str:
-    """==2.1.0+cu118 -> ==2.1.0"""
+    """Remove the local labels from versions, so that ==2.1.0+cu118 becomes ==2.1.0."""
     return re.sub(r"\+[\w.-]+", "", specifier)
 
 
 def specifier_of(spec: CondaSpec) -> SpecifierSet | None:
-    """conda's version range in pip's words. None when pip has none, as for alternatives."""
+    """Return a conda line's versions as pip's specifier, or None if pip cannot say them, as for `1|2`."""
     clauses = []
     for clause in filter(None, spec.version.split(",")):
         operator, number = re.findall(r"([=<>!~]*)(.*)", clause)[0]
@@ -66,42 +72,52 @@ def specifier_of(spec: CondaSpec) -> SpecifierSet | None:
 
 
 def admits(spec: CondaSpec, version: str) -> bool:
-    # Importing rattler doubles the start-up time of commands that only read the manifest.
+    """Return whether a conda line allows a version. An unreadable one passes: the solver reports it."""
+    # `run` reads the manifest, and importing rattler would double its start-up time.
     from rattler import Version, VersionSpec
     from rattler.exceptions import InvalidVersionError, InvalidVersionSpecError
 
     try:
         return VersionSpec(spec.version or "*").matches(Version(without_local(version)))
     except (InvalidVersionError, InvalidVersionSpecError):
-        return True  # the solver names the line
+        return True
 
 
 def as_pip(spec: CondaSpec) -> PipRequirement:
+    """Return the pip requirement for the same package and versions, in the same groups."""
     specifier = specifier_of(spec)
     if specifier is None:
         raise InputError(
             f"{spec.origin}: cannot ask pip for '{spec}'",
-            "It has to come from the same place as torch, and pip has no such version range.",
+            "It has to come from pip, which has no such range of versions.",
             "Write one range, as >=2.1,<3.",
         )
-    return PipRequirement(pypi_name(spec.name) or spec.name, str(specifier), origin=spec.origin)
+    name = pypi_name(spec.name) or spec.name
+    return PipRequirement(name, str(specifier), origin=spec.origin, scope=spec.scope, groups=spec.groups)
 
 
 def conda_range(specifier: SpecifierSet) -> str:
-    """conda reads ==2.9.* as exactly 2.9, so a series takes one = sign."""
-    clauses = (without_local(str(clause)).replace("===", "==") for clause in specifier)
-    return ",".join(
-        sorted(clause.replace("==", "=") if clause.endswith("*") else clause for clause in clauses)
-    )
+    """Return pip's specifier in conda's spelling. A series takes one =, as conda reads ==2.9.* as 2.9."""
+    clauses = [without_local(str(clause)).replace("===", "==") for clause in specifier]
+    clauses = [clause.replace("==", "=") if clause.endswith("*") else clause for clause in clauses]
+    return ",".join(sorted(clauses))
+
+
+def rules_out(bound: str, version: str) -> bool:
+    """Return whether a range from a lock's dependencies excludes a version. An unreadable one does not."""
+    try:
+        return not SpecifierSet(bound.partition(" ")[0]).contains(version, prereleases=True)
+    except (InvalidSpecifier, InvalidVersion):
+        return False
 
 
 def exact_pin(specifier: str) -> str | None:
-    """The version in ==1.2.3."""
+    """Return the version that a specifier such as ==1.2.3 pins, or None if it allows several."""
     pins = [clause.version for clause in SpecifierSet(specifier) if clause.operator in ("==", "===")]
     return next((pin for pin in pins if "*" not in pin), None)
 
 
 def repository(url: str) -> tuple[str, str]:
-    """A git requirement's repository and subdirectory, without its ref."""
+    """Return a source's location without its credentials and its ref, and its #fragment."""
     location, _, fragment = strip_credentials(url).partition("#")
     return re.sub(r"(://[^/]*/[^@]*)@.*", r"\1", location).rstrip("/").removesuffix(".git"), fragment

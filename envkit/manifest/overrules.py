@@ -8,8 +8,8 @@ from packaging.utils import canonicalize_name
 
 from envkit.errors import InputError
 from envkit.manifest.conda_specs import parse_conda_spec
-from envkit.manifest.document import Node
-from envkit.manifest.model import EVERYWHERE, Overrules, PipRequirement, Setting
+from envkit.manifest.document import Node, Section, listed_under, pairs_under
+from envkit.manifest.model import Overrules, PipRequirement, Setting
 from envkit.manifest.names import specifier_of
 from envkit.manifest.pip_lines import PipLines
 from envkit.secrets import excerpt
@@ -18,18 +18,15 @@ KEYS = ("constraints", "overrides", "exclude", "exclude-newer", "pypi-names")
 _CONDA_SPELLING = re.compile(r"_.*|[\w.-]+( ?=[^=].*| [\d*].*)")
 
 
-def read_overrules(settings: dict[str, Node]) -> Overrules:
-    def listed(key: str) -> list[Node]:
-        return settings[key].one_or_more(key) if key in settings else []
-
+def read_overrules(settings: Section) -> Overrules:
     day = settings.get("exclude-newer")
-    renamed = settings["pypi-names"].pairs("pypi-names") if "pypi-names" in settings else []
+    renamed = pairs_under(settings, "pypi-names")
     return Overrules(
-        constraints=tuple(map(_constraint, listed("constraints"))),
-        overrides=tuple(_bound(node, "an override") for node in listed("overrides")),
+        constraints=tuple(map(_constraint, listed_under(settings, "constraints"))),
+        overrides=tuple(_version_range(node, "an override") for node in listed_under(settings, "overrides")),
         exclude=tuple(
-            Setting(node.package_name(), origin=node.origin, scope=node.scope(EVERYWHERE))
-            for node in listed("exclude")
+            Setting(node.package_name(), origin=node.origin, scope=node.scope)
+            for node in listed_under(settings, "exclude")
         ),
         exclude_newer=day.day("exclude-newer") if day and not day.is_empty else None,
         pypi_names={key.package_name(): _pypi_names(key, value) for key, value in renamed},
@@ -37,17 +34,17 @@ def read_overrules(settings: dict[str, Node]) -> Overrules:
 
 
 def _constraint(node: Node) -> PipRequirement:
-    line = _bound(node, "a constraint")
+    line = _version_range(node, "a constraint")
     if not line.specifier or line.extras:
         why = "A constraint limits a package's versions, and installs nothing."
         hint = f"Write a name and a range, as {line.name}<2."
-        raise node.error(f"'{node.text('a constraint')}' is not a constraint", why, hint)
+        raise node.error(f"'{excerpt(node.value)}' is not a constraint", why, hint)
     return replace(line, is_constraint=True)
 
 
-def _bound(node: Node, what: str) -> PipRequirement:
-    """A name and a range of versions, spelt pip's way or conda's."""
-    text, scope = node.text(what).strip(), node.scope(EVERYWHERE)
+def _version_range(node: Node, what: str) -> PipRequirement:
+    """Read a package's name and a range of versions, in pip's spelling or in conda's."""
+    text, scope = node.text(what).strip(), node.scope
     if re.match(r"[<>=!~]", text):
         why = "Inside [ ], YAML ends an entry at each comma."
         raise node.error(f"'{excerpt(text)}' names no package", why, 'Use quotes, as ["numpy>=1,<2"].')
@@ -75,6 +72,7 @@ def _not_a_range(node: Node, what: str) -> InputError:
 
 
 def _pypi_names(key: Node, value: Node) -> tuple[str, ...]:
-    if names := tuple(dict.fromkeys(node.package_name() for node in value.one_or_more("pypi-names"))):
-        return names
-    raise key.error(f"{key.package_name()} is given no PyPI name", hint="Write it as `pytables: tables`.")
+    names = [node.package_name() for node in value.one_or_more("pypi-names")]
+    if not names:
+        raise key.error(f"{key.package_name()} is given no PyPI name", hint="Write it as `pytables: tables`.")
+    return tuple(dict.fromkeys(names))

@@ -12,22 +12,29 @@ from support import sources
 from support.server import Response, Server
 from support.wheels import Wheel
 
+from envkit import secrets
+from envkit.commands.add.typed_line import read_typed_line
+from envkit.commands.init.draft import import_from
 from envkit.errors import InputError
 from envkit.lock.model import Lock
 from envkit.lock.staleness import stale_reasons
-from envkit.manifest.document import Node, read_text
+from envkit.manifest.document import read_text
 from envkit.manifest.reader import read_manifest
+from envkit.manifest.redaction import without_secrets
 from envkit.manifest.request import request_for
-from envkit.manifest.variables import without_secrets
-from envkit.secrets import is_secret, redact
+from envkit.proof.anonymous import anonymous
+from envkit.secrets import expand, is_secret, redact, with_names
 
 SECRET = "sesame"
+LONG = "sesame0123456789" * 2 + "AbCd"
 VARIABLES = """\
   run-variables:
     HF_HOME: ${SCRATCH}/hf
     DSN: postgresql://me:${DB_PASSWORD:-}@db/$$x
+    GITHUB_PAT: sesame
 variables:
   LABEL: é
+  WANDB_KEY: sesame  # was hf_sesame0123456789sesame
   DATA: abfss://v1@acct/x
   DB: &db postgresql://me:open/sesame@db/x  # the lab's
   AGAIN: *db
@@ -59,6 +66,25 @@ def holding_the_secret(*folders):
         ("HEADER", "Authorization: Bearer abc", True),
         ("PGPASSWORD", "pw", True),
         ("WANDB_API_KEY", "abc", True),
+        ("WANDB_KEY", "abc", True),
+        ("OPENAI_KEY", "sk-abc", True),
+        ("GITHUB_PAT", "ghp_abc", True),
+        ("HF_TOKEN_WRITE", "abc", True),
+        ("AWS_SECRET_ACCESS_KEY", "/a/b+c", True),
+        ("DB_PASSWORD_2", "123456", True),
+        ("ANYTHING", f"ghp_{LONG}", True),
+        ("ANYTHING", f"--key sk-proj-{LONG}", True),
+        ("WANDB", "0123456789abcdef" * 2 + "01234567", True),
+        ("MODEL_REVISION", "0123456789abcdef" * 2 + "01234567", False),
+        ("MAX_TOKENS", "512", False),
+        ("MAX_TOKEN_LENGTH", "4096", False),
+        ("TOKENIZER", "bert-base-uncased", False),
+        ("PAD_TOKEN_SIDE", "left", False),
+        ("HF_TOKEN_PATH", "/run/secrets/hf", False),
+        ("GOOGLE_APPLICATION_CREDENTIALS", "/etc/lab/account.json", False),
+        ("CACHE_KEY", "v2", False),
+        ("KEYRING_BACKEND", "null", False),
+        ("PYTHONPATH", "src", False),
         ("DATA", "abfss://v1@acct/x", False),
         ("DATA", "ssh://alice@host:22/x@v1", False),
         ("DATA", "https://host:8080/a@b?page=2", False),
@@ -100,6 +126,8 @@ def test_variables_reach_commands_and_secrets_no_file(small, tmp_path):
         "DB": "postgresql://me:open/sesame@db/x",
         "AGAIN": "postgresql://me:open/sesame@db/x",
         "HF_TOKEN": "hf_sesame\n",
+        "WANDB_KEY": "sesame",
+        "GITHUB_PAT": "sesame",
     }
     assert small(*SHOW, env=caller).json.items() >= expected.items()
     assert "SCRATCH is not set" in small(*SHOW, code=2).err
@@ -111,7 +139,7 @@ def test_variables_reach_commands_and_secrets_no_file(small, tmp_path):
 
     exported = small("export", "--format", "environment", env=caller)
     assert "abfss://v2@acct/x" in exported.out
-    assert "variables (AGAIN, DB, DSN, HF_HOME, HF_TOKEN)" in exported.err
+    assert "variables (AGAIN, DB, DSN, GITHUB_PAT, HF_HOME, HF_TOKEN, WANDB_KEY)" in exported.err
     pack = tmp_path / "out" / "env.tar"
     pack.parent.mkdir()
     said += exported.text + small("pack", "-o", pack, env=caller).text
@@ -138,8 +166,8 @@ def test_an_earlier_lock_is_stale_only_if_it_holds_a_secret(envkit):
         return stale_reasons(lock, request_for(manifest, target))
 
     assert reasons("DATA", "abfss://v1@acct/x", "abfss://acct/x") == []
-    (reason,) = reasons("HF_TOKEN", SECRET, SECRET)
-    assert "secret in HF_TOKEN" in reason
+    (reason,) = reasons("WANDB_KEY", SECRET, SECRET)
+    assert "secret in WANDB_KEY" in reason
     assert SECRET not in reason
 
 
@@ -147,7 +175,7 @@ def test_an_earlier_lock_is_stale_only_if_it_holds_a_secret(envkit):
 def test_a_manifest_without_its_secrets_asks_for_the_same(envkit, encoding):
     head = "# 🔥\ndependencies: []\nenvkit:\n  targets: [m1: {variables: {PGPASSWORD: sesame, B: c}}]\n"
     path = envkit.write((head + VARIABLES).replace("\n", "\r\n").encode(encoding))
-    kept = without_secrets(Node.load(path, path.name), read_text(path, path.name))
+    kept = without_secrets(read_text(path, path.name))
     assert SECRET not in kept
     assert "# the lab's" in kept
     before, after = read_manifest(path), read_manifest(envkit.write(kept, "packed.yml"))
@@ -162,8 +190,13 @@ def test_a_manifest_without_its_secrets_asks_for_the_same(envkit, encoding):
         f"dependencies: [pip: ['https://me:{SECRET}#1@host/x.zip']]",
         f"dependencies: []\nenvkit: {{run-variables: {{DB: 'pg://me:{SECRET}@${{HOST}}'}}}}",
         f"dependencies: []\nenvkit: {{run-variables: {{HF_TOKEN: '${{A:-{SECRET}}}'}}}}",
+        f"dependencies: []\nvariables:\n  WANDB_KEY: {SECRET}: x\n",
+        f"dependencies: []\nvariables: {{A: b, HF_TOKEN: 'a {SECRET}}}",
+        f"dependencies: []\nvariables:\n  HF_TOKEN: |\n\t{SECRET}\n",
+        f"dependencies: []\nvariables:\n  A: b: c  # hf_{LONG}\n",
+        f"dependencies: []\nvariables: {{HF_TOKEN={SECRET}}}",
     ],
-    ids=["long", "hash sign", "run-variable", "default"],
+    ids=["long", "hash sign", "run-variable", "default", "colon", "quote", "tab", "comment", "equals"],
 )
 def test_a_refusal_quotes_no_secret(envkit, text):
     with pytest.raises(InputError) as refusal:
@@ -227,3 +260,78 @@ def test_a_git_token_is_in_no_programs_arguments(small, tmp_path):
     small("run", "--", "python", "-c", "import lab")
     assert "fetch" in log.read_text()
     assert SECRET not in log.read_text()
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        f"# hf_{LONG}",
+        f"# my key for wandb is {LONG}",
+        "#  WANDB_KEY: sesame",
+        "name: lab  # export OPENAI_KEY='open sesame'",
+        "x-wandb: {key: sesame}",
+        "x-base: &base {HF_TOKEN: sesame}\nvariables: {<<: *base}",
+        "envkit: {tasks: {train: HF_TOKEN=sesame python train.py}}",
+        "envkit: {tasks: {login: 'hf auth login --token sesame'}}",
+        "channels: ['https://me:sesame@${HOST}/c']",
+    ],
+)
+def test_a_secret_anywhere_in_a_manifest_is_hidden(envkit, line):
+    pinned = f"six==1 --hash=sha256:{'0a' * 32}, 'lab @ git+https://me:${{PW}}@host/lab@{'0a' * 20}'"
+    head = f"dependencies: [secret=1, pip: [{pinned}]]  # [linux]\n"
+    kept = without_secrets(head + line)
+    assert SECRET not in kept
+    assert kept.startswith(head)
+    before, after = read_manifest(envkit.write(head + line)), read_manifest(envkit.write(kept))
+    target = before.target("linux-cpu")
+    assert request_for(before, target).summary() == request_for(after, target).summary()
+    assert after.tasks.keys() == before.tasks.keys()
+
+
+def test_secrets_are_hidden_in_text_that_is_no_manifest():
+    requirements = (
+        f"six==1 --hash=sha256:{'0a' * 32}  # token: sesame\r\n-i https://me:sesame@host/simple\r\n"
+    )
+    assert without_secrets(requirements) == (
+        f"six==1 --hash=sha256:{'0a' * 32}  # token: NOT_STORED\r\n-i https://host/simple\r\n"
+    )
+    assert SECRET not in without_secrets("dependencies: [\nvariables:\n  WANDB_KEY: 'open sesame\n")
+
+
+def test_a_report_hides_what_a_lock_would(monkeypatch):
+    monkeypatch.setenv("GITHUB_PAT", SECRET)
+    assert anonymous(f"got {SECRET} and hf_{LONG}") == "got ${GITHUB_PAT} and NOT_STORED"
+
+
+@pytest.mark.parametrize(
+    ("url", "value", "served", "stored"),
+    [
+        ("/${V}/simple", "ab1", "/f/ab1/ab1_x-1.whl", "/f/${V}/ab1_x-1.whl"),
+        ("/cu${V}/simple", "12", "/cu12/x-12-cp312.whl", "/cu${V}/x-12-cp312.whl"),
+        ("/x.whl?key=${V}", "V", "/x.whl?key=V", "/x.whl?key=${V}"),
+    ],
+)
+def test_a_short_value_goes_back_to_its_name(monkeypatch, url, value, served, stored):
+    monkeypatch.setattr(secrets, "_expanded", {})
+    monkeypatch.setenv("V", value)
+    expand(f"https://host{url}")
+    assert (
+        with_names(f"https://host{served}") == with_names(f"https://host{stored}") == f"https://host{stored}"
+    )
+
+
+@pytest.mark.parametrize(
+    ("url", "safe"),
+    [
+        ("https://me:sesame@host/${TEAM}/x.zip", "https://host/${TEAM}/x.zip"),
+        ("https://${USER}:sesame@host/x.zip", "https://host/x.zip"),
+        ("https://me:${PW}@host/x.zip?token=sesame", "https://me:${PW}@host/x.zip"),
+        ("https://${TOKEN}:x-oauth-basic@host/x.zip?sig=sesame", "https://${TOKEN}:x-oauth-basic@host/x.zip"),
+    ],
+)
+def test_no_password_is_written_into_a_manifest_beside_a_variable(tmp_path, url, safe):
+    with pytest.raises(InputError, match="holds a password"):
+        read_typed_line(f"x @ {url}", None, tmp_path)
+    assert read_typed_line(f"x @ {safe}", None, tmp_path).text == f"x @ {safe}"
+    (tmp_path / "requirements.txt").write_text(f"x @ {url}\n")
+    assert import_from(str(tmp_path), tmp_path, None).draft.pip == [f"x @ {safe}"]

@@ -1,6 +1,7 @@
 """The editor changes what it is asked to, and removing undoes adding."""
 
 import itertools
+import re
 
 import pytest
 import yaml
@@ -38,6 +39,8 @@ SETTINGS = [
     "envkit: {targets: {m1: {}}, groups: {docs: [zlib]}}\n",
     "envkit:\n  targets: {m1: , linux-cpu: }\n",
 ]
+# A key with nothing under it goes with its last line, as one that `add` made does.
+LEFT_EMPTY = re.compile(r"(envkit|groups):\n\Z|dev:\n\Z|pip:\n *#|dev: \[\]|m1: ,")
 SAVED_AS = [
     lambda text: text.encode(),
     lambda text: text.rstrip("\n").encode(),
@@ -77,14 +80,20 @@ def test_removing_undoes_adding(read, body):
     for settings, save in itertools.product(SETTINGS, SAVED_AS):
         raw = save(body + settings)
         before = entries(read(raw))
+
+        def assert_undone(undone, raw=raw, before=before, text=body + settings):
+            assert entries(read(undone)) == before
+            if not LEFT_EMPTY.search(text):
+                assert undone == raw
+
         places = [TOP, Place(group="dev"), *([Place(target="m1")] if "m1" in settings else [])]
         for place, manager in itertools.product(places, ("conda", "pip")):
             added = edits.add_line(raw, manager, "new>=1,<2", place)
             assert entries(read(added)) == before | {(place, manager, "new", EVERYWHERE)}, added
-            assert edits.remove_line(added, line_of(added, "new>=1,<2")) == raw, added
+            assert_undone(edits.remove_line(added, line_of(added, "new>=1,<2")), raw)
         two = edits.add_line(edits.add_line(raw, "pip", "one", places[1]), "conda", "two", places[1])
         one = edits.remove_line(two, line_of(two, "one"))
-        assert edits.remove_line(one, line_of(one, "two")) == raw, two
+        assert_undone(edits.remove_line(one, line_of(one, "two")), raw)
 
 
 @pytest.mark.parametrize("body", BODIES)
@@ -136,3 +145,51 @@ def test_a_list_that_an_alias_repeats_is_refused():
     for group in ("dev", "test"):
         with pytest.raises(InputError, match="YAML anchor"):
             edits.add_line(raw, "conda", "mypy", Place(group=group))
+
+
+@pytest.mark.parametrize(
+    ("before", "comment", "after"),
+    [
+        (
+            "- pip: [six, idna]  # ours\n",
+            "[cuda]",
+            "- pip: [six, idna,  # ours\n        new  # [cuda]\n       ]\n",
+        ),
+        ("- pip: [six, idna]\n", "", "- pip: [six, idna, new]\n"),
+        ("- pip: [six]  # [win]\n", "", "- pip: [six]  # [win]\n- pip:\n  - new\n"),
+        ("- pip: [\n    six  # [win]\n  ]\n", "", "- pip: [\n    six,  # [win]\n    new\n  ]\n"),
+    ],
+)
+def test_a_new_line_in_brackets_never_shares_a_selector(before, comment, after):
+    raw = f"dependencies:\n{before}".encode()
+    added = edits.add_line(raw, "pip", "new", comment=comment)
+    assert added.decode() == f"dependencies:\n{after}"
+    assert edits.remove_line(added, line_of(added, "new")) == raw
+
+
+def test_a_setting_does_not_take_its_neighbours_selector(read):
+    for was in ("[six<2]", "six<2"):
+        raw = f"dependencies: []\nenvkit:\n  constraints: {was}  # [win]\n".encode()
+        old, new = read(edits.add_to_setting(raw, ["constraints"], "idna<3")).overrules.constraints
+        assert (old.scope, new.scope) == (read(raw).overrules.constraints[0].scope, EVERYWHERE)
+
+
+def test_a_channel_is_removed_without_moving_its_selector(read):
+    raw = b"channels: [a,\n  gone,  # [win]\n  b]\ndependencies: []\n"
+    channels = read(edits.remove_channel(raw, "gone")).channels
+    assert [(each.name, each.scope) for each in channels] == [("a", EVERYWHERE), ("b", EVERYWHERE)]
+
+
+def test_an_edit_that_would_change_another_line_is_refused():
+    # The selector on the item's first line is for the whole item, and would go with that line.
+    raw = b"dependencies:\n- sel(unix): zlib  # [cuda]\n  pip: [six]\n"
+    with pytest.raises(InputError, match="cannot make this edit") as refusal:
+        edits.remove_line(raw, line_of(raw, "zlib"))
+    assert "'six'" in refusal.value.why
+
+
+def test_origins_of_an_unsaved_edit_count_the_saved_lines(tmp_path):
+    saved = b"dependencies:\n- python\n- pip:\n  - six\n"
+    manifest = read_manifest(tmp_path / "e.yml", edits.add_line(saved, "conda", "zlib"), saved)
+    lines = (*manifest.dependencies.conda, *manifest.dependencies.pip)
+    assert [str(line.origin) for line in lines] == ["e.yml:2", "the new line", "e.yml:4"]

@@ -1,8 +1,12 @@
 """A lock goes stale with the files that a local project's requirements come from, and with no others."""
 
+from dataclasses import replace
+
 import pytest
 from support.sources import project, save
 
+from envkit.lock.reader import read_lock
+from envkit.lock.staleness import stale_reasons
 from envkit.manifest.reader import read_manifest
 from envkit.manifest.request import request_for
 
@@ -66,3 +70,49 @@ def test_a_folder_is_shown_with_no_version_since_the_lock_holds_none(upstream):
     assert ["lab", "pip", "added", "-"] in map(str.split, upstream.envkit("lock").err.splitlines())
     assert upstream.envkit("list", "lab").out.splitlines()[1].split() == ["lab", "-", "pip", "yes"]
     assert upstream.envkit("tree", "lab").out == "lab - (pip, direct)\n"
+
+
+DYNAMIC_VERSION = '[project]\nname = "lab"\ndynamic = ["version"]\n'
+VERSIONS = {
+    "static": {"pyproject.toml": '[project]\nname = "lab"\nversion = "0.3.0"'},
+    "attribute": {
+        "pyproject.toml": DYNAMIC_VERSION + '[tool.setuptools.dynamic]\nversion.attr = "lab.__version__"',
+        "src/lab/__init__.py": '__version__ = "0.3.0"',
+    },
+    "hatch": {
+        "pyproject.toml": DYNAMIC_VERSION + '[tool.hatch.version]\npath = "lab/about.py"',
+        "lab/about.py": "VERSION = '0.3.0'",
+    },
+    "setup.cfg": {"setup.cfg": "[metadata]\nversion = file: VERSION", "VERSION": "0.3.0\n"},
+    "setup.py": {"setup.py": SETUP_PY, "lab/__init__.py": '__version__: str = "0.3.0"'},
+}
+
+
+@pytest.mark.parametrize("files", VERSIONS.values(), ids=VERSIONS)
+def test_the_summary_holds_a_projects_version(tmp_path, files):
+    save(files | {"environment.yml": "dependencies: [{pip: [-e .]}]"}, tmp_path)
+    manifest = read_manifest(tmp_path / "environment.yml")
+    assert request_for(manifest, manifest.target("m1")).summary()["local versions"] == [". 0.3.0"]
+    assert {tmp_path / name for name in files} <= set(manifest.other_files())
+
+
+def test_another_version_makes_the_lock_stale(upstream):
+    def save_core(version):
+        files = project("core", version)
+        files["pyproject.toml"] += f'[project]\nname = "core"\nversion = "{version}"\n'
+        save(files, upstream.envkit.folder / "core")
+
+    save_core("0.3.0")
+    save(project("serve", requires=["core>=0.3"]), upstream.envkit.folder / "serve")
+    manifest = read_manifest(upstream.manifest(["-e ./core", "-e ./serve"], targets=["m1"]))
+    upstream.envkit("lock")
+    request, lock = request_for(manifest, manifest.target("m1")), read_lock(upstream.path("m1"))
+    earlier = replace(
+        lock, asked={part: lines for part, lines in lock.asked.items() if part != "local versions"}
+    )
+    assert stale_reasons(lock, request) == stale_reasons(earlier, request) == []
+
+    save_core("0.2.0")
+    assert "the version of core is 0.2.0, but was 0.3.0" in upstream.envkit("lock", "--check", code=1).text
+    assert stale_reasons(earlier, request) == ["the version of core is 0.2.0, but serve needs core>=0.3"]
+    assert "core" in upstream.envkit("lock", code=1).err

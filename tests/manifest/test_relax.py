@@ -138,8 +138,18 @@ def test_a_torch_from_before_mps_moves_on_a_mac_only(upstream):
     )
     assert "torch==1.11.0 has no MPS" in upstream.envkit("lock").err
     upstream.envkit("lock", "--relax")
-    assert upstream.versions("m1") == {"torch": "1.12.0"}
+    assert upstream.versions("m1") == {"torch": "1.13.1"}
     assert upstream.versions("linux-cpu") == {"torch": "1.11.0"}
+
+
+def test_a_line_that_moves_to_pypi_stays_in_its_group(upstream):
+    upstream.conda.add("numpy", "2.5.0", ["python"], SUBDIRS)
+    targets = {"m1": {}, "linux-cpu": {"groups": []}}
+    upstream.manifest(["requests"], targets=targets, groups={"dev": ["numpy=1.26.4"]})
+    upstream.envkit("lock", "--relax")
+    listed = upstream.envkit("list", "numpy", "-t", "m1", "--json").json["packages"]
+    assert [(p["manager"], p["version"], p["groups"]) for p in listed] == [("pip", "1.26.4", ["dev"])]
+    assert upstream.versions("linux-cpu") == {"requests": "2.33.0"}
 
 
 def test_advice_for_an_old_torch_names_the_nearest_release(upstream):

@@ -1,11 +1,11 @@
-"""What `add` and `remove` make of the manifest's bytes."""
+"""Work out which lines `add` and `remove` change, and change them in the manifest's bytes."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from envkit.commands.add.merging import merged_text
 from envkit.commands.add.typed_line import (
-    Parsed,
     TypedLine,
     Why,
     choose_manager,
@@ -17,20 +17,27 @@ from envkit.commands.add.typed_line import (
 from envkit.errors import InputError, did_you_mean
 from envkit.manifest.editing import edits
 from envkit.manifest.editing.edits import TOP, Line, Place
+from envkit.manifest.model import PipRequirement, Requirement
+from envkit.manifest.pip_lines import requirement_text
+from envkit.manifest.selectors import scope_of_comment
 from envkit.net.session import Session
 from envkit.targets.target import Target
 from envkit.workspace import locks
 from envkit.workspace.project import Project
 
+Action = Literal["added", "replaced", "kept", "removed"]
+
 
 @dataclass(frozen=True)
 class Edit:
-    action: Literal["added", "replaced", "kept", "removed"]
+    """What happened to one line, for the user to read."""
+
+    action: Action
     manager: str
     line: str
     place: Place
     why: Why = Why.ASKED
-    """Why that manager."""
+    """Why the line belongs to that manager."""
 
 
 def with_added(
@@ -42,96 +49,159 @@ def with_added(
     place: Place,
     targets: Sequence[Target],
 ) -> tuple[bytes, list[Edit]]:
+    """Return the manifest with the specs in that place, and the edits made. With no `manager`, choose one."""
     requests = [project.request(target) for target in targets if place.target in ("", target.name)]
     if not requests:
-        raise InputError(
-            f"the manifest does not declare {place.target}", hint="List it under `envkit: targets:`."
-        )
+        hint = "List it under `envkit: targets:`."
+        raise InputError(f"the manifest does not declare {place.target}", hint=hint)
     made = []
-    for asked in [read_typed_line(spec, manager, project.root) for spec in specs]:
-        listed = [line for line in _lines_for(project, raw, asked.name) if line.place == place]
+    for typed in [read_typed_line(spec, manager, project.root) for spec in specs]:
+        listed = _lines_named(project, raw, [typed.name], place)
         if manager:
             chosen, why = manager, Why.ASKED
-        elif listed and spelt_for(asked, listed[0].manager):
+        elif listed and spelt_for(typed, listed[0].manager):
             chosen, why = listed[0].manager, Why.LISTED
         else:
-            chosen, why = choose_manager(asked, requests, locks.readable(project, {}), session)
-        raw, edit = _put(
-            project, raw, asked, Edit("added", chosen, spelt_for(asked, chosen) or "", place, why)
-        )
-        made.append(edit)
+            chosen, why = choose_manager(typed, requests, locks.readable(project, {}), session)
+        addition = _Addition(project, raw, typed, chosen, place)
+        for number, (action, text) in enumerate(addition.apply()):
+            made.append(Edit(action, chosen, text, place, why if number == 0 else Why.ASKED))
+        raw = addition.raw
     return raw, made
 
 
+class _Addition:
+    """Makes one typed line hold on every machine that it selects.
+
+    Listed lines of the package that are only for such machines are updated. Lines that are also for others,
+    or that have another marker, stay as they are. The typed line is added unless the listed ones then say it
+    for all of its machines.
+    """
+
+    def __init__(self, project: Project, raw: bytes, typed: TypedLine, manager: str, place: Place) -> None:
+        self.raw = raw
+        self._project, self._typed, self._manager, self._place = project, typed, manager, place
+        self._text = spelt_for(typed, manager) or ""
+        self._scope = scope_of_comment(typed.comment)
+        self._marker = self._marker_of(self._text, manager)
+
+    def apply(self) -> list[tuple[Action, str]]:
+        """Edit `raw`, and return what happened to each line."""
+        done: list[tuple[Action, str]] = []
+        while outdated := [line for line in self._listed() if self._is_outdated(line)]:
+            done.append(("replaced", self._update(outdated[0])))
+        saying_it = [line for line in self._listed() if self._says_it(line) and line.scope & self._scope]
+        machines = frozenset().union(*(line.scope for line in saying_it))
+        if saying_it and self._scope <= machines:
+            return list(dict.fromkeys(done)) or [("kept", saying_it[0].text)]
+        for text in self._new_lines():
+            self.raw = edits.add_line(self.raw, self._manager, text, self._place, self._typed.comment)
+            done.append(("added", text))
+        return list(dict.fromkeys(done))
+
+    def _listed(self) -> list[Line]:
+        return _lines_named(self._project, self.raw, [self._typed.name], self._place)
+
+    def _marker_of(self, text: str, manager: str) -> str:
+        line = parse(text, manager, self._project.root)
+        return line.marker if isinstance(line, PipRequirement) else ""
+
+    def _merged(self, text: str, manager: str) -> str:
+        return merged_text(text, manager, self._text, self._manager, self._project.root)
+
+    def _says_it(self, line: Line) -> bool:
+        """Return whether a listed line already asks for all that was typed."""
+        if line.manager != self._manager or self._marker_of(line.text, line.manager) not in (
+            "",
+            self._marker,
+        ):
+            return False
+        try:
+            return self._merged(line.text, line.manager) == line.text
+        except InputError:  # the two contradict each other
+            return False
+
+    def _is_outdated(self, line: Line) -> bool:
+        is_within = line.scope <= self._scope and self._marker_of(line.text, line.manager) == self._marker
+        return is_within and not self._says_it(line)
+
+    def _update(self, line: Line) -> str:
+        """Merge the typed line into a listed one, moving that to the other manager if need be."""
+        text = self._merged(line.text, line.manager)
+        if line.manager == self._manager:
+            self.raw = edits.replace_line(self.raw, line, text)
+        else:
+            # Adding first keeps the list, and so its style, when this is its only line.
+            self.raw = edits.add_line(self.raw, self._manager, text, self._place, line.whole_comment)
+            moved = next(each for each in self._listed() if each.statement == line.statement)
+            self.raw = edits.remove_line(self.raw, moved)
+        return text
+
+    def _new_lines(self) -> list[str]:
+        """Return the lines to add. A target's own line hides the common ones, so it keeps their terms."""
+        if not self._place.target or self._listed():
+            return [self._text]
+        request = self._project.request(self._project.target(self._place.target))
+        common: Sequence[Requirement] = request.pip if self._manager == "pip" else request.conda
+        hidden = [
+            requirement_text(line) if isinstance(line, PipRequirement) else str(line)
+            for line in common
+            if line.name and name_of(line) == self._typed.name
+        ]
+        merged = {text: self._marker_of(text, self._manager) == self._marker for text in hidden}
+        lines = [self._merged(text, self._manager) if is_same else text for text, is_same in merged.items()]
+        return list(dict.fromkeys(lines if any(merged.values()) else [*lines, self._text]))
+
+
 def with_removed(
-    project: Project, raw: bytes, typed: Sequence[str], place: Place
+    project: Project, raw: bytes, words: Sequence[str], place: Place
 ) -> tuple[bytes, list[Edit]]:
-    """With neither a group nor a target, from wherever they are listed."""
+    """Return the manifest without those packages, and the edits made. The place TOP stands for every list."""
     made = []
-    for word in dict.fromkeys(typed):
-        names = _meanings(project, word)
-
-        def listed(raw: bytes, names: set[str] = names) -> list[Line]:
-            return [line for line in _lines_for(project, raw, *names) if place in (TOP, line.place)]
-
-        if not listed(raw):
+    only_in = None if place == TOP else place
+    for word in dict.fromkeys(words):
+        names = _names_meant_by(project, word)
+        if not _lines_named(project, raw, names, only_in):
             raise _not_listed(project, word, names, place)
-        while lines := listed(raw):
+        while lines := _lines_named(project, raw, names, only_in):
             raw = edits.remove_line(raw, lines[0])
             made.append(Edit("removed", lines[0].manager, lines[0].text, lines[0].place))
     return raw, made
 
 
-def _put(project: Project, raw: bytes, asked: TypedLine, edit: Edit) -> tuple[bytes, Edit]:
-    def listed(raw: bytes) -> list[Line]:
-        return [line for line in _lines_for(project, raw, asked.name) if line.place == edit.place]
-
-    def is_rival(line: Line) -> bool:
-        """Lines for other machines stay beside one that has a selector or a marker of its own."""
-        return not asked.comment and line.text.partition(";")[2] == edit.line.partition(";")[2]
-
-    action = edit.action
-    while others := [line for line in listed(raw) if line.manager != edit.manager and is_rival(line)]:
-        raw, action = edits.remove_line(raw, others[0]), "replaced"
-    own = [line for line in listed(raw) if line.manager == edit.manager]
-    if same := [line for line in own if line.text == edit.line or asked.is_bare]:
-        return raw, Edit("kept" if action == "added" else action, edit.manager, same[0].text, edit.place)
-    if not (rivals := list(filter(is_rival, own))):
-        raw = edits.add_line(raw, edit.manager, edit.line, edit.place, asked.comment)
-    for line in reversed(rivals):  # from the end, so that the earlier ones stay where they were read
-        raw, action = edits.replace_line(raw, line, edit.line), "replaced"
-    return raw, Edit(action, edit.manager, edit.line, edit.place, edit.why)
+def _lines_named(project: Project, raw: bytes, names: Collection[str], place: Place | None) -> list[Line]:
+    """Return the lines for those packages, in one place or in all."""
+    found = []
+    for line in edits.lines_of(raw):
+        if place in (None, line.place):
+            parsed = parse(line.text, line.manager, project.root)
+            if parsed and name_of(parsed) in names:
+                found.append(line)
+    return found
 
 
-def _lines_for(project: Project, raw: bytes, *names: str) -> list[Line]:
-    return [
-        line
-        for line in edits.lines_of(raw)
-        if (parsed := parse(line.text, line.manager, project.root)) and name_of(parsed) in names
-    ]
-
-
-def _meanings(project: Project, word: str) -> set[str]:
-    """A folder that is listed without a name goes by the one in the locks."""
+def _names_meant_by(project: Project, word: str) -> set[str]:
+    """Return the names that a word may stand for. A folder has its package's name only in the locks."""
     names = set(map(name_of, read_typed_line(word, None, project.root).readings.values()))
     packages = [package for lock in locks.readable(project, {}) for package in lock.of("pip")]
     return names | {package.url for package in packages if package.name in names}
 
 
 def _not_listed(project: Project, word: str, names: set[str], place: Place) -> InputError:
-    lines: list[Parsed] = [line for part in project.manifest.parts for line in part.conda]
+    """Return the error for a package that cannot be removed, which says where it does come from."""
+    lines: list[Requirement] = [line for part in project.manifest.parts for line in part.conda]
     lines += [line for part in project.manifest.parts for line in part.pip]
     what = f"{project.path.name} does not list {word}"
-    if origins := [line.origin for line in lines if name_of(line) in names]:
-        if place != TOP:
-            where = f"in the group {place.group}" if place.group else f"under {place.target}"
-            return InputError(f"{what} {where}", f"It is at {origins[0]}.", "Leave out --group and --target.")
+    origins = [line.origin for line in lines if name_of(line) in names]
+    if origins and place != TOP:
+        where = f"in the group {place.group}" if place.group else f"under {place.target}"
+        return InputError(f"{what} {where}", f"It is at {origins[0]}.", "Leave out --group and --target.")
+    if origins:
         return InputError(what, f"It comes from {origins[0]}.", "Remove it there, then run `envkit create`.")
     if any(lock.find(name) for lock in locks.readable(project, {}) for name in names):
         hint = (
             f"`envkit tree --invert {word}` shows which. To do without it, list it under `envkit: exclude:`."
         )
         return InputError(what, "It is locked because other packages need it.", hint)
-    return InputError(
-        what, hint=did_you_mean(word, map(name_of, lines)) + "`envkit list` shows the packages."
-    )
+    hint = did_you_mean(word, map(name_of, lines)) + "`envkit list` shows the packages."
+    return InputError(what, hint=hint)

@@ -1,10 +1,11 @@
-"""A line to add, as it was typed, and whether conda or pip should supply it."""
+"""Read a line that was typed for `add` or `remove`, and choose whether conda or pip should supply it."""
 
 import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from enum import Enum, auto
+from functools import lru_cache
 from pathlib import Path
 
 from envkit.backends.indexes import Indexes
@@ -14,19 +15,22 @@ from envkit.files import relative_path
 from envkit.lock.model import Lock, Options
 from envkit.manifest import names
 from envkit.manifest.conda_specs import parse_conda_spec
-from envkit.manifest.model import EVERYWHERE, CondaSpec, PipRequirement
-from envkit.manifest.pip_lines import PipLines
+from envkit.manifest.model import EVERYWHERE, MAX_PACKAGES, CondaSpec, PipRequirement, Requirement
+from envkit.manifest.pip_lines import PipLines, path_for_pip
 from envkit.manifest.request import Request
 from envkit.net.session import Session
+from envkit.origin import origin_at
 from envkit.resolve.reading.first_question import first_question
-from envkit.secrets import excerpt, strip_credentials, variables_in
+from envkit.secrets import excerpt, strip_written_credentials
 from envkit.targets.facts import FAMILY
 
-ORIGIN = "the command line"
-Parsed = CondaSpec | PipRequirement
+_COMMAND_LINE = origin_at("the command line")
+_RELATIVE_PATH = re.compile(r"(?P<editable>-e )?(?P<path>\.\.?(?:[/\\][^\[]*)?)(?P<extras>\[.*)?")
 
 
 class Why(Enum):
+    """Why a package was given to conda or to pip."""
+
     ASKED = auto()
     SPELLING = auto()
     LISTED = auto()
@@ -42,65 +46,68 @@ class Why(Enum):
 class TypedLine:
     text: str
     comment: str
-    readings: dict[str, Parsed]
-    """By each manager that can read the text."""
+    readings: dict[str, Requirement]
+    """What the text means to each manager that can read it."""
 
     @property
     def name(self) -> str:
         return name_of(next(iter(self.readings.values())))
 
-    @property
-    def is_bare(self) -> bool:
-        return bool(re.fullmatch(r"\w[\w.-]*", self.text)) and not self.comment
 
-
-def name_of(line: Parsed) -> str:
-    """The same for conda's and pip's line of one package."""
+def name_of(line: Requirement) -> str:
+    """Return a name that conda's and pip's lines for one package share. A nameless source goes by its URL."""
     if isinstance(line, CondaSpec):
         return names.pypi_name(line.name) or line.name
     return line.name or line.url
 
 
-def parse(text: str, manager: str, root: Path) -> Parsed | None:
-    """None for a line of pip's that is no single requirement."""
+@lru_cache(maxsize=2 * MAX_PACKAGES)
+def parse(text: str, manager: str, root: Path) -> Requirement | None:
+    """Parse one line. Return None for a pip line that is not a single requirement, such as `-r FILE`."""
     if manager == "conda":
-        return parse_conda_spec(text, ORIGIN, EVERYWHERE)
+        return parse_conda_spec(text, _COMMAND_LINE, EVERYWHERE)
     lines = PipLines(root)
-    lines.add(text, ORIGIN, EVERYWHERE)
+    lines.add(text, _COMMAND_LINE, EVERYWHERE)
     return lines.requirements[0] if len(lines.requirements) == 1 and not lines.included else None
 
 
 def read_typed_line(typed: str, manager: str | None, root: Path) -> TypedLine:
+    """Read an argument for one manager, or for both. A relative path is rewritten to start at `root`."""
     text, _, comment = (part.strip() for part in " ".join(typed.split()).partition(" #"))
-    if strip_credentials(text) != text and not variables_in(text):
+    if strip_written_credentials(typed) != typed:
         hint = "Put the login in .netrc, or write ${NAME} in its place."
         raise InputError("the URL holds a password or a token", "A manifest is meant to be committed.", hint)
-    if path := re.fullmatch(r"(-e )?(\.\.?(?:[/\\][^\[]*)?)(\[.*)?", text):
-        from_root = relative_path(Path.cwd().resolve() / path[2], root)
-        text = (path[1] or "") + re.sub(r"^(?!\.\.?(/|$))", "./", from_root) + (path[3] or "")
+    if local := _RELATIVE_PATH.fullmatch(text):
+        path = path_for_pip(relative_path(Path.cwd().resolve() / local["path"], root))
+        text = (local["editable"] or "") + path + (local["extras"] or "")
     readings, refusals = {}, []
     for each in [manager] if manager else ["pip", "conda"]:
         try:
-            if not (line := parse(text, each, root)):
-                hint = "Give a name, a name and a version, a URL or a path."
-                raise InputError(f"'{excerpt(text)}' names no package", hint=hint)
-            readings[each] = line
+            readings[each] = _parse_package(text, each, root)
         except InputError as error:
             refusals.append(error)
-    if isinstance(pip := readings.get("pip"), PipRequirement) and pip.url:
-        readings.pop(
-            "pip" if text.endswith((".conda", ".tar.bz2")) and "conda" in readings else "conda", None
-        )
     if not readings:
         raise refusals[0]
+    pip = readings.get("pip")
+    if isinstance(pip, PipRequirement) and pip.url and "conda" in readings:
+        # Both can read the URL, so the kind of file decides.
+        del readings["pip" if text.endswith((".conda", ".tar.bz2")) else "conda"]
     return TypedLine(text, comment, readings)
 
 
-def spelt_for(asked: TypedLine, manager: str) -> str | None:
-    """None where that manager has no way to say it."""
-    if manager in asked.readings:
-        return asked.text
-    spec = asked.readings.get("conda")
+def _parse_package(text: str, manager: str, root: Path) -> Requirement:
+    line = parse(text, manager, root)
+    if line is None:
+        hint = "Give a name, a name and a version, a URL or a path."
+        raise InputError(f"'{excerpt(text)}' names no package", hint=hint)
+    return line
+
+
+def spelt_for(typed: TypedLine, manager: str) -> str | None:
+    """Return the line in that manager's spelling, or None if the manager has no way to say it."""
+    if manager in typed.readings:
+        return typed.text
+    spec = typed.readings.get("conda")
     if isinstance(spec, CondaSpec) and not (spec.build or spec.channel):
         with suppress(InputError):
             return str(names.as_pip(spec))
@@ -108,42 +115,47 @@ def spelt_for(asked: TypedLine, manager: str) -> str | None:
 
 
 def choose_manager(
-    asked: TypedLine, requests: Sequence[Request], locks: Sequence[Lock], session: Session
+    typed: TypedLine, requests: Sequence[Request], locks: Sequence[Lock], session: Session
 ) -> tuple[str, Why]:
-    """For a package that the manifest does not list. A wheel is found without a look at conda's index."""
-    if asked.name in FAMILY and spelt_for(asked, "pip"):
+    """Choose conda or pip for a package that the manifest does not list."""
+    if typed.name in FAMILY and spelt_for(typed, "pip"):
         return "pip", Why.TORCH
-    if len(asked.readings) == 1:
-        return next(iter(asked.readings)), Why.SPELLING
-    conda_name, request = asked.readings["conda"].name, requests[0]
-    for manager, line in asked.readings.items():
+    if len(typed.readings) == 1:
+        return next(iter(typed.readings)), Why.SPELLING
+    for manager, line in typed.readings.items():
         if any(lock.find(line.name, manager) for lock in locks):
             return manager, Why.LOCKED
-
-    def is_on_conda() -> bool:
-        """For every target, and without a torch of conda's own."""
-        channels = Channels(session)
-        needs = (
-            channels.needs(each.target, first_question(each, Options(), False).channels, conda_name)
-            for each in requests
-        )
-        return all(found is not None and "pytorch" not in found for found in needs)
-
     try:
-        is_all_conda = not request.pip and {spec.name for spec in request.conda} - {"python", "pip"}
-        if is_all_conda and is_on_conda():
-            return "conda", Why.ALL_CONDA
-        releases = Indexes(session, request.pip_options, request.root).releases(asked.readings["pip"].name)
-        if any(release.tags for release in releases):
-            return "pip", Why.HAS_WHEELS
-        if is_on_conda():
-            return "conda", Why.NO_WHEELS
-        if not releases and not request.pip_options:  # they can name a folder of wheels
-            raise EnvkitError(
-                f"cannot find {asked.name}",
-                "pip's index does not have it, and conda's channels do not for every target.",
-                "Check its spelling. For a package of conda's that only some targets have, pass --conda.",
-            )
-        return "pip", Why.NOT_ON_CONDA
+        return _choose_by_registries(typed, requests, session)
     except NetworkError as error:
         raise error.reworded(hint=f"{error.hint} With --pip or --conda, envkit need not look.") from None
+
+
+def _choose_by_registries(typed: TypedLine, requests: Sequence[Request], session: Session) -> tuple[str, Why]:
+    """Choose by what is published. Conda's index is slow to fetch, so a wheel is found without it."""
+    conda_name, request = typed.readings["conda"].name, requests[0]
+    has_conda_packages = any(spec.name not in ("python", "pip") for spec in request.conda)
+    if has_conda_packages and not request.pip and _is_on_conda(conda_name, requests, session):
+        return "conda", Why.ALL_CONDA
+    releases = Indexes(session, request.pip_options, request.root).releases(typed.readings["pip"].name)
+    if any(release.tags for release in releases):
+        return "pip", Why.HAS_WHEELS
+    if _is_on_conda(conda_name, requests, session):
+        return "conda", Why.NO_WHEELS
+    if not releases and not request.pip_options:  # an option can name a folder of wheels
+        raise EnvkitError(
+            f"cannot find {typed.name}",
+            "pip's index does not have it, and conda's channels do not for every target.",
+            "Check its spelling. For a package of conda's that only some targets have, pass --conda.",
+        )
+    return "pip", Why.NOT_ON_CONDA
+
+
+def _is_on_conda(name: str, requests: Sequence[Request], session: Session) -> bool:
+    """Return whether conda has the package for every target, in a form that does not need conda's torch."""
+    channels = Channels(session)
+    for request in requests:
+        needs = channels.needs(request.target, first_question(request, Options(), False).channels, name)
+        if needs is None or "pytorch" in needs:
+            return False
+    return True

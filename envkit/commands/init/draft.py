@@ -20,9 +20,9 @@ from envkit.manifest.document import read_text
 from envkit.manifest.model import EVERYWHERE, LOCAL, PipRequirement
 from envkit.manifest.names import conda_range, repository
 from envkit.manifest.pip_lines import MISSING_FILE, PipLines, is_conda_leftover
-from envkit.manifest.starter import SELECTOR_MARK, Draft, Lines
+from envkit.manifest.starter import SELECTOR_MARK, Draft, PackageLists
 from envkit.net.session import Session
-from envkit.secrets import strip_credentials, variables_in
+from envkit.secrets import strip_written_credentials
 from envkit.targets.facts import FAMILY
 
 _CONDA_LIST_LINE = re.compile(r"[\w.-]+=[^=\s]+=[^=\s]+|\S+\.(conda|tar\.bz2)(#\w+)?|@EXPLICIT")
@@ -92,13 +92,13 @@ def _of_file(path: Path, root: Path) -> Import:
 
 
 def _assembled(found: Found, lock: OtherLock) -> Import:
-    def lines_of(group: str) -> Lines:
+    def lines_of(group: str) -> PackageLists:
         conda, pip = [], []
         for (name, selector), texts in found.conda.items():
             conda += _selected(texts, selector) if name == group else []
         for (name, selector), lines in found.pip.items():
             pip += _selected(_written_out(lines, lock, found.notes), selector) if name == group else []
-        return Lines(conda, pip)
+        return PackageLists(conda, pip)
 
     groups = {
         name: lines_of(name) for name in dict.fromkeys([MAIN, *(g for g, _ in (*found.conda, *found.pip))])
@@ -193,17 +193,23 @@ def _for_pip(location: str) -> str:
 
 
 def _without_credentials(result: Import) -> Import:
-    """A manifest is meant to be committed. ${VARIABLES} are safe there."""
+    """Remove the credentials that URLs spell out, because a manifest is meant to be committed."""
 
     def cleaned(lines: Iterable[str]) -> list[str]:
-        return [line if variables_in(line) else strip_credentials(line) for line in lines]
+        return [strip_written_credentials(line) for line in lines]
 
     def urls(draft: Draft) -> list[str]:
-        return [*draft.channels, *(line for part in (draft, *draft.groups.values()) for line in part.pip)]
+        lists = (draft, *draft.groups.values())
+        return [*draft.channels, *(line for each in lists for line in (*each.conda, *each.pip))]
 
     draft = result.draft
-    groups = {name: replace(group, pip=cleaned(group.pip)) for name, group in draft.groups.items()}
-    safe = replace(draft, pip=cleaned(draft.pip), channels=cleaned(draft.channels), groups=groups)
+    safe = replace(
+        draft,
+        conda=cleaned(draft.conda),
+        pip=cleaned(draft.pip),
+        channels=cleaned(draft.channels),
+        groups={name: PackageLists(cleaned(g.conda), cleaned(g.pip)) for name, g in draft.groups.items()},
+    )
     if urls(safe) == urls(draft):
         return result
     note = "credentials are left out of the URLs: put them in .netrc"

@@ -1,21 +1,36 @@
-"""A manifest's bytes to its bytes with one change. The manifest must be one that `read_manifest` accepts."""
+"""Make one change to the bytes of a valid manifest.
 
-from collections.abc import Iterator, Sequence
+Each function reads its result again, and raises InputError unless the change is exactly the one asked for.
+"""
+
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from envkit.errors import InputError
-from envkit.manifest.document import selector_in
-from envkit.manifest.editing.outline import Part
-from envkit.manifest.editing.source import Source, Value, flow
+from envkit.manifest.declared_targets import target_entries
+from envkit.manifest.dependencies import ListItem, list_items
+from envkit.manifest.document import Node, Section, listed_under, pairs_under
+from envkit.manifest.editing.meaning import Keys, Statement, checked, statements_in
+from envkit.manifest.editing.yaml_editor import Value, YamlEditor
+from envkit.manifest.model import Scope
+from envkit.manifest.selectors import scope_of_comment
 from envkit.targets.target import canonical_name
 
 
 @dataclass(frozen=True)
 class Place:
-    """A group's list, a target's, or with neither the one at the top."""
+    """Names a list of dependencies: a group's, a target's, or with neither the one at the top."""
 
     group: str = ""
     target: str = ""
+
+    @property
+    def keys(self) -> Keys:
+        """The keys that lead to the list."""
+        if self.target:
+            return ("envkit", "targets", self.target, "dependencies")
+        return ("envkit", "groups", self.group) if self.group else ("dependencies",)
 
 
 TOP = Place()
@@ -23,156 +38,216 @@ TOP = Place()
 
 @dataclass(frozen=True)
 class Line:
-    """Holds for the bytes that it was read from, and no others."""
+    """A conda or pip line of the manifest. It is valid only for the bytes that it was read from."""
 
     manager: str
     text: str
     place: Place
-    number: int
-    part: Part = field(compare=False, repr=False)
+    item: ListItem = field(repr=False)
+
+    @property
+    def scope(self) -> Scope:
+        return self.item.scope
+
+    @property
+    def selector_comment(self) -> str:
+        """The comment, such as `[linux]`, that limits a line anywhere else to the same machines."""
+        selectors = self.item.selectors
+        if len(selectors) > 1:
+            return "[" + " and ".join(f"({selector})" for selector in selectors) + "]"
+        return f"[{selectors[0]}]" if selectors else ""
+
+    @property
+    def whole_comment(self) -> str:
+        """`selector_comment`, followed by the rest of the user's comment if the line has one to itself."""
+        node = self.item.node
+        if node.in_flow:
+            return self.selector_comment
+        rest_of_line = node.document.text[node.end :].partition("\n")[0].partition("\r")[0]
+        remark = rest_of_line.replace(f"[{node.selector}]", "").strip("# \t")
+        return " # ".join(filter(None, [self.selector_comment, remark]))
+
+    @property
+    def statement(self) -> Statement:
+        return Statement((*self.place.keys, self.manager), self.text, self.scope)
 
 
 def lines_of(raw: bytes) -> list[Line]:
-    """Every conda and pip line that the file itself holds."""
-    source = Source.of(raw)
-
-    def found(part: Part | None, manager: str, place: Place) -> Iterator[Line]:
-        if part and part.kind == "scalar" and not part.is_blank:
-            yield Line(manager, part.text, place, source.line_number(part), part)
-        for child in part.children if part else ():
-            yield from found(child, "pip" if child.name == "pip" else manager, place)
-
-    groups = _setting(source, ["groups"])
-    lists = [(source.root.get("dependencies"), TOP)]
-    lists += [(group, Place(group=group.name)) for group in groups.children] if groups else []
-    lists += [(part.get("dependencies"), Place(target=name)) for name, part in _targets(source)]
-    return [line for part, place in lists for line in found(part, "conda", place)]
+    """Return every conda and pip line that the file itself holds, without those of the files it includes."""
+    top = _editor(raw).root.mapping("the manifest")
+    settings = _settings(top)
+    lists = [(top.get("dependencies"), TOP)]
+    lists += [(value, Place(group=key.word("a group"))) for key, value in pairs_under(settings, "groups")]
+    for name, own in target_entries(settings):
+        if own:
+            lists.append(
+                (own.mapping("a target").get("dependencies"), Place(target=canonical_name(name.value)))
+            )
+    return [
+        Line(item.manager, item.node.value, place, item)
+        for node, place in lists
+        if node
+        for item in list_items(node)
+    ]
 
 
 def add_line(raw: bytes, manager: str, text: str, place: Place = TOP, comment: str = "") -> bytes:
-    source = Source.of(raw)
-    item = _item(manager, text)
-    start, keys = source.root, ["envkit", "groups", place.group] if place.group else ["dependencies"]
+    """Add a line to a list, which is made if it is new. A selector in `comment` limits this line alone."""
+    added = Statement((*place.keys, manager), text, scope_of_comment(comment))
+    before = editor = _editor(raw)
+    start, keys = editor.root, list(place.keys)
     if place.target:
-        start = _declared(source, place.target)
-        if start.kind == "scalar" and not start.is_blank:
-            return source.replace(start, {start.text: {"dependencies": [item]}}, comment).to_bytes()
-    part, missing = _descend(start, keys)
-    if missing or not part.children:
-        return _insert(source, part, _nested(missing, [item]), comment)
-    if manager == "conda":
-        plain = [child for child in part.children if child.kind == "scalar" and child.text not in ("pip", "")]
-        return source.insert(part, [item], comment, after=plain[-1] if plain else None).to_bytes()
-    for block in reversed([child.get("pip") for child in part.children]):
-        if block and not selector_in(source.rest_of_line(block.entry_start)):
-            return source.insert(block, [text], comment).to_bytes()
-    return source.insert(part, [item], comment).to_bytes()
+        name, own = _declared_target(editor, place.target)
+        if own is None:
+            editor = editor.replace(name, {name.value: {}})
+            own = editor.counterpart(name).children[0]
+        start, keys = own, ["dependencies"]
+    node, missing = _descend(start, keys)
+    item: Value = {"pip": [text]} if manager == "pip" else text
+    if missing:
+        after = editor.insert(node, _nested(missing, [item]), comment)
+    elif manager == "conda":
+        after = editor.insert(node, [item], comment, after=_last_conda_package(node))
+    elif block := _pip_block_for_all_machines(node):
+        after = editor.insert(block, [text], comment)
+    else:
+        after = editor.insert(node, [item], comment)
+    return checked(before, after, added=[added])
 
 
 def replace_line(raw: bytes, line: Line, text: str, comment: str = "") -> bytes:
-    """Its selector and its comment stay, and `comment` follows them."""
-    return Source.of(raw).replace(line.part, text, comment).to_bytes()
+    """Give a line another text. Its selector and its comment stay, and `comment` follows them."""
+    before = _editor(raw)
+    after = before.replace(line.item.node, text, comment)
+    return checked(before, after, added=[line.statement._replace(text=text)], removed=[line.statement])
 
 
 def remove_line(raw: bytes, line: Line) -> bytes:
-    """Also the `pip:` block, the group and the `envkit:` key, where nothing else is left in them."""
-    source = Source.of(raw)
-    for name, part in _targets(source):
-        # What `add_line` makes of a target that is only a name.
-        if name == line.place.target and part.key and (around := part.parent):
-            was_name: Value = {part.key.text: {"dependencies": [_item(line.manager, line.text)]}}
-            if source.text[around.start : around.end] == flow(was_name):
-                return source.replace(around, part.key.text).to_bytes()
-    return source.remove(line.part, lambda part: _stays(source, part)).to_bytes()
+    """Remove a line, and with it a `pip:` block, a group or an `envkit:` key that holds nothing else."""
+    before = _editor(raw)
+    after = before.remove(line.item.node, _must_stay)
+    if line.place.target:
+        after = _with_bare_name(after, line.place.target)
+    return checked(before, after, removed=[line.statement])
 
 
 def add_to_setting(raw: bytes, keys: Sequence[str], text: str, comment: str = "") -> bytes:
-    """One more item in a list under `envkit:`, such as ["constraints"] or ["imports", "also"]."""
-    source = Source.of(raw)
-    part, missing = _descend(source.root, ["envkit", *keys])
-    if not missing and text in (each.text for each in (part, *part.children)):
+    """Add an item to a list under `envkit:`, such as ["constraints"] or ["imports", "also"], if it is new."""
+    path = ("envkit", *keys)
+    added = Statement(path, text, scope_of_comment(comment))
+    before = editor = _editor(raw)
+    node, missing = _descend(editor.root, path)
+    if not missing and added in statements_in(node.anchored or node, path):
         return raw
-    if not missing and part.kind == "scalar" and not part.is_blank:
-        return source.replace(part, [part.text, text], comment).to_bytes()
-    return _insert(source, part, _nested(missing, [text]), comment)
+    if not missing and node.kind == "scalar" and not node.is_empty:
+        editor = editor.replace(node, [node.value])
+        node = editor.counterpart(node)
+    return checked(before, editor.insert(node, _nested(missing, [text]), comment), added=[added])
 
 
 def remove_from_setting(raw: bytes, keys: Sequence[str], text: str) -> bytes:
-    source = Source.of(raw)
-    part = _setting(source, keys)
-    item = next((each for each in (part, *part.children) if each.text == text), None) if part else None
-    return source.remove(item, lambda each: _stays(source, each)).to_bytes() if item else raw
+    """Remove an item from a list under `envkit:`, if it is there."""
+    return _remove_item(raw, ("envkit", *keys), text)
+
+
+def remove_channel(raw: bytes, name: str) -> bytes:
+    """Remove a channel from `channels:`, if it is there."""
+    return _remove_item(raw, ("channels",), name)
 
 
 def set_setting(raw: bytes, keys: Sequence[str], text: str, comment: str = "") -> bytes:
-    """A single value under `envkit:`, such as ["exclude-newer"]."""
-    source = Source.of(raw)
-    part, missing = _descend(source.root, ["envkit", *keys])
+    """Set a single value under `envkit:`, such as ["exclude-newer"]."""
+    path = ("envkit", *keys)
+    before = _editor(raw)
+    node, missing = _descend(before.root, path)
     if missing:
-        return _insert(source, part, _nested(missing, text), comment)
-    return source.replace(part, text, comment).to_bytes()
+        after, removed = before.insert(node, _nested(missing, text), comment), []
+    else:
+        after, removed = before.replace(node, text, comment), list(statements_in(node, path))
+    return checked(before, after, added=[Statement(path, text)], removed=removed)
 
 
-def _item(manager: str, text: str) -> Value:
-    return {"pip": [text]} if manager == "pip" else text
+@lru_cache(maxsize=2)
+def _editor(raw: bytes) -> YamlEditor:
+    """Return an editor of these bytes. Callers list the lines and then edit one, which takes one parse."""
+    return YamlEditor.of(raw)
 
 
-def _descend(part: Part, keys: list[str]) -> tuple[Part, list[str]]:
-    """The deepest part that is there, and the keys that are not."""
-    if keys and (child := part.get(keys[0])):
+def _settings(top: Section) -> Section:
+    return top["envkit"].mapping("envkit:") if "envkit" in top else {}
+
+
+def _remove_item(raw: bytes, keys: Keys, text: str) -> bytes:
+    before = _editor(raw)
+    node, missing = _descend(before.root, keys)
+    items = [] if missing else (node.anchored or node).one_or_more(keys[-1])
+    for item in items:
+        if item.value == text:
+            return checked(before, before.remove(item, _must_stay), removed=statements_in(item, keys))
+    return raw
+
+
+def _descend(node: Node, keys: Sequence[str]) -> tuple[Node, Sequence[str]]:
+    """Follow the keys as far as they exist. Return the node reached and the keys that are missing."""
+    if not keys:
+        return node, keys
+    if child := node.child(keys[0]):
         return _descend(child, keys[1:])
-    if keys and part.parent and (merged := part.get("<<")):  # a key of its own would hide the merged one
-        return merged, keys
-    return part, keys
+    merged = node.child("<<")
+    # A new key would hide a merged one. Returning the alias makes the editor refuse.
+    return (merged if merged and node.parent else node), keys
 
 
 def _nested(keys: Sequence[str], value: Value) -> Value:
     return {keys[0]: _nested(keys[1:], value)} if keys else value
 
 
-def _insert(source: Source, into: Part, entry: Value, comment: str) -> bytes:
-    put = source.fill if into.is_blank and _stays(source, into) else source.insert
-    return put(into, entry, comment).to_bytes()
+def _last_conda_package(dependencies: Node) -> Node | None:
+    """Return the item that a new conda line should follow, which keeps `pip` next to its block."""
+    packages = [node for node in dependencies.children if node.value not in ("pip", "")]
+    return packages[-1] if packages else None
 
 
-def _setting(source: Source, keys: Sequence[str]) -> Part | None:
-    part, missing = _descend(source.root, ["envkit", *keys])
-    return None if missing else part
+def _pip_block_for_all_machines(dependencies: Node) -> Node | None:
+    """Return the last `pip:` block that no selector limits."""
+    for item in reversed(dependencies.children):
+        block = item.child("pip")
+        if block and not item.selector:
+            return block
+    return None
 
 
-def _one_or_more(part: Part | None) -> list[Part]:
-    return [] if part is None else part.children if part.kind == "list" else [part]
-
-
-def _targets(source: Source) -> Iterator[tuple[str, Part]]:
-    """Each target's settings, or its name where that stands alone."""
-    for item in _one_or_more(_setting(source, ["targets"])):
-        for part in item.children if item.kind == "mapping" else [item]:
-            yield canonical_name(part.name if item.kind == "mapping" else part.text), part
-
-
-def _declared(source: Source, name: str) -> Part:
-    parts = [part for each, part in _targets(source) if each == name]
-    if len(parts) != 1:
+def _declared_target(editor: YamlEditor, name: str) -> tuple[Node, Node | None]:
+    """Return a target's name and its settings, and refuse unless it is declared exactly once."""
+    entries = target_entries(_settings(editor.root.mapping("the manifest")))
+    found = [entry for entry in entries if canonical_name(entry[0].value) == name]
+    if len(found) != 1:
         raise InputError(
             f"the manifest declares {name} more than once"
-            if parts
+            if found
             else f"the manifest does not declare {name}",
             "A target's own lines go under its name.",
             "List it once under `envkit: targets:`.",
         )
-    return parts[0]
+    return found[0]
 
 
-def _stays(source: Source, part: Part) -> bool:
-    """Whether it means something even when it is empty."""
-    targets = [each for _, each in _targets(source)]
-    named = {item.text.lower() for target in targets for item in _one_or_more(target.get("groups"))}
-    path = [each.name for each in part.lineage()[1:]]
-    is_named_group = path[:-1] == ["envkit", "groups"] and part.name in named
-    return path == ["dependencies"] or is_named_group or any(_is_at(part, each) for each in targets)
+def _with_bare_name(editor: YamlEditor, target: str) -> YamlEditor:
+    """Write `{m1: {}}` in a list of targets as `m1`, which `add_line` turned into that."""
+    for item in listed_under(_settings(editor.root.mapping("the manifest")), "targets"):
+        if item.is_flow and item.key is None and len(item.children) == 1:
+            settings = item.children[0]
+            is_unused = settings.is_mapping and not settings.children and not settings.is_shared
+            if is_unused and settings.key and canonical_name(settings.name) == target:
+                return editor.replace(item, settings.key.value)
+    return editor
 
 
-def _is_at(one: Part, other: Part) -> bool:
-    """Even where they are of two outlines, before and after an edit further on."""
-    return one.entry_start == other.entry_start and one.name == other.name
+def _must_stay(node: Node) -> bool:
+    """Return whether a collection means something even when it is empty."""
+    targets = [own for _, own in target_entries(_settings(node.document.root.mapping("the manifest"))) if own]
+    path = [each.name for each in node.lineage()[1:]]
+    if path[:-1] == ["envkit", "groups"]:
+        named = [group for own in targets for group in listed_under(own.mapping("a target"), "groups")]
+        return any(group.word("a group") == node.name for group in named)
+    return path == ["dependencies"] or node in targets

@@ -13,7 +13,7 @@ import yaml
 
 from envkit.errors import InputError
 from envkit.manifest.editing.outline import Part, outline
-from envkit.manifest.starter import scalar
+from envkit.manifest.starter import yaml_scalar as scalar
 
 Value = str | list["Value"] | dict[str, "Value"]
 _BOM = "\ufeff"

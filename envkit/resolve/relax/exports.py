@@ -1,22 +1,22 @@
 """Recognise one machine's `conda env export`, and the lines that belong to that machine."""
 
-from collections.abc import Collection
 from dataclasses import replace
 
 from envkit.manifest import names
-from envkit.manifest.model import CondaSpec, PipRequirement
+from envkit.manifest.model import CondaSpec, PipRequirement, Requirement
 from envkit.manifest.pip_lines import is_conda_leftover
-from envkit.manifest.request import Request
-from envkit.notes import Note, note
+from envkit.manifest.request import Request, without_repeats
+from envkit.resolve.relax.changes import Kind, LineChange
 from envkit.targets.facts import FAMILY
 from envkit.targets.target import Target
 
-_EXPORT_SIGNS = 3
+_SIGNS_OF_AN_EXPORT = 3
 
 
 def is_export(request: Request) -> bool:
+    """Return whether the manifest looks like `conda env export`, by its build strings and toolchain pins."""
     signs = [spec for spec in request.conda if _has_build(spec) or (spec.version and _is_toolchain(spec))]
-    return len(signs) >= _EXPORT_SIGNS
+    return len(signs) >= _SIGNS_OF_AN_EXPORT
 
 
 def _has_build(spec: CondaSpec) -> bool:
@@ -27,39 +27,39 @@ def _is_toolchain(spec: CondaSpec) -> bool:
     return names.matches_any(spec.name, names.known("platform_only"))
 
 
-def is_foreign(line: CondaSpec | PipRequirement, target: Target) -> bool:
-    """Whether it is known to be for another system or another accelerator."""
+def is_foreign(line: Requirement, target: Target) -> bool:
+    """Return whether a package is known to be only for another system or another accelerator."""
     if line.name in names.known("selects_build"):
         return False
-    patterns = [
-        p for system, listed in names.known("only_on").items() if system != target.system for p in listed
-    ]
+    patterns = []
+    for system, only_there in names.known("only_on").items():
+        if system != target.system:
+            patterns += only_there
     # Windows has conda's CUDA packages, but torch's wheels there carry their own libraries.
     if target.accelerator != "cuda" or (target.system == "win" and isinstance(line, PipRequirement)):
         patterns += names.known("cuda_only")
     return names.matches_any(line.name, patterns)
 
 
-def without_machine(request: Request) -> tuple[Request, list[Note]]:
-    """The request without build strings and other platforms' packages, and a note of each change."""
-    export, target = is_export(request), request.target
-    conda = [s for s in request.conda if not (is_foreign(s, target) or (export and _is_toolchain(s)))]
-    pip = [line for line in request.pip if not is_foreign(line, target)]
-    # torch's build string stays, as a hint at its variant.
-    built = [spec for spec in conda if _has_build(spec) and names.pypi_name(spec.name) not in FAMILY]
-    dropped: list[CondaSpec | PipRequirement] = [spec for spec in request.conda if spec not in conda]
-    dropped += [line for line in request.pip if line not in pip]
-    leftovers = list(filter(is_conda_leftover, pip))
-    changes: dict[str, Collection[CondaSpec | PipRequirement]] = {
-        "dropped-foreign": dropped,
-        "dropped-builds": built,
-        "dropped-paths": leftovers,
-    }
-    notes = [
-        note(code, ", ".join(sorted({e.name for e in lines}))) for code, lines in changes.items() if lines
-    ]
-    return replace(
-        request,
-        conda=tuple(dict.fromkeys(replace(spec, build="") if spec in built else spec for spec in conda)),
-        pip=tuple(dict.fromkeys(replace(line, url="") if line in leftovers else line for line in pip)),
-    ), notes
+def without_machine_details(request: Request) -> tuple[Request, list[LineChange]]:
+    """Remove build strings, builders' paths and other platforms' packages. Also return each change."""
+    from_export, changes = is_export(request), []
+    conda, pip = [], []
+    for spec in request.conda:
+        if is_foreign(spec, request.target) or (from_export and _is_toolchain(spec)):
+            changes.append(LineChange(Kind.FOREIGN, spec))
+        # torch's build string stays, as a hint at its variant.
+        elif _has_build(spec) and names.pypi_name(spec.name) not in FAMILY:
+            changes.append(LineChange(Kind.BUILD_DROPPED, spec))
+            conda.append(replace(spec, build=""))
+        else:
+            conda.append(spec)
+    for line in request.pip:
+        if is_foreign(line, request.target):
+            changes.append(LineChange(Kind.FOREIGN, line))
+        elif is_conda_leftover(line):
+            changes.append(LineChange(Kind.PATH_DROPPED, line))
+            pip.append(replace(line, url=""))
+        else:
+            pip.append(line)
+    return replace(request, conda=without_repeats(conda), pip=without_repeats(pip)), changes

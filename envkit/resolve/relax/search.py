@@ -1,75 +1,107 @@
-"""--relax: loosen only the pins that cannot be met, each as little as it can.
+"""Search for the smallest changes to a request's pins that let it solve.
 
-Lines that a failure names are set free, the least costly first, until there is a solution. Then each is
-brought back as near to what was written as still solves, so a line that was wrongly suspected ends unchanged.
+First, the lines that a failure names are loosened, the least costly first, until there is a solution. Then
+each is tightened again, as near to what was written as still solves. A line that was wrongly blamed
+therefore ends unchanged.
 """
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from enum import IntEnum, auto
 from itertools import islice
+from typing import NamedTuple
+
+from packaging.specifiers import SpecifierSet
 
 from envkit import parallel, progress
 from envkit.backends.rattler.solve import Channels, MissingChannelError
 from envkit.backends.uv.failures import WheelConflictError
 from envkit.errors import NoSolutionError
 from envkit.manifest import names
-from envkit.manifest.model import CondaSpec, PipRequirement
-from envkit.manifest.request import Request
-from envkit.notes import Note, note
+from envkit.manifest.model import CondaSpec, PipRequirement, Requirement
+from envkit.manifest.request import Request, without_repeats
 from envkit.resolve.answer import Answer
-from envkit.resolve.failure.blame import Line, blamed, lines_of
+from envkit.resolve.failure.blame import blamed, lines_of
 from envkit.resolve.relax import nearest
-from envkit.resolve.relax.exports import is_export, without_machine
+from envkit.resolve.relax.changes import DroppedChannel, Kind, LineChange, Relaxation, notes_for
+from envkit.resolve.relax.exports import is_export, without_machine_details
+from envkit.resolve.relax.forms import (
+    at_version,
+    from_pypi,
+    has_local_label,
+    in_any_build,
+    is_family,
+    is_one_release,
+    wanted_version,
+)
 from envkit.resolve.relax.published import Published
 from envkit.targets import tags
 from envkit.targets.choice import PYTHON_MINORS
 from envkit.targets.facts import FAMILY
 
-Ask = Callable[[Request], Answer]
+Solve = Callable[[Request], Answer]
 _PYTHONS_TRIED = 4
+_TORCH_FOR_MPS = PipRequirement("torch", ">=1.13", is_constraint=True)
+"""Limits where torch may move on Apple silicon. 1.12 has MPS too, but trains BERT to wrong results on it."""
 
 
 class Cost(IntEnum):
-    """What gives way first."""
+    """The kinds of loosening, in the order in which they are tried."""
 
     ABSENT = auto()
-    """The target has no such conda package or wheel at all."""
+    """Leave out a package of which the target has no conda build or wheel at all."""
     BUILD = auto()
-    """A wheel's local label, as +pt113cu117."""
+    """Remove a wheel's local label, such as +pt113cu117."""
     PIN = auto()
     PYTHON_PATCH = auto()
     TORCH_PATCH = auto()
     FROM_PYPI = auto()
     EXPORTED = auto()
-    """An export lists every dependency, so a line of one may not be needed here."""
+    """Leave out a line of an export. It lists every dependency, and this platform may not need that one."""
     COMPANION = auto()
+    """Move torchvision or torchaudio to another series."""
     TORCH = auto()
     PYTHON = auto()
 
 
 @dataclass(frozen=True)
-class Step:
+class Loosening:
     cost: Cost
-    line: Line | None
-    """None leaves it out."""
+    line: Requirement | None
+    """The looser line, or None to leave it out."""
 
 
-def relaxed(request: Request, ask: Ask, channels: Channels) -> Answer:
-    """With a note of each change that it took."""
-    export = is_export(request)
-    request, notes = without_machine(request)
-    answer = ask(request)
+class Candidate(NamedTuple):
+    """A form that a loosened line may be tightened to."""
+
+    line: Requirement
+    version: str = ""
+    """The version or series that it asks for, if that is not what the user wrote."""
+
+
+def relax(request: Request, solve: Solve, channels: Channels) -> tuple[Answer, list[Relaxation]]:
+    """Solve the request, loosening what cannot be met. Return the answer, with notes, and the changes."""
+    loosened, removed_details = without_machine_details(request)
+    changes: list[Relaxation] = list(removed_details)
+    answer = solve(loosened)
     while isinstance(answer.failure, MissingChannelError):
-        if (fewer := _without_channel(request, answer.failure.channel)) == request:
-            return answer
-        notes.append(note("dropped-channel", answer.failure.channel))
-        request, answer = fewer, ask(fewer)
+        fewer = _without_channel(loosened, answer.failure.channel)
+        if fewer == loosened:
+            return answer, []
+        changes.append(DroppedChannel(answer.failure.channel))
+        loosened, answer = fewer, solve(fewer)
     if answer.failure:
-        search = _Search(request, ask, Published(answer.question, answer.indexes, channels), export)
+        published = Published(answer.question, answer.indexes, channels)
+        search = _Search(loosened, solve, published, is_export(request))
         answer = search.run(answer)
-        notes += [] if answer.failure else search.changes(answer)
-    return replace(answer, question=replace(answer.question, notes=(*answer.question.notes, *notes)))
+        if not answer.failure:
+            changes += search.changes(answer, request)
+    notes = (*answer.question.notes, *notes_for(changes, request.target.platform))
+    return replace(answer, question=replace(answer.question, notes=notes)), changes
+
+
+def relaxed(request: Request, solve: Solve, channels: Channels) -> Answer:
+    return relax(request, solve, channels)[0]
 
 
 def _without_channel(request: Request, name: str) -> Request:
@@ -81,244 +113,253 @@ def _without_channel(request: Request, name: str) -> Request:
 
 
 class _Search:
-    def __init__(self, request: Request, ask: Ask, published: Published, export: bool) -> None:
-        self._request, self._ask, self._published, self._export = request, ask, published, export
-        self._now: dict[Line, Line | None] = {line: line for line in lines_of(request)}
-        self._taken: dict[Line, int] = {}
-        """How many steps each line that has been set free has taken."""
+    def __init__(self, request: Request, solve: Solve, published: Published, from_export: bool) -> None:
+        self._request, self._solve, self._published = request, solve, published
+        self._from_export = from_export
+        self._current: dict[Requirement, Requirement | None] = {line: line for line in lines_of(request)}
+        """The present form of each of the request's lines, or None if it is left out."""
+        self._times_loosened: dict[Requirement, int] = {}
+        """For each loosened line, how many of its `_loosenings` are used up."""
 
-    def run(self, answer: Answer) -> Answer:
+    def run(self, failed: Answer) -> Answer:
+        """Return the nearest answer that solves, or the failure that no loosening cures."""
+        answer = failed
         with progress.task(f"Relaxing pins for {self._request.target.name}") as advance:
             while answer.failure:
-                if not self._free_some(answer):
-                    return self._refusal(answer)
+                if not self._loosen_suspects(answer):
+                    return self._clearest_failure(answer)
                 answer = self._attempt({})
-            freed = sorted(self._taken, key=_precedence)
-            advance(more=len(freed))
-            first = [line for line in freed if line.name == "python" or _is_family(line)]
+            loosened = sorted(self._times_loosened, key=_tightening_order)
+            advance(more=len(loosened))
+            first = [line for line in loosened if line.name == "python" or is_family(line)]
             for line in first:
                 answer = self._tighten(line, answer)
                 advance(1)
-            others = [line for line in freed if line not in first]
-            answer, left = self._tighten_together(others, answer)
-            advance(len(others) - len(left))
-            for line in left:
+            others = [line for line in loosened if line not in first]
+            answer, remaining = self._tighten_together(others, answer)
+            advance(len(others) - len(remaining))
+            for line in remaining:
                 answer = self._tighten(line, answer)
                 advance(1)
             return self._attempt({})
 
-    def changes(self, answer: Answer) -> list[Note]:
-        return [_change(old, new, answer) for old, new in self._now.items() if new != old]
+    def changes(self, answer: Answer, written: Request) -> list[LineChange]:
+        """Return what the search changed, in terms of the request as it was `written`."""
+        originals = {(type(line), line.name, line.origin): line for line in lines_of(written)}
+        found = []
+        for old, new in self._current.items():
+            if new != old:
+                line = originals[type(old), old.name, old.origin]
+                version = _solved_version(answer, old) or ""
+                found.append(LineChange(_kind(old, new, answer), line, version, None if line == old else old))
+        return found
 
-    def _asking(self, changes: Mapping[Line, Line | None]) -> Request:
-        lines = dict.fromkeys({**self._now, **changes}.values())
+    def _attempt(self, changes: Mapping[Requirement, Requirement | None]) -> Answer:
+        """Solve the present forms of the lines, with these changes on top."""
+        forms = {**self._current, **changes}
+        lines = without_repeats(line for line in forms.values() if line)
         conda = tuple(line for line in lines if isinstance(line, CondaSpec))
         pip = tuple(line for line in lines if isinstance(line, PipRequirement))
-        return replace(self._request, conda=conda, pip=pip)
+        if any(self._is_torch_for_mps(old) and new != old for old, new in forms.items()):
+            pip += (_TORCH_FOR_MPS,)
+        return self._solve(replace(self._request, conda=conda, pip=pip))
 
-    def _attempt(self, changes: Mapping[Line, Line | None]) -> Answer:
-        return self._ask(self._asking(changes))
+    def _is_torch_for_mps(self, line: Requirement) -> bool:
+        return self._request.target.accelerator == "mps" and names.pypi_name(line.name) == "torch"
 
-    def _refusal(self, answer: Answer) -> Answer:
-        """In terms of the authors' torch, if freeing it changed nothing but the versions in the message."""
-        if family := {line: line for line in self._taken if _is_family(line)}:
-            other = self._attempt(family)
-            if other.failure and set(_suspects(self._request, other)) == set(
-                _suspects(self._request, answer)
-            ):
-                return other
-        return answer
+    def _clearest_failure(self, answer: Answer) -> Answer:
+        """Prefer the failure with the user's own torch, if loosening torch left the same lines to blame."""
+        family = {line: line for line in self._times_loosened if is_family(line)}
+        if not family:
+            return answer
+        other = self._attempt(family)
+        blames_the_same = set(self._suspects(other)) == set(self._suspects(answer))
+        return other if other.failure and blames_the_same else answer
 
-    def _free_some(self, answer: Answer) -> bool:
-        if not isinstance(error := answer.failure, NoSolutionError) or error.is_final:
+    def _suspects(self, answer: Answer) -> list[Requirement]:
+        return blamed(self._request, answer.failure) if isinstance(answer.failure, NoSolutionError) else []
+
+    def _loosen_suspects(self, answer: Answer) -> bool:
+        """Apply the cheapest loosening of the lines that a failure blames. Return False if none is left."""
+        error = answer.failure
+        if not isinstance(error, NoSolutionError) or error.is_final:
             return False
-        suspects = blamed(self._request, error)
+        options = {}
+        for line in self._suspects_and_their_kin(answer):
+            if option := self._next_loosening(line):
+                options[line] = option
+        if not options:
+            return False
+        family = [line for line in options if is_family(line)]
+        if family and any(each.code == "no-mps" for each in answer.question.notes):
+            # No patch of that series has MPS, and each solve to learn so takes seconds.
+            for line in family:
+                self._times_loosened[line] = len(list(self._loosenings(line)))
+                self._current[line] = at_version(line, "")
+            return True
+        costs = {line: loosening.cost for line, (_, loosening) in options.items()}
+        lowest = min(costs.values())
+        cheapest = [line for line in options if costs[line] == lowest]
+        # Pins are tightened again later, so they are loosened together. Lines are left out one at a time.
+        for line in cheapest[:1] if lowest == Cost.EXPORTED else cheapest:
+            self._times_loosened[line], loosening = options[line]
+            self._current[line] = loosening.line
+        if lowest == Cost.PYTHON and wanted_version(self._current[cheapest[0]] or cheapest[0]):
+            # The user's torch may well suit this Python, and the newest torch would upset every other pin.
+            for line in [line for line in self._times_loosened if is_family(line)]:
+                self._current[line] = line
+                del self._times_loosened[line]
+        return True
+
+    def _suspects_and_their_kin(self, answer: Answer) -> list[Requirement]:
+        """Return the lines that a failure blames, and those that would fail next for the same reason."""
+        suspects, error = self._suspects(answer), answer.failure
         if isinstance(error, WheelConflictError) and error.lacks_wheels and answer.records:
-            # uv names one at a time.
+            # uv names only one such package at a time.
             suspects += [
                 line for line in self._request.pip if self._published.lacks_wheel(line, answer.python)
             ]
-        if any(map(_has_label, suspects)):  # extensions come in sets, from one page of links
-            suspects += filter(_has_label, self._now)
-        if any(map(_is_family, suspects)):  # they are released together, so one pin holds the others
-            suspects += filter(_is_family, self._now)
-        if not (steps := {line: step for line in suspects if (step := self._next_step(line))}):
-            return False
-        family = list(filter(_is_family, steps))
-        if family and any(each.code == "no-mps" for each in answer.question.notes):
-            # No patch of that series has MPS, and each solve to learn so takes seconds.
-            for member in family:
-                self._taken[member], self._now[member] = len(list(self._steps(member))), _at(member, "")
-            return True
-        line = min(steps, key=lambda line: steps[line][1].cost)
-        least = steps[line][1]
-        # Looser pins are soon brought back, so equals give way together. Lines are left out one at a time.
-        equals = [other for other, (_, step) in steps.items() if step.cost == least.cost]
-        for each in [line] if least.cost == Cost.EXPORTED else equals:
-            self._taken[each], self._now[each] = steps[each][0], steps[each][1].line
-        if least.cost == Cost.PYTHON and _anchor(least.line or line):
-            # The authors' torch may well suit this Python, and the newest would upset every other pin.
-            for member in filter(_is_family, list(self._taken)):
-                self._now[member] = member
-                del self._taken[member]
-        return True
+        if any(map(has_local_label, suspects)):  # extensions come in sets, from one page of links
+            suspects += filter(has_local_label, self._current)
+        if any(map(is_family, suspects)):  # they are released together, so one pin holds the others
+            suspects += filter(is_family, self._current)
+        return suspects
 
-    def _next_step(self, line: Line) -> tuple[int, Step] | None:
-        """With how many the line will then have taken."""
-        if self._now[line] is None:
+    def _next_loosening(self, line: Requirement) -> tuple[int, Loosening] | None:
+        """Return a line's next loosening that changes it, with how many will then be used up."""
+        if self._current[line] is None:
             return None
-        steps = islice(enumerate(self._steps(line), 1), self._taken.get(line, 0), None)
-        return next((each for each in steps if each[1].line != self._now[line]), None)
+        unused = islice(enumerate(self._loosenings(line), 1), self._times_loosened.get(line, 0), None)
+        for count, loosening in unused:
+            if loosening.line != self._current[line]:
+                return count, loosening
+        return None
 
-    def _steps(self, line: Line) -> Iterator[Step]:
-        """Ever looser forms of a line. Lazy, as the later ones ask the registries."""
+    def _loosenings(self, line: Requirement) -> Iterator[Loosening]:
+        """Yield ever looser forms of a line. This is lazy, because the later ones ask the registries."""
         if isinstance(line, PipRequirement) and line.url:
             return
-        if line.name == "python" or _is_family(line):
-            patch = Cost.PYTHON_PATCH if line.name == "python" else Cost.TORCH_PATCH
-            release = {"": Cost.PYTHON, "torch": Cost.TORCH}.get(names.pypi_name(line.name), Cost.COMPANION)
-            if _is_one_release(line):
-                yield Step(patch, _at(line, nearest.series(_anchor(line))))
-            if line.name == "python" and _is_one_release(line):
-                # Old pins have wheels only for old Pythons, and a build of each would take minutes.
-                later = (minor for minor in sorted(PYTHON_MINORS) if minor > tags.minor_of(_anchor(line)))
-                yield from (
-                    Step(release, _at(line, f"3.{minor}.*")) for minor in islice(later, _PYTHONS_TRIED)
-                )
-            yield Step(release, _at(line, ""))
+        if line.name == "python":
+            yield from _python_loosenings(line)
             return
-        is_condas = isinstance(line, CondaSpec) and not names.needs_torch(line.name)
-        from_pypi = (
-            _from_pypi(line, "") if is_condas and self._published.is_python_package(line.name) else None
-        )
+        if is_family(line):
+            if is_one_release(line):
+                yield Loosening(Cost.TORCH_PATCH, at_version(line, nearest.series(wanted_version(line))))
+            is_torch = names.pypi_name(line.name) == "torch"
+            yield Loosening(Cost.TORCH if is_torch else Cost.COMPANION, at_version(line, ""))
+            return
+        stays_with_conda = isinstance(line, CondaSpec) and not names.needs_torch(line.name)
+        is_on_pypi = stays_with_conda and self._published.is_python_package(line.name)
+        wheel = from_pypi(line, "") if is_on_pypi else None
         if self._published.is_elsewhere_only(line):
-            yield Step(Cost.ABSENT, from_pypi)
+            yield Loosening(Cost.ABSENT, wheel)
             return
-        if _has_label(line):
-            yield Step(Cost.BUILD, _plain(line))
-        yield Step(Cost.PIN, _at(line, ""))
-        if from_pypi:
-            yield Step(Cost.FROM_PYPI, from_pypi)
-        if self._export and is_condas and line.name != "pip":
-            yield Step(Cost.EXPORTED, None)
+        if has_local_label(line):
+            yield Loosening(Cost.BUILD, in_any_build(line))
+        yield Loosening(Cost.PIN, at_version(line, ""))
+        if wheel:
+            yield Loosening(Cost.FROM_PYPI, wheel)
+        if self._from_export and stays_with_conda and line.name != "pip":
+            yield Loosening(Cost.EXPORTED, None)
 
-    def _tighten_together(self, lines: list[Line], answer: Answer) -> tuple[Answer, list[Line]]:
-        """One solve moves all to their nearest forms. Also returns those that it leaves to go one by one."""
-        found = parallel.each(lambda line: self._forms(line, _version_in(answer, line)), lines)
-        waiting = {line: [form for form, _ in forms] for line, forms in zip(lines, found, strict=True)}
-        left: list[Line] = []
-        while len(changes := {line: forms[0] for line, forms in waiting.items() if forms}) > 1:
+    def _tighten_together(self, lines: list[Requirement], answer: Answer) -> tuple[Answer, list[Requirement]]:
+        """Try to move all the lines to their nearest forms in one solve.
+
+        Return the latest answer that solves, and the lines that have to be tightened one by one.
+        """
+        found = parallel.each(lambda line: self._candidates(line, _solved_version(answer, line)), lines)
+        untried = {line: [each.line for each in forms] for line, forms in zip(lines, found, strict=True)}
+        conflicting: list[Requirement] = []
+        while True:
+            changes = {line: forms[0] for line, forms in untried.items() if forms}
+            if len(changes) < 2:
+                break
             attempt = self._attempt(changes)
             if not attempt.failure:
-                self._now |= changes
-                return attempt, left
-            if not (suspects := [line for line in _suspects(self._request, attempt) if line in changes]):
+                self._current |= changes
+                return attempt, conflicting
+            suspects = [line for line in self._suspects(attempt) if line in changes]
+            if not suspects:
                 break
             if len(suspects) == 1:
-                waiting[suspects[0]].pop(0)
+                untried[suspects[0]].pop(0)
             else:
-                left += suspects
-                waiting = {line: forms for line, forms in waiting.items() if line not in suspects}
-        return answer, [line for line in lines if line in left or waiting[line]]
+                conflicting += suspects
+                untried = {line: forms for line, forms in untried.items() if line not in suspects}
+        return answer, [line for line in lines if line in conflicting or untried[line]]
 
-    def _tighten(self, line: Line, answer: Answer) -> Answer:
-        now, found = self._now[line], _version_in(answer, line)
-        for form, version in self._forms(line, found):
-            is_met = type(form) is type(now) and found is not None and nearest.admits(version, found)
-            if form != now and not is_met:
-                if (attempt := self._attempt({line: form})).failure:
+    def _tighten(self, line: Requirement, answer: Answer) -> Answer:
+        """Move one line to the nearest form that still solves, and return the answer for it."""
+        current, solved = self._current[line], _solved_version(answer, line)
+        for form, version in self._candidates(line, solved):
+            is_same_manager = type(form) is type(current)
+            is_already_met = is_same_manager and solved is not None and nearest.admits(version, solved)
+            if form != current and not is_already_met:
+                attempt = self._attempt({line: form})
+                if attempt.failure:
                     continue
                 answer = attempt
-            self._now[line] = form
+            self._current[line] = form
             break
         return answer
 
-    def _forms(self, line: Line, found: str | None) -> list[tuple[Line, str]]:
-        """The line and its neighbours, nearest first, each with the version or series that it asks for."""
-        wanted, registries = _anchor(line), self._published
-        forms: list[tuple[Line, str]] = [(line, ""), (_plain(line), "")]
-        is_wheel = isinstance(line, PipRequirement) or _is_family(line) or names.needs_torch(line.name)
-        published = (
-            registries.of_pip(names.pypi_name(line.name)) if is_wheel else registries.of_conda(line.name)
-        )
-        may_move = not is_wheel and registries.is_python_package(line.name)
-        on_pypi = registries.of_pip(names.pypi_name(line.name)) if may_move else []
+    def _candidates(self, line: Requirement, solved: str | None) -> list[Candidate]:
+        """Return the line and the published forms near it, nearest first, as far as the `solved` version."""
+        wanted, registries = wanted_version(line), self._published
+        pypi_name = names.pypi_name(line.name)
+        is_wheel = isinstance(line, PipRequirement) or is_family(line) or names.needs_torch(line.name)
+        published = registries.of_pip(pypi_name) if is_wheel else registries.of_conda(line.name)
+        if self._is_torch_for_mps(line):
+            published = list(SpecifierSet(_TORCH_FOR_MPS.specifier).filter(published))
+        may_move_to_pypi = not is_wheel and registries.is_python_package(line.name)
+        on_pypi = registries.of_pip(pypi_name) if may_move_to_pypi else []
+
+        forms = [Candidate(line), Candidate(in_any_build(line))]
         if wanted:
-            forms += [(_at(line, version), version) for version in nearest.patches_near(wanted, published)]
-        if may_move and isinstance(line, CondaSpec) and names.specifier_of(line) is not None:
-            forms.append((names.as_pip(line), ""))
+            forms += [Candidate(at_version(line, v), v) for v in nearest.patches_near(wanted, published)]
+        if may_move_to_pypi and isinstance(line, CondaSpec) and names.specifier_of(line) is not None:
+            forms.append(Candidate(names.as_pip(line)))
         if wanted:
-            forms += [(_from_pypi(line, v), v) for v in nearest.patches_near(wanted, on_pypi)]
-            forms += [(_at(line, v), v) for v in nearest.series_towards(wanted, published, found)]
-            if not isinstance(self._now[line], type(line)):
-                forms += [(_from_pypi(line, v), v) for v in nearest.series_towards(wanted, on_pypi, found)]
-        return [(form, version) for form, version in dict.fromkeys(forms) if registries.may_have(form)]
+            forms += [Candidate(from_pypi(line, v), v) for v in nearest.patches_near(wanted, on_pypi)]
+            later = nearest.series_towards(wanted, published, solved)
+            forms += [Candidate(at_version(line, v), v) for v in later]
+            if not isinstance(self._current[line], type(line)):
+                later = nearest.series_towards(wanted, on_pypi, solved)
+                forms += [Candidate(from_pypi(line, v), v) for v in later]
+        return [form for form in dict.fromkeys(forms) if registries.may_have(form.line)]
 
 
-def _suspects(request: Request, answer: Answer) -> list[Line]:
-    return blamed(request, answer.failure) if isinstance(answer.failure, NoSolutionError) else []
+def _python_loosenings(line: Requirement) -> Iterator[Loosening]:
+    """Yield any patch of Python's series, then the next few series, then any Python."""
+    if is_one_release(line):
+        wanted = wanted_version(line)
+        yield Loosening(Cost.PYTHON_PATCH, at_version(line, nearest.series(wanted)))
+        # Old pins have wheels only for old Pythons, and building each from source would take minutes.
+        later = [minor for minor in sorted(PYTHON_MINORS) if minor > tags.minor_of(wanted)]
+        for minor in later[:_PYTHONS_TRIED]:
+            yield Loosening(Cost.PYTHON, at_version(line, f"3.{minor}.*"))
+    yield Loosening(Cost.PYTHON, at_version(line, ""))
 
 
-def _is_family(line: Line) -> bool:
-    return names.pypi_name(line.name) in FAMILY
+def _tightening_order(line: Requirement) -> tuple[int, str]:
+    """Sort Python first and the torch family next, because earlier lines end nearer to what was written."""
+    first = ["python", *FAMILY]
+    name = names.pypi_name(line.name) or line.name
+    return (first.index(name) if name in first else len(first), str(line))
 
 
-def _has_label(line: Line) -> bool:
-    return isinstance(line, PipRequirement) and "+" in line.specifier and not _is_family(line)
-
-
-def _precedence(line: Line) -> tuple[int, str]:
-    """Python, then torch, get first claim on staying as they were."""
-    first = ("", *FAMILY)
-    name = names.pypi_name(line.name)
-    return (first.index(name) if name in FAMILY or line.name == "python" else len(first), str(line))
-
-
-def _constraint(line: Line) -> str:
-    return line.version if isinstance(line, CondaSpec) else line.specifier
-
-
-def _anchor(line: Line) -> str:
-    return nearest.anchor(_constraint(line))
-
-
-def _is_one_release(line: Line) -> bool:
-    return not set(_constraint(line)) & set("<>~!|") and "." in _anchor(line)
-
-
-def _at(line: Line, version: str) -> Line:
-    """The line asking for a version, a series such as 1.2.*, or with neither for any."""
-    if isinstance(line, PipRequirement):
-        return replace(line, specifier=version and f"=={version}", hashes=())
-    exact = version if not version or version.endswith("*") else f"=={version}"
-    return replace(line, version=exact, build=line.build if _is_family(line) else "")
-
-
-def _plain(line: Line) -> Line:
-    """The same release, in any build."""
-    if isinstance(line, PipRequirement):
-        return replace(line, specifier=names.without_local(line.specifier), hashes=())
-    return line if _is_family(line) else replace(line, build="")
-
-
-def _from_pypi(line: Line, version: str) -> Line:
-    return _at(PipRequirement(names.pypi_name(line.name), origin=line.origin), version)
-
-
-def _version_in(answer: Answer, line: Line) -> str | None:
+def _solved_version(answer: Answer, line: Requirement) -> str | None:
+    """Return the version of a line's package in an answer, without its local label."""
     spellings = {line.name, names.pypi_name(line.name)}
-    found = (
-        p
-        for p in answer.packages
-        if p.name in spellings or (_is_family(line) and names.pypi_name(p.name) in spellings)
-    )
-    return next((package.version.partition("+")[0] for package in found), None)
+    for package in answer.packages:
+        if package.name in spellings or (is_family(line) and names.pypi_name(package.name) in spellings):
+            return package.version.partition("+")[0]
+    return None
 
 
-def _change(old: Line, new: Line | None, answer: Answer) -> Note:
-    platform, version = answer.question.target.platform, _version_in(answer, old) or "any version"
+def _kind(old: Requirement, new: Requirement | None, answer: Answer) -> Kind:
     if new is None:
-        return note("dropped", old, platform=platform)
+        return Kind.UNAVAILABLE
     if type(new) is not type(old) and any(package.name == new.name for package in answer.pip_packages):
-        return note("relaxed-to-pypi", old, version=version, platform=platform)
-    return note("relaxed-build" if new == _plain(old) else "relaxed", old, version=version)
+        return Kind.TO_PYPI
+    return Kind.OTHER_BUILD if new == in_any_build(old) else Kind.OTHER_VERSION

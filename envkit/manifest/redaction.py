@@ -1,0 +1,103 @@
+"""Make the text of a manifest or a requirements file safe to print or to store."""
+
+import re
+from collections.abc import Callable, Iterator
+
+from envkit.errors import InputError
+from envkit.manifest.document import Document, Node
+from envkit.manifest.variables import is_secret_template
+from envkit.secrets import NOT_STORED, excerpt, hide_secrets, is_secret, strip_written_credentials
+
+_COMMENT = re.compile(r"(?:^|(?<=\s))#[^\r\n]*")
+_FREE_TEXT_KEYS = ("tasks", "name", "prefix")
+
+
+def without_secrets(text: str) -> str:
+    """Return a manifest or a requirements file without its secrets, even if it is not valid.
+
+    A secret variable's value becomes `<not stored>`, and URLs lose the credentials that they spell out. In
+    comments and tasks, anything like a token is hidden. A lock that fits the text also fits the result.
+    """
+    root = _manifest_root(text)
+    if root is None:
+        return "".join(map(_unparsed_line, text.splitlines(keepends=True)))
+    pieces, done = [], 0
+    for node, replacement in _scalars(root, text):
+        pieces += [_cleaned(text[done : node.start]), replacement]
+        done = node.end
+    return "".join([*pieces, _cleaned(text[done:])])
+
+
+def _manifest_root(text: str) -> Node | None:
+    """Return the root of the text's YAML tree, or None if the text is not a manifest."""
+    try:
+        root = Document(text).root
+    except InputError:
+        return None
+    return root if root.child("dependencies") or root.child("variables") else None
+
+
+def _scalars(root: Node, text: str) -> Iterator[tuple[Node, str]]:
+    """Yield each scalar, keys included, with the text that may stand in its place."""
+    variables, secret = _variable_values(root)
+    for node in root.walk():
+        if node.kind != "scalar" or node.is_empty:
+            continue
+        written = text[node.start : node.end]
+        keys = [each.name for each in node.lineage()]
+        if node in secret:
+            anchor = re.findall(r"^(?:&\S+\s+)?", written)[0]
+            yield node, f'{anchor}"{NOT_STORED}"'
+        elif node in variables:
+            yield node, written  # the lock holds this value, whole
+        elif any(key in _FREE_TEXT_KEYS or key.startswith("x-") for key in keys[:3]) and not node.is_shared:
+            yield node, _within_quotes(hide_secrets, written)
+        else:
+            yield node, _within_quotes(_cleaned, written)
+
+
+def _variable_values(root: Node) -> tuple[set[Node], set[Node]]:
+    """Return the nodes that are variables' values, and the nodes that are secrets under their keys."""
+    variables, secret = set(), set()
+    for mapping in root.walk():
+        holds_variables = mapping.name in ("variables", "run-variables")
+        # Keys that envkit ignores, such as x-wandb, may hold secrets too.
+        is_ignored = any(each.name.startswith("x-") for each in mapping.lineage()[1:2])
+        resolved = mapping.anchored or mapping
+        if not resolved.is_mapping or not (holds_variables or is_ignored or mapping is root):
+            continue
+        judge = is_secret_template if mapping.name == "run-variables" else is_secret
+        for key, value in _pairs(resolved):
+            if holds_variables:
+                variables.add(value)
+            if judge(key.value, value.value) and not (mapping is root and key.value in _FREE_TEXT_KEYS):
+                secret.add(value)
+    return variables, secret
+
+
+def _pairs(mapping: Node) -> list[tuple[Node, Node]]:
+    """Return a mapping's pairs. If it is malformed, return those that it writes itself."""
+    try:
+        return mapping.pairs("variables")
+    except InputError:
+        return [(child.key, child) for child in mapping.children if child.key]
+
+
+def _within_quotes(clean: Callable[[str], str], written: str) -> str:
+    """Clean a scalar as it is written, and keep its quotes."""
+    if written[0] in "'\"" and written[-1] == written[0]:
+        return written[0] + clean(written[1:-1]) + written[0]
+    return clean(written)
+
+
+def _cleaned(text: str) -> str:
+    """Strip the text's URLs and hide the secrets in its comments. Hashes and commits elsewhere stay."""
+    return _COMMENT.sub(lambda comment: hide_secrets(comment[0]), strip_written_credentials(text))
+
+
+def _unparsed_line(line: str) -> str:
+    """Clean a line of a requirements file, or of a manifest that is not valid YAML."""
+    content = line.rstrip("\r\n")
+    has_yaml_key = re.search(r"\w['\"]?:\s", _COMMENT.sub("", content))
+    cleaned = excerpt(hide_secrets(content)) if has_yaml_key else _cleaned(content)
+    return cleaned + line[len(content) :]
