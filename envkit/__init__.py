@@ -1,3 +1,3 @@
 """Locked PyTorch environments for mixed hardware. The modules are internal; use the command line."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

@@ -1,6 +1,6 @@
-"""Child programs that end, with all that they started, when envkit is told to stop.
+"""Start child programs that end, with all that they started, when envkit is told to stop.
 
-Most run in worker threads, which a signal never reaches.
+Most are started from worker threads, which a signal never reaches.
 """
 
 import os
@@ -30,7 +30,10 @@ class Family(subprocess.Popen[Any]):
     """A program with all that it starts. On Windows they also end with envkit, until `release`."""
 
     def __init__(self, command: Sequence[str | Path], *, own_session: bool = True, **options: Any) -> None:
-        """A session holds even the orphans, but the terminal's signals do not reach it."""
+        """Start the program.
+
+        With `own_session`, even its orphans can be stopped, but the terminal's signals do not reach it.
+        """
         self._has_own_session = own_session
         if sys.platform == "win32":
             super().__init__(command, creationflags=windows_jobs.START_SUSPENDED, **options)
@@ -39,7 +42,7 @@ class Family(subprocess.Popen[Any]):
             super().__init__(command, start_new_session=own_session, **options)
 
     def stop(self) -> None:
-        """End whichever of them still run."""
+        """Kill the program and whatever it started that still runs."""
         if sys.platform == "win32":
             self._job.end()
         elif self._has_own_session:
@@ -60,7 +63,7 @@ class Family(subprocess.Popen[Any]):
 
 
 def run(command: Sequence[str | Path], **options: Any) -> subprocess.CompletedProcess[Any]:
-    """As `subprocess.run`, with no input and with the output captured."""
+    """Run a program as `subprocess.run` does, with no input and with its output captured."""
     options = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | options
     with Family(command, own_session=False, **options) as process:
         _running[process] = threading.current_thread()
@@ -80,7 +83,7 @@ def run(command: Sequence[str | Path], **options: Any) -> subprocess.CompletedPr
 
 
 def stop_all() -> None:
-    """Takes no lock that the interrupted code may hold, so a signal handler can call it."""
+    """Terminate every running program. It takes no lock, so a signal handler may call it."""
     _stopping.set()
     running = _running.copy()
     _interrupted.extend(running.values())
@@ -105,7 +108,7 @@ def _signal_with_descendants(processes: Iterable[Family], number: int) -> None:
 
 
 def _parents() -> dict[int, int]:
-    """Each process's parent. Windows needs none: there a family ends with envkit."""
+    """Return each process's parent. On Windows it is empty, since there a job object does the work."""
     parents: dict[int, int] = {}
     if sys.platform == "linux":
         for name in filter(str.isdecimal, os.listdir("/proc")):  # noqa: PTH208

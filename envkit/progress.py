@@ -1,4 +1,4 @@
-"""How the library reports progress without printing. The command line installs the listener."""
+"""Let the library report progress without printing. The command line installs the listener."""
 
 from contextlib import AbstractContextManager, nullcontext
 from typing import Protocol
@@ -14,6 +14,8 @@ def ignore(done: int = 0, *, more: int = 0) -> None:
 
 
 class Listener:
+    """Receives the library's messages. This one ignores them."""
+
     def say(self, message: str) -> None:
         pass
 
@@ -41,5 +43,5 @@ def warn(message: str) -> None:
 
 
 def task(title: str, total: int = 0, unit: str = "steps") -> AbstractContextManager[Advance]:
-    """A progress bar. With `unit="bytes"` it shows sizes and speed."""
+    """Show a progress bar during the block. With `unit="bytes"` it shows sizes."""
     return _listener.task(title, total, unit)

@@ -1,13 +1,14 @@
-"""Counts and lists in a sentence."""
+"""Put counts and lists into a sentence."""
 
 from collections.abc import Sequence
 
 
 def counted(count: int, noun: str) -> str:
+    """Return the count with its noun, in the plural if need be."""
     return f"{count} {noun}{'' if count == 1 else 's'}"
 
 
 def a_few(names: Sequence[str], most: int) -> str:
-    """The first names, and how many more there are."""
+    """Return the first `most` names, and how many more there are."""
     more = f" and {len(names) - most} more" if names[most:] else ""
     return ", ".join(names[:most]) + more

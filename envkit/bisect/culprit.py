@@ -1,8 +1,8 @@
-"""What a bisection found."""
+"""The result of a bisection: the last good nightly, the first bad one, and how to pin the good one."""
 
 from dataclasses import asdict, dataclass
 
-from envkit.bisect.trial import INCOHERENT, Step
+from envkit.bisect.trial import INCOHERENT, DayResult
 from envkit.lock.diff import Change, changes
 from envkit.lock.model import Lock
 from envkit.manifest.request import Request
@@ -15,7 +15,7 @@ FORMAT = 1
 class Nightly:
     day: str
     lock: Lock
-    step: Step
+    step: DayResult
 
     @property
     def versions(self) -> dict[str, str]:
@@ -32,11 +32,12 @@ class Culprit:
     first_bad: Nightly
     untested: list[str]
     """Days between the two that were skipped, any of which may be the first bad one."""
-    steps: dict[str, Step]
+    steps: dict[str, DayResult]
     """By day, in the order taken."""
 
     @property
     def incoherent_days(self) -> list[str]:
+        """The days in between on which torch and its companions had no matching nightlies."""
         between = (day for day in self.steps if self.last_good.day < day < self.first_bad.day)
         return sorted(day for day in between if self.steps[day].verdict == INCOHERENT)
 
@@ -51,7 +52,7 @@ class Culprit:
 
     @property
     def pins_by_date(self) -> bool:
-        """A date would clash with nightly versions that the manifest pins."""
+        """Whether to advise `nightly: DATE`. It would clash with nightly versions in the manifest."""
         return self.request.target.channel == "nightly" and not self._specifiers_hold(".dev")
 
     @property
@@ -63,6 +64,7 @@ class Culprit:
         return pins if self._specifiers_hold("+") else [pin.partition("+")[0] for pin in pins]
 
     def _specifiers_hold(self, part: str) -> bool:
+        """Return whether any version that the manifest gives the torch family has this text."""
         return any(part in line.specifier for line in self.request.pip if line.name in FAMILY)
 
     def to_json(self) -> dict[str, object]:

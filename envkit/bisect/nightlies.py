@@ -1,4 +1,4 @@
-"""A target's nightlies by day, each locked with every other pin held."""
+"""List a target's nightlies by day, and lock any of them while every other package stays as it is."""
 
 from dataclasses import replace
 from datetime import date
@@ -19,7 +19,7 @@ from envkit.resolve.torch.candidates import candidates
 from envkit.resolve.torch.catalogue import Catalogue
 from envkit.targets.facts import FAMILY
 
-_FARTHEST_STAND_IN = 7
+_MOST_DAYS_AWAY = 7
 
 
 class Nightlies:
@@ -35,23 +35,29 @@ class Nightlies:
             self.hold(lock)
 
     def hold(self, lock: Lock) -> None:
-        """Its other packages move only where a nightly forces them to, and its Python never."""
+        """Keep this lock's other packages from now on, unless a nightly forces one to move.
+
+        Its Python never moves.
+        """
         others = (spec for spec in self._request.conda if spec.name != "python")
         self._request = replace(self._request, conda=(*others, CondaSpec("python", f"=={lock.python}")))
         self._previous, self.is_held = lock, True
 
     def lock(self, day: str) -> Lock:
-        """Raises NoSolutionError for a day with no coherent set."""
+        """Lock that day's nightly. Raise NoSolutionError if torch and its companions do not match."""
         pins = Pins(self._previous, frozenset(FAMILY))
         return self._resolver.lock(self._request, replace(self._options, nightly=day), pins)
 
-    def stand_ins(self, day: str, *, later_first: bool) -> list[str]:
-        """The day, then those near it. The side away from the other end comes first: it loses nothing."""
+    def days_near(self, day: str, *, later_first: bool) -> list[str]:
+        """Return the day and those within a week of it, in the order to try them as an end.
+
+        Days away from the range's other end come first, since they cannot skip the first bad nightly.
+        """
 
         def offset(other: str) -> int:
             return (date.fromisoformat(other) - date.fromisoformat(day)).days * (1 if later_first else -1)
 
-        near = [other for other in self.days if abs(offset(other)) <= _FARTHEST_STAND_IN]
+        near = [other for other in self.days if abs(offset(other)) <= _MOST_DAYS_AWAY]
         if not near:
             raise NoSolutionError(
                 f"there is no nightly of {day} for {self._request.target.name}, nor within a week of it",
@@ -61,7 +67,10 @@ class Nightlies:
         return sorted(near, key=lambda other: (offset(other) < 0, abs(offset(other))))
 
     def _days_of_one_variant(self, good: str, bad: str) -> list[str]:
-        """A change of CUDA version half-way would be taken for a change in torch."""
+        """Choose the variant that best covers the range, and return its days.
+
+        A change of CUDA version half-way would be mistaken for a change in torch.
+        """
         question = first_question(self._request, self._options, False)
         if not question.family:
             raise InputError(
@@ -84,7 +93,7 @@ class Nightlies:
 
 
 def _unpinned(request: Request, lock: Lock | None) -> Request:
-    """The request with whatever ties the torch family to one day or release taken out."""
+    """Return the request without anything that ties the torch family to one day or release."""
     target = request.target
     question = first_question(request, lock.options if lock else Options(), target.source == "conda-forge")
     if question.channel != "nightly":

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from envkit import progress
 from envkit.bisect.culprit import Culprit, Nightly
-from envkit.bisect.journal import Journal, first_release_summary, journal_for
+from envkit.bisect.journal import Journal, earlier_summaries, journal_for
 from envkit.bisect.nightlies import Nightlies
-from envkit.bisect.trial import BAD, GOOD, INCOHERENT, SKIPPED, Step, Trial, device_absent
+from envkit.bisect.trial import BAD, GOOD, INCOHERENT, SKIPPED, DayResult, NightlyTest, device_absent
 from envkit.errors import EnvkitError, InputError, NoSolutionError
 from envkit.lock.model import Lock
 from envkit.manifest.request import Request
@@ -27,11 +27,12 @@ def bisect(
     target: Target,
     good: str,
     bad: str,
-    trial: Trial,
+    trial: NightlyTest,
     *,
     skip: Collection[str] = (),
     restart: bool = False,
 ) -> Culprit:
+    """Find the first nightly between two days that fails the test, resuming an interrupted search."""
     if good >= bad:
         hint = (
             "Give --good the earlier date. To find a fix, give a command that passes while the fault lasts."
@@ -43,11 +44,11 @@ def bisect(
     nightlies = Nightlies(session, request, lock, good, bad)
     if not (trial.command or trial.device or has_device(target, machine) or machine.unknown):
         raise device_absent(target.device)
-    spellings = [
+    identities = [
         [target.to_json(), summary, lock and lock.digest, good, bad, trial.fingerprint()]
-        for summary in (request.summary(), first_release_summary(request))
+        for summary in (request.summary(), *earlier_summaries(request))
     ]
-    with leases.using(session.cache), journal_for(project, target.name, spellings) as journal:
+    with leases.using(session.cache), journal_for(project, target.name, identities) as journal:
         if restart:
             journal.clear()
         elif journal.steps:
@@ -59,7 +60,7 @@ def bisect(
 
 
 def next_day(days: list[str], untestable: Collection[str]) -> str | None:
-    """The middle of the longest stretch of open days: a day that cannot be tested seldom stands alone."""
+    """Return the middle of the longest run of testable days. An untestable day seldom stands alone."""
     stretches = [list(run) for closed, run in itertools.groupby(days, untestable.__contains__) if not closed]
     longest = max(stretches, key=len, default=None)
     return longest[len(longest) // 2] if longest else None
@@ -73,10 +74,11 @@ class _Search:
     machine: host.Host
     nightlies: Nightlies
     journal: Journal
-    trial: Trial
+    trial: NightlyTest
     skip: Collection[str]
 
     def between(self, good: str, bad: str) -> Culprit:
+        """Check both ends, and then halve the range until no testable day is left."""
         low = self._end(good, GOOD)
         high = self._end(bad, BAD, after=low)
         self._confirm(high, BAD)
@@ -97,9 +99,9 @@ class _Search:
         return Culprit(self.request, last_good, first_bad, untested, steps)
 
     def _end(self, asked: str, expected: str, after: str = "") -> str:
-        """The day to test as one end of the range: `asked`, or a near one if that has no coherent set."""
+        """Return the day to use as one end: `asked`, or a near one if that day cannot be locked."""
         failures = []
-        for day in self.nightlies.stand_ins(asked, later_first=expected == BAD):
+        for day in self.nightlies.days_near(asked, later_first=expected == BAD):
             if day <= after or day in self.skip:
                 continue
             try:
@@ -123,6 +125,7 @@ class _Search:
         )
 
     def _confirm(self, day: str, expected: str) -> None:
+        """Test one end of the range, and fail if the user was wrong about it."""
         step = self.journal.steps.get(day) or self._test(day, self._lock(day))
         if step.verdict == expected:
             return
@@ -149,13 +152,13 @@ class _Search:
         except NoSolutionError as error:
             progress.say(f"{day} has no coherent set, so it is passed over")
             detail = f"{error.what}\n{error.why}".strip()
-            self.journal.record(day, Step(INCOHERENT, redact(detail), installed=False))
+            self.journal.record(day, DayResult(INCOHERENT, redact(detail), installed=False))
             return None
 
-    def _test(self, day: str, lock: Lock) -> Step:
+    def _test(self, day: str, lock: Lock) -> DayResult:
         check_machine(lock, self.machine, with_gpu=self.trial.device != "cpu")
         progress.say(f"Testing {day}: torch {lock.family()['torch'].version}")
-        step = self.trial.run(self.session, lock, self.journal.fresh_prefix(), self.project.path)
+        step = self.trial.run(self.session, lock, self.project.path)
         self.journal.record(day, step)
         progress.say(f"{day} is {step.verdict}: {step.detail}")
         return step

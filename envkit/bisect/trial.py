@@ -3,20 +3,17 @@
 import os
 import re
 import signal
-import subprocess
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from envkit.errors import EXIT_NOT_PROVED, EnvkitError
-from envkit.files import remove_tree, sha256_of
-from envkit.install import variables
-from envkit.install.activation import find_program
-from envkit.install.installer import install
+from envkit.files import sha256_of
 from envkit.install.layout import site_packages
-from envkit.install.runtime import Runtime, runtime_of_prefix
+from envkit.install.runtime import Runtime
+from envkit.install.scratch import scratch_environment
 from envkit.lock.model import Lock
 from envkit.net.session import Session
-from envkit.processes import WINDOWS_CTRL_C, Family
+from envkit.processes import WINDOWS_CTRL_C
 from envkit.proof.history import Imports
 from envkit.proof.proof import prove
 from envkit.proof.report import DeviceAbsentError
@@ -29,7 +26,9 @@ _STDERR = 2
 
 
 @dataclass(frozen=True)
-class Step:
+class DayResult:
+    """What one day's nightly did."""
+
     verdict: str
     detail: str
     commits: dict[str, str] = field(default_factory=dict)
@@ -38,8 +37,8 @@ class Step:
 
 
 @dataclass(frozen=True)
-class Trial:
-    """The user's command, or without one `verify`."""
+class NightlyTest:
+    """How to judge a nightly: by the user's command, or without one by `verify`."""
 
     command: tuple[str, ...] = ()
     device: str | None = None
@@ -49,7 +48,7 @@ class Trial:
     imports: Imports | None = None
 
     def fingerprint(self) -> list[object]:
-        """Verdicts are worth keeping only while the test, and the code that it names, stay the same."""
+        """Return what identifies the test and its code. Saved verdicts hold while it is equal."""
         named = [
             Path(word) for word in self.command if word == self.command[0] or word.endswith((".py", ".sh"))
         ]
@@ -61,19 +60,16 @@ class Trial:
             parts += [self.imports.also, self.imports.skip]
         return parts
 
-    def run(self, session: Session, lock: Lock, prefix: Path, manifest: Path) -> Step:
-        prefix.mkdir(parents=True)
-        try:
-            installation = install(session, lock, prefix, manifest.parent)
-            variables.name_manifest(prefix, manifest)
-            commits = {name: commit for name in lock.family() if (commit := _commit(prefix, name))}
-            runtime = runtime_of_prefix(prefix, lock)
-            verdict, detail = self._command(runtime) if self.command else self._verify(runtime)
-            if not self.command:
-                installation.keep_bytecode()
-            return Step(verdict, detail, commits)
-        finally:
-            remove_tree(prefix)
+    def run(self, session: Session, lock: Lock, manifest: Path) -> DayResult:
+        """Install the lock in a scratch environment, and judge it."""
+        with scratch_environment(session, lock, manifest) as scratch:
+            commits = {name: commit for name in lock.family() if (commit := _commit(scratch.prefix, name))}
+            if self.command:
+                verdict, detail = self._command(scratch.runtime(strict=True))
+            else:
+                verdict, detail = self._verify(scratch.runtime())
+                scratch.installation.keep_bytecode()
+            return DayResult(verdict, detail, commits)
 
     def _verify(self, runtime: Runtime) -> tuple[str, str]:
         report = prove(
@@ -90,20 +86,9 @@ class Trial:
         return (BAD, f"{report.summary} {first.detail}".strip()) if first else (GOOD, report.summary)
 
     def _command(self, runtime: Runtime) -> tuple[str, str]:
-        name, *arguments = self.command
-        process = Family(
-            [find_program(name, runtime.environ, "the environment"), *arguments],
-            own_session=bool(self.timeout),
-            env=runtime.environ,
-            stdin=subprocess.DEVNULL,
-            stdout=_STDERR,
-        )
-        try:
-            code = process.wait(self.timeout)
-        except subprocess.TimeoutExpired:
+        code = runtime.run(self.command, stdout=_STDERR, timeout=self.timeout)
+        if code is None:
             return BAD, f"no end within {self.timeout} s"
-        finally:
-            process.stop()
         if code in _STOPPED:
             raise KeyboardInterrupt
         detail = f"exit {code}" if code >= 0 else f"killed by signal {-code} ({signal.strsignal(-code)})"
@@ -118,7 +103,7 @@ def device_absent(device: str) -> EnvkitError:
 
 
 def _commit(prefix: Path, package: str) -> str | None:
-    """Read, not imported: the bad build may not import."""
+    """Return the git commit in the package's version.py. It is read, since a bad build may not import."""
     path = site_packages(prefix) / package / "version.py"
     text = path.read_bytes() if path.is_file() else b""
     match = re.search(rb"""(?m)^git_version\b.*?['"]([0-9a-f]{7,40})['"]""", text)

@@ -61,6 +61,7 @@ COMMANDS = {name: entry for section in SECTIONS.values() for name, entry in sect
 
 
 def explain(error: Exception) -> EnvkitError:
+    """Turn any exception into an error with a cause and a next step for the user."""
     # rattler and uv report a fault of their cache as a failure to fetch.
     if isinstance(error, NetworkError) and (is_denied(error.why) or "No space left" in error.why):
         hint = "Check its permissions. If it is in the cache, set ENVKIT_CACHE_DIR to a folder of your own."
@@ -84,6 +85,8 @@ def explain(error: Exception) -> EnvkitError:
 
 
 class Envkit(click.Group):
+    """The top command. It imports a subcommand's module only when that subcommand is used."""
+
     def list_commands(self, context: click.Context) -> list[str]:
         return list(COMMANDS)
 
@@ -113,7 +116,7 @@ class Envkit(click.Group):
                 formatter.write_dl([(name.ljust(width), summary) for name, (_, summary) in section.items()])
 
     def shell_complete(self, context: click.Context, typed: str) -> list[Any]:
-        """As click does it, but without importing every command for its help."""
+        """Complete a command's name, without importing every command for its help text."""
         from click.shell_completion import CompletionItem
 
         found = [CompletionItem(name, help=COMMANDS[name][1]) for name in COMMANDS if name.startswith(typed)]
@@ -143,6 +146,7 @@ def envkit() -> None:
 
 
 def main() -> None:
+    """Run the command line, print its JSON answer if it has one, and exit."""
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     streams.guard_streams()
     exit_code, failure = _outcome()
@@ -160,7 +164,7 @@ def main() -> None:
 
 
 def _outcome() -> tuple[int, EnvkitError | None]:
-    """Runs the command. Returns its exit code, and the error that ended it, which has been shown."""
+    """Run the command. Return its exit code and the error that ended it, which has been shown."""
     # On Windows click expands *, ~ and $NAME, and would do so in a command that is only passed on.
     expand = {"run", "bisect", "compare"}.isdisjoint(sys.argv)
     try:
@@ -194,7 +198,7 @@ def _interrupted(error: StoppedError) -> tuple[int, EnvkitError]:
 
 
 def _wants_json(words: list[str]) -> bool:
-    """From the words themselves, since a usage error comes before they are parsed."""
+    """Return whether --json was typed. It reads the raw words, since a usage error leaves them unparsed."""
     own = words[: words.index("--")] if "--" in words else words
     name = next((word for word in own if not word.startswith("-")), "")
     return "--json" in own and name != "run"

@@ -24,18 +24,19 @@ def _remember(context: click.Context, parameter: click.Parameter, value: bool) -
 
 
 def is_given(flag: str) -> bool:
-    """Whether --verbose or --offline stands anywhere on the command line."""
+    """Return whether --verbose or --offline stands anywhere on the command line."""
     return flag in click.get_current_context().meta
 
 
 def session(project: "Project | None", offline: bool = False) -> "Session":
+    """Open the cache and the network for this command, with the logins in the project's URLs."""
     from envkit.backends.defaults import open_session
 
     return open_session(offline or is_given(OFFLINE), project.manifest.urls() if project else ())
 
 
 def common(command: F) -> F:
-    """--offline and --verbose, which every command takes, before or after its name."""
+    """Add --offline and --verbose, which every command takes before or after its name."""
     for flag, text in (
         ("--verbose", "Show how a lock was found, and the traceback of an error."),
         ("--offline", "Use the cache alone."),
@@ -45,6 +46,7 @@ def common(command: F) -> F:
 
 
 def complete_target(context: click.Context, parameter: click.Parameter, typed: str) -> list[str]:
+    """Return the declared and built-in targets that start with the typed text."""
     from envkit.targets.target import BUILT_IN
     from envkit.workspace.project import Project
 
@@ -83,7 +85,7 @@ as_json = click.option("--json", "as_json", is_flag=True, help="Print the result
 
 
 def day(text: str) -> str:
-    """An option's type."""
+    """Parse an option's value as a date, and return it in ISO form."""
     try:
         return date.fromisoformat(text.strip()).isoformat()
     except ValueError:
@@ -91,7 +93,7 @@ def day(text: str) -> str:
 
 
 def refuse_clash(given: Mapping[str, object]) -> None:
-    """At most one of these flags may have a value."""
+    """Fail if more than one of these flags has a value."""
     if len(flags := [flag for flag, value in given.items() if value]) > 1:
         raise InputError(f"{flags[0]} does not go with {flags[1]}", hint="Pass one of them.")
 
@@ -121,7 +123,7 @@ def refuse_repeats(command: click.Command, parent: click.Context, words: list[st
 
 
 def solving(command: F) -> F:
-    """The options that shape a solve, and are stored in the lock."""
+    """Add the options that shape a solve and are stored in the lock."""
     for flag, text in (
         ("--exclude-newer", "Take nothing published after this day."),
         ("--nightly", "Take torch's nightly of this day."),
@@ -131,7 +133,7 @@ def solving(command: F) -> F:
 
 
 def chosen_runtime(file: Path | None, target: str | None, python: str | None) -> "Runtime":
-    """The environment that --python or --target names, else the one last installed here."""
+    """Return the environment that --python or --target names, else the one last installed here."""
     refuse_clash({"--python": python, "--target": target})
     if python:
         from envkit.install.runtime import runtime_of_python

@@ -1,4 +1,4 @@
-"""Results to stdout, progress to stderr. Users' text is never read as markup, and credentials never pass."""
+"""Print results to stdout and progress to stderr, without credentials or terminal control codes."""
 
 import json
 import os
@@ -8,11 +8,12 @@ import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TextIO
 
 import click
 
 from envkit import progress
+from envkit.cli.wrapping import visible_width, wrapped
 from envkit.errors import EnvkitError
 from envkit.secrets import redact
 
@@ -20,11 +21,11 @@ if TYPE_CHECKING:
     from rich.progress import Progress
 
 _SECONDS_BETWEEN_LINES = 10
-_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _OTHER_CONTROL = re.compile(r"\x1b(?!\[[0-9;]*m)|[\x00-\x08\x0b-\x1a\x1c-\x1f\x7f-\x9f]")
 
 
 def style(text: str, colour: str | None = None, *, bold: bool = False) -> str:
+    """Colour the text, unless NO_COLOR is set."""
     return text if os.environ.get("NO_COLOR") else click.style(text, fg=colour, bold=bold or None)
 
 
@@ -33,16 +34,26 @@ def _safe(text: str) -> str:
 
 
 def out(text: str = "") -> None:
-    click.echo(_safe(text))
+    """Print a result to stdout."""
+    click.echo(_for_stream(_safe(text), sys.stdout))
 
 
 def err(text: str = "") -> None:
-    # Looked up each time: while a progress bar shows, rich stands in for stderr to print above it.
-    click.echo(_safe(text), file=sys.stderr, color=sys.__stderr__ is not None and sys.__stderr__.isatty())
+    """Print progress or a warning to stderr."""
+    # While a progress bar shows, rich stands in for sys.stderr, to print above the bar.
+    is_terminal = sys.__stderr__ is not None and sys.__stderr__.isatty()
+    click.echo(_for_stream(_safe(text), sys.__stderr__), file=sys.stderr, color=is_terminal)
+
+
+def _for_stream(text: str, stream: TextIO | None) -> str:
+    """Wrap long lines for a terminal. A pipe or a file gets them whole, so that they can be searched."""
+    if stream is None or not stream.isatty():
+        return text
+    return wrapped(text, os.get_terminal_size(stream.fileno()).columns)
 
 
 class _Answer:
-    """What a command has to say in JSON. It is printed as the command ends, so that it is one object."""
+    """Holds a command's JSON until the command ends, so that it is printed as one object."""
 
     result: Mapping[str, object] | None = None
     failure: EnvkitError | None = None
@@ -53,20 +64,22 @@ _answer = _Answer()
 
 
 def out_json(result: Mapping[str, object], failure: EnvkitError | None = None) -> None:
-    """`failure` says what is wrong, in case the command goes on to exit with a code other than 0."""
+    """Set the command's JSON. `failure` becomes its `error` if the command then exits with a failure."""
     _answer.result, _answer.failure = result, _answer.failure or failure
 
 
 def set_failure(failure: EnvkitError) -> None:
+    """Set the `error` of the command's JSON."""
     _answer.failure = failure
 
 
 def end_answers() -> None:
-    """For a command that has printed its JSON, or whose JSON another process prints."""
+    """Print no more JSON, because it has been printed or another process prints it."""
     _answer.is_wanted = False
 
 
 def print_answer(exit_code: int, as_json: bool, raised: EnvkitError | None) -> None:
+    """Print the command's JSON, with an `error` if the exit code is not 0."""
     if not _answer.is_wanted:
         return
     result, failure = _answer.result, raised or _answer.failure
@@ -91,20 +104,19 @@ def _redacted(value: Any) -> Any:
 
 
 def table(rows: Sequence[Sequence[str]], header: Sequence[str] = (), indent: str = "") -> str:
-    """Aligned columns that are never cut or wrapped, so that they can be searched and pasted."""
+    """Return the rows as aligned columns. No cell is cut."""
     lines = [[style(title, bold=True) for title in header], *rows] if header else list(rows)
 
-    def width(cell: str) -> int:
-        return len(_COLOUR.sub("", cell))
-
-    widths = [max(map(width, column)) for column in zip(*lines, strict=True)]
+    widths = [max(map(visible_width, column)) for column in zip(*lines, strict=True)]
     padded = (
-        [cell + " " * (size - width(cell)) for cell, size in zip(line, widths, strict=True)] for line in lines
+        [cell + " " * (size - visible_width(cell)) for cell, size in zip(line, widths, strict=True)]
+        for line in lines
     )
     return "\n".join((indent + "  ".join(cells)).rstrip() for cells in padded)
 
 
 def size(count: float) -> str:
+    """Return a count of bytes in words, such as 1.5 GB."""
     for unit, scale in (("GB", 1e9), ("MB", 1e6), ("kB", 1e3)):
         if count >= scale:
             return f"{count / scale:.1f} {unit}"
@@ -112,6 +124,7 @@ def size(count: float) -> str:
 
 
 def show_error(error: EnvkitError) -> None:
+    """Print what failed, why, and the next step."""
     _answer.failure = _answer.failure or error
     err(f"{style('error', 'red', bold=True)}: {error.what}")
     for line in error.why.splitlines():
@@ -121,7 +134,7 @@ def show_error(error: EnvkitError) -> None:
 
 
 class Terminal(progress.Listener):
-    """Bars on a terminal; elsewhere one plain line as a task starts and its figures now and then."""
+    """Shows progress as bars on a terminal, and elsewhere as a plain line now and then."""
 
     def __init__(self) -> None:
         self._bars: Progress | None = None

@@ -1,4 +1,4 @@
-"""Ctrl-C, SIGTERM and SIGHUP stop a command, wherever Python happens to run their handler."""
+"""Make Ctrl-C, SIGTERM and SIGHUP stop a command cleanly, wherever Python runs their handler."""
 
 import signal
 import sys
@@ -23,7 +23,7 @@ class StoppedError(EnvkitError):
 
 @contextmanager
 def stoppable() -> Iterator[None]:
-    """Within it, each of the signals unwinds as Ctrl-C does."""
+    """Within the block, make each of the signals unwind the stack as Ctrl-C does."""
     global _is_command_over
     try:
         for name in ("SIGINT", "SIGTERM", "SIGHUP"):
@@ -40,6 +40,7 @@ def stoppable() -> Iterator[None]:
 
 
 def _stop(number: int, _frame: object) -> None:
+    """Handle a signal: stop the child programs, and raise KeyboardInterrupt."""
     global _received
     if _is_command_over:
         # Only the answer is left to give. If that blocks, the next signal ends the process.
@@ -59,7 +60,7 @@ def _stop(number: int, _frame: object) -> None:
 
 
 def _silence_abandoned_objects() -> None:
-    """Half-built objects, coroutines and asyncio's tasks each complain when they are collected."""
+    """Hide the complaints of objects, coroutines and tasks that the signal left half done."""
     sys.unraisablehook = _recover_dropped_interrupt
     sys.excepthook = lambda *_: None  # rattler's threads print through it that their event loop is gone
     warnings.simplefilter("ignore")
@@ -68,7 +69,10 @@ def _silence_abandoned_objects() -> None:
 
 
 def _recover_dropped_interrupt(dropped: Any) -> None:
-    """Python drops what a finaliser raises, and this hook too. A profiler can raise at the next call."""
+    """Raise an interrupt again if Python dropped it because it came in a finaliser.
+
+    This hook cannot raise either, so it installs a profiler that raises at the next call.
+    """
     if isinstance(dropped.exc_value, KeyboardInterrupt):
         sys.setprofile(_interrupt_once)
 

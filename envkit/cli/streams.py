@@ -1,4 +1,4 @@
-"""What envkit's own process does about output that nobody takes."""
+"""Keep a closed pipe or a full disk on stdout from stopping envkit half-way through its work."""
 
 import errno
 import io
@@ -7,8 +7,8 @@ import sys
 from typing import Any
 
 
-class _Forgiving(io.FileIO):
-    """Drops what cannot be written, so that a failure to print never undoes the work."""
+class _FailureTolerantFile(io.FileIO):
+    """A file that remembers a failure to write, and does not raise it."""
 
     failure: OSError | None = None
 
@@ -21,6 +21,7 @@ class _Forgiving(io.FileIO):
 
 
 def guard_streams() -> None:
+    """Replace closed standard streams, and make stdout and stderr tolerate failures."""
     for descriptor, name in enumerate(("stdin", "stdout", "stderr")):
         stream = getattr(sys, name)
         if stream is None:
@@ -29,13 +30,13 @@ def guard_streams() -> None:
         elif name != "stdin" and not (sys.platform == "win32" and stream.isatty()):
             # Into a pipe or a file, Windows would write a code page that lacks most characters.
             encoding = stream.encoding if stream.isatty() else "utf-8"
-            buffer = io.BufferedWriter(_Forgiving(descriptor, "w", closefd=False))
+            buffer = io.BufferedWriter(_FailureTolerantFile(descriptor, "w", closefd=False))
             setattr(sys, name, io.TextIOWrapper(buffer, encoding, stream.errors, line_buffering=True))
 
 
 def lost_output() -> OSError | None:
-    """Why a result did not reach stdout, such as a full disk. A reader that has left is no fault."""
+    """Return why a result did not reach stdout, such as a full disk. A reader that left is no fault."""
     raw = getattr(getattr(sys.stdout, "buffer", None), "raw", None)
-    failure = raw.failure if isinstance(raw, _Forgiving) else None
+    failure = raw.failure if isinstance(raw, _FailureTolerantFile) else None
     reader_left = (errno.EPIPE, errno.EIO, errno.EBADF, errno.EINVAL)
     return failure if failure and failure.errno not in reader_left else None

@@ -1,4 +1,4 @@
-"""What a lock holds, and why. Offline."""
+"""`envkit list` and `envkit tree`: what a lock holds, and which package needs which."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -25,24 +25,26 @@ class Branch:
 
 
 def lock_of(project: Project, given: str | None) -> Lock:
-    """Of the named target, else of the installed one, else of the first that is locked."""
+    """Return the lock of the named target, else of the installed one, else of the first that is locked."""
     locked = [target.name for target in project.targets() if project.lock_path(target.name).exists()]
-    if not (name := project.named_target(given) or next(iter(locked), None)):
+    name = project.named_target(given) or next(iter(locked), None)
+    if not name:
         raise EnvkitError("nothing is locked", hint="Run `envkit lock`.")
     target = project.target(name)
     if not (lock := project.lock(name)):
         raise EnvkitError(f"{name} is not locked", hint=f"Run `envkit lock --target {name}`.")
-    if project.path.exists():
+    if project.has_manifest:
         locks.warn_if_stale(project, target)
     return lock
 
 
 def groups_of(lock: Lock, package: Package) -> list[str]:
+    """Return the groups that need this package. A main package has none."""
     return [group for group, keys in lock.groups.items() if package.key in keys]
 
 
 def needs_of(lock: Lock) -> dict[Package, list[Package]]:
-    """A wheel's requirement may be met by a package of conda's."""
+    """Return each package's dependencies. A wheel's requirement may be met by a conda package."""
     if lock.format == 1 and lock.of("pip"):
         progress.warn(
             "this lock is of an earlier envkit, and does not record what each wheel needs. "
@@ -60,7 +62,7 @@ def needs_of(lock: Lock) -> dict[Package, list[Package]]:
 
 
 def tree(lock: Lock, name: str | None) -> list[Branch]:
-    """From that package; else from the manifest's packages, then any that those do not lead to."""
+    """Return the named package's tree, or those of the manifest's packages and of any that nothing needs."""
     edges = needs_of(lock)
     if name:
         return _branches(_called(lock, name), edges)
@@ -71,6 +73,7 @@ def tree(lock: Lock, name: str | None) -> list[Branch]:
 
 
 def inverted_tree(lock: Lock, name: str) -> list[Branch]:
+    """Return the tree of the packages that need the named one."""
     edges = needs_of(lock)
     users: dict[Package, list[Package]] = {package: [] for package in edges}
     for package, needs in edges.items():
@@ -80,6 +83,7 @@ def inverted_tree(lock: Lock, name: str) -> list[Branch]:
 
 
 def _called(lock: Lock, name: str) -> list[Package]:
+    """Return the packages of this name, as conda or pip spells it. Fail if there is none."""
     wanted = canonicalize_name(name)
     if found := [p for p in lock.packages if wanted in (canonicalize_name(p.name), names.pypi_name(p.name))]:
         return found
@@ -90,7 +94,7 @@ def _called(lock: Lock, name: str) -> list[Package]:
 
 
 def _branches(roots: Sequence[Package], edges: Edges) -> list[Branch]:
-    """Each root's own branches stand under it, wherever else it comes up."""
+    """Grow a tree from each root. A package's dependencies are listed once; a root's, under the root."""
     seen = set(roots)
 
     def grown(package: Package) -> Branch:

@@ -1,43 +1,47 @@
-"""Lock if needed, install beside the environment that works, prove the new one, and only then switch.
-
-The installer and the proof are imported late, since most runs have nothing to do.
-"""
+"""`envkit create`: check the state, lock if needed, install beside the old environment, prove, and commit."""
 
 from collections.abc import Callable, Mapping
-from contextlib import nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-from envkit import progress, secrets, settings
+from envkit import progress, secrets
 from envkit.commands.init.sources import pointer
 from envkit.errors import EXIT_NOT_PROVED, EnvkitError, InputError
 from envkit.files import filling, is_occupied
+from envkit.install.for_project import install_for_project
+from envkit.install.installer import Filler
+from envkit.install.runtime import runtime_of_prefix
 from envkit.lock.foreign import read_any_lock
 from envkit.lock.model import Lock, Options
 from envkit.lock.nightly import delisting_warning
-from envkit.lock.writer import write_lock
-from envkit.net import leases
 from envkit.net.session import Session
+from envkit.proof import history
 from envkit.proof.history import Imports
+from envkit.proof.plan import Kept
+from envkit.proof.proof import prove
+from envkit.proof.report import Report
+from envkit.proof.reuse import Environment, kept_from
 from envkit.targets import host
 from envkit.targets.target import Target, canonical_name
-from envkit.workspace import locks, selection, target_choice, up_to_date
-from envkit.workspace.drift import package_drift
+from envkit.wording import a_few
+from envkit.workspace import locks, registry, selection, target_choice
 from envkit.workspace.entering.shells import tell_if_left_behind
 from envkit.workspace.generation import Generation
-from envkit.workspace.lag import standing_of
 from envkit.workspace.links import followed
+from envkit.workspace.mismatch import Cause
 from envkit.workspace.project import Project
+from envkit.workspace.state import State, drift_error
+from envkit.workspace.state_cache import quick_state
+from envkit.workspace.transaction import Transaction, transaction
 
-if TYPE_CHECKING:
-    from envkit.install.installer import Filler
-    from envkit.proof.plan import Kept
-    from envkit.proof.report import Report
+_MOST_CHANGES_SHOWN = 10
 
 
 @dataclass(frozen=True)
 class FromManifest:
+    """Install the project's lock of this target, and lock it first if that is needed."""
+
     target: Target
     options: Options
     must_be_fresh: bool = False
@@ -45,6 +49,8 @@ class FromManifest:
 
 @dataclass(frozen=True)
 class GivenLock:
+    """Install this lock, which came from --lockfile or a pack."""
+
     lock: Lock
     save_if_absent: bool = False
     """Whether it becomes the project's lock of its target, where the project has none."""
@@ -64,105 +70,130 @@ class InstallOptions:
     prefix: Path | None = None
     """A folder to install into, in place of a generation."""
     built: Mapping[str, Path] = field(default_factory=dict)
-    """Wheels for packages that would be built from source."""
-    filler: "Filler | None" = None
+    """Ready wheels for packages that would otherwise be built from source."""
+    filler: Filler | None = None
     left_out: tuple[str, ...] | None = None
-    """Groups. None stands for those that the current generation lacks."""
+    """The groups to leave out. None means the ones that the current generation lacks."""
     with_local_projects: bool = True
 
 
-class Display(NamedTuple):
-    """For what the user should see before `create` ends, even if it then fails."""
+class CreateDisplay(NamedTuple):
+    """Shows what the user should see before `create` ends, even if it then fails."""
 
     lock: Callable[[Lock | None, Lock], None]
-    report: Callable[["Report"], None]
+    """Takes the lock that the user last had, if any, and the one to be installed."""
+    report: Callable[[Report], None]
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Created:
     lock: Lock
     prefix: Path
     exit_code: int = 0
-    report: "Report | None" = None
+    report: Report | None = None
+    """None when no proof ran."""
     installed: bool = False
-    """False when it was there already."""
+    """False when the environment was there already."""
 
 
 def create(
-    project: Project, session: Session, source: LockSource, how: InstallOptions, show: Display
-) -> Outcome:
+    project: Project, session: Session, source: LockSource, how: InstallOptions, show: CreateDisplay
+) -> Created:
+    """Bring the target's lock, environment and proof up to date. A failure changes none of them."""
+    name = source.target.name
+    is_for_this_platform = source.target.platform == host.host_platform()
     if how.left_out:
         selection.check_groups(project, how.left_out, source.lock if isinstance(source, GivenLock) else None)
-    outcome = _create(project, session, source, how, show)
-    if not how.prefix and (generation := project.home.current(source.target.name)):
-        standing_of(project, generation)  # so that the next `run` parses nothing
-        tell_if_left_behind(project, source.target.name)
-    return outcome
 
-
-def _create(
-    project: Project, session: Session, source: LockSource, how: InstallOptions, show: Display
-) -> Outcome:
-    is_foreign = source.target.platform != host.host_platform()
     ready = _ready_lock(project, source)
-    may_skip = isinstance(source, FromManifest) and not (is_foreign or how.prefix or how.repair)
-    if ready and may_skip and (outcome := _if_up_to_date(project, _selected(project, ready, how), how)):
-        return outcome
+    may_be_up_to_date = isinstance(source, FromManifest) and is_for_this_platform and not how.prefix
+    if ready and may_be_up_to_date and (created := _if_up_to_date(project, ready, how)):
+        project.home.choose(name)
+        after_commit(project, name)
+        return created
 
-    only_reads_project = ready and (is_foreign or how.prefix)
-    with leases.using(session.cache), nullcontext() if only_reads_project else project.exclusive():
-        # Read again, since another envkit may have locked while this one waited.
-        whole, is_new = _lock_to_install(project, session, source, show)
-        lock, unsaved = _selected(project, whole, how), whole if is_new else None
-        if is_foreign:
-            raise _for_another_machine(project, source, unsaved)
-        target_choice.check_machine(lock, host.probe(), with_gpu=how.verify)
+    registry.remember(project.root)
+    only_reads = bool(ready and (how.prefix or not is_for_this_platform))
+    with transaction(project, session, only_reads=only_reads) as change:
+        lock = _lock_to_install(change, session, source, show)
+        if not is_for_this_platform:
+            change.commit()  # so that the lock can be taken to the right machine
+            raise _for_another_machine(project, source)
+        created = install_and_prove(change, session, lock, how, show)
+        change.commit()
+    if not how.prefix:
+        after_commit(project, name)
+    return created
 
-        if how.prefix:
-            prefix = _unoccupied(how.prefix.resolve())
-            with project.saving(unsaved), filling(prefix):
-                return _install_and_prove(project, session, lock, prefix, how, show)
 
-        project.prepare(lock.target.name)
-        if not how.repair and (generation := up_to_date.generation_for(project, lock)):
-            outcome = _prove_if_due(project, generation, how, show)
-            project.switch(generation, unsaved)
-            return outcome
+def install_and_prove(
+    change: Transaction, session: Session, whole: Lock, how: InstallOptions, show: CreateDisplay
+) -> Created:
+    """Give the transaction a proved generation of this lock: the current one if it fits, else a new one."""
+    project, name = change.project, whole.target.name
+    lock = _selected(project, whole, how)
+    target_choice.check_machine(lock, host.probe(), with_gpu=how.verify)
+    if how.prefix:
+        prefix = _unoccupied(how.prefix.resolve())
+        change.enter(filling(prefix))
+        return _install_and_prove_in(prefix, project, session, lock, None, how, show)
 
-        _warn_of_what_is_left(project, lock.target.name)
-        with project.home.new_entry(lock.target.name) as entry:
-            outcome = _install_and_prove(project, session, lock, followed(entry), how, show)
-            project.switch(Generation.finish(entry, lock, whole, project.root), unsaved)
-        return outcome
+    project.prepare(name)
+    current = State.of_target(project, name)
+    if current and _can_stay(current, lock, how):
+        created = _prove_if_due(current, lock, how, show)
+        change.generation = current.generation
+        change.enter(current.generation.adopting(lock, whole))
+        return created
+
+    if current:
+        _say_why_it_is_replaced(current)
+    entry = change.enter(project.home.new_entry(name))
+    created = _install_and_prove_in(followed(entry), project, session, lock, current, how, show)
+    change.generation = Generation.finish(entry, lock, whole, project.root)
+    return created
+
+
+def after_commit(project: Project, name: str) -> None:
+    """Remember the new state, so the next `run` starts quickly, and warn a shell that has the old one."""
+    if generation := project.home.current(name):
+        quick_state(project, generation)
+        tell_if_left_behind(project, name)
+
+
+# Choosing the lock.
 
 
 def from_manifest(project: Project, name: str | None, options: Options, must_be_fresh: bool) -> FromManifest:
-    """Chooses the target if none is named, and writes a starter where there is no manifest."""
-    if not project.path.exists():
+    """Choose the target if none is named, and write a starter where there is no manifest."""
+    if not project.has_manifest:
         name, text = target_choice.starter(project, name)
         project.write_first_manifest(text)
         contents = "python, torch and torchvision"
         progress.say(f"There was no {project.path.name}, so a starter was written: {contents}")
         if warning := pointer(project.path):
             progress.warn(warning)
-    if not (target := target_choice.remembered_target(project, name)):
+    target = target_choice.remembered_target(project, name)
+    if not target:
         target, reason = target_choice.best_target(project, host.probe())
         progress.say(f"Target {target.name}: {reason}")
     return FromManifest(target, options, must_be_fresh)
 
 
 def from_lockfile(path: Path, name: str | None) -> GivenLock:
+    """Read the lock that --lockfile names."""
     return given_lock(read_any_lock(path, host.host_platform()), path, name)
 
 
 def given_lock(lock: Lock, path: Path, name: str | None, save_if_absent: bool = False) -> GivenLock:
+    """Wrap a lock that was read from `path`, and refuse it if --target names another target."""
     if name and canonical_name(name) != lock.target.name:
         raise InputError(f"{path} holds {lock.target.name}, not {name}", hint="Leave out --target.")
     return GivenLock(lock, save_if_absent)
 
 
 def _ready_lock(project: Project, source: LockSource) -> Lock | None:
-    """None when it has to be solved."""
+    """Return the lock to install, or None when it has to be solved first."""
     if isinstance(source, GivenLock):
         return source.lock
     if source.must_be_fresh:
@@ -170,52 +201,96 @@ def _ready_lock(project: Project, source: LockSource) -> Lock | None:
     return locks.current_lock(project, source.target, source.options)
 
 
+def _lock_to_install(change: Transaction, session: Session, source: LockSource, show: CreateDisplay) -> Lock:
+    """Return the lock, solving it if needed. One that the project has yet to save joins the transaction."""
+    project, name = change.project, source.target.name
+    last_seen = project.installed_lock(name)
+    if isinstance(source, GivenLock):
+        lock = source.lock
+        if source.save_if_absent and not project.lock_path(name).exists():
+            change.locks.append(lock)
+    elif ready := _ready_lock(project, source):  # another envkit may have locked while this one waited
+        lock = ready
+    else:
+        may_fall_back = locks.may_fall_back(project, source.target)
+        lock = locks.solve(project, session, source.target, source.options, may_fall_back)
+        last_seen = project.lock(name)
+        change.locks.append(lock)
+    show.lock(last_seen, lock)
+    return lock
+
+
 def _selected(project: Project, whole: Lock, how: InstallOptions) -> Lock:
+    """Return the part of the lock to install, without the groups and local projects that are left out."""
+    lock = whole
     if how.left_out is not None:
         lock = selection.without_groups(whole, how.left_out)
-    else:
-        installed = project.installed_lock(whole.target.name) if whole.groups and not how.prefix else None
-        lock = whole.without(installed.left_out) if installed else whole
+    elif whole.groups and not how.prefix and (installed := project.installed_lock(whole.target.name)):
+        lock = whole.without(installed.left_out)
     return lock if how.with_local_projects else selection.without_local_projects(lock)
 
 
-def _if_up_to_date(project: Project, lock: Lock, how: InstallOptions) -> Outcome | None:
-    if not (generation := up_to_date.generation_for(project, lock)):
-        return None
-    if (exit_code := up_to_date.exit_code_without_proving(project, generation, how.verify)) is None:
-        return None
-    if warning := delisting_warning(lock):
-        progress.warn(warning)
-    project.home.choose(lock.target.name)
-    return Outcome(lock, generation.prefix, exit_code)
-
-
-def _lock_to_install(
-    project: Project, session: Session, source: LockSource, show: Display
-) -> tuple[Lock, bool]:
-    """The lock, and whether the project has yet to save it."""
-    name = source.target.name
-    if isinstance(source, GivenLock):
-        show.lock(None, source.lock)
-        return source.lock, source.save_if_absent and not project.lock_path(name).exists()
-    if lock := _ready_lock(project, source):
-        show.lock(None, lock)
-        return lock, False
-    # In CI, a declared target must fail when its torch index is down, and not take another source's build.
-    may_fall_back = not (settings.in_ci() and name in project.declared)
-    lock = locks.solve(project, session, source.target, source.options, may_fall_back)
-    show.lock(project.lock(name), lock)
-    return lock, True
-
-
-def _for_another_machine(project: Project, source: LockSource, unsaved: Lock | None) -> EnvkitError:
+def _for_another_machine(project: Project, source: LockSource) -> EnvkitError:
     name, next_step = source.target.name, "run the same command."
     if isinstance(source, FromManifest):
-        if unsaved:
-            write_lock(project.lock_path(name), unsaved)  # so that it can be taken there
         path = project.shown_lock_path(name)
         next_step = f"with this project and its {path}, run `envkit create --target {name}`."
     return target_choice.wrong_platform(source.target, next_step)
+
+
+# Keeping the current generation.
+
+
+def _if_up_to_date(project: Project, whole: Lock, how: InstallOptions) -> Created | None:
+    """Return the result of a `create` with nothing to do, or None if there is something. It takes no lock."""
+    current, lock = State.of_target(project, whole.target.name), _selected(project, whole, how)
+    if not current or not _can_stay(current, lock, how) or not current.generation.records(lock, whole):
+        return None
+    exit_code = _exit_code_without_proving(current, how)
+    if exit_code is None:
+        return None
+    if warning := delisting_warning(lock):
+        progress.warn(warning)
+    return Created(lock, current.generation.prefix, exit_code)
+
+
+def _can_stay(current: State, lock: Lock, how: InstallOptions) -> bool:
+    """Return whether installing the lock would give this generation again.
+
+    If it would, but the generation has drifted, refuse: only --repair discards what the user did by hand.
+    """
+    if how.repair or current.has_moved or current.difference_from(lock):
+        return False
+    if current.drift():
+        raise drift_error(current)
+    return True
+
+
+def _exit_code_without_proving(current: State, how: InstallOptions) -> int | None:
+    """Return the exit code that the last proof stands for, or None when a proof is due."""
+    if not how.verify:
+        return 0
+    if not current.proof:
+        return None
+    if current.proof.is_final:
+        return 0
+    accelerator = current.generation.lock.target.accelerator
+    return EXIT_NOT_PROVED if history.is_still_absent(current.proof.outcome, accelerator) else None
+
+
+def _prove_if_due(current: State, lock: Lock, how: InstallOptions, show: CreateDisplay) -> Created:
+    name, prefix = lock.target.name, current.generation.prefix
+    exit_code = _exit_code_without_proving(current, how)
+    if exit_code is not None:
+        return Created(lock, prefix, exit_code)
+    report = _prove(current.project, lock, prefix, show)
+    if report.outcome == "failed":
+        doctor = current.project.command(f"doctor --target {name}")
+        raise EnvkitError(f"{name} failed its proof", report.summary, f"Run {doctor}.")
+    return Created(lock, prefix, report.exit_code, report)
+
+
+# Installing a new one.
 
 
 def _unoccupied(prefix: Path) -> Path:
@@ -225,17 +300,53 @@ def _unoccupied(prefix: Path) -> Path:
     return prefix
 
 
-def _warn_of_what_is_left(project: Project, name: str) -> None:
-    if not (current := project.home.current(name)):
-        return
-    if current.has_moved(project.root):
-        progress.say(f"The project has moved from {current.project}, so {name} is rebuilt")
-    if changes := package_drift(current.prefix):
-        progress.warn(f"changes made by hand stay behind in {current.prefix}: {', '.join(map(str, changes))}")
+def _say_why_it_is_replaced(current: State) -> None:
+    """Give the reasons that the lock's changes do not show, and name what the user changed by hand."""
+    generation, name = current.generation, current.generation.target
+    if current.has_moved:
+        progress.say(f"The project has moved from {generation.project}, so {name} is rebuilt")
+    elif not generation.readable_lock:
+        progress.warn(f"the copy of the lock in {generation.prefix} is damaged, so {name} is rebuilt")
+    elif (own := current.difference_from(generation.lock)) and own.cause == Cause.SOURCE_CHANGED:
+        progress.say(f"A local package has changed ({a_few(own.details, 3)}), so {name} is rebuilt")
+    if changes := current.drift():
+        listed = a_few(list(map(str, changes)), _MOST_CHANGES_SHOWN)
+        progress.warn(f"changes made by hand stay behind in {generation.prefix}: {listed}")
+
+
+def _install_and_prove_in(
+    prefix: Path,
+    project: Project,
+    session: Session,
+    lock: Lock,
+    current: State | None,
+    how: InstallOptions,
+    show: CreateDisplay,
+) -> Created:
+    """Fill the empty prefix and prove it. `current` is the environment that it is to replace."""
+    name = lock.target.name
+    if project.has_manifest and not session.offline:
+        _require_logins(project, lock.target)
+    installation = install_for_project(
+        session, lock, prefix, project.path, built=how.built, thorough=how.repair, filler=how.filler
+    )
+    if not how.verify:
+        return Created(lock, prefix, installed=True)
+    kept = _still_proved(current, Environment(prefix, lock), how) if current else None
+    report = _prove(project, lock, prefix, show, kept)
+    if report.outcome == "failed":
+        why = report.summary + (" The old environment and its lock are as they were." if current else "")
+        hint = "Fix the cause above. To look inside, run `envkit create --no-verify --prefix DIR`."
+        raise EnvkitError(f"the new {name} failed its proof, so it was discarded", why, hint)
+    if current:
+        _warn_of_unrepeated_failure(current)
+    if not kept or kept.must_start_torch:  # otherwise next to nothing was compiled
+        installation.keep_bytecode()
+    return Created(lock, prefix, report.exit_code, report, installed=True)
 
 
 def _require_logins(project: Project, target: Target) -> None:
-    """Names a URL's variable that is not set. The server would only refuse."""
+    """Fail if one of the target's URLs names a variable that is not set. The server would only refuse."""
     request = project.request(target)
     texts = [channel.name for channel in request.channels] + [spec.channel for spec in request.conda]
     texts += [line.url for line in request.pip] + [option.value for option in request.pip_options]
@@ -243,62 +354,30 @@ def _require_logins(project: Project, target: Target) -> None:
         secrets.expand(url)
 
 
-def _install_and_prove(
-    project: Project, session: Session, lock: Lock, prefix: Path, how: InstallOptions, show: Display
-) -> Outcome:
-    from envkit.install import variables
-    from envkit.install.installer import install
-
-    if project.path.exists() and not session.offline:
-        _require_logins(project, lock.target)
-    installation = install(
-        session, lock, prefix, project.root, built=how.built, thorough=how.repair, filler=how.filler
-    )
-    variables.name_manifest(prefix, project.path)
-    if not how.verify:
-        return Outcome(lock, prefix, installed=True)
-    kept = _still_proved(project, lock, prefix, how)
-    report = _prove(project, lock, prefix, show, kept)
-    if report.exit_code not in (0, EXIT_NOT_PROVED):
-        why = report.summary
-        if project.home.current(lock.target.name):
-            why += " The old environment and its lock are as they were."
-        hint = "Fix the cause above. To look inside, run `envkit create --no-verify --prefix DIR`."
-        raise EnvkitError(f"the new {lock.target.name} failed its proof, so it was discarded", why, hint)
-    if not kept or kept.must_start_torch:  # else next to nothing was compiled
-        installation.keep_bytecode()
-    return Outcome(lock, prefix, report.exit_code, report, installed=True)
-
-
-def _prove_if_due(project: Project, generation: Generation, how: InstallOptions, show: Display) -> Outcome:
-    lock, name = generation.lock, generation.target
-    if (exit_code := up_to_date.exit_code_without_proving(project, generation, how.verify)) is not None:
-        return Outcome(lock, generation.prefix, exit_code)
-    report = _prove(project, lock, generation.prefix, show)
-    if report.exit_code not in (0, EXIT_NOT_PROVED):
-        raise EnvkitError(f"{name} failed its proof", report.summary, f"Run `envkit doctor --target {name}`.")
-    return Outcome(lock, generation.prefix, report.exit_code, report)
-
-
-def _still_proved(project: Project, lock: Lock, prefix: Path, how: InstallOptions) -> "Kept | None":
-    from envkit.proof.reuse import Environment, kept_from
-
-    current = None if how.repair or how.prefix or how.filler else project.home.current(lock.target.name)
-    if not current or not current.readable_lock or package_drift(current.prefix):
+def _still_proved(current: State, new: Environment, how: InstallOptions) -> Kept | None:
+    """Return the part of the current generation's proof that also holds for the new environment."""
+    old = current.generation
+    if how.repair or how.filler or not old.readable_lock or current.drift():
         return None
-    old, new = Environment(current.prefix, current.lock), Environment(prefix, lock)
-    return kept_from(old, new, Imports.of(project.manifest))
+    return kept_from(Environment(old.prefix, old.lock), new, Imports.of(current.project.manifest))
 
 
-def _prove(project: Project, lock: Lock, prefix: Path, show: Display, kept: "Kept | None" = None) -> "Report":
-    from envkit.install.runtime import runtime_of_prefix
-    from envkit.proof.proof import prove
+def _warn_of_unrepeated_failure(old: State) -> None:
+    """Say so if the old environment failed checks that are stricter than those that the new one passed."""
+    key = history.ProofKey.here(old.generation.digest)
+    if failure := history.thorough_failure(old.generation.state_dir, key):
+        verify = old.project.command(f"verify {failure.flags}")
+        progress.warn(
+            f"the earlier environment failed {a_few(failure.checks, 3)} under {verify}. "
+            "Those checks have not run in the new one."
+        )
 
-    report = prove(
-        runtime_of_prefix(prefix, lock),
-        scripts=project.manifest.verify_scripts,
-        imports=Imports.of(project.manifest),
-        kept=kept,
-    )
+
+def _prove(
+    project: Project, lock: Lock, prefix: Path, show: CreateDisplay, kept: Kept | None = None
+) -> Report:
+    manifest = project.manifest
+    runtime = runtime_of_prefix(prefix, lock)
+    report = prove(runtime, scripts=manifest.verify_scripts, imports=Imports.of(manifest), kept=kept)
     show.report(report)
     return report

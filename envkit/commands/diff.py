@@ -24,7 +24,7 @@ class Pair:
 
 
 def of_two(old: str, new: str, file: Path | None) -> Pair:
-    """Each is a lock file or the name of a locked target."""
+    """Read two locks, each given as a file or as the name of a locked target."""
 
     def read(word: str) -> Lock:
         if Path(word).is_file():
@@ -41,7 +41,7 @@ def of_two(old: str, new: str, file: Path | None) -> Pair:
 
 
 def against_ref(project: Project, ref: str, names: Sequence[str]) -> list[Pair]:
-    """With no names, every target that is locked now or was then."""
+    """Pair each target's lock at a git ref with its lock now. With no names, take every target."""
     try:
         files = git.files_at(project.root, ref, LOCK_FOLDER)
     except git.GitMissingError as error:
@@ -63,7 +63,7 @@ def against_ref(project: Project, ref: str, names: Sequence[str]) -> list[Pair]:
 
 
 def _stale_reasons(project: Project, name: str) -> tuple[str, ...]:
-    """None for a target that is gone, or a manifest that cannot be read: the locks can still be compared."""
+    """Return why the target's lock is stale, or nothing if the manifest cannot say."""
     try:
         return locks.check(project, project.target(name)).reasons
     except InputError:

@@ -1,4 +1,4 @@
-"""What `create` would choose and why, from the lock or else the bundled data. No network, and no writing."""
+"""`create --dry-run`: work out what would be chosen and why, with no network and no writing."""
 
 import tempfile
 from dataclasses import dataclass
@@ -25,6 +25,7 @@ class Plan:
 
 
 def plan_for(project: Project, given: str | None, options: Options) -> Plan:
+    """Return the plan from the target's lock if that is current, and otherwise from the bundled data."""
     if not project.path.exists():
         name, text = target_choice.starter(project, given)
         with tempfile.TemporaryDirectory(prefix="envkit-") as folder:

@@ -15,7 +15,6 @@ from envkit.lock.writer import render, write_lock
 from envkit.manifest.names import pypi_name
 from envkit.net.session import Session
 from envkit.resolve.loop import Step
-from envkit.resolve.pins import Pins
 from envkit.resolve.resolver import Resolver
 from envkit.targets.target import Target
 from envkit.workspace import locks
@@ -25,10 +24,10 @@ EVERYTHING = "*"
 
 
 @dataclass(frozen=True)
-class Outcome:
+class LockOutcome:
     target: Target
     status: Literal["written", "unchanged", "failed", "damaged"]
-    """Damaged only until it is solved."""
+    """A lock is "damaged" only while it waits to be solved again."""
     old: Lock | None = None
     new: Lock | None = None
     error: Exception | None = None
@@ -43,28 +42,30 @@ def lock_targets(
     update: frozenset[str] = frozenset(),
     repair: bool = False,
     write: bool = True,
-) -> Iterator[Outcome]:
-    """One outcome for each target, in order. A target that fails keeps its lock and stops no other.
+) -> Iterator[LockOutcome]:
+    """Lock the targets in parallel, and yield their outcomes in order. One that fails keeps its old lock.
 
     Without `write`, the caller is to write those whose status is "written".
     """
     starts = [_start(project, target, repair) for target in targets]
     moving = _updates(starts, update - {EVERYTHING})
 
-    def is_pending(start: Outcome) -> bool:
+    def is_pending(start: LockOutcome) -> bool:
         if start.status != "unchanged" or not start.old:
             return start.status != "failed"
         is_moving = EVERYTHING in update or moving & _spellings_in(start.old)
         return bool(is_moving) or not locks.is_current(project, start.target, start.old, given)
 
-    def solve(start: Outcome) -> Lock:
+    def solve(start: LockOutcome) -> Lock:
         options = locks.options_after(start.old, start.target, given)
-        if EVERYTHING in update:  # lets go of the stored dates
+        if EVERYTHING in update:  # the dates stored in the lock no longer apply
             options = replace(given, relax=options.relax)
-        pins = Pins(start.old, moving, EVERYTHING in update, siblings, locks.imported(project, start.target))
+        pins = locks.pins_for(project, start.target, start.old, siblings)
+        pins = replace(pins, update=moving, update_all=EVERYTHING in update)
         return resolver.lock(project.request(start.target), options, pins, record=start.record)
 
-    if not (pending := list(filter(is_pending, starts))):
+    pending = list(filter(is_pending, starts))
+    if not pending:
         yield from starts
         return
     siblings = locks.readable(project, {start.target.name: start.old for start in starts})
@@ -81,22 +82,22 @@ def lock_targets(
                 yield replace(start, status="failed", new=None, error=error)
 
 
-def _start(project: Project, target: Target, repair: bool) -> Outcome:
-    """With the lock whose pins are to be kept."""
+def _start(project: Project, target: Target, repair: bool) -> LockOutcome:
+    """Return the target's outcome before any solving, with the lock whose pins are to be kept."""
     path = project.lock_path(target.name)
     try:
         with suppress(ConflictedLockError):
             lock = project.lock(target.name)
-            return Outcome(target, "unchanged", lock, lock)
+            return LockOutcome(target, "unchanged", lock, lock)
         progress.say(f"The lock of {target.name} has merge conflicts: keeping what both sides changed")
-        return Outcome(target, "damaged", merged(path.read_bytes(), shown(path), git.merge_base_of(path)))
+        return LockOutcome(target, "damaged", merged(path.read_bytes(), shown(path), git.merge_base_of(path)))
     except InputError as error:
         if not (repair and isinstance(error, DamagedLockError)):
-            return Outcome(target, "failed", error=error)
+            return LockOutcome(target, "failed", error=error)
         lock = project.installed_lock(target.name)
         source = "with the installed environment's pins" if lock else "afresh, since it is not installed here"
         progress.say(f"The lock of {target.name} is damaged: locking it {source}")
-        return Outcome(target, "damaged", lock)
+        return LockOutcome(target, "damaged", lock)
 
 
 def _spellings(name: str) -> set[str]:
@@ -107,8 +108,8 @@ def _spellings_in(lock: Lock | None) -> set[str]:
     return {spelling for package in lock.packages for spelling in _spellings(package.name)} if lock else set()
 
 
-def _updates(starts: Sequence[Outcome], names: frozenset[str]) -> frozenset[str]:
-    """The names as conda and as pip spell them."""
+def _updates(starts: Sequence[LockOutcome], names: frozenset[str]) -> frozenset[str]:
+    """Return the names to update as both conda and pip spell them. Refuse one that no lock holds."""
     known = set().union(*(_spellings_in(start.old) for start in starts)) if names else set()
     for name in sorted(names):
         if all(start.old for start in starts) and not _spellings(name) & known:
@@ -117,8 +118,9 @@ def _updates(starts: Sequence[Outcome], names: frozenset[str]) -> frozenset[str]
     return frozenset().union(*map(_spellings, names))
 
 
-def _solved(start: Outcome, lock: Lock) -> Outcome:
-    # Written anew, so that other line endings alone are no change.
+def _solved(start: LockOutcome, lock: Lock) -> LockOutcome:
+    """Return the outcome for a newly solved lock, which is unchanged if it equals the old one."""
+    # `replace` drops the old file's bytes, so that other line endings alone are no change.
     if start.status != "damaged" and start.old and render(replace(start.old)) == render(lock):
         return start
     return replace(start, status="written", new=lock)

@@ -1,4 +1,4 @@
-"""What is newer than a target's lock, and how to move from a nightly to the release that it waited for."""
+"""`envkit outdated`: find newer packages, and the release that a nightly was standing in for."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ from envkit.workspace.project import Project
 
 
 @dataclass(frozen=True)
-class Release:
+class AwaitedRelease:
     version: str
     edits: tuple[str, ...]
     """What must change in the manifest before `command` is run."""
@@ -23,21 +23,21 @@ class Release:
 
 
 @dataclass(frozen=True)
-class Report:
+class Outdated:
     target: str
     newer: tuple[Newer, ...] = ()
-    release: Release | None = None
+    release: AwaitedRelease | None = None
     error: EnvkitError | None = None
 
 
-def reports(project: Project, session: Session, names: Sequence[str]) -> list[Report]:
-    """With no names, of every locked target."""
+def reports(project: Project, session: Session, names: Sequence[str]) -> list[Outdated]:
+    """Look for newer packages for the named targets, or for every locked one."""
     targets = [t for t in project.targets(names) if names or project.lock_path(t.name).exists()]
     if not targets:
         raise EnvkitError("nothing is locked", hint="Run `envkit lock`.")
     resolver = Resolver(session)
 
-    def report(target: Target) -> Report:
+    def report(target: Target) -> Outdated:
         try:
             if not (lock := project.lock(target.name)):
                 raise EnvkitError(
@@ -46,14 +46,15 @@ def reports(project: Project, session: Session, names: Sequence[str]) -> list[Re
             survey = Survey(project.request(target), lock, resolver)
             newer, version = tuple(survey.newer()), survey.awaited_release()
         except EnvkitError as error:
-            return Report(target.name, error=error)
-        return Report(target.name, newer, _release(project, target, version) if version else None)
+            return Outdated(target.name, error=error)
+        return Outdated(target.name, newer, _release(project, target, version) if version else None)
 
     with progress.task(f"Looking for newer packages for {', '.join(target.name for target in targets)}"):
         return parallel.each(report, targets)
 
 
-def _release(project: Project, target: Target, version: str) -> Release:
+def _release(project: Project, target: Target, version: str) -> AwaitedRelease:
+    """Return the edits and the command that move the target from its nightly to this release."""
     request = project.request(target)
     family = [line for line in request.pip if line.name in FAMILY]
     is_ruled_out = any(line.name == "torch" and not admits(line, version) for line in family)
@@ -76,6 +77,6 @@ def _release(project: Project, target: Target, version: str) -> Release:
         edit = f"{project.path.name}: give {name} `base: {stable}`"
         edits.append(f"{edit} and no `nightly:`" if target.nightly else edit)
         update = "--update torch"
-    return Release(
+    return AwaitedRelease(
         version, tuple(edits), f"envkit lock --target {name} {update} && envkit create --target {name}"
     )

@@ -5,14 +5,13 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import IO, Literal
 
-from envkit import processes, progress
+from envkit import progress
 from envkit.compare.judge import TOO_NOISY, Gap, Judged, Tolerance, judge
 from envkit.compare.numbers import TABLES, Key, Series, series_in_file, series_in_text
 from envkit.compare.sides import Side
 from envkit.errors import EnvkitError
-from envkit.install.activation import DIGEST_VARIABLE, activated, find_program
 
 FEWEST_RUNS = 2
 SCRATCH = "ENVKIT_SCRATCH"
@@ -24,7 +23,7 @@ Verdict = Literal["agree", "differ", "too-noisy", "no-numbers"]
 
 
 @dataclass(frozen=True)
-class Job:
+class UserJob:
     command: Sequence[str]
     metrics: Path | None = None
     """A file that it writes, in its scratch folder or from this one."""
@@ -67,7 +66,7 @@ class Comparison:
 
 
 def compare(
-    old: Side, new: Side, job: Job, tolerance: Tolerance, most_runs: int, ignored: Sequence[str]
+    old: Side, new: Side, job: UserJob, tolerance: Tolerance, most_runs: int, ignored: Sequence[str]
 ) -> Comparison:
     numbers: tuple[list[dict[Key, Series]], ...] = ([], [])
     seconds: tuple[list[float], list[float]] = ([], [])
@@ -91,21 +90,22 @@ def _is_sure(comparison: Comparison) -> bool:
     return comparison.verdict != "differ" or sum(len(set(s.old)) for s in comparison.results) >= _SURE_VALUES
 
 
-def _run(side: Side, job: Job) -> tuple[dict[Key, Series], float]:
-    environ = activated(side.prefix) | {DIGEST_VARIABLE: side.lock.digest}
-    name, *arguments = job.command
-    program = find_program(name, environ, side.name)
+def _run(side: Side, job: UserJob) -> tuple[dict[Key, Series], float]:
+    """Run the job once, and return the numbers that it gave and the seconds that it took."""
     before = _Stamp.of(job.metrics)
-    with tempfile.TemporaryDirectory(prefix="envkit-compare-") as scratch:
+    with (
+        tempfile.TemporaryDirectory(prefix="envkit-compare-") as scratch,
+        tempfile.TemporaryFile() as stdout,
+        tempfile.TemporaryFile() as stderr,
+    ):
         started = time.monotonic()
-        done = processes.run(
-            [program, *arguments], env=environ | {SCRATCH: scratch, "PYTHONIOENCODING": "utf-8"}
-        )
+        variables = {SCRATCH: scratch, "PYTHONIOENCODING": "utf-8"}
+        code = side.runtime.run(job.command, variables=variables, stdout=stdout, stderr=stderr)
         elapsed = time.monotonic() - started
-        out, err = (stream.decode(errors="replace") for stream in (done.stdout, done.stderr))
-        if done.returncode:
+        out, err = _text_of(stdout), _text_of(stderr)
+        if code:
             raise EnvkitError(
-                f"the command failed in {side.name}, with exit code {done.returncode}",
+                f"the command failed in {side.name}, with exit code {code}",
                 "\n".join((err or out).splitlines()[-_SHOWN_LINES:]),
                 "If only the current environment fails, `envkit rollback` goes back.",
             )
@@ -113,6 +113,11 @@ def _run(side: Side, job: Job) -> tuple[dict[Key, Series], float]:
             text = _written(job.metrics, Path(scratch), before, side).decode("utf-8-sig", "replace")
             return series_in_file(text, job.metrics.suffix.lower()), elapsed
     return series_in_text(out, "stdout") | series_in_text(err, "stderr"), elapsed
+
+
+def _text_of(file: IO[bytes]) -> str:
+    file.seek(0)
+    return file.read().decode(errors="replace")
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""The variables that a program needs to run in a conda prefix."""
+"""Work out the environment variables that a program needs to run in a conda prefix."""
 
 import json
 import os
@@ -15,6 +15,7 @@ _DUMP = "import json, os; print(); print(json.dumps(dict(os.environ)))"
 
 
 def program_folders(prefix: Path) -> list[Path]:
+    """Return the folders that activation puts on PATH."""
     if sys.platform == "win32":
         folders = ("", "Library/mingw-w64/bin", "Library/usr/bin", "Library/bin", "Scripts", "bin")
         return [prefix / folder for folder in folders]
@@ -22,13 +23,14 @@ def program_folders(prefix: Path) -> list[Path]:
 
 
 def activated(prefix: Path, strict: bool = True) -> dict[str, str]:
-    """This process's variables, as `conda activate` would leave them, with the manifest's filled in.
+    """Return this process's variables as `conda activate` would leave them, with the manifest's added.
 
-    envkit's own jobs are not `strict`: they go on without a run-variable that the caller does not supply.
+    Unless `strict`, a run-variable that the caller does not supply is left out, as envkit's own jobs need.
     """
     environ = {name: value for name, value in os.environ.items() if name not in _FOREIGN}
     environ["PATH"] = os.pathsep.join([*map(str, program_folders(prefix)), environ.get("PATH", os.defpath)])
-    environ["CONDA_PREFIX"] = str(prefix)
+    # With the outer CONDA_DEFAULT_ENV left at "base", uv would take this for conda's own and ignore it.
+    environ["CONDA_PREFIX"] = environ["CONDA_DEFAULT_ENV"] = str(prefix)
     for package_file in sorted(prefix.glob("etc/conda/env_vars.d/*.json")):
         environ |= variables.read_values(package_file)
     declared = variables.literal(prefix)
@@ -40,7 +42,7 @@ def activated(prefix: Path, strict: bool = True) -> dict[str, str]:
 
 
 def find_program(name: str, environ: dict[str, str], where: str) -> str:
-    """By the environment's PATH. Left to itself, Windows would search envkit's."""
+    """Return the program's path by the environment's PATH. Windows would search envkit's own."""
     import shutil  # `run` passes through this module, and gets here only on Windows
 
     if program := shutil.which(name, path=environ["PATH"]):
@@ -50,6 +52,7 @@ def find_program(name: str, environ: dict[str, str], where: str) -> str:
 
 
 def _after_scripts(scripts: list[Path], environ: dict[str, str]) -> dict[str, str]:
+    """Run the packages' activation scripts in a shell, and return the variables that they leave."""
     # `run` passes through this module, and most environments have no scripts.
     import shutil
 

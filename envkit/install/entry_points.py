@@ -1,4 +1,4 @@
-"""The scripts and plugins that local projects declare. They change no lock, but must be installed again."""
+"""Watch the scripts and plugins that local projects declare. A change needs a new install, not a new lock."""
 
 import tomllib
 from contextlib import suppress
@@ -16,7 +16,10 @@ Tables = dict[str, dict[str, object]]
 
 
 def declared(lock: Lock, root: Path) -> dict[str, Tables]:
-    """By package. A change to those in setup.py or setup.cfg makes the lock stale instead."""
+    """Return each local package's entry points from its pyproject.toml.
+
+    A change to those in setup.py or setup.cfg makes the lock stale instead.
+    """
     return {p.name: _tables(root / p.url.removeprefix(LOCAL)) for p in lock.packages if p.is_local}
 
 
@@ -26,7 +29,7 @@ def write(prefix: Path, packages: dict[str, Tables]) -> None:
 
 
 def outdated(prefix: Path, lock: Lock, root: Path) -> list[str]:
-    """The packages that declare other entry points than were installed."""
+    """Return the local packages that now declare other entry points than were installed."""
     now = declared(lock, root)
     if record := read_versioned_json(prefix / _RECORD, FORMAT):
         return [name for name, tables in now.items() if tables != record.get("packages", {}).get(name)]

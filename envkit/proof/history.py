@@ -1,17 +1,17 @@
-"""The proofs kept with an environment. Cheap to import: `create` reads them when it has nothing to do."""
+"""Store proofs with an environment, and find the one that covers it now."""
 
 import hashlib
 import json
 import platform
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from envkit.files import read_versioned_json, sha256_of, write_atomically
+from envkit.manifest.model import Manifest
 from envkit.secrets import redact
-
-if TYPE_CHECKING:
-    from envkit.manifest.model import Manifest
+from envkit.targets import host
 
 REPORT_FILE = "report.json"
 REPORT_FORMAT = 1
@@ -30,7 +30,7 @@ class Imports(NamedTuple):
     """The project's folder, where a module of `also` may lie without being installed."""
 
     @classmethod
-    def of(cls, manifest: "Manifest") -> Self:
+    def of(cls, manifest: Manifest) -> Self:
         return cls(manifest.imports_also, manifest.imports_skip, manifest.path.parent)
 
 
@@ -80,13 +80,27 @@ class LastProof(NamedTuple):
         return self.outcome in ("proved", "no-torch")
 
 
+class ThoroughFailure(NamedTuple):
+    """Checks that failed under `verify --full` or `--seeds`."""
+
+    checks: list[str]
+    full: bool
+    seeds: int
+
+    @property
+    def flags(self) -> str:
+        """The options of `verify` that run those checks again."""
+        flags = ["--full"] if self.full else []
+        if self.seeds > 1:
+            flags.append(f"--seeds {self.seeds}")
+        return " ".join(flags)
+
+
 def is_still_absent(outcome: str, accelerator: str) -> bool:
     """Whether a proof found no GPU, as on a login node, and another would find none either."""
     if outcome != "device-absent":
         return False
-    from envkit.targets.host import probe
-
-    return not probe().gpus_for(accelerator)
+    return not host.probe().gpus_for(accelerator)
 
 
 def keep(state_dir: Path, key: ProofKey, report: dict[str, Any], facts: dict[str, Any] | None = None) -> None:
@@ -108,6 +122,19 @@ def covering_record(state_dir: Path, wanted: ProofKey) -> dict[str, Any] | None:
         return record if ProofKey(**record["key"]).covers(wanted) else None
     except (KeyError, TypeError):
         return None
+
+
+def thorough_failure(state_dir: Path, key: ProofKey) -> ThoroughFailure | None:
+    """Return the last proof's failure on this host and device, if a plain proof could miss it."""
+    record = covering_record(state_dir, key.bare()) or {}
+    with suppress(KeyError, TypeError):
+        report, seeds = record["report"], record.get("facts", {}).get("seeds", 1)
+        failed = [check["name"] for check in report["checks"] if check["status"] == "failed"]
+        # The user's scripts and --no-fallback are demands of one run, and no fault of the environment.
+        faults = [name for name in failed if not name.startswith(("script.", "mps.fallback"))]
+        if faults and (report["full"] or seeds > 1):
+            return ThoroughFailure(faults, report["full"], seeds)
+    return None
 
 
 def last_proof(state_dir: Path, digest: str) -> LastProof | None:

@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Sequence
+from pathlib import Path
 from typing import NamedTuple, Self
 from xml.etree import ElementTree
 
+from envkit.errors import InputError
 from envkit.proof.report import Check, Report
 from envkit.secrets import redact
 
@@ -25,6 +27,17 @@ class Suite(NamedTuple):
         explanations = (f"{f.severity}: {f.problem}\n{f.cause}\n{f.fix}" for f in report.findings)
         notes = "\n\n".join([report.summary, *explanations, *report.advisories])
         return cls(name, report.checks, report.seconds, report.when, notes)
+
+
+def check_replaceable(path: Path) -> None:
+    """Refuse to write a report over a file that is not an earlier JUnit report."""
+    if not path.is_file() or not path.stat().st_size:
+        return
+    with path.open("rb") as file:
+        start = file.read(1000)
+    if not re.match(rb"(<\?xml[^>]*>)?\s*<testsuites?\b", start):
+        why = "It is not an earlier JUnit report."
+        raise InputError(f"will not replace {path}", why, "Choose another name, or delete the file first.")
 
 
 def junit_xml(suites: Sequence[Suite]) -> bytes:

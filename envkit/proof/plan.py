@@ -92,6 +92,8 @@ class CheckPlan:
     seeds: int = 1
     timeout: float | None = None
     kept: Kept | None = None
+    edited_files: Sequence[str] = ()
+    """Files that differ from what was installed. Any of them fails the proof."""
 
     def batches(self, has_torch: bool) -> list[Batch]:
         scripts = (SCRIPTS,) if self.scripts else ()

@@ -13,12 +13,13 @@ from envkit.proof import fit, history
 from envkit.proof.collect import collect
 from envkit.proof.devices import check_device, own_device
 from envkit.proof.evidence import Evidence
-from envkit.proof.findings import findings_in
+from envkit.proof.findings import findings_in, fixes
 from envkit.proof.plan import CheckPlan, Kept
-from envkit.proof.report import Check, Report
+from envkit.proof.report import Check, Finding, Report
 from envkit.targets import facts, host
-from envkit.targets.advisories import advisories_for
+from envkit.targets.advisories import Advisory, advisories_for
 from envkit.targets.target import Target, device_of
+from envkit.wording import a_few
 
 
 def prove(
@@ -33,10 +34,29 @@ def prove(
     seeds: int = 1,
     timeout: float | None = None,
     kept: Kept | None = None,
+    edited_files: Sequence[str] = (),
     may_write: bool = True,
+    may_add_checks: bool = True,
 ) -> Report:
-    """Run the checks, and keep the report with the environment if it is envkit's."""
+    """Run the checks, and keep the report with the environment if it is envkit's.
+
+    A quick proof never replaces the failure of a thorough one. It runs the thorough checks again, or without
+    `may_add_checks` it is not kept.
+    """
     imports = imports or history.Imports()
+    lock = runtime.lock
+    other_device = None if lock and device == lock.target.device else device
+    covered = imports._replace(skip=(*imports.skip, *skip_once))
+    # Taken first: a script that is edited while the checks run has not been proved.
+    key = history.ProofKey.here(lock.digest, scripts, other_device, covered) if lock else None
+    failure = history.thorough_failure(runtime.state_dir, key) if key and runtime.state_dir else None
+    if failure and (failure.full > full or failure.seeds > seeds):
+        if may_add_checks:
+            names = a_few(failure.checks, 3)
+            progress.say(f"The last proof failed {names} under {failure.flags}, so those checks run again")
+            full, seeds = full or failure.full, max(seeds, failure.seeds)
+        else:
+            may_write = False
     asked = CheckPlan(
         full=full,
         no_fallback=no_fallback,
@@ -46,12 +66,8 @@ def prove(
         seeds=seeds,
         timeout=timeout,
         kept=kept,
+        edited_files=edited_files,
     )
-    lock = runtime.lock
-    other_device = None if lock and device == lock.target.device else device
-    covered = imports._replace(skip=(*imports.skip, *skip_once))
-    # Taken first: a script that is edited while the checks run has not been proved.
-    key = history.ProofKey.here(lock.digest, scripts, other_device, covered) if lock else None
     report, evidence = examine(runtime, device, asked)
     if kept and report.device not in (None, kept.facts["device"].get("id")):
         # torch now finds another device than the one that it trained on.
@@ -59,7 +75,8 @@ def prove(
         report, evidence = examine(runtime, device, replace(asked, kept=None))
     if may_write and key and runtime.state_dir:
         try:
-            history.keep(runtime.state_dir, key, report.to_json(), _lasting_facts(evidence, kept))
+            lasting = _lasting_facts(evidence, kept) | {"seeds": seeds}
+            history.keep(runtime.state_dir, key, report.to_json(), lasting)
         except OSError as error:
             progress.warn(f"the report was not kept in {runtime.state_dir}: {error.strerror}")
     return report
@@ -94,6 +111,10 @@ def examine(runtime: Runtime, device: str | None, asked: CheckPlan) -> tuple[Rep
     versions = {name: package.version for name, package in evidence.packages.items()}
     if "python" in evidence.facts:
         versions["python"] = evidence.facts["python"]["version"]
+    advisories, findings = _advisories(evidence), findings_in(evidence)
+    if asked.edited_files:
+        evidence.checks.insert(0, Check("files", "failed", a_few(asked.edited_files, 3)))
+        findings = (_edited_files_finding(evidence), *findings)
     report = Report(
         python=str(runtime.python),
         wanted_device=evidence.wanted_device,
@@ -108,13 +129,25 @@ def examine(runtime: Runtime, device: str | None, asked: CheckPlan) -> tuple[Rep
         target_device=usual if lock else _meant_for(evidence, usual),
         lock_digest=lock.digest if lock else None,
         versions=versions,
-        findings=findings_in(evidence),
-        advisories=_advisories(evidence),
+        findings=findings,
+        advisories=tuple(map(str, advisories)),
+        known_faults=tuple(each.problem for each in advisories if each.gives_wrong_numbers),
         imports=asked.imports,
         load_failures=tuple(evidence.load_failures),
         kept_from=asked.kept.when if asked.kept else None,
     )
     return report, evidence
+
+
+def _edited_files_finding(evidence: Evidence) -> Finding:
+    return Finding(
+        "edited-files",
+        "error",
+        "files were changed after they were installed",
+        "The code that runs is not the locked code. The edit may have been made in another project, "
+        "since environments share their files through the cache.",
+        fixes.reinstall(evidence),
+    )
 
 
 def _with_kept(evidence: Evidence, kept: Kept) -> list[Check]:
@@ -150,10 +183,10 @@ def _add_fit_checks(evidence: Evidence, asked: CheckPlan) -> None:
     evidence.checks = list(filter(None, [*checks, fit.fallback_check(evidence, asked.no_fallback)]))
 
 
-def _advisories(evidence: Evidence) -> tuple[str, ...]:
+def _advisories(evidence: Evidence) -> list[Advisory]:
     if not evidence.torch:
-        return ()
+        return []
     lock, machine = evidence.runtime.lock, evidence.host
     accelerator = evidence.wanted_gpus[0].accelerator if evidence.wanted_gpus else evidence.wanted_kind
     target = lock.target if lock else Target(evidence.wanted_kind, "", machine.platform, accelerator)
-    return tuple(advisories_for(evidence.torch.version, target, machine.macos))
+    return advisories_for(evidence.torch.version, target, machine.macos)

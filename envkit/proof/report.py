@@ -7,7 +7,7 @@ from typing import Any, Literal
 from envkit.errors import EXIT_NOT_PROVED, EnvkitError
 from envkit.proof.history import REPORT_FORMAT, Imports
 from envkit.proof.loading.model import CHECK_PREFIX, LoadFailure
-from envkit.wording import a_few
+from envkit.wording import a_few, counted
 
 Status = Literal["passed", "failed", "skipped"]
 Severity = Literal["error", "warning", "note"]
@@ -75,6 +75,8 @@ class Report:
     versions: dict[str, str] = field(default_factory=dict)
     findings: tuple[Finding, ...] = ()
     advisories: tuple[str, ...] = ()
+    known_faults: tuple[str, ...] = ()
+    """The advisories' faults that give wrong numbers with no error, on the wanted device."""
     imports: Imports = field(default_factory=Imports)
     load_failures: tuple[LoadFailure, ...] = ()
     kept_from: str | None = None
@@ -119,6 +121,12 @@ class Report:
         trained = f"torch {self.versions.get('torch', '')} trained on {self.device}"
         if self.kept_from:
             trained = f"the same {trained} earlier"
+        if self.known_faults:
+            faults = counted(len(self.known_faults), "known fault")
+            return (
+                f"Passed, but this torch has {faults} that can give wrong numbers on {self.device} "
+                f"(`envkit verify` lists them): {trained}{self._loaded}; {tally}."
+            )
         return f"Proved: {trained}{self._loaded}; {tally}."
 
     @property
@@ -147,6 +155,7 @@ class Report:
             "checks": [check.to_json() for check in self.checks],
             "findings": [asdict(finding) for finding in self.findings],
             "advisories": list(self.advisories),
+            "known_faults": list(self.known_faults),
             "imports": {"also": list(self.imports.also), "skip": list(self.imports.skip)},
             "load_failures": [asdict(failure) for failure in self.load_failures],
         }

@@ -31,18 +31,24 @@ class Line(_Change):
 
 
 class Constraint(_Change):
+    """Adds a line under `constraints:`."""
+
     pass
 
 
 class Exclusion(_Change):
+    """Adds a package under `exclude:`."""
+
     pass
 
 
 class Cutoff(_Change):
-    """`exclude-newer`."""
+    """Sets `exclude-newer:` to a day."""
 
 
 class NoChannel(_Change):
+    """Removes a channel."""
+
     pass
 
 
@@ -51,7 +57,7 @@ Plan = tuple[Change, ...]
 
 
 def in_place_of(line: CondaSpec | PipRequirement, version: str | None, why: Note) -> Line:
-    """That line at one version or series, at any with "", or removed with None."""
+    """Return a change that pins the line to `version`. An empty one unpins it, and None removes it."""
     if isinstance(line, CondaSpec):
         text = f"{line.name}={version.removesuffix('.*')}" if version else line.name
         return Line(canonicalize_name(line.name), "" if version is None else text, why, "conda")
@@ -60,12 +66,13 @@ def in_place_of(line: CondaSpec | PipRequirement, version: str | None, why: Note
 
 
 def extended(plan: Plan, more: Iterable[Change]) -> Plan:
-    """A later change takes the place of an earlier one of the same thing."""
+    """Return the plan with more changes. A later change replaces an earlier one of the same subject."""
     by_subject = {(type(c), c.name, c.manager if isinstance(c, Line) else ""): c for c in (*plan, *more)}
     return tuple(by_subject.values())
 
 
 def applied(raw: bytes, plan: Plan, root: Path, worded: Callable[[Note], str] | None = None) -> bytes:
+    """Return the manifest with the plan's changes made. With `worded`, each gets its reason as a comment."""
     for change in plan:
         raw = _with(raw, change, root, worded(change.why) if worded else "")
     return raw
@@ -73,6 +80,7 @@ def applied(raw: bytes, plan: Plan, root: Path, worded: Callable[[Note], str] | 
 
 @cache  # plans share their beginnings, and an export takes a hundred changes
 def _with(raw: bytes, change: Change, root: Path, comment: str) -> bytes:
+    """Return the manifest with one change made."""
     match change:
         case Line():
             return _with_line(raw, change, root, comment)
@@ -90,6 +98,8 @@ def _with(raw: bytes, change: Change, root: Path, comment: str) -> bytes:
 
 
 def _with_line(raw: bytes, change: Line, root: Path, comment: str) -> bytes:
+    """Return the manifest with the package's line added, replaced or removed, and no duplicate of it."""
+
     def listed() -> list[edits.Line]:
         lines = [line for line in edits.lines_of(raw) if line.manager == change.manager]
         return [line for line in lines if _name_in(line.text, root) == change.name]
@@ -104,7 +114,10 @@ def _with_line(raw: bytes, change: Line, root: Path, comment: str) -> bytes:
 
 
 def _with_include_written_out(raw: bytes, name: str, root: Path) -> bytes:
-    """Only the manifest is edited, so it takes over the lines of a requirements file that has to change."""
+    """Replace the `-r` line that brings this package with that file's lines.
+
+    Only the manifest may be edited, so it takes over a requirements file that has to change.
+    """
     for line in edits.lines_of(raw):
         included = re.fullmatch(r"(?:-r|--requirement)[ =]*(?:file:)?(.+)", line.text)
         if included and (root / included[1]).is_file():
@@ -118,7 +131,7 @@ def _with_include_written_out(raw: bytes, name: str, root: Path) -> bytes:
 
 
 def _name_in(text: str, root: Path) -> str:
-    """For a URL or a path that has none, the location."""
+    """Return the package that a line names, or the location of a URL or path that has no name."""
     if named := re.match(r"(?:\S+::)?(\w[\w.-]*)(?![\w.+:/-])", text):
         return canonicalize_name(named[1])
     if text.startswith("-") and not text.startswith(("-e", "--editable")):

@@ -2,13 +2,12 @@
 
 import re
 import shutil
-import subprocess
 import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from envkit.errors import InputError
 from envkit.install.runtime import Runtime
-from envkit.processes import Family
 from envkit.proof.loading.causes import explain
 from envkit.proof.loading.model import LoadFailure, Mishap, Owner, Wanted
 
@@ -22,35 +21,23 @@ _ERROR = re.compile(r"^[\w.]*(?:Error|Exception)\b.*", re.MULTILINE)
 def run_check(
     command: Sequence[str], runtime: Runtime, root: Path, seconds: float, owners: Mapping[str, Owner]
 ) -> list[LoadFailure]:
-    """`owners` are by top-level module."""
-    environ = runtime.environ | {"PYTHONDONTWRITEBYTECODE": "1"}
-    program = shutil.which(command[0], path=environ["PATH"]) or root / command[0]
+    """Run the command in `root`, and return its failure if it has one. `owners` are by top-level module."""
+    if (root / command[0]).is_file() and not shutil.which(command[0], path=runtime.environ["PATH"]):
+        command = [str(root / command[0]), *command[1:]]
     with tempfile.TemporaryFile() as log:
         try:
-            process = Family(
-                [program, *command[1:]],
-                cwd=root,
-                env=environ,
-                stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
-            )
-        except OSError as error:
-            return [
-                LoadFailure(CHECK, "", "missing-library", "script", CHECK, f"{command[0]}: {error.strerror}")
-            ]
-        try:
-            code = process.wait(seconds)
-        except subprocess.TimeoutExpired:
+            code = runtime.run(command, cwd=root, stdout=log, stderr=log, timeout=seconds)
+        except (InputError, OSError) as error:
+            return [LoadFailure(CHECK, "", "missing-library", "script", CHECK, f"{command[0]}: {error}")]
+        if code is None:
             return [LoadFailure(CHECK, "", "hung", "script", CHECK, "it had not ended when the time was up")]
-        finally:
-            process.stop()
         log.seek(0)
         output = log.read()[-100_000:].decode(errors="replace")
     return [explain(Wanted(CHECK), _mishap(output, code, owners))] if code else []
 
 
 def _mishap(output: str, code: int, owners: Mapping[str, Owner]) -> Mishap:
+    """Read the failed command's output for its error, and for the packages that the traceback names."""
     # A lazy loader wraps the real error with `raise ... from`.
     cause = output.partition("The above exception was the direct cause")[0]
     traceback = cause.rpartition("Traceback (most recent call last)")[2]

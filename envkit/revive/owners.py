@@ -1,4 +1,4 @@
-"""Which installed package a module belongs to, and so which is at fault where it fails."""
+"""Find the installed package that a module belongs to, and so the one at fault when it fails."""
 
 import re
 from collections.abc import Mapping
@@ -10,11 +10,11 @@ from packaging.utils import canonicalize_name
 
 from envkit.install.layout import site_packages
 from envkit.proof.loading.model import LoadFailure, Owner
-from envkit.revive.reading.imports import top_of
+from envkit.revive.reading.imports import top_module_of
 
 
 def owners_in(prefix: Path) -> dict[str, Owner]:
-    """By top-level module."""
+    """Return the package that installed each top-level module."""
     owners: dict[str, Owner] = {}
     for found in distributions(path=[str(site_packages(prefix))]):
         if "Name" in found.metadata:
@@ -25,11 +25,16 @@ def owners_in(prefix: Path) -> dict[str, Owner]:
 
 
 def comparable(failure: LoadFailure, prefix: Path, owners: Mapping[str, Owner]) -> LoadFailure:
-    """Without this trial's paths. Where no other package is at fault, the one that was imported is."""
+    """Return the failure without this trial's paths, so that it compares equal across trials.
+
+    If the traceback blames no package, the one that was imported is taken to be at fault.
+    """
     error = re.sub(r" \([^()]*site-packages[^()]*\)", "", failure.error).replace(str(prefix), "")
     # What is absent from a namespace, as google.colab may be, is no fault of the others in it.
-    is_absent = failure.kind == "missing-module" and top_of(failure.missing or "") == top_of(failure.package)
-    owner = None if is_absent else owners.get(top_of(failure.package))
+    is_absent = failure.kind == "missing-module" and top_module_of(failure.missing or "") == top_module_of(
+        failure.package
+    )
+    owner = None if is_absent else owners.get(top_module_of(failure.package))
     if failure.at_fault or not (owner or failure.version):
         return replace(failure, error=error)
     name, version = (owner.name, owner.version) if owner else (failure.package, failure.version)

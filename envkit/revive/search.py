@@ -6,45 +6,49 @@ from contextlib import suppress
 from envkit.backends.uv.failures import BuildError
 from envkit.install.source.builds import CannotBuildError
 from envkit.revive.changes import Change, Constraint, Cutoff, Line, Plan, extended
-from envkit.revive.reading.imports import top_of
+from envkit.revive.reading.imports import top_module_of
 from envkit.revive.remedies import importing, installing
 from envkit.revive.remedies.moving_back import Bisection, MoveBack
-from envkit.revive.trials import OutOfBudget, Trial, Trials
+from envkit.revive.trials import LimitReachedError, Trial, Trials
 
 
 def search(trials: Trials, days: Sequence[str], listed: Collection[str] = ()) -> tuple[Trial, bool]:
-    """The best trial, and whether the limits ended the search."""
+    """Return the best trial, and whether a limit ended the search early."""
     walk = _Search(trials, days, listed)
     try:
         trial = walk.installed(trials.run(installing.first_changes(trials.request(()))))
         while trial.failures and (better := walk.improved(trial)):
             trial = better
-    except OutOfBudget:
+    except LimitReachedError:
         return _best(trials), True
-    with suppress(OutOfBudget):
+    with suppress(LimitReachedError):
         walk.prune(_best(trials))
     return _best(trials), False
 
 
 def _best(trials: Trials) -> Trial:
-    """Of equals the latest, which in a bisection has the later release."""
+    """Return the whole trial with the fewest failures, then the fewest changes; on a tie, the latest."""
     made = list(trials.made.values())
     whole = (trial for trial in reversed(made) if not trial.error and not trial.only)
-    return min(whole, key=lambda trial: (_badness(trial), len(trial.plan)), default=made[0])
+    return min(whole, key=lambda trial: (_failure_counts(trial), len(trial.plan)), default=made[0])
 
 
-def _badness(trial: Trial) -> tuple[int, int]:
-    return len(set(map(top_of, trial.failing))), len(trial.failures)
+def _failure_counts(trial: Trial) -> tuple[int, int]:
+    """Return how many top-level modules fail, and how many failures there are in all."""
+    return len(set(map(top_module_of, trial.failing))), len(trial.failures)
 
 
 def _helps(before: Trial, after: Trial) -> bool:
-    """One error often hides the next, so it is enough that one has gone and nothing else has broken."""
+    """Return whether a remedy made progress.
+
+    One error often hides the next, so it is enough that one has gone and nothing else has broken.
+    """
     if after.error:
         return False
     # A package that has just been added is loaded too, under its own name.
     added = {change.name for change in after.plan if isinstance(change, Line) and change not in before.plan}
     is_level = after.failing <= before.failing | added and bool(before.errors - after.errors)
-    return is_level or _badness(after) < _badness(before)
+    return is_level or _failure_counts(after) < _failure_counts(before)
 
 
 class _Search:
@@ -54,15 +58,22 @@ class _Search:
         self._useless: set[object] = set()
 
     def installed(self, trial: Trial) -> Trial:
-        """The same trial where no remedy gets it to install."""
-        for remedy in installing.remedies(self._trials, trial, self._days) if trial.error else ():
-            if (plan := extended(trial.plan, remedy)) not in self._trials.made:
-                other = self._trials.run(plan)
-                if _obstacle(other) != _obstacle(trial) and not (other := self.installed(other)).error:
+        """Apply remedies until the plan locks and installs. If none works, return the given trial."""
+        if not trial.error:
+            return trial
+        for remedy in installing.remedies(self._trials, trial, self._days):
+            plan = extended(trial.plan, remedy)
+            if plan in self._trials.made:
+                continue
+            other = self._trials.run(plan)
+            if _obstacle(other) != _obstacle(trial):
+                other = self.installed(other)
+                if not other.error:
                     return other
         return trial
 
     def improved(self, trial: Trial) -> Trial | None:
+        """Return the first trial that does better, trying sure remedies before guesses."""
         self._visited.append(trial.errors)
         for remedy in filter(None, importing.certain_remedies(trial, self._listed)):
             if remedy not in self._useless:
@@ -87,7 +98,7 @@ class _Search:
         return None
 
     def prune(self, trial: Trial) -> None:
-        """A later bound or date may have made an earlier one needless."""
+        """Try the plan without each earlier bound, since a later one may have made it needless."""
         for change in list(filter(_is_bound, trial.plan))[:-1]:
             plan = tuple(each for each in trial.plan if each != change)
             failures = (failure for each in self._trials.made.values() for failure in each.failures)
@@ -103,26 +114,28 @@ class _Search:
         return _helps(before, after) and after.errors not in self._visited
 
     def _with(self, trial: Trial, guess: Plan) -> Trial:
-        """Most guesses change nothing, which the imports that fail are enough to show."""
-        glance = self._trials.run(extended(trial.plan, guess), trial.failing)
-        return trial if glance.error or trial.errors <= glance.errors else self._trials.run(glance.plan)
+        """Try a guess on the failing imports alone, and on everything only if that helps."""
+        partial = self._trials.run(extended(trial.plan, guess), trial.failing)
+        return trial if partial.error or trial.errors <= partial.errors else self._trials.run(partial.plan)
 
     def _moved_back(self, trial: Trial, move: MoveBack) -> Trial:
+        """Bisect a package's earlier releases, and return the best trial among them."""
         bisection = Bisection(self._trials, trial, move)
         try:
             bisection.run()
-        except OutOfBudget:
+        except LimitReachedError:
             bisection.confirmed()  # so that what was found counts
             raise
         return bisection.confirmed()
 
 
 def _is_bound(change: Change) -> bool:
+    """Return whether the change limits a version or a date."""
     return isinstance(change, Constraint | Cutoff) or change.why.code in ("later-fails", "pin-fails")
 
 
 def _obstacle(trial: Trial) -> object:
-    """The same for two releases of one package that do not build."""
+    """Return what kept the trial from installing. It is equal for all failed builds of one package."""
     error = trial.error
     if isinstance(error, CannotBuildError):
         return error.package.name

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import tempfile
 import time
 from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import Future, wait
@@ -13,11 +12,10 @@ from typing import Self
 
 from packaging.utils import canonicalize_name
 
-from envkit import parallel, progress
+from envkit import progress
 from envkit.errors import EnvkitError, UnreachableError, is_disk_full
 from envkit.files import remove_tree, write_atomically
-from envkit.install.installer import install
-from envkit.install.runtime import runtime_of_prefix
+from envkit.install.scratch import scratch_environment
 from envkit.lock.model import Lock, Options
 from envkit.manifest.reader import read_manifest
 from envkit.manifest.request import Request, request_for
@@ -29,7 +27,8 @@ from envkit.resolve.resolver import Resolver
 from envkit.revive.changes import Plan, applied
 from envkit.revive.check import CHECK, run_check
 from envkit.revive.owners import comparable, owners_in
-from envkit.revive.reading.imports import top_of
+from envkit.revive.project_copy import ProjectCopy
+from envkit.revive.reading.imports import top_module_of
 from envkit.targets.target import Target
 
 _LEAST_CHECK_SECONDS = 60
@@ -37,6 +36,8 @@ _LEAST_CHECK_SECONDS = 60
 
 @dataclass(frozen=True)
 class Trial:
+    """One plan, and what happened when it was locked, installed and imported."""
+
     plan: Plan
     request: Request
     lock: Lock | None = None
@@ -44,9 +45,9 @@ class Trial:
     """Why there was no environment to try."""
     failures: Sequence[LoadFailure] = ()
     unused_scripts: Sequence[LoadFailure] = ()
-    """Those of packages that import. They do not load, but the project does not run them."""
+    """Console scripts that fail to load, though their packages import. The project does not run them."""
     only: frozenset[str] = frozenset()
-    """What was loaded, if not everything was."""
+    """The imports and packages that were tried, if not all were."""
 
     @property
     def failing(self) -> set[str]:
@@ -67,19 +68,21 @@ class Limits:
     minutes: float
 
 
-class OutOfBudget(Exception):
-    pass
+class LimitReachedError(Exception):
+    """The search has used up --max-trials or --max-minutes."""
 
 
 @dataclass
 class Trials:
-    """Makes trials, and keeps them all."""
+    """Runs trials within the user's limits, and remembers each one's result."""
 
     session: Session
     path: Path
-    """The manifest's, which is neither read nor written."""
+    """The manifest's path. The file itself is neither read nor written."""
     manifest: bytes
+    copy: ProjectCopy
     target: Target
+    may_fall_back: bool
     pins: Pins
     imports: Sequence[str]
     check: Sequence[str]
@@ -94,7 +97,7 @@ class Trials:
         self._removals: list[Future[None]] = []
         self._skipped = read_manifest(self.path, self.manifest).imports_skip
         project = hashlib.sha256(bytes(self.path)).hexdigest()[:16]
-        self._folder = self.session.cache / "revive" / project
+        self._folder = self.session.cache / cache_layout.REVIVE / project
 
     def __enter__(self) -> Self:
         return self
@@ -103,33 +106,37 @@ class Trials:
         wait(self._removals)
 
     def request(self, plan: Plan) -> Request:
+        """Return what the manifest asks for once the plan is applied."""
         manifest = read_manifest(self.path, applied(self.manifest, plan, self.path.parent))
-        return request_for(manifest, self.target)
+        return self.copy.request_in_copy(request_for(manifest, self.target))
 
     def lock(self, request: Request, relax: bool = False) -> Lock:
+        """Lock the request. Later trials keep the Python that the first lock found."""
         options = replace(self.pins.previous.options if self.pins.previous else Options(), relax=relax)
         with progress.task(f"Locking {self.target.name}"):
-            lock = self._resolver.lock(request, options, self.pins, may_fall_back=True)
+            lock = self._resolver.lock(request, options, self.pins, self.may_fall_back)
         if not self.pins.python:  # finding the Python for which old pins have wheels takes many solves
             python = tuple(package for package in lock.of("conda") if package.name == "python")
-            self.pins = replace(self.pins, siblings=[Lock(self.target, python)])
+            self.pins = replace(self.pins, siblings=[*self.pins.siblings, Lock(self.target, python)])
         return lock
 
     def run(self, plan: Plan, only: Collection[str] = ()) -> Trial:
-        """`only` are the imports and packages to load, for a quick look. By default all are."""
+        """Try the plan, unless it has been tried. With `only`, load just those imports and packages."""
         trial, only = self.made.get(plan), frozenset(only)
         if trial and (trial.error or trial.only in (only, frozenset())):
             return trial
         is_spent = len(self.made) >= self.limits.trials or time.monotonic() > self._deadline
         if self.made and is_spent and not trial:
-            raise OutOfBudget
-        # An equal plan may give other reasons.
+            raise LimitReachedError
+        # An equal plan may carry other reasons for its changes, so this one replaces it.
         trial = replace(trial or Trial(plan, self.request(plan)), plan=plan, only=only)
         try:
-            trial = replace(trial, lock=(lock := trial.lock or self.lock(trial.request)))
+            lock = trial.lock or self.lock(trial.request)
+            trial = replace(trial, lock=lock)
             if (lock.digest, frozenset()) in self._by_files:
                 trial = replace(trial, only=frozenset())
-            if (key := (lock.digest, trial.only)) not in self._by_files:
+            key = (lock.digest, trial.only)
+            if key not in self._by_files:
                 self._by_files[key] = self._remembered(lock, only)
             scripts = [failure for failure in self._by_files[key] if self._is_unused_script(failure, lock)]
             failures = [failure for failure in self._by_files[key] if failure not in scripts]
@@ -143,18 +150,24 @@ class Trials:
         return trial
 
     def forget(self) -> None:
-        """Once a search has ended, the next must look afresh: the machine may have been fixed."""
+        """Delete the saved results, so that the next search looks afresh at a machine that may be fixed."""
         remove_tree(self._folder)
 
     def _is_unused_script(self, failure: LoadFailure, lock: Lock) -> bool:
-        """The proof cannot be told to skip a script alone where a package or a module has its name."""
-        names = {CHECK, *map(top_of, self.imports), *(package.name for package in lock.packages)}
+        """Return whether the failure is only a console script, which the proof can skip.
+
+        The proof cannot skip a script alone if a package or a module has the same name.
+        """
+        names = {CHECK, *map(top_module_of, self.imports), *(package.name for package in lock.packages)}
         return failure.part == "script" and canonicalize_name(failure.what) not in map(
             canonicalize_name, names
         )
 
     def _remembered(self, lock: Lock, only: frozenset[str]) -> list[LoadFailure]:
-        """A command's result is not kept between runs, as it may depend on anything."""
+        """Return the lock's failures, from an interrupted search's saved results if there are any.
+
+        With --check nothing is saved, since a command may depend on anything.
+        """
         if self.check:
             return self._failures(lock, only)
         key = json.dumps([lock.digest, self.imports, self._skipped, sorted(only)])
@@ -166,21 +179,20 @@ class Trials:
         return failures
 
     def _failures(self, lock: Lock, only: frozenset[str]) -> list[LoadFailure]:
-        root = self.path.parent
+        """Install the lock, and return how the imports and the check fail in the project's copy."""
+        root = self.copy.root
         packages = [p for p in lock.packages if canonicalize_name(p.name) in only] if only else lock.direct()
         imports = [entry for entry in self.imports if not only or only & {entry, f"{entry} (module)"}]
-        self._folder.mkdir(parents=True, exist_ok=True)
-        prefix = Path(tempfile.mkdtemp(dir=self._folder)).resolve()
-        try:
-            installation = install(self.session, lock, prefix, root)
-            runtime, owners = runtime_of_prefix(prefix, lock), owners_in(prefix)
+        # Removing an environment takes as long as the next lock, so the two overlap.
+        with scratch_environment(self.session, lock, root / self.path.name, self._removals) as scratch:
+            runtime, owners = scratch.runtime(), owners_in(scratch.prefix)
+            runtime.environ["PWD"] = str(root)
             with progress.task("Trying the imports"):
                 failures = survey(runtime, imports, self._skipped, root, packages)
-            installation.keep_bytecode()
+            scratch.installation.keep_bytecode()
             if self.check and (not only or CHECK in only):
                 seconds = max(self._deadline - time.monotonic(), _LEAST_CHECK_SECONDS)
+                command = list(map(self.copy.in_copy, self.check))
                 with progress.task("Running the check"):
-                    failures += run_check(self.check, runtime, root, seconds, owners)
-        finally:
-            self._removals += parallel.start(remove_tree, [prefix])  # it takes as long as the next lock
-        return [comparable(failure, prefix, owners) for failure in failures]
+                    failures += run_check(command, runtime, root, seconds, owners)
+        return [comparable(failure, scratch.prefix, owners) for failure in failures]

@@ -1,6 +1,6 @@
 """Known bad combinations of a torch release and a target."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from packaging.version import InvalidVersion, Version
 
@@ -9,10 +9,27 @@ from envkit.targets.facts import numbers
 from envkit.targets.target import Target
 
 
-def advisories_for(torch_version: str, target: Target, macos: str | None = None) -> list[str]:
-    """`macos` is the machine's own. Without it, the target may run on any from its oldest up."""
+class Advisory(NamedTuple):
+    subject: str
+    """The torch release and the target, in words."""
+    problem: str
+    remedy: str
+    link: str
+    gives_wrong_numbers: bool
+    """Whether the fault changes results with no error, so that no proof can rule it out."""
+
+    def __str__(self) -> str:
+        return f"{self.subject}: {self.problem} {self.remedy} See {self.link}"
+
+
+def advisories_for(torch_version: str, target: Target, macos: str | None = None) -> list[Advisory]:
+    """Return the known faults of this torch on this target.
+
+    `macos` is the machine's own version. Without it, every version that the target may run on counts.
+    """
+    subject = f"torch {torch_version} on {target.name}"
     return [
-        f"torch {torch_version} on {target.name}: {row['problem']} {row['remedy']} See {row['link']}"
+        Advisory(subject, row["problem"], row["remedy"], row["link"], row.get("wrong-numbers", False))
         for row in facts.data("advisories")
         if _applies(row, torch_version, target) and _on_macos(row.get("macos", {}), target.macos, macos)
     ]

@@ -1,14 +1,18 @@
-"""One finished installation of a lock. envkit never changes its packages afterwards."""
+"""One finished installation of a lock. envkit never changes its packages afterwards.
+
+`run` imports this module, so the lock's reader and writer are imported only where they are needed.
+"""
 
 import os
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from envkit.errors import EnvkitError
-from envkit.files import read_versioned_json, write_atomically, write_json
+from envkit.files import read_versioned_json, staged, write_atomically, write_json
 from envkit.install.activation import DIGEST_VARIABLE, activated, program_folders
 from envkit.install.layout import INSTALLED_LOCK, STATE_FOLDER
 from envkit.workspace.links import followed
@@ -36,18 +40,16 @@ class Generation:
 
     @classmethod
     def at(cls, entry: Path) -> "Generation | None":
-        """None for one that was never finished."""
+        """Return the generation at this entry of `.envkit/.g`, or None if it was never finished."""
         record = read_versioned_json(followed(entry) / _RECORD, FORMAT)
         return cls(entry, record) if record and record.keys() >= _KEYS else None
 
     @classmethod
     def finish(cls, entry: Path, lock: "Lock", whole: "Lock", project: Path) -> "Generation":
-        """`lock` is what was installed: `whole`, less whatever was left out."""
+        """Record that the entry is complete. `lock` was installed: it is `whole` less what was left out."""
         prefix = followed(entry)
         if lock != whole:
-            from envkit.lock.writer import render
-
-            write_atomically(prefix / _WHOLE_LOCK, render(whole))
+            write_atomically(prefix / _WHOLE_LOCK, _rendered(whole))
         record = {
             "format": FORMAT,
             "target": lock.target.name,
@@ -69,13 +71,32 @@ class Generation:
 
     @cached_property
     def lock(self) -> "Lock":
+        """The lock of exactly the packages that were installed."""
         return self._read_lock(self.prefix / INSTALLED_LOCK)
 
     @cached_property
     def whole_lock(self) -> "Lock":
-        """The project's lock that it was installed from, with what was left out."""
+        """The project's lock that it was installed from, including the groups that were left out."""
         path = self.prefix / _WHOLE_LOCK
         return self._read_lock(path) if path.exists() else self.lock
+
+    def records(self, lock: "Lock", whole: "Lock") -> bool:
+        """Return whether its copies of the lock equal these in every detail."""
+        with suppress(EnvkitError):
+            return self.lock.same(lock) and self.whole_lock.same(whole)
+        return False
+
+    @contextmanager
+    def adopting(self, lock: "Lock", whole: "Lock") -> Iterator[None]:
+        """Replace its copies of the lock when the block ends well, with a lock that installs the same.
+
+        `rollback` then restores the lock that the project last had with this environment.
+        """
+        with ExitStack() as renames:
+            if not self.records(lock, whole):
+                renames.enter_context(staged(self.prefix / INSTALLED_LOCK, _rendered(lock)))
+                renames.enter_context(staged(self.prefix / _WHOLE_LOCK, _rendered(whole)))
+            yield
 
     def _read_lock(self, path: Path) -> "Lock":
         from envkit.lock.reader import read_lock
@@ -88,31 +109,36 @@ class Generation:
 
     @cached_property
     def readable_lock(self) -> "Lock | None":
-        """None where its copy of the lock is damaged."""
+        """The same as `lock`, or None if that file is damaged."""
         with suppress(EnvkitError, OSError):
             return self.lock
         return None
 
     def has_lock_of(self, other: "Generation") -> bool:
+        """Return whether both were installed from the same lock."""
         mine, theirs = self.readable_lock, other.readable_lock
         return mine.same(theirs) if mine and theirs else self.digest == other.digest
 
     def has_moved(self, root: Path) -> bool:
-        """Scripts hold the prefix's path, and editable packages the project's."""
+        """Return whether the prefix or the project is no longer where it was at the install.
+
+        Either breaks it: scripts hold the prefix's path, and editable packages hold the project's.
+        """
         return (self.installed_at.resolve(), self.project.resolve()) != (self.prefix, root)
 
     def entered_sibling(self) -> "Generation | None":
-        """Another generation of its project, if the calling shell has entered one."""
+        """Return the project's other generation that the calling shell has activated, if there is one."""
         prefix = os.environ.get("ENVKIT_PREFIX")
         entered = Generation.at(Path(prefix)) if prefix else None
         is_sibling = entered and entered.project == self.project and entered.prefix != self.prefix
         return entered if is_sibling else None
 
     def environ(self) -> dict[str, str]:
-        """Every variable of a job that runs in it."""
+        """Return all the environment variables for a job that runs in it."""
         environ = activated(self.prefix) | {DIGEST_VARIABLE: self.digest}
-        # Or a program that was removed would still be found.
-        earlier = program_folders(entered.prefix) if (entered := self.entered_sibling()) else []
+        # The shell's earlier generation leaves PATH, or a program that was removed would still be found.
+        entered = self.entered_sibling()
+        earlier = program_folders(entered.prefix) if entered else []
         folders = (folder for folder in environ["PATH"].split(os.pathsep) if Path(folder) not in earlier)
         return environ | {"PATH": os.pathsep.join(dict.fromkeys(folders))}
 
@@ -120,3 +146,9 @@ class Generation:
         from envkit.install.runtime import runtime_of_prefix
 
         return runtime_of_prefix(self.prefix, self.lock)
+
+
+def _rendered(lock: "Lock") -> str:
+    from envkit.lock.writer import render
+
+    return render(lock)

@@ -1,4 +1,7 @@
-"""Several manifests in one folder. One has the plain names for its locks and environments; others a label."""
+"""Keep apart the locks and environments of several manifests in one folder.
+
+One manifest uses the plain names, such as `m1.conda-lock.yml`. Each other one puts a label before them.
+"""
 
 import os
 from collections.abc import Iterable
@@ -14,7 +17,7 @@ LOCK_SUFFIX = ".conda-lock.yml"
 
 
 def all_locks(root: Path) -> list[Path]:
-    """Of every manifest in the folder."""
+    """Return the lock files of every manifest in the folder."""
     return sorted(root.glob(f"{LOCK_FOLDER}/[!.]*{LOCK_SUFFIX}"))
 
 
@@ -23,30 +26,29 @@ def lock_name(label: str, target: str) -> str:
 
 
 def target_of(filename: str, label: str) -> str | None:
-    """None for a file that is not a lock of the manifest with this label."""
+    """Return the target in a lock's file name, or None if the file is not a lock with this label."""
     owner, _, target = filename.removesuffix(LOCK_SUFFIX).rpartition(LABEL_MARK)
     return target if owner == label and filename.endswith(LOCK_SUFFIX) else None
 
 
 def label_of(manifest: Path) -> str:
-    """Empty for the manifest with the plain names."""
+    """Return the label of a manifest that exists or is about to. It is empty for the one with plain names."""
     root, label = manifest.parent, manifest.name.removesuffix(".yml").lstrip(".")
-    if not manifest.exists():
-        return ""
     with suppress(OSError):
-        holder = root / os.fsdecode(_holder_file(root).read_bytes())
-        if holder.is_file():
-            return "" if holder.samefile(manifest) else label
+        owner = root / os.fsdecode(_owner_record(root).read_bytes())
+        if owner.is_file():
+            return "" if manifest.exists() and owner.samefile(manifest) else label
     locks = all_locks(root)
     if Home(root, label).folder.exists() or any(target_of(lock.name, label) for lock in locks):
         return label
-    usual = next((root / name for name in MANIFEST_NAMES if (root / name).is_file()), None)
+    defaults = [root / name for name in MANIFEST_NAMES]
+    usual = next((path for path in defaults if path == manifest or path.is_file()), None)
     if manifest == usual:
         return ""
-    # Older releases gave any manifest the plain names, and a clone does not say whose they are.
+    # A fresh clone has the locks but no `.envkit/` to say whose they are, so see which manifest they fit.
     plain = [lock for lock in locks if target_of(lock.name, "")]
     others = sorted(set(root.glob("*.y*ml")) - {manifest}) if plain else []
-    if _closest([*filter(None, [usual]), manifest, *others], plain) != manifest:
+    if _best_fitting([*filter(None, [usual]), manifest, *others], plain) != manifest:
         return label
     with suppress(OSError):
         keep_plain_names(manifest)
@@ -54,24 +56,25 @@ def label_of(manifest: Path) -> str:
 
 
 def keep_plain_names(manifest: Path) -> None:
-    path = _holder_file(manifest.parent)
+    """Record that this manifest has the plain names, so that a manifest added later does not take them."""
+    path = _owner_record(manifest.parent)
     if manifest.exists() and not (path.exists() and path.read_bytes() == os.fsencode(manifest.name)):
         path.write_bytes(os.fsencode(manifest.name))
 
 
-def _holder_file(root: Path) -> Path:
+def _owner_record(root: Path) -> Path:
     return Home(root).folder / ".manifest"
 
 
-def _closest(manifests: list[Path], locks: list[Path]) -> Path:
-    """The first of those that the locks fit best."""
+def _best_fitting(manifests: list[Path], locks: list[Path]) -> Path:
+    """Return the manifest that the locks fit best; on a tie, the first."""
     if len(manifests) == 1 or not locks:
         return manifests[0]
-    return min(manifests, key=lambda manifest: _misfit(manifest, locks))
+    return min(manifests, key=lambda manifest: _fewest_stale_reasons(manifest, locks))
 
 
-def _misfit(path: Path, locks: Iterable[Path]) -> float:
-    # `run` passes through this module, and seldom gets here.
+def _fewest_stale_reasons(path: Path, locks: Iterable[Path]) -> float:
+    # Not at the top: `run` imports this module, and seldom gets here.
     from envkit.lock.reader import read_lock
     from envkit.lock.staleness import stale_reasons
     from envkit.manifest.reader import read_manifest

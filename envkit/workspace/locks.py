@@ -1,4 +1,4 @@
-"""A project's locks against its manifest. A fresh lock costs no network, and no import of the resolver."""
+"""Check a project's locks against its manifest, and solve one again when it no longer fits."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -6,13 +6,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
-from envkit import progress
+from envkit import progress, settings
 from envkit.errors import EnvkitError, InputError
-from envkit.lock.imported import Imported, read_imported
+from envkit.lock.imported import read_imported
 from envkit.lock.model import Lock, Options
 from envkit.lock.reader import DamagedLockError, ForeignLockError
 from envkit.lock.staleness import stale_reasons
 from envkit.net.session import Session
+from envkit.resolve.pins import Pins
 from envkit.targets.target import Target
 from envkit.workspace.labels import LOCK_SUFFIX
 from envkit.workspace.project import Project
@@ -28,6 +29,7 @@ class LockState:
 
 
 def chosen_targets(project: Project, names: Sequence[str]) -> list[Target]:
+    """Return the named targets, or all of the project's. Fail if there are none."""
     if targets := project.targets(names):
         return targets
     hint = "Name one with --target, or declare some under `envkit: targets:`. `envkit targets` lists them."
@@ -35,6 +37,7 @@ def chosen_targets(project: Project, names: Sequence[str]) -> list[Target]:
 
 
 def check(project: Project, target: Target) -> LockState:
+    """Read the target's lock and compare it with the manifest, offline."""
     request = project.request(target)
     try:
         lock = project.lock(target.name)
@@ -47,7 +50,7 @@ def check(project: Project, target: Target) -> LockState:
 
 
 def warn_if_stale(project: Project, target: Target) -> tuple[str, ...]:
-    """For commands that answer from the lock. Returns the reasons."""
+    """Warn if the target's lock is stale, and return the reasons. It serves commands that read the lock."""
     state = check(project, target)
     if state.status != "stale":
         return ()
@@ -58,7 +61,7 @@ def warn_if_stale(project: Project, target: Target) -> tuple[str, ...]:
 
 
 def readable(project: Project, known: Mapping[str, Lock | None]) -> tuple[Lock, ...]:
-    """The locks of the project's targets, read unless `known` has them. A damaged one is passed over."""
+    """Return the locks of the project's targets, from `known` or the disk. A damaged one is skipped."""
     found = []
     for target in project.targets():
         with suppress(InputError):
@@ -67,19 +70,13 @@ def readable(project: Project, known: Mapping[str, Lock | None]) -> tuple[Lock, 
 
 
 def imported_path(project: Project) -> Path:
+    """Return where `init --from` keeps another tool's pins until the first lock."""
     path = project.lock_path("imported")
     return path.with_name(path.name.removesuffix(LOCK_SUFFIX) + ".json")
 
 
-def imported(project: Project, target: Target) -> Imported | None:
-    """What `init --from` found, for a target that has yet to be locked."""
-    if project.lock_path(target.name).exists():
-        return None
-    return read_imported(imported_path(project), target.platform)
-
-
 def require_fresh(project: Project, target: Target) -> Lock:
-    """For commands that must not lock."""
+    """Return the target's lock, and fail if it is missing, damaged or stale."""
     state = check(project, target)
     if state.error:
         raise state.error
@@ -88,17 +85,18 @@ def require_fresh(project: Project, target: Target) -> Lock:
     raise EnvkitError(
         f"the lock of {target.name} is {state.status}",
         "\n".join(state.reasons),
-        f"Run `envkit lock --target {target.name}`.",
+        f"Run {project.command(f'lock --target {target.name}')}.",
     )
 
 
 def current_lock(project: Project, target: Target, given: Options) -> Lock | None:
-    """The lock on disk, if it fits the manifest and the command's options."""
+    """Return the saved lock if it fits the manifest and the command's options."""
     lock = project.lock(target.name)
     return lock if lock and is_current(project, target, lock, given) else None
 
 
 def is_current(project: Project, target: Target, lock: Lock, given: Options) -> bool:
+    """Return whether the lock fits the manifest and the command's options."""
     has_options = options_after(lock, target, given) == lock.options
     return has_options and not stale_reasons(lock, project.request(target))
 
@@ -106,25 +104,39 @@ def is_current(project: Project, target: Target, lock: Lock, given: Options) -> 
 def solve(
     project: Project, session: Session, target: Target, given: Options, may_fall_back: bool = False
 ) -> Lock:
-    """A new lock that keeps every pin of the one on disk that still fits. Writes nothing."""
-    from envkit.resolve.pins import Pins
-    from envkit.resolve.resolver import Resolver
+    """Return a new lock that keeps every pin of the saved one that still fits. Nothing is written."""
+    from envkit.resolve.resolver import Resolver  # a fresh lock need not wait for the solvers to load
 
     previous = project.lock(target.name)
-    options = options_after(previous, target, given)
+    options, pins = options_after(previous, target, given), pins_for(project, target, previous)
     with progress.task(f"Locking {target.name}"):
-        return Resolver(session).lock(
-            project.request(target),
-            options,
-            Pins(
-                previous, siblings=readable(project, {target.name: None}), imported=imported(project, target)
-            ),
-            may_fall_back,
-        )
+        return Resolver(session).lock(project.request(target), options, pins, may_fall_back)
+
+
+def pins_for(
+    project: Project, target: Target, previous: Lock | None, siblings: Sequence[Lock] | None = None
+) -> Pins:
+    """Gather the versions that a new lock should keep: its own, the other targets', and an imported lock's.
+
+    A caller that has already read the other targets' locks passes them as `siblings`.
+    """
+    if siblings is None:
+        siblings = readable(project, {target.name: None})
+    is_locked = project.lock_path(target.name).exists()
+    imported = None if is_locked else read_imported(imported_path(project), target.platform)
+    return Pins(previous, siblings=siblings, imported=imported)
+
+
+def may_fall_back(project: Project, target: Target) -> bool:
+    """Return whether torch may come from another source when its index is down.
+
+    In CI a declared target must fail instead, or its lock would change with nobody watching.
+    """
+    return not (settings.in_ci() and target.name in project.declared)
 
 
 def options_after(previous: Lock | None, target: Target, given: Options) -> Options:
-    """A lock's options persist until others are given."""
+    """Return the options for the next lock: the given ones, and otherwise those of the previous lock."""
     stored = previous.options if previous else Options()
     if previous and previous.target.nightly != target.nightly:
         stored = replace(stored, nightly=None)  # the manifest's date is the later word

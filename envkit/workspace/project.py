@@ -4,15 +4,16 @@
 """
 
 import os
+import shlex
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from envkit import progress
 from envkit.errors import EnvkitError, InputError
-from envkit.files import staged, write_atomically
+from envkit.files import write_atomically
 from envkit.install.layout import has_python, python_in
 from envkit.targets.target import MACHINES, Target, built_in, canonical_name, name_for
 from envkit.workspace import labels
@@ -27,14 +28,27 @@ if TYPE_CHECKING:
 
 
 class Project:
-    def __init__(self, path: Path) -> None:
-        """`path` is the manifest's, which need not exist: a lock or a pack can be installed without one."""
+    def __init__(self, path: Path, *, unsaved: bytes | None = None, warns: bool = True) -> None:
+        """`path` is the manifest's. It need not exist, since a lock or a pack can be installed without one.
+
+        `unsaved` is content to read in place of the file's. With `warns`, the manifest's warnings are shown.
+        """
         self.root = path.absolute().parent.resolve()
         self.path = self.root / path.name
+        self._unsaved = unsaved
+        self._warns = warns
+
+    def read_again(self) -> "Project":
+        """Return the same project, with nothing remembered of its manifest."""
+        return Project(self.path, unsaved=self._unsaved)
+
+    @property
+    def has_manifest(self) -> bool:
+        return self._unsaved is not None or self.path.exists()
 
     @cached_property
     def _label(self) -> str:
-        return labels.label_of(self.path)
+        return labels.label_of(self.path) if self.has_manifest else ""
 
     @cached_property
     def home(self) -> Home:
@@ -42,6 +56,7 @@ class Project:
 
     @classmethod
     def nearest(cls, file: Path | None) -> "Project | None":
+        """Return the project that --file names, or else the nearest one in this folder or above."""
         if file:
             if not file.is_file():
                 raise InputError(f"there is no {file}", hint="Check the path given to --file.")
@@ -57,28 +72,33 @@ class Project:
 
     @classmethod
     def find(cls, file: Path | None) -> "Project":
+        """Return the nearest project, and fail if there is none."""
         if project := cls.nearest(file):
             return project
         raise _no_manifest("in this folder or above")
 
     @classmethod
     def nearest_or_new(cls, file: Path | None) -> "Project":
+        """Return the nearest project, or else one in this folder whose manifest is yet to be written."""
         return cls.nearest(file) or cls(Path(MANIFEST_NAMES[0]))
 
     @cached_property
     def manifest(self) -> "Manifest":
-        """Empty where there is no file."""
+        """The parsed manifest, which is empty where there is no file."""
         from envkit.manifest.model import Manifest
         from envkit.manifest.reader import read_manifest
 
-        manifest = read_manifest(self.path) if self.path.exists() else Manifest(self.path)
-        for warning in manifest.warnings:
-            progress.warn(warning)
+        if not self.has_manifest:
+            return Manifest(self.path)
+        manifest = read_manifest(self.path, self._unsaved)
+        if self._warns:
+            for warning in manifest.warnings:
+                progress.warn(warning)
         return manifest
 
     @cached_property
     def declared(self) -> "dict[str, DeclaredTarget]":
-        """Those under `envkit:`; failing that, the plain target of each platform under `platforms:`."""
+        """The targets under `envkit:`, or else the CPU target of each platform under `platforms:`."""
         from envkit.manifest.model import DeclaredTarget
 
         platforms = [platform for platform in self.manifest.platforms if platform in MACHINES.values()]
@@ -94,14 +114,15 @@ class Project:
         return self.manifest.target(name)
 
     def targets(self, names: Sequence[str] = ()) -> list[Target]:
-        """The named targets; with no names, all that are declared or locked."""
+        """Return the named targets, or with no names all that are declared or locked."""
         known = [name for name in self.locked_names() if name in self.declared or built_in(name)]
         return list(dict.fromkeys(map(self.target, names or [*self.declared, *known])))
 
     def request(self, target: Target) -> "Request":
+        """Return what the manifest asks of this target."""
         from envkit.manifest.request import request_for
 
-        if not self.path.exists():
+        if not self.has_manifest:
             raise _no_manifest(f"in {self.root}")
         return request_for(self.manifest, target)
 
@@ -109,38 +130,30 @@ class Project:
         return self.root / LOCK_FOLDER / labels.lock_name(self._label, name)
 
     def shown_lock_path(self, name: str) -> str:
+        """Return the lock's path from the project's folder, for messages."""
         return self.lock_path(name).relative_to(self.root).as_posix()
 
     def target_locked_in(self, filename: str) -> str | None:
-        """None for a file that is not one of this manifest's locks."""
+        """Return the target whose lock has this file name, or None if it is not a lock of this manifest."""
         return labels.target_of(filename, self._label)
 
     def locked_names(self) -> list[str]:
         return sorted(filter(None, (self.target_locked_in(p.name) for p in labels.all_locks(self.root))))
 
     def lock(self, name: str) -> "Lock | None":
+        """Read the target's lock file, if it has one."""
         from envkit.lock.reader import read_lock
 
         return read_lock(self.lock_path(name)) if self.lock_path(name).exists() else None
 
-    def saving(self, lock: "Lock | None") -> AbstractContextManager[None]:
-        """Writes the lock, if there is one, and puts it in place when the block ends well."""
-        from envkit.lock.writer import render
-
-        return staged(self.lock_path(lock.target.name), render(lock)) if lock else nullcontext()
-
-    def switch(self, generation: Generation, lock_to_save: "Lock | None") -> None:
-        """The lock is written first and renamed last, so a full disk stops this before the link moves."""
-        with self.saving(lock_to_save):
-            self.home.switch(generation)
-
     def installed_lock(self, name: str) -> "Lock | None":
+        """Return the lock of the target's current generation, if it has one that can be read."""
         generation = self.home.current(name)
         return generation.readable_lock if generation else None
 
     @contextmanager
     def exclusive(self) -> Iterator[None]:
-        """Held while locks or environments change. Another envkit with this manifest waits for it."""
+        """Keep every other envkit from changing this manifest's locks and environments during the block."""
         with self.home.exclusive():
             # An older project's environment.yml has the plain names without a record.
             is_new = not self.home.exists() and not self.locked_names()
@@ -158,29 +171,29 @@ class Project:
                 temporary.unlink()
 
     def command(self, words: str, rest: str = "") -> str:
-        """An envkit command for this manifest, to offer as a next step."""
-        file = "" if self.path.name == MANIFEST_NAMES[0] else f"--file {self.path.name}"
+        """Return an envkit command for this manifest, in backticks, to offer as a next step."""
+        file = "" if self.path.name == MANIFEST_NAMES[0] else f"--file {shlex.quote(self.path.name)}"
         return f"`{' '.join(filter(None, ('envkit', words, file, rest)))}`"
 
     def named_target(self, given: str | None) -> str | None:
-        """From --target, then ENVKIT_TARGET, then the one last installed here."""
+        """Return the target's name from --target, else ENVKIT_TARGET, else the one last installed here."""
         name = given or os.environ.get("ENVKIT_TARGET") or self.home.last_target()
         return canonical_name(name) if name else None
 
     def current(self, given: str | None) -> Generation:
-        """The named target's environment, even one that has been moved."""
+        """Return the named target's current generation, even if it cannot be used. Fail if it has none."""
         name = self.named_target(given)
-        if generation := self.home.current(name) if name else None:
-            return generation
         if not name:
             raise EnvkitError(f"nothing is installed in {self.root}", hint=f"Run {self.command('create')}.")
-        self.target(name)
+        if generation := self.home.current(name):
+            return generation
+        self.target(name)  # a misspelt name gets its own error
         others = ", ".join(self.home.installed_names())
         why = f"Installed: {others}." if others else ""
         raise EnvkitError(f"{name} is not installed", why, f"Run {self.command(f'create --target {name}')}.")
 
     def installed(self, given: str | None) -> Generation:
-        """The named target's environment, ready to use."""
+        """Return the named target's current generation. Fail if it has none, or if it cannot be used."""
         generation = self.current(given)
         if generation.has_moved(self.root):
             raise EnvkitError(

@@ -1,4 +1,4 @@
-"""The part of a lock that is to be installed or packed."""
+"""Select the part of a lock that is to be installed or packed."""
 
 from collections.abc import Collection
 from dataclasses import replace
@@ -9,7 +9,7 @@ from envkit.workspace.project import Project
 
 
 def check_groups(project: Project, names: Collection[str], lock: Lock | None = None) -> None:
-    """A given lock may know groups that the manifest does not."""
+    """Refuse a group that neither the manifest nor the given lock knows."""
     known = {*project.manifest.groups, *((*lock.groups, *lock.left_out) if lock else ())}
     for name in sorted(set(names) - known):
         why = f"The groups are {', '.join(sorted(known))}." if known else "There are no groups."
@@ -18,6 +18,7 @@ def check_groups(project: Project, names: Collection[str], lock: Lock | None = N
 
 
 def without_groups(lock: Lock, names: Collection[str]) -> Lock:
+    """Return the lock without these groups. Refuse one that already lacks a group that is wanted."""
     if lacking := sorted(set(lock.left_out) - set(names)):
         raise InputError(
             f"the lock of {lock.target.name} lacks the group {', '.join(lacking)}",
@@ -28,6 +29,6 @@ def without_groups(lock: Lock, names: Collection[str]) -> Lock:
 
 
 def without_local_projects(lock: Lock) -> Lock:
-    """What they depend on stays, and so do local archives, which have a hash."""
+    """Return the lock without its local folders. Their dependencies and local archives stay."""
     kept = tuple(package for package in lock.packages if package.sha256 or not package.is_local)
     return lock if kept == lock.packages else replace(lock, packages=kept)

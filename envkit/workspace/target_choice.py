@@ -1,4 +1,4 @@
-"""Whether this machine can run a lock, and which target suits it when none is named."""
+"""Check that this machine can run a lock, and choose a target when none is named."""
 
 import os
 from contextlib import suppress
@@ -31,6 +31,7 @@ _OBSTACLE_WORDS = {
 
 
 def check_platform(target: Target, next_step: str) -> None:
+    """Fail unless the target is for this machine's operating system and processor."""
     if target.platform != host_platform():
         raise wrong_platform(target, next_step)
 
@@ -45,6 +46,7 @@ def wrong_platform(target: Target, next_step: str) -> UnfitMachineError:
 
 
 def check_machine(lock: Lock, host: Host, with_gpu: bool) -> None:
+    """Fail if this machine's system is too old for the lock, or `with_gpu`, its GPU or driver."""
     if not (found := shortfalls_here(lock, host, with_gpu)):
         return
     subject = f"Its lock, with torch {lock.torch.version}," if lock.torch else "Its lock"
@@ -56,6 +58,7 @@ def check_machine(lock: Lock, host: Host, with_gpu: bool) -> None:
 
 
 def _one_that_fits(target: Target, host: Host, found: list[fit.Shortfall]) -> str:
+    """Return advice that declares a target which this machine can run."""
     parts = {shortfall.part for shortfall in found}
     settings = needs.settings_for(host, "cpu" if "jetson" in parts else target.accelerator)
     # Only releases go back far enough for an older macOS or driver.
@@ -67,6 +70,7 @@ def _one_that_fits(target: Target, host: Host, found: list[fit.Shortfall]) -> st
 
 
 def shortfalls_here(lock: Lock, host: Host, with_gpu: bool = True) -> list[fit.Shortfall]:
+    """Return what the lock needs and this machine lacks."""
     found = fit.shortfalls(lock.needs, lock.torch.variant if lock.torch else "cpu", host)
     return [shortfall for shortfall in found if with_gpu or not shortfall.is_of_gpu]
 
@@ -82,18 +86,19 @@ def _preview(project: Project, target: Target) -> "Preview":
 
 
 def remembered_target(project: Project, given: str | None) -> Target | None:
-    """The named target. The one last installed counts only while the manifest still knows it."""
+    """Return the named target, or the one last installed if the manifest still knows it."""
     name = project.named_target(given)
     is_usable = name and (is_named(given) or name in project.declared or built_in(name))
     return project.target(name) if name and is_usable else None
 
 
 def is_named(given: str | None) -> bool:
+    """Return whether the user named a target, by --target or ENVKIT_TARGET."""
     return bool(given or os.environ.get("ENVKIT_TARGET"))
 
 
 def starter(project: Project, given: str | None) -> tuple[str, str]:
-    """A target's name, and a first manifest that declares it as this machine needs it."""
+    """Return a target's name, and the text of a first manifest that declares it for this machine."""
     from envkit.manifest.starter import starter_text
 
     host = probe()
@@ -106,7 +111,7 @@ def starter(project: Project, given: str | None) -> tuple[str, str]:
 
 
 def best_target(project: Project, host: Host) -> tuple[Target, str]:
-    """The best declared target that this machine can run, or else one derived from it; and why."""
+    """Return the best declared target that this machine can run, or else a derived one, and why."""
     best = needs.best_accelerator(host)
     usable = [
         declared.target
@@ -132,6 +137,7 @@ def best_target(project: Project, host: Host) -> tuple[Target, str]:
 
 
 def _warn_of_choice(target: Target, host: Host) -> None:
+    """Warn where the chosen target may surprise the user, as when it leaves a GPU unused."""
     for sentence in host.unknown:
         progress.warn(sentence)
     for gpu in host.gpus if target.accelerator == "cpu" else ():
@@ -146,7 +152,7 @@ def _warn_of_choice(target: Target, host: Host) -> None:
 
 
 def plain_target(host: Host) -> Target:
-    """The built-in target for this machine's best device."""
+    """Return the built-in target for this machine's best device."""
     if host.platform not in MACHINES.values():
         why = f"envkit has targets for {', '.join(MACHINES.values())}."
         raise UnfitMachineError(
@@ -157,6 +163,7 @@ def plain_target(host: Host) -> Target:
 
 
 def _shortfalls(project: Project, target: Target, host: Host) -> list[fit.Shortfall]:
+    """Return what this machine lacks for the target, by its lock or else by the bundled data."""
     try:
         known = project.lock(target.name) or _preview(project, target)
     except EnvkitError:
@@ -165,6 +172,7 @@ def _shortfalls(project: Project, target: Target, host: Host) -> list[fit.Shortf
 
 
 def _derived(project: Project, host: Host) -> tuple[Target, str]:
+    """Return the built-in target that suits this machine and the manifest, and the reason."""
     plain, cpu = project.target(plain_target(host).name), project.target(name_for(host.platform, "cpu"))
     with suppress(NoSolutionError):  # creating it will say what is wrong
         if plain != cpu and _preview(project, cpu).wants_cpu:
@@ -173,7 +181,7 @@ def _derived(project: Project, host: Host) -> tuple[Target, str]:
 
 
 def _for_gpu(project: Project, plain: Target, host: Host) -> Target:
-    """Where the newest build does not suit the GPU, the name of a variant that does, such as linux-cu126."""
+    """Return `plain`, or a variant such as linux-cu126 if the newest build does not suit the GPU."""
     if plain.accelerator not in ("cuda", "rocm") or not _shortfalls(project, plain, host):
         return plain
     settings = needs.settings_for(host, plain.accelerator)

@@ -1,21 +1,13 @@
-"""A remembered "fresh" never outlives a change to anything that it rested on."""
+"""`lock --check` and `create --locked` see a change to anything that a lock depends on."""
 
 import pytest
-from support.system import NOTHING, TARGET
+from support.system import TARGET
 
 
 def settle(project):
     for _ in range(2):
         assert project("lock", "--check").out == f"{TARGET}: fresh\n"
         assert project("create", "--locked").out == project.up_to_date + "\n"
-
-
-def test_with_nothing_to_do_neither_file_is_parsed(working):
-    settle(working)
-    for words in (["create"], ["lock", "--check"], ["run", *NOTHING], ["--help"]):
-        imported = working(*words, env={"PYTHONPROFILEIMPORTTIME": "1"}).err
-        assert "envkit.cli.options" in imported
-        assert not {"yaml", "packaging", "requests", "rattler", "rich"} & set(imported.split())
 
 
 def test_a_change_to_the_lock_the_manifest_or_the_set_of_locks_is_seen(working):

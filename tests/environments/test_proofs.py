@@ -53,6 +53,37 @@ def test_a_proof_from_elsewhere_is_shown_and_made_again_without_reinstalling(wor
     assert working("create", "--json").json["report"] is None
 
 
+def test_a_quick_proof_never_replaces_a_failed_thorough_one(working):
+    (path,) = (working.link / "conda-meta" / "envkit" / "proofs").iterdir()
+
+    def fail_a_full_proof():
+        record = json.loads(path.read_text())
+        record["report"] |= {
+            "outcome": "failed",
+            "full": True,
+            "checks": [{"name": "ddp", "status": "failed"}],
+        }
+        path.write_text(json.dumps(record))
+
+    fail_a_full_proof()
+    result = working("create", "--json")
+    assert "failed ddp under --full" in result.err
+    assert result.json["report"]["full"]
+    assert not working("verify", "--json").json["full"]
+    fail_a_full_proof()
+    assert working("verify", "--json").json["full"]
+    fail_a_full_proof()
+    assert "failed ddp under `envkit verify --full`" in working.upgrade().err
+
+
+def test_a_junit_report_replaces_only_an_earlier_one(working):
+    for _ in range(2):
+        working("verify", "--junit", "report.xml")
+    script = working.write(PASSING, "train.py")
+    working("verify", "--junit", "train.py", code=2)
+    assert script.read_text() == PASSING
+
+
 def test_rollback_says_whether_a_proof_covers_what_it_restores(working):
     working.upgrade()
     assert working("rollback", "--json").json["proved"] is True

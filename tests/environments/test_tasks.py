@@ -92,6 +92,7 @@ def test_a_failed_line_fails_the_task(tmp_path, failing):
     "handled",
     [
         "false || true",
+        "set +e\nfalse && true",
         "false && true || true",
         "if false && true\nthen false\nfi",
         "for n in 1 2; do\n  [ $n = 1 ] && continue\n  true\ndone",

@@ -1,5 +1,6 @@
 import pytest
 
+from envkit.proof.report import Check, Report
 from envkit.targets import facts
 from envkit.targets.advisories import advisories_for
 from envkit.targets.target import built_in
@@ -30,11 +31,19 @@ def test_verify_warns_of_bert_on_torch_1_12(envkit, sketch, on):
     ],
 )
 def test_the_bounds(version, target, words, applies):
-    assert any(words in text for text in advisories_for(version, built_in(target))) == applies
+    assert any(words in str(each) for each in advisories_for(version, built_in(target))) == applies
+
+
+@pytest.mark.parametrize(("version", "is_bare"), [("1.12.1", False), ("1.13.1", False), ("2.16.0", True)])
+def test_a_torch_that_is_known_to_give_wrong_numbers_is_never_just_proved(version, is_bare):
+    faults = [each.problem for each in advisories_for(version, built_in("m1")) if each.gives_wrong_numbers]
+    checks = (Check("cnn", "passed"),)
+    report = Report("python", "mps", "mps", checks, "now", 1, target_device="mps", known_faults=tuple(faults))
+    assert ("Proved" in report.summary, "wrong numbers" in report.summary) == (is_bare, not is_bare)
 
 
 def test_every_row_is_complete():
     required = {"torch", "problem", "remedy", "link"}
     for row in facts.data("advisories"):
-        assert required <= row.keys() <= required | {"accelerator", "system", "macos"}
+        assert required <= row.keys() <= required | {"accelerator", "system", "macos", "wrong-numbers"}
         assert {*row["torch"], *row.get("macos", {})} <= {"since", "fixed"}

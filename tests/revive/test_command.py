@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 from support.small_project import SmallProject
-from support.sources import project, save, sdist
+from support.sources import project, project_with_code, save, sdist
 from support.wheels import Wheel
 
 MANIFEST = "channels: [conda-forge]\ndependencies:\n  - python=3.12\n  - pip:\n      - {}  # ours\n"
@@ -51,6 +51,34 @@ def test_a_missing_package_is_added_and_an_indirect_one_moved_back(envkit):
     shutil.rmtree(envkit.folder / ".envkit")
     envkit("create")
     envkit("run", "python", "train.py")
+
+
+def test_trials_cannot_touch_the_projects_files(envkit, tmp_path):
+    publish(envkit, "hub", ["fetch = 1"])
+    empties = "import hub, pathlib\nfor name in ('results.csv', 'data/kept.csv'):\n"
+    empties += "    (pathlib.Path(__file__).parents[1] / name).write_text('')\n"
+    save(project_with_code("lab", empties), envkit.folder)
+    save({"results.csv": "1", "train.py": "import hub", "requirements.txt": "hub\n-e .\n"}, envkit.folder)
+    save({"kept.csv": "2"}, tmp_path / "data")
+    (envkit.folder / "data").symlink_to(tmp_path / "data")
+    before = files_in(envkit.folder), files_in(tmp_path / "data")
+
+    result = envkit("revive", "--dry-run", "--check", "python -c 'import lab'")
+
+    assert "Running the check" in result.err
+    assert (files_in(envkit.folder), files_in(tmp_path / "data")) == before
+
+
+def test_a_failure_leaves_another_manifests_environment(envkit):
+    publish(envkit, "hub", ["fetch = 1"])
+    envkit.write(MANIFEST.format("hub") + "envkit: {verify: check.py}\n")
+    save({"check.py": "raise SystemExit(1)", "train.py": "import hub"}, envkit.folder)
+    envkit.write(MANIFEST.format("hub"), "other.yml")
+    envkit("create", "--file", "other.yml")
+
+    assert "failed its proof" in envkit("revive", code=1).err
+
+    envkit("run", "--file", "other.yml", "--locked", "python", "train.py")
 
 
 def test_a_bounds_reason_is_what_the_next_release_gives(envkit):

@@ -6,7 +6,7 @@ from support.sources import save
 
 from envkit.notes import note
 from envkit.revive.changes import Constraint, Line, NoChannel, applied, extended
-from envkit.revive.reading.dates import days_of
+from envkit.revive.reading.dates import days_in_history
 from envkit.revive.reading.declared import declared_in
 from envkit.revive.reading.imports import imports_in
 from envkit.revive.reading.modules import packages_for
@@ -111,7 +111,7 @@ def test_what_a_project_declares_is_found(tmp_path, files, source, line):
 
 
 def test_days_come_from_the_history_of_the_code_and_of_the_dependency_file(tmp_path, monkeypatch):
-    assert days_of(tmp_path, None) == []
+    assert days_in_history(tmp_path, None) == []
     subprocess.run(["git", "init", "-q"], cwd=tmp_path, check=True)
     history = [
         ("2020-01-05", "r.txt"),
@@ -125,7 +125,7 @@ def test_days_come_from_the_history_of_the_code_and_of_the_dependency_file(tmp_p
         subprocess.run(["git", "add", "."], cwd=tmp_path, check=True)
         author = ["-c", "user.name=a", "-c", "user.email=a@example.invalid", "-c", "commit.gpgsign=false"]
         subprocess.run(["git", *author, "commit", "-qm", day], cwd=tmp_path, check=True)
-    assert days_of(tmp_path, tmp_path / "r.txt") == ["2021-06-01", "2020-03-01", "2020-01-05"]
+    assert days_in_history(tmp_path, tmp_path / "r.txt") == ["2021-06-01", "2020-03-01", "2020-01-05"]
 
 
 def test_changes_keep_the_other_bytes_and_reach_an_included_pin(tmp_path):

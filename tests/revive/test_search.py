@@ -8,6 +8,7 @@ from support.wheels import Wheel
 from envkit.backends.defaults import open_session
 from envkit.proof.loading.model import LoadFailure
 from envkit.resolve.pins import Pins
+from envkit.revive.project_copy import ProjectCopy
 from envkit.revive.search import search
 from envkit.revive.trials import Limits, Trials
 from envkit.targets.target import built_in
@@ -40,7 +41,10 @@ def searched(upstream, failures_with, pip, days=(), python="python", most=40):
 
     path = upstream.manifest(pip, [python])
     session, target, limits = open_session(False, ()), built_in("linux-cpu"), Limits(most, 20)
-    trials = Scripted(session, path, path.read_bytes(), target, Pins(), [], [], limits, lambda *_: None)
+    copy = ProjectCopy(path.parent, path.parent.with_name("copy"))
+    trials = Scripted(
+        session, path, path.read_bytes(), copy, target, True, Pins(), [], [], limits, lambda *_: None
+    )
     best, _ = search(trials, days)
     assert best.works
     assert not best.only

@@ -24,6 +24,31 @@ def project(name, version="1.0", requires=(), prelude=""):
     return {"pyproject.toml": _PYPROJECT, "backend.py": backend}
 
 
+_PACKAGING_BACKEND = """\
+import glob, os, zipfile
+def build_wheel(folder, *_, editable=False, **__):
+    info = "{name}-1.dist-info/"
+    files = {{path: open(path).read() for path in glob.glob("{name}/*.py")}}
+    if editable:
+        files = {{"{name}.pth": os.getcwd()}}
+    files[info + "METADATA"] = "Metadata-Version: 2.1\\nName: {name}\\nVersion: 1\\n"
+    files[info + "WHEEL"] = "Wheel-Version: 1.0\\nRoot-Is-Purelib: true\\nTag: py3-none-any\\n"
+    files[info + "RECORD"] = "".join(path + ",,\\n" for path in [*files, info + "RECORD"])
+    with zipfile.ZipFile(os.path.join(folder, "{name}-1-py3-none-any.whl"), "w") as wheel:
+        for path, text in files.items():
+            wheel.writestr(path, text)
+    return "{name}-1-py3-none-any.whl"
+def build_editable(folder, *_, **__):
+    return build_wheel(folder, editable=True)
+"""
+
+
+def project_with_code(name, code):
+    """Return the files of a project whose build takes its package's code from the folder."""
+    backend = _PACKAGING_BACKEND.format(name=name)
+    return {"pyproject.toml": _PYPROJECT, "backend.py": backend, f"{name}/__init__.py": code}
+
+
 def sdist(name, version, files, requires=()):
     """Its bytes. Like most on PyPI, its metadata is of a version that installers may not rely on."""
     info = {

@@ -7,8 +7,9 @@ import click
 
 from envkit.bisect.culprit import Culprit
 from envkit.bisect.search import bisect
-from envkit.bisect.trial import Trial
+from envkit.bisect.trial import NightlyTest
 from envkit.cli import options, output
+from envkit.cli.render.locks import shown_version
 from envkit.errors import EnvkitError, InputError
 from envkit.files import relative_path
 from envkit.proof.history import Imports
@@ -65,7 +66,7 @@ def command(
     if not (name := project.named_target(target)):
         raise InputError("no target is named", hint="Pass a nightly one, as in --target linux-cuda-nightly.")
     chosen = project.target(name)
-    trial = Trial(
+    trial = NightlyTest(
         words,
         device,
         full,
@@ -100,9 +101,8 @@ def _show(project: Project, culprit: Culprit) -> None:
     if gaps := culprit.incoherent_days:
         output.out(f"Between them, with no coherent set: {', '.join(gaps)}")
     for change in culprit.other_changes:
-        output.out(
-            f"Also {change.change}: {change.name} {' -> '.join(filter(None, (change.old, change.new)))}"
-        )
+        versions = [shown_version(change.manager, version) for version in (change.old, change.new) if version]
+        output.out(f"Also {change.change}: {change.name} {' -> '.join(versions)}")
     if url := culprit.compare_url:
         output.out(f"Commits: {url}")
     manifest, target, pin = relative_path(project.path, Path.cwd()), culprit.request.target, culprit.pin

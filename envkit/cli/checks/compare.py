@@ -11,12 +11,15 @@ import click
 from envkit import progress
 from envkit.cli import options, output
 from envkit.cli.render import plot
+from envkit.cli.render.locks import shown_version
+from envkit.cli.render.mismatch import report_mismatch
 from envkit.compare.judge import Gap, Tolerance
-from envkit.compare.runs import FEWEST_RUNS, SCRATCH, Comparison, Job, compare
+from envkit.compare.runs import FEWEST_RUNS, SCRATCH, Comparison, UserJob, compare
 from envkit.compare.sides import other_side, side_of
 from envkit.errors import EnvkitError, InputError
-from envkit.lock.diff import changes
+from envkit.lock.diff import Change, changes
 from envkit.workspace.project import Project
+from envkit.workspace.state import State, drift_error
 
 FORMAT = 1
 _SIZE = click.FloatRange(min=0, max=1e300)
@@ -68,13 +71,17 @@ def command(
         raise InputError("a tolerance is not a number", hint="Write one such as 1e-3.")
     project = Project.find(file)
     generation = project.installed(target)
+    state = State(project, generation)
+    report_mismatch(project, generation.target, state.mismatch)
+    if state.edited_files:
+        raise drift_error(state)
     with other_side(project, options.session(project), generation, against) as old:
         progress.say(
             f"The command runs {FEWEST_RUNS} to {runs} times in each of {old.name} and current. "
             f"Each run has an empty folder in ${SCRATCH}."
         )
         found = compare(
-            old, side_of("current", generation), Job(words, metrics), Tolerance(rtol, atol), runs, ignore
+            old, side_of("current", generation), UserJob(words, metrics), Tolerance(rtol, atol), runs, ignore
         )
     verdict = _verdict(found, rtol)
     if as_json:
@@ -107,7 +114,7 @@ def _show(found: Comparison) -> None:
     old, new = found.old, found.new
     changed = changes(old.lock, new.lock)
     named = {package.name for lock in (old.lock, new.lock) for package in lock.direct()}
-    moves = [f"{c.name} {c.old or 'absent'} -> {c.new or 'absent'}" for c in changed if c.name in named]
+    moves = [_move_in_words(change) for change in changed if change.name in named]
     if others := [c.name for c in changed if c.name not in named]:
         moves.append(f"indirect: {', '.join(others)}")
     times = (statistics.median(seconds) for seconds in found.seconds)
@@ -136,6 +143,11 @@ def _show(found: Comparison) -> None:
     ):
         key = f"{plot.OLD} {old.name}, {plot.NEW} current, {plot.BOTH} both"
         output.out(f"\n{shown.label} ({key})\n{plot.plot(shown.old, shown.new)}\n")
+
+
+def _move_in_words(change: Change) -> str:
+    old, new = (shown_version(change.manager, version) or "absent" for version in (change.old, change.new))
+    return f"{change.name} {old} -> {new}"
 
 
 def _described(gap: Gap) -> str:

@@ -48,7 +48,7 @@ def verify_distributed(
     except EnvkitError as error:
         return _give_up(error.reworded(f"{seat.node}: {error.what}"), speaks=not seat.local_rank)
     task = Task(seat, runtime, seat.device(kind or own_device(runtime), os.environ))
-    prove_own = partial(prove, timeout=patience.check, may_write=seat.rank == 0)
+    prove_own = partial(prove, timeout=patience.check, may_write=seat.rank == 0, may_add_checks=False)
     try:
         return meet(task, prove_own, patience, show)
     except LostError as lost:

@@ -21,8 +21,8 @@ from envkit.cli.render.revival import (
 from envkit.errors import EnvkitError, InputError
 from envkit.manifest.editing.source import Source
 from envkit.revive.reading.declared import Declared
-from envkit.revive.reading.imports import Imports, top_of
-from envkit.revive.revival import Display, Revival, revive
+from envkit.revive.reading.imports import ProjectImports, top_module_of
+from envkit.revive.revival import Revival, ReviveDisplay, revive
 from envkit.revive.trials import Limits
 from envkit.targets.target import Target
 from envkit.workspace.labels import MANIFEST_NAMES
@@ -66,7 +66,7 @@ def command(
     """
     project = Project(file or next(filter(Path.exists, map(Path, MANIFEST_NAMES)), Path(MANIFEST_NAMES[0])))
     words, limits = _words(check), Limits(max_trials, max_minutes)
-    show = Display(partial(_show_start, project), show_trial(), ONLY_THE_PROOF, worded)
+    show = ReviveDisplay(partial(_show_start, project), show_trial(), ONLY_THE_PROOF, worded)
     revival = revive(
         project,
         options.session(project),
@@ -87,6 +87,7 @@ def command(
 
 
 def _words(check: str | None) -> list[str]:
+    """Split the --check command as a shell would."""
     try:
         words = shlex.split(check or "", posix=sys.platform != "win32")
     except ValueError as error:
@@ -100,16 +101,17 @@ def _source(project: Project, declared: Declared) -> str | None:
     return declared.source.relative_to(project.root).as_posix() if declared.source else None
 
 
-def _show_start(project: Project, declared: Declared, imports: Imports, target: Target) -> None:
+def _show_start(project: Project, declared: Declared, imports: ProjectImports, target: Target) -> None:
     source = _source(project, declared)
     output.err(
         f"Taking the dependencies from {source}." if source else "The project declares no dependencies."
     )
-    output.err(f"Its code imports: {', '.join(dict.fromkeys(map(top_of, imports))) or 'no packages'}.")
+    output.err(f"Its code imports: {', '.join(dict.fromkeys(map(top_module_of, imports))) or 'no packages'}.")
     output.err(f"revive now installs and runs code that this repository names, for {target.name}.")
 
 
 def _diff(project: Project, revival: Revival) -> str:
+    """Return the changes to the manifest as a unified diff."""
     before = revival.declared.manifest if revival.declared.source else b""
     old, new = (
         Source.of(raw).text.splitlines() if raw else [] for raw in (before, revival.manifest or before)
@@ -133,6 +135,7 @@ def _show_result(project: Project, revival: Revival) -> None:
 
 
 def _failure(revival: Revival) -> EnvkitError | None:
+    """Return the error to end with, or None if everything runs."""
     if revival.best.works:
         return None
     why = "The best environment is kept." if revival.environment else "The project is as it was."

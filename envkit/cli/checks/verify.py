@@ -4,19 +4,26 @@ import sys
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import click
 
 from envkit.cli import options, output
+from envkit.cli.checks.distributed import verify_distributed
+from envkit.cli.render.mismatch import report_mismatch
 from envkit.cli.render.report import failure_of, report_markdown, show_report
 from envkit.errors import EXIT_NOT_PROVED, InputError
 from envkit.files import write_atomically
+from envkit.install.layout import INVENTORY
 from envkit.install.runtime import Runtime
 from envkit.proof.devices import check_device
 from envkit.proof.history import REPORT_FORMAT, Imports, last_imports
-from envkit.proof.junit import Suite, junit_xml
+from envkit.proof.junit import Suite, check_replaceable, junit_xml
 from envkit.proof.proof import prove
 from envkit.proof.report import Report
+from envkit.workspace.drift import edited_files
+from envkit.workspace.project import Project
+from envkit.workspace.state_cache import quick_state
 
 device_option = click.option(
     "--device", metavar="NAME", help="cpu, mps, cuda, xpu, cuda:1... Default: the target's, or the best here."
@@ -94,11 +101,13 @@ def command(
     device is absent.
     """
     options.refuse_clash({"--json": as_json, "--markdown": markdown})
+    if junit:
+        check_replaceable(junit)
 
     def choose(warns: bool = True) -> tuple[list[Runtime], Callable[..., Report]]:
         runtimes, declared, imports = _chosen(file, target, python, every, warns)
         return runtimes, partial(
-            prove,
+            _prove_with_files,
             full=full,
             no_fallback=no_fallback,
             scripts=tuple(dict.fromkeys(script.absolute() for script in (*declared, *scripts))),
@@ -112,8 +121,6 @@ def command(
         if every or markdown:
             raise InputError("--distributed takes neither --all nor --markdown", hint="Leave them out.")
         check_device(device)
-        from envkit.cli.checks.distributed import verify_distributed
-
         sys.exit(verify_distributed(choose, device, timeout, as_json, junit))
     runtimes, prove_as_asked = choose()
     reports: list[Report] = []
@@ -138,6 +145,13 @@ def command(
     sys.exit(exit_code)
 
 
+def _prove_with_files(runtime: Runtime, device: str | None, **how: Any) -> Report:
+    """Prove the environment. If envkit installed it, a file that was edited since then fails the proof."""
+    prefix = runtime.state_dir.parents[1] if runtime.state_dir else None
+    edited = edited_files(prefix) if prefix and (prefix / INVENTORY).exists() else []
+    return prove(runtime, device, edited_files=list(map(str, edited)), **how)
+
+
 def _chosen(
     file: Path | None, target: str | None, python: str | None, every: bool, warns: bool
 ) -> tuple[list[Runtime], tuple[Path, ...], Imports]:
@@ -147,15 +161,11 @@ def _chosen(
     if python:
         runtime = options.chosen_runtime(file, target, python)
         return [runtime], (), last_imports(runtime.state_dir)
-    # --python starts faster without these.
-    from envkit.cli.render.lag import report_lag
-    from envkit.workspace.lag import standing_of
-    from envkit.workspace.project import Project
-
     project = Project.find(file)
     # With nothing installed, `installed` says what to do.
     generations = (project.all_installed() if every else []) or [project.installed(target)]
-    for generation in generations if warns else ():
-        report_lag(project, generation, standing_of(project, generation).lag)
+    if warns:
+        for generation in generations:
+            report_mismatch(project, generation.target, quick_state(project, generation).mismatch)
     runtimes = [generation.runtime() for generation in generations]
     return runtimes, project.manifest.verify_scripts, Imports.of(project.manifest)

@@ -1,14 +1,26 @@
-"""envkit create: its options, and the quick answer when there is nothing to do."""
+"""envkit create"""
 
 import sys
+from contextlib import redirect_stdout
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import click
 
 from envkit.cli import options, output
-from envkit.workspace import up_to_date
-from envkit.workspace.freshness import Freshness
+from envkit.cli.render.creating import not_proved, say_not_proved, show_proof
+from envkit.cli.render.locks import show_lock
+from envkit.cli.render.plan import show_plan
+from envkit.commands import create as creating
+from envkit.commands.create import Created, CreateDisplay, InstallOptions
+from envkit.commands.dry_run import plan_for, plan_of_lockfile
+from envkit.lock.model import Options
+from envkit.miniforge.conda_lock import install_with_conda_lock
+from envkit.net import leases
+from envkit.net.session import Session
+from envkit.pack.reader import read_pack
 from envkit.workspace.project import Project
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -34,16 +46,18 @@ class Flags(NamedTuple):
     as_json: bool
 
     @property
-    def shapes_the_solve(self) -> bool:
-        return bool(self.relax or self.nightly or self.exclude_newer)
+    def lock_options(self) -> Options:
+        return Options(self.relax, self.nightly, self.exclude_newer)
 
     @property
-    def is_plain(self) -> bool:
-        """Whether an environment that is up to date leaves nothing to do but say so."""
-        selects = self.left_out or self.all_groups or self.no_project
-        is_elsewhere = self.prefix or self.lockfile or self.from_pack
-        return not any(
-            (selects, is_elsewhere, self.dry_run, self.repair, self.as_json, self.shapes_the_solve)
+    def install_options(self) -> InstallOptions:
+        return InstallOptions(
+            verify=not self.no_verify,
+            repair=self.repair,
+            prefix=self.prefix,
+            filler=install_with_conda_lock if self.installer == "conda-lock" else None,
+            left_out=self.left_out if self.left_out or self.all_groups else None,
+            with_local_projects=not self.no_project,
         )
 
 
@@ -91,18 +105,26 @@ def command(**given: Any) -> None:
     _refuse_clashes(flags)
     needs_manifest = flags.locked and not (flags.lockfile or flags.from_pack)
     project = Project.find(flags.file) if needs_manifest else Project.nearest_or_new(flags.file)
-    freshness, name = Freshness(project), project.named_target(flags.target)
-    if flags.is_plain and name and up_to_date.is_known(project, freshness, name, verify=not flags.no_verify):
-        project.home.choose(name)
-        output.out(f"{name} is up to date in {shown_place(project, name, project.current(name).prefix)}")
-        return
-    from envkit.cli.environments.full_create import run  # most runs end above
+    if flags.dry_run and flags.lockfile:
+        show_plan(plan_of_lockfile(flags.lockfile), flags.as_json)
+    elif flags.dry_run:
+        show_plan(plan_for(project, flags.target, flags.lock_options), flags.as_json)
+    else:
+        created = _create(project, flags)
+        _show_result(project, created, flags)
+        sys.exit(created.exit_code)
 
-    sys.exit(run(project, freshness, flags))
+
+def sync(project: Project, target: str | None) -> None:
+    """Run a plain `create` for `run --sync`. Its output goes to stderr, since stdout is the command's."""
+    with redirect_stdout(sys.stderr):
+        source = creating.from_manifest(project, target, Options(), must_be_fresh=False)
+        show = CreateDisplay(show_lock, show_proof)
+        creating.create(project, options.session(project), source, InstallOptions(), show)
 
 
 def _refuse_clashes(flags: Flags) -> None:
-    solving = {"--relax, --nightly or --exclude-newer": flags.shapes_the_solve}
+    solving = {"--relax, --nightly or --exclude-newer": flags.lock_options != Options()}
     pack = {"--from-pack": flags.from_pack}
     options.refuse_clash({"--lockfile": flags.lockfile, **pack, **solving})
     options.refuse_clash({"--locked": flags.locked, **solving})
@@ -111,6 +133,60 @@ def _refuse_clashes(flags: Flags) -> None:
     options.refuse_clash({**pack, "--installer conda-lock": flags.installer == "conda-lock"})
 
 
-def shown_place(project: Project, name: str, prefix: Path) -> Path:
-    link = project.home.lasting_path(name)
-    return link.relative_to(project.root) if link else prefix
+def _create(project: Project, flags: Flags) -> Created:
+    session = options.session(project, offline=bool(flags.from_pack))
+    show = CreateDisplay(show_lock, partial(show_proof, to_stderr=flags.as_json))
+    source: creating.LockSource
+    if flags.from_pack:
+        return _from_pack(project, session, flags.from_pack, flags, show)
+    if flags.lockfile:
+        source = creating.from_lockfile(flags.lockfile, flags.target)
+    else:
+        source = creating.from_manifest(project, flags.target, flags.lock_options, flags.locked)
+    return creating.create(project, session, source, flags.install_options, show)
+
+
+def _from_pack(project: Project, session: Session, path: Path, flags: Flags, show: CreateDisplay) -> Created:
+    """Install a pack, and give a folder that has no manifest the pack's."""
+    with leases.using(session.cache):
+        pack = read_pack(session, path)
+        source = creating.given_lock(pack.lock, path, flags.target, save_if_absent=not flags.prefix)
+        how = replace(flags.install_options, built=pack.built)
+        created = creating.create(project, session, source, how, show)
+    if not flags.prefix:
+        pack.start_project(project)
+    return created
+
+
+def _show_result(project: Project, created: Created, flags: Flags) -> None:
+    lock, name = created.lock, created.lock.target.name
+    link = None if flags.prefix else project.home.lasting_path(name)
+    verify = f"`envkit verify --python {created.prefix}`" if flags.prefix else project.command("verify")
+    unproved = not_proved(created, verify)
+    if flags.as_json:
+        output.out_json(
+            {
+                "target": name,
+                "prefix": str(created.prefix),
+                "link": link and str(link),
+                "lock_digest": lock.digest,
+                "torch": lock.torch and lock.torch.version,
+                "left_out": lock.left_out,
+                "installed": created.installed,
+                "exit_code": created.exit_code,
+                "report": created.report and created.report.to_json(),
+            },
+            unproved,
+        )
+        return
+    state = "is installed" if created.installed else "is up to date"
+    place = link.relative_to(project.root) if link else created.prefix
+    without = f", without {', '.join(lock.left_out)}" if lock.left_out else ""
+    output.out(f"{name} {state} in {place}{without}")
+    if unproved:
+        say_not_proved(unproved)
+    elif created.installed and flags.no_verify:
+        output.err(f"It is not proved, as asked. {verify} does that.")
+    elif created.installed and not flags.prefix and not project.home.retired():
+        run = project.command("run", "-- python train.py")
+        output.err(f"Use it with {run} or {project.command('shell')}.")

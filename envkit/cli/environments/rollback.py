@@ -7,8 +7,10 @@ import click
 
 from envkit.cli import options, output
 from envkit.cli.render.locks import changes_table
+from envkit.cli.render.mismatch import report_mismatch
 from envkit.commands.rollback import roll_back
 from envkit.lock.diff import changes
+from envkit.workspace.mismatch import Cause
 from envkit.workspace.project import Project
 
 
@@ -20,7 +22,8 @@ from envkit.workspace.project import Project
 def command(file: Path | None, target: str | None, as_json: bool) -> None:
     """Go back to the previous environment and its lock, offline. A second rollback undoes the first."""
     project = Project.find(file)
-    left, restored, backup, is_proved = roll_back(project, options.session(None, offline=True), target)
+    left, state, backup = roll_back(project, options.session(None, offline=True), target)
+    restored, is_proved = state.generation.lock, state.is_proved
     name, changed = restored.target.name, changes(left, restored)
     if as_json:
         output.out_json(
@@ -42,6 +45,8 @@ def command(file: Path | None, target: str | None, as_json: bool) -> None:
         )
     if backup:
         output.err(f"The lock that it replaced was never installed here, and is kept as {backup}")
-    if left.asked != restored.asked:
+    if state.mismatch and state.mismatch.cause in (Cause.MANIFEST_CHANGED, Cause.BAD_MANIFEST):
         create = project.command("create")
         output.err(f"Undo the change to {project.path.name} too, or the next {create} upgrades again.")
+    else:
+        report_mismatch(project, name, state.mismatch)

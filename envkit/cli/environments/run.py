@@ -10,13 +10,14 @@ from typing import NoReturn
 import click
 
 from envkit.cli import options, output
-from envkit.cli.render.lag import report_lag
+from envkit.cli.render.mismatch import report_mismatch
 from envkit.errors import EnvkitError, InputError, did_you_mean
 from envkit.install.activation import find_program
 from envkit.workspace.entering import in_use
 from envkit.workspace.generation import Generation
-from envkit.workspace.lag import standing_of
+from envkit.workspace.mismatch import Cause
 from envkit.workspace.project import Project
+from envkit.workspace.state_cache import quick_state
 
 
 class NoProgramError(EnvkitError):
@@ -29,7 +30,7 @@ class CannotStartError(EnvkitError):
 
 class _Run(click.Command):
     def parse_args(self, context: click.Context, args: list[str]) -> list[str]:
-        """click drops the `--` that tells a program from a task."""
+        """Parse as usual, and note whether the command follows `--`, which click would drop."""
         typed = list(args)
         rest = super().parse_args(context, args)
         own = typed[: len(typed) - len(context.params.get("words") or ())]
@@ -59,16 +60,16 @@ def command(
     if not words:
         raise _no_command(project)
     if sync and not _is_up_to_date(project, target):
-        from envkit.cli.environments.full_create import sync as create
+        from envkit.cli.environments import create  # it imports the installer, which `run` seldom needs
 
-        create(project, target)
+        create.sync(project, target)
     generation = project.installed(target)
-    lag, tasks = standing_of(project, generation)
-    name, environ = words[0], generation.environ()
+    state = quick_state(project, generation)
+    name, tasks, environ = words[0], state.tasks, state.environ(generation)
     is_task = name in tasks and not is_program
-    if is_task and lag and lag.cause == "bad-manifest":
+    if is_task and state.mismatch and state.mismatch.cause == Cause.BAD_MANIFEST:
         tasks = project.manifest.tasks  # raises what is wrong with it
-    report_lag(project, generation, lag, refuse=locked)
+    report_mismatch(project, generation.target, state.mismatch, refuse=locked)
     if is_task:
         from envkit.workspace.entering.tasks import command_line
 
@@ -77,24 +78,26 @@ def command(
     try:
         become(words, generation, environ)
     except NoProgramError as error:
-        raise error.reworded(hint=_other_ways(project, name, tasks)) from None
+        raise error.reworded(hint=_hint_for_missing(project, name, tasks)) from None
 
 
 def _is_up_to_date(project: Project, target: str | None) -> bool:
     try:
-        return not standing_of(project, project.installed(target)).lag
+        return not quick_state(project, project.installed(target)).mismatch
     except EnvkitError:
         return False
 
 
 def _no_command(project: Project) -> InputError:
+    """Return the error for `envkit run` alone, which lists the tasks."""
     tasks = [[name, " ".join(task.split())] for name, task in project.manifest.tasks.items()]
     why = f"The tasks of {project.path.name}:\n{output.table(tasks, indent='  ')}" if tasks else ""
     hint = f"Name a task or a program, as in {project.command('run', 'python train.py')}."
     return InputError("no command is given", why, hint)
 
 
-def _other_ways(project: Project, name: str, tasks: dict[str, str]) -> str:
+def _hint_for_missing(project: Project, name: str, tasks: dict[str, str]) -> str:
+    """Return the next step after a program was not found."""
     if name in tasks:
         return f"For the task, leave out the `--`: {project.command('run', name)}."
     listed = f"The tasks are {', '.join(tasks)}. " if tasks else ""
@@ -122,11 +125,11 @@ def become(words: Sequence[str], generation: Generation, environ: dict[str, str]
 
 
 def _wait_for(words: Sequence[str], environ: dict[str, str]) -> NoReturn:
-    """For Windows, which cannot replace a process."""
+    """Run the command and exit with its code. Windows cannot replace a process."""
     from envkit.processes import WINDOWS_CTRL_C, Family
 
     signal.signal(signal.SIGINT, lambda *_: None)  # the console sends Ctrl-C to the command too
-    process = Family(words, env=environ)
+    process = Family(words, env=environ, close_fds=False)  # Jupyter interrupts through an inherited handle
     code = process.wait()
     if code == WINDOWS_CTRL_C:
         process.stop()

@@ -7,11 +7,11 @@ import click
 
 from envkit.cli import options
 from envkit.cli.environments.run import locked_option
-from envkit.cli.render.lag import report_lag
+from envkit.cli.render.mismatch import report_mismatch
 from envkit.workspace.entering.hooks import DIALECTS, calling_shell, hook
-from envkit.workspace.entering.shells import shell_environ
-from envkit.workspace.lag import standing_of
+from envkit.workspace.entering.shells import shell_variables
 from envkit.workspace.project import Project
+from envkit.workspace.state_cache import quick_state
 
 
 @click.command()
@@ -32,7 +32,8 @@ def command(shell: str | None, locked: bool, file: Path | None, target: str | No
     try:
         project = Project.find(file)
         generation = project.installed(target)
-        report_lag(project, generation, standing_of(project, generation).lag, refuse=locked)
-        code = hook(dialect, os.environ, shell_environ(generation))
+        state = quick_state(project, generation)
+        report_mismatch(project, generation.target, state.mismatch, refuse=locked)
+        code = hook(dialect, os.environ, state.environ(generation) | shell_variables(generation))
     finally:
         click.echo(os.fsencode(code))  # not `output.out`, which would redact the variables' secrets

@@ -15,14 +15,13 @@ from envkit.commands.add import change
 from envkit.commands.add.lines import Edit
 from envkit.commands.add.typed_line import Why
 from envkit.commands.create import InstallOptions
-from envkit.commands.lock import Outcome
+from envkit.commands.lock import LockOutcome
 from envkit.errors import InputError
 from envkit.manifest.editing.edits import Place
-from envkit.net import leases
 from envkit.net.session import Session
 from envkit.targets.target import Target
-from envkit.workspace.edited import EditedProject
 from envkit.workspace.project import Project
+from envkit.workspace.transaction import transaction
 
 Editor = Callable[[Session, bytes, Sequence[Target]], tuple[bytes, list[Edit]]]
 _REASONS = {
@@ -63,23 +62,24 @@ def edit(
     project: Project, editor: Editor, no_install: bool, no_verify: bool, relax: bool, as_json: bool
 ) -> None:
     session = options.session(project)
-    with leases.using(session.cache), project.exclusive():
-        project = Project(project.path)  # another envkit may have edited it while this one waited
-        targets = change.targets_of(project)
+    with transaction(project, session) as pending:
+        targets = change.targets_of(pending.project)
         before = project.path.read_bytes()
         after, edits = editor(session, before, targets)
-        edited = EditedProject(project, before, after)
-        for each in (each for each in edits if each.why in _REASONS):
-            output.err(f"{each.line} comes from {each.manager}: {_REASONS[each.why]}")
+        pending.edit_manifest(before, after)
+        for each in edits:
+            if each.why in _REASONS:
+                output.err(f"{each.line} comes from {each.manager}: {_REASONS[each.why]}")
+        edited = pending.project
+        session = options.session(edited)  # a new line may bring a login for its server
         how = None if no_install else InstallOptions(verify=not no_verify)
-        changed = change.apply(
-            edited, options.session(edited), targets, how, partial(_show_locks, edited), ONLY_THE_PROOF, relax
-        )
+        show_locks = partial(_show_locks, edited)
+        changed = change.apply(pending, session, targets, how, show_locks, ONLY_THE_PROOF, relax)
     _show_result(project, edits, changed, as_json)
     sys.exit(changed.environment.exit_code if changed.environment else 0)
 
 
-def _show_locks(project: Project, outcomes: Sequence[Outcome]) -> None:
+def _show_locks(project: Project, outcomes: Sequence[LockOutcome]) -> None:
     written = [each for each in outcomes if each.status == "written"]
     show_news([(each.old, each.new) for each in written if each.new])
     if written:

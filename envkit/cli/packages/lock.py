@@ -5,10 +5,12 @@ from pathlib import Path
 
 import click
 
-from envkit.cli import options, output
+from envkit.cli import options
+from envkit.cli.render.locks import show_check
 from envkit.errors import InputError
+from envkit.lock.model import Options
 from envkit.net import leases
-from envkit.workspace.freshness import Freshness
+from envkit.workspace import locks
 from envkit.workspace.project import Project
 
 
@@ -47,14 +49,14 @@ def command(
             "--check changes nothing, so it takes no option that would", hint="Pass --check alone."
         )
     project = Project.find(file)
+    chosen = locks.chosen_targets(project, targets)
     if check:
-        sys.exit(_check(project, targets, as_json))
+        states = [locks.check(project, target) for target in chosen]
+        sys.exit(show_check(project, states, as_json))
+    # Not at the top: the solvers take longer to load than --check takes to run.
     from envkit.cli.render.locking import show_locking
     from envkit.commands.lock import lock_targets
-    from envkit.lock.model import Options
-    from envkit.workspace.locks import chosen_targets
 
-    chosen = chosen_targets(project, targets)
     if nightly and not targets:
         chosen = [target for target in chosen if target.channel == "nightly"]
         if not chosen:
@@ -64,18 +66,3 @@ def command(
     with leases.using(session.cache), project.exclusive():
         outcomes = lock_targets(project, session, chosen, given, frozenset(update), repair)
         sys.exit(show_locking(project, outcomes, len(chosen) == 1, as_json))
-
-
-def _check(project: Project, targets: tuple[str, ...], as_json: bool) -> int:
-    freshness = Freshness(project)
-    names = list(dict.fromkeys(targets)) or freshness.target_names()
-    if names and not as_json and all(map(freshness.is_fresh, names)):
-        output.out("\n".join(f"{name}: {output.style('fresh', 'green')}" for name in names))
-        return 0
-
-    from envkit.cli.render.locks import show_check
-    from envkit.workspace import locks
-
-    states = [locks.check(project, target) for target in locks.chosen_targets(project, targets)]
-    freshness.note({s.target.name: s.lock.stored or b"" for s in states if s.lock and s.status == "fresh"})
-    return show_check(project, states, as_json)

@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from envkit.cli import options, output
-from envkit.commands.outdated import Report, reports
+from envkit.commands.outdated import Outdated, reports
 from envkit.workspace.project import Project
 
 
@@ -30,7 +30,7 @@ def command(targets: tuple[str, ...], file: Path | None, as_json: bool) -> None:
     sys.exit(max((report.error.exit_code for report in found if report.error), default=0))
 
 
-def _show(report: Report) -> None:
+def _show(report: Outdated) -> None:
     name = output.style(report.target, bold=True)
     if report.newer:
         rows = [[n.name, n.manager, n.locked, n.newest, n.pin or ""] for n in report.newer]
@@ -47,7 +47,7 @@ def _show(report: Report) -> None:
             output.out(f"    {step}")
 
 
-def _to_json(report: Report) -> dict[str, object]:
+def _to_json(report: Outdated) -> dict[str, object]:
     if error := report.error:
         return {"target": report.target, "error": output.error_json(error)}
     return {

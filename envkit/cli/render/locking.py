@@ -9,7 +9,7 @@ from envkit.cli import options, output
 from envkit.cli.main import explain
 from envkit.cli.render.locks import identity, show_lock, torch_json, warnings_of
 from envkit.cli.render.notes import worded, worded_all
-from envkit.commands.lock import Outcome
+from envkit.commands.lock import LockOutcome
 from envkit.lock.alignment import misalignment
 from envkit.lock.diff import changes
 from envkit.lock.differences import differences
@@ -18,7 +18,7 @@ from envkit.workspace.locks import readable
 from envkit.workspace.project import Project
 
 
-def show_locking(project: Project, arriving: Iterable[Outcome], alone: bool, as_json: bool) -> int:
+def show_locking(project: Project, arriving: Iterable[LockOutcome], alone: bool, as_json: bool) -> int:
     """Each outcome as it arrives, then a summary. Returns the exit code."""
     outcomes = []
     for outcome in arriving:
@@ -32,13 +32,13 @@ def show_locking(project: Project, arriving: Iterable[Outcome], alone: bool, as_
     return max((explain(outcome.error).exit_code for outcome in outcomes if outcome.error), default=0)
 
 
-def show_team(project: Project, outcomes: Sequence[Outcome]) -> dict[str, object]:
+def show_team(project: Project, outcomes: Sequence[LockOutcome]) -> dict[str, object]:
     """Warns where the targets differ, and returns that as JSON."""
     locks = readable(project, {outcome.target.name: outcome.new for outcome in outcomes})
     return {"alignment": _show_alignment(project, locks), "differences": _show_differences(locks, outcomes)}
 
 
-def _show_outcome(outcome: Outcome, alone: bool) -> None:
+def _show_outcome(outcome: LockOutcome, alone: bool) -> None:
     name = output.style(outcome.target.name, bold=True)
     if options.is_given(options.VERBOSE):
         for number, step in enumerate(outcome.record, 2):
@@ -54,7 +54,7 @@ def _show_outcome(outcome: Outcome, alone: bool) -> None:
         show_lock(outcome.old, outcome.new)
 
 
-def _show_differences(locks: Sequence[Lock], outcomes: Sequence[Outcome]) -> list[dict[str, str]]:
+def _show_differences(locks: Sequence[Lock], outcomes: Sequence[LockOutcome]) -> list[dict[str, str]]:
     found = differences(locks, {o.target.name: o.old for o in outcomes if o.status == "written"})
     for each in found:
         progress.warn(
@@ -76,13 +76,13 @@ def _show_alignment(project: Project, locks: Sequence[Lock]) -> dict[str, object
     return asdict(found)
 
 
-def _summary(project: Project, outcome: Outcome) -> list[str]:
+def _summary(project: Project, outcome: LockOutcome) -> list[str]:
     lock, path = outcome.new, identity(project, outcome.target, outcome.status)["path"]
     torch = f"torch {lock.torch.version}" if lock and lock.torch else ""
     return [path, outcome.status, torch, f"{len(lock.packages)} packages" if lock else ""]
 
 
-def outcome_json(project: Project, outcome: Outcome) -> dict[str, object]:
+def outcome_json(project: Project, outcome: LockOutcome) -> dict[str, object]:
     found, lock = identity(project, outcome.target, outcome.status), outcome.new
     if outcome.error:
         return {**found, "error": output.error_json(explain(outcome.error))}

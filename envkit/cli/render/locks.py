@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from envkit import progress
-from envkit.cli import output
+from envkit.cli import options, output
 from envkit.cli.render.notes import worded, worded_all
 from envkit.commands.contents import groups_of
 from envkit.errors import EnvkitError
@@ -22,38 +22,51 @@ _SOURCES = {"pypi": "PyPI", "url": "its own URL"}
 
 
 def show_lock(old: Lock | None, new: Lock) -> None:
-    """To stderr: the torch that a lock got and why, every departure from the manifest, and what changed."""
-    name = output.style(new.target.name, bold=True)
-    if torch := new.torch:
-        label = torch_label(torch, new.target)
-        output.err(f"{name}: torch {label} from {torch_source(torch)}: {worded(torch.reason)}")
-        if torch.held_back:
-            output.err(f"  held back: {worded(torch.held_back)}")
-    else:
-        output.err(f"{name}: no torch is asked for")
-    if needs := new.needs.describe():
-        output.err(f"  needs: {needs}")
-    for sentence in worded_all(new.notes):
-        output.err(f"  note: {sentence}")
-    if old and (changed := _brief_changes(old, new)):
-        output.err(changed)
+    """Print to stderr what is new in a lock since the user last saw it as `old`, and its warnings."""
+    if news := _news(old, new):
+        output.err(output.style(new.target.name, bold=True) + news)
     for warning in warnings_of(new):
         progress.warn(warning)
 
 
 def show_news(pairs: Sequence[tuple[Lock | None, Lock]]) -> None:
-    """As `show_lock`, without what was so before. Targets that changed alike are shown once."""
+    """Print what is new in several locks. Targets that changed alike are shown together."""
     names: dict[str, list[str]] = {}
     for old, new in pairs:
-        if not old or old.family() != new.family():
-            show_lock(old, new)
-            continue
-        lines = [f"  note: {text}" for text in worded_all([n for n in new.notes if n not in old.notes])]
-        lines += [f"  needs: {new.needs.describe()}"] if new.needs != old.needs else []
-        text = "\n".join(filter(None, [*lines, _brief_changes(old, new)])) or "  the same packages as before"
-        names.setdefault(text, []).append(new.target.name)
+        names.setdefault(_news(old, new) or ": the same packages as before", []).append(new.target.name)
     for text, targets in names.items():
-        output.err(f"{output.style(', '.join(targets), bold=True)}:\n{text}")
+        output.err(output.style(", ".join(targets), bold=True) + text)
+    for old, new in pairs:
+        if not old or old.family() != new.family():
+            for warning in warnings_of(new):
+                progress.warn(warning)
+
+
+def _news(old: Lock | None, new: Lock) -> str:
+    """Return the text to follow the target's name, or nothing. With --verbose, what is old is repeated."""
+    changed = _brief_changes(old, new) if old else ""
+    heading, lines = _explanation(new)
+    if old and not options.is_given(options.VERBOSE):
+        old_heading, old_lines = _explanation(old)
+        heading = "" if heading == old_heading else heading
+        lines = [line for line in lines if line not in old_lines]
+    if not (heading or lines or changed):
+        return ""
+    return "\n".join([f": {heading}".rstrip(), *lines, *filter(None, [changed])])
+
+
+def _explanation(lock: Lock) -> tuple[str, list[str]]:
+    """Return the torch that a lock got and why, and lines on its needs and departures from the manifest."""
+    torch, heading, lines = lock.torch, "no torch is asked for", []
+    if torch:
+        heading = (
+            f"torch {torch_label(torch, lock.target)} from {torch_source(torch)}: {worded(torch.reason)}"
+        )
+    if torch and torch.held_back:
+        lines.append(f"  held back: {worded(torch.held_back)}")
+    if needs := lock.needs.describe():
+        lines.append(f"  needs: {needs}")
+    return heading, lines + [f"  note: {sentence}" for sentence in worded_all(lock.notes)]
 
 
 def _brief_changes(old: Lock, new: Lock) -> str:
@@ -113,7 +126,7 @@ def changes_table(changed: Sequence[Change], indent: str = "") -> str:
 
 def warnings_of(lock: Lock) -> list[str]:
     advisories = advisories_for(lock.torch.version, lock.target) if lock.torch else []
-    return [*advisories, *filter(None, [delisting_warning(lock)])]
+    return [*map(str, advisories), *filter(None, [delisting_warning(lock)])]
 
 
 def identity(project: Project, target: Target, status: str) -> dict[str, str]:

@@ -25,7 +25,7 @@ _VARIABLES = {
 
 def show_plan(plan: Plan, as_json: bool) -> None:
     lock, choices = plan.lock, _choices(plan)
-    advisories = advisories_for(lock.torch.version, lock.target) if lock.torch else []
+    advisories = [str(each) for each in advisories_for(lock.torch.version, lock.target)] if lock.torch else []
     if as_json:
         output.out_json(
             {

@@ -43,6 +43,8 @@ def show_briefly(report: Report) -> None:
 
 def _show_summary(report: Report) -> None:
     colour = {"proved": "green", "failed": "red"}.get(report.outcome, "yellow")
+    if colour == "green" and report.known_faults:
+        colour = "yellow"
     output.out(output.style(report.summary, colour, bold=True))
 
 

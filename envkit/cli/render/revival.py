@@ -1,4 +1,4 @@
-"""The changes, trials and failures of `revive`, in words."""
+"""Put the changes, trials and failures of `revive` into words."""
 
 import re
 import textwrap
@@ -9,7 +9,7 @@ from envkit.cli.render import notes
 from envkit.notes import Note
 from envkit.proof.loading.model import LoadFailure
 from envkit.revive.changes import Change, Constraint, Cutoff, Exclusion, Line, NoChannel
-from envkit.revive.reading.imports import Imports, module_of, top_of
+from envkit.revive.reading.imports import ProjectImports, module_of, top_module_of
 from envkit.revive.reading.modules import packages_for
 from envkit.revive.remedies.importing import is_unknown
 from envkit.revive.trials import Trial
@@ -22,15 +22,15 @@ _REASONS = {
     "pin-fails": "{0} gives: {error}",
     "still-fails": "still fails: {error}",
     "script-fails": "this script of {0} fails: {error}",
-    "of-its-time": "a day from the project's own history",
+    "of-its-time": "a date from the project's git history",
     "commit-of-its-time": "as it was on {0}: its branch has moved on",
     "does-not-build": "{0} does not build",
-    "cannot-be-had": "{0} cannot be had",
+    "cannot-be-had": "{0} cannot be installed with the rest",
     "python-too-old": "{0} is older than envkit can prove",
     "headless": "{0} needs {library}, which is absent",
     "wheel-lacks-library": "its wheel needs {library}, which is absent",
-    "foreign": "of another platform or toolchain",
-    "any-build": "in any build",
+    "foreign": "it is for another platform or toolchain",
+    "any-build": "any build of it will do",
 }
 _KINDS = {
     Line: "line",
@@ -43,6 +43,7 @@ _MOST_SHOWN = 6
 
 
 def worded(why: Note) -> str:
+    """Return the reason for a change as a short comment for the manifest."""
     if why.code not in _REASONS:
         return notes.worded(why)
     text = re.sub(r"\b\w+Error: ", "", _REASONS[why.code].format(why.subject, **why.data))
@@ -61,14 +62,16 @@ def _few(names: Sequence[str]) -> str:
 
 
 def show_trial() -> Callable[[int, Trial], None]:
-    """Each line names only what is new in its trial."""
+    """Return a function that prints one line for each trial, naming only what is new in it."""
     seen: set[Change] = set()
     titles: dict[int, str] = {}
 
     def show(number: int, trial: Trial) -> None:
         new = [_named(change) for change in trial.plan if change not in seen]
         seen.update(trial.plan)
-        title = f"with {_few(new)}" if new else "as declared" if number == 1 else "with fewer changes"
+        title = "as declared" if number == 1 else "with fewer changes"
+        if new:
+            title = f"with {_few(new)}"
         output.err(f"Trial {number}, {titles.setdefault(number, title)}: {_result(trial)}")
 
     return show
@@ -78,16 +81,19 @@ def _result(trial: Trial) -> str:
     if trial.error:
         return trial.error.what
     if trial.failures:
-        return f"failing: {_few(sorted(set(map(top_of, trial.failing))))}"
-    return f"now loading: {_few(sorted(set(map(top_of, trial.only))))}" if trial.only else "all is well"
+        return f"failing: {_few(sorted(set(map(top_module_of, trial.failing))))}"
+    return (
+        f"now loading: {_few(sorted(set(map(top_module_of, trial.only))))}" if trial.only else "all is well"
+    )
 
 
 def show_removals(plan: Sequence[Change]) -> None:
-    """A line that is gone has no comment to say why."""
+    """Print why each line was removed, since the manifest has no comment for a line that is gone."""
     by_reason: dict[str, list[str]] = {}
     moved = {change.name for change in plan if change.text}
-    for change in (change for change in plan if not change.text and change.name not in moved):
-        by_reason.setdefault(worded(change.why), []).append(change.name)
+    for change in plan:
+        if not change.text and change.name not in moved:
+            by_reason.setdefault(worded(change.why), []).append(change.name)
     for reason, names in by_reason.items():
         output.out(f"Left out {', '.join(names)}: {reason}")
 
@@ -101,14 +107,15 @@ def change_json(change: Change) -> dict[str, object]:
     }
 
 
-def failures_json(failures: Sequence[LoadFailure], imports: Imports) -> list[dict[str, object]]:
+def failures_json(failures: Sequence[LoadFailure], imports: ProjectImports) -> list[dict[str, object]]:
     return [
         {"import": f.package, "file": imports.get(f.package), "error": f.error, "at_fault": f.at_fault}
         for f in failures
     ]
 
 
-def show_failures(failures: Sequence[LoadFailure], imports: Imports) -> None:
+def show_failures(failures: Sequence[LoadFailure], imports: ProjectImports) -> None:
+    """Print what still fails, once for each error."""
     by_error: dict[str, list[LoadFailure]] = {}
     for failure in failures:
         by_error.setdefault(failure.error, []).append(failure)

@@ -18,7 +18,7 @@ from envkit.manifest.editing import edits
 from envkit.manifest.reader import read_manifest
 from envkit.manifest.starter import Draft, manifest_text
 from envkit.net.session import Session
-from envkit.revive.reading.imports import is_aside
+from envkit.revive.reading.imports import is_secondary
 from envkit.targets.host import probe
 from envkit.targets.needs import settings_for
 
@@ -35,10 +35,11 @@ class Declared:
     """None where the project declares nothing."""
     manifest: bytes
     versions: Versions = field(default_factory=dict)
-    """Those of another tool's lock."""
+    """The versions in another tool's lock, if the project has one."""
 
 
 def declared_in(manifest: Path, session: Session) -> Declared:
+    """Return the manifest if there is one, or else one made from the best file that lists packages."""
     if manifest.exists():
         return Declared(manifest, manifest.read_bytes())
     root = manifest.parent
@@ -57,7 +58,7 @@ def declared_in(manifest: Path, session: Session) -> Declared:
 
 
 def listed_packages(root: Path) -> set[str]:
-    """What the root's requirements files take from the default index."""
+    """Return the packages that the root's requirements files take from the default index."""
     listed: set[str] = set()
     for path in root.glob("req*.txt"):
         with suppress(InputError):
@@ -70,17 +71,18 @@ def listed_packages(root: Path) -> set[str]:
 
 
 def _candidates(root: Path) -> Iterator[Path]:
+    """Yield the files that may list the project's packages, the likeliest first."""
     locked = [name for lock, name in LOCKS.items() if (root / lock).is_file()]
     for pattern in (*_ENVIRONMENT_FILES, *locked, *_PIP_FILES, *_IN_SUBFOLDERS):
         # The plainest name is the main one: conda.yaml before conda-extras.yaml.
         for path in sorted(root.glob(pattern), key=lambda path: (len(path.name), path)):
-            is_in_use = path.is_file() and not any(map(is_aside, path.relative_to(root).parts[:-1]))
+            is_in_use = path.is_file() and not any(map(is_secondary, path.relative_to(root).parts[:-1]))
             if is_in_use and _declares(path):
                 yield path
 
 
 def _declares(path: Path) -> bool:
-    """Many files of these names only configure tools."""
+    """Return whether the file lists packages. Many files of these names only configure tools."""
     if path.name == "pyproject.toml":
         return bool(re.search(rb"\[(project|tool\.poetry|tool\.pixi)\b", path.read_bytes()))
     if path.suffix not in (".yml", ".yaml"):
@@ -93,9 +95,14 @@ def _declares(path: Path) -> bool:
 
 
 def _moved_to(manifest: Path, path: Path) -> bytes:
-    """Its paths are from its own folder, unless only the root has what they name."""
+    """Return a conda file's content with its paths rewritten to start at the manifest's folder.
+
+    A path that does not exist beside the file is taken to start at the root already.
+    """
     raw = path.read_bytes()
-    for index in range(len(edits.lines_of(raw)) if path.parent != manifest.parent else 0):
+    if path.parent == manifest.parent:
+        return raw
+    for index in range(len(edits.lines_of(raw))):
         line = edits.lines_of(raw)[index]
         if found := re.fullmatch(r"(-[rce] *|(?=\.))([\w./-]+)(\[.*\])?", line.text):
             place = path.parent / found[2]
@@ -107,6 +114,7 @@ def _moved_to(manifest: Path, path: Path) -> bytes:
 
 
 def _first_manifest(draft: Draft) -> bytes:
+    """Return the text of a manifest for this machine that holds the draft's packages."""
     # Requirements files often list Python itself, which pip cannot install.
     if pythons := [line for line in draft.pip if _PYTHON_LINE.fullmatch(line)]:
         conda = [pythons[0].replace("==", "="), *draft.conda[1:]]

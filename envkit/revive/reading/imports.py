@@ -1,4 +1,4 @@
-"""The imports of other people's packages that a project's code cannot do without. No code is run."""
+"""Find the imports of other packages that a project's code cannot do without. No code is run."""
 
 import ast
 import json
@@ -13,10 +13,20 @@ from pathlib import Path
 
 from envkit.revive.reading.modules import packages_for
 
-Imports = dict[str, str]
+ProjectImports = dict[str, str]
 """From `module`, `module:name` or `module:name:keyword` to the first file that imports it."""
 
-_ASIDE = ("build", "dist", "doc", "docs", "node_modules", "site-packages", "test", "tests", "__pycache__")
+_SECONDARY_FOLDERS = (
+    "build",
+    "dist",
+    "doc",
+    "docs",
+    "node_modules",
+    "site-packages",
+    "test",
+    "tests",
+    "__pycache__",
+)
 # In the standard library of a Python that projects were written for, though not of every later one.
 _ONCE_STANDARD = frozenset(
     {
@@ -26,7 +36,7 @@ _ONCE_STANDARD = frozenset(
     }
 )  # fmt: skip
 # Code uses these as np.float, so no import statement shows that a later NumPy lacks them.
-_LEFT_NUMPY = frozenset(
+_REMOVED_FROM_NUMPY = frozenset(
     {
         "float", "int", "object", "str", "complex", "Inf", "Infinity", "NaN", "NINF", "infty", "float_",
         "complex_", "string_", "unicode_", "product", "cumproduct", "alltrue", "sometrue", "asfarray",
@@ -35,41 +45,49 @@ _LEFT_NUMPY = frozenset(
 )  # fmt: skip
 
 
-def is_aside(folder: str) -> bool:
-    return folder.startswith(".") or folder in _ASIDE or folder.endswith(".egg-info")
+def is_secondary(folder: str) -> bool:
+    """Return whether a folder of this name holds tests, docs or build output, and not the main code."""
+    return folder.startswith(".") or folder in _SECONDARY_FOLDERS or folder.endswith(".egg-info")
 
 
 def was_standard(module: str) -> bool:
+    """Return whether the module was in the standard library of an earlier Python."""
     return module.partition(".")[0] in _ONCE_STANDARD
 
 
 def module_of(entry: str) -> str:
+    """Return the module of an entry such as `torch.nn:Linear`."""
     return entry.partition(":")[0]
 
 
-def top_of(entry: str) -> str:
+def top_module_of(entry: str) -> str:
+    """Return the top-level module of an entry: `torch` for `torch.nn:Linear`."""
     return module_of(entry).partition(".")[0]
 
 
-def imports_in(root: Path) -> Imports:
-    """Notebooks count only in a project that has no other code."""
+def imports_in(root: Path) -> ProjectImports:
+    """Return the project's imports, torch's first. Notebooks count only if there is no other code."""
     files = list(_files(root))
     scripts = [file for file in files if file.suffix == ".py"]
     own = _OwnCode(root, files)
-    found: Imports = {}
+    found: ProjectImports = {}
     for file in [each for each in scripts if not _is_tooling(each)] or files:
         for entry in (entry for tree in _trees(file) for entry in _entries(tree)):
-            is_standard = top_of(entry) in sys.stdlib_module_names and not was_standard(module_of(entry))
+            is_standard = top_module_of(entry) in sys.stdlib_module_names and not was_standard(
+                module_of(entry)
+            )
             if not is_standard and not own.holds(entry, file):
                 found.setdefault(entry, file.relative_to(root).as_posix())
-    return dict(sorted(found.items(), key=lambda item: (top_of(item[0]) != "torch", item[0])))
+    return dict(sorted(found.items(), key=lambda item: (top_module_of(item[0]) != "torch", item[0])))
 
 
 def _files(root: Path) -> Iterator[Path]:
-    """The shallowest first."""
+    """Yield the project's code files and notebooks, each folder's before its subfolders'."""
     for folder, subfolders, names in os.walk(root):
         is_environment = "pyvenv.cfg" in names or "conda-meta" in subfolders
-        subfolders[:] = [] if is_environment else sorted(name for name in subfolders if not is_aside(name))
+        subfolders[:] = (
+            [] if is_environment else sorted(name for name in subfolders if not is_secondary(name))
+        )
         yield from (Path(folder, name) for name in sorted(names) if name.endswith((".py", ".pyx", ".ipynb")))
 
 
@@ -78,7 +96,7 @@ def _is_tooling(file: Path) -> bool:
 
 
 def _trees(file: Path) -> Iterator[ast.Module]:
-    """What cannot be parsed, such as Python 2, cannot be run either."""
+    """Yield the syntax tree of a file, or of each cell of a notebook. Code that does not parse is skipped."""
     sources: list[bytes | str] = []
     with suppress(OSError, ValueError, LookupError, TypeError):
         if file.suffix == ".ipynb":
@@ -94,7 +112,7 @@ def _trees(file: Path) -> Iterator[ast.Module]:
 
 
 def _entries(tree: ast.Module) -> Iterator[str]:
-    """An import under `try`, `if` or `def` is optional."""
+    """Yield the file's top-level imports. One under `try`, `if` or `def` is optional, and is left out."""
     nodes = list(_unguarded(tree))
     keywords = _keywords_passed(nodes)
     for node in tree.body:
@@ -102,7 +120,9 @@ def _entries(tree: ast.Module) -> Iterator[str]:
             for alias in node.names:
                 yield alias.name
                 if alias.name == "numpy":
-                    yield from (f"numpy:{name}" for name in _names_that_left(nodes, alias.asname or "numpy"))
+                    yield from (
+                        f"numpy:{name}" for name in _removed_numpy_names(nodes, alias.asname or "numpy")
+                    )
         elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
             for alias in node.names:
                 entry = node.module if alias.name == "*" else f"{node.module}:{alias.name}"
@@ -111,7 +131,7 @@ def _entries(tree: ast.Module) -> Iterator[str]:
 
 
 def _unguarded(tree: ast.Module) -> Iterator[ast.AST]:
-    """Code under `try`, or under a test of a version, may be meant for another release."""
+    """Yield the nodes outside any `try` or test of a version, where code may be meant for other releases."""
     waiting: list[ast.AST] = [tree]
     while waiting:
         yield (node := waiting.pop())
@@ -120,17 +140,18 @@ def _unguarded(tree: ast.Module) -> Iterator[ast.AST]:
             waiting += ast.iter_child_nodes(node)
 
 
-def _names_that_left(nodes: list[ast.AST], numpy: str) -> list[str]:
+def _removed_numpy_names(nodes: list[ast.AST], numpy: str) -> list[str]:
+    """Return the attributes of NumPy that the code uses and that later releases lack."""
     return [
         node.attr
         for node in nodes
-        if isinstance(node, ast.Attribute) and node.attr in _LEFT_NUMPY
+        if isinstance(node, ast.Attribute) and node.attr in _REMOVED_FROM_NUMPY
         if isinstance(node.value, ast.Name) and node.value.id == numpy and isinstance(node.ctx, ast.Load)
     ]
 
 
 def _keywords_passed(nodes: list[ast.AST]) -> dict[str, set[str]]:
-    """By the name that is called, unless the file also gives that name another meaning."""
+    """Return the keywords passed to each called name, unless the file binds that name twice."""
     passed: dict[str, set[str]] = {}
     bound: Counter[str] = Counter()
     for node in nodes:
@@ -147,14 +168,19 @@ def _keywords_passed(nodes: list[ast.AST]) -> dict[str, set[str]]:
 
 
 class _OwnCode:
+    """Tells the project's own modules from those of other packages."""
+
     def __init__(self, root: Path, files: list[Path]) -> None:
         self._root = root
         paths = [file.relative_to(root).with_suffix("") for file in files if file.suffix != ".ipynb"]
         self._names = {part for path in paths for part in path.parts} | {root.name}
 
     def holds(self, entry: str, importer: Path) -> bool:
-        """Scripts edit sys.path, so a name that no known package has may be anywhere in the project."""
-        top = top_of(entry)
+        """Return whether the import is of the project's own code.
+
+        Scripts edit sys.path, so a name that no known package has counts wherever it lies in the project.
+        """
+        top = top_module_of(entry)
         if not packages_for(module_of(entry)):
             return top in self._names or (self._root / top).is_dir()
         above = [folder for folder in importer.parents if folder.is_relative_to(self._root)]
@@ -163,6 +189,7 @@ class _OwnCode:
 
 
 def _is_in(start: Path, entry: str, importer: Path) -> bool:
+    """Return whether Python would find the entry with `start` on its path."""
     top, *rest = re.split("[.:]", entry)
     module, folder = start / f"{top}.py", start / top
     if (module.is_file() and module != importer) or (folder / "__init__.py").is_file():

@@ -1,4 +1,4 @@
-"""Which package holds a module. Only the table says: a namesake on an index may be anybody's."""
+"""Look up which package holds a module. Only the table is trusted, since anyone can publish a namesake."""
 
 from pathlib import Path
 
@@ -6,7 +6,7 @@ from envkit.targets.facts import load_data
 
 
 def packages_for(module: str) -> list[str]:
-    """The usual one first. Empty for a module that the table does not know."""
+    """Return the packages that hold the module, the usual one first, or none if the table lacks it."""
     table = load_data(Path(__file__).parents[1] / "data" / "modules.yml")
     parts = module.split(".")
     for name in (".".join(parts[:count]) for count in range(len(parts), 0, -1)):

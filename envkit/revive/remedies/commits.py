@@ -1,4 +1,4 @@
-"""A git requirement with no commit follows its branch, which `exclude-newer` does not hold back."""
+"""Pin a git requirement that follows a branch to an earlier commit, which `exclude-newer` cannot do."""
 
 import re
 from collections.abc import Collection, Iterator, Sequence
@@ -7,29 +7,29 @@ from dataclasses import replace
 from packaging.utils import canonicalize_name
 
 from envkit.backends.git import remote_history
-from envkit.manifest import names
+from envkit.manifest.source import GitSource
 from envkit.notes import note
 from envkit.revive.changes import Line, Plan
 from envkit.revive.trials import Trial, Trials
 
-_GIT_URL = re.compile(r"git\+(?P<repository>.*?://[^/]*/[^@#]*)@?(?P<ref>[^#]*)(?P<fragment>#.*)?")
 _COMMIT = re.compile(r"[0-9a-f]{7,40}")
 
 
 def earlier_commits(
     trials: Trials, trial: Trial, packages: Collection[str], days: Sequence[str]
 ) -> Iterator[Plan]:
-    """For those of the packages that come from a branch, its last commit of each day."""
+    """For each of the packages that comes from a branch, yield a pin to its commit on each day."""
     for line in trial.request.pip:
-        name = line.name or canonicalize_name(names.repository(line.url)[0].rpartition("/")[2])
-        url = _GIT_URL.fullmatch(line.url)
-        if trials.session.offline or not url or name not in packages or _COMMIT.fullmatch(url["ref"]):
+        source = line.source
+        if not isinstance(source, GitSource) or _COMMIT.fullmatch(source.ref) or trials.session.offline:
             continue
-        history = remote_history(trials.session, url["repository"], url["ref"])
+        if (line.name or canonicalize_name(source.name)) not in packages:
+            continue
+        history = remote_history(trials.session, source.repository, source.ref)
         tried = {commit for _, commit in history[:1]}
         for day in days:
             commit = next((commit for made, commit in history if made <= day), None)
             if commit and commit not in tried:
                 tried.add(commit)
-                pinned = replace(line, url=f"git+{url['repository']}@{commit}{url['fragment'] or ''}")
+                pinned = replace(line, url=str(source.at(commit)))
                 yield (Line(line.name or line.url, str(pinned), note("commit-of-its-time", day)),)

@@ -19,39 +19,47 @@ from envkit.targets import tags
 
 
 class Suspect(NamedTuple):
+    """A package that may be the cause of a failure."""
+
     package: str
     version: Version
     failure: LoadFailure
 
 
 def line_for(trial: Trial, package: str) -> CondaSpec | PipRequirement | None:
-    """pip's, where both have one."""
+    """Return the manifest's line for the package. If both conda and pip have one, return pip's."""
     lines = [line for line in lines_of(trial.request) if package in (line.name, *names.pypi_names(line.name))]
     return next((line for line in reversed(lines) if not getattr(line, "is_constraint", False)), None)
 
 
 def range_of(line: CondaSpec | PipRequirement | None) -> SpecifierSet:
+    """Return the versions that the line allows, in pip's terms."""
     if isinstance(line, CondaSpec):
         return names.specifier_of(line) or SpecifierSet()
     return SpecifierSet(names.without_local(line.specifier) if line else "")
 
 
 def is_pinned(trial: Trial, package: str) -> bool:
-    """To one release or one series."""
+    """Return whether the manifest holds the package to one release or one series."""
     clauses = range_of(line_for(trial, package))
     return any(c.operator in ("==", "===") and "." in c.version.removesuffix(".*") for c in clauses)
 
 
 def python_of(trial: Trial) -> int | None:
+    """Return the minor version of the trial's Python, or None if it did not lock."""
     return tags.minor_of(trial.lock.python) if trial.lock else None
 
 
 def python_line(minor: int, why: Note) -> Line:
+    """Return the change that pins Python to this minor version."""
     return Line("python", f"python=3.{minor}", why, "conda")
 
 
 def python_of_day(day: str) -> int:
-    """A new Python comes each October, and projects take it up a year or so later."""
+    """Return the minor version of the Python that was usual on that day.
+
+    A new Python comes each October, and projects take it up a year or so later.
+    """
     return max(int(day[:4]) - 2013, OLDEST_PYTHON)
 
 
@@ -59,12 +67,15 @@ def python_of_day(day: str) -> int:
 class PublishedVersion:
     version: Version
     day: str
-    """Empty where the index does not say."""
+    """The day of its first upload, or empty where the index does not say."""
     files: tuple[Release, ...]
 
     def has_wheel(self, trial: Trial, minor: int) -> bool:
         wheels = [file.link.filename for file in self.files if file.tags]
         return bool(tags.best_wheel(wheels, trial.request.target, minor))
+
+    def was_out_by(self, day: str) -> bool:
+        return bool(self.day) and self.day <= day
 
     @property
     def is_source_only(self) -> bool:
@@ -72,7 +83,7 @@ class PublishedVersion:
 
 
 def published(trials: Trials, trial: Trial, package: str) -> list[PublishedVersion]:
-    """Oldest first."""
+    """Return the package's releases, oldest first, without pre-releases and yanked files."""
     by_version: dict[Version, list[Release]] = {}
     for file in Indexes(trials.session, trial.request.pip_options, trial.request.root).releases(package):
         if not file.version.is_prerelease and not file.link.yanked:
@@ -84,7 +95,7 @@ def published(trials: Trials, trial: Trial, package: str) -> list[PublishedVersi
 
 
 def nearest(releases: list[PublishedVersion], version: Version) -> list[PublishedVersion]:
-    """The others, later and earlier in turn."""
+    """Return the other releases by distance from this one, later and earlier in turn, its series first."""
     later = [each for each in releases if each.version > version]
     earlier = [each for each in reversed(releases) if each.version < version]
     ranked = [*enumerate(later), *enumerate(earlier)]

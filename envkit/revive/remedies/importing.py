@@ -1,4 +1,4 @@
-"""Remedies for an environment in which something does not import. The authors' pins go last."""
+"""Remedies for an environment in which something does not import. The authors' pins are changed last."""
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
@@ -13,7 +13,7 @@ from envkit.notes import note
 from envkit.proof.loading.model import LoadFailure
 from envkit.resolve.rules.python import OLDEST_PYTHON
 from envkit.revive.changes import Change, Constraint, Cutoff, Exclusion, Line, Plan, in_place_of
-from envkit.revive.reading.imports import top_of, was_standard
+from envkit.revive.reading.imports import top_module_of, was_standard
 from envkit.revive.reading.modules import packages_for
 from envkit.revive.remedies import facts
 from envkit.revive.remedies.commits import earlier_commits
@@ -25,13 +25,16 @@ _HEADLESS = {
     "opencv-python": "opencv-python-headless",
     "opencv-contrib-python": "opencv-contrib-python-headless",
 }
-_OF_NETWORK = ("URLError", "HTTPError", "ConnectionError", "ProxyError", "SSLError", "gaierror")
+_NETWORK_ERRORS = ("URLError", "HTTPError", "ConnectionError", "ProxyError", "SSLError", "gaierror")
 _PYTHON_WITH_OLD_MODULES = 11
 _NEAREST_TRIED = 2
 
 
 def certain_remedies(trial: Trial, listed: Collection[str]) -> Iterator[Plan]:
-    """Those that the errors themselves name. `listed` are the packages of the requirements files."""
+    """Yield the remedies that the errors themselves name.
+
+    `listed` are the packages in the project's requirements files.
+    """
     yield tuple(dict.fromkeys(_undeclared(trial, listed)))
     cures = dict.fromkeys(change for failure in trial.failures for change in _known_cure(trial, failure))
     yield tuple(cures)
@@ -40,7 +43,8 @@ def certain_remedies(trial: Trial, listed: Collection[str]) -> Iterator[Plan]:
 
 
 def guesses(trials: Trials, trial: Trial, days: Sequence[str]) -> Iterator[Plan | MoveBack]:
-    curable = list(filter(_may_be_of_a_version, trial.failures))
+    """Yield the remedies that might help: earlier releases, commits, dates and Pythons, then other pins."""
+    curable = list(filter(_may_depend_on_a_version, trial.failures))
     if not curable:
         return
     suspects, of_pins = _suspects(trial, curable), _days_of_pins(trials, trial)
@@ -51,41 +55,48 @@ def guesses(trials: Trials, trial: Trial, days: Sequence[str]) -> Iterator[Plan 
         if suspect not in pinned and (move := move_back(trials, trial, suspect, days)):
             yield move
     yield from earlier_commits(trials, trial, [suspect.package for suspect in suspects], days)
-    for day in (day for day in days if day < (trial.request.exclude_newer or "9")):
-        yield (Cutoff("", day, note("of-its-time", day)),)
+    cutoff = trial.request.exclude_newer
+    for day in days:
+        if not cutoff or day < cutoff:
+            yield (Cutoff("", day, note("of-its-time", day)),)
     yield from _older_python(trial, curable, days)
     for suspect in pinned:
         yield from _other_pins(trials, trial, suspect, max(of_pins, default=""))
 
 
-def _may_be_of_a_version(failure: LoadFailure) -> bool:
-    """No other version supplies a module that nothing holds, a library of the system's, or a network."""
-    is_of_machine = failure.kind in ("missing-library", "hung") or failure.error.startswith(_OF_NETWORK)
+def _may_depend_on_a_version(failure: LoadFailure) -> bool:
+    """Return whether another version of some package could cure the failure.
+
+    None supplies an unknown module, a system library or a network.
+    """
+    is_of_machine = failure.kind in ("missing-library", "hung") or failure.error.startswith(_NETWORK_ERRORS)
     return not is_of_machine and not is_unknown(failure)
 
 
 def is_unknown(failure: LoadFailure) -> bool:
-    """Whether the project itself imports a module that nothing installed holds."""
+    """Return whether the project itself imports a module that no installed package holds."""
     absent = failure.missing or ""
     return failure.kind == "missing-module" and not failure.at_fault and not was_standard(absent)
 
 
 def _undeclared(trial: Trial, listed: Collection[str]) -> Iterator[Line]:
+    """Yield a line for each missing module whose package is known and not yet installed."""
     assert trial.lock
     locked = {name for package in trial.lock.packages for name in names.pypi_names(package.name)}
     tried = {change.name for change in trial.plan}
     for failure in trial.failures:
         if failure.kind == "missing-module" and failure.missing and not failure.requirement:
-            is_own = top_of(failure.package) == top_of(failure.missing)
+            is_own = top_module_of(failure.package) == top_module_of(failure.missing)
             packages = packages_for(failure.package.replace(":", ".") if is_own else failure.missing)
-            if not packages and (namesake := canonicalize_name(top_of(failure.missing))) in listed:
+            if not packages and (namesake := canonicalize_name(top_module_of(failure.missing))) in listed:
                 packages = [namesake]
             if packages and locked.isdisjoint(packages) and packages[0] not in tried:
-                why = note("undeclared", top_of(failure.missing), by=failure.at_fault or "the code")
+                why = note("undeclared", top_module_of(failure.missing), by=failure.at_fault or "the code")
                 yield Line(packages[0], packages[0], why)
 
 
 def _known_cure(trial: Trial, failure: LoadFailure) -> Iterator[Change]:
+    """Yield the changes that are known to cure this failure."""
     assert trial.lock
     why = note("later-fails", error=failure.error)
     if failure.requirement:
@@ -111,7 +122,7 @@ def _known_cure(trial: Trial, failure: LoadFailure) -> Iterator[Change]:
 
 
 def _from_conda(trial: Trial) -> Iterator[Plan]:
-    """Conda's build brings the libraries that a wheel expects of the system, as mpi4py's does MPI."""
+    """Yield plans that take a package from conda when its wheel needs a library that the system lacks."""
     assert trial.lock
     for failure in trial.failures:
         name = failure.at_fault or ""
@@ -124,7 +135,7 @@ def _from_conda(trial: Trial) -> Iterator[Plan]:
 
 
 def _suspects(trial: Trial, failures: Sequence[LoadFailure]) -> list[facts.Suspect]:
-    """Those that the tracebacks point to, the one that breaks most first, then the imported ones."""
+    """Return the packages that tracebacks blame, the worst first, and then those that were imported."""
     assert trial.lock
     counts = Counter((failure.at_fault, failure.error) for failure in failures)
     failures = sorted(failures, key=lambda failure: -counts[failure.at_fault, failure.error])
@@ -133,7 +144,7 @@ def _suspects(trial: Trial, failures: Sequence[LoadFailure]) -> list[facts.Suspe
     named += [
         (name, locked.get(name), failure)
         for failure in failures
-        for name in (failure.package, *packages_for(top_of(failure.package)))
+        for name in (failure.package, *packages_for(top_module_of(failure.package)))
     ]
     found: dict[str, facts.Suspect] = {}
     for name, version, failure in named:
@@ -144,11 +155,11 @@ def _suspects(trial: Trial, failures: Sequence[LoadFailure]) -> list[facts.Suspe
 
 
 def _days_of_pins(trials: Trials, trial: Trial) -> list[str]:
-    """The day of the latest release that the authors pin, if there is one."""
-    pins = {line.name: pin for line in trial.request.pip if (pin := names.exact_pin(line.specifier))}
+    """Return the day of the latest release that the authors pin, in a list that may be empty."""
+    pinned = {line.name for line in trial.request.pip if names.exact_pin(line.specifier)}
     days = [
         max(file.link.uploaded for file in release.files)[:10]
-        for name, pin in pins.items()
+        for name in pinned
         for release in facts.published(trials, trial, name)
         if release.version in facts.range_of(facts.line_for(trial, name))
     ]
@@ -156,6 +167,7 @@ def _days_of_pins(trials: Trials, trial: Trial) -> list[str]:
 
 
 def _older_python(trial: Trial, failures: Sequence[LoadFailure], days: Sequence[str]) -> Iterator[Plan]:
+    """Yield pins to the Pythons of the authors' days, or with no days, to two and four versions back."""
     python, why = facts.python_of(trial) or 0, note("later-fails", error=failures[0].error)
     minors = [facts.python_of_day(day) for day in days] or [python - 2, python - 4]
     for minor in dict.fromkeys(minors):
@@ -164,7 +176,10 @@ def _older_python(trial: Trial, failures: Sequence[LoadFailure], days: Sequence[
 
 
 def _other_pins(trials: Trials, trial: Trial, suspect: facts.Suspect, day: str) -> Iterator[Plan]:
-    """`day` is that of the latest pin. Authors often raise one pin and forget another."""
+    """Yield other releases for a pinned package: the nearest, then the newest on `day`.
+
+    `day` is that of the latest pin, since authors often raise one pin and forget another.
+    """
     package, installed, failure = suspect
     line = facts.line_for(trial, package)
     assert line
@@ -176,6 +191,6 @@ def _other_pins(trials: Trials, trial: Trial, suspect: facts.Suspect, day: str) 
         for release in facts.nearest(facts.published(trials, trial, package), installed)
         if release.is_source_only or release.has_wheel(trial, facts.python_of(trial) or 0)
     ]
-    until_then = [each.version for each in usable if each.version > installed and "" < each.day <= day]
+    until_then = [each.version for each in usable if each.version > installed and each.was_out_by(day)]
     for version in [*(each.version for each in usable[:_NEAREST_TRIED]), *sorted(until_then)[-1:]]:
         yield (in_place_of(line, str(version), why),)

@@ -1,4 +1,4 @@
-"""Remedies for a manifest that does not lock, or a lock that does not install. The authors' pins go last."""
+"""Remedies for a manifest that does not lock or install. The authors' pins are changed last."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -36,7 +36,7 @@ _NEAREST_TRIED = 2
 
 
 def first_changes(request: Request) -> Plan:
-    """What needs no trial to know."""
+    """Return the changes that need no trial: a Python that is too old to prove is raised."""
     is_supported = max(allowed_pythons(request.conda), default=0) >= OLDEST_PYTHON
     for spec in (spec for spec in request.conda if spec.name == "python" and not is_supported):
         if re.match(r"[=<]*(2|3\.[0-7]\b)", spec.version):
@@ -45,6 +45,7 @@ def first_changes(request: Request) -> Plan:
 
 
 def remedies(trials: Trials, trial: Trial, days: Sequence[str]) -> Iterator[Plan]:
+    """Yield plans that might get a failed trial to lock and install, the gentlest first."""
     error = trial.error
     if isinstance(error, CannotBuildError):
         yield from _for_a_build(trials, trial, error.package.name, error.package.version, days)
@@ -81,6 +82,7 @@ def _is_remote(line: CondaSpec | PipRequirement) -> bool:
 def _for_a_build(
     trials: Trials, trial: Trial, name: str, written: str, days: Sequence[str]
 ) -> Iterator[Plan]:
+    """Yield plans that avoid building this release: another Python, another release, or none at all."""
     name, line = canonicalize_name(name), facts.line_for(trial, canonicalize_name(name))
     if isinstance(line, PipRequirement) and line.url:
         return
@@ -115,7 +117,7 @@ def _for_a_build(
 
 
 def _relaxed(trials: Trials, trial: Trial, first: Plan) -> Plan:
-    """After those changes, what --relax does, as lines, so that the manifest locks without it."""
+    """Return `first` and the changes that --relax would then make, so that the manifest locks without it."""
     request = trials.request(extended(trial.plan, first))
     # A line's build string is dropped before its version moves.
     notes = sorted(trials.lock(request, relax=True).notes, key=lambda n: not n.code.startswith("dropped-"))

@@ -18,68 +18,81 @@ _FEW_RELEASES = 12
 
 @dataclass(frozen=True)
 class MoveBack:
+    """The plan to search one package's earlier releases for one without this failure."""
+
     package: str
     failure: LoadFailure
     releases: Sequence[Version]
-    """Oldest first. The installed one is not among them."""
+    """The releases before the installed one, oldest first."""
     installed: Version
     starts: Sequence[int]
-    """Where to look first for a release that works, the latest first."""
+    """The indexes into `releases` at which to look first for one that works, the latest first."""
 
     @property
     def bounds(self) -> Sequence[Version]:
-        """For each release, the next one."""
+        """For each release, the next one. A constraint below that bound selects the release."""
         return [*self.releases[1:], self.installed]
 
     def to(self, index: int, because: LoadFailure) -> Plan:
+        """Return the constraint that takes the package back to the release at this index."""
         why = note("later-fails", error=because.error)
         return (Constraint(self.package, f"{self.package}<{self.bounds[index]}", why),)
 
     def is_about(self, failure: LoadFailure) -> bool:
-        """Each release of an extension lacks another of torch's symbols."""
+        """Return whether a failure is the same as the one that is being cured.
+
+        Missing symbols of torch count as one failure, since each release of an extension lacks another.
+        """
         is_same_import = failure.package == self.failure.package
         both_lack_symbols = is_same_import and failure.kind == self.failure.kind == "torch-symbol"
         return both_lack_symbols or failure.error == self.failure.error
 
     def between(self, low: int | None, high: int) -> int | None:
-        """The release to try next, where `high` has the error and `low` is not known to."""
+        """Return the index of the release to try next. `high` has the error; `low` is not known to."""
         if low is None:
             return next((start for start in self.starts if start < high), None)
-        if not (untried := range(low + 1, high)):
+        untried = range(low + 1, high)
+        if not untried:
             return None
         # Things break where the version takes its largest step, so those places come before the middle.
-        largest = min(map(self._digit_that_moves, untried))
-        if self._digit_that_moves(low) < largest:
+        largest = min(map(self._changing_digit, untried))
+        if self._changing_digit(low) < largest:
             return low + 1
-        places = [index for index in untried if self._digit_that_moves(index) == largest]
+        places = [index for index in untried if self._changing_digit(index) == largest]
         return places[len(places) // 2]
 
-    def _digit_that_moves(self, index: int) -> int:
-        """From that release to the next: 0 for the major version."""
+    def _changing_digit(self, index: int) -> int:
+        """Return which part of the version changes after this release: 0 for the major one."""
         pairs = zip(self.releases[index].release, self.bounds[index].release, strict=False)
         return next((digit for digit, (old, new) in enumerate(pairs) if old != new), 2)
 
 
 class Bisection:
-    """Each release is tried on the imports that have the error, and only the best on all."""
+    """Tries each release on the failing imports alone, and only the best one on all imports."""
 
     def __init__(self, trials: Trials, trial: Trial, move: MoveBack) -> None:
         self._trials, self._trial, self._move = trials, trial, move
         self._broken = {failure.package for failure in trial.failures if move.is_about(failure)}
-        self._glances: dict[int, Trial] = {}
+        self._partial_trials: dict[int, Trial] = {}
 
     def run(self) -> None:
-        """Another error is first taken for too old a release. If none above works, those below are tried."""
+        """Find where the error begins, and then the latest release below it that works.
+
+        A release with another error is at first taken to be too old.
+        """
         end = len(self._move.bounds)
         self._narrow(None, end, self._has_the_error)
-        if (low := max(filter(self._works, self._glances), default=None)) is not None:
-            high = min((index for index in self._glances if index > low), default=end)
+        low = max(filter(self._works, self._partial_trials), default=None)
+        if low is not None:
+            high = min((index for index in self._partial_trials if index > low), default=end)
             self._narrow(low, high, lambda index: not self._works(index))
 
     def confirmed(self) -> Trial:
-        """The whole trial of the latest release that fails least."""
+        """Run and return the whole trial of the latest release that fails least."""
         hopeful = [
-            i for i, glance in self._glances.items() if not glance.error and not self._has_the_error(i)
+            i
+            for i, partial in self._partial_trials.items()
+            if not partial.error and not self._has_the_error(i)
         ]
         best = min(hopeful, key=lambda index: (len(self._failing(index)), -index), default=None)
         return self._trial if best is None else self._trials.run(self._plan(best, self._failure_after(best)))
@@ -88,15 +101,18 @@ class Bisection:
         return extended(self._trial.plan, self._move.to(index, because))
 
     def _failure_after(self, index: int) -> LoadFailure:
-        """The nearest later release may fail in another way than the installed one."""
+        """Return the failure of the nearest later release, which is the reason for the bound."""
         cured = self._broken - self._failing(index)
-        later = (self._glances[other] for other in sorted(self._glances) if other > index)
-        failures = (failure for glance in later for failure in glance.failures if failure.package in cured)
+        later = (self._partial_trials[other] for other in sorted(self._partial_trials) if other > index)
+        failures = (failure for partial in later for failure in partial.failures if failure.package in cured)
         return next(failures, self._move.failure)
 
     def _narrow(self, low: int | None, high: int, is_too_new: Callable[[int], bool]) -> None:
+        """Bisect between two indexes until no release is left to try."""
         while (index := self._move.between(low, high)) is not None:
-            self._glances[index] = self._trials.run(self._plan(index, self._move.failure), self._broken)
+            self._partial_trials[index] = self._trials.run(
+                self._plan(index, self._move.failure), self._broken
+            )
             ends_a_good_run = low == index - 1 and self._works(index - 1) and self._failing(index)
             if ends_a_good_run or is_too_new(index):
                 high = index
@@ -104,16 +120,17 @@ class Bisection:
                 low = index
 
     def _failing(self, index: int) -> set[str]:
-        return self._glances[index].failing & self._broken
+        return self._partial_trials[index].failing & self._broken
 
     def _works(self, index: int) -> bool:
-        return not self._glances[index].error and not self._failing(index)
+        return not self._partial_trials[index].error and not self._failing(index)
 
     def _has_the_error(self, index: int) -> bool:
-        return any(map(self._move.is_about, self._glances[index].failures))
+        return any(map(self._move.is_about, self._partial_trials[index].failures))
 
 
 def move_back(trials: Trials, trial: Trial, suspect: facts.Suspect, days: Sequence[str]) -> MoveBack | None:
+    """Return the search over the suspect's earlier releases, or None if it has none that could install."""
     line, python = facts.line_for(trial, suspect.package), facts.python_of(trial) or 0
     if isinstance(line, PipRequirement) and line.url:
         return None
@@ -128,16 +145,21 @@ def move_back(trials: Trials, trial: Trial, suspect: facts.Suspect, days: Sequen
     if not earlier:
         return None
     versions = [release.version for release in earlier]
-    return MoveBack(suspect.package, suspect.failure, versions, suspect.version, _starts(earlier, days))
+    return MoveBack(
+        suspect.package, suspect.failure, versions, suspect.version, _starting_points(earlier, days)
+    )
 
 
-def _starts(releases: Sequence[facts.PublishedVersion], days: Sequence[str]) -> list[int]:
-    """The releases of the authors' days, and two series before. Without days, ever further back."""
+def _starting_points(releases: Sequence[facts.PublishedVersion], days: Sequence[str]) -> list[int]:
+    """Return the releases of the authors' days and one two series earlier, the latest first.
+
+    Without days, or with few releases, it steps ever further back.
+    """
     last_of_series = list({each.version.release[:2]: index for index, each in enumerate(releases)}.values())
     of_days = [
         max(known)
         for day in days
-        if (known := [index for index, each in enumerate(releases) if "" < each.day <= day])
+        if (known := [index for index, each in enumerate(releases) if each.was_out_by(day)])
     ]
     if of_days and len(releases) > _FEW_RELEASES:
         before = [index for index in last_of_series if index < min(of_days)]

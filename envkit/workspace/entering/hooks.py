@@ -1,4 +1,4 @@
-"""Code that sets variables in a shell that is already running."""
+"""Write the code that sets variables in a shell that is already running."""
 
 import os
 import re
@@ -16,6 +16,8 @@ _SHELLS_OWN = ("_", "SHLVL", "PWD", "OLDPWD")
 
 
 class Dialect(NamedTuple):
+    """How one kind of shell sets and unsets a variable, fails, and quotes text."""
+
     setting: str
     unsetting: str
     failing: str
@@ -23,11 +25,12 @@ class Dialect(NamedTuple):
 
 
 def _for_fish(text: str) -> str:
+    """Quote text for fish."""
     return "'" + re.sub(r"(['\\])", r"\\\1", text).replace("\n", r"'\n'") + "'"
 
 
 def _for_powershell(text: str) -> str:
-    """In ASCII and on one line, since PowerShell decodes and splits what a program prints."""
+    """Quote text for PowerShell, in ASCII and on one line, since it decodes and splits output."""
 
     def by_number(found: re.Match[str]) -> str:
         units = memoryview(found[0].encode("utf-16-le", "surrogatepass")).cast("H")
@@ -47,6 +50,7 @@ DIALECTS = {
 
 
 def hook(dialect: Dialect, before: Mapping[str, str], after: Mapping[str, str]) -> str:
+    """Return the code that turns the variables in `before` into those in `after`."""
     lines = []
     for name in sorted({*before, *after}.difference(_SHELLS_OWN)):
         if before.get(name) == after.get(name) or not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII):
@@ -59,7 +63,7 @@ def hook(dialect: Dialect, before: Mapping[str, str], after: Mapping[str, str]) 
 
 
 def calling_shell() -> str:
-    """By the parent process. $SHELL is the login shell, which a batch script seldom runs in."""
+    """Return the dialect of the parent process. $SHELL names the login shell, which may be another."""
     if sys.platform == "win32":
         return "powershell"
     program = ""

@@ -1,4 +1,4 @@
-"""Whether a job on this machine is running in a prefix."""
+"""Mark a prefix while a job on this machine runs in it, so that `clean` spares it."""
 
 import os
 import sys
@@ -20,6 +20,7 @@ def hold(prefix: Path) -> None:
 
 
 def is_in_use(prefix: Path) -> bool:
+    """Return whether a process on this machine holds the prefix."""
     path = prefix / IN_USE
     try:
         if sys.platform == "win32":

@@ -1,4 +1,4 @@
-"""A Jupyter kernel that starts through `envkit run`, and so follows the project."""
+"""Register a Jupyter kernel that starts through `envkit run`, and so follows the project."""
 
 import json
 import os
@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from envkit.errors import EnvkitError, InputError
-from envkit.files import remove_tree, write_json
+from envkit.files import write_json
 from envkit.install import inventory
 from envkit.workspace.project import Project
 
@@ -18,21 +18,24 @@ _SPEC = "kernel.json"
 
 
 def folder_for(project: Project, target: str | None, name: str | None) -> Path:
-    """Among the user's kernels. The default name differs for two projects whose folders are namesakes."""
+    """Return the kernel's folder, and refuse one that holds someone else's kernel.
+
+    The default name has a hash of the manifest's path, so that projects of the same name do not collide.
+    """
     if name is None:
         words = ["envkit", project.root.name[:40], target, f"{zlib.crc32(bytes(project.path)):08x}"]
         name = re.sub(r"[^a-z0-9._]+", "-", "-".join(filter(None, words)).lower())
     elif not re.fullmatch(r"\w[\w.-]{0,99}", name, re.ASCII):
         raise InputError(f"'{name[:200]}' cannot name a kernel", hint="Use letters, digits, dots and dashes.")
     folder = _jupyter_data() / "kernels" / name.lower()
-    if folder.exists() and any(folder.iterdir()) and not _is_envkits(folder):
+    if (folder / _SPEC).exists() and not _is_envkits(folder):
         why = f"It is in {folder}, and envkit did not make it."
         raise EnvkitError(f"there is another kernel called {name}", why, "Pass another --name.")
     return folder
 
 
 def register(project: Project, target: str | None, folder: Path) -> str:
-    """Returns the title that Jupyter shows. With no target, the kernel uses the one that `run` does."""
+    """Write the kernel and return its title. With no target, it uses whichever one `run` does."""
     generation = project.installed(target)
     if "ipykernel" not in inventory.python_versions(generation.prefix):
         hint = f"Run {project.command('add', 'ipykernel')} first."
@@ -55,7 +58,9 @@ def remove(folder: Path) -> None:
     if not _is_envkits(folder):
         hint = "Pass the --name and --target that registered it."
         raise EnvkitError(f"there is no kernel called {folder.name}", f"It would be in {folder}.", hint)
-    remove_tree(folder)
+    (folder / _SPEC).unlink()
+    with suppress(OSError):  # the user may have put a logo beside it
+        folder.rmdir()
 
 
 def _is_envkits(folder: Path) -> bool:
@@ -65,6 +70,7 @@ def _is_envkits(folder: Path) -> bool:
 
 
 def _jupyter_data() -> Path:
+    """Return the folder in which Jupyter looks for the user's kernels."""
     if chosen := os.environ.get("JUPYTER_DATA_DIR"):
         return Path(chosen)
     if sys.platform == "win32":

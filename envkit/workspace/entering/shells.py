@@ -35,13 +35,13 @@ ZDOTDIR=$ENVKIT_ZDOTDIR
 _FISH = "set -gx PATH $ENVKIT_PREFIX/bin $PATH; set -gx CONDA_PREFIX $ENVKIT_PREFIX"
 
 
-def shell_environ(generation: Generation) -> dict[str, str]:
-    marks = {"ENVKIT_TARGET": generation.target, "ENVKIT_PREFIX": str(generation.prefix)}
-    return generation.environ() | marks
+def shell_variables(generation: Generation) -> dict[str, str]:
+    """Return the variables that tell later envkit commands which generation a shell has activated."""
+    return {"ENVKIT_TARGET": generation.target, "ENVKIT_PREFIX": str(generation.prefix)}
 
 
 def tell_if_left_behind(project: Project, name: str) -> None:
-    """A shell keeps the generation that it entered, as a running job does."""
+    """Warn if the calling shell has activated an earlier generation of the target, which it keeps."""
     current = project.home.current(name)
     if current and (entered := current.entered_sibling()) and entered.target == name:
         hook = project.command("shell-hook").strip("`")
@@ -50,15 +50,15 @@ def tell_if_left_behind(project: Project, name: str) -> None:
 
 
 def interactive_shell(prefix: Path, environ: Mapping[str, str]) -> tuple[list[str], dict[str, str]]:
-    """The command, and the variables that it needs beyond `shell_environ`."""
+    """Return the command that starts the user's shell, and the extra variables that it needs."""
     default = environ.get("COMSPEC", "cmd.exe") if sys.platform == "win32" else "/bin/sh"
     shell = environ.get("SHELL") or default
     match Path(shell).name:
         case "bash":
-            folder = _holding({"bashrc": _BASH}, prefix)
+            folder = _folder_with({"bashrc": _BASH}, prefix)
             return [shell, "--rcfile", str(folder / "bashrc")], {}
         case "zsh":
-            folder = _holding(_ZSH, prefix)
+            folder = _folder_with(_ZSH, prefix)
             own = environ.get("ZDOTDIR") or os.fspath(Path.home())
             return [shell], {"ZDOTDIR": str(folder), "ENVKIT_ZDOTDIR": own}
         case "fish":
@@ -66,8 +66,8 @@ def interactive_shell(prefix: Path, environ: Mapping[str, str]) -> tuple[list[st
     return [shell], {}
 
 
-def _holding(files: Mapping[str, str], prefix: Path) -> Path:
-    """A folder with these start-up files. The cache and the environment may both be read-only."""
+def _folder_with(files: Mapping[str, str], prefix: Path) -> Path:
+    """Return a folder that holds these start-up files. The cache and the prefix may both be read-only."""
     for folder in (settings.cache_dir() / "shell", prefix / STATE_FOLDER / "shell"):
         with suppress(OSError):
             return _filled(folder, files)

@@ -11,6 +11,8 @@ from envkit.workspace.entering.task_syntax import Statement, highest_argument_us
 
 # These only prepare the shell, so arguments are clearly meant for the command that follows them.
 _SETUP_COMMANDS = ("cd", "export", "set", "unset", "source", ".", "ulimit", "umask")
+_EXIT_IF_STRICT = "case $- in *e*) exit;; esac"
+"""Ends the script with the failed command's code, unless the task has said `set +e`."""
 _QUOTED = re.compile(r"""'[^']*'|"[^"]*\"""")
 _NEEDS_SHELL = re.compile(r"[|&;<>`$\n]|^\w+=")
 
@@ -27,7 +29,7 @@ def command_line(name: str, task: str, arguments: Sequence[str]) -> list[str]:
     # `sh -e` goes on after `a && b` has failed at `a`. The last statement gives the exit code anyway.
     for statement in reversed(statements[:-1]):
         if "&&" in statement.operators and "&" not in statement.operators:
-            script = f"{script[: statement.end]} || exit{script[statement.end :]}"
+            script = f"{script[: statement.end]} || {_EXIT_IF_STRICT}{script[statement.end :]}"
     return [*_shell_for(statements), "-e", "-c", script, name, *arguments]
 
 

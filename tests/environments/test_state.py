@@ -1,8 +1,10 @@
-"""An environment is never out of date in silence."""
+"""An environment is never out of date in silence, and every command gives the same answer."""
 
+import shutil
 import subprocess
 
 import pytest
+from support.sources import project_with_code, save
 from support.system import IS_WINDOWS, NOTHING, SITE_PACKAGES, TARGET, needs_conda_forge, python_in
 from support.wheels import Wheel
 
@@ -38,6 +40,106 @@ def warning(project):
     assert first == second
     assert len(first.splitlines()) <= 1
     return first
+
+
+def answers(project):
+    """Return whether each command takes the environment for current. `create` changes it, so is last."""
+    compare = project("compare", "--against", TARGET, "--", "python", "-c", "print('loss=1')", code=None)
+    found = {
+        "status": project("status", code=None).code == 0,
+        "run": project("run", "--locked", *NOTHING, code=None).code == 0,
+        "shell-hook": project("shell-hook", "--locked", code=None).code == 0,
+        "compare": "out of date" not in compare.err,
+    }
+    create = project("create", "--locked", "--json", code=None)
+    return found | {"create": create.code == 0 and not create.json["installed"]}
+
+
+def reword_a_requirement(project):
+    manifest = project.folder / "environment.yml"
+    manifest.write_text(manifest.read_text().replace("demo==1", "'demo>=1,<2'"))
+    project("lock")
+
+
+def install_with_pip(project):
+    wheel = Wheel("stray").save(project.folder)
+    project("run", "python", "-m", "pip", "--isolated", "install", "--no-index", wheel)
+
+
+def lock_an_upgrade(project):
+    project.ask_for_next()
+    project("lock")
+
+
+@pytest.mark.parametrize(
+    ("change", "is_current"),
+    [
+        (reword_a_requirement, True),
+        (lock_an_upgrade, False),
+        (install_with_pip, False),
+        (lambda project: project.ask_for_next(), False),
+        (lambda project: shutil.rmtree(project.lock_path.parent), False),
+    ],
+)
+def test_every_command_gives_the_same_answer(working, change, is_current):
+    change(working)
+    found = answers(working)
+    assert found == dict.fromkeys(found, is_current)
+
+
+def test_rollback_restores_the_lock_that_the_environment_last_had(working):
+    reword_a_requirement(working)
+    working("create")
+    files = {path: path.read_bytes() for path in (working.folder / "environment.yml", working.lock_path)}
+    working.upgrade()
+    (working.folder / "environment.yml").write_bytes(files[working.folder / "environment.yml"])
+    assert working("rollback").err == ""
+    assert {path: path.read_bytes() for path in files} == files
+    assert all(answers(working).values())
+
+
+def test_a_package_from_pip_marks_the_digest_and_the_proof(working):
+    show = ("python", "-c", "import os; print(os.environ['ENVKIT_LOCK_DIGEST'])")
+    digest = working("run", *show).out.strip()
+    install_with_pip(working)
+    assert "it has drifted from its lock (stray added" in warning(working)
+    assert working("run", *show).out.strip() == f"{digest}+drifted"
+    working.upgrade()
+    back = working("rollback", "--json")
+    assert back.json["proved"] is False
+
+
+def test_a_file_that_was_edited_is_found_without_deep(working):
+    working.upgrade()
+    (previous,) = set(working.generations()) - {working.link.resolve()}
+    for prefix in (previous, working.link):
+        path = prefix / SITE_PACKAGES / "demo" / "late.py"
+        path.chmod(0o644)
+        path.write_text("version = 'edited'\ndef main():\n    print(version)\n")
+    for words in (["status"], ["create"], ["verify"], ["verify", "--python", working.link]):
+        result = working(*words, code=1)
+        assert "demo/late.py changed" in result.text
+        assert "--repair" in result.text
+    assert "is damaged" in working("rollback").err
+    assert working("run", "demo").out == "1\n"
+
+
+def test_an_edit_to_a_copied_local_package_is_installed(small):
+    save(project_with_code("lib", "value = 1\n"), small.folder / "lib")
+    small.upgrade(more="./lib")
+    small.write("1,2", "lib/results.csv")
+    assert warning(small) == ""
+    small.write("value = 2\n", "lib/lib/__init__.py")
+    assert "a local package has changed since it was installed (lib/lib/__init__.py)" in warning(small)
+    assert not any(answers(small).values())
+    assert small("run", "python", "-I", "-c", "import lib; print(lib.value)").text == "2\n"
+
+
+def test_run_parses_nothing_while_nothing_has_changed(working):
+    for words in (["run", *NOTHING], ["shell-hook"], ["--help"]):
+        imported = working(*words, env={"PYTHONPROFILEIMPORTTIME": "1"}).err
+        assert "envkit.cli.options" in imported
+        assert not {"yaml", "packaging", "requests", "rattler", "rich"} & set(imported.split())
 
 
 def test_an_edit_is_named_refused_or_installed(working):

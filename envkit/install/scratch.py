@@ -1,0 +1,55 @@
+"""Install any lock outside the project for a while, as `compare`, `bisect`, `revive` and `pack` need to."""
+
+import tempfile
+from collections.abc import Iterator
+from concurrent.futures import Future
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from envkit import parallel
+from envkit.files import remove_tree
+from envkit.install.for_project import install_for_project
+from envkit.install.installer import Installation
+from envkit.install.runtime import Runtime, runtime_of_prefix
+from envkit.lock.model import Lock
+from envkit.net import leases
+from envkit.net.session import Session
+
+
+@dataclass(frozen=True)
+class ScratchEnvironment:
+    installation: Installation
+
+    @property
+    def prefix(self) -> Path:
+        return self.installation.prefix
+
+    def runtime(self, strict: bool = False) -> Runtime:
+        return runtime_of_prefix(self.prefix, self.installation.lock, strict)
+
+
+@contextmanager
+def scratch_environment(
+    session: Session, lock: Lock, manifest: Path, removals: list[Future[None]] | None = None
+) -> Iterator[ScratchEnvironment]:
+    """Install the lock, and remove it when the block ends. Local packages are found beside `manifest`.
+
+    Given a list of `removals`, it is removed in the background, and the caller waits for those.
+    """
+    with scratch_folder(session, removals) as prefix:
+        yield ScratchEnvironment(install_for_project(session, lock, prefix, manifest))
+
+
+@contextmanager
+def scratch_folder(session: Session, removals: list[Future[None]] | None = None) -> Iterator[Path]:
+    """Make an empty folder in the cache, where links work and `clean` frees what a kill leaves."""
+    with leases.using(session.cache):
+        folder = Path(tempfile.mkdtemp(prefix=".scratch-", dir=session.cache)).resolve()
+        try:
+            yield folder
+        finally:
+            if removals is None:
+                remove_tree(folder)
+            else:
+                removals += parallel.start(remove_tree, [folder])
