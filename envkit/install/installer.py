@@ -17,8 +17,8 @@ from envkit.net.session import Session
 
 _JOBS = Path(__file__).parents[1] / "jobs"
 
-Filler = Callable[[Session, Lock, Path, Path], None]
-"""Another way to put a lock's packages into a prefix. Its paths are the prefix and the project's folder."""
+Filler = Callable[[Session, Lock, Path, Path, Mapping[str, Path]], None]
+"""Another way to put a lock's packages into a prefix. It takes `install`'s first five arguments."""
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ def install(
     allow_more_open_files()
     declared = entry_points.declared(lock, root)
     if filler:
-        filler(session, lock, prefix, root)
+        filler(session, lock, prefix, root, built or {})
         facts = inventory.FileFacts([], {}, [])
         owners = {file.path: owner for owner, files in contents_of(prefix).items() for file in files}
     else:

@@ -1,4 +1,4 @@
-"""Which Miniforge installer to take, and whether it runs here."""
+"""Choose a Miniforge installer, and check that it runs on this machine."""
 
 import os
 from dataclasses import replace
@@ -12,29 +12,34 @@ from envkit.targets.target import MACHINES, Target, built_in, name_for
 from envkit.workspace.project import Project
 
 
-class Choice(NamedTuple):
+class InstallerChoice(NamedTuple):
     target: Target
     installer: Installer
     reason: str
 
 
-def choose(project: Project, name: str | None, version: str | None) -> Choice:
-    """With no target named, it is for this machine."""
+def choose(project: Project, name: str | None, version: str | None) -> InstallerChoice:
+    """Choose the installer for the named target, or else for this machine.
+
+    It is the release `version` if that is given, else the one in the target's lock, else the newest that
+    fits.
+    """
     name = name or os.environ.get("ENVKIT_TARGET")
     target = project.target(name) if name else _this_machine()
     lock = project.lock(target.name) if name and not version else None
     if lock and lock.miniforge and lock.target == target:
-        return Choice(target, lock.miniforge, f"the one that the lock of {target.name} records")
+        return InstallerChoice(target, lock.miniforge, f"the one that the lock of {target.name} records")
     installer = installer_for(target, version)
     if not suits(installer, target):
         progress.warn(f"Miniforge {installer.version} needs a newer system than {system_of(target)}")
-    return Choice(
-        target, installer, "the release that was asked for" if version else installer_reason(target)
-    )
+    reason = "the release that was asked for" if version else installer_reason(target)
+    return InstallerChoice(target, installer, reason)
 
 
-def check_it_runs_here(choice: Choice) -> None:
-    here, target = _this_machine(), choice.target
+def check_it_runs_here(choice: InstallerChoice) -> None:
+    """Raise if the installer is for another platform, or needs a newer system than this machine's."""
+    here = _this_machine()
+    target = choice.target
     if here.platform != target.platform:
         raise UnfitMachineError(
             f"the installer for {target.name} cannot run on this machine",
@@ -50,6 +55,7 @@ def check_it_runs_here(choice: Choice) -> None:
 
 
 def _this_machine() -> Target:
+    """Return the CPU target for this machine, with its own macOS or glibc version."""
     machine = host.probe()
     target = built_in(name_for(machine.platform, "cpu")) if machine.platform in MACHINES.values() else None
     if target is None:

@@ -11,6 +11,7 @@ import os
 import shutil
 import sys
 import tempfile
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -29,14 +30,17 @@ from envkit.miniforge import install as miniforge
 from envkit.net.session import Session
 from envkit.targets.miniforge import installer_for
 
-# The path is handed over because the child has another home, and so another user site-packages.
+# sys.path is passed on because the child has another home folder, and so another user site-packages.
 _START = "import json, sys; sys.path[:] = json.loads(sys.argv.pop(1)); from conda_lock import main; main()"
 
 
-def install_with_conda_lock(session: Session, lock: Lock, prefix: Path, root: Path) -> None:
-    """Local packages are found from `root`."""
-    program = _conda_lock()
-    downloads.refuse_if_offline(session, sources.missing(session, lock.packages, lock))
+def install_with_conda_lock(
+    session: Session, lock: Lock, prefix: Path, root: Path, built: Mapping[str, Path]
+) -> None:
+    """Fill the prefix. Local packages are found from `root`, and `built` holds ready wheels by name."""
+    program = _conda_lock_command()
+    needed = [package for package in lock.packages if package.manager == "conda" or package.name not in built]
+    downloads.refuse_if_offline(session, sources.missing(session, needed, lock))
     conda = _conda_of(session, lock)
     published = [package for package in lock.packages if not sources.is_source(package)]
     files = downloads.fetch_all(session, published, f"Gathering {len(published)} packages")
@@ -51,20 +55,22 @@ def install_with_conda_lock(session: Session, lock: Lock, prefix: Path, root: Pa
         done = miniforge.run_quietly(command, _environ(scratch), scratch)
     if done.returncode:
         hint = "Fix the cause, or leave out --installer to use envkit's own."
-        raise EnvkitError("conda-lock could not install the lock", miniforge.last_words(done), hint)
-    _record_true_paths(prefix)
+        raise EnvkitError("conda-lock could not install the lock", miniforge.end_of_output(done), hint)
+    _correct_noarch_records(prefix)
     builder = Builder(session, lock, prefix, root)
     for package in sources.of(lock):
-        if package.editable:
+        if package.editable and package.name not in built:
             sources.install_editable(builder, package)
         else:
-            with sources.wheel_of(builder, package) as wheel:
+            with sources.wheel_of(builder, package, built.get(package.name)) as wheel:
                 wheels.install(session, [wheel], python_in(prefix))
 
 
-def _conda_lock() -> list[str]:
+def _conda_lock_command() -> list[str]:
+    """Return the command that starts conda-lock: the one beside envkit, or else the one on PATH."""
     if importlib.util.find_spec("conda_lock"):
-        return [sys.executable, "-I", "-c", _START, json.dumps([p for p in sys.path if p != str(Path.cwd())])]
+        search_path = [folder for folder in sys.path if folder != str(Path.cwd())]
+        return [sys.executable, "-I", "-c", _START, json.dumps(search_path)]
     if program := shutil.which("conda-lock"):
         return [program]
     raise InputError(
@@ -75,6 +81,7 @@ def _conda_lock() -> list[str]:
 
 
 def _conda_of(session: Session, lock: Lock) -> Path:
+    """Return the conda of the lock's Miniforge, after installing that in the cache if it is absent."""
     installer = lock.miniforge or installer_for(lock.target)
     prefix = session.cache / cache_layout.MINIFORGE / installer.version
     try:
@@ -85,7 +92,10 @@ def _conda_of(session: Session, lock: Lock) -> Path:
 
 
 def _stage(session: Session, lock: Lock, files: dict[Package, Path], scratch: Path) -> Path:
-    """A package cache that holds every conda file under its true URL, and a lock that conda-lock can read."""
+    """Write a conda package cache and a lock in `scratch` for an offline install, and return the lock.
+
+    The cache lists each file under its real URL, so that conda records where it came from.
+    """
     cache = scratch / "pkgs"
     cache.mkdir()
     packages = []
@@ -107,8 +117,11 @@ def _stage(session: Session, lock: Lock, files: dict[Package, Path], scratch: Pa
     return lock_file
 
 
-def _record_true_paths(prefix: Path) -> None:
-    """conda lists a noarch package's files as they lie in its archive; drift is judged by where they went."""
+def _correct_noarch_records(prefix: Path) -> None:
+    """Make the records of noarch packages list their files where they were installed.
+
+    conda lists them as they are in the archive, so they would all be reported as missing.
+    """
     site = site_packages(prefix).relative_to(prefix).as_posix()
     moved = {"site-packages": site, "python-scripts": SCRIPTS}
     for path in prefix.glob("conda-meta/*.json"):
@@ -121,7 +134,7 @@ def _record_true_paths(prefix: Path) -> None:
 
 
 def _environ(scratch: Path) -> dict[str, str]:
-    """An empty home keeps out the user's .condarc, pip.conf and pinned or default packages."""
+    """Return the variables for conda-lock. An empty home hides the user's .condarc and pip.conf."""
     homes = ("HOME", "USERPROFILE", "APPDATA", "XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_DATA_HOME")
     return (
         miniforge.plain_environ()

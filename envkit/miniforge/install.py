@@ -24,7 +24,7 @@ _REFUSED_IN_PREFIX = r"[\s^%!=,()]" if sys.platform == "win32" else r"\s"
 
 
 class PrefixError(InputError):
-    """The folder cannot take Miniforge."""
+    """Miniforge cannot be installed or reused in the folder."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,7 @@ class Miniforge:
     prefix: Path
     conda_version: str
     reused: bool
+    """Whether it was there already."""
 
 
 def conda_in(prefix: Path) -> Path:
@@ -39,13 +40,14 @@ def conda_in(prefix: Path) -> Path:
 
 
 def plain_environ() -> dict[str, str]:
-    """This process's variables, less those that would steer another conda or its Python."""
-    steering = ("CONDA", "_CONDA", "_CE_", "MAMBA", "PIP_", "PYTHON", "VIRTUAL_ENV")
-    kept = {name: value for name, value in os.environ.items() if not name.startswith(steering)}
+    """Return this process's variables, without those that would affect another conda or its Python."""
+    interfering = ("CONDA", "_CONDA", "_CE_", "MAMBA", "PIP_", "PYTHON", "VIRTUAL_ENV")
+    kept = {name: value for name, value in os.environ.items() if not name.startswith(interfering)}
     return kept | {"PYTHONNOUSERSITE": "1"}
 
 
-def last_words(done: subprocess.CompletedProcess[str]) -> str:
+def end_of_output(done: subprocess.CompletedProcess[str]) -> str:
+    """Return the last lines that a failed program printed, or else its exit code."""
     lines = [line.rstrip() for line in done.stdout.splitlines() if line.strip()]
     return "\n".join(lines[-12:]) or f"It exited with code {done.returncode}."
 
@@ -53,6 +55,7 @@ def last_words(done: subprocess.CompletedProcess[str]) -> str:
 def run_quietly(
     command: str | Sequence[str | Path], environ: dict[str, str], cwd: Path | None = None
 ) -> subprocess.CompletedProcess[str]:
+    """Run a program, and capture its output and errors together as text."""
     return processes.run(
         command,
         env=environ,
@@ -64,7 +67,7 @@ def run_quietly(
 
 
 def download(session: Session, installer: Installer) -> Path:
-    """The installer in the store, where only a file with the right sha256 is admitted."""
+    """Return the installer's path in the store, after downloading and checking it if it is absent."""
     url = session.mirrors.served(installer.url)
     try:
         sha256 = installer.sha256 or _published_sha256(session, installer)
@@ -82,16 +85,19 @@ def download(session: Session, installer: Installer) -> Path:
 
 
 def sha256_file(session: Session, installer: Installer) -> Path:
-    """Keeps a hash that is not bundled, so that the installer can be checked with no network."""
+    """Return where a release's published hash is kept, so that its installer can be checked offline."""
     return session.cache / cache_layout.MINIFORGE / f"{installer.filename}.sha256"
 
 
 def _published_sha256(session: Session, installer: Installer) -> str:
+    """Return the hash that is published beside an installer whose hash envkit does not bundle."""
     kept = sha256_file(session, installer)
-    if kept.exists() and (sha256 := _first_hash(kept.read_bytes())):
+    sha256 = _first_hash(kept.read_bytes()) if kept.exists() else None
+    if sha256:
         return sha256
     url = session.mirrors.served(f"{installer.url}.sha256")
-    if not (sha256 := _first_hash(session.http.fetch(url, lambda response: response.content))):
+    sha256 = _first_hash(session.http.fetch(url, lambda response: response.content))
+    if not sha256:
         raise NetworkError(
             f"{host_of(url)} did not answer with a sha256",
             f"{url} holds something else, such as a login page, so the installer cannot be checked.",
@@ -102,12 +108,16 @@ def _published_sha256(session: Session, installer: Installer) -> str:
 
 
 def _first_hash(text: bytes) -> str | None:
+    """Return the sha256 at the start of a checksum file."""
     match = re.match(rb"\s*([0-9a-f]{64})\b", text.lower())
     return match[1].decode() if match else None
 
 
 def install(session: Session, installer: Installer, prefix: Path, *, any_version: bool = False) -> Miniforge:
-    """Install into a new or empty folder, or reuse the working Miniforge that is there."""
+    """Install into a new or empty folder, or reuse the working Miniforge that is there.
+
+    Unless `any_version` is set, one that is reused must be the installer's own release.
+    """
     prefix = prefix.expanduser().resolve()
     if refused := re.search(_REFUSED_IN_PREFIX, str(prefix)):
         raise PrefixError(
@@ -118,7 +128,7 @@ def install(session: Session, installer: Installer, prefix: Path, *, any_version
     guard = session.store.partial_path(hashlib.sha256(os.fsencode(prefix)).hexdigest() + ".lock")
     with exclusively(guard, f"Waiting for another envkit that is installing {prefix}..."):
         file = None if is_occupied(prefix) else download(session, installer)
-        # Looked at again, since a download is long enough for someone to put files there.
+        # The folder is checked again, because someone may have put files there during the download.
         if file is None or is_occupied(prefix):
             present = _conda_version(prefix)
             if not any_version and present != installer.conda_version:
@@ -144,11 +154,11 @@ def _run_installer(file: Path, prefix: Path) -> None:
     done = run_quietly(command, plain_environ())
     if done.returncode:
         hint = "Nothing was kept. Fix the cause and try again."
-        raise EnvkitError(f"{file.name} failed", last_words(done), hint)
+        raise EnvkitError(f"{file.name} failed", end_of_output(done), hint)
 
 
 def _conda_version(prefix: Path) -> str:
-    """That of a working Miniforge. Anything else is refused."""
+    """Return the version of conda in a working Miniforge. Raise if the folder holds anything else."""
 
     def refusal(why: str) -> EnvkitError:
         hint = "envkit does not overwrite it. Move it away, or choose another folder with --prefix."
@@ -163,6 +173,7 @@ def _conda_version(prefix: Path) -> str:
         done = run_quietly([conda_in(prefix), "--version"], plain_environ())
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise refusal(f"Its conda cannot be started, as happens once the folder has moved: {error}") from None
-    if done.returncode or not (version := re.search(r"^conda (\S+)", done.stdout, re.MULTILINE)):
-        raise refusal(last_words(done))
+    version = re.search(r"^conda (\S+)", done.stdout, re.MULTILINE)
+    if done.returncode or not version:
+        raise refusal(end_of_output(done))
     return version[1]

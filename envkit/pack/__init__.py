@@ -1,1 +1,1 @@
-"""One archive that installs with no network."""
+"""Write and read packs: archives that install a lock with no network."""

@@ -1,16 +1,22 @@
-"""Wheels of a lock's source packages, as far as this machine can build them for the lock's target."""
+"""Build the wheels of a lock's source packages, so that a pack installs with no network and no tools."""
 
+import re
 import sys
+import zipfile
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from packaging.utils import parse_wheel_filename
+from packaging.version import Version
 
 from envkit import progress
 from envkit.backends.uv import wheels
 from envkit.errors import EnvkitError, InputError, NetworkError
 from envkit.install.installer import install
 from envkit.install.layout import python_in
+from envkit.install.linking.wheel import check_archive
+from envkit.install.source import compilers
 from envkit.install.source import packages as sources
 from envkit.install.source.builds import Builder
 from envkit.install.source.trees import local_path
@@ -18,49 +24,71 @@ from envkit.lock.model import Lock, Package
 from envkit.net.session import Session
 from envkit.net.store import HashMismatchError
 from envkit.targets import host
+from envkit.targets.target import Target
 from envkit.workspace.target_choice import shortfalls_here
 
 
-def built_wheels(session: Session, lock: Lock, root: Path, scratch: Path) -> dict[str, Path]:
-    """By package name. One that cannot be built is left out, with a warning."""
-    built = {}
+class Builds(NamedTuple):
+    """The outcome for each source package, by its name."""
+
+    wheels: dict[str, Path]
+    failures: dict[str, EnvkitError]
+
+
+def build_wheels(session: Session, lock: Lock, root: Path, scratch: Path) -> Builds:
+    """Find or build a wheel of each source package. New wheels of local packages are put in `scratch`."""
+    builds = Builds({}, {})
+    waiting = []
     for package in sources.of(lock):
         if package.editable:
             progress.warn(f"{package.name} is editable here, but a pack installs it as it is now")
         if ready := _ready_wheel(session, package, lock, root):
-            built[package.name] = ready
-    if not (waiting := [replace(p, editable=False) for p in sources.of(lock) if p.name not in built]):
-        return built
-    machine, builder = host.probe(), Builder(session, lock, scratch / "env", root)
-    lacks = shortfalls_here(lock, machine, with_gpu=False)
-    is_native = machine.platform == lock.target.platform and not lacks
-    if is_native:
-        _install_published(builder, built)
-    else:
-        builder = _with_own_python(builder, machine.platform)
-    for package in waiting:
-        try:
-            if is_native:
-                wheel = _build(builder, package, scratch)
-                wheels.install(session, [wheel], python_in(builder.prefix))
-            else:
-                wheel = _build_pure(builder, package, scratch, lock.target.platform)
-            built[package.name] = wheel
-        except (InputError, NetworkError, HashMismatchError):
-            raise
-        except EnvkitError as error:
-            progress.warn("\n".join(filter(None, (error.what, error.why, error.hint))))
-    return built
+            builds.wheels[package.name] = ready
+        else:
+            waiting.append(package)
+    if waiting:
+        _build_all(Builder(session, lock, scratch / "env", root), waiting, scratch, builds)
+    for name, wheel in builds.wheels.items():
+        check_archive(name, wheel)
+        _warn_of_newer_glibc(name, wheel, lock.target)
+    return builds
 
 
 def _ready_wheel(session: Session, package: Package, lock: Lock, root: Path) -> Path | None:
-    if package.is_local and (source := local_path(package, root)).suffix == ".whl":
-        return source
+    """Return the package's wheel if it needs no build: a local wheel, or one from the cache."""
+    if package.is_local and not package.needs_building:
+        return local_path(package, root)
     return sources.cached_wheel(session, package, lock)
 
 
+def _build_all(builder: Builder, packages: list[Package], scratch: Path, builds: Builds) -> None:
+    """Build the packages in order, and add each outcome to `builds`."""
+    lock = builder.lock
+    machine = host.probe()
+    is_native = machine.platform == lock.target.platform and not shortfalls_here(
+        lock, machine, with_gpu=False
+    )
+    if is_native:
+        _install_published(builder, builds.wheels)
+    else:
+        builder = _with_own_python(builder, machine.platform)
+    for package in packages:
+        try:
+            if is_native:
+                compilers.require(lock, [package])
+                wheel = _build(builder, package, scratch)
+                wheels.install(builder.session, [wheel], python_in(builder.prefix))
+            else:
+                wheel = _build_pure(builder, package, scratch, lock.target.platform)
+            builds.wheels[package.name] = wheel
+        except (InputError, NetworkError, HashMismatchError):
+            raise
+        except EnvkitError as error:
+            builds.failures[package.name] = error
+
+
 def _install_published(builder: Builder, ready: dict[str, Path]) -> None:
-    """Any build may turn out to need torch, or another of the lock's packages."""
+    """Install all that needs no build into the builder's prefix, because a build may need torch."""
     published = tuple(package for package in builder.lock.packages if not sources.is_source(package))
     builder.prefix.mkdir()
     install(builder.session, replace(builder.lock, packages=published), builder.prefix, builder.root)
@@ -68,6 +96,7 @@ def _install_published(builder: Builder, ready: dict[str, Path]) -> None:
 
 
 def _with_own_python(builder: Builder, platform: str) -> Builder:
+    """Return a builder that uses envkit's own Python, for a target that cannot run on this machine."""
     # The cache files these wheels under this machine's platform, so the target's own builds never take them.
     lock = replace(builder.lock, target=replace(builder.lock.target, platform=platform), packages=())
     if sys.platform == "win32":
@@ -77,20 +106,52 @@ def _with_own_python(builder: Builder, platform: str) -> Builder:
 
 
 def _build(builder: Builder, package: Package, scratch: Path) -> Path:
-    if not package.is_local:
-        return sources.built_wheel(builder, package)
-    source, output = local_path(package, builder.root), scratch / "built" / package.name
-    builder.run(package, source, lambda build: build.wheel(source, output))
-    return next(output.glob("*.whl"))
+    """Build an ordinary wheel of the package, even if it is editable."""
+    if package.is_local:
+        wheel = sources.local_wheel(builder, package, scratch / "built" / package.name)
+        # A local project without a setup.py may have no code on purpose, and only list dependencies.
+        must_have_code = (local_path(package, builder.root) / "setup.py").exists()
+    else:
+        wheel = sources.built_wheel(builder, replace(package, editable=False))
+        must_have_code = True
+    if package.editable and must_have_code and _has_only_metadata(wheel):
+        raise EnvkitError(
+            f"{package.name} works only as an editable package",
+            "Its wheel holds no code, as happens when find_packages() finds no folder with an __init__.py.",
+            "Add the missing __init__.py files, or list its packages in setup.py.",
+        )
+    return wheel
+
+
+def _has_only_metadata(wheel: Path) -> bool:
+    with zipfile.ZipFile(wheel) as archive:
+        return all(name.partition("/")[0].endswith(".dist-info") for name in archive.namelist())
 
 
 def _build_pure(builder: Builder, package: Package, scratch: Path, platform: str) -> Path:
-    """For another machine than this, only a wheel of pure Python will do."""
-    why = "It builds against the environment's own packages."
-    if package.name not in builder.lock.no_build_isolation:
+    """Build a wheel for another platform, which is possible only for pure Python that builds in isolation."""
+    if package.name in builder.lock.no_build_isolation:
+        why = "It builds against the environment's own packages."
+    else:
         wheel = _build(builder, package, scratch)
-        if "py3-none-any" in map(str, parse_wheel_filename(wheel.name)[3]):
+        _, _, _, tags = parse_wheel_filename(wheel.name)
+        if "py3-none-any" in map(str, tags):
             return wheel
         why = f"Built here, it gives {wheel.name}."
-    hint = f"To include its wheel, write the pack on a {platform} machine that can run the target."
+    hint = f"Write the pack on a {platform} machine that can run the target."
     raise EnvkitError(f"{package.name} cannot be built for {platform} on this machine", why, hint)
+
+
+def _warn_of_newer_glibc(name: str, wheel: Path, target: Target) -> None:
+    """Warn if the wheel was compiled against a newer glibc than the oldest that the target allows."""
+    if not target.glibc:
+        return
+    with zipfile.ZipFile(wheel) as archive:
+        libraries = [member for member in archive.namelist() if re.search(r"\.so(\.\d+)*$", member)]
+        symbols = {v for each in libraries for v in re.findall(rb"\0GLIBC_(2\.\d+)", archive.read(each))}
+    needed = max((Version(symbol.decode()) for symbol in symbols), default=None)
+    if needed and needed > Version(target.glibc):
+        progress.warn(
+            f"the wheel of {name} needs glibc {needed}, and {target.name} allows {target.glibc}. "
+            f"If the other machine's is older than {needed}, write the pack on a machine with that glibc"
+        )

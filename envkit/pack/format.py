@@ -1,4 +1,4 @@
-"""The pack: a plain tar file, so that a machine with no envkit can take envkit out of it.
+"""The layout of a pack, and how one is written. It is a plain tar file, so it can be opened without envkit.
 
 docs/networks.md describes the format.
 """
@@ -13,35 +13,52 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from envkit import __version__, progress
+from envkit.errors import InputError
 from envkit.files import naming, replacing, sha256_of
 from envkit.lock.model import Package
 
 FORMAT = 1
 INDEX = "pack.json"
 LOCK = "lock.yml"
-PROJECT, PACKAGES, BUILT, MINIFORGE, ENVKIT = "project/", "packages/", "built/", "miniforge/", "envkit/"
+PROJECT = "project/"
+PACKAGES = "packages/"
+BUILT = "built/"
+MINIFORGE = "miniforge/"
+ENVKIT = "envkit/"
 CHUNK = 1 << 20
+LARGEST_TEXT = 50 << 20
+"""The limit on the index, the lock and each of the project's files, which are read into memory."""
+BUILT_ENTRY = re.compile(rf"{BUILT}\w[\w.+!-]*\.whl")
 
 
 def entry_of(package: Package) -> str:
-    # Files that were given by URL can share a name, such as main.zip.
+    """Return a package's name in a pack. It has a folder, since URLs can share a name such as main.zip."""
     return f"{PACKAGES}{package.name}/{package.filename}"
 
 
 def stays_inside(entry: str) -> bool:
-    """On any system: Windows takes backslashes and drives, and drops a name's final dots and spaces."""
+    """Return whether a name stays inside the folder that it is extracted to, on any system.
+
+    Windows also reads backslashes and drives, and drops the dots and spaces at the end of a name.
+    """
     return not re.search(r"[\\:\x00-\x1f]", entry) and all(part.strip(". ") for part in entry.split("/"))
 
 
 def is_pack(path: Path) -> bool:
+    """Return whether the file starts as a pack does, with the tar header of its index."""
     with path.open("rb") as file:
         return file.read(len(INDEX) + 1) == INDEX.encode() + b"\0"
 
 
-def write_pack(path: Path, described: Mapping[str, object], entries: Mapping[str, bytes | Path]) -> None:
-    """The same entries give the same bytes, and a reader never sees a part of the file."""
-    files = {name: _measure(content) for name, content in entries.items()}
-    index = {"format": FORMAT, "envkit": __version__, **described, "files": files}
+def write_pack(path: Path, description: Mapping[str, object], entries: Mapping[str, bytes | Path]) -> None:
+    """Write the entries after an index that holds `description` and their hashes.
+
+    The same entries always give the same bytes, and no reader ever sees a part of the file.
+    """
+    for name, content in entries.items():
+        _check_entry(name, content)
+    files = {name: _hash_and_size(content) for name, content in entries.items()}
+    index = {"format": FORMAT, "envkit": __version__, **description, "files": files}
     everything = {INDEX: (json.dumps(index, indent=2) + "\n").encode(), **entries}
     total = sum(map(_size, everything.values()))
     with replacing(path) as temporary, progress.task(f"Writing {path.name}", total, "bytes") as advance:
@@ -51,6 +68,16 @@ def write_pack(path: Path, described: Mapping[str, object], entries: Mapping[str
             if error.filename in (None, str(temporary)):
                 raise naming(error, path) from error
             raise
+
+
+def _check_entry(name: str, content: bytes | Path) -> None:
+    """Refuse an entry that the reader would refuse."""
+    if not stays_inside(name) or (name.startswith(BUILT) and not BUILT_ENTRY.fullmatch(name)):
+        why = "That name is not safe on every system."
+        raise InputError(f"a pack cannot hold a file called {name}", why, "Give the file a plainer name.")
+    if name.startswith(PROJECT) and _size(content) > LARGEST_TEXT:
+        why = f"The limit for a project's own files is {LARGEST_TEXT >> 20} MB."
+        raise InputError(f"{name.removeprefix(PROJECT)} is too large for a pack", why, "Make it smaller.")
 
 
 def _write_tar(path: Path, entries: Mapping[str, bytes | Path], advance: progress.Advance) -> None:
@@ -70,6 +97,6 @@ def _size(content: bytes | Path) -> int:
     return len(content) if isinstance(content, bytes) else content.stat().st_size
 
 
-def _measure(content: bytes | Path) -> dict[str, object]:
+def _hash_and_size(content: bytes | Path) -> dict[str, object]:
     sha256 = hashlib.sha256(content).hexdigest() if isinstance(content, bytes) else sha256_of(content)
     return {"sha256": sha256, "size": _size(content)}

@@ -1,4 +1,4 @@
-"""envkit's own wheel and those that it needs, for a machine that has no index to install it from."""
+"""Provide the wheels of envkit and its dependencies, for a machine with no index to install it from."""
 
 import hashlib
 import importlib.metadata
@@ -16,12 +16,12 @@ from envkit.net.session import Session
 from envkit.targets.target import Target
 
 DISTRIBUTION = "envkit-torch"
-# The other machine's Python is not known.
 PYTHON_MINORS = (11, 12, 13, 14)
+"""Wheels are packed for all of these, because the other machine's Python is not known."""
 
 
 def own_wheel() -> tuple[str, bytes]:
-    """The running envkit as a wheel, however it was installed: a name and the content."""
+    """Return the file name and content of a wheel of the running envkit, however it was installed."""
     distribution = importlib.metadata.distribution(DISTRIBUTION)
     stem = f"{DISTRIBUTION.replace('-', '_')}-{distribution.version}"
     package = Path(envkit.__file__).parent
@@ -47,12 +47,13 @@ def own_wheel() -> tuple[str, bytes]:
 
 
 def needed_wheels(session: Session, target: Target) -> list[Package]:
+    """Return the wheels of envkit's dependencies for the target, for each Python that envkit supports."""
     requirements = [
         line for line in importlib.metadata.requires(DISTRIBUTION) or [] if "extra ==" not in line
     ]
     try:
         found = parallel.each(lambda minor: wheels_for(session, requirements, target, minor), PYTHON_MINORS)
     except NoSolutionError as error:
-        what = f"envkit's own wheels cannot be had for {target.name}"
+        what = f"envkit's own dependencies have no wheels for {target.name}"
         raise EnvkitError(what, error.why, "Fix the cause, or leave out --with-envkit.") from None
     return list({package.url: package for packages in found for package in packages}.values())

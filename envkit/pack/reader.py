@@ -1,4 +1,4 @@
-"""Check a pack and admit its packages to the store. No entry is extracted under its own path."""
+"""Check a pack and put its packages in the store. No entry is ever extracted to the path that it names."""
 
 import hashlib
 import json
@@ -19,10 +19,20 @@ from envkit.lock.reader import NewerLockError, parse_lock
 from envkit.miniforge.install import sha256_file
 from envkit.net.session import Session
 from envkit.net.store import HashMismatchError
-from envkit.pack.format import BUILT, CHUNK, FORMAT, INDEX, LOCK, MINIFORGE, PROJECT, entry_of, stays_inside
+from envkit.pack.format import (
+    BUILT_ENTRY,
+    CHUNK,
+    FORMAT,
+    INDEX,
+    LARGEST_TEXT,
+    LOCK,
+    MINIFORGE,
+    PROJECT,
+    entry_of,
+    stays_inside,
+)
 from envkit.workspace.project import Project
 
-_LARGEST_TEXT = 50 << 20
 _AGAIN = "Copy it again, or write a new one with `envkit pack`."
 
 
@@ -32,7 +42,7 @@ class Pack:
     manifest: bytes
     built: dict[str, Path]
     """For each package that is installed from source, the wheel that was built of it."""
-    companions: dict[str, bytes]
+    named_files: dict[str, bytes]
     """The requirements files and scripts that the manifest names, by their paths from its folder."""
 
     def start_project(self, project: Project) -> None:
@@ -40,7 +50,7 @@ class Pack:
         with project.exclusive():
             if project.path.exists():
                 return
-            for name, content in self.companions.items():
+            for name, content in self.named_files.items():
                 path = project.root / name
                 # A link in the project may lead out of it.
                 if not path.exists() and path.resolve().is_relative_to(project.root):
@@ -49,6 +59,7 @@ class Pack:
 
 
 def read_pack(session: Session, file: Path) -> Pack:
+    """Check the pack, put its packages in the store, and return what installing it needs."""
     if not file.is_file():
         raise InputError(f"there is no pack at {file}", hint="Check the path given to --from-pack.")
     try:
@@ -68,44 +79,57 @@ def _damaged(file: Path, why: str) -> EnvkitError:
 
 class _Reader:
     def __init__(self, session: Session, file: Path, archive: tarfile.TarFile) -> None:
-        self._session, self._file, self._archive = session, file, archive
+        self._session = session
+        self._file = file
+        self._archive = archive
         self._members: dict[str, tarfile.TarInfo] = {}
         self._hashes: dict[str, str] = {}
 
     def read(self) -> Pack:
+        """Check every entry, put the packages in the store, and return the rest."""
         self._list_members()
         manifest_name, built = self._read_index()
         lock = self._lock()
-        locked = {entry_of(package): package.sha256 for package in lock.packages if package.is_download}
-        installer = lock.miniforge
-        if installer and (entry := MINIFORGE + installer.filename) in self._hashes:
-            locked[entry] = installer.sha256 or self._hashes[entry]
+        locked = self._locked_hashes(lock)
         self._require([*locked, *built.values(), PROJECT + manifest_name])
         for entry, sha256 in locked.items():
             if sha256 != self._hashes[entry]:
                 raise self._mismatch(entry, f"The lock has {sha256}, and the pack {self._hashes[entry]}.")
-        if strays := [name for name in built if not lock.find(name, "pip")]:
-            raise _damaged(self._file, f"It has a wheel of {strays[0]}, which is not in its lock.")
+        for name in built:
+            if not lock.find(name, "pip"):
+                raise _damaged(self._file, f"It has a wheel of {name}, which is not in its lock.")
 
-        texts, stored = {}, {}
+        project_files = {}
+        stored = {}
         total = sum(self._members[entry].size for entry in self._hashes)
         with progress.task(f"Checking {self._file.name}", total, "bytes") as advance:
             for entry in self._hashes:
                 if entry in locked or entry in built.values():
                     stored[entry] = self._admit(entry)
                 elif entry.startswith(PROJECT):
-                    texts[entry.removeprefix(PROJECT)] = self._text(entry)
+                    project_files[entry.removeprefix(PROJECT)] = self._text(entry)
                 else:
-                    self._copy(entry, len)
+                    self._check(entry)
                 advance(self._members[entry].size)
+        installer = lock.miniforge
         if installer and not installer.sha256 and MINIFORGE + installer.filename in locked:
             write_atomically(sha256_file(self._session, installer), locked[MINIFORGE + installer.filename])
         wheels = {name: stored[entry] for name, entry in built.items()}
-        return Pack(lock, texts.pop(manifest_name), wheels, texts)
+        return Pack(lock, project_files.pop(manifest_name), wheels, project_files)
+
+    def _locked_hashes(self, lock: Lock) -> dict[str, str]:
+        """Return the sha256 that the lock expects of each entry that it names."""
+        hashes = {entry_of(package): package.sha256 for package in lock.packages if package.is_download}
+        if lock.miniforge:
+            entry = MINIFORGE + lock.miniforge.filename
+            if entry in self._hashes:
+                hashes[entry] = lock.miniforge.sha256 or self._hashes[entry]
+        return hashes
 
     def _list_members(self) -> None:
+        """Collect the tar's files by name, and refuse any entry that envkit would not have written."""
         for member in self._archive:
-            # `tar cf pack.tar .` gives names that start so.
+            # `tar cf pack.tar .` starts every name with ./
             name = member.name.removeprefix("./")
             if member.isdir() and (name == "." or stays_inside(name)):
                 continue
@@ -117,6 +141,7 @@ class _Reader:
                 raise self._refusal(name, "occurs twice")
 
     def _read_index(self) -> tuple[str, dict[str, str]]:
+        """Read the entries' hashes. Return the manifest's name, and the entry of each built wheel."""
         if INDEX not in self._members:
             raise InputError(f"{self._file} is not a pack", f"It holds no {INDEX}.", _AGAIN)
         try:
@@ -126,24 +151,26 @@ class _Reader:
                 raise InputError(f"{self._file} was written by a newer envkit", why, "Upgrade envkit.")
             self._hashes = {name: facts["sha256"] for name, facts in index["files"].items()}
             manifest_name, built = index["manifest"], dict(index["built"])
-            # These become parts of paths.
+            # These names become parts of paths on the disk.
             for name in (*self._hashes, manifest_name):
                 if not stays_inside(name):
                     raise self._refusal(name, "would land outside the pack's folder")
-            is_plain = (
+            is_valid = (
                 "/" not in manifest_name
                 and all(re.fullmatch(r"[0-9a-f]{64}", sha256) for sha256 in self._hashes.values())
-                and all(re.fullmatch(rf"{BUILT}\w[\w.+!-]*\.whl", entry) for entry in built.values())
+                and all(BUILT_ENTRY.fullmatch(entry) for entry in built.values())
             )
         except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
-            is_plain = False
-        if not is_plain:
+            is_valid = False
+        if not is_valid:
             raise _damaged(self._file, f"Its {INDEX} cannot be read.")
         self._require([LOCK, *self._hashes])
         return manifest_name, built
 
     def _require(self, entries: list[str]) -> None:
-        if missing := sorted({e for e in entries if e not in self._hashes or e not in self._members}):
+        """Raise unless every entry is both listed in the index and present in the tar."""
+        missing = sorted(set(entries) - (self._hashes.keys() & self._members.keys()))
+        if missing:
             raise _damaged(self._file, "\n".join(["It is cut short, or lacks:", *missing]))
 
     def _lock(self) -> Lock:
@@ -155,18 +182,22 @@ class _Reader:
             raise error.reworded(hint=_AGAIN) from None
 
     def _text(self, entry: str) -> bytes:
-        if self._members[entry].size > _LARGEST_TEXT:
+        """Return the checked content of a small entry."""
+        if self._members[entry].size > LARGEST_TEXT:
             raise _damaged(self._file, f"Its {entry} is far too large.")
         chunks: list[bytes] = []
         self._copy(entry, chunks.append)
         return b"".join(chunks)
 
     def _admit(self, entry: str) -> Path:
-        store, sha256, filename = self._session.store, self._hashes[entry], entry.rpartition("/")[2]
+        """Check an entry, put it in the store, and return its path there."""
+        store = self._session.store
+        sha256 = self._hashes[entry]
+        filename = entry.rpartition("/")[2]
         partial = store.partial_path(sha256)
         with exclusively(partial.with_suffix(".lock"), "Waiting for another envkit that is storing a file"):
             if path := store.cached(sha256, filename):
-                self._copy(entry, len)  # checked all the same, so that a warm cache hides no damage
+                self._check(entry)  # so that damage to the pack shows whatever the cache holds
                 return path
             try:
                 with partial.open("wb") as file:
@@ -177,7 +208,11 @@ class _Reader:
             finally:
                 partial.unlink(missing_ok=True)
 
+    def _check(self, entry: str) -> None:
+        self._copy(entry, lambda chunk: None)
+
     def _copy(self, entry: str, write: Callable[[bytes], object]) -> None:
+        """Pass an entry's bytes to `write` in chunks, and then raise if they do not match its sha256."""
         source = self._archive.extractfile(self._members[entry])
         assert source
         digest = hashlib.sha256()

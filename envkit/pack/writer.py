@@ -2,45 +2,66 @@
 
 import re
 import tempfile
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from envkit import progress
-from envkit.errors import InputError
+from envkit.errors import EnvkitError, InputError
 from envkit.files import relative_path
 from envkit.install import downloads
+from envkit.install.linking.wheel import check_archive
 from envkit.install.source import packages as sources
 from envkit.lock.model import Lock, Options
 from envkit.lock.writer import render, write_lock
-from envkit.manifest.document import Node, read_text
-from envkit.manifest.variables import without_secrets
+from envkit.manifest.document import read_text
+from envkit.manifest.redaction import without_secrets
 from envkit.miniforge import install as miniforge
 from envkit.net import leases
 from envkit.net.session import Session
 from envkit.pack import format as layout
-from envkit.pack.builds import built_wheels
+from envkit.pack.builds import build_wheels
 from envkit.pack.own_wheels import needed_wheels, own_wheel
-from envkit.secrets import strip_credentials
 from envkit.targets.miniforge import installer_for
 from envkit.targets.target import Target
-from envkit.workspace import locks, selection
+from envkit.workspace import locks, registry, selection
 from envkit.workspace.project import Project
 
 _INCLUDE = re.compile(r"""(?<![\w-])(?:-[rc]|--requirement|--constraint)[ =]*(?:file:)?([^\s'",\]]{1,200})""")
+_DOWNLOADS_WHEN_INSTALLED = "cudatoolkit-dev"
+"""conda-forge's package holds only a post-link script, which fetches the toolkit from NVIDIA."""
+
+Entries = dict[str, bytes | Path]
+"""The content, or the file that holds it, for each name in a pack."""
+
+
+@dataclass(frozen=True)
+class PackOptions:
+    must_be_fresh: bool = False
+    """Whether to refuse a stale or missing lock, instead of locking."""
+    left_out: tuple[str, ...] = ()
+    """The groups to leave out."""
+    with_miniforge: bool = False
+    with_envkit: bool = False
+    allow_unbuilt: bool = False
+    """Whether to write the pack even if the other machine will have to build some source packages."""
 
 
 @dataclass(frozen=True)
 class Packed:
     packages: int
     built: list[str]
+    """The source packages whose wheels are in the pack."""
     unbuilt: list[str]
-    """Source packages that the other machine has to build."""
+    """The source packages that the other machine has to build."""
     miniforge: str | None
-    """The installer's entry, if there is one. Likewise envkit's wheel."""
+    """The name in the pack of the Miniforge installer, if it was added."""
     envkit: str | None
+    """The name in the pack of envkit's own wheel, if it was added."""
 
 
 def chosen_target(project: Project, given: str | None) -> Target:
+    """Return the target that is named or was installed last, or else the project's only one."""
     if name := project.named_target(given):
         return project.target(name)
     known = project.targets()
@@ -50,71 +71,110 @@ def chosen_target(project: Project, given: str | None) -> Target:
     return known[0]
 
 
-def pack(
-    project: Project,
-    session: Session,
-    target: Target,
-    output: Path,
-    *,
-    must_be_fresh: bool,
-    left_out: tuple[str, ...] = (),
-    with_miniforge: bool,
-    with_envkit: bool,
-) -> Packed:
-    if output.exists() and not (output.is_file() and (not output.stat().st_size or layout.is_pack(output))):
+def pack(project: Project, session: Session, target: Target, output: Path, options: PackOptions) -> Packed:
+    """Write the target's pack to `output`. Nothing is written if the pack could not be installed offline."""
+    if output.exists() and not _may_replace(output):
         raise InputError(f"{output} is there already, and is not a pack", hint="Give --output another name.")
-    selection.check_groups(project, left_out)
+    selection.check_groups(project, options.left_out)
     with leases.using(session.cache):
-        if must_be_fresh:
+        if options.must_be_fresh:
             lock = locks.require_fresh(project, target)
         else:
             lock = _updated_lock(project, session, target)
-        return _write(project, session, lock.without(left_out), output, with_miniforge, with_envkit)
+        registry.remember(project.root)
+        # The folder is in the cache, so that an environment to build in can be made of hard links.
+        with tempfile.TemporaryDirectory(prefix=".pack-", dir=session.cache) as scratch:
+            return _write(project, session, lock.without(options.left_out), output, options, Path(scratch))
+
+
+def _may_replace(output: Path) -> bool:
+    return output.is_file() and (output.stat().st_size == 0 or layout.is_pack(output))
 
 
 def _write(
-    project: Project, session: Session, lock: Lock, output: Path, with_miniforge: bool, with_envkit: bool
+    project: Project, session: Session, lock: Lock, output: Path, options: PackOptions, scratch: Path
 ) -> Packed:
-    entries: dict[str, bytes | Path] = {layout.LOCK: render(lock).encode()}
+    _refuse_what_needs_the_network(session, lock)
+    # The builds come first, because one that fails should not cost the download of everything else.
+    builds = build_wheels(session, lock, project.root, scratch)
+    _report_failed_builds(builds.failures, options.allow_unbuilt)
+    wheels = dict(sorted(builds.wheels.items()))
+
+    entries: Entries = {layout.LOCK: render(lock).encode()}
     entries |= {layout.PROJECT + name: content for name, content in _project_files(project).items()}
-    files = sorted((p for p in lock.packages if p.is_download), key=layout.entry_of)
-    uncached = [package for package in files if not downloads.cached(session, package)]
-    from_git = sources.missing(session, [package for package in lock.packages if package.is_git], lock)
-    downloads.refuse_if_offline(session, uncached + from_git)
-    fetched = downloads.fetch_all(session, files, f"Gathering {len(files)} packages")
-    entries |= {layout.entry_of(package): path for package, path in fetched.items()}
+    entries |= _locked_files(session, lock)
+    installer_entry = _add_miniforge(entries, session, lock) if options.with_miniforge else None
+    envkit_entry = _add_envkit(entries, session, lock.target) if options.with_envkit else None
+    built = {name: layout.BUILT + wheel.name for name, wheel in wheels.items()}
+    entries |= {built[name]: wheel for name, wheel in wheels.items()}
 
-    installer_entry = envkit_entry = None
-    if with_miniforge:
-        installer = lock.miniforge or installer_for(lock.target)
-        installer_entry = layout.MINIFORGE + installer.filename
-        entries[installer_entry] = miniforge.download(session, installer)
-    if with_envkit:
-        name, content = own_wheel()
-        envkit_entry = layout.ENVKIT + name
-        entries[envkit_entry] = content
-        needed = downloads.fetch_all(
-            session, needed_wheels(session, lock.target), "Gathering envkit's own wheels"
+    description = {
+        "target": lock.target.name,
+        "platform": lock.target.platform,
+        "manifest": project.path.name,
+        "built": built,
+    }
+    layout.write_pack(output, description, entries)
+    return Packed(len(lock.packages), list(built), sorted(builds.failures), installer_entry, envkit_entry)
+
+
+def _refuse_what_needs_the_network(session: Session, lock: Lock) -> None:
+    """Refuse a package that downloads as it installs and, if envkit is offline, files that are not cached."""
+    if lock.find(_DOWNLOADS_WHEN_INSTALLED, "conda"):
+        raise EnvkitError(
+            f"a pack cannot hold {_DOWNLOADS_WHEN_INSTALLED}",
+            "It downloads the CUDA toolkit while it is installed, and a pack must install with no network.",
+            "Put it in a group and pass --no-group, or remove it. Only building from source needs it.",
         )
-        entries |= {layout.ENVKIT + wheel.name: wheel for wheel in needed.values()}
+    uncached = [p for p in lock.packages if p.is_download and not downloads.cached(session, p)]
+    commits = sources.missing(session, [package for package in lock.packages if package.is_git], lock)
+    downloads.refuse_if_offline(session, uncached + commits)
 
-    # Beside the cache, so that an environment to build in is made of hard links.
-    with tempfile.TemporaryDirectory(prefix=".pack-", dir=session.cache) as scratch:
-        wheels = dict(sorted(built_wheels(session, lock, project.root, Path(scratch)).items()))
-        built = {name: layout.BUILT + wheel.name for name, wheel in wheels.items()}
-        entries |= {built[name]: wheel for name, wheel in wheels.items()}
-        described = {
-            "target": lock.target.name,
-            "platform": lock.target.platform,
-            "manifest": project.path.name,
-            "built": built,
-        }
-        layout.write_pack(output, described, entries)
-    unbuilt = sorted(package.name for package in sources.of(lock) if package.name not in built)
-    return Packed(len(lock.packages), list(built), unbuilt, installer_entry, envkit_entry)
+
+def _report_failed_builds(failures: Mapping[str, EnvkitError], allow_unbuilt: bool) -> None:
+    """Raise one error for all the failures, or warn of each if the user allows them."""
+    if allow_unbuilt:
+        for error in failures.values():
+            progress.warn("\n".join(filter(None, (error.what, error.why, error.hint))))
+    elif failures:
+        reasons = [line for error in failures.values() for line in (f"{error.what}.", error.why) if line]
+        hints = dict.fromkeys(error.hint for error in failures.values() if error.hint)
+        last_resort = "If the other machine has the sources and the tools to build, pass --allow-unbuilt."
+        raise EnvkitError(
+            f"no pack was written, because it would have no wheel of {', '.join(failures)}",
+            "\n".join(reasons),
+            "\n".join([*hints, last_resort]),
+        )
+
+
+def _locked_files(session: Session, lock: Lock) -> Entries:
+    """Return the lock's conda packages, wheels and sdists, after fetching them."""
+    packages = sorted((package for package in lock.packages if package.is_download), key=layout.entry_of)
+    files = downloads.fetch_all(session, packages, f"Gathering {len(packages)} packages")
+    for package, file in files.items():
+        if package.manager == "pip" and not package.needs_building:
+            check_archive(package.name, file)
+    return {layout.entry_of(package): file for package, file in files.items()}
+
+
+def _add_miniforge(entries: Entries, session: Session, lock: Lock) -> str:
+    """Add the lock's Miniforge installer, and return its name in the pack."""
+    installer = lock.miniforge or installer_for(lock.target)
+    entries[layout.MINIFORGE + installer.filename] = miniforge.download(session, installer)
+    return layout.MINIFORGE + installer.filename
+
+
+def _add_envkit(entries: Entries, session: Session, target: Target) -> str:
+    """Add envkit's own wheel and its dependencies, and return that wheel's name in the pack."""
+    name, content = own_wheel()
+    entries[layout.ENVKIT + name] = content
+    needed = downloads.fetch_all(session, needed_wheels(session, target), "Gathering envkit's own wheels")
+    entries.update({layout.ENVKIT + wheel.name: wheel for wheel in needed.values()})
+    return layout.ENVKIT + name
 
 
 def _updated_lock(project: Project, session: Session, target: Target) -> Lock:
+    """Return the target's lock, after solving and writing it if it is stale or missing."""
     with project.exclusive():
         if lock := locks.current_lock(project, target, Options()):
             return lock
@@ -125,7 +185,7 @@ def _updated_lock(project: Project, session: Session, target: Target) -> Lock:
 
 
 def _project_files(project: Project) -> dict[str, bytes]:
-    """The manifest, and the project's files that it names. A pack travels, so no login goes along."""
+    """Return the manifest and the files that it names, by their paths in the project, without secrets."""
     files: dict[str, bytes] = {}
     scripts = project.manifest.verify_scripts
     waiting = [project.path, *scripts]
@@ -134,17 +194,17 @@ def _project_files(project: Project) -> dict[str, bytes]:
         name = relative_path(path, project.root)
         if name in files or not path.is_file():
             continue
-        if not layout.stays_inside(name):
+        if path != project.path and not layout.stays_inside(name):
             progress.warn(f"{name} lies outside the project, so it is not packed")
             continue
         files[name] = path.read_bytes()
         if path in scripts:
             continue
         text = read_text(path, name)
-        is_manifest = path == project.path
-        kept = without_secrets(Node.load(path, name), text) if is_manifest else strip_credentials(text)
-        if kept != text:
+        safe_text = without_secrets(text)
+        if safe_text != text:
             progress.say(f"The credentials in {name} are left out of the pack.")
-            files[name] = kept.encode()
-        waiting += [path.parent / included for included in _INCLUDE.findall(re.sub(r"(^|\s)#.*", "", text))]
+            files[name] = safe_text.encode()
+        without_comments = re.sub(r"(^|\s)#.*", "", text)
+        waiting += [path.parent / included for included in _INCLUDE.findall(without_comments)]
     return files

@@ -25,14 +25,18 @@ def test_another_platform_gets_the_wheels_that_run_anywhere(envkit, pypi, remote
         ("linux-cpu", "linux-64", "x86-64 Linux") if TARGET == "m1" else ("m1", "osx-arm64", "Apple silicon")
     )
 
-    result = envkit("pack", "--target", target, "--json")
+    refusal = envkit("pack", "--target", target, code=1).err
+    assert f"native cannot be built for {subdir}" in refusal
+    assert not list(envkit.folder.glob("*.tar"))
+
+    result = envkit("pack", "--target", target, "--allow-unbuilt", "--json")
 
     assert (result.json["built"], result.json["unbuilt"]) == (["pure"], ["native"])
     assert f"native cannot be built for {subdir}" in result.err
     assert "packages/native/native-1.0.tar.gz" in names_in(envkit.folder / f"{target}.pack.tar")
     assert machine in remote("create", "--from-pack", result.json["path"], code=3).err
     pypi.stop()
-    again = envkit("pack", "--target", target, "--locked", "--offline", "--json")
+    again = envkit("pack", "--target", target, "--locked", "--offline", "--allow-unbuilt", "--json")
     assert again.json["sha256"] == result.json["sha256"]
 
 

@@ -1,4 +1,4 @@
-"""envkit export"""
+"""The `envkit export` command."""
 
 from pathlib import Path
 

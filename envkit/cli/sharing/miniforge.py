@@ -1,4 +1,4 @@
-"""envkit miniforge"""
+"""The `envkit miniforge` commands."""
 
 import shlex
 import sys
@@ -12,14 +12,15 @@ from envkit.cli import options, output
 from envkit.errors import InputError
 from envkit.files import sha256_of, write_atomically
 from envkit.miniforge import install as miniforge
-from envkit.miniforge.choice import Choice, check_it_runs_here, choose
+from envkit.miniforge.choice import InstallerChoice, check_it_runs_here, choose
 from envkit.net.session import Session
 from envkit.workspace.project import Project
 
 FORMAT = 1
 
 
-def choosing(function: Callable[..., Any]) -> Callable[..., Any]:
+def _installer_options(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Add the options that all three commands share."""
     target = options.target_option("target", "The target. Default: ENVKIT_TARGET, then this machine.")
     version = click.option(
         "--version",
@@ -37,19 +38,20 @@ def command() -> None:
 
 
 @command.command()
-@choosing
+@_installer_options
 def url(file: Path | None, target: str | None, version: str | None, as_json: bool) -> None:
     """Print the installer's URL, with no network."""
-    session, choice = options.session(None), choose(Project.nearest_or_new(file), target, version)
+    session = options.session(None)
+    choice = choose(Project.nearest_or_new(file), target, version)
     if as_json:
-        output.out_json(_described(session, choice))
+        output.out_json(_as_json(session, choice))
     else:
         output.err(f"Miniforge {choice.installer.version}: {choice.reason}.")
         output.out(session.mirrors.served(choice.installer.url))
 
 
 @command.command()
-@choosing
+@_installer_options
 @click.option(
     "--output",
     "-o",
@@ -61,19 +63,21 @@ def download(
     file: Path | None, target: str | None, version: str | None, as_json: bool, folder: Path | None
 ) -> None:
     """Download the installer, check its sha256, and print its path."""
-    session, choice = options.session(None), choose(Project.nearest_or_new(file), target, version)
-    path = stored = miniforge.download(session, choice.installer)
+    session = options.session(None)
+    choice = choose(Project.nearest_or_new(file), target, version)
+    stored = miniforge.download(session, choice.installer)
+    path = stored
     if folder:
         path = folder.absolute() / stored.name
         _copy_installer(stored, path)
     if as_json:
-        output.out_json(_described(session, choice) | {"sha256": stored.parent.name, "path": str(path)})
+        output.out_json(_as_json(session, choice) | {"sha256": stored.parent.name, "path": str(path)})
     else:
         output.out(str(path))
 
 
 @command.command()
-@choosing
+@_installer_options
 @click.option(
     "--prefix",
     type=click.Path(path_type=Path),
@@ -88,9 +92,14 @@ def install(file: Path | None, target: str | None, version: str | None, as_json:
     found = miniforge.install(options.session(None), choice.installer, prefix, any_version=version is None)
     conda = miniforge.conda_in(found.prefix)
     if as_json:
-        place = {"prefix": str(found.prefix), "conda": str(conda)}
         output.out_json(
-            {"format": FORMAT, **place, "conda_version": found.conda_version, "reused": found.reused}
+            {
+                "format": FORMAT,
+                "prefix": str(found.prefix),
+                "conda": str(conda),
+                "conda_version": found.conda_version,
+                "reused": found.reused,
+            }
         )
         return
     done = "Reusing the Miniforge" if found.reused else f"Installed Miniforge {choice.installer.version}"
@@ -109,7 +118,7 @@ def _copy_installer(stored: Path, path: Path) -> None:
         raise InputError(f"will not replace {path}", why, "Delete it, or give --output another folder.")
 
 
-def _described(session: Session, choice: Choice) -> dict[str, object]:
+def _as_json(session: Session, choice: InstallerChoice) -> dict[str, object]:
     return {
         "format": FORMAT,
         "platform": choice.target.platform,

@@ -1,4 +1,4 @@
-"""envkit pack"""
+"""The `envkit pack` command."""
 
 import shlex
 from dataclasses import asdict
@@ -32,6 +32,11 @@ FORMAT = 1
     "--with-miniforge", is_flag=True, help="Add the lock's Miniforge installer, for a machine with no Python."
 )
 @click.option("--with-envkit", is_flag=True, help="Add envkit's own wheels, for a machine with no envkit.")
+@click.option(
+    "--allow-unbuilt",
+    is_flag=True,
+    help="Write the pack even if a source package cannot be built here. The other machine must build it.",
+)
 @options.as_json
 @options.common
 def command(
@@ -42,27 +47,21 @@ def command(
     left_out: tuple[str, ...],
     with_miniforge: bool,
     with_envkit: bool,
+    allow_unbuilt: bool,
     as_json: bool,
 ) -> None:
     """Write one archive that installs with no network, for any target, from any machine."""
     project = Project.find(file)
     chosen = packing.chosen_target(project, target)
     path = path or Path(f"{chosen.name}.pack.tar")
-    packed = packing.pack(
-        project,
-        options.session(project),
-        chosen,
-        path,
-        must_be_fresh=locked,
-        left_out=left_out,
-        with_miniforge=with_miniforge,
-        with_envkit=with_envkit,
-    )
-    size, sha256 = path.stat().st_size, sha256_of(path)
+    how = packing.PackOptions(locked, left_out, with_miniforge, with_envkit, allow_unbuilt)
+    packed = packing.pack(project, options.session(project), chosen, path, how)
+    size = path.stat().st_size
+    sha256 = sha256_of(path)
     if packed.unbuilt:
         progress.warn(
             f"the pack has no wheel of {', '.join(packed.unbuilt)}: "
-            "the other machine must have all that it takes to build from source"
+            "the other machine must have the sources and the tools to build, with no network"
         )
     if as_json:
         about = {"target": chosen.name, "path": str(path.absolute()), "size": size, "sha256": sha256}
@@ -76,15 +75,19 @@ def command(
         output.out(f"  {line}")
 
 
-def _instructions(name: str, packed: packing.Packed, target: Target) -> list[str]:
-    """In the target's own shell: PowerShell or sh."""
-    windows = target.system == "win"
-    name = f"./{name}" if name.startswith("-") else name
-    pack = "'" + name.replace("'", "''") + "'" if windows else shlex.quote(name)
+def _instructions(filename: str, packed: packing.Packed, target: Target) -> list[str]:
+    """Return the commands that install the pack, in the target's own shell: PowerShell or sh."""
+    is_windows = target.system == "win"
+    if filename.startswith("-"):
+        filename = f"./{filename}"
+    pack = "'" + filename.replace("'", "''") + "'" if is_windows else shlex.quote(filename)
+    python = "py -3" if is_windows else "python3"
+    envkit = "envkit"
+    lines = []
     folders = [entry.partition("/")[0] for entry in (packed.miniforge, packed.envkit) if entry]
-    lines = [f"tar -xf {pack} {' '.join(folders)}"] if folders else []
-    python, envkit = ("py -3" if windows else "python3"), "envkit"
-    if packed.miniforge and windows:
+    if folders:
+        lines.append(f"tar -xf {pack} {' '.join(folders)}")
+    if packed.miniforge and is_windows:
         flags = "/InstallationType=JustMe /RegisterPython=0 /AddToPath=0 /S /D=$PWD\\.miniforge"
         lines.append(f'Start-Process -Wait {packed.miniforge} "{flags}"')
         python = ".miniforge/python"
@@ -92,7 +95,7 @@ def _instructions(name: str, packed: packing.Packed, target: Target) -> list[str
         lines.append(f"bash {packed.miniforge} -b -p .miniforge")
         python = ".miniforge/bin/python"
     if packed.envkit:
-        programs = ".venv/Scripts" if windows else ".venv/bin"
+        programs = ".venv/Scripts" if is_windows else ".venv/bin"
         lines.append(f"{python} -m venv .venv")
         lines.append(f"{programs}/pip install --no-index --find-links envkit {packed.envkit}")
         envkit = f"{programs}/envkit"

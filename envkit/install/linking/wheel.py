@@ -10,7 +10,8 @@ import posixpath
 import shlex
 import stat
 import sys
-from collections.abc import Iterator, Mapping
+import zipfile
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 
 from installer.records import Hash, RecordEntry
@@ -50,8 +51,8 @@ class WheelLinker:
     def link(self, name: str, wheel: Unpacked) -> None:
         """Link the wheel's files, and write its launchers, INSTALLER and RECORD."""
         owner = ("pip", name)
-        info = _info_folder(name, wheel)
-        _check_wheel_version(name, wheel.folder / info / "WHEEL")
+        info = _info_folder(name, wheel.files)
+        _check_wheel_version(name, (wheel.folder / info / "WHEEL").read_bytes())
         generated = dict(self._launchers(name, wheel.folder / info / "entry_points.txt"))
         generated[f"{self._site}/{info}/INSTALLER"] = b"envkit"
         record = f"{self._site}/{info}/RECORD"
@@ -147,23 +148,31 @@ class WheelLinker:
         return posixpath.relpath(f"/{path}", f"/{self._site}")
 
 
-def _info_folder(name: str, wheel: Unpacked) -> str:
+def check_archive(name: str, wheel: Path) -> None:
+    """Raise the error that installing would, if the file is not a wheel of a version that envkit installs."""
+    try:
+        with zipfile.ZipFile(wheel) as archive:
+            _check_wheel_version(name, archive.read(f"{_info_folder(name, archive.namelist())}/WHEEL"))
+    except zipfile.BadZipFile as error:
+        raise _invalid(name, f"{wheel.name} is damaged: {error}.") from None
+
+
+def _info_folder(name: str, members: Collection[str]) -> str:
     """Return the name of the wheel's own .dist-info folder. A wheel may bundle those of other packages."""
-    folders = [
+    candidates = [
         member.removesuffix("/METADATA")
-        for member in wheel.files
+        for member in members
         if member.endswith(".dist-info/METADATA") and member.count("/") == 1
     ]
+    folders = [folder for folder in candidates if f"{folder}/WHEEL" in members]
     if not folders:
-        raise _invalid(name, "Its wheel has no .dist-info/METADATA.")
+        raise _invalid(name, "Its wheel has no .dist-info folder with METADATA and WHEEL.")
     return next((each for each in folders if canonicalize_name(each.partition("-")[0]) == name), folders[0])
 
 
-def _check_wheel_version(name: str, wheel_file: Path) -> None:
+def _check_wheel_version(name: str, wheel_file: bytes) -> None:
     """Refuse a wheel in a newer major version of the format, whose files might belong elsewhere."""
-    if not wheel_file.is_file():
-        raise _invalid(name, "Its wheel has no .dist-info/WHEEL.")
-    version = parse_metadata_file(wheel_file.read_text("utf-8", "replace")).get("Wheel-Version", "").strip()
+    version = parse_metadata_file(wheel_file.decode(errors="replace")).get("Wheel-Version", "").strip()
     if version.partition(".")[0] != "1":
         raise _invalid(name, f"Its Wheel-Version is '{version[:20]}', and envkit installs only version 1.")
 
