@@ -7,41 +7,41 @@ from pathlib import Path
 
 from envkit import progress
 
-_PATIENCE = 0.2
-"""Seconds of waiting for a lock that are not worth a message."""
+_SILENT_WAIT = 0.2
+"""The seconds to wait for a lock before telling the user."""
 
 
 @contextmanager
 def exclusively(path: Path, waiting: str) -> Iterator[None]:
     """Hold a lock that the system drops when the process ends, however it ends.
 
-    If another holds it, `waiting` is said, with who that is.
+    If another process holds it, the message `waiting` is shown, with a description of that process.
     """
     import platform
 
     from filelock import FileLock, Timeout
 
-    lock, note = FileLock(path), path.with_suffix(".holder")
+    lock = FileLock(path)
+    holder_file = path.with_suffix(".holder")
     try:
-        lock.acquire(timeout=_PATIENCE)
+        lock.acquire(timeout=_SILENT_WAIT)
     except Timeout:
         holder = holder_of(path)
         progress.say(waiting.removesuffix("...") + (f" ({holder})..." if holder else "..."))
         lock.acquire()
     try:
         with suppress(OSError):
-            note.write_text(
-                f"process {os.getpid()} on {platform.node()}, in {Path.cwd()}", "utf-8", "replace"
-            )
+            description = f"process {os.getpid()} on {platform.node()}, in {Path.cwd()}"
+            holder_file.write_text(description, "utf-8", "replace")
         yield
     finally:
         with suppress(OSError):
-            note.unlink()
+            holder_file.unlink()
         lock.release()
 
 
 def holder_of(path: Path) -> str | None:
-    """Who is inside `exclusively` for this path, in words."""
+    """Describe the process that holds this lock, or return None if none has said that it does."""
     try:
         return path.with_suffix(".holder").read_text("utf-8", "replace")
     except OSError:
@@ -49,7 +49,7 @@ def holder_of(path: Path) -> str | None:
 
 
 def is_held(path: Path) -> bool:
-    """Whether anyone is inside `exclusively` for this path."""
+    """Return whether any process holds this lock."""
     from filelock import FileLock, Timeout
 
     try:

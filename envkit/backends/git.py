@@ -1,4 +1,4 @@
-"""Everything that envkit asks of git."""
+"""Run git: to fetch requirements, and to read the history of the user's own repository."""
 
 import os
 import re
@@ -19,19 +19,22 @@ _COMMITS_AT_ONCE = 500
 
 
 class GitError(EnvkitError):
-    """`why` holds git's own words."""
+    """A git command failed. `why` holds git's own message."""
 
 
 class GitMissingError(EnvkitError):
+    """git is not installed."""
+
     pass
 
 
 def remote_files(session: Session, repository: str, ref: str, paths: Iterable[str]) -> dict[str, bytes]:
-    """Those of the paths that the repository has at the ref. Empty where it cannot be fetched."""
+    """Return the content of those paths that exist at a ref. It is empty if the ref cannot be fetched."""
     found: dict[str, bytes] = {}
     if session.offline:
         return found
-    remote, commit = _remote(session, repository), "FETCH_HEAD"
+    remote = _remote(session, repository)
+    commit = "FETCH_HEAD"
     logins = session.credentials.for_git()
     with tempfile.TemporaryDirectory(prefix="envkit-") as scratch, suppress(GitError, GitMissingError):
         folder = Path(scratch)
@@ -51,8 +54,9 @@ def remote_files(session: Session, repository: str, ref: str, paths: Iterable[st
 
 
 def remote_history(session: Session, repository: str, ref: str) -> list[tuple[str, str]]:
-    """The day and the commit of each step of a branch, the latest first. Empty where it cannot be fetched."""
-    remote, logins = _remote(session, repository), session.credentials.for_git()
+    """Return the day and hash of each commit on a branch, latest first; nothing if it cannot be fetched."""
+    remote = _remote(session, repository)
+    logins = session.credentials.for_git()
     with tempfile.TemporaryDirectory(prefix="envkit-") as scratch, suppress(GitError, GitMissingError):
         folder = Path(scratch)
         _run(folder, "init", "--bare")
@@ -64,7 +68,8 @@ def remote_history(session: Session, repository: str, ref: str) -> list[tuple[st
 
 def check_out(session: Session, repository: str, commit: str, folder: Path) -> None:
     """Fill an empty folder with a commit and its submodules. No login is left in it."""
-    remote, logins = _remote(session, repository), session.credentials.for_git()
+    remote = _remote(session, repository)
+    logins = session.credentials.for_git()
     fetch = ("fetch", "--no-write-fetch-head")
     _run(folder, "init")
     _run(folder, "remote", "add", "--", "origin", repository)
@@ -80,37 +85,44 @@ def check_out(session: Session, repository: str, commit: str, folder: Path) -> N
 
 
 def files_at(root: Path, ref: str, folder: str) -> dict[str, bytes]:
-    """By name, the files that a folder under `root` held at a ref of the user's own repository."""
+    """Return the content of the files that a folder under `root` held at a ref, by their names."""
 
-    def ask(failure: str, *arguments: str) -> bytes:
+    def run(failure: str, *arguments: str) -> bytes:
         try:
-            return _run(root, *arguments, is_users=True)
+            return _run(root, *arguments, in_users_repository=True)
         except GitError as error:
             raise error.reworded(what=failure) from None
 
-    ask(f"{root} is not in a git repository", "rev-parse", "--git-dir")
+    run(f"{root} is not in a git repository", "rev-parse", "--git-dir")
     verify = ("rev-parse", "--verify", "--quiet", "--end-of-options")
-    tree = ask(f"git knows no ref '{ref}'", *verify, f"{ref}^{{tree}}").decode().strip()
-    listing = ask(f"cannot list {ref}", "ls-tree", "-z", tree, f"{folder}/").decode(errors="replace")
+    tree = run(f"git knows no ref '{ref}'", *verify, f"{ref}^{{tree}}").decode().strip()
+    listing = run(f"cannot list {ref}", "ls-tree", "-z", tree, f"{folder}/").decode(errors="replace")
     return {
-        Path(path).name: ask(f"cannot read {ref}", "cat-file", "blob", blob)
+        Path(path).name: run(f"cannot read {ref}", "cat-file", "blob", blob)
         for blob, path in re.findall(r"\d+ blob (\w+)\t([^\0]+)\0", listing)
     }
 
 
 def merge_base_of(path: Path) -> bytes | None:
-    """What a file with an unresolved conflict held before either side changed it."""
+    """Return what a file with an unresolved merge conflict held before either side changed it."""
     try:
-        return _run(path.parent, "cat-file", "blob", f":1:./{path.name}", is_users=True)
+        return _run(path.parent, "cat-file", "blob", f":1:./{path.name}", in_users_repository=True)
     except (GitError, GitMissingError):
         return None
 
 
 def commit_days(root: Path, pathspec: str) -> list[str]:
-    """The days of the commits that touched those files, the latest first. Empty outside a repository."""
+    """Return the days of the commits that touched the paths, latest first; nothing outside a repository."""
     try:
         log = _run(
-            root, "log", "--no-show-signature", "--format=%cd", "--date=short", "--", pathspec, is_users=True
+            root,
+            "log",
+            "--no-show-signature",
+            "--format=%cd",
+            "--date=short",
+            "--",
+            pathspec,
+            in_users_repository=True,
         )
     except (GitError, GitMissingError):
         return []
@@ -124,12 +136,12 @@ def search_all_refs(root: Path, pattern: str, folder: str) -> str:
     """
     if not any((parent / ".git").exists() for parent in (root, *root.parents)):
         return ""
-    commits = _run(root, "rev-list", "--no-walk", "--all", is_users=True).decode().split()
+    commits = _run(root, "rev-list", "--no-walk", "--all", in_users_repository=True).decode().split()
     lines: set[bytes] = set()
     for start in range(0, len(commits), _COMMITS_AT_ONCE):
         search = ("grep", "-h", "-E", "-e", pattern, *commits[start : start + _COMMITS_AT_ONCE])
         try:
-            lines.update(_run(root, *search, "--", folder, is_users=True).splitlines())
+            lines.update(_run(root, *search, "--", folder, in_users_repository=True).splitlines())
         except GitError as error:
             if error.why:  # git grep also fails, without a word, when nothing matches
                 raise
@@ -137,13 +149,19 @@ def search_all_refs(root: Path, pattern: str, folder: str) -> str:
 
 
 def _remote(session: Session, repository: str) -> str:
+    """Return the repository's URL with its variables, and any credentials that `for_git` cannot pass."""
     return session.credentials.with_login(f"git+{repository}").removeprefix("git+")
 
 
 def _run(
-    folder: Path, *arguments: str, is_users: bool = False, logins: dict[str, str] | None = None
+    folder: Path, *arguments: str, in_users_repository: bool = False, logins: dict[str, str] | None = None
 ) -> bytes:
-    environ = {name: value for name, value in os.environ.items() if is_users or name not in _OUTER_REPOSITORY}
+    """Run git in the folder, and return its output. `logins` are variables from `Credentials.for_git`."""
+    environ = {
+        name: value
+        for name, value in os.environ.items()
+        if in_users_repository or name not in _OUTER_REPOSITORY
+    }
     try:
         done = processes.run(
             ["git", *arguments],

@@ -1,4 +1,4 @@
-"""The URL of a locked file on this machine's indexes."""
+"""Find the full URL of a locked file. A portable lock leaves out the host."""
 
 from envkit.errors import NotFoundError
 from envkit.lock.model import PORTABLE_CONDA, PORTABLE_PYPI, Package
@@ -7,7 +7,11 @@ from envkit.net.session import Session
 
 
 def full_url(session: Session, package: Package) -> str:
-    """A conda or PyTorch file's upstream URL, a PyPI file's as served. Only the last needs the network."""
+    """Return the package's URL with its host. Only a portable PyPI file needs the network for that.
+
+    A conda or PyTorch file gets its upstream URL, and a PyPI file the URL at which this machine's index
+    serves it.
+    """
     if package.url.startswith(PORTABLE_CONDA):
         return f"{session.mirrors.conda_upstream()}/{package.url.removeprefix(PORTABLE_CONDA)}"
     if not package.url.startswith(PORTABLE_PYPI):

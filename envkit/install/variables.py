@@ -1,6 +1,6 @@
-"""The manifest's variables in a prefix: the literal ones, and those whose values are found at each run.
+"""Store the manifest's variables in a prefix, and work out those whose values are found at each run.
 
-`run` passes through here, so the manifest is read only for a secret.
+`run` imports this module, so the manifest's reader is imported only when a secret has to be looked up.
 """
 
 import json
@@ -24,6 +24,7 @@ _RECORD = STATE_FOLDER / "variables.json"
 
 
 def write(prefix: Path, lock: "Lock") -> None:
+    """Store the lock's literal variables where conda reads them, and the others in envkit's own record."""
     (prefix / CONDA_STATE).write_text(json.dumps({"env_vars": lock.literal_variables}))
     if lock.secret_variables or lock.run_variables:
         record = {"target": lock.target.name, "secret": lock.secret_variables, "run": lock.run_variables}
@@ -31,18 +32,19 @@ def write(prefix: Path, lock: "Lock") -> None:
 
 
 def name_manifest(prefix: Path, manifest: Path) -> None:
-    """Record where the secrets are to be read."""
+    """Record the manifest from which each run reads the values of the secrets."""
     if record := read_versioned_json(prefix / _RECORD, FORMAT):
         write_json(prefix / _RECORD, record | {"manifest": str(manifest)})
 
 
 def literal(prefix: Path) -> dict[str, str]:
+    """Return the variables whose values are stored in the prefix."""
     path = prefix / CONDA_STATE
     return read_values(path, "env_vars") if path.exists() else {}
 
 
 def read_values(path: Path, key: str = "") -> dict[str, str]:
-    """From one of conda's JSON files of variables."""
+    """Read one of conda's JSON files of variables. They are under `key`, if that is given."""
     try:
         content = json.loads(path.read_bytes())
         values = content.get(key, {}) if key else content
@@ -53,8 +55,13 @@ def read_values(path: Path, key: str = "") -> dict[str, str]:
 
 
 def found_now(prefix: Path, environ: Mapping[str, str], strict: bool) -> dict[str, str]:
-    """The secrets and the run-variables. One that cannot be filled in is an error only if `strict`."""
-    if not (record := read_versioned_json(prefix / _RECORD, FORMAT)):
+    """Return the secrets and the run-variables, with their values as they are now.
+
+    A run-variable that needs an unset variable is an error if `strict`, and is otherwise left out with a
+    warning.
+    """
+    record = read_versioned_json(prefix / _RECORD, FORMAT)
+    if not record:
         return {}
     values = _secrets(record, environ) if record["secret"] else {}
     known = {**environ, **values}
@@ -69,11 +76,13 @@ def found_now(prefix: Path, environ: Mapping[str, str], strict: bool) -> dict[st
 
 
 def _secrets(record: dict[str, Any], environ: Mapping[str, str]) -> dict[str, str]:
+    """Read the secrets' values from the manifest, and warn of any that neither it nor the caller has."""
     from envkit.manifest.reader import read_manifest
     from envkit.manifest.request import request_for
 
     stated: dict[str, str] = {}
-    if (path := Path(record.get("manifest", ""))).is_file():
+    path = Path(record.get("manifest", ""))
+    if path.is_file():
         manifest = read_manifest(path)
         try:
             request = request_for(manifest, manifest.target(record["target"]))
@@ -88,8 +97,11 @@ def _secrets(record: dict[str, Any], environ: Mapping[str, str]) -> dict[str, st
 
 
 def _filled(name: str, template: str, environ: Mapping[str, str]) -> str:
+    """Return the value of the run-variable `name`, with the variables in its template filled in."""
+
     def value(reference: re.Match[str]) -> str:
-        if not (wanted := reference["name"] or reference["bare"]):
+        wanted = reference["name"] or reference["bare"]
+        if not wanted:  # the reference is $$
             return "$"
         if reference["default"] is not None:
             return environ.get(wanted) or reference["default"]

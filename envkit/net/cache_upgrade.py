@@ -41,7 +41,8 @@ def _is_project_record(path: Path) -> bool:
 
 
 def _is_generated_index(folder: Path) -> bool:
-    return {path.name for path in folder.rglob("*") if path.is_file()} in ({"index.html"}, {"empty"})
+    pages = [path for path in folder.rglob("*") if path.is_file()]
+    return bool(pages) and all(path.read_bytes()[:8] in (b"", b"<a href=") for path in pages)
 
 
 _ENTRIES: dict[str, tuple[str, Callable[[Path], bool]]] = {

@@ -1,4 +1,4 @@
-"""GET with time-outs, back-off and Retry-After. Failures name the host and its mirror variable."""
+"""HTTP requests with time-outs and retries. A failure names the host and the variable for its mirror."""
 
 import os
 import re
@@ -20,35 +20,43 @@ from envkit.net.credentials import Credentials
 from envkit.net.mirrors import Mirrors, host_of
 from envkit.secrets import expand
 
+if sys.platform != "linux":
+    import truststore
+
 T = TypeVar("T")
 ATTEMPTS = 4
 FIRST_PAUSE = 0.25
 LONGEST_PAUSE = 60
-_BUSY = (408, 429, *range(500, 600))
+_RETRIED_STATUSES = (408, 429, *range(500, 600))
 
 
-class Interrupted(Exception):
-    """A transfer broke off. With `progressed`, it brought new bytes and costs no attempt."""
+class TransientFault(Exception):
+    """A request failed in a way that another attempt may not."""
 
     def __init__(self, cause: str, progressed: bool = False, pause: float = 0) -> None:
         super().__init__(cause)
-        self.progressed, self.pause = progressed, pause
+        self.progressed = progressed
+        """Whether the attempt brought new bytes. If so, it does not count against the limit."""
+        self.pause = pause
+        """The seconds that the server asked to wait."""
 
 
 class _SystemTrust(HTTPAdapter):
-    """Trusts what pip does, from one context: loading the certificates for each connection is slow."""
+    """Trusts the certificates that pip does. They are loaded once, which is slow, for all connections."""
 
     def __init__(self) -> None:
         super().__init__(pool_maxsize=16)
         if sys.platform == "linux":
             self._context = ssl.create_default_context()
         else:
-            import truststore
-
             self._context = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         names = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")
-        bundles = {os.environ[name] for name in names if os.environ.get(name)} or {requests.certs.where()}  # type: ignore[attr-defined]
-        for bundle in bundles - {os.environ.get("SSL_CERT_FILE") if sys.platform == "linux" else None}:
+        bundles = {os.environ[name] for name in names if os.environ.get(name)}
+        if not bundles:
+            bundles.add(requests.certs.where())  # type: ignore[attr-defined]
+        if sys.platform == "linux":
+            bundles.discard(os.environ.get("SSL_CERT_FILE", ""))  # the default context has loaded it
+        for bundle in bundles:
             self._context.load_verify_locations(bundle)
 
     def build_connection_pool_key_attributes(self, request: Any, verify: Any, cert: Any = None) -> Any:
@@ -56,12 +64,16 @@ class _SystemTrust(HTTPAdapter):
         return host, {"ssl_context": self._context, "cert_reqs": "CERT_REQUIRED"}
 
     def cert_verify(self, conn: Any, url: Any, verify: Any, cert: Any) -> None:
-        pass
+        """Do nothing. The base class would load the certificates again; the context already verifies."""
 
 
 class Http:
+    """The HTTP client of one command."""
+
     def __init__(self, credentials: Credentials, mirrors: Mirrors, offline: bool) -> None:
-        self._credentials, self._mirrors, self._offline = credentials, mirrors, offline
+        self._credentials = credentials
+        self._mirrors = mirrors
+        self._offline = offline
         self._client = requests.Session()
         self._client.headers["User-Agent"] = f"envkit/{__version__}"
         self._guard = threading.Lock()
@@ -73,7 +85,10 @@ class Http:
         headers: Callable[[], Mapping[str, str]] = dict,
         method: str = "GET",
     ) -> T:
-        """Hand a good response to `consume`, trying again while the fault may pass."""
+        """Request the URL, and return what `consume` makes of a good response. Retry transient faults.
+
+        `headers` is called before each attempt, so that a download can ask for the part that it lacks.
+        """
         host = host_of(url)
         if self._offline:
             hint = "Run it once without --offline."
@@ -81,7 +96,8 @@ class Http:
         with self._guard:
             if url.startswith("https:") and not isinstance(self._client.adapters["https://"], _SystemTrust):
                 self._client.adapters["https://"] = _SystemTrust()
-        failures, answered = 0, False
+        failures = 0
+        answered = False
         while True:
             try:
                 with self._client.request(
@@ -95,32 +111,37 @@ class Http:
                     answered = True
                     self._check_status(url, response)
                     return consume(response)
-            except Interrupted as error:
+            except TransientFault as error:
                 fault = error
             except (requests.RequestException, urllib3.exceptions.HTTPError) as error:
-                fault = Interrupted(describe(error))
+                fault = TransientFault(describe(error))
             failures = 0 if fault.progressed else failures + 1
             if failures == ATTEMPTS or fault.pause > LONGEST_PAUSE:
-                why, hint = f"{url}: {fault}.", self._mirrors.advice(url)
+                why = f"{url}: {fault}."
+                hint = self._mirrors.advice(url)
                 if answered:
                     raise NetworkError(f"{host} did not deliver", why, hint, url=url)
                 raise UnreachableError(f"{host} cannot be reached", why, hint, url=url)
             time.sleep(max(fault.pause, FIRST_PAUSE * 2 ** (failures - 1)))
 
     def exists(self, url: str) -> bool:
+        """Return whether the server has the URL, by a HEAD request."""
         try:
             return self.fetch(url, lambda response: True, method="HEAD")
         except NotFoundError:
             return False
 
     def _check_status(self, url: str, response: requests.Response) -> None:
-        code, host = response.status_code, host_of(url)
-        if response.ok or code == 416:
+        """Raise the error for a response's status, unless it is a success."""
+        code = response.status_code
+        if response.ok or code == 416:  # 416 means that a resumed download was already complete
             return
-        status, advice = f"HTTP {code} {response.reason}", self._mirrors.advice(url)
-        if code in _BUSY:
+        host = host_of(url)
+        status = f"HTTP {code} {response.reason}"
+        advice = self._mirrors.advice(url)
+        if code in _RETRIED_STATUSES:
             pause = _retry_after(response.headers.get("Retry-After", ""))
-            raise Interrupted(f"{status}, asking to wait {pause:.0f} s" if pause else status, pause=pause)
+            raise TransientFault(f"{status}, asking to wait {pause:.0f} s" if pause else status, pause=pause)
         # A PyTorch index answers 403 for what it does not have.
         if code in (403, 404, 410):
             hint = f"If it needs a login, put that in .netrc. {advice}" if code == 403 else advice
@@ -131,6 +152,7 @@ class Http:
 
 
 def describe(error: Exception) -> str:
+    """Return the cause of a failed connection in a few words, from the long message of requests."""
     text = str(error)
     if "timed out" in text:
         return f"it stalled: nothing came for {settings.timeout():.0f} s (ENVKIT_TIMEOUT)"
@@ -141,6 +163,7 @@ def describe(error: Exception) -> str:
 
 
 def _retry_after(value: str) -> float:
+    """Return the seconds in a Retry-After header, which is a number or a date, or 0 if it is neither."""
     try:
         return int(value) if value.isdecimal() else parsedate_to_datetime(value).timestamp() - time.time()
     except ValueError:

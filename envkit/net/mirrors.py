@@ -1,4 +1,4 @@
-"""Upstream URLs, and where the mirror variables send them."""
+"""Translate between upstream URLs and those of the mirrors that the ENVKIT_* variables name."""
 
 import os
 import re
@@ -27,31 +27,40 @@ _UP_TO_HOST = re.compile(
 
 
 class Defaults(NamedTuple):
-    """How to learn the registries' addresses. Each costs a process or an import, so it is asked late."""
+    """Functions that return the registries' default addresses. Each is slow, so it is called on demand."""
 
     pypi_index: Callable[[], str]
     conda_base: Callable[[], str]
 
 
 def host_of(url: str) -> str:
+    """Return the URL's host and port, without its login."""
     found = re.search(r"://([^/?#]*)", url)
     return found[1].rpartition("@")[2] if found else ""
 
 
 def is_torch_url(url: str) -> bool:
-    return any(_rebased(url, host, "") is not None for host in _TORCH_HOSTS)
+    """Return whether the URL is on one of PyTorch's own hosts."""
+    return any(_is_under(url, host) for host in _TORCH_HOSTS)
 
 
-def _rebased(url: str, old: str, new: str) -> str | None:
-    return new + url.removeprefix(old) if f"{url}/".startswith(f"{old}/") else None
+def _is_under(url: str, base: str) -> bool:
+    return f"{url}/".startswith(f"{base}/")
+
+
+def _rebased(url: str, old: str, new: str) -> str:
+    """Return the URL with its base `old` replaced by `new`. A URL that is not under `old` is unchanged."""
+    return new + url.removeprefix(old) if _is_under(url, old) else url
 
 
 class Mirrors:
     def __init__(self, credentials: Credentials, defaults: Defaults) -> None:
-        self._credentials, self._defaults = credentials, defaults
+        self._credentials = credentials
+        self._defaults = defaults
         self._once = parallel.Once()
 
     def mirror(self, variable: str) -> str | None:
+        """Return the URL in a mirror variable, without its credentials, or None if it is not set."""
         value = os.environ.get(variable, "").strip().rstrip("/")
         if value and not re.match(r"https?://[^\s/]+(/\S*)?$", value):
             shown = value.rpartition("@")[2].partition("?")[0][:200]
@@ -63,50 +72,56 @@ class Mirrors:
         return self._credentials.plain(value + "/").rstrip("/") if value else None
 
     def pypi_index(self) -> str:
+        """Return the URL of the default index for wheels: the mirror's, or else PyPI's."""
         return self.mirror(PYPI) or self._once.future(PYPI, self._defaults.pypi_index).result()
 
     def conda_upstream(self) -> str:
-        """The base URL of named channels."""
+        """Return the upstream base URL of channels that are given by name, such as conda-forge."""
         return self._once.future(CONDA, self._defaults.conda_base).result()
 
     def sources_of(self, url: str) -> list[str]:
-        """Where to fetch an upstream URL from, in order."""
+        """Return the URLs from which to fetch an upstream URL, in the order to try them."""
         for host in _TORCH_HOSTS:
-            if _rebased(url, host, "") is not None:
+            if _is_under(url, host):
                 # Both hosts hold the same files, and each has had outages.
-                bases = [chosen] if (chosen := self.mirror(TORCH)) else _TORCH_HOSTS
+                chosen = self.mirror(TORCH)
+                bases = [chosen] if chosen else _TORCH_HOSTS
                 return [base + url.removeprefix(host) for base in bases]
         if chosen := self.mirror(MINIFORGE):
-            url = _rebased(url, RELEASES_URL, chosen) or url
+            url = _rebased(url, RELEASES_URL, chosen)
         if chosen := self.mirror(CONDA):
-            url = _rebased(url, self.conda_upstream(), chosen) or url
+            url = _rebased(url, self.conda_upstream(), chosen)
         return [url]
 
     def served(self, url: str) -> str:
+        """Return the URL from which this machine fetches an upstream URL first."""
         return self.sources_of(url)[0]
 
     def upstream_conda(self, url: str) -> str:
+        """Return the upstream URL of a file on the conda mirror. Any other URL is unchanged."""
         chosen = self.mirror(CONDA)
-        return (chosen and _rebased(url, chosen, self.conda_upstream())) or url
+        return _rebased(url, chosen, self.conda_upstream()) if chosen else url
 
     def upstream_torch(self, url: str) -> str:
-        """The upstream URL of a link on a PyTorch index page, whichever host it points at."""
+        """Return the upstream URL of a link on a PyTorch index page, whichever host it points at."""
         chosen = self.mirror(TORCH)
-        if chosen and (rebased := _rebased(url, chosen, TORCH_INDEX)):
-            return rebased
+        if chosen and _is_under(url, chosen):
+            return _rebased(url, chosen, TORCH_INDEX)
         _, found, path = urlsplit(url).path.partition("/whl/")
         return f"{TORCH_INDEX}/{path}" if found else url
 
     def advice(self, url: str) -> str:
-        """The next step when a URL does not deliver."""
+        """Return the next step to suggest when a URL cannot be fetched."""
         variable = self._variable_for(url)
         if self.mirror(variable):
             return f"Check the network and {variable}, then try again."
         return f"Check the network or proxy and try again, or set {variable} to a mirror."
 
     def _variable_for(self, url: str) -> str:
+        """Return the mirror variable that redirects this URL, or that would if it were set."""
         for variable in (TORCH, MINIFORGE, CONDA, PYPI):
-            if (chosen := self.mirror(variable)) and _rebased(url, chosen, "") is not None:
+            chosen = self.mirror(variable)
+            if chosen and _is_under(url, chosen):
                 return variable
         if is_torch_url(url):
             return TORCH

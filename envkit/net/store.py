@@ -30,6 +30,7 @@ def _size_and_time(path: Path) -> str:
 
 
 def _is_stamped(path: Path) -> bool:
+    """Return whether the file is unchanged since it was last hashed."""
     try:
         return path.with_name(_STAMP).read_bytes() == _size_and_time(path).encode()
     except OSError:

@@ -1,24 +1,35 @@
-"""Where rattler keeps channels' indexes. It locks each while it fetches it, and others wait with no limit."""
+"""Choose the folder in which rattler caches channels' indexes.
+
+rattler locks an index while it fetches it, and any other process then waits in silence, with no time limit.
+"""
 
 import sys
 import tempfile
 import time
 from pathlib import Path
 
-from envkit import progress
+from envkit import cache_layout, progress
 from envkit.net import leases
 from envkit.net.session import Session
 
-FOLDER = "repodata"
+if sys.platform != "win32":
+    import fcntl
+
+FOLDER = cache_layout.CONDA_INDEXES
 _QUIET_SECONDS = 1.0
 _LONGEST_WAIT = 10.0
 
 
 def shared_or_own(session: Session) -> Path:
-    """The shared folder, unless another envkit is slow to let go of it."""
+    """Return the shared folder, or a new one if another envkit keeps an index there locked too long."""
     cache = session.cache
-    shared, started, is_told = cache / FOLDER, time.monotonic(), False
-    while (others := leases.other_users(cache)) and _is_locked(shared):
+    shared = cache / FOLDER
+    started = time.monotonic()
+    is_told = False
+    while True:
+        others = leases.other_users(cache)
+        if not others or not _is_locked(shared):
+            return shared
         waited = time.monotonic() - started
         if waited > _LONGEST_WAIT and not session.offline:
             progress.say("It is taking long, so the indexes are fetched again")
@@ -27,19 +38,17 @@ def shared_or_own(session: Session) -> Path:
             progress.say(f"Waiting for another envkit that is fetching an index ({'; '.join(others)})...")
             is_told = True
         time.sleep(0.1)
-    return shared
 
 
 def _is_locked(folder: Path) -> bool:
-    # filelock would empty the file, which for a sharded channel is the index itself.
+    """Return whether another process holds one of rattler's locks in the folder."""
+    # filelock is not used, because it would empty the file, which may be a channel's index itself.
     for path in (*folder.glob("*.lock"), *folder.glob("*.shards-cache-*")):
         try:
             with path.open("rb") as file:
                 if sys.platform == "win32":
                     file.read(1)
                 else:
-                    import fcntl
-
                     fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
         except (BlockingIOError, PermissionError):
             return True

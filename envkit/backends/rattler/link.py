@@ -21,10 +21,12 @@ from envkit.lock.model import Package
 from envkit.net.session import Session
 
 _BYTECODE_HEADER = struct.Struct("<4xIII")
-"""Flags, which are 0 unless it is checked by hash, then the source's time and size."""
+"""The start of a .pyc file: its flags (0 unless it is checked by hash), and its source's time and size."""
 
 
 class Archive(NamedTuple):
+    """A conda package with its downloaded file and its unpacked folder."""
+
     package: Package
     path: Path
     unpacked: Path
@@ -32,8 +34,10 @@ class Archive(NamedTuple):
 
 
 def unpack(archive: Path, folder: Path) -> None:
+    """Unpack a .conda or .tar.bz2 file into the folder."""
+
     async def work() -> None:
-        # rattler's plain `extract` stops every other thread.
+        # rattler's plain `extract` holds the interpreter's lock, which would stop every other thread.
         await download_and_extract(rattler.Client(), archive.as_uri(), folder)
 
     try:
@@ -44,12 +48,15 @@ def unpack(archive: Path, folder: Path) -> None:
 
 
 def _undo_rounding(folder: Path) -> None:
-    """rattler rounds a file's time to the nearest second, and bytecode records it rounded down.
+    """Set each source file's time back to the one that its bytecode records.
 
-    Python would take a package's own bytecode for stale, and compile all of torch again in the first job.
+    rattler rounds a file's time to the nearest second, but bytecode records it rounded down. Python would
+    take the package's own bytecode for stale, and compile all of torch again in the first job.
     """
     for parent, _, names in os.walk(folder):
-        for name in names if parent.endswith("__pycache__") else ():
+        if not parent.endswith("__pycache__"):
+            continue
+        for name in names:
             source = Path(parent).with_name(name.partition(".")[0] + ".py")
             with suppress(OSError, struct.error), Path(parent, name).open("rb", buffering=0) as bytecode:
                 flags, seconds, size = _BYTECODE_HEADER.unpack(bytecode.read(_BYTECODE_HEADER.size))
@@ -59,7 +66,7 @@ def _undo_rounding(folder: Path) -> None:
 
 
 def link(session: Session, archives: Sequence[Archive], prefix: Path, platform: str) -> None:
-    """`platform` is the lock's, which under Rosetta is not that of envkit's own Python."""
+    """Link the packages into the prefix. `platform` is the lock's: under Rosetta, envkit's differs."""
     records = list(map(_record, archives))
     # rattler locks its whole cache while it links, and knows packages only by name, so each call has its own.
     with tempfile.TemporaryDirectory(prefix=".link-", dir=session.cache) as cache:
@@ -72,27 +79,32 @@ def link(session: Session, archives: Sequence[Archive], prefix: Path, platform: 
             complete(work)
         except InstallerError as error:
             raise _failure("the conda packages cannot be installed", error) from None
-    # `conda list --explicit` should name where a package came from, not envkit's cache.
-    for archive, record, folder in zip(archives, records, offered, strict=True):
-        package = archive.package
-        path = prefix / "conda-meta" / f"{package.name}-{package.version}-{package.build}.json"
-        text = path.read_bytes()
-        for passing, lasting in ((record.url, archive.upstream_url), (folder, archive.unpacked)):
-            text = text.replace(_quoted(passing), _quoted(lasting))
-        path.write_bytes(text)
+    for archive, folder in zip(archives, offered, strict=True):
+        _record_origin(prefix, archive, folder)
+
+
+def _record_origin(prefix: Path, archive: Archive, temporary_folder: Path) -> None:
+    """Make the package's conda-meta record name its upstream URL, which `conda list --explicit` prints."""
+    package = archive.package
+    path = prefix / "conda-meta" / f"{package.name}-{package.version}-{package.build}.json"
+    text = path.read_bytes()
+    text = text.replace(_as_json(archive.path.as_uri()), _as_json(archive.upstream_url))
+    text = text.replace(_as_json(temporary_folder), _as_json(archive.unpacked))
+    path.write_bytes(text)
 
 
 def _offer(cache: Path, archive: Archive) -> Path:
-    """Enter the unpacked files in a cache of rattler's."""
+    """Make the unpacked files appear in a package cache of rattler's, and return their folder there."""
     folder = cache / archive.package.filename.removesuffix(".conda").removesuffix(".tar.bz2")
     with suppress(OSError):  # on a disk without links, rattler unpacks the archive itself
         set_link(folder, archive.unpacked)
+        # rattler trusts a cached folder whose lock file holds a revision number and the archive's hash.
         revision = (1).to_bytes(8)
         Path(f"{folder}.lock").write_bytes(revision + bytes.fromhex(archive.package.sha256))
     return folder
 
 
-def _quoted(value: object) -> bytes:
+def _as_json(value: object) -> bytes:
     return json.dumps(str(value), ensure_ascii=False).encode()
 
 
@@ -102,7 +114,9 @@ def _failure(what: str, error: Exception) -> EnvkitError:
 
 
 def _record(archive: Archive) -> rattler.RepoDataRecord:
-    package, index = archive.package, rattler.IndexJson.from_package_directory(archive.unpacked)
+    """Describe the package to rattler, with the file in the store as its URL."""
+    package = archive.package
+    index = rattler.IndexJson.from_package_directory(archive.unpacked)
     channel, subdir, _ = archive.upstream_url.rsplit("/", 2)
     described = rattler.PackageRecord(
         index.name,
@@ -111,7 +125,7 @@ def _record(archive: Archive) -> rattler.RepoDataRecord:
         index.build_number,
         subdir,
         noarch=index.noarch,
-        # The channel's corrections are in the lock, not in the archive.
+        # Channels correct a package's dependencies after it is built. The lock has the corrected ones.
         depends=[f"{name} {constraint}".strip() for name, constraint in package.depends],
         sha256=bytes.fromhex(package.sha256),
         md5=bytes.fromhex(package.md5) or None,

@@ -1,4 +1,4 @@
-"""uv's own cache, which holds the requirements of builds, and the local wheels that a solve has read."""
+"""Repair and list uv's own cache, which holds builds' requirements and the local wheels of past solves."""
 
 import csv
 from collections.abc import Callable
@@ -13,12 +13,12 @@ T = TypeVar("T")
 
 
 def unpacked(session: Session) -> list[Path]:
-    """The pointers to unpacked wheels, and then their folders."""
+    """Return uv's unpacked wheels, after the pointers to them, which must be removed first."""
     return [*_pointers(session), *_folders(session)]
 
 
 def retrying(session: Session, run: Callable[[], T]) -> T:
-    """Runs uv again if it failed with damaged wheels in its cache."""
+    """Call `run`, and call it once more if it failed while uv's cache held damaged wheels."""
     try:
         return run()
     except UvError as error:
@@ -29,18 +29,19 @@ def retrying(session: Session, run: Callable[[], T]) -> T:
 
 
 def drop_damaged(session: Session) -> bool:
-    """Returns whether there was any. uv fetches them again."""
-    pointers, folders = _pointers(session), _folders(session)
-    whole = {folder.name.encode() for folder in folders if _is_whole(folder)}
-    damaged = [pointer for pointer in pointers if not _names_one_of(whole, pointer)]
-    damaged += [folder for folder in folders if folder.name.encode() not in whole]
+    """Remove the damaged wheels, which uv then fetches again. Return whether there were any."""
+    pointers = _pointers(session)
+    folders = _folders(session)
+    intact = {folder.name.encode() for folder in folders if _is_intact(folder)}
+    damaged = [pointer for pointer in pointers if not _names_one_of(intact, pointer)]
+    damaged += [folder for folder in folders if folder.name.encode() not in intact]
     for path in damaged:
         discard(path)
     return bool(damaged)
 
 
 def _pointers(session: Session) -> list[Path]:
-    """uv follows the pointer of a local file without checking that its folder is still there."""
+    """Return the files that name a local wheel's folder. uv does not check that the folder still exists."""
     return list(cache_dir(session).glob("wheels-v*/*/*/*/*.rev"))
 
 
@@ -49,6 +50,7 @@ def _folders(session: Session) -> list[Path]:
 
 
 def _names_one_of(folder_names: set[bytes], pointer: Path) -> bool:
+    """Return whether the pointer names one of the folders."""
     try:
         content = pointer.read_bytes()
     except OSError:
@@ -56,7 +58,8 @@ def _names_one_of(folder_names: set[bytes], pointer: Path) -> bool:
     return any(name in content for name in folder_names)
 
 
-def _is_whole(folder: Path) -> bool:
+def _is_intact(folder: Path) -> bool:
+    """Return whether every file in the unpacked wheel's RECORD is there with its size."""
     try:
         (record,) = folder.glob("*.dist-info/RECORD")
         rows = list(filter(None, csv.reader(record.read_text("utf-8").splitlines())))

@@ -1,1 +1,1 @@
-"""Packages that are built from source: sdists, git commits, local folders and editables."""
+"""Build and install source packages: sdists, git commits, local folders and editables."""

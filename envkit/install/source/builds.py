@@ -1,4 +1,4 @@
-"""Run a source package's build, and retry it in the ways that old and torch-bound packages need."""
+"""Run a source package's build, and retry it in the ways that old packages and torch extensions need."""
 
 import os
 import tempfile
@@ -28,6 +28,8 @@ _LOG_LINES = 25
 
 
 class CannotBuildError(EnvkitError):
+    """Every attempt to build the package has failed."""
+
     def __init__(self, package: Package, why: str, hint: str) -> None:
         super().__init__(f"{package.name} cannot be built", why, hint)
         self.package = package
@@ -35,15 +37,20 @@ class CannotBuildError(EnvkitError):
 
 @dataclass(frozen=True)
 class Builder:
+    """Builds source packages for one environment."""
+
     session: Session
     lock: Lock
     prefix: Path
-    """The environment whose Python builds."""
+    """The environment whose Python runs the builds."""
     root: Path
     """The project's folder, from which local packages are found."""
 
     def run(self, package: Package, source: Path, step: Callable[[Build], None]) -> bool:
-        """Returns whether the attempt that worked was isolated."""
+        """Call `step` with the build's settings, and again with other settings if those may cure a failure.
+
+        Returns whether the attempt that succeeded was isolated from the environment.
+        """
         progress.say(f"Building {package.name} from source...")
         index = self.lock.build_index or self.session.mirrors.mirror(PYPI)
         toolkit = compilers.toolkit_variables(self.lock, self.prefix)
@@ -51,7 +58,7 @@ class Builder:
             self.session,
             python_in(self.prefix),
             activated(self.prefix, strict=False) | toolkit | compilers.gpu_variables(self.lock),
-            index and self.session.credentials.with_login(index),
+            self.session.credentials.with_login(index) if index else None,
             constraints=[NO_TORCH] if self.lock.torch else [],
             is_isolated=package.name not in self.lock.no_build_isolation,
         )
@@ -64,12 +71,13 @@ class Builder:
                 build = _next_attempt(build, package, error)
 
     def _with_tools(self, build: Build, source: Path, folder: Path) -> Build:
-        """The build's tools go in a folder apart, so that the environment holds only what is locked."""
+        """Return the build with its missing tools in `folder`, so that the environment stays as locked."""
         wanted = _build_requirements(source)
         if OLD_SETUPTOOLS in build.constraints:
             wanted.append(Requirement(OLD_SETUPTOOLS))
         present = inventory.python_versions(self.prefix)
-        if not (lacking := [str(tool) for tool in wanted if not _is_met(tool, present)]):
+        lacking = [str(tool) for tool in wanted if not _is_satisfied(tool, present)]
+        if not lacking:
             return build
         replace(build, environ=os.environ, is_isolated=True).install_tools(lacking, folder)
         path = os.pathsep.join([str(folder / "bin"), build.environ["PATH"]])
@@ -77,6 +85,7 @@ class Builder:
 
 
 def _next_attempt(failed: Build, package: Package, error: UvError) -> Build:
+    """Return the settings that may cure the failure, or raise CannotBuildError if there are none."""
     name = package.name
     if error.lacks_pkg_resources and OLD_SETUPTOOLS not in failed.constraints:
         progress.say(f"{name} needs pkg_resources, so it is built with {OLD_SETUPTOOLS}")
@@ -95,13 +104,17 @@ def _next_attempt(failed: Build, package: Package, error: UvError) -> Build:
 
 
 def _build_requirements(source: Path) -> list[Requirement]:
+    """Return the requirements in the project's [build-system], or those of a plain setup.py."""
     with suppress(OSError, ValueError, KeyError, TypeError):
         pyproject = tomllib.loads((source / "pyproject.toml").read_text("utf-8-sig"))
         return list(map(Requirement, pyproject["build-system"]["requires"]))
     return [Requirement("setuptools>=64"), Requirement("wheel")]  # 64 was the first to build editables
 
 
-def _is_met(tool: Requirement, present: dict[str, str]) -> bool:
+def _is_satisfied(tool: Requirement, present: dict[str, str]) -> bool:
+    """Return whether the installed versions in `present` satisfy a build requirement."""
     name = canonicalize_name(tool.name)
+    if name not in present:
+        return False
     # An extension must compile against the torch and numpy that it will run with, whichever it asks for.
-    return name in present and (name in (*FAMILY, "numpy") or tool.specifier.contains(present[name], True))
+    return name in (*FAMILY, "numpy") or tool.specifier.contains(present[name], prereleases=True)
