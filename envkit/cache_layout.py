@@ -34,7 +34,7 @@ PROJECTS = "projects"
 LEASES = "leases"
 """A lock file for each command that is using the cache."""
 TEMPORARY_PATTERNS = (".*-*", "*/.*.tmp")
-"""They match the temporary folders, such as .pack-x1y2, and the files that were never renamed into place."""
+"""They match the temporary folders, such as .link-x1y2, and the files that were never renamed into place."""
 
 
 def claim(location: Path) -> Path:

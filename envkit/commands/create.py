@@ -9,8 +9,7 @@ from envkit import progress, secrets
 from envkit.commands.init.sources import pointer
 from envkit.errors import EXIT_NOT_PROVED, EnvkitError, InputError
 from envkit.files import filling, is_occupied
-from envkit.install.for_project import install_for_project
-from envkit.install.installer import Filler
+from envkit.install.installer import Filler, install
 from envkit.install.runtime import runtime_of_prefix
 from envkit.lock.foreign import read_any_lock
 from envkit.lock.model import Lock, Options
@@ -327,7 +326,7 @@ def _install_and_prove_in(
     name = lock.target.name
     if project.has_manifest and not session.offline:
         _require_logins(project, lock.target)
-    installation = install_for_project(
+    installation = install(
         session, lock, prefix, project.path, built=how.built, thorough=how.repair, filler=how.filler
     )
     if not how.verify:

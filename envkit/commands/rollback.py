@@ -7,7 +7,7 @@ from typing import NamedTuple
 from envkit import progress
 from envkit.errors import EnvkitError
 from envkit.files import write_atomically
-from envkit.install.for_project import install_for_project
+from envkit.install.installer import install
 from envkit.lock.model import Lock
 from envkit.lock.writer import render
 from envkit.net.session import Session
@@ -69,7 +69,7 @@ def _rebuilt(change: Transaction, session: Session, old: Generation) -> Generati
     project = change.project
     project.prepare(old.target)
     entry = change.enter(project.home.new_entry(old.target))
-    install_for_project(session, old.lock, followed(entry), project.path)
+    install(session, old.lock, followed(entry), project.path)
     return Generation.finish(entry, old.lock, old.whole_lock, project.root)
 
 

@@ -7,12 +7,13 @@ from pathlib import Path
 from envkit.files import read_versioned_json, write_json
 from envkit.install.layout import STATE_FOLDER, python_in
 from envkit.lock.model import Lock
-from envkit.manifest.model import LOCAL
+from envkit.manifest.source import LocalSource
 
 FORMAT = 1
 _RECORD = STATE_FOLDER / "entry-points.json"
 
 Tables = dict[str, dict[str, object]]
+"""A project's scripts, gui-scripts and entry-points tables, by those names."""
 
 
 def declared(lock: Lock, root: Path) -> dict[str, Tables]:
@@ -20,10 +21,15 @@ def declared(lock: Lock, root: Path) -> dict[str, Tables]:
 
     A change to those in setup.py or setup.cfg makes the lock stale instead.
     """
-    return {p.name: _tables(root / p.url.removeprefix(LOCAL)) for p in lock.packages if p.is_local}
+    return {
+        package.name: _tables(package.source.under(root))
+        for package in lock.packages
+        if isinstance(package.source, LocalSource)
+    }
 
 
 def write(prefix: Path, packages: dict[str, Tables]) -> None:
+    """Record the entry points that `declared` returned before the install."""
     if packages:
         write_json(prefix / _RECORD, {"format": FORMAT, "packages": packages})
 
@@ -33,14 +39,15 @@ def outdated(prefix: Path, lock: Lock, root: Path) -> list[str]:
     now = declared(lock, root)
     if record := read_versioned_json(prefix / _RECORD, FORMAT):
         return [name for name, tables in now.items() if tables != record.get("packages", {}).get(name)]
-    # Older releases kept no record.
+    # A generation from before this record existed can only be checked for missing scripts.
     programs = [*python_in(prefix).parent.iterdir(), *prefix.glob("Scripts/*")] if now else []
     present = {path.name.removesuffix(".exe") for path in programs}
     return [name for name, tables in now.items() if tables.get("scripts", {}).keys() - present]
 
 
 def _tables(folder: Path) -> Tables:
-    with suppress(OSError, ValueError, KeyError, TypeError, AttributeError):  # the build says what is wrong
+    """Return the tables of entry points in the folder's pyproject.toml, if it can be read."""
+    with suppress(OSError, ValueError, KeyError, TypeError, AttributeError):  # the build will report it
         project = tomllib.loads((folder / "pyproject.toml").read_text("utf-8-sig"))["project"]
         keys = ("scripts", "gui-scripts", "entry-points")
         return {key: dict(project[key]) for key in keys if project.get(key)}

@@ -7,7 +7,16 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from envkit.files import allow_more_open_files
-from envkit.install import entry_points, inventory, layout, origins, places, snapshot, variables
+from envkit.install import (
+    entry_points,
+    inventory,
+    layout,
+    local_sources,
+    origins,
+    places,
+    snapshot,
+    variables,
+)
 from envkit.install.cache import bytecode
 from envkit.install.contents import Owner, contents_of
 from envkit.install.linking.fill import PrefixFiller
@@ -18,7 +27,7 @@ from envkit.net.session import Session
 _JOBS = Path(__file__).parents[1] / "jobs"
 
 Filler = Callable[[Session, Lock, Path, Path, Mapping[str, Path]], None]
-"""Another way to put a lock's packages into a prefix. It takes `install`'s first five arguments."""
+"""Another way to fill a prefix. It takes the prefix, the project's folder and the ready wheels, in order."""
 
 
 @dataclass(frozen=True)
@@ -39,7 +48,7 @@ def install(
     session: Session,
     lock: Lock,
     prefix: Path,
-    root: Path,
+    manifest: Path,
     *,
     built: Mapping[str, Path] | None = None,
     thorough: bool = False,
@@ -47,24 +56,27 @@ def install(
 ) -> Installation:
     """Install the lock into an empty prefix.
 
-    `root` is the project's folder, from which local packages are found. `built` holds ready wheels of source
-    packages, by name. With `thorough`, the cache's files are compared with their archives. A `filler` takes
-    the place of envkit's own linking.
+    Local packages are found beside `manifest`, and each run reads the secrets from it. It need not exist yet.
+    `built` holds ready wheels of source packages, by name. With `thorough`, the cache's files are compared
+    with their archives. A `filler` takes the place of envkit's own linking.
     """
+    root = manifest.parent
+    built = built or {}
     places.check(prefix)
     allow_more_open_files()
     declared = entry_points.declared(lock, root)
     if filler:
-        filler(session, lock, prefix, root, built or {})
+        filler(session, lock, prefix, root, built)
         facts = inventory.FileFacts([], {}, [])
         owners = {file.path: owner for owner, files in contents_of(prefix).items() for file in files}
     else:
-        facts, owners = PrefixFiller(session, lock, prefix, root, thorough).run(built or {})
+        facts, owners = PrefixFiller(session, lock, prefix, root, thorough).run(built)
         bytecode.link(session.cache, lock, prefix)
     origins.record(lock, prefix, root)
-    _add_own_files(lock, prefix)
+    _add_own_files(lock, prefix, manifest)
     _guard_against_edits(prefix, owners)
     entry_points.write(prefix, declared)
+    local_sources.write(prefix, lock, root, built)
     inventory.write(prefix, facts)
     return Installation(session.cache, lock, prefix, facts.winners, time.time())
 
@@ -80,10 +92,10 @@ def _guard_against_edits(prefix: Path, owners: Mapping[str, Owner]) -> None:
     snapshot.write(prefix, files)
 
 
-def _add_own_files(lock: Lock, prefix: Path) -> None:
+def _add_own_files(lock: Lock, prefix: Path, manifest: Path) -> None:
     """Write the variables, a copy of the lock, and the modules that run when the prefix's Python starts."""
     (prefix / layout.STATE_FOLDER).mkdir(parents=True, exist_ok=True)
-    variables.write(prefix, lock)
+    variables.write(prefix, lock, manifest)
     (prefix / layout.INSTALLED_LOCK).write_bytes(render(lock).encode())
     (prefix / layout.IN_USE).touch()
     if not lock.python.startswith("3."):

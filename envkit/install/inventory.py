@@ -71,7 +71,7 @@ def read(prefix: Path) -> dict[str, Any] | None:
     return None
 
 
-def particulars_of(prefix: Path) -> FileFacts:
+def file_facts(prefix: Path) -> FileFacts:
     """Return the stored facts about the prefix's files. Those that an older record lacks are empty."""
     record = read(prefix) or {}
     winners = {path: (manager, name) for path, (manager, name) in record.get("winners", {}).items()}

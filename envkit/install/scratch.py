@@ -9,8 +9,7 @@ from pathlib import Path
 
 from envkit import parallel
 from envkit.files import remove_tree
-from envkit.install.for_project import install_for_project
-from envkit.install.installer import Installation
+from envkit.install.installer import Installation, install
 from envkit.install.runtime import Runtime, runtime_of_prefix
 from envkit.lock.model import Lock
 from envkit.net import leases
@@ -38,7 +37,7 @@ def scratch_environment(
     Given a list of `removals`, it is removed in the background, and the caller waits for those.
     """
     with scratch_folder(session, removals) as prefix:
-        yield ScratchEnvironment(install_for_project(session, lock, prefix, manifest))
+        yield ScratchEnvironment(install(session, lock, prefix, manifest))
 
 
 @contextmanager

@@ -23,18 +23,21 @@ FORMAT = 1
 _RECORD = STATE_FOLDER / "variables.json"
 
 
-def write(prefix: Path, lock: "Lock") -> None:
-    """Store the lock's literal variables where conda reads them, and the others in envkit's own record."""
+def write(prefix: Path, lock: "Lock", manifest: Path) -> None:
+    """Store the literal variables where conda reads them, and the others in envkit's own record.
+
+    Only the names of the secrets are stored. Each run reads their values from `manifest`.
+    """
     (prefix / CONDA_STATE).write_text(json.dumps({"env_vars": lock.literal_variables}))
     if lock.secret_variables or lock.run_variables:
-        record = {"target": lock.target.name, "secret": lock.secret_variables, "run": lock.run_variables}
-        write_json(prefix / _RECORD, {"format": FORMAT, **record})
-
-
-def name_manifest(prefix: Path, manifest: Path) -> None:
-    """Record the manifest from which each run reads the values of the secrets."""
-    if record := read_versioned_json(prefix / _RECORD, FORMAT):
-        write_json(prefix / _RECORD, record | {"manifest": str(manifest)})
+        record = {
+            "format": FORMAT,
+            "target": lock.target.name,
+            "secret": lock.secret_variables,
+            "run": lock.run_variables,
+            "manifest": str(manifest),
+        }
+        write_json(prefix / _RECORD, record)
 
 
 def literal(prefix: Path) -> dict[str, str]:

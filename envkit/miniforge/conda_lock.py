@@ -10,7 +10,6 @@ import json
 import os
 import shutil
 import sys
-import tempfile
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -22,6 +21,7 @@ from envkit.files import write_json
 from envkit.install import downloads
 from envkit.install.layout import SCRIPTS, python_in, site_packages
 from envkit.install.locate import full_url
+from envkit.install.scratch import scratch_folder
 from envkit.install.source import packages as sources
 from envkit.install.source.builds import Builder
 from envkit.lock.model import Lock, Package
@@ -45,11 +45,7 @@ def install_with_conda_lock(
     published = [package for package in lock.packages if not sources.is_source(package)]
     files = downloads.fetch_all(session, published, f"Gathering {len(published)} packages")
 
-    with (
-        tempfile.TemporaryDirectory(prefix=".conda-lock-", dir=session.cache) as folder,
-        progress.task("Installing with conda-lock"),
-    ):
-        scratch = Path(folder)
+    with scratch_folder(session) as scratch, progress.task("Installing with conda-lock"):
         lock_file = _stage(session, lock, files, scratch)
         command = [*program, "install", "--conda", str(conda), "--prefix", str(prefix), str(lock_file)]
         done = miniforge.run_quietly(command, _environ(scratch), scratch)

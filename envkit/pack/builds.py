@@ -3,6 +3,8 @@
 import re
 import sys
 import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -13,9 +15,9 @@ from packaging.version import Version
 from envkit import progress
 from envkit.backends.uv import wheels
 from envkit.errors import EnvkitError, InputError, NetworkError
-from envkit.install.installer import install
 from envkit.install.layout import python_in
 from envkit.install.linking.wheel import check_archive
+from envkit.install.scratch import scratch_environment
 from envkit.install.source import compilers
 from envkit.install.source import packages as sources
 from envkit.install.source.builds import Builder
@@ -35,19 +37,26 @@ class Builds(NamedTuple):
     failures: dict[str, EnvkitError]
 
 
-def build_wheels(session: Session, lock: Lock, root: Path, scratch: Path) -> Builds:
+def build_wheels(session: Session, lock: Lock, manifest: Path, scratch: Path) -> Builds:
     """Find or build a wheel of each source package. New wheels of local packages are put in `scratch`."""
     builds = Builds({}, {})
     waiting = []
     for package in sources.of(lock):
         if package.editable:
             progress.warn(f"{package.name} is editable here, but a pack installs it as it is now")
-        if ready := _ready_wheel(session, package, lock, root):
+        if ready := _ready_wheel(session, package, lock, manifest.parent):
             builds.wheels[package.name] = ready
         else:
             waiting.append(package)
     if waiting:
-        _build_all(Builder(session, lock, scratch / "env", root), waiting, scratch, builds)
+        machine = host.probe()
+        if machine.platform == lock.target.platform and not shortfalls_here(lock, machine, with_gpu=False):
+            _build_natively(session, lock, manifest, waiting, scratch, builds)
+        else:
+            builder = _own_python_builder(session, lock, manifest.parent, machine.platform, scratch / "venv")
+            for package in waiting:
+                with _recording_failure(package, builds):
+                    builds.wheels[package.name] = _build_pure(builder, package, scratch, lock.target.platform)
     for name, wheel in builds.wheels.items():
         check_archive(name, wheel)
         _warn_of_newer_glibc(name, wheel, lock.target)
@@ -61,48 +70,42 @@ def _ready_wheel(session: Session, package: Package, lock: Lock, root: Path) -> 
     return sources.cached_wheel(session, package, lock)
 
 
-def _build_all(builder: Builder, packages: list[Package], scratch: Path, builds: Builds) -> None:
-    """Build the packages in order, and add each outcome to `builds`."""
-    lock = builder.lock
-    machine = host.probe()
-    is_native = machine.platform == lock.target.platform and not shortfalls_here(
-        lock, machine, with_gpu=False
-    )
-    if is_native:
-        _install_published(builder, builds.wheels)
-    else:
-        builder = _with_own_python(builder, machine.platform)
-    for package in packages:
-        try:
-            if is_native:
+@contextmanager
+def _recording_failure(package: Package, builds: Builds) -> Iterator[None]:
+    """Record a failure of the package's build, and go on. Bad input and network faults are raised."""
+    try:
+        yield
+    except (InputError, NetworkError, HashMismatchError):
+        raise
+    except EnvkitError as error:
+        builds.failures[package.name] = error
+
+
+def _build_natively(
+    session: Session, lock: Lock, manifest: Path, packages: list[Package], scratch: Path, builds: Builds
+) -> None:
+    """Build the packages in order, in an environment of the rest of the lock: a build may need torch."""
+    published = tuple(package for package in lock.packages if not sources.is_source(package))
+    with scratch_environment(session, replace(lock, packages=published), manifest) as environment:
+        builder = Builder(session, lock, environment.prefix, manifest.parent)
+        python = python_in(environment.prefix)
+        wheels.install(session, builds.wheels.values(), python)
+        for package in packages:
+            with _recording_failure(package, builds):
                 compilers.require(lock, [package])
                 wheel = _build(builder, package, scratch)
-                wheels.install(builder.session, [wheel], python_in(builder.prefix))
-            else:
-                wheel = _build_pure(builder, package, scratch, lock.target.platform)
-            builds.wheels[package.name] = wheel
-        except (InputError, NetworkError, HashMismatchError):
-            raise
-        except EnvkitError as error:
-            builds.failures[package.name] = error
+                wheels.install(session, [wheel], python)
+                builds.wheels[package.name] = wheel
 
 
-def _install_published(builder: Builder, ready: dict[str, Path]) -> None:
-    """Install all that needs no build into the builder's prefix, because a build may need torch."""
-    published = tuple(package for package in builder.lock.packages if not sources.is_source(package))
-    builder.prefix.mkdir()
-    install(builder.session, replace(builder.lock, packages=published), builder.prefix, builder.root)
-    wheels.install(builder.session, ready.values(), python_in(builder.prefix))
-
-
-def _with_own_python(builder: Builder, platform: str) -> Builder:
+def _own_python_builder(session: Session, lock: Lock, root: Path, platform: str, venv: Path) -> Builder:
     """Return a builder that uses envkit's own Python, for a target that cannot run on this machine."""
     # The cache files these wheels under this machine's platform, so the target's own builds never take them.
-    lock = replace(builder.lock, target=replace(builder.lock.target, platform=platform), packages=())
-    if sys.platform == "win32":
-        return replace(builder, lock=lock, prefix=Path(sys.base_prefix))
-    wheels.make_venv(builder.session, builder.prefix)
-    return replace(builder, lock=lock)
+    local_lock = replace(lock, target=replace(lock.target, platform=platform), packages=())
+    if sys.platform == "win32":  # there, a venv's python.exe is not where a conda prefix has it
+        return Builder(session, local_lock, Path(sys.base_prefix), root)
+    wheels.make_venv(session, venv)
+    return Builder(session, local_lock, venv, root)
 
 
 def _build(builder: Builder, package: Package, scratch: Path) -> Path:

@@ -1,7 +1,6 @@
 """Gather everything that a lock installs, and write it as one pack."""
 
 import re
-import tempfile
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +10,7 @@ from envkit.errors import EnvkitError, InputError
 from envkit.files import relative_path
 from envkit.install import downloads
 from envkit.install.linking.wheel import check_archive
+from envkit.install.scratch import scratch_folder
 from envkit.install.source import packages as sources
 from envkit.lock.model import Lock, Options
 from envkit.lock.writer import render, write_lock
@@ -82,9 +82,8 @@ def pack(project: Project, session: Session, target: Target, output: Path, optio
         else:
             lock = _updated_lock(project, session, target)
         registry.remember(project.root)
-        # The folder is in the cache, so that an environment to build in can be made of hard links.
-        with tempfile.TemporaryDirectory(prefix=".pack-", dir=session.cache) as scratch:
-            return _write(project, session, lock.without(options.left_out), output, options, Path(scratch))
+        with scratch_folder(session) as scratch:
+            return _write(project, session, lock.without(options.left_out), output, options, scratch)
 
 
 def _may_replace(output: Path) -> bool:
@@ -96,7 +95,7 @@ def _write(
 ) -> Packed:
     _refuse_what_needs_the_network(session, lock)
     # The builds come first, because one that fails should not cost the download of everything else.
-    builds = build_wheels(session, lock, project.root, scratch)
+    builds = build_wheels(session, lock, project.path, scratch)
     _report_failed_builds(builds.failures, options.allow_unbuilt)
     wheels = dict(sorted(builds.wheels.items()))
 

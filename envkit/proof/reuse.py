@@ -77,7 +77,7 @@ def _file_of(package: Package) -> tuple[str, str]:
 
 
 def _winners(each: Environment) -> dict[str, tuple[str, str]]:
-    return inventory.particulars_of(each.prefix).winners
+    return inventory.file_facts(each.prefix).winners
 
 
 def _only_adds_bystanders(old: Environment, new: Environment, looked_for: set[str]) -> bool:

@@ -12,7 +12,7 @@ from typing import Self
 
 from packaging.utils import canonicalize_name
 
-from envkit import progress
+from envkit import cache_layout, progress
 from envkit.errors import EnvkitError, UnreachableError, is_disk_full
 from envkit.files import remove_tree, write_atomically
 from envkit.install.scratch import scratch_environment

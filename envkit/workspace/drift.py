@@ -95,11 +95,11 @@ def edited_files(prefix: Path) -> list[Drift]:
     return sorted([*damaged, *found])
 
 
-def file_drift(prefix: Path, hashing: bool = True) -> list[Drift]:
+def file_drift(prefix: Path) -> list[Drift]:
     """Hash every file that a package owns, and look for added files where Python would import them."""
     contents, damaged = _read_contents(prefix)
-    found = [*damaged, *_mismatched_files(prefix, contents, _HASH_EVERY_FILE if hashing else float("inf"))]
-    for path in inventory.particulars_of(prefix).executables:
+    found = [*damaged, *_mismatched_files(prefix, contents, _HASH_EVERY_FILE)]
+    for path in inventory.file_facts(prefix).executables:
         if _is_no_longer_executable(prefix / path):
             found.append(Drift(path, "changed", "not executable"))
     # Without its record, all of a package's files would seem to be added.
@@ -113,7 +113,7 @@ def _read_contents(prefix: Path) -> tuple["Contents", list[Drift]]:
     from envkit.install.contents import contents_of, without_losers
 
     damaged: list[Path] = []
-    contents = without_losers(contents_of(prefix, damaged), inventory.particulars_of(prefix).winners)
+    contents = without_losers(contents_of(prefix, damaged), inventory.file_facts(prefix).winners)
     return contents, [Drift(record.relative_to(prefix).as_posix(), "damaged") for record in damaged]
 
 
@@ -124,7 +124,7 @@ def _only(paths: Collection[str], contents: "Contents") -> "Contents":
 def _mismatched_files(prefix: Path, contents: "Contents", trusted_until: float) -> list[Drift]:
     from envkit.install.contents import mismatches
 
-    modified_at_install = set(inventory.particulars_of(prefix).modified_at_install)
+    modified_at_install = set(inventory.file_facts(prefix).modified_at_install)
     return [
         Drift(path, change, f"of {name}")
         for (_, name), paths in mismatches(prefix, contents, trusted_until).items()

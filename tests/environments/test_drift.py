@@ -69,6 +69,7 @@ def test_an_edit_that_reached_the_cache_is_found_by_hash_and_repaired(working):
         force_edit(path, path.read_text().replace("1", "7", 1))
         os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
     shutil.rmtree(working.site_packages / "demo" / "__pycache__")  # Python would not notice such an edit
+    working("status")  # neither size nor time shows this edit
     remove_file(working.site_packages / "demo" / "ballast.txt")
     (working.site_packages / "sitecustomize.py").touch()
     assert working.running_version() == 7

@@ -106,6 +106,8 @@ def test_repair_cures_each_project_that_a_forced_edit_reached(working):
     for project in (working, other):
         link = project.folder / ".envkit" / TARGET
         assert changes(link) == {("demo/late.py", "changed")}
+        for command in ("status", "create", "verify"):
+            assert "late.py changed" in project(command, code=1).text
         project("create", "--repair", "--offline", "--no-verify")
         assert (changes(link), project("run", "demo").out) == (set(), "1\n")
 
@@ -123,3 +125,11 @@ def test_the_manuals_way_to_patch_a_package_changes_one_project(working, tmp_pat
     assert working("run", "demo").out == "7\n"
     working("status", "--deep")
     assert subprocess.check_output([program_in(first, "demo")], text=True) == "1\n"
+
+
+def test_rollback_does_not_restore_an_edited_environment(working):
+    late = working.site_packages.resolve() / "demo" / "late.py"
+    working.upgrade("--no-verify")
+    force_edit(late, late.read_text().replace("1", "7"))
+    assert "late.py changed" in working("rollback").err
+    assert working("run", "demo").out == "1\n"

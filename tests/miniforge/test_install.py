@@ -85,6 +85,9 @@ def test_another_platforms_installer_is_downloaded_once_but_not_run(envkit, rele
     copy = envkit("miniforge", "download", *words, "--offline", "--output", tmp_path / "out").out.strip()
     assert copy == str(tmp_path / "out" / f"Miniforge3-{VERSION}-Windows-x86_64.exe")
     assert os.path.getsize(copy) == 4_000_000  # noqa: PTH202
+    mine = envkit.write("mine", os.path.basename(copy))  # noqa: PTH119
+    envkit("miniforge", "download", *words, "--offline", "--output", ".", code=2)
+    assert mine.read_text() == "mine"
     assert "cannot run on this machine" in envkit("miniforge", "install", *words, code=3).err
 
 
