@@ -1,1 +1,1 @@
-"""The Lock value: read, write, staleness, diff and export. No network."""
+"""Define, read, write, compare and export locks. Nothing here uses the network."""

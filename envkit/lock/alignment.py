@@ -1,4 +1,4 @@
-"""When a team's targets end on different torch releases, the pin that would bring them together."""
+"""Find the pin that would give all of a project's targets the same release of torch."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -11,14 +11,19 @@ from envkit.targets import choice, facts
 
 @dataclass(frozen=True)
 class Misalignment:
+    """The different torch releases that a project's targets have."""
+
     releases: dict[str, list[str]]
     """The targets on each release, oldest release first."""
     pin: str | None
-    """None when no release suits them all."""
+    """The line that would give every target the oldest release, or None if some target cannot run it."""
 
 
 def misalignment(locks: Iterable[Lock]) -> Misalignment | None:
-    """Nightlies and release candidates are ahead on purpose, so they are left out."""
+    """Return how the locks' torch releases differ, or None if they agree.
+
+    Nightlies and release candidates are ahead on purpose, so they are left out.
+    """
     stable = [lock for lock in locks if lock.torch and lock.torch.channel == "stable"]
     releases: dict[str, list[str]] = {}
     for lock in sorted(stable, key=lambda lock: facts.numbers(_release(lock))):
@@ -26,17 +31,20 @@ def misalignment(locks: Iterable[Lock]) -> Misalignment | None:
     if len(releases) < 2:
         return None
     oldest = next(iter(releases))
-    return Misalignment(
-        releases, f"torch=={oldest}" if all(_suits(lock, oldest) for lock in stable) else None
-    )
+    suits_all = all(_suits(lock, oldest) for lock in stable)
+    return Misalignment(releases, f"torch=={oldest}" if suits_all else None)
 
 
 def _release(lock: Lock) -> str:
+    """Return the version of a lock's torch, without its local label."""
     return lock.torch.version.partition("+")[0] if lock.torch else ""
 
 
 def _suits(lock: Lock, release: str) -> bool:
-    """Judged from the bundled data, which knows nothing against a release that it has not heard of."""
+    """Return whether the bundled data has a build of that release for the lock's target.
+
+    A release that the data does not know is taken to suit.
+    """
     if _release(lock) == release or not facts.release(release):
         return True
     target = lock.target

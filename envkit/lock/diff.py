@@ -1,4 +1,4 @@
-"""What changed between two locks."""
+"""List the packages that differ between two locks."""
 
 from dataclasses import dataclass
 
@@ -16,25 +16,25 @@ class Change:
 
 
 def changes(old: Lock | None, new: Lock | None) -> list[Change]:
-    before, after = ({(p.manager, p.name): p for p in lock.packages} if lock else {} for lock in (old, new))
+    """Return the change to each package, sorted by manager and name. None stands for an empty lock."""
+    before, after = _by_manager_and_name(old), _by_manager_and_name(new)
     found = []
     for key in sorted(before.keys() | after.keys()):
-        was, now = before.get(key), after.get(key)
-        if was is None or now is None:
-            found.append(
-                Change(
-                    *key,
-                    "added" if now else "removed",
-                    was.version if was else None,
-                    now.version if now else None,
-                )
-            )
-        elif was.version != now.version:
-            found.append(Change(*key, "changed", was.version, now.version))
-        elif was.sha256 != now.sha256:
-            found.append(Change(*key, "rebuilt", _with_build(was), _with_build(now)))
+        if key not in before:
+            found.append(Change(*key, "added", None, after[key].version))
+        elif key not in after:
+            found.append(Change(*key, "removed", before[key].version, None))
+        elif before[key].version != after[key].version:
+            found.append(Change(*key, "changed", before[key].version, after[key].version))
+        elif before[key].sha256 != after[key].sha256:
+            found.append(Change(*key, "rebuilt", _with_build(before[key]), _with_build(after[key])))
     return found
 
 
+def _by_manager_and_name(lock: Lock | None) -> dict[tuple[str, str], Package]:
+    return {(package.manager, package.name): package for package in lock.packages} if lock else {}
+
+
 def _with_build(package: Package) -> str:
+    """Return a version with what tells its files apart: conda's build string, or the start of the hash."""
     return f"{package.version} ({package.build or package.sha256[:8]})"

@@ -1,50 +1,57 @@
-"""The packages that the manifest names and that targets have in different versions, with the cause."""
+"""Find the manifest's packages whose versions differ between targets, and say why they do."""
 
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from packaging.specifiers import InvalidSpecifier, SpecifierSet
-from packaging.version import InvalidVersion
-
 from envkit.lock.model import Lock, Package
-from envkit.manifest.names import pypi_name
+from envkit.manifest.names import pypi_name, rules_out
 from envkit.notes import Note, note
 from envkit.targets import facts
 
 
 @dataclass(frozen=True)
 class Difference:
+    """A package of which one target has an older version than another."""
+
     name: str
     target: str
     version: str
     highest: str
-    """What another target has."""
+    """The highest version that another target has."""
     cause: Note
 
 
 def differences(locks: Sequence[Lock], before: Mapping[str, Lock | None]) -> list[Difference]:
-    """Other than torch's. `before` holds the earlier lock of each target that has just been solved."""
+    """Return the differences between the locks, apart from those of pip and the torch family.
+
+    `before` holds the earlier lock of each target that has just been solved.
+    """
     holders: dict[str, list[tuple[Lock, Package]]] = {}
     for lock in locks:
         for package in lock.direct():
-            holders.setdefault(pypi_name(package.name) or package.name, []).append((lock, package))
+            name = pypi_name(package.name) or package.name
+            if name not in (*facts.FAMILY, "pip"):
+                holders.setdefault(name, []).append((lock, package))
     found = []
     for name, pairs in sorted(holders.items()):
-        ahead, highest = max(pairs, key=lambda pair: facts.numbers(_version(pair[1])))
-        for lock, package in pairs if name not in (*facts.FAMILY, "pip") else ():
-            if facts.numbers(_version(package)) != facts.numbers(_version(highest)):
+        ahead, highest = max(pairs, key=lambda pair: _comparable_version(pair[1]))
+        for lock, package in pairs:
+            if _comparable_version(package) != _comparable_version(highest):
                 earlier = before.get(lock.target.name, lock)
                 cause = _cause(package, lock, ahead, highest.version, earlier)
                 found.append(Difference(name, lock.target.name, package.version, highest.version, cause))
     return found
 
 
-def _version(package: Package) -> str:
-    return facts.series(package.version) if package.name == "python" else package.version.partition("+")[0]
+def _comparable_version(package: Package) -> tuple[int, ...]:
+    """Return a version's numbers, leaving out a local label and Python's patch number."""
+    version = facts.series(package.version) if package.name == "python" else package.version.partition("+")[0]
+    return facts.numbers(version)
 
 
 def _cause(package: Package, lock: Lock, ahead: Lock, highest: str, earlier: Lock | None) -> Note:
+    """Return why `lock` has an older version of a package than the `highest`, which `ahead` has."""
     for part in ("conda", "pip", "constraints"):
         for line in sorted(set(lock.asked.get(part, ())) - set(ahead.asked.get(part, ()))):
             if re.match(rf"{re.escape(package.name)}[ <>=!~]", line):
@@ -53,16 +60,10 @@ def _cause(package: Package, lock: Lock, ahead: Lock, highest: str, earlier: Loc
         if found.subject == package.name and {"bound", "newer"} & found.data.keys():
             return found
     for other in lock.packages:
-        if _rules_out(bound := dict(other.depends).get(package.name, ""), highest):
+        bound = dict(other.depends).get(package.name, "")
+        if rules_out(bound, highest):
             return note("needed-by", other.label, name=package.name, range=bound)
     if earlier and package.label in {old.label for old in earlier.packages}:
         return note("kept-pin", package.name)
     source = "conda" if package.manager == "conda" else "the index"
     return note("nothing-newer", source, python=facts.series(lock.python))
-
-
-def _rules_out(bound: str, version: str) -> bool:
-    try:
-        return not SpecifierSet(bound.partition(" ")[0]).contains(version, prereleases=True)
-    except (InvalidSpecifier, InvalidVersion):
-        return False

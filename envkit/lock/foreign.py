@@ -1,6 +1,5 @@
-"""A lock that conda-lock itself wrote, to a Lock for this machine."""
+"""Read a lock that conda-lock itself wrote."""
 
-import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,27 +8,29 @@ from packaging.utils import canonicalize_name
 from envkit.errors import InputError, UnfitMachineError
 from envkit.lock.model import Lock, Package, Torch
 from envkit.lock.reader import ForeignLockError, load_document, read_lock, read_package
+from envkit.manifest.source import FileSource, GitSource
 from envkit.notes import Note
 from envkit.targets import facts
 from envkit.targets.needs import needs_of_build
 from envkit.targets.target import Target, built_in, name_for
 
 NAME = "lockfile"
+"""The name of the target of such a lock."""
 
 
 def read_any_lock(path: Path, platform: str) -> Lock:
+    """Read one of envkit's locks, or one platform's main packages from one of conda-lock's."""
     try:
         return read_lock(path)
     except ForeignLockError:
         document = load_document(path)
     try:
         platforms = list(document["metadata"]["platforms"])
-        entries = [
-            e
-            for e in document["package"]
-            if e["platform"] == platform and e.get("category", "main") == "main"
-        ]
-        packages = tuple(map(_package, entries))
+        packages = tuple(
+            _package(entry)
+            for entry in document["package"]
+            if entry["platform"] == platform and entry.get("category", "main") == "main"
+        )
     except (KeyError, TypeError, ValueError, AttributeError) as error:
         why = f"An entry cannot be read ({error})."
         raise InputError(
@@ -42,36 +43,38 @@ def read_any_lock(path: Path, platform: str) -> Lock:
         )
     lock = Lock(_target(platform, "cpu"), packages)
     _check_whole(path, lock)
-    if not (torch := lock.family().get("torch")):
+    torch = lock.family().get("torch")
+    if not torch:
         return lock
     variant = _variant(torch, platform)
     target = _target(platform, facts.accelerator_of(variant))
-    source = "conda-forge" if torch.manager == "conda" else "pytorch" if "+" in torch.version else "pypi"
     return replace(
         lock,
         target=target,
-        torch=Torch(torch.version, variant, source, None, Note("locked-in", path.name)),
+        torch=Torch(torch.version, variant, _torch_source(torch), None, Note("locked-in", path.name)),
         needs=needs_of_build(target, torch.version, variant, None),
         variables=target.variables,
     )
 
 
 def _package(entry: dict[str, str]) -> Package:
+    """Read an entry. A pip package gets the URL that envkit would have locked: a commit, and no hash."""
     package = read_package(entry)
     if package.manager == "conda":
         return package
-    url = package.url.partition("#sha256=")[0]
-    if package.is_git and not url.partition("#")[0].endswith(f"@{package.sha256}"):
-        url = re.sub(r"(@[^/@#]+)?(#.*)?$", rf"@{package.sha256}\2", url, count=1)
-    return replace(package, name=canonicalize_name(package.name), url=url, depends=())
+    source = package.source
+    if isinstance(source, GitSource):
+        source = source.at(package.sha256)
+    elif isinstance(source, FileSource):
+        source = replace(source, sha256="")
+    return replace(package, name=canonicalize_name(package.name), url=str(source), depends=())
 
 
 def _check_whole(path: Path, lock: Lock) -> None:
-    """It has no digest, but a cut usually leaves a dependency without its package."""
+    """Refuse a lock that lacks a package or a hash. It has no digest, so this is how a cut one is found."""
     names = {package.name for package in lock.of("conda")}
-    needed = {name for p in lock.of("conda") for name, _ in p.depends if not name.startswith("__")} | {
-        "python"
-    }
+    dependencies = {name for package in lock.of("conda") for name, _ in package.depends}
+    needed = {"python", *(name for name in dependencies if not name.startswith("__"))}  # __glibc is virtual
     if missing := sorted(needed - names):
         raise InputError(
             f"{path} is not whole", f"It lacks {', '.join(missing)}.", "Write it again with conda-lock."
@@ -89,7 +92,14 @@ def _target(platform: str, accelerator: str) -> Target:
     return replace(target, name=NAME)
 
 
+def _torch_source(torch: Package) -> str:
+    if torch.manager == "conda":
+        return "conda-forge"
+    return "pytorch" if "+" in torch.version else "pypi"
+
+
 def _variant(torch: Package, platform: str) -> str:
+    """Return the variant of a torch package, such as cpu or cu126."""
     if torch.manager == "conda":
         return facts.variant_of_conda_build(torch.build)
     return torch.version.partition("+")[2] or facts.pypi_variant(torch.version, platform)

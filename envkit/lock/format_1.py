@@ -1,16 +1,17 @@
-"""Format 1 stored its decisions as sentences. This is the only code that knows them."""
+"""Read locks of format 1, which stored their notes as sentences. No other code knows those sentences."""
 
 import re
 from typing import Any
 
 from envkit.manifest.names import pypi_name
+from envkit.manifest.source import GitSource, parse_source
 
 _FELL_BACK = "the PyTorch index could not be reached when the target was first locked"
 _NOTHING_NEWER = re.compile(r"(\S+) is out, but conda-forge has nothing newer that fits(?: up to (\S+))?")
 
 
 def upgraded(values: dict[str, Any], entries: list[dict[str, Any]]) -> dict[str, Any]:
-    """envkit's own values of a format 1 lock, as format 2 has them."""
+    """Return the custom metadata of a format 1 lock as format 2 has it. `entries` are its packages."""
     asked = values.get("asked", {})
     settings = (line.partition(" ") for line in asked.get("settings", ()))
     indexes = [
@@ -31,18 +32,20 @@ def upgraded(values: dict[str, Any], entries: list[dict[str, Any]]) -> dict[str,
 def _named(
     asked: dict[str, list[str]], entries: list[dict[str, Any]], local: list[dict[str, str]]
 ) -> list[str]:
+    """Work out which packages the manifest named, as manager:name. Format 1 did not record that."""
     lines = [line for part in ("conda", "pip") for line in asked.get(part, ()) if not line.startswith("-c ")]
     words = {re.split(r"[^\w.-]", line.removeprefix("-e ").rpartition("::")[2])[0] for line in lines}
     spellings = {spelling for word in words for spelling in (word, pypi_name(word))} - {""}
-    named = [
-        e for e in entries if {e["name"], pypi_name(e["name"])} & spellings or e["url"].startswith("git+")
-    ]
-    return sorted(
-        [*(f"{e['manager']}:{e['name']}" for e in named), *(f"pip:{each['name']}" for each in local)]
-    )
+    named = [f"pip:{entry['name']}" for entry in local]
+    for entry in entries:
+        is_git = isinstance(parse_source(entry["url"]), GitSource)
+        if is_git or not spellings.isdisjoint({entry["name"], pypi_name(entry["name"])}):
+            named.append(f"{entry['manager']}:{entry['name']}")
+    return sorted(named)
 
 
 def _note(sentence: str) -> dict[str, Any]:
+    """Return a stored sentence as a note's JSON. One that no code depends on stays plain text."""
     if sentence == _FELL_BACK:
         return {"code": "index-unreachable"}
     if match := _NOTHING_NEWER.fullmatch(sentence):

@@ -1,4 +1,4 @@
-"""The versions that a project had under another tool, which a target's first lock keeps."""
+"""Store the versions that a project had under another tool, for each target's first lock to keep."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,36 +13,42 @@ from envkit.manifest.names import pypi_name
 FORMAT = 1
 ANY_PLATFORM = "*"
 Versions = dict[str, dict[str, str]]
-"""By platform, then by manager:name; conda's with a space and the build. ANY_PLATFORM fills the gaps."""
+"""Versions by platform, then by manager:name. A conda version is followed by a space and its build.
+
+ANY_PLATFORM holds the versions for whatever a platform's own entry does not list.
+"""
 
 
 @dataclass(frozen=True)
 class Imported:
-    """Of one platform."""
+    """The imported versions for one platform, and the name of the file or environment that they came from."""
 
     source: str
     versions: dict[str, str]
 
     def of(self, manager: str) -> list[Package]:
-        """With no hash, and for a URL only conda's file name."""
+        """Return one manager's versions as packages. They have no hash, and at most a file name as URL."""
         found = []
         for key, release in self.versions.items():
-            (owner, _, name), (version, _, build) = key.partition(":"), release.partition(" ")
+            owner, _, name = key.partition(":")
+            version, _, build = release.partition(" ")
             if owner == manager:
                 url = f"{name}-{version}-{build}.conda" if build else ""
                 found.append(Package(manager, name, version.partition("+")[0], url))
         return found
 
     def moved_in(self, lock: Lock) -> list[tuple[str, str, str]]:
-        """The packages that the lock has in another version: the name, the imported version, the lock's."""
+        """Return each package whose version the lock changed, with the imported and the locked version."""
         former = [*self.of("conda"), *self.of("pip")]
         by_key = {package.key: package.version for package in former}
         by_pypi_name = {pypi_name(package.name): package.version for package in former}
         found = []
-        for package in (package for package in lock.packages if package.is_download):
-            is_pythonic = package.manager == "pip" or "python" in dict(package.depends)
-            others = by_pypi_name.get(pypi_name(package.name)) if is_pythonic else None
-            if (was := by_key.get(package.key, others)) and not _is_same(was, package.version):
+        for package in lock.packages:
+            was = by_key.get(package.key)
+            is_python_package = package.manager == "pip" or "python" in dict(package.depends)
+            if was is None and is_python_package:  # the other manager may have supplied it
+                was = by_pypi_name.get(pypi_name(package.name))
+            if was and package.is_download and not _is_same_release(was, package.version):
                 found.append((package.name, was, package.version))
         return found
 
@@ -52,6 +58,7 @@ def write_imported(path: Path, source: str, versions: Versions) -> None:
 
 
 def read_imported(path: Path, platform: str) -> Imported | None:
+    """Read the versions for a platform, or return None if nothing was imported."""
     if not path.exists():
         return None
     try:
@@ -63,8 +70,8 @@ def read_imported(path: Path, platform: str) -> Imported | None:
         raise InputError(f"{path.name} is not as `envkit init` wrote it", hint=hint) from None
 
 
-def _is_same(one: str, other: str) -> bool:
-    """The target chooses the +variant."""
+def _is_same_release(one: str, other: str) -> bool:
+    """Compare two versions without their local labels, because the target chooses the +variant."""
     try:
         return Version(Version(one).public) == Version(Version(other).public)
     except InvalidVersion:

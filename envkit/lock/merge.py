@@ -1,4 +1,4 @@
-"""The pins that a lock with merge conflicts should keep: whatever either side changed."""
+"""Choose the pins to keep from a lock that has merge conflicts: whatever either side changed."""
 
 import re
 from dataclasses import replace
@@ -9,40 +9,39 @@ from envkit.targets.facts import numbers
 
 
 def merged(raw: bytes, name: str, base: bytes | None) -> Lock:
-    """Only to be solved again: the two sides' packages may not go together.
+    """Combine the two sides of a lock that has conflict markers. `base` is their common ancestor.
 
-    Without the common ancestor, of two versions the later is taken for the change.
+    The result only supplies pins for a new solve, because the two sides' packages may not go together. Where
+    both sides changed a package, or there is no ancestor to tell, the later version wins.
     """
-    ours, theirs = (
-        parse_lock(CONFLICT.sub(side, raw), name, check=False) for side in (rb"\g<ours>", rb"\g<theirs>")
-    )
-    before = parse_lock(base, name) if base else None
-    old = set(map(_file, before.packages)) if before else set()
+    ours = parse_lock(CONFLICT.sub(rb"\g<ours>", raw), name, check=False)
+    theirs = parse_lock(CONFLICT.sub(rb"\g<theirs>", raw), name, check=False)
+    ancestor = parse_lock(base, name) if base else None
+    unchanged = {(package.key, package.url) for package in ancestor.packages} if ancestor else set()
 
-    def merit(package: Package) -> tuple[object, ...]:
-        return _file(package) not in old, numbers(re.split(r"\+|a|b|rc", package.version)[0])
+    def preference(package: Package) -> tuple[bool, tuple[int, ...]]:
+        release = re.split(r"\+|a|b|rc", package.version)[0]
+        return (package.key, package.url) not in unchanged, numbers(release)
 
-    packages = {package.key: package for package in sorted([*ours.packages, *theirs.packages], key=merit)}
+    packages = {
+        package.key: package for package in sorted([*ours.packages, *theirs.packages], key=preference)
+    }
     torch = packages.get("pip:torch") or packages.get("conda:pytorch")
-    leading = ours if torch in ours.packages else theirs
-    stored = [side.options for side in (ours, theirs) if not before or side.options != before.options] or [
-        ours.options
-    ]
-    options = Options(
-        any(each.relax for each in stored),
-        max(filter(None, (each.nightly for each in stored)), default=None),
-        max(filter(None, (each.exclude_newer for each in stored)), default=None),
-    )
-    # A git requirement stays at its commit only if its line is among those that were asked.
-    asked = {"pip": [*ours.asked.get("pip", []), *theirs.asked.get("pip", [])]}
     return replace(
-        leading,
+        ours if torch in ours.packages else theirs,
         packages=tuple(packages.values()),
-        options=options,
-        asked=asked,
+        options=_merged_options([ours.options, theirs.options], ancestor.options if ancestor else None),
+        # A git requirement stays at its commit only if its line is among those that were asked.
+        asked={"pip": [*ours.asked.get("pip", []), *theirs.asked.get("pip", [])]},
         notes=ours.notes + theirs.notes,
     )
 
 
-def _file(package: Package) -> tuple[str, str]:
-    return package.key, package.url
+def _merged_options(sides: list[Options], ancestor: Options | None) -> Options:
+    """Combine the options of the sides that changed them, taking the later of two dates."""
+    changed = [options for options in sides if options != ancestor] or sides
+    return Options(
+        relax=any(each.relax for each in changed),
+        nightly=max((each.nightly for each in changed if each.nightly), default=None),
+        exclude_newer=max((each.exclude_newer for each in changed if each.exclude_newer), default=None),
+    )

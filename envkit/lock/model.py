@@ -1,4 +1,4 @@
-"""The Lock value."""
+"""Define a Lock and its parts."""
 
 import hashlib
 import json
@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Any
 from urllib.parse import unquote
 
-from envkit.manifest.source import LOCAL, Source, parse_source
+from envkit.manifest.source import LOCAL, FileSource, GitSource, LocalSource, Source, parse_source
 from envkit.notes import Note
 from envkit.secrets import NOT_STORED
 from envkit.targets.miniforge import Installer
@@ -20,11 +20,13 @@ FORMAT = 2
 PORTABLE_CONDA = "envkit-conda://"
 PORTABLE_PYPI = "envkit-pypi://"
 NO_VERSION = "0"
-"""What a lock holds for a folder, and for a source whose version is unknown until it is built."""
+"""The version that a lock gives a folder, and a source whose version is unknown until it is built."""
 
 
 @dataclass(frozen=True)
 class Package:
+    """One locked package, with exactly one file, commit or path."""
+
     manager: str
     """conda or pip."""
     name: str
@@ -35,6 +37,7 @@ class Package:
     """For a git requirement, the commit. A local folder has none."""
     md5: str = ""
     depends: tuple[tuple[str, str], ...] = ()
+    """The name and the range of versions of each package that it needs."""
     editable: bool = False
 
     @cached_property
@@ -44,11 +47,12 @@ class Package:
 
     @property
     def label(self) -> str:
+        """Its name and version, for messages."""
         return f"{self.name} {self.version}"
 
     @property
     def key(self) -> str:
-        """Its name among both managers' packages."""
+        """Its manager and name, as pip:torch, which is unique within a lock."""
         return f"{self.manager}:{self.name}"
 
     @property
@@ -63,23 +67,26 @@ class Package:
 
     @property
     def is_git(self) -> bool:
-        return self.url.startswith("git+")
+        return isinstance(self.source, GitSource)
 
     @property
     def is_local(self) -> bool:
-        return self.url.startswith(LOCAL)
+        return isinstance(self.source, LocalSource)
 
     @property
     def is_download(self) -> bool:
-        return not self.is_git and not self.is_local
+        return isinstance(self.source, FileSource)
 
     @property
     def needs_building(self) -> bool:
+        """Whether a wheel has to be built from it before it can be installed."""
         return self.manager == "pip" and not self.filename.endswith(".whl")
 
 
 @dataclass(frozen=True)
 class Torch:
+    """The build of torch that a lock has, and why."""
+
     version: str
     """As the package states it: 2.16.0 from PyPI or conda-forge, 2.14.1+cu126 from a PyTorch index."""
     variant: str
@@ -89,8 +96,9 @@ class Torch:
     index: str | None
     """The PyTorch index, when that is the source."""
     reason: Note
-    """Why it comes from there."""
+    """Why it comes from that source."""
     held_back: Note | None = None
+    """Why it is not the newest release, if it is not."""
 
     @property
     def channel(self) -> str:
@@ -101,7 +109,7 @@ class Torch:
 
 @dataclass(frozen=True)
 class Options:
-    """Command-line options that shaped the solve."""
+    """The command-line options that shaped a solve. A lock stores them for the next one."""
 
     relax: bool = False
     nightly: str | None = None
@@ -110,6 +118,8 @@ class Options:
 
 @dataclass(frozen=True)
 class Lock:
+    """Every package of one target's environment, and all that is needed to tell whether it is still right."""
+
     target: Target
     packages: tuple[Package, ...]
     channels: tuple[str, ...] = ()
@@ -128,9 +138,9 @@ class Lock:
     named: tuple[str, ...] = ()
     """The packages that the manifest names, as manager:name."""
     overrules: dict[str, list[str]] = field(default_factory=dict)
-    """The manifest's constraints, overrides and exclude, and under `rivals` what gave way to a stand-in."""
+    """The manifest's constraints, overrides and exclude. `rivals` lists packages that others replace."""
     compilers: dict[str, str] = field(default_factory=dict)
-    """For each source package that is known to compile something, cuda or c++."""
+    """The compiler, cuda or c++, that each source package is known to need."""
     groups: dict[str, list[str]] = field(default_factory=dict)
     """For each group, the keys of the packages that it needs beyond the main ones."""
     left_out: tuple[str, ...] = ()
@@ -141,19 +151,20 @@ class Lock:
 
     @cached_property
     def digest(self) -> str:
-        """Names the set of files. Part of the stored format: never change what goes into it."""
+        """A hash that identifies the set of files. Locks store it, so never change what goes into it."""
         rows = sorted([p.manager, p.name, p.version, p.url, p.sha256, p.editable] for p in self.packages)
         return hashlib.sha256(json.dumps(rows).encode()).hexdigest()
 
     def same(self, other: "Lock") -> bool:
-        """Equal, whatever the order of the packages."""
+        """Return whether two locks are equal, whatever the order of their packages."""
         return self.digest == other.digest and replace(self, packages=()) == replace(other, packages=())
 
     def find(self, name: str, manager: str | None = None) -> Package | None:
+        """Return the package of that name, from one manager or from either."""
         return next((p for p in self.packages if p.name == name and manager in (None, p.manager)), None)
 
     def family(self) -> dict[str, Package]:
-        """torch, torchvision and torchaudio by their import names, from whichever manager has them."""
+        """Return torch, torchvision and torchaudio by their import names, from whichever manager has them."""
         found = {
             "torch": self.find("torch", "pip") or self.find("pytorch", "conda"),
             "torchvision": self.find("torchvision"),
@@ -162,11 +173,13 @@ class Lock:
         return {name: package for name, package in found.items() if package}
 
     def direct(self) -> list[Package]:
+        """Return the packages that the manifest itself names."""
         return [package for package in self.packages if package.key in self.named]
 
     def without(self, groups: Collection[str]) -> "Lock":
-        """Without the packages that only those groups need."""
-        if not (leaving := self.groups.keys() & groups):
+        """Return the lock without those groups, and without the packages that only they need."""
+        leaving = self.groups.keys() & groups
+        if not leaving:
             return self
         kept = {name: keys for name, keys in self.groups.items() if name not in leaving}
         gone = {key for name in leaving for key in self.groups[name]}.difference(*kept.values())
@@ -177,30 +190,35 @@ class Lock:
 
     @property
     def literal_variables(self) -> dict[str, str]:
+        """The variables whose values the lock holds."""
         return {name: value for name, value in self.variables.items() if value != NOT_STORED}
 
     @property
     def secret_variables(self) -> list[str]:
-        """The names of those whose values only the manifest has."""
+        """The names of the variables whose values only the manifest holds."""
         return sorted(name for name, value in self.variables.items() if value == NOT_STORED)
 
     @property
     def run_variables(self) -> dict[str, str]:
-        """With their ${NAMES} not filled in."""
+        """The run-variables as they were written, with no ${NAME} filled in."""
         return dict(line.partition("=")[::2] for line in self.asked.get("run-variables", []))
 
     def of(self, manager: str) -> list[Package]:
+        """Return the packages of one manager, conda or pip."""
         return [package for package in self.packages if package.manager == manager]
 
     def conda_in_install_order(self) -> list[Package]:
-        """Each follows those that it needs."""
+        """Return the conda packages, each after those that it needs."""
         waiting = {package.name: package for package in self.of("conda")}
         ordered = []
 
         def place(name: str) -> None:
             if package := waiting.pop(name, None):
                 for dependency, _ in package.depends:
-                    if (name, dependency) != ("python", "pip"):  # pip needs python far more
+                    if (name, dependency) != (
+                        "python",
+                        "pip",
+                    ):  # each needs the other, and python must be first
                         place(dependency)
                 ordered.append(package)
 
@@ -210,5 +228,6 @@ class Lock:
 
     @property
     def python(self) -> str:
+        """Python's version, or nothing if the lock has no Python."""
         package = self.find("python", "conda")
         return package.version if package else ""

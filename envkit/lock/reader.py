@@ -1,4 +1,4 @@
-"""A lock file to a Lock, refusing one that is cut, half-merged or from a newer envkit."""
+"""Read a lock file, and refuse one that is cut short, half merged or from a newer envkit."""
 
 import json
 import re
@@ -22,7 +22,8 @@ REPAIR_HINT = (
 CONFLICT = re.compile(
     rb"^<{7}[^\n]*\n(?P<ours>.*?)(?:^\|{7}[^\n]*\n.*?)?^={7}\r?\n(?P<theirs>.*?)^>{7}[^\n]*\n?", re.M | re.S
 )
-# Of each JSON value in custom_metadata. `...` stands for every other key, and a tuple for a choice.
+# The shape of each JSON value in custom_metadata. `...` stands for every other key, and a tuple for a
+# value that may be null.
 _NOTE = {"data": dict, ...: str}
 _SHAPES = {
     "target": {"gpu": [str], ...: str},
@@ -46,26 +47,28 @@ _SHAPES = {
 
 
 class DamagedLockError(InputError):
-    pass
+    """The lock was cut short, edited by hand or badly merged."""
 
 
 class ConflictedLockError(DamagedLockError):
-    pass
+    """The lock holds git's conflict markers."""
 
 
 class ForeignLockError(InputError):
-    pass
+    """The lock was written by conda-lock, and not by envkit."""
 
 
 class NewerLockError(InputError):
-    pass
+    """The lock has a format that this envkit does not know."""
 
 
 def shown(path: Path) -> str:
+    """Return a lock's path as messages give it: its folder and its name."""
     return Path(path.parent.name, path.name).as_posix()
 
 
 def load_document(path: Path) -> Any:
+    """Read a YAML lock of any tool as plain mappings, lists and strings."""
     return _document(path.read_bytes(), shown(path))
 
 
@@ -81,16 +84,16 @@ def _document(raw: bytes, name: str) -> Any:
 
 
 def _plain_values(raw: bytes) -> Any:
-    """Mappings, lists and strings, straight from the parser's events: several times faster than yaml.load."""
+    """Build mappings, lists and strings from the parser's events, several times faster than yaml.load."""
     stack: list[list[Any]] = [[]]
     anchors: dict[str | None, Any] = {}
-    names: list[str | None] = []
+    open_anchors: list[str | None] = []
     for event in yaml.parse(raw, LOADER):
         if isinstance(event, yaml.ScalarEvent):
             stack[-1].append(event.value)
         elif isinstance(event, yaml.CollectionStartEvent):
             stack.append([])
-            names.append(event.anchor)
+            open_anchors.append(event.anchor)
             if len(stack) > MAX_DEPTH:
                 raise ValueError("It is nested too deeply.")
         elif isinstance(event, yaml.CollectionEndEvent):
@@ -101,7 +104,7 @@ def _plain_values(raw: bytes) -> Any:
                     for key, value in zip(items[::2], items[1::2], strict=True)
                     if isinstance(key, str)
                 }
-            anchors[names.pop()] = items
+            anchors[open_anchors.pop()] = items
             stack[-1].append(items)
         elif isinstance(event, yaml.AliasEvent):
             stack[-1].append(anchors.get(event.anchor))
@@ -109,6 +112,7 @@ def _plain_values(raw: bytes) -> Any:
 
 
 def read_package(entry: dict[str, Any], editable: bool = False) -> Package:
+    """Read one of conda-lock's entries. Raise ValueError if a value is unsafe to use."""
     package = Package(
         manager=entry["manager"],
         name=entry["name"],
@@ -119,8 +123,8 @@ def read_package(entry: dict[str, Any], editable: bool = False) -> Package:
         depends=tuple((entry.get("dependencies") or {}).items()),
         editable=editable,
     )
-    # These become parts of paths and of requirement lines.
-    plain = (
+    # These values become parts of paths and of requirement lines.
+    is_safe = (
         package.manager in ("conda", "pip")
         and re.fullmatch(r"\w[\w.-]*", package.name)
         and re.fullmatch(r"[\w.+!]*", package.version)
@@ -128,7 +132,7 @@ def read_package(entry: dict[str, Any], editable: bool = False) -> Package:
         and re.fullmatch(r"path:.+|[\w$]\S+", package.url)
         and (not package.is_download or re.fullmatch(r"\w[\w.+!=@ -]*", package.filename))
     )
-    if not plain:
+    if not is_safe:
         raise ValueError(f"the entry for {package.name} holds characters that no package has")
     return package
 
@@ -138,7 +142,7 @@ def read_lock(path: Path) -> Lock:
 
 
 def parse_lock(raw: bytes, name: str, check: bool = True) -> Lock:
-    """`name` is what errors call the file. With `check`, the packages must match the digest."""
+    """Parse a lock's bytes, which errors call `name`. With `check`, its packages must match its digest."""
     if b"\n>>>>>>>" in raw and CONFLICT.search(raw):
         hint = "Run `envkit lock`, which keeps what both sides changed."
         raise ConflictedLockError(f"{name} has merge conflicts", hint=hint)
@@ -175,49 +179,51 @@ def parse_lock(raw: bytes, name: str, check: bool = True) -> Lock:
 
 
 def _has_shape(value: Any, shape: Any) -> bool:
+    """Return whether a JSON value has one of the shapes in _SHAPES."""
     if isinstance(shape, tuple):
         return value is None or _has_shape(value, shape[0])
     if isinstance(shape, list):
         return isinstance(value, list) and all(_has_shape(item, shape[0]) for item in value)
     if isinstance(shape, dict):
         return isinstance(value, dict) and all(
-            _has_shape(v, shape.get(k, shape[...])) for k, v in value.items()
+            _has_shape(item, shape.get(key, shape[...])) for key, item in value.items()
         )
     return isinstance(value, shape)
 
 
 def _lock(document: dict[str, Any], custom: dict[str, str]) -> Lock:
-    ours = {key: json.loads(custom[f"envkit_{key}"]) for key in _SHAPES if f"envkit_{key}" in custom}
+    """Build the Lock from a document and its custom metadata. A malformed one raises a built-in error."""
+    metadata = {key: json.loads(custom[f"envkit_{key}"]) for key in _SHAPES if f"envkit_{key}" in custom}
     if int(custom["envkit_format"]) == 1:
-        ours = format_1.upgraded(ours, document["package"])
-    for key, value in ours.items():
+        metadata = format_1.upgraded(metadata, document["package"])
+    for key, value in metadata.items():
         if not _has_shape(value, _SHAPES[key]):
             raise ValueError(f"envkit_{key} is not as envkit writes it")
-    target, needs = Target.from_json(ours["target"]), ours.get("needs", {})
+    target, needs = Target.from_json(metadata["target"]), metadata.get("needs", {})
     if document["metadata"]["platforms"] != [target.platform] or target.platform not in MACHINES.values():
         raise ValueError("its platform is not its target's")
-    local = [{**entry, "manager": "pip", "hash": entry} for entry in ours.get("local", [])]
+    local = [{**entry, "manager": "pip", "hash": entry} for entry in metadata.get("local", [])]
     return Lock(
         target=target,
         packages=tuple(
-            read_package(entry, entry["manager"] == "pip" and entry["name"] in ours.get("editable", ()))
+            read_package(entry, entry["manager"] == "pip" and entry["name"] in metadata.get("editable", ()))
             for entry in document["package"] + local
         ),
         channels=tuple(channel["url"] for channel in document["metadata"]["channels"]),
-        asked=ours.get("asked", {}),
-        options=Options(**ours.get("options", {})),
-        torch=_torch(ours["torch"]) if "torch" in ours else None,
+        asked=metadata.get("asked", {}),
+        options=Options(**metadata.get("options", {})),
+        torch=_torch(metadata["torch"]) if "torch" in metadata else None,
         needs=Needs(**{**needs, "gpus": tuple(needs.get("gpus", ()))}),
-        miniforge=Installer(**ours["miniforge"]) if "miniforge" in ours else None,
-        variables=ours.get("variables", {}),
-        notes=tuple(Note(**note) for note in ours.get("notes", ())),
-        no_build_isolation=tuple(ours.get("no_build_isolation", ())),
-        build_index=ours.get("build_index"),
-        named=tuple(ours.get("named", ())),
-        overrules=ours.get("overrules", {}),
-        compilers=ours.get("compilers", {}),
-        groups=ours.get("groups", {}),
-        left_out=tuple(ours.get("left_out", ())),
+        miniforge=Installer(**metadata["miniforge"]) if "miniforge" in metadata else None,
+        variables=metadata.get("variables", {}),
+        notes=tuple(Note(**note) for note in metadata.get("notes", ())),
+        no_build_isolation=tuple(metadata.get("no_build_isolation", ())),
+        build_index=metadata.get("build_index"),
+        named=tuple(metadata.get("named", ())),
+        overrules=metadata.get("overrules", {}),
+        compilers=metadata.get("compilers", {}),
+        groups=metadata.get("groups", {}),
+        left_out=tuple(metadata.get("left_out", ())),
         format=int(custom["envkit_format"]),
     )
 

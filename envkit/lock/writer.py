@@ -1,4 +1,4 @@
-"""A Lock to conda-lock's format, version 1. The same lock always gives the same bytes."""
+"""Write a Lock in conda-lock's format, version 1. The same lock always gives the same bytes."""
 
 import json
 from dataclasses import asdict
@@ -15,6 +15,7 @@ _DUMPER = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
 
 
 def package_entry(package: Package, platform: str) -> dict[str, Any]:
+    """Return a package as an entry of conda-lock's `package` list."""
     hashes = {"md5": package.md5, "sha256": package.sha256}
     return {
         "name": package.name,
@@ -32,7 +33,7 @@ def package_entry(package: Package, platform: str) -> dict[str, Any]:
 
 
 def document(locks: list[Lock], custom_metadata: dict[str, str]) -> dict[str, Any]:
-    """conda-lock's document for locks of different platforms."""
+    """Return conda-lock's document for one lock, or for several that are of different platforms."""
     channels = dict.fromkeys(channel for lock in locks for channel in lock.channels)
     return {
         "version": 1,
@@ -53,13 +54,15 @@ def document(locks: list[Lock], custom_metadata: dict[str, str]) -> dict[str, An
 
 
 def dump_yaml(value: object) -> str:
+    """Return a value as YAML, with its keys in their order and no line folded."""
     return yaml.dump(value, Dumper=_DUMPER, sort_keys=False, width=1_000_000, allow_unicode=True)
 
 
 def render(lock: Lock) -> str:
+    """Return the text of a lock's file. A lock that was read and not changed keeps its own text."""
     if lock.stored is not None:
         return lock.stored.decode()
-    ours = {
+    metadata = {
         "target": lock.target.to_json(),
         "asked": lock.asked,
         "options": {name: value for name, value in asdict(lock.options).items() if value},
@@ -79,14 +82,15 @@ def render(lock: Lock) -> str:
         "editable": sorted(package.name for package in lock.packages if package.editable),
     }
     # conda-lock takes only strings here, so each value is JSON.
-    metadata = {f"envkit_{key}": json.dumps(value, sort_keys=True) for key, value in ours.items() if value}
+    encoded = {f"envkit_{key}": json.dumps(value, sort_keys=True) for key, value in metadata.items() if value}
     header = f"# Written by envkit. Do not edit. Install with: envkit create --target {lock.target.name}\n"
     return header + dump_yaml(
-        document([lock], {"envkit_format": str(FORMAT), "envkit_digest": lock.digest, **metadata})
+        document([lock], {"envkit_format": str(FORMAT), "envkit_digest": lock.digest, **encoded})
     )
 
 
 def _local_json(package: Package) -> dict[str, Any]:
+    """Return a local package's entry. conda-lock cannot install one, so it goes in the custom metadata."""
     fields = {key: getattr(package, key) for key in ("name", "version", "url", "sha256")}
     return fields | {"dependencies": dict(package.depends)}
 

@@ -1,1 +1,1 @@
-"""environment.yml to an immutable Manifest."""
+"""Read environment.yml into an immutable Manifest, and edit its bytes."""

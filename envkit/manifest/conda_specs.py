@@ -1,4 +1,4 @@
-"""Split a conda line into channel, name, version and build. Versions themselves are rattler's to read.
+"""Split a conda line into channel, name, version and build. Only rattler compares the versions.
 
 Locks store these parts as they are spelt here, and MatchSpec would respell them: 1.02 as 1.2, for one.
 """
@@ -7,6 +7,7 @@ import re
 
 from envkit.errors import InputError
 from envkit.manifest.model import CondaSpec, Scope
+from envkit.origin import Origin
 from envkit.secrets import checked_url, excerpt, variables_in
 
 _CLAUSE = r"(?:[=<>!~]=|[=<>])?[0-9*][\w.*+!]*"
@@ -17,14 +18,15 @@ _SPEC = re.compile(
     re.ASCII,
 )
 _BRACKETED = re.compile(r"""(version|build|channel)=(?:"([^"]*)"|'([^']*)'|([^,'"]+)),?""")
-_FILE = re.compile(r"(\S+://\S+)/[\w-]+/([\w.-]+)-([^-/]+)-([^-/]+)\.(?:conda|tar\.bz2)(?:#\w+)?")
+_FILE_URL = re.compile(r"(\S+://\S+)/[\w-]+/([\w.-]+)-([^-/]+)-([^-/]+)\.(?:conda|tar\.bz2)(?:#\w+)?")
 _CHANNEL_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)*", re.ASCII)
 _CHANNEL_URL = re.compile(r"(https?://[\w$\[]|file://|\$)\S+")
 _SUBDIR = re.compile(r"/(noarch|(linux|osx|win)-(64|arm64|aarch64))$")
-_LONGEST = 500
+_LONGEST_LINE = 500
 
 
-def parse_channel(text: str, origin: str) -> str:
+def parse_channel(text: str, origin: Origin) -> str:
+    """Return a channel's name or URL without a platform's subfolder, or refuse it."""
     name = _SUBDIR.sub("", text.strip().rstrip("/"))
     if _CHANNEL_NAME.fullmatch(name):
         return name.lower()
@@ -37,11 +39,14 @@ def parse_channel(text: str, origin: str) -> str:
     return name
 
 
-def parse_conda_spec(text: str, origin: str, scope: Scope) -> CondaSpec:
+def parse_conda_spec(text: str, origin: Origin, scope: Scope) -> CondaSpec:
+    """Parse a conda line in any of conda's spellings, the URL of a package's file included."""
     compact = re.sub(r" ?([=<>!~,|]|::) ?", r"\1", " ".join(text.split()))
-    if len(compact) <= _LONGEST and (file := _FILE.fullmatch(compact)):
+    if len(compact) > _LONGEST_LINE:
+        raise _refusal(text, origin)
+    if file := _FILE_URL.fullmatch(compact):
         compact = "{}::{}={}={}".format(*file.groups())
-    match = _SPEC.fullmatch(compact) if len(compact) <= _LONGEST else None
+    match = _SPEC.fullmatch(compact)
     if not match or _BRACKETED.sub("", match["brackets"] or ""):
         raise _refusal(text, origin)
     bracketed = {key: "".join(value) for key, *value in _BRACKETED.findall(match["brackets"] or "")}
@@ -52,27 +57,32 @@ def parse_conda_spec(text: str, origin: str, scope: Scope) -> CondaSpec:
     channel = bracketed.get("channel", match["channel"] or "")
     return CondaSpec(
         name=match["name"].lower(),
-        version=_explicit(version, exact=bool(match["build"])),
+        version=_explicit_version(version, has_build=bool(match["build"])),
         build="" if build == "*" else build,
-        channel=channel and parse_channel(channel, origin),
+        channel=parse_channel(channel, origin) if channel else "",
         origin=origin,
         scope=scope,
     )
 
 
-def _explicit(version: str, exact: bool) -> str:
-    """conda reads =1.2 as 1.2.*, but as exactly 1.2 when a build follows."""
+def _explicit_version(version: str, has_build: bool) -> str:
+    """Return versions in one unambiguous spelling: 1.2.*, ==1.2 or a sorted range.
+
+    conda reads =1.2 as 1.2.*, but as exactly 1.2 when a build follows.
+    """
     single = re.fullmatch(r"(={0,2})([^=<>!~,|]+)", version)
     if not single:
-        return "|".join(",".join(sorted(set(part.split(",")), reverse=True)) for part in version.split("|"))
+        alternatives = [sorted(set(part.split(",")), reverse=True) for part in version.split("|")]
+        return "|".join(",".join(clauses) for clauses in alternatives)
     operator, number = single.groups()
     if number.endswith("*"):
         stem = number.rstrip(".*")
         return f"{stem}.*" if stem else ""
-    return f"{number}.*" if operator == "=" and not exact else f"=={number}"
+    return f"{number}.*" if operator == "=" and not has_build else f"=={number}"
 
 
-def _refusal(text: str, origin: str) -> InputError:
+def _refusal(text: str, origin: Origin) -> InputError:
+    """Return the error for a line that cannot be read, with a hint for the likeliest mistake."""
     if re.match(r"pip\s+-\s", text):
         hint = "Write `pip:` with a colon to start pip's list."
     elif re.search(r"^[-.]|git\+|://|\[|;| @ ", text):

@@ -1,4 +1,4 @@
-"""The Manifest value and its parts."""
+"""Define a Manifest and its parts."""
 
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -6,28 +6,29 @@ from pathlib import Path
 
 from envkit.manifest.local_projects import files_read_for
 from envkit.manifest.source import LOCAL as LOCAL
-from envkit.manifest.source import Source, parse_source
+from envkit.manifest.source import LocalSource, Source, parse_source
+from envkit.origin import NOWHERE, Origin
 from envkit.targets.target import MACHINES, Target, built_in, canonical_name, unknown_target
 
 ACCELERATORS = ("cuda", "rocm", "xpu", "mps", "cpu")
 Scope = frozenset[tuple[str, str]]
-"""The pairs of platform and accelerator that a line is for."""
+"""The machines that a line is for, each as a platform and an accelerator."""
 EVERYWHERE: Scope = frozenset((platform, each) for platform in MACHINES.values() for each in ACCELERATORS)
 MAX_PACKAGES = 2_000
-"""For each of conda and pip. The largest exports have some hundreds."""
+"""The limit for each of conda and pip. The largest exports list a few hundred."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Entry:
-    """A line of the user's. Entries that mean the same are equal, wherever they stand."""
+    """Something that the user listed. Entries that mean the same are equal, wherever they stand."""
 
-    origin: str = field(default="", compare=False)
-    """file:line"""
+    origin: Origin = field(default=NOWHERE, compare=False)
     scope: Scope = field(default=EVERYWHERE, compare=False)
     groups: frozenset[str] = field(default=frozenset(), compare=False)
     """The groups that ask for it. Empty for a line that is always installed."""
 
     def is_for(self, target: Target) -> bool:
+        """Return whether its selectors allow the target."""
         return (target.platform, target.accelerator) in self.scope
 
 
@@ -41,6 +42,8 @@ class Setting(Entry):
 
 @dataclass(frozen=True)
 class CondaSpec(Entry):
+    """A conda line."""
+
     name: str
     version: str = ""
     """In conda's explicit form: 3.12.*, ==3.12.1 or >=1,<2."""
@@ -49,11 +52,15 @@ class CondaSpec(Entry):
 
     def __str__(self) -> str:
         name = f"{self.channel}::{self.name}" if self.channel else self.name
-        return " ".join(filter(None, (name, self.version or (self.build and "*"), self.build)))
+        if self.build:
+            return f"{name} {self.version or '*'} {self.build}"
+        return f"{name} {self.version}".strip()
 
 
 @dataclass(frozen=True)
 class PipRequirement(Entry):
+    """A pip line that asks for a package, or with `is_constraint` only limits its versions."""
+
     name: str
     """Empty for a URL or folder that was given without one."""
     specifier: str = ""
@@ -74,8 +81,10 @@ class PipRequirement(Entry):
         extras = f"[{','.join(self.extras)}]" if self.extras else ""
         if not self.url:
             text = f"{self.name}{extras}{self.specifier}"
+        elif self.name:
+            text = f"{self.name}{extras} @ {self.url}"
         else:
-            text = f"{self.name}{extras} @ {self.url}" if self.name else f"{self.url}{extras}"
+            text = f"{self.url}{extras}"
         return ("-e " if self.editable else "") + text + (f" ; {self.marker}" if self.marker else "")
 
 
@@ -85,6 +94,8 @@ Requirement = CondaSpec | PipRequirement
 
 @dataclass(frozen=True)
 class Dependencies:
+    """The lines and variables of one part of the manifest: the top, a group or a target."""
+
     conda: tuple[CondaSpec, ...] = ()
     pip: tuple[PipRequirement, ...] = ()
     pip_options: tuple[Setting, ...] = ()
@@ -96,7 +107,7 @@ class Dependencies:
 
 @dataclass(frozen=True)
 class Overrules:
-    """What the user says in place of packages' metadata. Names are canonical, even those of conda's."""
+    """The settings that overrule packages' own metadata. All names are canonical, conda's too."""
 
     constraints: tuple[PipRequirement, ...] = ()
     overrides: tuple[PipRequirement, ...] = ()
@@ -107,8 +118,11 @@ class Overrules:
 
 @dataclass(frozen=True)
 class DeclaredTarget:
+    """A target that is listed under `envkit: targets:`."""
+
     target: Target
     extra: Dependencies = field(default_factory=Dependencies)
+    """The target's own lines and variables."""
     runner: tuple[str, ...] = ()
     """The labels of a self-hosted CI runner."""
     groups: tuple[str, ...] | None = None
@@ -117,6 +131,8 @@ class DeclaredTarget:
 
 @dataclass(frozen=True)
 class Manifest:
+    """All that an environment.yml says, for every target."""
+
     path: Path
     name: str = ""
     channels: tuple[Setting, ...] = ()
@@ -131,26 +147,29 @@ class Manifest:
     groups: dict[str, Dependencies] = field(default_factory=dict)
     tasks: dict[str, str] = field(default_factory=dict)
     imports_also: tuple[str, ...] = ()
+    """More modules for the proof to import."""
     imports_skip: tuple[str, ...] = ()
-    """Names of packages or of modules, as they were typed."""
+    """The packages or modules that the proof must not import, as they were typed."""
     warnings: tuple[str, ...] = ()
 
     @property
     def stands_alone(self) -> bool:
-        """Whether what it asks for depends on no other file."""
-        return not any(
-            part.included or any(line.url.startswith(LOCAL) for line in part.pip) for part in self.parts
-        )
+        """Whether it includes no file and names no local project."""
+        return not self._local_sources() and not any(part.included for part in self.parts)
 
     def other_files(self) -> list[Path]:
-        """Those that what it asks for depends on, present or not."""
+        """Return the other files that its requests depend on, present or not."""
         files = [path for part in self.parts for path in part.included]
-        for line in (line for part in self.parts for line in part.pip if line.url.startswith(LOCAL)):
-            files += files_read_for(self.path.parent / line.url.removeprefix(LOCAL))
+        for source in self._local_sources():
+            files += files_read_for(source.under(self.path.parent))
         return list(dict.fromkeys(files))
 
+    def _local_sources(self) -> list[LocalSource]:
+        sources = [line.source for part in self.parts for line in part.pip]
+        return [source for source in sources if isinstance(source, LocalSource)]
+
     def urls(self) -> list[str]:
-        """Every URL that the user wrote, for any target, with any credentials that it holds."""
+        """Return every URL that the user wrote, for any target, with its credentials."""
         texts = [channel.name for channel in self.channels]
         for part in self.parts:
             texts += [spec.channel for spec in part.conda]
@@ -160,6 +179,7 @@ class Manifest:
 
     @property
     def parts(self) -> list[Dependencies]:
+        """The dependencies at the top, of each group and of each target."""
         return [
             self.dependencies,
             *self.groups.values(),
@@ -167,6 +187,7 @@ class Manifest:
         ]
 
     def target(self, name: str) -> Target:
+        """Return the declared or built-in target of that name, or refuse an unknown one."""
         declared = self.targets.get(canonical_name(name))
         if found := declared.target if declared else built_in(name):
             return found

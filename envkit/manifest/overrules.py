@@ -19,6 +19,7 @@ _CONDA_SPELLING = re.compile(r"_.*|[\w.-]+( ?=[^=].*| [\d*].*)")
 
 
 def read_overrules(settings: Section) -> Overrules:
+    """Read those keys from the settings under `envkit:`."""
     day = settings.get("exclude-newer")
     renamed = pairs_under(settings, "pypi-names")
     return Overrules(
@@ -34,6 +35,7 @@ def read_overrules(settings: Section) -> Overrules:
 
 
 def _constraint(node: Node) -> PipRequirement:
+    """Read a constraint, which must have a range and no extras."""
     line = _version_range(node, "a constraint")
     if not line.specifier or line.extras:
         why = "A constraint limits a package's versions, and installs nothing."

@@ -1,9 +1,10 @@
-"""The options on a line of a requirements file."""
+"""Read the options on a line of a requirements file."""
 
 import re
 import shlex
 
 from envkit.errors import InputError, did_you_mean
+from envkit.origin import Origin
 from envkit.secrets import excerpt
 
 _SHORT = {"-r": "requirement", "-c": "constraint", "-e": "editable", "-i": "index-url", "-f": "find-links"}
@@ -11,14 +12,19 @@ _WITH_VALUE = (
     *_SHORT.values(),
     *("extra-index-url", "no-binary", "only-binary", "trusted-host", "hash", "use-feature"),
 )
-# These only change how pip would go about it, not what a lock holds.
+# These change how pip installs, and nothing that a lock holds.
 _NO_EFFECT = (
     *("upgrade", "no-cache-dir", "require-hashes", "prefer-binary"),
     *("use-feature", "use-pep517", "force-reinstall"),
 )
 _KNOWN = tuple(dict.fromkeys((*_WITH_VALUE, *_NO_EFFECT, "pre", "no-index", "no-build-isolation")))
+# Unless another option follows, these take the rest of the line: a path may hold spaces, and -e a marker.
+_TAKES_REST_OF_LINE = re.compile(
+    r"(-[erc][ =]?|--(?:editable|requirement|constraint)[ =])([^-'\" =](?:(?! --?\w).)*)"
+)
 _NAMES = r"(:all:|:none:|[a-z0-9]([\w.-]*[a-z0-9])?)"
-_VALUES = {
+# For each option with a fixed form: its pattern, and how to describe it.
+_VALUE_FORMS = {
     "no-binary": (rf"{_NAMES}(,{_NAMES})*", "package names joined by commas, or :all:"),
     "only-binary": (rf"{_NAMES}(,{_NAMES})*", "package names joined by commas, or :all:"),
     "trusted-host": (r"(https?://)?\w[\w.-]*(:\d{1,5})?/?", "a host, perhaps with its port"),
@@ -26,12 +32,10 @@ _VALUES = {
 }
 
 
-def read_options(text: str, origin: str) -> list[tuple[str, str]]:
-    """The long name and the value of each option that bears on a lock."""
+def read_options(text: str, origin: Origin) -> list[tuple[str, str]]:
+    """Return the long name and the value of each option that affects a lock. Refuse an unknown one."""
     text = text.replace("\\", "/")
-    # These take the rest of the line, so that a path may hold spaces, and an editable a marker.
-    whole_line = r"(-[erc][ =]?|--(?:editable|requirement|constraint)[ =])([^-'\" =](?:(?! --?\w).)*)"
-    if rest := re.fullmatch(whole_line, text):
+    if rest := _TAKES_REST_OF_LINE.fullmatch(text):
         flag = rest[1].strip(" =")
         return [(_SHORT.get(flag, flag[2:]), rest[2])]
     try:
@@ -53,20 +57,22 @@ def read_options(text: str, origin: str) -> list[tuple[str, str]]:
                 raise InputError(f"{origin}: {word} has no value", hint="Put it on the same line.")
             value = words.pop()
         if name not in _NO_EFFECT:
-            options.append((name, _checked(name, value, origin) if name in _WITH_VALUE else ""))
+            options.append((name, _checked_value(name, value, origin) if name in _WITH_VALUE else ""))
     return options
 
 
-def _checked(name: str, value: str, origin: str) -> str:
-    if name not in _VALUES:
+def _checked_value(name: str, value: str, origin: Origin) -> str:
+    """Return an option's value, in lower case if it has a fixed form. Refuse one of the wrong form."""
+    if name not in _VALUE_FORMS:
         return value
-    pattern, form = _VALUES[name]
+    pattern, form = _VALUE_FORMS[name]
     if not re.fullmatch(pattern, value.lower(), re.ASCII):
         raise InputError(f"{origin}: cannot read --{name} '{excerpt(value)}'", hint=f"Give it {form}.")
     return value.lower()
 
 
-def _long_name(flag: str, origin: str) -> str:
+def _long_name(flag: str, origin: Origin) -> str:
+    """Return the name of the option that a flag stands for, or refuse one that a lock cannot honour."""
     if flag in ("--no-deps", "--no-dependencies"):
         raise InputError(
             f"{origin}: {flag} cannot be locked",

@@ -151,6 +151,15 @@ def test_from_an_environment_takes_what_was_asked_for(envkit, tmp_path):
     install("tqdm", "4.65.0", REQUESTED="")
     origin = {"url": Path(envkit.folder).as_uri(), "dir_info": {"editable": True}}
     install("mine", "1", **{"direct_url.json": json.dumps(origin)})
+    archive = {"url": "https://host.invalid/clip/main.zip", "archive_info": {}, "subdirectory": "python"}
+    install("clip", "1", **{"direct_url.json": json.dumps(archive)})
+    on_index = {
+        "url": f"https://host.invalid/packages/ab/cd/{'e' * 60}/six-1-py3-none-any.whl",
+        "archive_info": {},
+    }
+    install("six", "1", **{"direct_url.json": json.dumps(on_index)})
+    wheel = {"url": (envkit.folder / "own-1-py3-none-any.whl").as_uri(), "archive_info": {}}
+    install("own", "1", **{"direct_url.json": json.dumps(wheel)})
     install("scipy", "1.11.1", installer="conda")
     (prefix / "conda-meta").mkdir()
     for name, version, depends in (("scipy", "1.11.1", ["libblas >=3"]), ("libblas", "3.9", [])):
@@ -161,7 +170,15 @@ def test_from_an_environment_takes_what_was_asked_for(envkit, tmp_path):
     envkit("init", "--from", prefix)
     assert written(envkit) == (
         ["python={}.{}".format(*sys.version_info), "scipy=1.11.1", "pip"],
-        ["-e .", "timm==0.9.2", "torch==2.0.1+cu118", "tqdm==4.65.0"],
+        [
+            "clip @ https://host.invalid/clip/main.zip#subdirectory=python",
+            "-e .",
+            "./own-1-py3-none-any.whl",
+            "six==1",
+            "timm==0.9.2",
+            "torch==2.0.1+cu118",
+            "tqdm==4.65.0",
+        ],
     )
     imported = json.loads((envkit.folder / "lockfiles" / "imported.json").read_text())["versions"]["*"]
     assert (imported["pip:pyyaml"], imported["conda:libblas"]) == ("6.0", "3.9")

@@ -1,4 +1,4 @@
-"""envkit add"""
+"""Define `envkit add`."""
 
 from pathlib import Path
 
@@ -12,8 +12,8 @@ from envkit.workspace.project import Project
 
 @click.command()
 @click.argument("specs", nargs=-1, required=True, metavar="SPEC...")
-@click.option("--pip", is_flag=True, help="As pip's lines.")
-@click.option("--conda", is_flag=True, help="As conda's lines.")
+@click.option("--pip", is_flag=True, help="Install the packages with pip.")
+@click.option("--conda", is_flag=True, help="Install the packages with conda.")
 @click.option("--editable", "-e", is_flag=True, help="Each SPEC is a folder to install in place.")
 @editing.shared_options
 def command(
@@ -39,7 +39,11 @@ def command(
     project = Project.find(file)
     place = editing.place_of(project, group, target)
     lines = [f"-e {spec}" if editable else spec for spec in specs]
-    manager = "conda" if conda else "pip" if pip or editable else None
+    manager = None
+    if conda:
+        manager = "conda"
+    elif pip or editable:
+        manager = "pip"
     editing.edit(
         project,
         lambda session, raw, targets: with_added(project, session, raw, lines, manager, place, targets),

@@ -1,4 +1,4 @@
-"""envkit init"""
+"""Define `envkit init`."""
 
 import shlex
 from pathlib import Path
@@ -62,11 +62,12 @@ def command(targets: tuple[str, ...], source: str | None, file: Path | None) -> 
     for note in found.notes:
         output.err(f"note: {note}")
     if found.versions:
-        write_imported(pins := imported_path(Project(path)), found.versions_from, found.versions)
-        output.err(
-            f"The first locks will keep the versions of {found.versions_from}, from {pins.relative_to(root)}."
-        )
-    if not source and (warning := pointer(path)):
+        pins = imported_path(Project(path))
+        write_imported(pins, found.versions_from, found.versions)
+        shown = pins.relative_to(root)
+        output.err(f"The first locks will keep the versions of {found.versions_from}, from {shown}.")
+    warning = None if source else pointer(path)
+    if warning:
         progress.warn(warning)
     output.out(f"Wrote {path} for {', '.join(declared)}.")
     flag = "" if str(path) in MANIFEST_NAMES else f" --file {shlex.quote(str(path))}"
@@ -74,7 +75,7 @@ def command(targets: tuple[str, ...], source: str | None, file: Path | None) -> 
 
 
 def _declared(names: tuple[str, ...]) -> dict[str, dict[str, Any]]:
-    """The settings of each target that was named, or else of the one that suits this machine."""
+    """Return the settings of each target that was named, or else of the one that suits this machine."""
     if not names:
         settings = settings_for(probe())
         return {settings.pop("base"): settings}

@@ -1,4 +1,4 @@
-"""envkit remove"""
+"""Define `envkit remove`."""
 
 from pathlib import Path
 
@@ -24,7 +24,7 @@ def command(
 ) -> None:
     """Remove packages from the manifest, lock every target, and update the installed environment.
 
-    If any of that fails, nothing changes. Without --group or --target, they go wherever they are listed.
+    If any of that fails, nothing changes. Without --group or --target, they are removed from every list.
     """
     project = Project.find(file)
     place = editing.place_of(project, group, target)

@@ -1,1 +1,1 @@
-"""The first manifest, from what a project already has."""
+"""Draft a project's first manifest from the files or the environment that it already has."""

@@ -1,6 +1,7 @@
-"""What was asked for in an existing conda or virtual environment, at the versions that it has now.
+"""Draft a manifest from an existing conda or virtual environment, at the versions that it has now.
 
-Dependencies of those packages are only preferred in the lock: many belong to this machine's platform.
+Only packages that the user asked for are listed. Many of their dependencies belong to this machine's
+platform, so the first lock merely prefers those versions.
 """
 
 import ast
@@ -24,76 +25,86 @@ from envkit.files import relative_path
 from envkit.install.runtime import runtime_of_python
 from envkit.lock.imported import ANY_PLATFORM
 from envkit.manifest import names
+from envkit.manifest.model import PipRequirement
+from envkit.manifest.pip_lines import is_conda_leftover, path_for_pip
+from envkit.manifest.source import FileSource, LocalSource
 from envkit.manifest.starter import Draft
 from envkit.net.session import Session
 from envkit.targets.facts import FAMILY
 
-_ASK = "import sys; print(ascii(['%d.%d' % sys.version_info[:2], sys.prefix, sys.path]))"
+_QUESTION = "import sys; print(ascii(['%d.%d' % sys.version_info[:2], sys.prefix, sys.path]))"
+Record = dict[str, Any]
+"""A package's JSON file in conda-meta."""
+_FILE_ON_AN_INDEX = re.compile(r"/packages/[0-9a-f]{2}/[0-9a-f]{2}/[0-9a-f]{60}/[^/]+$")
 _INSTALLERS = ("python", "pip", "setuptools", "wheel")
-# Code leans on these directly, even where they came as another package's dependency.
+# Code uses these directly, even where they came as another package's dependency.
 _ALWAYS_PINNED = (*FAMILY, "numpy")
 
 
 def draft_of_environment(given: str, root: Path, session: Session) -> Import:
-    version, prefix, search_path = _ask(given)
+    """Draft a manifest for the folder `root` from an environment's folder or its python."""
+    python_series, prefix, search_path = _ask_python(given)
     records = [json.loads(path.read_bytes()) for path in sorted(Path(prefix, "conda-meta").glob("*.json"))]
-    listed = list(distributions(path=list(filter(None, search_path))))
-    installed = {canonicalize_name(each.name): each for each in reversed(listed) if "Name" in each.metadata}
-    owned = {part for record in records for file in record.get("files", []) for part in file.split("/")}
-    owned_names = {canonicalize_name(part.partition("-")[0]) for part in owned if part.endswith("egg-info")}
-    from_pip = {
-        name: found
-        for name, found in sorted(installed.items())
-        if _installer(found) != "conda" and (_installer(found) or name not in owned_names)
-    }
+    # Of two distributions with one name, the first on the path is the one that is imported.
+    on_path = reversed(list(distributions(path=list(filter(None, search_path)))))
+    installed = {str(canonicalize_name(each.name)): each for each in on_path if "Name" in each.metadata}
+    from_pip = _not_from_conda(installed, records)
+    needed = _needed_by_distributions(installed.values()) | _needed_by_conda_packages(records)
+    asked_of_conda = _asked_of_conda(Path(prefix))
 
-    needed = _needed(installed.values()) | {
-        names.pypi_name(re.split(r"[^\w.-]", dependency)[0]) or dependency.split()[0]
-        for record in records
-        for dependency in record.get("depends", [])
-    }
-    asked = _asked_of_conda(Path(prefix))
-
-    def is_top(name: str, was_asked: bool) -> bool:
+    def is_to_list(name: str, was_asked_for: bool) -> bool:
         if name in _INSTALLERS or names.matches_any(name, names.known("cuda_only")):
             return False
-        return was_asked or name in _ALWAYS_PINNED or name not in needed
+        return was_asked_for or name in _ALWAYS_PINNED or name not in needed
 
-    conda = [
-        record
-        for record in records
-        if (name := names.pypi_name(record["name"]) or record["name"]) not in from_pip
-        and is_top(name, record["name"] in asked)
-        and not names.matches_any(record["name"], names.known("platform_only"))
-    ]
+    conda = []
+    for record in records:
+        name = names.pypi_name(record["name"]) or record["name"]
+        is_toolchain = names.matches_any(record["name"], names.known("platform_only"))
+        if name not in from_pip and not is_toolchain and is_to_list(name, record["name"] in asked_of_conda):
+            conda.append(record)
     pip = [
-        _pip_line(name, found, root) for name, found in from_pip.items() if is_top(name, _was_asked(found))
+        _pip_line(name, each, root) for name, each in from_pip.items() if is_to_list(name, _was_asked(each))
     ]
-    left = len(records) + len(from_pip) - len(conda) - len(pip)
-    note = f"{left} more packages there are dependencies or installers, and are left to the lock"
+    unlisted = len(records) + len(from_pip) - len(conda) - len(pip)
+    note = f"{unlisted} more packages there are dependencies or installers, and are left to the lock"
     channels = [_channel(record, session) for record in conda]
     draft = Draft(
-        conda=[f"python={version}", *(f"{record['name']}={record['version']}" for record in conda)],
+        conda=[f"python={python_series}", *(f"{record['name']}={record['version']}" for record in conda)],
         pip=pip,
         channels=list(dict.fromkeys([*filter(None, channels), "conda-forge"])),
     )
     versions = {
         f"conda:{each['name']}": f"{each['version']} {each.get('build', '')}".strip() for each in records
     }
-    versions |= {f"pip:{name}": found.version for name, found in from_pip.items()}
+    versions |= {f"pip:{name}": each.version for name, each in from_pip.items()}
     return Import(
         draft,
-        [note] if left else [],
+        [note] if unlisted else [],
         versions={ANY_PLATFORM: versions},
         versions_from="the imported environment",
     )
 
 
-def _ask(given: str) -> tuple[str, str, list[str]]:
+def _not_from_conda(installed: dict[str, Distribution], records: list[Record]) -> dict[str, Distribution]:
+    """Return the distributions that conda did not install, sorted by name."""
+    # An egg-info folder names no installer, so it is conda's if a conda package lists it.
+    parts = {part for record in records for file in record.get("files", []) for part in file.split("/")}
+    conda_eggs = {canonicalize_name(part.partition("-")[0]) for part in parts if part.endswith("egg-info")}
+    found = {}
+    for name, distribution in sorted(installed.items()):
+        installer = _installer(distribution)
+        if installer != "conda" and (installer or name not in conda_eggs):
+            found[name] = distribution
+    return found
+
+
+def _ask_python(given: str) -> tuple[str, str, list[str]]:
+    """Run an environment's Python, and return its series, its prefix and its sys.path."""
     python = runtime_of_python(given).python
     try:
         done = subprocess.run(
-            [python, "-E", "-s", "-c", _ASK], stdin=subprocess.DEVNULL, capture_output=True, timeout=60
+            [python, "-E", "-s", "-c", _QUESTION], stdin=subprocess.DEVNULL, capture_output=True, timeout=60
         )
         version, prefix, search_path = ast.literal_eval(done.stdout.decode(errors="replace").splitlines()[-1])
     except (OSError, subprocess.TimeoutExpired, SyntaxError, ValueError, IndexError):
@@ -108,29 +119,39 @@ def _installer(distribution: Distribution) -> str:
 
 
 def _was_asked(distribution: Distribution) -> bool:
-    """Only pip's mark tells: uv puts it on everything."""
+    """Return whether the user installed it by name. uv writes REQUESTED for all, so only pip's counts."""
     has_mark = _installer(distribution) == "pip" and distribution.read_text("REQUESTED") is not None
-    return has_mark or bool(_origin(distribution).keys() & {"vcs_info", "dir_info"})
+    return has_mark or bool(_direct_url(distribution).keys() & {"vcs_info", "dir_info"})
 
 
-def _needed(installed: Iterable[Distribution]) -> set[str]:
+def _needed_by_distributions(installed: Iterable[Distribution]) -> set[str]:
+    """Return the names that the distributions require, apart from those of their extras."""
     needed: set[str] = set()
-    for text in (text for distribution in installed for text in distribution.requires or []):
-        with suppress(InvalidRequirement):
-            requirement = Requirement(text)
-            if "extra" not in str(requirement.marker):
-                needed.add(canonicalize_name(requirement.name))
+    for distribution in installed:
+        for text in distribution.requires or []:
+            with suppress(InvalidRequirement):
+                requirement = Requirement(text)
+                if "extra" not in str(requirement.marker):
+                    needed.add(canonicalize_name(requirement.name))
     return needed
 
 
+def _needed_by_conda_packages(records: list[Record]) -> set[str]:
+    """Return the names that conda's packages depend on, as PyPI names them where it has them."""
+    needed = {re.split(r"[^\w.-]", spec)[0] for record in records for spec in record.get("depends", [])}
+    return {names.pypi_name(name) or name for name in needed}
+
+
 def _asked_of_conda(prefix: Path) -> set[str]:
+    """Return the names that the user gave to conda, from the environment's history."""
     history = prefix / "conda-meta" / "history"
     text = history.read_text("utf-8", "replace") if history.exists() else ""
     lists = " ".join(re.findall(r"^# (?:update|install|create) specs: (.*)", text, re.MULTILINE))
     return set(re.findall(r"""(?:[\[,] ?)['"](?:[^'"]*::)?([\w.-]+)""", lists))
 
 
-def _channel(record: dict[str, Any], session: Session) -> str:
+def _channel(record: Record, session: Session) -> str:
+    """Return the channel that a conda package came from, or nothing if it is not on a server."""
     url = str(record.get("url") or "").rsplit("/", 2)[0]
     if re.search(r"/pkgs/(main|r|free|msys2)$", url):
         return "defaults"
@@ -139,18 +160,25 @@ def _channel(record: dict[str, Any], session: Session) -> str:
     return url.removeprefix(f"{session.mirrors.conda_upstream()}/") if url.startswith("http") else ""
 
 
-def _origin(distribution: Distribution) -> dict[str, Any]:
+def _direct_url(distribution: Distribution) -> dict[str, Any]:
+    """Return a distribution's direct_url.json, which is empty for one that came from an index."""
     origin: dict[str, Any] = json.loads(distribution.read_text("direct_url.json") or "{}")
     return origin
 
 
 def _pip_line(name: str, distribution: Distribution, root: Path) -> str:
-    origin = _origin(distribution)
-    if git := origin.get("vcs_info"):
-        subdirectory = f"#subdirectory={origin['subdirectory']}" if "subdirectory" in origin else ""
-        return f"{name} @ {git['vcs']}+{origin['url']}@{git['commit_id']}{subdirectory}"
-    if "dir_info" in origin and (folder := Path(url2pathname(urlsplit(origin["url"]).path))).is_dir():
-        path = relative_path(folder.resolve(), root)
-        path = path if "/" in path or path == "." else f"./{path}"
-        return f"-e {path}" if origin["dir_info"].get("editable") else path
+    """Return the line that installs a distribution again, from where it came from."""
+    origin = _direct_url(distribution)
+    url, subdirectory = origin.get("url", ""), origin.get("subdirectory", "")
+    if vcs := origin.get("vcs_info"):
+        fragment = f"#subdirectory={subdirectory}" if subdirectory else ""
+        return f"{name} @ {vcs['vcs']}+{url}@{vcs['commit_id']}{fragment}"
+    if url.startswith("file:"):
+        path = relative_path(Path(url2pathname(urlsplit(url).path)).resolve(), root)
+        if not is_conda_leftover(PipRequirement(name, url=str(LocalSource(path)))):
+            is_editable = origin.get("dir_info", {}).get("editable")
+            return ("-e " if is_editable else "") + path_for_pip(path)
+    # Installers of other tools' locks fetch every wheel by its URL. Such a file suits only this platform.
+    elif url and name not in FAMILY and not _FILE_ON_AN_INDEX.search(url):
+        return f"{name} @ {FileSource(url, subdirectory)}"
     return f"{name}=={distribution.version.removesuffix('+cpu')}"

@@ -1,4 +1,4 @@
-"""What another tool's files say, gathered on the way to a manifest."""
+"""Collect what another tool's files say, and provide the helpers that their readers share."""
 
 import re
 import tomllib
@@ -16,80 +16,94 @@ from envkit.manifest.document import read_text
 from envkit.manifest.model import EVERYWHERE
 from envkit.manifest.pip_lines import PipLines
 from envkit.manifest.starter import Draft
+from envkit.origin import origin_at
 
 Table = dict[str, Any]
+"""A TOML table."""
 MAIN = ""
+"""The name of the group that stands for `dependencies:` itself."""
 
 
 @dataclass(frozen=True)
 class Import:
+    """A draft manifest, with all else that `init` writes or says."""
+
     draft: Draft
     notes: Sequence[str] = ()
     """What was left out or changed on the way."""
     targets: dict[str, Table] = field(default_factory=dict)
-    """Those that the source names, with their settings."""
+    """The targets that the source names, with their settings."""
     installed_groups: Sequence[str] | None = None
-    """None stands for all."""
+    """The groups that the targets install. None stands for all."""
     versions: Versions = field(default_factory=dict)
     versions_from: str = ""
+    """The name of the lock or the environment that the versions came from."""
 
 
 @dataclass
-class Found:
-    """Lines are kept by their group and their selector."""
+class Collected:
+    """What the readers have collected so far. Lines are kept by their group and their selector."""
 
     root: Path
-    """The folder of the manifest to be."""
+    """The folder that will hold the manifest."""
     source: Path
+    """The file that is being imported."""
     python: str = ""
-    """A range, in the standard's words."""
+    """The range of Python, as a standard specifier."""
     conda: dict[tuple[str, str], list[str]] = field(default_factory=lambda: defaultdict(list))
     pip: dict[tuple[str, str], PipLines] = field(default_factory=dict)
     channels: list[str] = field(default_factory=list)
     variables: dict[str, str] = field(default_factory=dict)
     settings: Table = field(default_factory=dict)
-    """For `envkit:`."""
+    """The keys to write under `envkit:`."""
     targets: dict[str, Table] = field(default_factory=dict)
     default_groups: list[str] = field(default_factory=list)
-    """Those that the other tool installs unasked."""
+    """The groups that the other tool installs by default."""
     notes: list[str] = field(default_factory=list)
 
     def pip_lines(self, group: str = MAIN, selector: str = "") -> PipLines:
+        """Return the collector of pip lines for a group and a selector."""
         return self.pip.setdefault((group_name(group), selector), PipLines(self.root))
 
     def add_pip(self, text: str, group: str = MAIN, selector: str = "") -> None:
-        self.pip_lines(group, selector).add(text, self.source.name, EVERYWHERE)
+        self.pip_lines(group, selector).add(text, origin_at(self.source.name), EVERYWHERE)
 
-    def add_itself(self) -> None:
+    def add_project_itself(self) -> None:
+        """Add the imported project itself, as an editable package."""
         self.add_pip(f"-e {self.source.parent.as_uri()}")
 
     def add_bounds(self, key: str, texts: list[str]) -> None:
-        """To `constraints` or `overrides`, which take a name and a range."""
+        """Add lines to `constraints` or `overrides`, skipping any that is more than a name and a range."""
         for text in texts:
             if re.match(r"\w[^/@:]*$", text):
                 self.settings.setdefault(key, []).append(text)
             else:
-                self.leave(f"{text} among the {key}, which take only a name and a range")
+                self.skip(f"{text} among the {key}, which take only a name and a range")
 
     def set_exclude_newer(self, value: object) -> None:
+        """Set `exclude-newer` to the day of a date or a time, skipping any other value."""
         try:
             self.settings["exclude-newer"] = date.fromisoformat(str(value)[:10]).isoformat()
         except ValueError:
-            self.leave(f"exclude-newer = {value}, which is no date")
+            self.skip(f"exclude-newer = {value}, which is no date")
 
-    def leave(self, what: str) -> None:
+    def skip(self, what: str) -> None:
+        """Tell the user that something was not carried over."""
         self.notes.append(f"not carried over: {what}")
 
-    def leave_others(self, table: Table, known: Collection[str], where: str) -> None:
+    def skip_unknown_keys(self, table: Table, known: Collection[str], where: str) -> None:
+        """Tell the user that a table's keys were not carried over, apart from the known ones."""
         if others := [key for key in table if key not in known]:
-            self.leave(f"{', '.join(others)} of {where}")
+            self.skip(f"{', '.join(others)} of {where}")
 
 
 def group_name(name: str) -> str:
+    """Return another tool's name for a group, an extra or a feature as a valid name of a group."""
     return MAIN if name == "main" else re.sub(r"[^a-z0-9]+", "-", name.lower()).strip("-")[:40]
 
 
-def listed(value: Any) -> list[Any]:
+def as_list(value: Any) -> list[Any]:
+    """Return a list as it is, and any other value as a list of one."""
     return value if isinstance(value, list) else [value]
 
 
@@ -102,6 +116,7 @@ def read_toml(path: Path) -> Table:
 
 @contextmanager
 def reading(path: Path) -> Iterator[None]:
+    """Report a value of the wrong type in another tool's file as an error in that file."""
     try:
         yield
     except (AttributeError, TypeError, LookupError, ValueError) as error:
@@ -109,8 +124,11 @@ def reading(path: Path) -> Iterator[None]:
         raise InputError(f"cannot read the dependencies of {path.name}", why, "Fix it.") from None
 
 
-def reference(name: str, source: Table, folder: Path) -> str | None:
-    """uv, pixi and Poetry describe a repository, a URL or a path with the same keys."""
+def direct_reference(name: str, source: Table, folder: Path) -> str | None:
+    """Return the pip line for a table that names a repository, a URL or a path, or else None.
+
+    uv, pixi and Poetry all use the same keys for these.
+    """
     subdirectory = f"#subdirectory={source['subdirectory']}" if "subdirectory" in source else ""
     if "git" in source:
         ref = "".join(f"@{source[key]}" for key in ("rev", "tag", "branch") if key in source)
@@ -123,8 +141,9 @@ def reference(name: str, source: Table, folder: Path) -> str | None:
     return None
 
 
-def add_index(found: Found, option: str, url: str) -> None:
+def add_index(found: Collected, option: str, url: str) -> None:
+    """Add an index as that pip option, unless it is one of PyTorch's."""
     if "pytorch.org/" in url:
-        found.leave(f"the index {url}, since the target chooses among PyTorch's")
+        found.skip(f"the index {url}, since the target chooses among PyTorch's")
     else:
         found.add_pip(f"--{option} {url}")

@@ -1,9 +1,17 @@
-"""pixi.toml, or [tool.pixi] of a pyproject.toml."""
+"""Read pixi.toml, or the [tool.pixi] table of a pyproject.toml."""
 
 import re
 import shlex
 
-from envkit.commands.init.found import MAIN, Found, Table, add_index, group_name, listed, reference
+from envkit.commands.init.found import (
+    MAIN,
+    Collected,
+    Table,
+    add_index,
+    as_list,
+    direct_reference,
+    group_name,
+)
 from envkit.manifest.names import pypi_name
 from envkit.targets.facts import FAMILY
 from envkit.targets.target import MACHINES, name_for
@@ -18,13 +26,16 @@ _TOP_KEYS = ("workspace", "project", "feature", "environments", "activation", "p
 _DESCRIPTIONS = ("name", "version", "description", "authors", "license", "readme", "homepage", "repository")
 
 
-def read_pixi(pixi: Table, found: Found) -> None:
+def read_pixi(pixi: Table, found: Collected) -> None:
+    """Collect a pixi workspace's packages, features, tasks, variables and platforms."""
     workspace: Table = pixi.get("workspace") or pixi.get("project", {})
     found.channels += _channels(workspace)
     _read_part(pixi, found, MAIN)
-    found.leave_others(pixi, (*_PART_KEYS, *_TOP_KEYS, "system-requirements", "$schema"), found.source.name)
+    found.skip_unknown_keys(
+        pixi, (*_PART_KEYS, *_TOP_KEYS, "system-requirements", "$schema"), found.source.name
+    )
     known = (*_DESCRIPTIONS, "channels", "platforms", "exclude-newer")
-    found.leave_others(workspace, known, "pixi's workspace")
+    found.skip_unknown_keys(workspace, known, "pixi's workspace")
     if "exclude-newer" in workspace:
         found.set_exclude_newer(workspace["exclude-newer"])
     found.add_bounds("constraints", [_conda_line(*each) for each in pixi.get("constraints", {}).items()])
@@ -32,19 +43,20 @@ def read_pixi(pixi: Table, found: Found) -> None:
     _read_pypi_options(pixi.get("pypi-options", {}), found)
     for name, value in pixi.get("activation", {}).get("env", {}).items():
         if "PIXI_" in value:
-            found.leave(f"the variable {name}, which needs pixi's own")
+            found.skip(f"the variable {name}, which needs pixi's own")
+        elif "$" in value:
+            found.settings.setdefault("run-variables", {})[name] = value
         else:
-            (found.settings.setdefault("run-variables", {}) if "$" in value else found.variables)[name] = (
-                value
-            )
-    found.leave_others(pixi.get("activation", {}), ["env"], "pixi's activation")
+            found.variables[name] = value
+    found.skip_unknown_keys(pixi.get("activation", {}), ["env"], "pixi's activation")
     _read_platforms(workspace.get("platforms", []), pixi.get("system-requirements", {}), found)
 
 
-def _read_part(part: Table, found: Found, group: str, selector: str = "") -> None:
+def _read_part(part: Table, found: Collected, group: str, selector: str = "") -> None:
+    """Collect the packages and tasks of the workspace, of a feature, or of one platform of either."""
     for name, wanted in part.get("dependencies", {}).items():
         if isinstance(wanted, dict) and wanted.keys() & {"path", "git", "url"}:
-            found.leave(f"{name}, a conda package that pixi builds or fetches by URL")
+            found.skip(f"{name}, a conda package that pixi builds or fetches by URL")
         else:
             found.conda[group_name(group), selector].append(_conda_line(name, wanted))
     for name, wanted in part.get("pypi-dependencies", {}).items():
@@ -56,40 +68,47 @@ def _read_part(part: Table, found: Found, group: str, selector: str = "") -> Non
     for platform, own in part.get("target", {}).items():
         if platform in _SELECTORS:
             _read_part(own, found, group, _SELECTORS[platform])
-            found.leave_others(own, _PART_KEYS, f"pixi's target {platform}")
+            found.skip_unknown_keys(own, _PART_KEYS, f"pixi's target {platform}")
         else:
-            found.leave(f"the lines for {platform}")
+            found.skip(f"the lines for {platform}")
 
 
-def _read_features(pixi: Table, found: Found) -> None:
-    """Groups share one solve, so features that choose between versions or builds cannot be groups."""
+def _read_features(pixi: Table, found: Collected) -> None:
+    """Turn features into groups.
+
+    Groups share one solve, so a feature that chooses another version or build of a package is skipped.
+    """
     default = pixi.get("environments", {}).get("default", [])
-    found.default_groups = defaults = default.get("features", []) if isinstance(default, dict) else default
+    defaults = default.get("features", []) if isinstance(default, dict) else default
+    found.default_groups = defaults
     features = pixi.get("feature", {})
     taken = _ranges(pixi)
     for name in sorted(features, key=lambda name: name not in defaults):
         feature, ranges = features[name], _ranges(features[name])
-        clashes = [key for key in ranges if key in taken and "*" != ranges[key] != taken[key] != "*"]
-        clashes += [key for key in ranges if key in ("python", *FAMILY) and key in taken]
+        shared = [key for key in ranges if key in taken]
+        clashes = [
+            key for key in shared if ranges[key] != taken[key] and "*" not in (ranges[key], taken[key])
+        ]
+        clashes += [key for key in shared if key in ("python", *FAMILY)]
         if clashes and name not in defaults:
-            found.leave(
-                f"the feature {name}, which chooses another {clashes[0]}. Give it a target of its own"
-            )
+            found.skip(f"the feature {name}, which chooses another {clashes[0]}. Give it a target of its own")
             continue
         taken |= ranges
         found.channels += _channels(feature)
         _read_part(feature, found, MAIN if ranges.keys() & {"python", *FAMILY} else name)
-        found.leave_others(feature, (*_PART_KEYS, "channels"), f"the feature {name}")
+        found.skip_unknown_keys(feature, (*_PART_KEYS, "channels"), f"the feature {name}")
     if others := [name for name in pixi.get("environments", {}) if name != "default"]:
-        found.leave(f"the environments {', '.join(others)}. A target's `groups:` chooses among the features")
+        found.skip(f"the environments {', '.join(others)}. A target's `groups:` chooses among the features")
 
 
 def _ranges(part: Table) -> dict[str, object]:
+    """Return what a part asks of each package, by the package's name on PyPI."""
     pairs = (pair for key in _LISTS for pair in part.get(key, {}).items())
     return {pypi_name(re.sub("-(cpu|gpu)$", "", name)) or name: wanted for name, wanted in pairs}
 
 
 def _channels(table: Table) -> list[str]:
+    """Return a table's channels, with any mirror of conda-forge as conda-forge."""
     channels = [each["channel"] if isinstance(each, dict) else each for each in table.get("channels", [])]
     return ["conda-forge" if each.rstrip("/").endswith("/conda-forge") else each for each in channels]
 
@@ -101,28 +120,31 @@ def _conda_line(name: str, wanted: str | Table) -> str:
     return name if (version, build) == ("*", "") else f"{name} {version} {build}".strip()
 
 
-def _pip_line(name: str, wanted: str | Table, found: Found) -> str:
+def _pip_line(name: str, wanted: str | Table, found: Collected) -> str:
     table = {"version": wanted} if isinstance(wanted, str) else wanted
-    name += f"[{','.join(table['extras'])}]" if table.get("extras") else ""
+    if table.get("extras"):
+        name += f"[{','.join(table['extras'])}]"
     version = table.get("version", "*")
-    line = reference(name, table, found.source.parent) or name + ("" if version == "*" else version)
+    line = direct_reference(name, table, found.source.parent) or name + ("" if version == "*" else version)
     return f"{line} ; {table['env-markers']}" if "env-markers" in table else line
 
 
-def _read_task(name: str, task: Table, found: Found, selector: str) -> None:
+def _read_task(name: str, task: Table, found: Collected, selector: str) -> None:
+    """Collect a task if it is one plain command for every platform, and otherwise skip it."""
     tasks = found.settings.get("tasks", {})
-    if needs := sorted(task.keys() - {"cmd", "description", "inputs", "outputs"}):
-        found.leave(f"the task {name}, which has {', '.join(needs)}")
-    elif selector or name in tasks or not isinstance(listed(task["cmd"])[0], str):
-        found.leave(f"the task {name}, which is more than one plain command")
+    if unsupported := sorted(task.keys() - {"cmd", "description", "inputs", "outputs"}):
+        found.skip(f"the task {name}, which has {', '.join(unsupported)}")
+    elif selector or name in tasks or not isinstance(as_list(task["cmd"])[0], str):
+        found.skip(f"the task {name}, which is more than one plain command")
     else:
         command = task["cmd"] if isinstance(task["cmd"], str) else shlex.join(task["cmd"])
         found.settings["tasks"] = tasks | {name: command}
 
 
-def _read_pypi_options(options: Table, found: Found) -> None:
+def _read_pypi_options(options: Table, found: Collected) -> None:
+    """Collect the indexes, overrides and build settings of [pypi-options]."""
     for key in ("index-url", "extra-index-urls"):
-        for url in listed(options.get(key, [])):
+        for url in as_list(options.get(key, [])):
             add_index(found, key.removesuffix("s"), url)
     for links in options.get("find-links", []):
         add_index(found, "find-links", links.get("url") or (found.source.parent / links["path"]).as_uri())
@@ -132,11 +154,11 @@ def _read_pypi_options(options: Table, found: Found) -> None:
     if isinstance(options.get("no-build-isolation"), list):
         found.settings["no-build-isolation"] = options["no-build-isolation"]
         known.append("no-build-isolation")
-    found.leave_others(options, known, "pixi's pypi-options")
+    found.skip_unknown_keys(options, known, "pixi's pypi-options")
 
 
-def _read_platforms(platforms: list[str | Table], system: Table, found: Found) -> None:
-    """conda-forge's torch stays conda-forge's."""
+def _read_platforms(platforms: list[str | Table], system: Table, found: Collected) -> None:
+    """Declare a target for each platform. A project that takes torch from conda-forge keeps doing so."""
     lines = [line for lines in found.conda.values() for line in lines]
     has_conda_torch = any(re.match(r"(conda-forge::)?pytorch(-[cg]pu)?( |$)", line) for line in lines)
     has_wheel = any(line.name == "torch" for part in found.pip.values() for line in part.requirements)
@@ -144,7 +166,7 @@ def _read_platforms(platforms: list[str | Table], system: Table, found: Found) -
     for each in platforms:
         platform = each if isinstance(each, str) else each.get("platform") or each["name"]
         if platform not in MACHINES.values():
-            found.leave(f"the platform {platform}")
+            found.skip(f"the platform {platform}")
             continue
         # PyPI's torch for Linux is the CUDA build.
         is_cuda = (
@@ -156,8 +178,7 @@ def _read_platforms(platforms: list[str | Table], system: Table, found: Found) -
         if platform.startswith("osx") and "macos" in system:
             settings["macos"] = system["macos"]
         if platform.startswith("linux") and "libc" in system:
-            settings["glibc"] = (
-                system["libc"]["version"] if isinstance(system["libc"], dict) else system["libc"]
-            )
+            libc = system["libc"]
+            settings["glibc"] = libc["version"] if isinstance(libc, dict) else libc
         found.targets[name_for(platform, "cuda" if is_cuda else "cpu")] = settings
-    found.leave_others(system, ("cuda", "macos", "libc"), "pixi's system-requirements")
+    found.skip_unknown_keys(system, ("cuda", "macos", "libc"), "pixi's system-requirements")

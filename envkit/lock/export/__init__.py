@@ -1,1 +1,1 @@
-"""Locks in other tools' formats."""
+"""Write locks in other tools' formats."""

@@ -1,4 +1,4 @@
-"""Locks with full URLs, as text in other tools' formats."""
+"""Write locks as text in each export format. The locks must hold full URLs, not portable ones."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -10,33 +10,39 @@ from envkit.lock.export.losses import losses_of
 from envkit.lock.export.pylock import pylock_text
 from envkit.lock.model import Lock, Package
 from envkit.lock.writer import document, dump_yaml
-from envkit.manifest.model import LOCAL
+from envkit.manifest.source import FileSource, LocalSource
 
 HEADER = "# Exported by envkit"
 
 
 @dataclass(frozen=True)
-class Source:
-    """What is exported, and where it goes."""
+class ExportJob:
+    """The locks to export, and where the export will go."""
 
     locks: list[Lock]
-    """One, except for conda-lock. Their packages are in order of name."""
+    """One lock, or for conda-lock one for each platform. Their packages are sorted by name."""
     manifest: Path
     name: str
+    """The name to give the environment."""
     folder: Path
-    """Where the export will lie: its relative paths start here."""
+    """The folder that will hold the export. Its relative paths start there."""
 
     @property
     def lock(self) -> Lock:
         return self.locks[0]
 
     def path_to(self, path: Path) -> str:
+        """Return a path as seen from the export's folder, in a form that pip takes for a path."""
         relative = relative_path(path, self.folder)
         is_plain = relative.partition("/")[0] in (".", "..") or Path(relative).is_absolute()
         return relative if is_plain else f"./{relative}"
 
-    def local(self, package: Package) -> str:
-        return self.path_to(self.manifest.parent / package.url.removeprefix(LOCAL))
+    def local_path(self, source: LocalSource) -> str:
+        """Return a local package's path as seen from the export's folder."""
+        return self.path_to(source.under(self.manifest.parent))
+
+
+Source = ExportJob
 
 
 @dataclass(frozen=True)
@@ -46,32 +52,33 @@ class Export:
     """What these locks hold that the format cannot."""
 
 
-def render(kind: str, source: Source) -> Export:
-    found = (loss for lock in source.locks for loss in losses_of(kind, lock))
+def render(kind: str, job: ExportJob) -> Export:
+    """Return the export in one of FORMATS, headed by comments that say what it leaves out."""
+    found = (loss for lock in job.locks for loss in losses_of(kind, lock))
     losses = list(dict.fromkeys(" ".join(loss.split()) for loss in found))
-    targets = ", ".join(f"{lock.target.name} ({lock.target.platform})" for lock in source.locks)
+    targets = ", ".join(f"{lock.target.name} ({lock.target.platform})" for lock in job.locks)
     comments = [f"{HEADER} from the lock of {targets}.", *(f"# Not carried: {loss}." for loss in losses)]
-    return Export("\n".join([*comments, FORMATS[kind](source)]), losses)
+    return Export("\n".join([*comments, FORMATS[kind](job)]), losses)
 
 
-def _conda_lock(source: Source) -> str:
-    content = document(source.locks, {})
-    content["metadata"]["sources"] = [source.path_to(source.manifest)]
+def _conda_lock(job: ExportJob) -> str:
+    content = document(job.locks, {})
+    content["metadata"]["sources"] = [job.path_to(job.manifest)]
     return dump_yaml(content)
 
 
-def _explicit(source: Source) -> str:
-    urls = [f"{package.url}#{package.sha256}" for package in source.lock.conda_in_install_order()]
-    return _lines([f"# platform: {source.lock.target.platform}", "@EXPLICIT", *urls])
+def _explicit(job: ExportJob) -> str:
+    urls = [f"{package.url}#{package.sha256}" for package in job.lock.conda_in_install_order()]
+    return _lines([f"# platform: {job.lock.target.platform}", "@EXPLICIT", *urls])
 
 
-def _environment(source: Source) -> str:
-    lock = source.lock
+def _environment(job: ExportJob) -> str:
+    lock = job.lock
     dependencies: list[object] = [_conda_pin(package, lock.channels) for package in lock.of("conda")]
     if wheels := lock.of("pip"):
-        dependencies.append({"pip": [_pip_line(package, source) for package in wheels]})
+        dependencies.append({"pip": [_pip_line(package, job) for package in wheels]})
     content = {
-        "name": source.name,
+        "name": job.name,
         "channels": list(lock.channels),
         "dependencies": dependencies,
         "variables": lock.literal_variables,
@@ -80,40 +87,49 @@ def _environment(source: Source) -> str:
 
 
 def _conda_pin(package: Package, channels: tuple[str, ...]) -> str:
+    """Return name=version=build, with the package's channel in front if the lock has several."""
     base = package.url.rsplit("/", 2)[0]
     channel = next((name for name in channels if f"/{base}".endswith(f"/{name.rstrip('/')}")), base)
     pin = f"{package.name}={package.version}={package.build}"
     return f"{channel}::{pin}" if len(channels) > 1 else pin
 
 
-def _requirements(source: Source) -> str:
-    packages = source.lock.of("pip")
+def _requirements(job: ExportJob) -> str:
+    packages = job.lock.of("pip")
     # One --hash makes pip demand one of every line, and a repository or a folder has none.
     if any(package.is_git or not package.sha256 for package in packages):
-        return _lines([_pip_line(package, source) for package in packages])
-    return _lines([f"{_pip_line(replace(p, sha256=''), source)} --hash=sha256:{p.sha256}" for p in packages])
+        return _lines([_pip_line(package, job) for package in packages])
+    lines = []
+    for package in packages:
+        without_hash = _pip_line(replace(package, sha256=""), job)
+        lines.append(f"{without_hash} --hash=sha256:{package.sha256}")
+    return _lines(lines)
 
 
-def _pip_line(package: Package, source: Source) -> str:
-    """pip and uv check a hash in a URL's fragment too, and without demanding one of the other lines."""
-    if package.is_local:
-        path = source.local(package)
+def _pip_line(package: Package, job: ExportJob) -> str:
+    """Return a package as a line for pip.
+
+    A file's hash goes in its URL's fragment, where pip and uv check it without demanding one of every line.
+    """
+    source = package.source
+    if isinstance(source, LocalSource):
+        path = job.local_path(source)
         # pip splits a line at spaces and uv keeps quotes, but both read a URL.
         place = path if quote(path) == path else f"file:{quote(path)}"
         return f"-e {place}" if package.editable else place
-    url, _, fragment = package.url.partition("#")
-    digest = f"sha256={package.sha256}" if package.is_download and package.sha256 else ""
-    return f"{package.name} @ {url}#{'&'.join(filter(None, [digest, fragment]))}".removesuffix("#")
+    if isinstance(source, FileSource):
+        source = replace(source, sha256=package.sha256)
+    return f"{package.name} @ {source}"
 
 
 def _lines(lines: list[str]) -> str:
     return "".join(f"{line}\n" for line in lines)
 
 
-FORMATS: dict[str, Callable[[Source], str]] = {
+FORMATS: dict[str, Callable[[ExportJob], str]] = {
     "conda-lock": _conda_lock,
     "explicit": _explicit,
     "environment": _environment,
     "requirements": _requirements,
-    "pylock": lambda source: pylock_text(source.lock, source.local),
+    "pylock": lambda job: pylock_text(job.lock, job.local_path),
 }

@@ -1,8 +1,7 @@
-"""A lock's pip packages as pylock.toml."""
+"""Write a lock's pip packages as pylock.toml."""
 
 from collections.abc import Callable
 from dataclasses import replace
-from urllib.parse import parse_qs
 
 import tomli_w
 from packaging import pylock
@@ -13,12 +12,14 @@ from packaging.version import Version
 
 from envkit.errors import InputError
 from envkit.lock.model import Lock, Package
+from envkit.manifest.source import GitSource, LocalSource
 from envkit.targets.tags import platform_marker
 
 
-def pylock_text(lock: Lock, path_of: Callable[[Package], str]) -> str:
+def pylock_text(lock: Lock, path_of: Callable[[LocalSource], str]) -> str:
+    """Return the text of pylock.toml. `path_of` gives a local package's path from that file."""
     python = lock.find("python", "conda")
-    series = python and ".".join(map(str, _version(python).release[:2]))
+    series = ".".join(map(str, _version(python).release[:2])) if python else None
     document = pylock.Pylock(
         lock_version=Version("1.0"),
         created_by="envkit",
@@ -30,6 +31,7 @@ def pylock_text(lock: Lock, path_of: Callable[[Package], str]) -> str:
 
 
 def _version(package: Package) -> Version:
+    """Return a package's version, or refuse the export if it is not a standard one."""
     try:
         return Version(package.version)
     except ValueError:
@@ -39,23 +41,30 @@ def _version(package: Package) -> Version:
         ) from None
 
 
-def _entry(package: Package, path_of: Callable[[Package], str]) -> pylock.Package:
-    entry = pylock.Package(name=canonicalize_name(package.name))
-    url, _, fragment = package.url.partition("#")
-    subdirectory = parse_qs(fragment).get("subdirectory", [None])[0]
-    if package.is_git:
-        url = url.removeprefix("git+").removesuffix(f"@{package.sha256}")
-        vcs = pylock.PackageVcs(type="git", url=url, commit_id=package.sha256, subdirectory=subdirectory)
+def _entry(package: Package, path_of: Callable[[LocalSource], str]) -> pylock.Package:
+    """Return a package as a repository, a directory, a source archive or a wheel."""
+    entry, source = pylock.Package(name=canonicalize_name(package.name)), package.source
+    if isinstance(source, GitSource):
+        vcs = pylock.PackageVcs(
+            type="git",
+            url=source.repository,
+            commit_id=package.sha256,
+            subdirectory=source.subdirectory or None,
+        )
         return replace(entry, vcs=vcs)
-    if not package.sha256:
-        directory = pylock.PackageDirectory(path=path_of(package), editable=package.editable)
-        return replace(entry, directory=directory)
+    url = path = subdirectory = None
+    if isinstance(source, LocalSource):
+        path = path_of(source)
+        if not package.sha256:
+            return replace(entry, directory=pylock.PackageDirectory(path=path, editable=package.editable))
+    else:
+        url, subdirectory = source.url, source.subdirectory or None
     # The format has a version for a file, and forbids one for a source tree.
     entry = replace(entry, version=_version(package))
-    link, path = (None, path_of(package)) if package.is_local else (url, None)
     hashes = {"sha256": package.sha256}
     if package.needs_building:
-        archive = pylock.PackageArchive(url=link, path=path, hashes=hashes, subdirectory=subdirectory)
+        archive = pylock.PackageArchive(url=url, path=path, hashes=hashes, subdirectory=subdirectory)
         return replace(entry, archive=archive)
-    wheel = pylock.PackageWheel(name=package.filename, url=link, path=path, hashes=hashes)
-    return replace(entry, wheels=[wheel])
+    return replace(
+        entry, wheels=[pylock.PackageWheel(name=package.filename, url=url, path=path, hashes=hashes)]
+    )

@@ -1,1 +1,1 @@
-"""--relax: loosen only the pins that cannot be met."""
+"""Implement --relax, which loosens only the pins that cannot be met."""
