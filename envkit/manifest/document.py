@@ -152,10 +152,6 @@ class Node:
     children: "list[Node]" = field(default_factory=list)
     """A list's items or a mapping's values, as written. `items` and `pairs` also follow aliases."""
 
-    @staticmethod
-    def load(path: Path, shown: str) -> "Node":
-        return Document(read_text(path, shown), shown).root
-
     @property
     def is_mapping(self) -> bool:
         return self.kind == "mapping"

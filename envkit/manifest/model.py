@@ -152,21 +152,13 @@ class Manifest:
     """The packages or modules that the proof must not import, as they were typed."""
     warnings: tuple[str, ...] = ()
 
-    @property
-    def stands_alone(self) -> bool:
-        """Whether it includes no file and names no local project."""
-        return not self._local_sources() and not any(part.included for part in self.parts)
-
     def other_files(self) -> list[Path]:
         """Return the other files that its requests depend on, present or not."""
         files = [path for part in self.parts for path in part.included]
-        for source in self._local_sources():
-            files += files_read_for(source.under(self.path.parent))
+        for source in [line.source for part in self.parts for line in part.pip]:
+            if isinstance(source, LocalSource):
+                files += files_read_for(source.under(self.path.parent))
         return list(dict.fromkeys(files))
-
-    def _local_sources(self) -> list[LocalSource]:
-        sources = [line.source for part in self.parts for line in part.pip]
-        return [source for source in sources if isinstance(source, LocalSource)]
 
     def urls(self) -> list[str]:
         """Return every URL that the user wrote, for any target, with its credentials."""

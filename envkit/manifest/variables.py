@@ -54,9 +54,3 @@ def _variable(key: Node, value: Node) -> Setting:
         hint = "Use letters, digits and underscores."
         raise key.error(f"'{excerpt(name)}' cannot name a variable", hint=hint)
     return Setting(name, value.text(name), origin=key.origin, scope=key.scope)
-
-
-def without_secrets(root: Node, text: str) -> str:
-    from envkit.manifest import redaction
-
-    return redaction.without_secrets(text)

@@ -10,10 +10,10 @@ from packaging.utils import canonicalize_name
 
 from envkit.commands.init.draft import lines_of_requirements
 from envkit.manifest.editing import edits
-from envkit.manifest.editing.source import Source
 from envkit.manifest.model import EVERYWHERE, CondaSpec, PipRequirement
 from envkit.manifest.pip_lines import PipLines
 from envkit.notes import Note
+from envkit.origin import NOWHERE
 
 
 @dataclass(frozen=True)
@@ -91,10 +91,7 @@ def _with(raw: bytes, change: Change, root: Path, comment: str) -> bytes:
         case Cutoff():
             return edits.set_setting(raw, ["exclude-newer"], change.text, comment)
         case NoChannel():
-            source = Source.of(raw)
-            channels = source.root.get("channels")
-            parts = [part for part in channels.children if part.text == change.name] if channels else []
-            return source.remove(parts[0], lambda part: False).to_bytes() if parts else raw
+            return edits.remove_channel(raw, change.name)
 
 
 def _with_line(raw: bytes, change: Line, root: Path, comment: str) -> bytes:
@@ -125,7 +122,7 @@ def _with_include_written_out(raw: bytes, name: str, root: Path) -> bytes:
             if any(_name_in(text, root) == name for text in texts):
                 raw = edits.remove_line(raw, line)
                 for text in texts:
-                    raw = edits.add_line(raw, "pip", text, line.place)
+                    raw = edits.add_line(raw, "pip", text, line.place, line.selector_comment)
                 return _with_include_written_out(raw, name, root)
     return raw
 
@@ -137,5 +134,5 @@ def _name_in(text: str, root: Path) -> str:
     if text.startswith("-") and not text.startswith(("-e", "--editable")):
         return ""
     lines = PipLines(root)
-    lines.add(text, "", EVERYWHERE)
+    lines.add(text, NOWHERE, EVERYWHERE)
     return next((line.name or line.url for line in lines.requirements), "")

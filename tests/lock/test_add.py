@@ -86,7 +86,7 @@ def test_a_refusal_changes_nothing(project):
     assert "cannot find absent" in project.envkit("add", "absent", code=1).err
     project.envkit("remove", "torch", "absent", code=2)
     assert files(project) == before
-    project.envkit("add", "linux-only # [linux]")
+    assert "Added linux-only # [linux] (pip)" in project.envkit("add", "linux-only # [linux]").out
     assert "linux-only" in project.versions("linux-cpu")
 
 

@@ -63,8 +63,8 @@ def add(folder, raw, spec, manager, place=TOP):
 def test_what_was_not_typed_is_kept(tmp_path, listed, spec, manager, expected):
     after, _ = add(tmp_path, f"dependencies:\n- {listed}\n".encode(), spec, manager)
     assert after.decode().replace('"', "'") == f"dependencies:\n- {expected}\n"
-    again, (edit,) = add(tmp_path, after, spec, manager)
-    assert (again, edit.action) == (after, "kept")
+    again, edits = add(tmp_path, after, spec, manager)
+    assert (again, {edit.action for edit in edits}) == (after, {"kept"})
 
 
 @pytest.mark.parametrize(

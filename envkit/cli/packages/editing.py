@@ -1,4 +1,4 @@
-"""What `add` and `remove` share."""
+"""Provide the options, the steps and the output that `add` and `remove` share."""
 
 import sys
 from collections.abc import Callable, Sequence
@@ -24,6 +24,7 @@ from envkit.workspace.project import Project
 from envkit.workspace.transaction import transaction
 
 Editor = Callable[[Session, bytes, Sequence[Target]], tuple[bytes, list[Edit]]]
+"""Takes the manifest's bytes and the project's targets, and returns the new bytes and the edits made."""
 _REASONS = {
     Why.SPELLING: "it is spelt that way",
     Why.LISTED: "it was listed there",
@@ -37,6 +38,7 @@ _REASONS = {
 
 
 def shared_options(command: options.F) -> options.F:
+    """Add the options that both commands take."""
     for option in (
         options.common,
         options.as_json,
@@ -44,14 +46,15 @@ def shared_options(command: options.F) -> options.F:
         options.relax,
         click.option("--no-verify", is_flag=True, help="Skip the proof, and the GPU and driver checks."),
         click.option("--no-install", is_flag=True, help="Change only the manifest and the locks."),
-        options.target_option("target", "Among this target's own lines."),
-        click.option("--group", "-g", metavar="NAME", help="In this group."),
+        options.target_option("target", "Edit this target's own lines."),
+        click.option("--group", "-g", metavar="NAME", help="Edit this group's lines."),
     ):
         command = option(command)
     return command
 
 
 def place_of(project: Project, group: str | None, target: str | None) -> Place:
+    """Return the list of dependencies that --group or --target names."""
     if group and target:
         hint = "Pass one of them. A selector limits a group's line to some machines, as 'NAME # [cuda]'."
         raise InputError("--group does not go with --target", hint=hint)
@@ -61,6 +64,7 @@ def place_of(project: Project, group: str | None, target: str | None) -> Place:
 def edit(
     project: Project, editor: Editor, no_install: bool, no_verify: bool, relax: bool, as_json: bool
 ) -> None:
+    """Edit the manifest, lock and install in one transaction, print the result, and exit."""
     session = options.session(project)
     with transaction(project, session) as pending:
         targets = change.targets_of(pending.project)
@@ -80,6 +84,7 @@ def edit(
 
 
 def _show_locks(project: Project, outcomes: Sequence[LockOutcome]) -> None:
+    """Print what changed in each lock, and where the targets now differ."""
     written = [each for each in outcomes if each.status == "written"]
     show_news([(each.old, each.new) for each in written if each.new])
     if written:
@@ -87,8 +92,10 @@ def _show_locks(project: Project, outcomes: Sequence[LockOutcome]) -> None:
 
 
 def _show_result(project: Project, edits: Sequence[Edit], changed: change.Changed, as_json: bool) -> None:
+    """Print the edits and the state of the environment, as text or as JSON."""
     environment = changed.environment
-    if unproved := environment and not_proved(environment, project.command("verify")):
+    unproved = not_proved(environment, project.command("verify")) if environment else None
+    if unproved:
         say_not_proved(unproved)
     if as_json:
         installed = environment and {
@@ -119,6 +126,8 @@ def _show_result(project: Project, edits: Sequence[Edit], changed: change.Change
 
 
 def _worded(edit: Edit) -> str:
+    """Return an edit as a sentence, such as `Added six (pip, group dev)`."""
     verb = {"added": "Added", "replaced": "Changed to", "kept": "Already listed:", "removed": "Removed"}
     where = [f"{kind} {name}" for kind, name in asdict(edit.place).items() if name]
-    return f"{verb[edit.action]} {edit.line} ({', '.join([edit.manager, *where])})"
+    line = f"{edit.line} # {edit.selector}" if edit.selector else edit.line
+    return f"{verb[edit.action]} {line} ({', '.join([edit.manager, *where])})"

@@ -1,7 +1,7 @@
 """Work out which lines `add` and `remove` change, and change them in the manifest's bytes."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from envkit.commands.add.merging import merged_text
@@ -19,7 +19,7 @@ from envkit.manifest.editing import edits
 from envkit.manifest.editing.edits import TOP, Line, Place
 from envkit.manifest.model import PipRequirement, Requirement
 from envkit.manifest.pip_lines import requirement_text
-from envkit.manifest.selectors import scope_of_comment
+from envkit.manifest.selectors import scope_of_comment, selector_in
 from envkit.net.session import Session
 from envkit.targets.target import Target
 from envkit.workspace import locks
@@ -38,6 +38,8 @@ class Edit:
     place: Place
     why: Why = Why.ASKED
     """Why the line belongs to that manager."""
+    selector: str = ""
+    """The line's selector with its brackets, if it has one."""
 
 
 def with_added(
@@ -64,8 +66,8 @@ def with_added(
         else:
             chosen, why = choose_manager(typed, requests, locks.readable(project, {}), session)
         addition = _Addition(project, raw, typed, chosen, place)
-        for number, (action, text) in enumerate(addition.apply()):
-            made.append(Edit(action, chosen, text, place, why if number == 0 else Why.ASKED))
+        first, *others = addition.apply()
+        made += [replace(first, why=why), *others]
         raw = addition.raw
     return raw, made
 
@@ -85,19 +87,23 @@ class _Addition:
         self._scope = scope_of_comment(typed.comment)
         self._marker = self._marker_of(self._text, manager)
 
-    def apply(self) -> list[tuple[Action, str]]:
+    def apply(self) -> list[Edit]:
         """Edit `raw`, and return what happened to each line."""
-        done: list[tuple[Action, str]] = []
+        done = []
         while outdated := [line for line in self._listed() if self._is_outdated(line)]:
-            done.append(("replaced", self._update(outdated[0])))
+            done.append(self._edit("replaced", self._update(outdated[0]), outdated[0].selector_comment))
         saying_it = [line for line in self._listed() if self._says_it(line) and line.scope & self._scope]
         machines = frozenset().union(*(line.scope for line in saying_it))
-        if saying_it and self._scope <= machines:
-            return list(dict.fromkeys(done)) or [("kept", saying_it[0].text)]
-        for text in self._new_lines():
-            self.raw = edits.add_line(self.raw, self._manager, text, self._place, self._typed.comment)
-            done.append(("added", text))
-        return list(dict.fromkeys(done))
+        if not saying_it or not self._scope <= machines:
+            selector = selector_in(f" # {self._typed.comment}")
+            for text in self._new_lines():
+                self.raw = edits.add_line(self.raw, self._manager, text, self._place, self._typed.comment)
+                done.append(self._edit("added", text, f"[{selector}]" if selector else ""))
+        kept = [self._edit("kept", line.text, line.selector_comment) for line in saying_it]
+        return list(dict.fromkeys(done or kept))
+
+    def _edit(self, action: Action, text: str, selector: str) -> Edit:
+        return Edit(action, self._manager, text, self._place, selector=selector)
 
     def _listed(self) -> list[Line]:
         return _lines_named(self._project, self.raw, [self._typed.name], self._place)
@@ -164,8 +170,9 @@ def with_removed(
         if not _lines_named(project, raw, names, only_in):
             raise _not_listed(project, word, names, place)
         while lines := _lines_named(project, raw, names, only_in):
-            raw = edits.remove_line(raw, lines[0])
-            made.append(Edit("removed", lines[0].manager, lines[0].text, lines[0].place))
+            line = lines[0]
+            raw = edits.remove_line(raw, line)
+            made.append(Edit("removed", line.manager, line.text, line.place, selector=line.selector_comment))
     return raw, made
 
 
