@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Self
 
 from envkit.notes import Note
+from envkit.origin import NOWHERE, Origin
 
 EXIT_NOT_PROVED = 4
 
@@ -57,7 +58,13 @@ class NoSolutionError(EnvkitError):
     """True when loosening the pins could not help."""
 
     def __init__(
-        self, what: str, why: str = "", hint: str = "", *, packages: Iterable[str] = (), origin: str = ""
+        self,
+        what: str,
+        why: str = "",
+        hint: str = "",
+        *,
+        packages: Iterable[str] = (),
+        origin: Origin = NOWHERE,
     ) -> None:
         super().__init__(what, why, hint)
         self.packages = tuple(packages)

@@ -14,7 +14,7 @@ from envkit.files import read_versioned_json, remove_tree, write_json
 from envkit.lock.model import Lock
 from envkit.lock.reader import read_lock
 from envkit.lock.writer import write_lock
-from envkit.manifest.request import LOCAL_FILES, Request
+from envkit.manifest.request import LOCAL_FILES, LOCAL_VERSIONS, Request
 from envkit.secrets import strip_logins
 from envkit.workspace.project import Project
 
@@ -62,7 +62,7 @@ class Journal:
 
 def earlier_summaries(request: Request) -> list[dict[str, Any]]:
     """Return the request as earlier releases summarised it, so that their journals are still recognised."""
-    second = {part: lines for part, lines in request.summary().items() if part != "local versions"}
+    second = {part: lines for part, lines in request.summary().items() if part != LOCAL_VERSIONS}
     first = {part: lines for part, lines in second.items() if part != LOCAL_FILES}
     if variables := request.variables | request.secret_variables:
         first["variables"] = [strip_logins(f"{name}={value}") for name, value in sorted(variables.items())]

@@ -12,7 +12,7 @@ import click
 from envkit import __version__, progress
 from envkit.cli import options, output, streams
 from envkit.cli.signals import StoppedError, stoppable
-from envkit.errors import EnvkitError, InputError, NetworkError, did_you_mean, disk_hint, is_denied
+from envkit.errors import EnvkitError, InputError, did_you_mean, disk_hint
 
 # Python's 700 spends a tenth of an install on collecting among objects that all stay in use.
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
@@ -62,12 +62,6 @@ COMMANDS = {name: entry for section in SECTIONS.values() for name, entry in sect
 
 def explain(error: Exception) -> EnvkitError:
     """Turn any exception into an error with a cause and a next step for the user."""
-    # rattler and uv report a fault of their cache as a failure to fetch.
-    if isinstance(error, NetworkError) and (is_denied(error.why) or "No space left" in error.why):
-        hint = "Check its permissions. If it is in the cache, set ENVKIT_CACHE_DIR to a folder of your own."
-        return EnvkitError(
-            "cannot use a file", error.why, hint if is_denied(error.why) else disk_hint(error.why)
-        )
     if isinstance(error, EnvkitError) and error.notes:
         from envkit.cli.render.notes import worded
 

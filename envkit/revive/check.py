@@ -1,6 +1,5 @@
 """Run the user's `--check`, and read its traceback for the package at fault."""
 
-import re
 import shutil
 import tempfile
 from collections.abc import Mapping, Sequence
@@ -8,14 +7,11 @@ from pathlib import Path
 
 from envkit.errors import InputError
 from envkit.install.runtime import Runtime
-from envkit.proof.loading.causes import explain
-from envkit.proof.loading.model import LoadFailure, Mishap, Owner, Wanted
+from envkit.proof.loading.model import LoadFailure, Owner
+from envkit.proof.loading.tracebacks import explain_output
 
 CHECK = "--check"
 """Stands for the command among the imports that fail."""
-_FRAME = re.compile(r'File "[^"]*site-packages[/\\](\w+)')
-_LACKING = re.compile(r"cannot import name .* from '(\w+)|module '(\w+)[\w.]*' has no attr|named '(\w+)\.")
-_ERROR = re.compile(r"^[\w.]*(?:Error|Exception)\b.*", re.MULTILINE)
 
 
 def run_check(
@@ -33,23 +29,4 @@ def run_check(
             return [LoadFailure(CHECK, "", "hung", "script", CHECK, "it had not ended when the time was up")]
         log.seek(0)
         output = log.read()[-100_000:].decode(errors="replace")
-    return [explain(Wanted(CHECK), _mishap(output, code, owners))] if code else []
-
-
-def _mishap(output: str, code: int, owners: Mapping[str, Owner]) -> Mishap:
-    """Read the failed command's output for its error, and for the packages that the traceback names."""
-    # A lazy loader wraps the real error with `raise ... from`.
-    cause = output.partition("The above exception was the direct cause")[0]
-    traceback = cause.rpartition("Traceback (most recent call last)")[2]
-    error = [f"exit {code}", *output.strip().splitlines()[-1:], *_ERROR.findall(traceback)[:1]][-1].strip()
-    absent, lacking = re.search(r"No module named '([\w.]+)'", error), _LACKING.search(error)
-    return Mishap(
-        "script",
-        CHECK,
-        error[:600],
-        traceback,
-        absent_module=absent[1] if absent else "",
-        raiser=next(filter(None, map(owners.get, reversed(_FRAME.findall(traceback)))), None),
-        lacking=owners.get("".join(lacking.groups(""))) if lacking else None,
-        versions={owner.name: owner.version for owner in owners.values()},
-    )
+    return [explain_output(CHECK, output, code, owners)] if code else []

@@ -13,7 +13,7 @@ from typing import Self
 from packaging.utils import canonicalize_name
 
 from envkit import cache_layout, progress
-from envkit.errors import EnvkitError, UnreachableError, is_disk_full
+from envkit.errors import DiskError, EnvkitError, UnreachableError
 from envkit.files import remove_tree, write_atomically
 from envkit.install.scratch import scratch_environment
 from envkit.lock.model import Lock, Options
@@ -142,7 +142,7 @@ class Trials:
             failures = [failure for failure in self._by_files[key] if failure not in scripts]
             trial = replace(trial, failures=failures, unused_scripts=scripts)
         except EnvkitError as error:
-            if isinstance(error, UnreachableError) or is_disk_full(error.why):
+            if isinstance(error, UnreachableError | DiskError):
                 raise  # no other trial would fare better
             trial = replace(trial, error=error)
         self.made[plan] = trial

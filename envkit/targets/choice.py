@@ -7,6 +7,7 @@ from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
 from envkit.errors import NoSolutionError
+from envkit.origin import NOWHERE, Origin
 from envkit.targets import facts
 from envkit.targets.fit import Shortfall, shortfalls
 from envkit.targets.needs import Needs, needs_of_build
@@ -45,7 +46,7 @@ class TorchFilter:
     """Required, by the target's name or a pin such as ==2.4.1+cu118."""
     hint: str | None = None
     """Preferred, by cudatoolkit or an index URL."""
-    origin: str = ""
+    origin: Origin = NOWHERE
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from envkit import progress, settings
 from envkit.errors import EnvkitError, InputError
@@ -13,10 +13,12 @@ from envkit.lock.model import Lock, Options
 from envkit.lock.reader import DamagedLockError, ForeignLockError
 from envkit.lock.staleness import stale_reasons
 from envkit.net.session import Session
-from envkit.resolve.pins import Pins
 from envkit.targets.target import Target
 from envkit.workspace.labels import LOCK_SUFFIX
 from envkit.workspace.project import Project
+
+if TYPE_CHECKING:
+    from envkit.resolve.pins import Pins
 
 
 @dataclass(frozen=True)
@@ -115,11 +117,13 @@ def solve(
 
 def pins_for(
     project: Project, target: Target, previous: Lock | None, siblings: Sequence[Lock] | None = None
-) -> Pins:
+) -> "Pins":
     """Gather the versions that a new lock should keep: its own, the other targets', and an imported lock's.
 
     A caller that has already read the other targets' locks passes them as `siblings`.
     """
+    from envkit.resolve.pins import Pins  # as in `solve`
+
     if siblings is None:
         siblings = readable(project, {target.name: None})
     is_locked = project.lock_path(target.name).exists()

@@ -90,7 +90,9 @@ class Project:
 
         if not self.has_manifest:
             return Manifest(self.path)
-        manifest = read_manifest(self.path, self._unsaved)
+        # Messages give the line numbers of the file that the user can see.
+        saved = self.path.read_bytes() if self._unsaved is not None and self.path.exists() else None
+        manifest = read_manifest(self.path, self._unsaved, saved)
         if self._warns:
             for warning in manifest.warnings:
                 progress.warn(warning)

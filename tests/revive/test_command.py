@@ -81,6 +81,14 @@ def test_a_failure_leaves_another_manifests_environment(envkit):
     envkit("run", "--file", "other.yml", "--locked", "python", "train.py")
 
 
+def test_the_diff_shows_no_secret(envkit):
+    publish(envkit, "hub", ["fetch = 1", ""])
+    envkit.write(MANIFEST.format("hub") + "variables: {WANDB_KEY: s3cr3t-value}\n")
+    envkit.write("from hub import fetch", "train.py")
+    diff = envkit("revive", "--dry-run").out
+    assert ("WANDB_KEY" in diff, "s3cr3t" in diff) == (True, False)
+
+
 def test_a_bounds_reason_is_what_the_next_release_gives(envkit):
     publish(envkit, "hub", ["fetch = 1", "fetch = 1", "raise ValueError('no cache')", "", ""])
     save({"requirements.txt": "hub\n", "train.py": "from hub import fetch"}, envkit.folder)

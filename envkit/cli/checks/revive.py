@@ -19,7 +19,8 @@ from envkit.cli.render.revival import (
     worded,
 )
 from envkit.errors import EnvkitError, InputError
-from envkit.manifest.editing.source import Source
+from envkit.manifest.document import decode
+from envkit.manifest.redaction import without_secrets
 from envkit.revive.reading.declared import Declared
 from envkit.revive.reading.imports import ProjectImports, top_module_of
 from envkit.revive.revival import Revival, ReviveDisplay, revive
@@ -114,7 +115,8 @@ def _diff(project: Project, revival: Revival) -> str:
     """Return the changes to the manifest as a unified diff."""
     before = revival.declared.manifest if revival.declared.source else b""
     old, new = (
-        Source.of(raw).text.splitlines() if raw else [] for raw in (before, revival.manifest or before)
+        without_secrets(decode(raw)).splitlines() if raw else []
+        for raw in (before, revival.manifest or before)
     )
     source = _source(project, revival.declared) or "nothing"
     return "\n".join(difflib.unified_diff(old, new, source, project.path.name, n=1, lineterm=""))

@@ -11,7 +11,7 @@ from typing import Any
 
 from ..channel import Channel
 from .job import Job
-from .loading import wanted
+from .loading import bytecode, wanted
 from .loading.load import load_all
 
 
@@ -33,6 +33,7 @@ class _ImportPulse:
 
 def main(request: dict[str, Any], channel: Channel) -> None:
     job = Job(request, channel)
+    bytecode.bypass_for_own_code()
     faulthandler.enable()
     if sys.platform != "win32":
         faulthandler.register(signal.SIGUSR1, all_threads=False)  # envkit asks where a hang is

@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from envkit.breakages import was_in_numpy, was_in_standard_library
 from envkit.revive.reading.modules import packages_for
 
 ProjectImports = dict[str, str]
@@ -27,32 +28,11 @@ _SECONDARY_FOLDERS = (
     "tests",
     "__pycache__",
 )
-# In the standard library of a Python that projects were written for, though not of every later one.
-_ONCE_STANDARD = frozenset(
-    {
-        "aifc", "asynchat", "asyncore", "audioop", "cgi", "cgitb", "chunk", "crypt", "distutils",
-        "formatter", "imghdr", "imp", "lib2to3", "mailcap", "nntplib", "parser", "pipes", "smtpd", "sndhdr",
-        "sunau", "symbol", "telnetlib", "uu", "xdrlib"
-    }
-)  # fmt: skip
-# Code uses these as np.float, so no import statement shows that a later NumPy lacks them.
-_REMOVED_FROM_NUMPY = frozenset(
-    {
-        "float", "int", "object", "str", "complex", "Inf", "Infinity", "NaN", "NINF", "infty", "float_",
-        "complex_", "string_", "unicode_", "product", "cumproduct", "alltrue", "sometrue", "asfarray",
-        "asscalar", "round_", "mat", "trapz", "in1d"
-    }
-)  # fmt: skip
 
 
 def is_secondary(folder: str) -> bool:
     """Return whether a folder of this name holds tests, docs or build output, and not the main code."""
     return folder.startswith(".") or folder in _SECONDARY_FOLDERS or folder.endswith(".egg-info")
-
-
-def was_standard(module: str) -> bool:
-    """Return whether the module was in the standard library of an earlier Python."""
-    return module.partition(".")[0] in _ONCE_STANDARD
 
 
 def module_of(entry: str) -> str:
@@ -73,7 +53,7 @@ def imports_in(root: Path) -> ProjectImports:
     found: ProjectImports = {}
     for file in [each for each in scripts if not _is_tooling(each)] or files:
         for entry in (entry for tree in _trees(file) for entry in _entries(tree)):
-            is_standard = top_module_of(entry) in sys.stdlib_module_names and not was_standard(
+            is_standard = top_module_of(entry) in sys.stdlib_module_names and not was_in_standard_library(
                 module_of(entry)
             )
             if not is_standard and not own.holds(entry, file):
@@ -145,7 +125,7 @@ def _removed_numpy_names(nodes: list[ast.AST], numpy: str) -> list[str]:
     return [
         node.attr
         for node in nodes
-        if isinstance(node, ast.Attribute) and node.attr in _REMOVED_FROM_NUMPY
+        if isinstance(node, ast.Attribute) and was_in_numpy(node.attr)
         if isinstance(node.value, ast.Name) and node.value.id == numpy and isinstance(node.ctx, ast.Load)
     ]
 

@@ -1,17 +1,17 @@
 """What remedies look up: the authors' pins, and the releases and Pythons that there are to choose from."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
-from envkit.backends.indexes import Indexes, Release
+from envkit.backends.indexes import Indexes
 from envkit.manifest import names
 from envkit.manifest.model import CondaSpec, PipRequirement
 from envkit.notes import Note
 from envkit.proof.loading.model import LoadFailure
 from envkit.resolve.failure.blame import lines_of
+from envkit.resolve.releases import PublishedVersion, final_releases
 from envkit.resolve.rules.python import OLDEST_PYTHON
 from envkit.revive.changes import Line
 from envkit.revive.trials import Trial, Trials
@@ -63,35 +63,14 @@ def python_of_day(day: str) -> int:
     return max(int(day[:4]) - 2013, OLDEST_PYTHON)
 
 
-@dataclass(frozen=True)
-class PublishedVersion:
-    version: Version
-    day: str
-    """The day of its first upload, or empty where the index does not say."""
-    files: tuple[Release, ...]
-
-    def has_wheel(self, trial: Trial, minor: int) -> bool:
-        wheels = [file.link.filename for file in self.files if file.tags]
-        return bool(tags.best_wheel(wheels, trial.request.target, minor))
-
-    def was_out_by(self, day: str) -> bool:
-        return bool(self.day) and self.day <= day
-
-    @property
-    def is_source_only(self) -> bool:
-        return not any(file.tags for file in self.files)
-
-
 def published(trials: Trials, trial: Trial, package: str) -> list[PublishedVersion]:
     """Return the package's releases, oldest first, without pre-releases and yanked files."""
-    by_version: dict[Version, list[Release]] = {}
-    for file in Indexes(trials.session, trial.request.pip_options, trial.request.root).releases(package):
-        if not file.version.is_prerelease and not file.link.yanked:
-            by_version.setdefault(file.public, []).append(file)
-    return [
-        PublishedVersion(version, min(file.link.uploaded for file in files)[:10], tuple(files))
-        for version, files in sorted(by_version.items())
-    ]
+    indexes = Indexes(trials.session, trial.request.pip_options, trial.request.root)
+    return final_releases(indexes.releases(package))
+
+
+def was_out_by(release: PublishedVersion, day: str) -> bool:
+    return bool(release.day) and release.day <= day
 
 
 def nearest(releases: list[PublishedVersion], version: Version) -> list[PublishedVersion]:

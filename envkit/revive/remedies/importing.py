@@ -8,12 +8,13 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 
+from envkit.breakages import was_in_standard_library
 from envkit.manifest import names
 from envkit.notes import note
 from envkit.proof.loading.model import LoadFailure
 from envkit.resolve.rules.python import OLDEST_PYTHON
 from envkit.revive.changes import Change, Constraint, Cutoff, Exclusion, Line, Plan, in_place_of
-from envkit.revive.reading.imports import top_module_of, was_standard
+from envkit.revive.reading.imports import top_module_of
 from envkit.revive.reading.modules import packages_for
 from envkit.revive.remedies import facts
 from envkit.revive.remedies.commits import earlier_commits
@@ -76,7 +77,7 @@ def _may_depend_on_a_version(failure: LoadFailure) -> bool:
 def is_unknown(failure: LoadFailure) -> bool:
     """Return whether the project itself imports a module that no installed package holds."""
     absent = failure.missing or ""
-    return failure.kind == "missing-module" and not failure.at_fault and not was_standard(absent)
+    return failure.kind == "missing-module" and not failure.at_fault and not was_in_standard_library(absent)
 
 
 def _undeclared(trial: Trial, listed: Collection[str]) -> Iterator[Line]:
@@ -115,7 +116,8 @@ def _known_cure(trial: Trial, failure: LoadFailure) -> Iterator[Change]:
                 yield Line(headless, f"{headless}=={package.version}", why)
                 yield Exclusion(name, name, why)
     is_too_new = (
-        was_standard(failure.missing or "") and (facts.python_of(trial) or 0) > _PYTHON_WITH_OLD_MODULES
+        was_in_standard_library(failure.missing or "")
+        and (facts.python_of(trial) or 0) > _PYTHON_WITH_OLD_MODULES
     )
     if is_too_new and not facts.is_pinned(trial, "python"):
         yield facts.python_line(_PYTHON_WITH_OLD_MODULES, why)
@@ -189,8 +191,8 @@ def _other_pins(trials: Trials, trial: Trial, suspect: facts.Suspect, day: str) 
     usable = [
         release
         for release in facts.nearest(facts.published(trials, trial, package), installed)
-        if release.is_source_only or release.has_wheel(trial, facts.python_of(trial) or 0)
+        if release.is_source_only or release.has_wheel(trial.request.target, facts.python_of(trial) or 0)
     ]
-    until_then = [each.version for each in usable if each.version > installed and each.was_out_by(day)]
+    until_then = [each.version for each in usable if each.version > installed and facts.was_out_by(each, day)]
     for version in [*(each.version for each in usable[:_NEAREST_TRIED]), *sorted(until_then)[-1:]]:
         yield (in_place_of(line, str(version), why),)

@@ -96,13 +96,13 @@ def _for_a_build(
     python = facts.python_of(trial) or next(iter(pythons), OLDEST_PYTHON)
     failed = next((each for each in releases if each.version == version), None)
     if failed and facts.is_pinned(trial, name):
-        fitting = [minor for minor in pythons if failed.has_wheel(trial, minor)]
+        fitting = [minor for minor in pythons if failed.has_wheel(trial.request.target, minor)]
         if failed.is_source_only and failed.day:
             fitting = [minor for minor in pythons if minor == facts.python_of_day(failed.day) < python]
         yield from ((facts.python_line(minor, why),) for minor in fitting[:1])
 
     others = facts.nearest(releases, version)
-    others = [each for each in others if each.has_wheel(trial, python)] or others[:1]
+    others = [each for each in others if each.has_wheel(trial.request.target, python)] or others[:1]
     within = [each for each in others if each.version in facts.range_of(line)]
     for release in within[:_NEAREST_TRIED]:
         yield (Constraint(name, f"{name}=={release.version}", why),)

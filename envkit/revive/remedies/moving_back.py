@@ -8,6 +8,7 @@ from packaging.version import Version
 from envkit.manifest.model import PipRequirement
 from envkit.notes import note
 from envkit.proof.loading.model import LoadFailure
+from envkit.resolve.releases import PublishedVersion
 from envkit.resolve.rules.python import OLDEST_PYTHON
 from envkit.revive.changes import Constraint, Plan, extended
 from envkit.revive.remedies import facts
@@ -140,7 +141,7 @@ def move_back(trials: Trials, trial: Trial, suspect: facts.Suspect, days: Sequen
         release
         for release in facts.published(trials, trial, suspect.package)
         if release.version < suspect.version and release.version in facts.range_of(line)
-        if release.is_source_only or any(release.has_wheel(trial, minor) for minor in pythons)
+        if release.is_source_only or any(release.has_wheel(trial.request.target, minor) for minor in pythons)
     ]
     if not earlier:
         return None
@@ -150,7 +151,7 @@ def move_back(trials: Trials, trial: Trial, suspect: facts.Suspect, days: Sequen
     )
 
 
-def _starting_points(releases: Sequence[facts.PublishedVersion], days: Sequence[str]) -> list[int]:
+def _starting_points(releases: Sequence[PublishedVersion], days: Sequence[str]) -> list[int]:
     """Return the releases of the authors' days and one two series earlier, the latest first.
 
     Without days, or with few releases, it steps ever further back.
@@ -159,7 +160,7 @@ def _starting_points(releases: Sequence[facts.PublishedVersion], days: Sequence[
     of_days = [
         max(known)
         for day in days
-        if (known := [index for index, each in enumerate(releases) if each.was_out_by(day)])
+        if (known := [index for index, each in enumerate(releases) if facts.was_out_by(each, day)])
     ]
     if of_days and len(releases) > _FEW_RELEASES:
         before = [index for index in last_of_series if index < min(of_days)]

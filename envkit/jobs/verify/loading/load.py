@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from ..job import Job
-from . import blame, bytecode, extensions, native, records
+from . import blame, extensions, native, records
 from .wanted import Wanted
 
 
@@ -20,7 +20,6 @@ def load_all(job: Job, wanted: list[Wanted], before: list[Wanted]) -> None:
     """`before` are only imported, to be there when the others load."""
     sys.stdin = io.TextIOWrapper(io.BytesIO())  # a prompt must fail, not wait
     del sys.argv[1:]
-    bytecode.bypass_for_own_code()
     for each in before:
         with suppress(BaseException):
             for statement in _statements(each):
