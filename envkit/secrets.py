@@ -6,7 +6,7 @@ still supplies the value whenever a command runs, so doubtful cases count as sec
 
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from urllib.parse import quote, urlsplit
 
 from envkit.errors import InputError
@@ -29,7 +29,8 @@ _LOGIN = re.compile(
 _CONDA_TOKEN = re.compile(r"(?P<server>://[^/\s]+)/t/(?P<token>[^/\s]+)(?=/)")
 _VARIABLE = re.compile(r"\$\{(\w+)\}|\$([A-Z_][A-Z0-9_]*)")
 _URL = re.compile(r"\w://(?P<host>[^/?#\s'\"`<>]*)[^\s'\"`<>]*")
-_QUERY = re.compile(r"(://[^\s'\"`<>?#]*)\?([^\s'\"`<>#\\]*[^\s'\"`<>#\\,;:)\]])")
+# It matches a URL with no query too, so that a search never goes over the same text twice.
+_QUERY = re.compile(r"(://[^\s'\"`<>?#]*)(?:\?([^\s'\"`<>#\\]*[^\s'\"`<>#\\,;:)\]]))?")
 
 # The patterns below are compiled on first use, because every `run` imports this module.
 _SECRET_PARAMETER = (
@@ -133,11 +134,18 @@ def hide_secrets(text: str) -> str:
     """Return free text of the user's, such as a comment or a command, with anything like a secret hidden.
 
     This hides more than `redact`: also the value in `NAME=value`, `NAME: value` and `--name value` where
-    `is_secret` says so, and any long run of letters and digits, which may be a key or only a hash.
+    `is_secret` says so, and any long run of letters and digits that is not labelled as a hash.
     """
     text = re.sub(_ISSUED_TOKEN, HIDDEN, strip_written_credentials(text))
     text = re.sub(r"(?i)\b(bearer +)[\w.~+/=-]{6,}", rf"\1{HIDDEN}", text)
-    return re.sub(_RANDOM_TEXT, HIDDEN, _hide_assignments(text, _ASSIGNED_VALUE))
+    return re.sub(_RANDOM_TEXT, _hidden_unless_hash, _hide_assignments(text, _ASSIGNED_VALUE))
+
+
+def _hidden_unless_hash(run: re.Match[str]) -> str:
+    """Keep a run of letters and digits that follows an @ or a word such as `revision`, and hide any other."""
+    before = run.string[max(run.start() - 20, 0) : run.start()]
+    last_words = re.findall(r"[A-Z0-9]+", before.upper())[-1:]
+    return run[0] if before.endswith("@") or _HASH_WORDS.intersection(last_words) else HIDDEN
 
 
 def excerpt(text: str) -> str:
@@ -222,6 +230,8 @@ def strip_parameters(text: str, is_unwanted: Callable[[str], bool] = _is_token) 
     """Return the text without the unwanted `name=value` parts of its URLs' queries."""
 
     def stripped(url: re.Match[str]) -> str:
+        if not url[2]:
+            return url[0]
         kept = [part for part in url[2].split("&") if not is_unwanted(part)]
         return f"{url[1]}?{'&'.join(kept)}" if kept else url[1]
 
@@ -268,10 +278,19 @@ def expand(url: str) -> str:
     url = _LOGIN.sub(lambda login: _VARIABLE.sub(escaped_value, login[0]), url)
     real = checked_url(_VARIABLE.sub(_value, url), origin_at(" or ".join(variables_in(url))))
     host = _host(strip_logins(real))
-    for variable in _VARIABLE.finditer(strip_logins(url)):
-        if _value(variable).strip("/"):
-            _expanded.setdefault(host, {})[_value_pattern(variable)] = variable[1] or variable[2]
+    for pattern, name in _value_patterns(url).items():
+        _expanded.setdefault(host, {})[pattern] = name
     return real
+
+
+def variables_written_out(template: str, stored_urls: Iterable[str]) -> list[str]:
+    """Return the ${VARIABLES} of a URL whose values the stored URLs spell out, as far as they are set now."""
+    if not all(name in os.environ for name in variables_in(template)):
+        return []
+    host = _host(strip_logins(_VARIABLE.sub(_value, template)))
+    of_host = [url for url in stored_urls if _host(url) == host]
+    patterns = _value_patterns(template)
+    return [name for pattern, name in patterns.items() if any(re.search(pattern, url) for url in of_host)]
 
 
 def with_names(text: str) -> str:
@@ -293,6 +312,16 @@ def _value(variable: re.Match[str]) -> str:
 def _host(url: str) -> str:
     found = _URL.search(url)
     return found["host"].lower().rstrip(".,;:)") if found else ""
+
+
+def _value_patterns(url: str) -> dict[str, str]:
+    """Map a pattern for each variable's value to its name, for those outside the URL's login and port."""
+    patterns = {}
+    for variable in _VARIABLE.finditer(strip_logins(url)):
+        is_port = _value(variable).isdigit() and variable.string[: variable.start()].endswith(":")
+        if _value(variable).strip("/") and not is_port:
+            patterns[_value_pattern(variable)] = variable[1] or variable[2]
+    return patterns
 
 
 def _value_pattern(variable: re.Match[str]) -> str:

@@ -6,7 +6,7 @@ from envkit.manifest.names import rules_out
 from envkit.manifest.request import LOCAL_FILES, LOCAL_PROJECTS, LOCAL_VERSIONS, Request
 from envkit.manifest.source import LocalSource
 from envkit.manifest.variables import is_secret_template
-from envkit.secrets import NOT_STORED, is_secret
+from envkit.secrets import NOT_STORED, is_secret, variables_in, variables_written_out
 
 
 def stale_reasons(lock: Lock, request: Request) -> list[str]:
@@ -23,7 +23,7 @@ def stale_reasons(lock: Lock, request: Request) -> list[str]:
             continue  # that format did not record them
         elif before != now:
             reasons += _changed_lines(part, before, now)
-    return reasons
+    return reasons + _values_written_out(lock, request)
 
 
 def _changed_target(lock: Lock, request: Request) -> list[str]:
@@ -92,6 +92,19 @@ def _changed_variables(lock: Lock, request: Request) -> list[str]:
         if name in before:
             reasons.append(f"variables: {name}={before[name]} was removed")
     return reasons
+
+
+def _values_written_out(lock: Lock, request: Request) -> list[str]:
+    """Name the URL variables whose values the lock spells out, as envkit 0.1.0 did with short ones."""
+    templates = [
+        *(channel.name for channel in request.channels),
+        *(spec.channel for spec in request.conda),
+        *(line.url for line in request.pip),
+        *(option.value for option in request.pip_options),
+    ]
+    urls = [package.url for package in lock.packages]
+    names = {name for text in set(templates) if variables_in(text) for name in variables_written_out(text, urls)}
+    return [f"the lock holds the value of {name}, which locking again takes out" for name in sorted(names)]
 
 
 def _holds_secret(name: str) -> str:

@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator
 
 from envkit.errors import InputError
 from envkit.manifest.document import Document, Node
+from envkit.manifest.reader import TOP_KEYS
 from envkit.manifest.variables import is_secret_template
 from envkit.secrets import NOT_STORED, excerpt, hide_secrets, is_secret, strip_written_credentials
 
 _COMMENT = re.compile(r"(?:^|(?<=\s))#[^\r\n]*")
-_FREE_TEXT_KEYS = ("tasks", "name", "prefix")
 
 
 def without_secrets(text: str) -> str:
@@ -44,13 +44,12 @@ def _scalars(root: Node, text: str) -> Iterator[tuple[Node, str]]:
         if node.kind != "scalar" or node.is_empty:
             continue
         written = text[node.start : node.end]
-        keys = [each.name for each in node.lineage()]
         if node in secret:
             anchor = re.findall(r"^(?:&\S+\s+)?", written)[0]
             yield node, f'{anchor}"{NOT_STORED}"'
         elif node in variables:
             yield node, written  # the lock holds this value, whole
-        elif any(key in _FREE_TEXT_KEYS or key.startswith("x-") for key in keys[:3]) and not node.is_shared:
+        elif _is_free_text(node):
             yield node, _within_quotes(hide_secrets, written)
         else:
             yield node, _within_quotes(_cleaned, written)
@@ -61,18 +60,29 @@ def _variable_values(root: Node) -> tuple[set[Node], set[Node]]:
     variables, secret = set(), set()
     for mapping in root.walk():
         holds_variables = mapping.name in ("variables", "run-variables")
-        # Keys that envkit ignores, such as x-wandb, may hold secrets too.
-        is_ignored = any(each.name.startswith("x-") for each in mapping.lineage()[1:2])
         resolved = mapping.anchored or mapping
-        if not resolved.is_mapping or not (holds_variables or is_ignored or mapping is root):
+        if not resolved.is_mapping or not (holds_variables or _is_ignored(mapping)):
             continue
         judge = is_secret_template if mapping.name == "run-variables" else is_secret
         for key, value in _pairs(resolved):
             if holds_variables:
                 variables.add(value)
-            if judge(key.value, value.value) and not (mapping is root and key.value in _FREE_TEXT_KEYS):
+            if judge(key.value, value.value) and not (mapping is root and key.value in TOP_KEYS):
                 secret.add(value)
     return variables, secret
+
+
+def _is_ignored(node: Node) -> bool:
+    """Return whether a node is the root, or is under a key that envkit ignores, such as x-wandb."""
+    return all(each.name not in TOP_KEYS for each in node.lineage()[:2])
+
+
+def _is_free_text(node: Node) -> bool:
+    """Return whether a scalar is one that no lock depends on: a task, or a value that envkit ignores."""
+    lineage = node.lineage()
+    if not node.parent or any(each.is_shared for each in lineage):
+        return False
+    return _is_ignored(node) or [each.name for each in lineage[1:3]] == ["envkit", "tasks"]
 
 
 def _pairs(mapping: Node) -> list[tuple[Node, Node]]:

@@ -270,6 +270,7 @@ def test_a_git_token_is_in_no_programs_arguments(small, tmp_path):
         "#  WANDB_KEY: sesame",
         "name: lab  # export OPENAI_KEY='open sesame'",
         "x-wandb: {key: sesame}",
+        "variable: {HF_TOKEN: sesame}",
         "x-base: &base {HF_TOKEN: sesame}\nvariables: {<<: *base}",
         "envkit: {tasks: {train: HF_TOKEN=sesame python train.py}}",
         "envkit: {tasks: {login: 'hf auth login --token sesame'}}",
@@ -286,6 +287,15 @@ def test_a_secret_anywhere_in_a_manifest_is_hidden(envkit, line):
     target = before.target("linux-cpu")
     assert request_for(before, target).summary() == request_for(after, target).summary()
     assert after.tasks.keys() == before.tasks.keys()
+
+
+def test_a_commit_in_a_task_or_an_anchor_is_no_secret():
+    commit = "0a" * 20
+    text = (
+        f"x-base: &base [{{pip: ['git+https://host/lab@{commit}', 'a==1 --hash=sha256:{'0a' * 32}']}}]\n"
+        f"dependencies: *base\nenvkit:\n  tasks:\n    token: get --revision {commit} --max-tokens 5\n"
+    )
+    assert without_secrets(text) == text
 
 
 def test_secrets_are_hidden_in_text_that_is_no_manifest():

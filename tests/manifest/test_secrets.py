@@ -1,11 +1,15 @@
 """A URL's login is never shown, its other variables come back by name, and nothing else is touched."""
 
 import base64
+from dataclasses import replace
 
 import pytest
 from support.server import Response
 from support.torch_index import SimpleIndex
 from support.wheels import Wheel
+
+from envkit.lock.reader import read_lock
+from envkit.lock.writer import write_lock
 
 
 @pytest.mark.parametrize(
@@ -50,3 +54,25 @@ def test_a_variable_in_a_query_comes_back_in_an_error(upstream):
     result = upstream.envkit("lock", "-t", "m1", env={"KEY": "open-sesame"}, code=1)
     assert url in result.err
     assert "sesame" not in result.text
+
+
+def test_a_short_value_is_not_locked_and_leaves_a_lock_that_has_it(upstream):
+    wheel, env = Wheel("private"), {"TEAM": "ab1", "CHANNEL": "conda"}
+    url = upstream.pypi.put(f"/ab1/{wheel.filename}", wheel.content)
+    channel = f"{upstream.conda.origin}/${{CHANNEL}}-forge"
+    upstream.envkit.write(
+        f"channels: ['{channel}']\ndependencies: [python=3.12, pip: ['{url.replace('ab1', '${TEAM}')}']]\n"
+    )
+    upstream.envkit("lock", "-t", "m1", env=env)
+    upstream.envkit("lock", "--check", env=env)
+    lock = read_lock(upstream.path("m1"))
+    assert all("${" in package.url for package in lock.packages)
+
+    spelt_out = [
+        replace(package, url=package.url.replace("${TEAM}", "ab1").replace("${CHANNEL}", "conda"))
+        for package in lock.packages
+    ]
+    write_lock(upstream.path("m1"), replace(lock, packages=tuple(spelt_out)))
+    assert "holds the value of TEAM" in upstream.envkit("lock", "--check", env=env, code=1).text
+    upstream.envkit("lock", env=env)
+    assert read_lock(upstream.path("m1")).packages == lock.packages
