@@ -103,7 +103,9 @@ def _values_written_out(lock: Lock, request: Request) -> list[str]:
         *(option.value for option in request.pip_options),
     ]
     urls = [package.url for package in lock.packages]
-    names = {name for text in set(templates) if variables_in(text) for name in variables_written_out(text, urls)}
+    names = {
+        name for text in set(templates) if variables_in(text) for name in variables_written_out(text, urls)
+    }
     return [f"the lock holds the value of {name}, which locking again takes out" for name in sorted(names)]
 
 

@@ -4,6 +4,7 @@ import base64
 from dataclasses import replace
 
 import pytest
+from support.conda_index import CondaIndex
 from support.server import Response
 from support.torch_index import SimpleIndex
 from support.wheels import Wheel
@@ -59,7 +60,7 @@ def test_a_variable_in_a_query_comes_back_in_an_error(upstream):
 def test_a_short_value_is_not_locked_and_leaves_a_lock_that_has_it(upstream):
     wheel, env = Wheel("private"), {"TEAM": "ab1", "CHANNEL": "conda"}
     url = upstream.pypi.put(f"/ab1/{wheel.filename}", wheel.content)
-    channel = f"{upstream.conda.origin}/${{CHANNEL}}-forge"
+    channel = f"{upstream.enter_context(CondaIndex()).origin}/${{CHANNEL}}-forge"
     upstream.envkit.write(
         f"channels: ['{channel}']\ndependencies: [python=3.12, pip: ['{url.replace('ab1', '${TEAM}')}']]\n"
     )
