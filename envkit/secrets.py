@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable
 from urllib.parse import quote, urlsplit
 
 from envkit.errors import InputError
-from envkit.origin import NOWHERE, Origin, origin_at
+from envkit.origin import Origin
 
 NOT_STORED = "<not stored>"
 """Replaces a variable's secret value in a lock and in a pack's manifest."""
@@ -238,10 +238,11 @@ def strip_parameters(text: str, is_unwanted: Callable[[str], bool] = _is_token) 
     return _QUERY.sub(stripped, text)
 
 
-def checked_url(url: str, origin: Origin = NOWHERE) -> str:
+def checked_url(url: str, origin: Origin | str) -> str:
     """Return the URL with its login escaped, or refuse it if its host or port cannot be read.
 
-    The error quotes none of the URL, because any part of it may be a mistyped password.
+    The error names the line or the variable that the URL came from. It quotes none of the URL, because any
+    part of it may be a mistyped password.
     """
 
     def escaped(found: re.Match[str]) -> str:
@@ -276,7 +277,7 @@ def expand(url: str) -> str:
         return quote(_value(variable), safe="%:")
 
     url = _LOGIN.sub(lambda login: _VARIABLE.sub(escaped_value, login[0]), url)
-    real = checked_url(_VARIABLE.sub(_value, url), origin_at(" or ".join(variables_in(url))))
+    real = checked_url(_VARIABLE.sub(_value, url), " or ".join(variables_in(url)))
     host = _host(strip_logins(real))
     for pattern, name in _value_patterns(url).items():
         _expanded.setdefault(host, {})[pattern] = name

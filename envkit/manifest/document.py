@@ -18,7 +18,7 @@ from packaging.utils import canonicalize_name
 from envkit.errors import InputError, did_you_mean
 from envkit.manifest.model import EVERYWHERE, Scope
 from envkit.manifest.selectors import scope_of, selector_in
-from envkit.origin import Origin, origin_at
+from envkit.origin import Origin
 from envkit.secrets import HIDDEN, excerpt
 
 MAX_BYTES = 1_000_000
@@ -113,10 +113,10 @@ class Document:
     def origin(self, line: int) -> Origin:
         """Return the origin of a line, given its index from 0."""
         if self._saved is None:
-            return origin_at(self.shown, line + 1)
+            return Origin(self.shown, line + 1)
         if line in self._saved_lines:
-            return origin_at(self.shown, self._saved_lines[line] + 1)
-        return origin_at(self.shown, line + 1, is_new=True)
+            return Origin(self.shown, self._saved_lines[line] + 1)
+        return Origin(self.shown, line + 1, is_new=True)
 
     @cached_property
     def _saved_lines(self) -> dict[int, int]:

@@ -17,7 +17,7 @@ from envkit.manifest.document import read_text
 from envkit.manifest.model import PipRequirement, Scope, Setting
 from envkit.manifest.pip_options import read_options
 from envkit.manifest.source import ARCHIVE_SUFFIXES, LOCAL, GitSource, LocalSource, parse_source
-from envkit.origin import Origin, origin_at
+from envkit.origin import Origin
 from envkit.secrets import checked_url, excerpt, variables_in
 
 MAX_INCLUDED_FILES = 100
@@ -87,7 +87,7 @@ class PipLines:
             if line.endswith("\\") and not line.lstrip().startswith("#"):
                 continued += line[:-1]
             else:
-                self.add(continued + line, origin_at(shown, first_number), scope, is_constraint)
+                self.add(continued + line, Origin(shown, first_number), scope, is_constraint)
                 continued = ""
         self._open_files.pop()
 

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from envkit.errors import InputError, did_you_mean
 from envkit.manifest.model import ACCELERATORS, EVERYWHERE, Scope
-from envkit.origin import Origin, origin_at
+from envkit.origin import Origin
 
 _PLATFORMS: dict[str, set[str]] = {
     "linux": {"linux-64", "linux-aarch64"},
@@ -55,7 +55,7 @@ def _is_selector(bracketed: str) -> bool:
 def scope_of_comment(comment: str) -> Scope:
     """Return the machines that a new line would be for, given the text after its #."""
     selector = selector_in(f" # {comment}")
-    return scope_of(selector, origin_at("the new line")) if selector else EVERYWHERE
+    return scope_of(selector, Origin("the new line")) if selector else EVERYWHERE
 
 
 def scope_of(selector: str, origin: Origin) -> Scope:

@@ -5,15 +5,18 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 from packaging.utils import canonicalize_name
 
+from envkit.commands.add.merging import repinned_text
+from envkit.commands.add.typed_line import parse
 from envkit.commands.init.draft import lines_of_requirements
+from envkit.manifest import names
 from envkit.manifest.editing import edits
-from envkit.manifest.model import EVERYWHERE, CondaSpec, PipRequirement
-from envkit.manifest.pip_lines import PipLines
+from envkit.manifest.model import CondaSpec, PipRequirement
 from envkit.notes import Note
-from envkit.origin import NOWHERE
+from envkit.targets.target import Target
 
 
 @dataclass(frozen=True)
@@ -28,18 +31,16 @@ class Line(_Change):
     """Adds or replaces a package's line. With no text, the line is removed."""
 
     manager: str = "pip"
+    marker: str | None = None
+    """The marker of the line to remove, or None for any. A replacement goes by its text's marker."""
 
 
 class Constraint(_Change):
     """Adds a line under `constraints:`."""
 
-    pass
-
 
 class Exclusion(_Change):
     """Adds a package under `exclude:`."""
-
-    pass
 
 
 class Cutoff(_Change):
@@ -47,9 +48,7 @@ class Cutoff(_Change):
 
 
 class NoChannel(_Change):
-    """Removes a channel."""
-
-    pass
+    """Removes a channel, from `channels:` and from the lines that name it."""
 
 
 Change = Line | Constraint | Exclusion | Cutoff | NoChannel
@@ -62,7 +61,7 @@ def in_place_of(line: CondaSpec | PipRequirement, version: str | None, why: Note
         text = f"{line.name}={version.removesuffix('.*')}" if version else line.name
         return Line(canonicalize_name(line.name), "" if version is None else text, why, "conda")
     wanted = PipRequirement(line.name, f"=={version}" if version else "", line.extras, line.marker)
-    return Line(line.name or line.url, "" if version is None else str(wanted), why)
+    return Line(line.name or line.url, "" if version is None else str(wanted), why, marker=line.marker)
 
 
 def extended(plan: Plan, more: Iterable[Change]) -> Plan:
@@ -71,19 +70,40 @@ def extended(plan: Plan, more: Iterable[Change]) -> Plan:
     return tuple(by_subject.values())
 
 
-def applied(raw: bytes, plan: Plan, root: Path, worded: Callable[[Note], str] | None = None) -> bytes:
-    """Return the manifest with the plan's changes made. With `worded`, each gets its reason as a comment."""
+def applied(
+    raw: bytes, plan: Plan, root: Path, target: Target, worded: Callable[[Note], str] | None = None
+) -> bytes:
+    """Return the manifest with the plan's changes made to the lines that the target uses.
+
+    With `worded`, each change gets its reason as a comment.
+    """
+    vacated: dict[str, tuple[_Position, ...]] = {}
     for change in plan:
-        raw = _with(raw, change, root, worded(change.why) if worded else "")
+        comment = worded(change.why) if worded else ""
+        if not isinstance(change, Line):
+            raw = _with_setting(raw, change, comment)
+            continue
+        package = (names.pypi_name(change.name) or change.name) if change.manager == "conda" else change.name
+        if change.text:
+            # A package that moves between conda and pip keeps its groups and its selectors.
+            raw = _with_line(raw, change, root, target, comment, vacated.get(package) or (_Position(),))
+        else:
+            raw, vacated[package] = _without_line(raw, change, root, target)
     return raw
 
 
-@cache  # plans share their beginnings, and an export takes a hundred changes
-def _with(raw: bytes, change: Change, root: Path, comment: str) -> bytes:
-    """Return the manifest with one change made."""
+class _Position(NamedTuple):
+    """The list that a line is in, and its selector."""
+
+    place: edits.Place = edits.TOP
+    selector_comment: str = ""
+
+
+# The next three are cached because plans share their beginnings, and an export takes a hundred changes.
+@cache
+def _with_setting(raw: bytes, change: Constraint | Exclusion | Cutoff | NoChannel, comment: str) -> bytes:
+    """Return the manifest with a change that is not to a package's line."""
     match change:
-        case Line():
-            return _with_line(raw, change, root, comment)
         case Constraint():
             return edits.add_to_setting(raw, ["constraints"], change.text, comment)
         case Exclusion():
@@ -91,48 +111,87 @@ def _with(raw: bytes, change: Change, root: Path, comment: str) -> bytes:
         case Cutoff():
             return edits.set_setting(raw, ["exclude-newer"], change.text, comment)
         case NoChannel():
+            prefix = f"{change.name}::"
+            while lines := [line for line in edits.lines_of(raw) if line.text.startswith(prefix)]:
+                raw = edits.replace_line(raw, lines[0], lines[0].text.removeprefix(prefix))
             return edits.remove_channel(raw, change.name)
 
 
-def _with_line(raw: bytes, change: Line, root: Path, comment: str) -> bytes:
-    """Return the manifest with the package's line added, replaced or removed, and no duplicate of it."""
-
-    def listed() -> list[edits.Line]:
-        lines = [line for line in edits.lines_of(raw) if line.manager == change.manager]
-        return [line for line in lines if _name_in(line.text, root) == change.name]
-
-    if change.manager == "pip":
-        raw = _with_include_written_out(raw, change.name, root)
-    while len(lines := listed()) > (1 if change.text else 0):
-        raw = edits.remove_line(raw, lines[-1])
-    if lines:
-        return edits.replace_line(raw, lines[0], change.text, comment)
-    return edits.add_line(raw, change.manager, change.text, comment=comment) if change.text else raw
-
-
-def _with_include_written_out(raw: bytes, name: str, root: Path) -> bytes:
-    """Replace the `-r` line that brings this package with that file's lines.
-
-    Only the manifest may be edited, so it takes over a requirements file that has to change.
-    """
-    for line in edits.lines_of(raw):
-        included = re.fullmatch(r"(?:-r|--requirement)[ =]*(?:file:)?(.+)", line.text)
-        if included and (root / included[1]).is_file():
-            texts = lines_of_requirements(root / included[1], root)
-            if any(_name_in(text, root) == name for text in texts):
-                raw = edits.remove_line(raw, line)
-                for text in texts:
-                    raw = edits.add_line(raw, "pip", text, line.place, line.selector_comment)
-                return _with_include_written_out(raw, name, root)
+@cache
+def _with_line(
+    raw: bytes, change: Line, root: Path, target: Target, comment: str, positions: tuple[_Position, ...]
+) -> bytes:
+    """Give the package's lines the change's versions. If it has no line, add one at each of the positions."""
+    raw = _with_include_written_out(raw, change, root, target)
+    count = len(_lines_to_change(raw, change, root, target))
+    for index in range(count):
+        line = _lines_to_change(raw, change, root, target)[index]
+        text = repinned_text(line.text, change.text, change.manager, root)
+        lost_hash = comment and "--hash" in line.text and "--hash" not in text
+        raw = edits.replace_line(
+            raw, line, text, f"{comment}; its --hash no longer fits" if lost_hash else comment
+        )
+    if not count:
+        for place, selector in positions:
+            full_comment = " # ".join(filter(None, [selector, comment]))
+            raw = edits.add_line(raw, change.manager, change.text, place, full_comment)
     return raw
 
 
-def _name_in(text: str, root: Path) -> str:
-    """Return the package that a line names, or the location of a URL or path that has no name."""
-    if named := re.match(r"(?:\S+::)?(\w[\w.-]*)(?![\w.+:/-])", text):
-        return canonicalize_name(named[1])
-    if text.startswith("-") and not text.startswith(("-e", "--editable")):
-        return ""
-    lines = PipLines(root)
-    lines.add(text, NOWHERE, EVERYWHERE)
-    return next((line.name or line.url for line in lines.requirements), "")
+@cache
+def _without_line(
+    raw: bytes, change: Line, root: Path, target: Target
+) -> tuple[bytes, tuple[_Position, ...]]:
+    """Remove the package's lines. Return the manifest, and the positions that they had."""
+    raw = _with_include_written_out(raw, change, root, target)
+    positions = []
+    while lines := _lines_to_change(raw, change, root, target):
+        positions.append(_Position(lines[0].place, lines[0].selector_comment))
+        raw = edits.remove_line(raw, lines[0])
+    return raw, tuple(dict.fromkeys(positions))
+
+
+def _lines_to_change(raw: bytes, change: Line, root: Path, target: Target) -> list[edits.Line]:
+    """Return the target's lines that a change is about."""
+    return [
+        line
+        for line in _lines_for(raw, target)
+        if line.manager == change.manager and _is_about(change, line.text, root)
+    ]
+
+
+def _lines_for(raw: bytes, target: Target) -> list[edits.Line]:
+    """Return the manifest's lines, without those of other targets and those that a selector rules out."""
+    machine = (target.platform, target.accelerator)
+    return [
+        line
+        for line in edits.lines_of(raw)
+        if line.place.target in ("", target.name) and machine in line.scope
+    ]
+
+
+def _is_about(change: Line, text: str, root: Path) -> bool:
+    """Return whether a change is about one of its manager's lines. A nameless source goes by its URL."""
+    line = parse(text, change.manager, root)
+    if not isinstance(line, PipRequirement):
+        return line is not None and canonicalize_name(line.name) == change.name
+    new = parse(change.text, "pip", root) if change.text else None
+    marker = new.marker if isinstance(new, PipRequirement) else change.marker
+    return (line.name or line.url) == change.name and marker in (None, line.marker)
+
+
+def _with_include_written_out(raw: bytes, change: Line, root: Path, target: Target) -> bytes:
+    """Replace each `-r` line that brings the change's package with that file's lines.
+
+    Only the manifest may be edited, so it takes over a requirements file that has to change.
+    """
+    for line in _lines_for(raw, target):
+        included = re.fullmatch(r"(?:-r|--requirement)[ =]*(?:file:)?(.+)", line.text)
+        if change.manager == "pip" and included and (root / included[1]).is_file():
+            texts = lines_of_requirements(root / included[1], root)
+            if any(_is_about(change, text, root) for text in texts):
+                raw = edits.remove_line(raw, line)
+                for text in texts:
+                    raw = edits.add_line(raw, "pip", text, line.place, line.selector_comment)
+                return _with_include_written_out(raw, change, root, target)
+    return raw

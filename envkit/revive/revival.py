@@ -98,7 +98,7 @@ def revive(
             raise _unfixable(best.error)
         manifest, environment = None, None
         if best.works or best.plan or (is_new and _partly_runs(best, entries)):
-            changed = applied(declared.manifest, best.plan, project.root, show.worded)
+            changed = applied(declared.manifest, best.plan, project.root, trials.target, show.worded)
             manifest = _with_import_checks(changed, trials, best, show)
         if manifest and not dry_run:
             environment = _keep(project, session, declared, manifest, best, show)

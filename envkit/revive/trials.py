@@ -107,7 +107,7 @@ class Trials:
 
     def request(self, plan: Plan) -> Request:
         """Return what the manifest asks for once the plan is applied."""
-        manifest = read_manifest(self.path, applied(self.manifest, plan, self.path.parent))
+        manifest = read_manifest(self.path, applied(self.manifest, plan, self.path.parent, self.target))
         return self.copy.request_in_copy(request_for(manifest, self.target))
 
     def lock(self, request: Request, relax: bool = False) -> Lock:

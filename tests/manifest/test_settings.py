@@ -33,7 +33,7 @@ envkit:
         "exclude-newer": ["2026-06-01"],
         "pypi-names": ["my-lab: a, b"],
     }
-    assert [line.origin for line in asked.constraints] == ["environment.yml:4", "environment.yml:5"]
+    assert [str(line.origin) for line in asked.constraints] == ["environment.yml:4", "environment.yml:5"]
     unlocked = "dependencies: []\nenvkit: {exclude: [], tasks: {a: b}, imports: {also: c.d, skip: [e-f]}}"
     assert request(envkit, unlocked).summary() == {}
 

@@ -10,6 +10,7 @@ from envkit.revive.reading.dates import days_in_history
 from envkit.revive.reading.declared import declared_in
 from envkit.revive.reading.imports import imports_in
 from envkit.revive.reading.modules import packages_for
+from envkit.targets.target import built_in
 
 TRAIN = """\
 from __future__ import annotations
@@ -135,7 +136,13 @@ def test_changes_keep_the_other_bytes_and_reach_an_included_pin(tmp_path):
     )
     why = note("why")
     plan = (NoChannel("gone", "", why), Constraint("a", "a<9", why), Line("old-pin", "old-pin==2", why))
-    after = applied(raw, extended(plan, [Constraint("a", "a<3", why)]), tmp_path, lambda why: why.code)
+    after = applied(
+        raw,
+        extended(plan, [Constraint("a", "a<3", why)]),
+        tmp_path,
+        built_in("linux-cpu"),
+        lambda why: why.code,
+    )
     assert after.decode().split("\r\n")[:7] == [
         *("channels:", "- conda-forge", "dependencies:", "- pip # mine", "- pip:"),
         *("  - old-pin==2  # why", "  - six"),

@@ -48,6 +48,25 @@ def merged_text(listed: str, listed_manager: str, typed: str, manager: str, root
     return " ".join([requirement_text(line), *options])
 
 
+def repinned_text(listed: str, pinned: str, manager: str, root: Path) -> str:
+    """Return `listed` with the versions, the build or the URL of `pinned`, even if that has none.
+
+    Its channel, extras, marker and options stay. Its hashes stay only if it asks for the same files.
+    """
+    old, new = parse(listed, manager, root), parse(pinned, manager, root)
+    if isinstance(old, CondaSpec) and isinstance(new, CondaSpec):
+        return f"{old.channel}::{pinned}" if old.channel and not new.channel else pinned
+    assert isinstance(old, PipRequirement) and isinstance(new, PipRequirement)
+    is_same_release = (new.specifier, new.url) == (old.specifier, old.url)
+    line = replace(
+        new,
+        extras=tuple(sorted({*old.extras, *new.extras})),
+        marker=old.marker,
+        hashes=old.hashes if is_same_release else (),
+    )
+    return " ".join([pinned if line == new else requirement_text(line), *_other_options(listed)])
+
+
 def _merged_conda(old: CondaSpec, new: CondaSpec) -> CondaSpec:
     """Keep the listed name too: the typed one may be PyPI's, as torch is for pytorch."""
     version = new.version or old.version

@@ -19,12 +19,12 @@ from envkit.manifest.model import EVERYWHERE, MAX_PACKAGES, CondaSpec, PipRequir
 from envkit.manifest.pip_lines import PipLines, path_for_pip
 from envkit.manifest.request import Request
 from envkit.net.session import Session
-from envkit.origin import origin_at
+from envkit.origin import Origin
 from envkit.resolve.reading.first_question import first_question
 from envkit.secrets import excerpt, strip_written_credentials
 from envkit.targets.facts import FAMILY
 
-_COMMAND_LINE = origin_at("the command line")
+_COMMAND_LINE = Origin("the command line")
 _RELATIVE_PATH = re.compile(r"(?P<editable>-e )?(?P<path>\.\.?(?:[/\\][^\[]*)?)(?P<extras>\[.*)?")
 
 

@@ -29,7 +29,7 @@ from envkit.manifest.pip_lines import (
 from envkit.manifest.source import GitSource, LocalSource, parse_source
 from envkit.manifest.starter import SELECTOR_MARK, Draft, PackageLists
 from envkit.net.session import Session
-from envkit.origin import origin_at
+from envkit.origin import Origin
 from envkit.secrets import strip_written_credentials
 from envkit.targets.facts import FAMILY
 
@@ -165,7 +165,7 @@ def _import_conda_list(entries: dict[int, str], shown: str) -> Import:
         if line.endswith("=pypi_0"):
             pip.append("{}=={}".format(*line.split("=")))
         elif line != "@EXPLICIT" and not line.endswith("=dev_0"):
-            spec = parse_conda_spec(line, origin_at(shown, number), EVERYWHERE)
+            spec = parse_conda_spec(line, Origin(shown, number), EVERYWHERE)
             conda.append(f"{spec.name}={spec.version.lstrip('=')}={spec.build}")
     note = f"{shown} is conda's list of one machine's packages: `envkit create --relax` fits it to another"
     return Import(Draft(conda, pip), [note])

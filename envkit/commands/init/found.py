@@ -16,7 +16,7 @@ from envkit.manifest.document import read_text
 from envkit.manifest.model import EVERYWHERE
 from envkit.manifest.pip_lines import PipLines
 from envkit.manifest.starter import Draft
-from envkit.origin import origin_at
+from envkit.origin import Origin
 
 Table = dict[str, Any]
 """A TOML table."""
@@ -66,7 +66,7 @@ class Collected:
         return self.pip.setdefault((group_name(group), selector), PipLines(self.root))
 
     def add_pip(self, text: str, group: str = MAIN, selector: str = "") -> None:
-        self.pip_lines(group, selector).add(text, origin_at(self.source.name), EVERYWHERE)
+        self.pip_lines(group, selector).add(text, Origin(self.source.name), EVERYWHERE)
 
     def add_project_itself(self) -> None:
         """Add the imported project itself, as an editable package."""
