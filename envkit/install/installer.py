@@ -67,22 +67,25 @@ def install(
     declared = entry_points.declared(lock, root)
     if filler:
         filler(session, lock, prefix, root, built)
-        facts = inventory.FileFacts([], {}, [])
+        origins.record(lock, prefix, root)
         owners = {file.path: owner for owner, files in contents_of(prefix).items() for file in files}
+        _guard_against_edits(prefix, owners)
+        facts = inventory.FileFacts([], {}, [])
     else:
-        facts, owners = PrefixFiller(session, lock, prefix, root, thorough).run(built)
+        linking = PrefixFiller(session, lock, prefix, root, thorough)
+        owners = linking.run(built)
+        origins.record(lock, prefix, root)
+        facts = linking.file_facts(_guard_against_edits(prefix, owners))
         bytecode.link(session.cache, lock, prefix)
-    origins.record(lock, prefix, root)
     _add_own_files(lock, prefix, manifest)
-    _guard_against_edits(prefix, owners)
     entry_points.write(prefix, declared)
     local_sources.write(prefix, lock, root, built)
     inventory.write(prefix, facts)
     return Installation(session.cache, lock, prefix, facts.winners, time.time())
 
 
-def _guard_against_edits(prefix: Path, owners: Mapping[str, Owner]) -> None:
-    """Make the packages' shared files read-only, and store a snapshot of all their files."""
+def _guard_against_edits(prefix: Path, owners: Mapping[str, Owner]) -> snapshot.Snapshot:
+    """Make the packages' shared files read-only. Store a snapshot of all their files, and return it."""
     files: snapshot.Snapshot = {}
     for manager in ("conda", "pip"):
         paths = [path for path, owner in owners.items() if owner[0] == manager and not path.endswith(".pyc")]
@@ -90,6 +93,7 @@ def _guard_against_edits(prefix: Path, owners: Mapping[str, Owner]) -> None:
         # read-only file. So conda's files stay writable there, and only the snapshot guards them.
         files |= snapshot.take(prefix, paths, protect=manager == "pip" or sys.platform != "win32")
     snapshot.write(prefix, files)
+    return files
 
 
 def _add_own_files(lock: Lock, prefix: Path, manifest: Path) -> None:

@@ -11,11 +11,12 @@ from envkit.backends.rattler import link as conda
 from envkit.files import remove_file, sha256_of
 from envkit.install import downloads, inventory
 from envkit.install.cache import unpacked
-from envkit.install.contents import Contents, Owner, conda_contents, mismatches, without_losers
+from envkit.install.contents import Contents, File, Owner, conda_contents, mismatches, without_losers
 from envkit.install.linking import post_link
 from envkit.install.linking.overlaps import Claims, Overlap
 from envkit.install.linking.wheel import WheelLinker
 from envkit.install.locate import full_url
+from envkit.install.snapshot import Snapshot
 from envkit.install.source import compilers
 from envkit.install.source import packages as sources
 from envkit.install.source.builds import Builder
@@ -40,10 +41,11 @@ class PrefixFiller:
         self._claims = Claims(lock, prefix)
         self._conda_contents: Contents = {}
         self._conda_executables: set[str] = set()
-        self._conda_linked_at = 0.0
+        self._wheel_executables: list[str] = []
+        self._conda_linked_at = 0
 
-    def run(self, built: Mapping[str, Path]) -> tuple[inventory.FileFacts, dict[str, Owner]]:
-        """Install every package. Return the facts to record, and the package that owns each path.
+    def run(self, built: Mapping[str, Path]) -> dict[str, Owner]:
+        """Install every package, and return the package that owns each path.
 
         `built` holds ready wheels of source packages, by name.
         """
@@ -62,7 +64,8 @@ class PrefixFiller:
                 self._add_source_package(linker, builder, package, built.get(package.name))
         for overlap in self._claims.overlaps():
             progress.warn(_overlap_warning(overlap))
-        return self._file_facts(linker), self._claims.owners
+        self._wheel_executables = linker.executables
+        return self._claims.owners
 
     def _link_published(self, wheels: list[Package]) -> tuple[WheelLinker, set[str]]:
         """Link the conda packages and the wheels. Also return the names of wheels that conda provides."""
@@ -113,7 +116,7 @@ class PrefixFiller:
             for package, tree in trees.items()
         ]
         conda.link(session, archives, self._prefix, self._lock.target.platform)
-        self._conda_linked_at = time.time()
+        self._conda_linked_at = time.time_ns()
         self._conda_contents = conda_contents(self._prefix)
         self._conda_executables = {
             path for tree in trees.values() for path, entry in tree.files.items() if entry.mode & stat.S_IXUSR
@@ -155,16 +158,23 @@ class PrefixFiller:
             )
         linker.link(package.name, tree)
 
-    def _file_facts(self, linker: WheelLinker) -> inventory.FileFacts:
+    def file_facts(self, snapshot: Snapshot) -> inventory.FileFacts:
+        """Return the facts to record, given a snapshot that was taken after `run`."""
+
+        def may_be_modified(file: File) -> bool:
+            if self._thorough or file.path not in snapshot:
+                return True
+            size, modified_at = snapshot[file.path]
+            return file.size not in (None, size) or modified_at > self._conda_linked_at
+
         winners = self._claims.winners()
         contents = without_losers(self._conda_contents, winners)
         # Some conda packages list their own files wrongly, or change them in a post-link script.
-        trusted_until = float("-inf") if self._thorough else self._conda_linked_at
-        wrong = mismatches(self._prefix, contents, trusted_until)
-        modified = sorted(path for paths in wrong.values() for path in paths)
+        suspects = {owner: list(filter(may_be_modified, files)) for owner, files in contents.items()}
+        modified = sorted(path for paths in mismatches(self._prefix, suspects).values() for path in paths)
         regular_files = {file.path for files in contents.values() for file in files if file.sha256}
-        executables = (self._conda_executables & regular_files).union(linker.executables) - winners.keys()
-        return inventory.FileFacts(modified, winners, sorted(executables))
+        executables = (self._conda_executables & regular_files).union(self._wheel_executables)
+        return inventory.FileFacts(modified, winners, sorted(executables - winners.keys()))
 
 
 def _overlap_warning(overlap: Overlap) -> str:
