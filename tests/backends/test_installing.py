@@ -20,12 +20,12 @@ _UNDER_A_FILE_SIZE_LIMIT = """
 import os, resource, signal, sys
 from pathlib import Path
 from envkit.backends.rattler import link
-from envkit.errors import EnvkitError
+from envkit.errors import DiskError
 signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
 resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
 try:
     link.unpack(Path(sys.argv[1]), Path(sys.argv[2]))
-except EnvkitError as error:
+except DiskError as error:
     print(error.hint, flush=True)
 os._exit(0)  # as envkit does: rattler's threads can crash a Python that is shutting down
 """

@@ -15,7 +15,7 @@ from rattler.package.build_string import BuildString
 from rattler.package_streaming import download_and_extract
 
 from envkit.backends.rattler.watchdog import StalledError, complete, watched
-from envkit.errors import EnvkitError, disk_hint
+from envkit.errors import DiskError, EnvkitError, disk_hint, is_denied, is_disk_full
 from envkit.files import set_link
 from envkit.lock.model import Package
 from envkit.net.session import Session
@@ -110,7 +110,8 @@ def _as_json(value: object) -> bytes:
 
 def _failure(what: str, error: Exception) -> EnvkitError:
     why = str(error).replace("Caused by: ", "")
-    return EnvkitError(what, why, disk_hint(why))
+    kind = DiskError if is_disk_full(why) or is_denied(why) else EnvkitError
+    return kind(what, why, disk_hint(why))
 
 
 def _record(archive: Archive) -> rattler.RepoDataRecord:
