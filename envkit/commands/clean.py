@@ -81,6 +81,7 @@ def clean(project: Project | None, session: Session, keep: Keep, dry_run: bool) 
 
 
 def _survey(project: Project | None, session: Session, keep: Keep) -> list[Item]:
+    """Decide what goes and what is spared, and measure it, without removing anything."""
     cutoff = time.time() - keep.days * _SECONDS_IN_A_DAY
     roots = set(registry.projects())
     generations = []

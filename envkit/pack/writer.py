@@ -93,6 +93,7 @@ def _may_replace(output: Path) -> bool:
 def _write(
     project: Project, session: Session, lock: Lock, output: Path, options: PackOptions, scratch: Path
 ) -> Packed:
+    """Build and fetch all that the pack holds, and write it."""
     _refuse_what_needs_the_network(session, lock)
     # The builds come first, because one that fails should not cost the download of everything else.
     builds = build_wheels(session, lock, project.path, scratch)
@@ -123,7 +124,7 @@ def _refuse_what_needs_the_network(session: Session, lock: Lock) -> None:
         raise EnvkitError(
             f"a pack cannot hold {_DOWNLOADS_WHEN_INSTALLED}",
             "It downloads the CUDA toolkit while it is installed, and a pack must install with no network.",
-            "Put it in a group and pass --no-group, or remove it. Only building from source needs it.",
+            "Remove it, and write the pack on a machine that has nvcc. The pack then holds what is compiled.",
         )
     uncached = [p for p in lock.packages if p.is_download and not downloads.cached(session, p)]
     commits = sources.missing(session, [package for package in lock.packages if package.is_git], lock)

@@ -34,7 +34,7 @@ print(demo.__version__, pathlib.Path(sys.prefix, "share", "tool.txt").read_text(
 
 
 def python_archives(shared_dir, target=TARGET):
-    """The lock of a real conda-forge Python, and a cache with its archives. Any machine can fetch them."""
+    """Return the lock of a real conda-forge Python, and a cache with its archives, on any machine."""
     envkit = Envkit(shared_dir / "python-only", shared_dir / "python-only-cache")
     with FileLock(shared_dir / "python-only.lock"):
         if not (envkit.folder / "python.pack.tar").exists():
@@ -45,7 +45,7 @@ def python_archives(shared_dir, target=TARGET):
 
 
 def _cache_in(location):
-    """ENVKIT_TEST_DIR may keep what an earlier release cached."""
+    """Return the cache in a folder, which an earlier release may have filled under ENVKIT_TEST_DIR."""
     cache = cache_layout.claim(location)
     cache_upgrade.adopt_once(cache)
     return cache
@@ -68,7 +68,7 @@ def force_edit(path, text):
 
 
 def _link_or_copy(source, destination):
-    """Packages are shared. Locks and stamps are written in place, so each cache has its own."""
+    """Share a package's file with the seed cache. Locks and stamps are written in place, so copy those."""
     if not source.endswith((".lock", ".checked")):
         with suppress(OSError):  # as from another drive
             return os.link(source, destination)
@@ -76,7 +76,7 @@ def _link_or_copy(source, destination):
 
 
 class SmallProject(Envkit):
-    """Its cache is its own, and starts with Python in it unless it is `cold`. Use it in a `with`."""
+    """A project with a cache of its own, which starts with Python in it unless `cold`. Use it in a `with`."""
 
     def __init__(self, folder, shared_dir, cold=False):
         self._top = folder
@@ -119,7 +119,7 @@ class SmallProject(Envkit):
         return self("create", *words)
 
     def running_version(self):
-        """Of the environment behind the link, whose two packages must agree."""
+        """Return the version that the current environment runs, and check that its two packages agree."""
         words = subprocess.check_output([python_in(self.link), "-c", _VERSIONS], text=True).split()
         assert words[0] == words[1]
         return int(words[0])

@@ -46,6 +46,7 @@ class Build:
     def _run(
         self, command: list[str], operands: list[str], constraints_flag: str = "--build-constraints"
     ) -> None:
+        """Run a uv command with this build's Python, index, constraints and isolation."""
         with tempfile.TemporaryDirectory(prefix="envkit-") as scratch:
             constraints = Path(scratch, "constraints.txt")
             constraints.write_text("\n".join(self.constraints))

@@ -105,6 +105,7 @@ class PrefixFiller:
         return unpacked.ensure(session.cache, sha256, package.name, checked_archive, self._thorough)
 
     def _link_conda(self, trees: Mapping[Package, unpacked.Unpacked]) -> None:
+        """Link the conda packages with rattler, settle their overlaps, and run their post-link scripts."""
         session = self._session
         archives = [
             conda.Archive(
@@ -149,6 +150,7 @@ class PrefixFiller:
     def _add_source_package(
         self, linker: WheelLinker, builder: Builder, package: Package, ready_wheel: Path | None
     ) -> None:
+        """Install a source package from its ready wheel, or else build it."""
         if package.editable and not ready_wheel:
             sources.install_editable(builder, package)
             return

@@ -43,6 +43,7 @@ def _unshare(prefix: Path, files: Iterable[File]) -> None:
 
 
 def _run(script: Path, package: Package, prefix: Path) -> None:
+    """Run one script with the variables that conda gives it, and raise if it fails."""
     if sys.platform == "win32":
         shell = [os.environ.get("COMSPEC", "cmd.exe"), "/d", "/c"]
     else:
