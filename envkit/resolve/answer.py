@@ -10,7 +10,6 @@ from packaging.version import InvalidVersion, Version
 
 from envkit.backends.indexes import Indexes, Release
 from envkit.backends.rattler.solutions import Record
-from envkit.backends.uv.solve import Wheels
 from envkit.errors import EnvkitError, NetworkError
 from envkit.lock.model import Package
 from envkit.manifest.model import CondaSpec
@@ -19,6 +18,7 @@ from envkit.resolve.pins import Pins
 from envkit.resolve.question import Cap, Question
 from envkit.resolve.torch.candidates import Candidates
 from envkit.resolve.torch.route import Route
+from envkit.resolve.wheels import Wheels
 from envkit.targets import facts
 from envkit.targets.choice import Build
 from envkit.targets.facts import FAMILY

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from envkit import parallel, progress
 from envkit.backends.rattler.solve import Channels
+from envkit.backends.wheel_metadata import MetadataReader
 from envkit.errors import InputError, NetworkError
 from envkit.lock.imported import Imported
 from envkit.lock.model import Lock, Options
@@ -35,6 +36,7 @@ class Resolver:
 
     def __init__(self, session: Session) -> None:
         self.session, self.channels = session, Channels(session)
+        self._reader = MetadataReader(session)
         parallel.start(lambda _: session.mirrors.pypi_index(), [None])  # it takes a process to learn
 
     def lock(
@@ -56,7 +58,7 @@ class Resolver:
         has_new_day = previous and day != (previous.options.nightly or previous.target.nightly)
         if has_new_day or not pins.update.isdisjoint(FAMILY):  # the family moves together
             pins = replace(pins, update=pins.update | set(FAMILY))
-        solvers, sources = Solvers(self.session, self.channels, pins), SourceFacts()
+        solvers, sources = Solvers(self.session, self.channels, self._reader, pins), SourceFacts()
 
         def ask(asked: Request, record: list[Step] = steps) -> Answer:
             nonlocal sources

@@ -9,8 +9,8 @@ from packaging.utils import canonicalize_name
 from envkit.backends.indexes import Indexes
 from envkit.backends.rattler.solutions import Record
 from envkit.backends.rattler.solve import Channels
-from envkit.backends.uv import solve as uv
 from envkit.backends.uv.problem import Problem
+from envkit.backends.wheel_metadata import MetadataReader
 from envkit.errors import NetworkError, NoSolutionError
 from envkit.graph import reached
 from envkit.lock.model import Package
@@ -23,6 +23,7 @@ from envkit.resolve.rules.caps import caps_for
 from envkit.resolve.torch.candidates import candidates
 from envkit.resolve.torch.catalogue import Catalogue
 from envkit.resolve.torch.route import route_to
+from envkit.resolve.wheels import solve_wheels
 from envkit.targets import facts, tags
 from envkit.targets.facts import FAMILY
 
@@ -32,8 +33,8 @@ T = TypeVar("T")
 class Solvers:
     """For one target. A failure is returned in the Answer, for the rules to look at."""
 
-    def __init__(self, session: Session, channels: Channels, pins: Pins) -> None:
-        self._session, self._channels, self._pins = session, channels, pins
+    def __init__(self, session: Session, channels: Channels, reader: MetadataReader, pins: Pins) -> None:
+        self._session, self._channels, self._reader, self._pins = session, channels, reader, pins
         self._results: dict[str, Any] = {}
 
     def conda(self, question: Question) -> Answer:
@@ -77,7 +78,7 @@ class Solvers:
             problem = wheel_problem(answer)
             if answer.torches and question.is_overridden(*FAMILY):
                 problem = self._with_family_paired(problem)
-            return replace(answer, wheels=self._once(problem, lambda: uv.solve(problem)))
+            return replace(answer, wheels=self._once(problem, lambda: solve_wheels(problem, self._reader)))
         except NoSolutionError as error:
             return replace(answer, failure=error)
 
@@ -109,7 +110,7 @@ class Solvers:
         """An override of torch would also free torchvision of its pin, so the family is solved without it."""
         family = [line for line in problem.lines if line.name in FAMILY]
         alone = replace(problem, lines=family, first=(), overrides=())
-        versions = self._once(alone, lambda: uv.solve(alone)).versions
+        versions = self._once(alone, lambda: solve_wheels(alone, self._reader)).versions
         pins = [f"{name}=={versions[name]}" for name in FAMILY if name in versions]
         return replace(problem, constraints=[*problem.constraints, *pins])
 

@@ -1,6 +1,9 @@
 """Each message that the solving adapters read, provoked from the real uv and rattler."""
 
+import io
+import os
 import time
+import zipfile
 
 import pytest
 from support.cli import CLOSED_PORT
@@ -10,18 +13,20 @@ from support.sources import GitHost, project, save, sdist
 from support.torch_index import LINUX, SimpleIndex, tag_of
 from support.wheels import Wheel
 
+from envkit import cache_layout
 from envkit.backends.defaults import open_session
 from envkit.backends.indexes import Indexes
 from envkit.backends.rattler.solve import Channels, CondaConflictError, MissingChannelError
-from envkit.backends.uv import cache, trace
+from envkit.backends.uv import cache, process
 from envkit.backends.uv.failures import BuildError, WheelConflictError
-from envkit.backends.uv.metadata import torch_under_extras
 from envkit.backends.uv.problem import Problem
 from envkit.backends.uv.process import NO_TORCH
-from envkit.backends.uv.solve import solve
+from envkit.backends.wheel_metadata import MetadataReader
 from envkit.errors import EnvkitError, NetworkError, UnavailableSourceError, UnreachableError
 from envkit.files import discard
 from envkit.manifest.model import CondaSpec, PipRequirement
+from envkit.net.pages import Link
+from envkit.resolve.wheels import solve_wheels
 from envkit.targets.target import built_in
 
 TARGET = built_in("linux-cpu")
@@ -40,7 +45,9 @@ def pypi(tmp_path, monkeypatch):
 def ask(pypi, tmp_path):
     def solved(*lines, offline=False, **more):
         lines = [PipRequirement(line) if isinstance(line, str) else line for line in lines]
-        return solve(Problem(TARGET, "3.12.5", Indexes(open_session(offline), (), tmp_path), lines, **more))
+        session = open_session(offline)
+        problem = Problem(TARGET, "3.12.5", Indexes(session, (), tmp_path), lines, **more)
+        return solve_wheels(problem, MetadataReader(session))
 
     return solved
 
@@ -70,8 +77,8 @@ def test_edges_are_the_chosen_releases_own_requirements(pypi, ask):
         pypi.add(Wheel(name))
     wheels = ask("app", constraints=["a<2", "b>0.5"])
     assert {package.name: dict(package.depends) for package in wheels.packages if package.depends} == {
-        "app": {"a": ">=1,!=2.5,<3", "b": "==1.0", "c": ">=1.0,<2", "d": ""},
-        "c": {"f": ">=1,<2"},
+        "app": {"a": ">=1,!=2.5,<3", "b": "==1.0", "c": "~=1.0", "d": ""},
+        "c": {"f": "==1.*"},
     }
     assert (wheels.graph.roots, wheels.graph.with_extras) == ({"app"}, {"c"})
 
@@ -88,7 +95,7 @@ def test_a_local_wheel_that_is_damaged_in_the_cache_is_unpacked_again(ask, tmp_p
     wheel = Wheel("mine")
     line = PipRequirement("mine", url=wheel.save(tmp_path).as_uri())
     ask(line)
-    (path,) = (tmp_path / "cache" / "uv").glob(pattern)
+    (path,) = (cache_layout.claim(tmp_path / "cache") / cache_layout.UV).glob(pattern)
     harm(path)
     assert [package.sha256 for package in ask(line).packages] == [wheel.sha256]
 
@@ -99,16 +106,78 @@ def test_clean_takes_a_local_wheels_pointer_before_its_folder(ask, tmp_path):
     assert (pointer.name, (folder / "mine").is_dir()) == ("1.0-py3-none-any.rev", True)
 
 
-def test_a_log_that_cannot_be_read_is_an_error_and_not_an_empty_graph(pypi, ask, monkeypatch):
-    pypi.add(Wheel("app"))
-    monkeypatch.setattr(trace, "VARIABLES", {"RUST_LOG": "off"})
-    assert "did not say why it chose app" in failure(EnvkitError, ask, "app").what
+def edges(wheels):
+    return {package.name: dict(package.depends) for package in wheels.packages if package.depends}
 
 
-def test_bounds_under_extras_are_found_in_uvs_cache(pypi, ask):
+def test_annotations_that_cannot_be_read_are_an_error_and_not_an_empty_graph(pypi, ask, monkeypatch):
+    pypi.add(Wheel("app", requires=["lib"]))
+    pypi.add(Wheel("lib"))
+
+    def run(session, words, real=process.run, **options):
+        return real(session, [*words, "--no-annotate"], **options)
+
+    monkeypatch.setattr(process, "run", run)
+    solved = failure(EnvkitError, ask, "app", from_conda={"lib": "1.0"}, read_anyway=frozenset({"lib"}))
+    assert "did not say why it chose app, lib" in solved.what
+
+
+def test_a_source_packages_edges_come_from_uv_and_its_ranges_from_its_files(pypi, ask, tmp_path):
+    toml = (
+        '[project]\nname = "mine"\nversion = "1"\ndependencies = ["a[x]>=1", "d; os_name == \'nt\'"]\n'
+        '[project.optional-dependencies]\nmore = ["c"]\n'
+    )
+    save({"pyproject.toml": toml}, tmp_path / "mine")
+    pypi.add(Wheel("a", requires=["b<2; extra == 'x'"]))
+    for name in "bcd":
+        pypi.add(Wheel(name))
+    wheels = ask(PipRequirement("", extras=("more",), url="path:mine"), "d")
+    assert edges(wheels) == {"mine": {"a": ">=1", "c": ""}, "a": {"b": "<2"}}
+    assert (wheels.graph.roots, wheels.graph.with_extras) == ({"mine", "d"}, {"mine", "a"})
+
+
+def test_edges_follow_overrides_own_extras_and_lines_that_only_uv_can_read(pypi, ask):
+    needs = ["app[x]; extra == 'all'", "a<1; extra == 'x'", "b>=0.9.*", "c>=1.0<2", "gone"]
+    pypi.add(Wheel("app", requires=needs))
+    for name in "abc":
+        pypi.add(Wheel(name))
+    wheels = ask(PipRequirement("app", extras=("all",)), overrides=["a>=1"], excluded=["gone"])
+    assert edges(wheels) == {"app": {"a": ">=1", "b": ">=0.9", "c": ""}}
+
+
+@pytest.mark.parametrize("has_ranges", [True, False])
+def test_metadata_is_read_once_and_by_ranges_where_the_server_has_them(pypi, ask, has_ranges):
+    large = Wheel("large", requires=["small>=1"], files={"large.bin": os.urandom(2_000_000)})
+    pypi.add(large)
+    pypi.add(Wheel("small"))
+    sent = []
+
+    def serve(request):
+        if not request.headers["User-Agent"].startswith("envkit"):
+            return None
+        response = pypi.usual(request) if has_ranges else Response(body=pypi.content(request.path))
+        sent.append(len(response.body))
+        return response
+
+    pypi.hook = serve
+    wheels = ask("large")
+    assert (edges(wheels), wheels.sizes[large.sha256]) == ({"large": {"small": ">=1"}}, len(large.content))
+    assert (sum(sent) < 200_000) == has_ranges
+    sent.clear()
+    assert ask("large") == ask("large", offline=True) == wheels
+    assert sent == []
+
+
+def test_metadata_that_is_not_delivered_is_an_error_and_not_a_wheel_without_bounds(pypi, ask):
+    pypi.add(Wheel("lib"))
+    pypi.hook = lambda request: Response(403) if request.headers["User-Agent"].startswith("envkit") else None
+    assert "lib-1.0" in failure(NetworkError, ask, "lib").what
+
+
+def test_bounds_under_extras_are_read_from_the_wheel(pypi, ask):
     long = "torch>=2.1,!=2.1.1,<2.7; extra == 'torch'"
     pypi.add(Wheel("lib", requires=[long, "torch; extra == 'a'", "torchvision>1; extra == 'b'"]))
-    found = torch_under_extras(open_session(), ask("lib").packages)["lib"]
+    found = ask("lib").torch_under_extras("lib")
     assert {extra: bound.specifier for extra, bound in found.items()} == {
         "torch": ">=2.1,!=2.1.1,<2.7",
         "a": "",
@@ -209,3 +278,26 @@ def test_the_oldest_processor_of_the_platform_is_supplied(conda):
     conda.add("blas", "2", ["__archspec 1.* x86_64"], build="1")
     conda.add("blas", "3", ["__archspec 1.* x86_64_v4"], build="1")
     assert [record.package.version for record in solve_conda("blas")] == ["2"]
+
+
+def test_a_release_with_a_legacy_bound_on_python_is_not_passed_over(pypi, ask):
+    pypi.add(Wheel("old", "1.0"))
+    pypi.add(Wheel("old", "2.0", requires_python=">=3.6.*"))
+    assert ask("old").versions == {"old": "2.0"}
+
+
+@pytest.mark.parametrize("layout", ["last", "first", "comment", "vendored"])
+def test_metadata_is_found_wherever_it_lies_in_a_remote_wheel(pypi, layout):
+    metadata = ("lib-1.dist-info/METADATA", "Name: lib\nRequires-Dist: a\n\nRequires-Dist: description")
+    code = [(f"lib/{number}.py", "") for number in range(3000)]
+    vendored = (
+        [("lib/_vendor/x-1.dist-info/METADATA", "Requires-Dist: wrong")] if layout == "vendored" else []
+    )
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, text in [metadata, *code] if layout == "first" else [*code, *vendored, metadata]:
+            archive.writestr(name, text)
+        archive.comment = b"signed" if layout == "comment" else b""
+    link = Link(pypi.put("/lib-1-py3-none-any.whl", content.getvalue()))
+    assert MetadataReader(open_session()).fetch(link, len(content.getvalue())).requires == ["a"]
+    assert layout in ("first", "comment") or len(pypi.requests) == 2

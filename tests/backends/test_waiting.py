@@ -6,7 +6,7 @@ import time
 import pytest
 from support.sources import project, sdist
 
-from envkit import progress
+from envkit import cache_layout, progress
 from envkit.backends.defaults import open_session
 from envkit.backends.rattler import index_cache
 from envkit.backends.rattler.solve import Channels
@@ -20,7 +20,7 @@ fcntl = pytest.importorskip("fcntl")
 def test_a_channels_index_that_another_holds_is_waited_for_and_then_fetched_again(
     upstream, tmp_path, monkeypatch
 ):
-    said, cache = [], tmp_path / "cache"
+    said, cache = [], cache_layout.claim(tmp_path / "cache")
     for name, value in (upstream.conda.environ | {"ENVKIT_CACHE_DIR": str(cache)}).items():
         monkeypatch.setenv(name, value)
     monkeypatch.setattr(progress, "say", said.append)

@@ -6,7 +6,6 @@ from datetime import date
 from pathlib import Path
 
 import pytest
-from packaging.requirements import Requirement
 from support.answers import answer, build, question, record, wheel
 from support.cli import CLOSED_PORT
 
@@ -15,6 +14,7 @@ from envkit.backends.rattler.solve import CondaConflictError
 from envkit.backends.uv.failures import BuildError, WheelConflictError
 from envkit.backends.uv.problem import Problem
 from envkit.backends.uv.process import NO_TORCH, UvError
+from envkit.backends.wheel_metadata import WheelMetadata
 from envkit.cli.render.notes import TEMPLATES, worded
 from envkit.errors import NoSolutionError, UnreachableError
 from envkit.lock.model import Lock, Torch
@@ -360,11 +360,11 @@ def test_a_wheel_that_links_torch_caps_it_at_the_release_of_its_day(monkeypatch)
         ({"all": ">=2.6"}, "probing"),
     ],
 )
-def test_a_bound_under_an_extra_moves_the_package_or_torch(monkeypatch, stated, first):
-    bounds = {extra: Requirement(f"torch{bound}; extra == '{extra}'") for extra, bound in stated.items()}
-    monkeypatch.setattr(extensions, "torch_under_extras", lambda *_: {"lib": bounds})
+def test_a_bound_under_an_extra_moves_the_package_or_torch(stated, first):
+    metadata = WheelMetadata([f"torch{bound}; extra == '{extra}'" for extra, bound in stated.items()])
     wheels, builds = [wheel("torch 2.3.1"), wheel("lib 5")], [build("2.3.1")]
     found = answer(question(["torch", "lib"]), wheels=wheels, builds=builds)
+    found = replace(found, wheels=replace(found.wheels, metadata={"lib": metadata}))
     revisions = offers(extensions.bounds_under_extras, found)
     assert next((revision.reasons[0].code for revision in revisions), None) == first
 

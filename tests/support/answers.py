@@ -9,8 +9,6 @@ from packaging.version import Version
 from envkit.backends.defaults import open_session
 from envkit.backends.indexes import Indexes, releases_in
 from envkit.backends.rattler.solutions import Record
-from envkit.backends.uv.solve import Wheels
-from envkit.backends.uv.trace import Graph
 from envkit.lock.model import Options, Package
 from envkit.manifest.model import CondaSpec, PipRequirement
 from envkit.manifest.request import Request
@@ -20,6 +18,7 @@ from envkit.resolve.pins import Pins
 from envkit.resolve.reading.first_question import first_question
 from envkit.resolve.torch.candidates import Candidates
 from envkit.resolve.torch.route import Route
+from envkit.resolve.wheels import Graph, Wheels
 from envkit.targets.choice import Build
 from envkit.targets.target import built_in
 

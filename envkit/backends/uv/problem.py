@@ -1,4 +1,4 @@
-"""A question about wheels, and the same in uv's terms: its input files, configuration and flags."""
+"""Describe a question about wheels, and put it in uv's terms: input files, configuration and flags."""
 
 import hashlib
 import html
@@ -11,12 +11,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-import tomli_w
-
+from envkit import cache_layout
 from envkit.backends.indexes import Indexes
 from envkit.file_locks import exclusively
 from envkit.files import write_atomically
-from envkit.manifest.model import LOCAL, PipRequirement
+from envkit.manifest.model import PipRequirement
+from envkit.manifest.source import LOCAL
 from envkit.net.mirrors import PYPI, TORCH
 from envkit.net.pages import Link
 from envkit.targets import tags
@@ -38,6 +38,8 @@ class Metadata:
 
 @dataclass(frozen=True)
 class Problem:
+    """Everything that decides one solve of wheels."""
+
     target: Target
     python: str
     indexes: Indexes
@@ -51,7 +53,7 @@ class Problem:
     first: Sequence[str] = ()
     """Names to decide before the others, so that they get their newest."""
     routed: Mapping[str, Sequence[Link]] = field(default_factory=dict)
-    """Projects that have only these files, whatever the indexes say."""
+    """For some projects, the only files that uv may choose from, whatever the indexes list."""
     prereleases: Sequence[str] | None = None
     """The projects that may be pre-releases. None leaves it to the manifest's --pre."""
     exclude_newer: str | None = None
@@ -63,24 +65,24 @@ class Problem:
 
 
 def input_files(problem: Problem) -> dict[str, str]:
+    """Return the files that `arguments` names, with their texts."""
     requirements = [_line(line, problem.indexes) for line in problem.lines if not line.is_constraint]
     constraints = [_line(line, problem.indexes) for line in problem.lines if line.is_constraint]
     # A build would otherwise try to install the wheels that only stand for conda's packages.
     not_stubs = [f"{name}!={version}" for name, version in problem.from_conda.items() if name != "torch"]
-    pins = [{"name": name, "version": version} for name, version in problem.preferred.items()]
+
     return {
         "requirements.in": "\n".join([*problem.first, *requirements]),
         "constraints.txt": "\n".join([*constraints, *problem.constraints]),
         "build.txt": "\n".join([*problem.build_constraints, *not_stubs]),
-        # uv keeps the versions that it finds in its output file, wherever they still fit.
-        "pylock.toml": tomli_w.dumps({"lock-version": "1.0", "created-by": "envkit", "packages": pins}),
     }
 
 
 def arguments(problem: Problem) -> list[str]:
+    """Return the arguments of `uv pip compile`, apart from the output file."""
     words = [
         *("pip", "compile", "requirements.in", "-c", "constraints.txt", "-b", "build.txt"),
-        *("-o", "pylock.toml", "--no-header", "--no-sources", "--python", _interpreter(problem)),
+        *("--no-header", "--no-sources", "--python", _interpreter(problem)),
         *("--python-version", re.findall(r"\d+\.\d+(?:\.\d+)?", problem.python)[0]),
         *("--python-platform", tags.uv_platform(problem.target)),
     ]
@@ -94,8 +96,9 @@ def arguments(problem: Problem) -> list[str]:
 
 
 def configuration(problem: Problem) -> dict[str, object]:
+    """Return the content of uv.toml."""
     indexes = problem.indexes
-    opaque = [
+    stand_ins = [
         Metadata(*release) for release in problem.from_conda.items() if release[0] not in problem.read_anyway
     ]
     pages = [
@@ -104,15 +107,16 @@ def configuration(problem: Problem) -> dict[str, object]:
         # As pip does: a folder of wheels is often left out of the repository.
         if not url.startswith(LOCAL) or os.path.exists(indexes.path(url))  # noqa: PTH110
     ]
-    if opaque:
-        # Links to wheels that do not exist make conda's versions available.
+    if stand_ins:
+        # Links to wheels that do not exist let uv choose conda's versions, with no requirements.
         stubs = [
-            Link(f"file:///nowhere/{m.name.replace('-', '_')}-{m.version}-py3-none-any.whl") for m in opaque
+            Link(f"file:///nowhere/{m.name.replace('-', '_')}-{m.version}-py3-none-any.whl")
+            for m in stand_ins
         ]
         pages.insert(0, (_write_pages(indexes, {"conda.html": stubs}) / "conda.html").as_uri())
     from_source = indexes.names("no-binary")
     never_built = [name for name in problem.wheels_only if not {name, ":all:"} & set(from_source)]
-    stated = [*opaque, *(m for m in problem.metadata if m.name not in {each.name for each in opaque})]
+    stated = [*stand_ins, *(m for m in problem.metadata if m.name not in {each.name for each in stand_ins})]
     return {
         "index": _indexes(problem),
         "find-links": pages,
@@ -128,7 +132,10 @@ def configuration(problem: Problem) -> dict[str, object]:
 
 
 def _interpreter(problem: Problem) -> str:
-    """uv takes free-threading from its interpreter alone, so for that it gets one that claims to be."""
+    """Return the Python that uv should solve with.
+
+    uv takes free-threading from its interpreter alone, so for such a target it gets one that claims to be.
+    """
     if not problem.target.free_threaded:
         return sys.executable
     cache = problem.indexes.session.cache
@@ -143,6 +150,7 @@ def _interpreter(problem: Problem) -> str:
 
 
 def _line(requirement: PipRequirement, indexes: Indexes) -> str:
+    """Return the requirement as a line of uv's input, with the login that its URL needs."""
     if not requirement.url:
         return str(requirement)
     url = indexes.session.credentials.with_login(indexes.located(requirement.url))
@@ -151,8 +159,10 @@ def _line(requirement: PipRequirement, indexes: Indexes) -> str:
 
 
 def _indexes(problem: Problem) -> list[dict[str, object]]:
-    """uv routes only direct requirements to an explicit index, and an ordinary one captures every name that
-    it carries. So the routed projects get a small index on disk, ahead of all others.
+    """Return uv's list of indexes, in the order of search.
+
+    uv routes only direct requirements to an explicit index, and an ordinary one captures every name that it
+    carries. So the routed projects get a small index on disk, ahead of all others.
     """
     indexes, session = problem.indexes, problem.indexes.session
     named = indexes.in_order() or [_write_pages(indexes, {"empty": []}).as_uri()]
@@ -174,9 +184,13 @@ def _indexes(problem: Problem) -> list[dict[str, object]]:
 
 
 def _write_pages(indexes: Indexes, pages: Mapping[str, Sequence[Link]]) -> Path:
-    """A folder named by its content, so that uv's cache of what it read there stays true."""
+    """Write index pages into a folder named by their content, so that uv's cache of them stays true."""
     texts = {name: "".join(map(_anchor, links)) for name, links in sorted(pages.items())}
-    folder = indexes.session.cache / "indexes" / hashlib.sha256(repr(texts).encode()).hexdigest()[:24]
+    folder = (
+        indexes.session.cache
+        / cache_layout.GENERATED_INDEXES
+        / hashlib.sha256(repr(texts).encode()).hexdigest()[:24]
+    )
     for name, text in texts.items():
         if not (folder / name).exists() or (folder / name).read_bytes() != text.encode():
             write_atomically(folder / name, text)
@@ -184,6 +198,7 @@ def _write_pages(indexes: Indexes, pages: Mapping[str, Sequence[Link]]) -> Path:
 
 
 def _anchor(link: Link) -> str:
+    """Return the HTML link for one file."""
     # Without a hash uv would download a wheel to compute one. It takes files with equal hashes to have equal
     # metadata, so each gets a placeholder of its own. An sdist gets none: uv downloads it, and would check.
     sha256 = link.sha256

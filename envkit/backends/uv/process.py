@@ -13,7 +13,7 @@ from pathlib import Path
 import tomli_w
 from uv import find_uv_bin
 
-from envkit import breakages, processes, progress, settings
+from envkit import breakages, cache_layout, processes, progress, settings
 from envkit.errors import EnvkitError
 from envkit.net import leases
 from envkit.net.session import Session
@@ -23,7 +23,7 @@ OLD_SETUPTOOLS = breakages.named("pkg-resources").requirement
 NO_TORCH = "torch==0.0.0"
 """As a build constraint, it stops a build from fetching gigabytes of a torch that is not the locked one."""
 
-# These tune speed, never the result.
+# These of the user's variables tune speed, and never the result.
 _KEPT = ("UV_CONCURRENT_DOWNLOADS", "UV_CONCURRENT_BUILDS", "UV_CONCURRENT_INSTALLS", "UV_HTTP_RETRIES")
 _NOISE = re.compile(
     r"^(warning: The requested Python|Using Python|Resolved \d|\s*Updat(ing|ed) |(DEBUG|INFO|WARN) ).*\n?",
@@ -38,10 +38,11 @@ _finding = threading.Lock()
 
 
 class UvError(EnvkitError):
-    """`why` holds uv's own words, with a failed build's output."""
+    """uv exited with a failure. `why` holds its own words, with a failed build's output."""
 
     @property
     def is_conflict(self) -> bool:
+        """Whether the requirements have no solution."""
         return self.why.startswith("error: No solution found")
 
     @property
@@ -60,7 +61,7 @@ class UvError(EnvkitError):
 
 
 def cache_dir(session: Session) -> Path:
-    return session.cache / "uv"
+    return session.cache / cache_layout.UV
 
 
 def run(
@@ -72,7 +73,10 @@ def run(
     cwd: Path | None = None,
     files: Mapping[str, str] | None = None,
 ) -> subprocess.CompletedProcess[str]:
-    """`files` are for uv to read, by name in its working folder. They and `config` may hold credentials."""
+    """Run uv and return its output, or raise UvError.
+
+    `files` are for uv to read, by name in its working folder. They and `config` may hold credentials.
+    """
     with _finding:  # Python 3.11's sysconfig shows other threads its half-filled table
         program = find_uv_bin()
     inherited = os.environ if environ is None else environ
@@ -82,6 +86,8 @@ def run(
         "UV_PYTHON_DOWNLOADS": "never",
         "UV_HTTP_TIMEOUT": str(int(settings.timeout())),
         "UV_NO_WRAP": "1",
+        # Or uv would ask GitHub's API about a repository that git is set to fetch from elsewhere.
+        "UV_NO_GITHUB_FAST_PATH": "1",
         "GIT_TERMINAL_PROMPT": "0",
         **session.credentials.for_git(),
     }
@@ -89,7 +95,7 @@ def run(
         folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="envkit-"))
         config_file = Path(folder, "uv.toml")
         texts = {Path(cwd or folder, name): text for name, text in (files or {}).items()}
-        descriptors = _lend(texts | {config_file: tomli_w.dumps(config or {})}, stack)
+        descriptors = _expose_files(texts | {config_file: tomli_w.dumps(config or {})}, stack)
         flags = ["--config-file", str(config_file), "--color=never", "--no-progress"]
         if session.offline:
             flags.append("--offline")
@@ -104,16 +110,19 @@ def run(
                 errors="replace",
             )
 
-        done = _telling_of_a_wait(session, attempt)
+        done = _run_announcing_waits(session, attempt)
     if done.returncode:
         raise UvError("uv failed", _NOISE.sub("", done.stderr).strip())
     return done
 
 
-def _telling_of_a_wait(
+def _run_announcing_waits(
     session: Session, attempt: Callable[[int], subprocess.CompletedProcess[str]]
 ) -> subprocess.CompletedProcess[str]:
-    """uv locks a source while it builds it. Whoever needs the same one would wait in silence."""
+    """Run uv, and tell the user if it has to wait for another envkit.
+
+    uv locks a source while it builds it, and whoever needs the same one would wait in silence.
+    """
     if others := leases.other_users(session.cache):
         done = attempt(_QUIET_SECONDS)
         if not (done.returncode and "when waiting for lock" in done.stderr):
@@ -122,8 +131,8 @@ def _telling_of_a_wait(
     return attempt(_LONGEST_BUILD)
 
 
-def _lend(texts: Mapping[Path, str], stack: ExitStack) -> list[int]:
-    """Make each text readable at its path while the stack lasts. Returns the descriptors that uv needs.
+def _expose_files(texts: Mapping[Path, str], stack: ExitStack) -> list[int]:
+    """Make each text readable at its path while the stack lasts, and return the descriptors that uv needs.
 
     On Linux the path is a link to a file with no name, so that not even a kill leaves a credential behind.
     """
@@ -141,6 +150,6 @@ def _lend(texts: Mapping[Path, str], stack: ExitStack) -> list[int]:
 
 
 def default_index(session: Session) -> str:
-    """The index that uv uses when it is told of none."""
+    """Return the index that uv uses when it is told of none."""
     arguments = ["pip", "compile", "-", "--emit-index-url", "--no-header", "--python", sys.executable]
     return run(session, arguments).stdout.split()[1]

@@ -1,111 +1,154 @@
 """Solve wheels with uv, for a target that need not be this machine."""
 
 import os
+import re
+import subprocess
 import tempfile
 import tomllib
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
+import tomli_w
 from packaging import pylock
 
 from envkit.backends.indexes import Indexes
-from envkit.backends.uv import cache, failures, process, trace
+from envkit.backends.uv import cache, failures, process
 from envkit.backends.uv.problem import Problem, arguments, configuration, input_files
-from envkit.errors import NoSolutionError, UnavailableSourceError
+from envkit.errors import EnvkitError, NoSolutionError, UnavailableSourceError
 from envkit.files import relative_path, sha256_of
 from envkit.lock.model import NO_VERSION, Package
 from envkit.manifest import names
-from envkit.manifest.model import LOCAL, PipRequirement, Setting
+from envkit.manifest.model import PipRequirement, Setting
+from envkit.manifest.source import FileSource, GitSource, LocalSource
 from envkit.net.session import Session
 from envkit.secrets import redact
 from envkit.targets import tags
 from envkit.targets.target import Target
 
 File = pylock.PackageWheel | pylock.PackageSdist | pylock.PackageArchive
+_ANNOTATED_PIN = re.compile(r"^([\w.-]+)(?:\[([^\]]*)\])?(?:==| @ ).*?\s# via (.*)$", re.MULTILINE)
 
 
 @dataclass(frozen=True)
-class Wheels:
+class Solution:
+    """What uv chose. Its packages have no dependencies yet, because uv's output has none."""
+
     packages: tuple[Package, ...]
     of_conda: Mapping[str, str]
     """The versions that uv chose of the distributions that conda installs."""
-    graph: trace.Graph
     uploaded: Mapping[str, date]
-    """When each was published, where the index says."""
-    sizes: Mapping[str, int] = field(default_factory=dict)
-    """Of the files, by their sha256, where the index says."""
-
-    @property
-    def versions(self) -> dict[str, str]:
-        return {**self.of_conda, **{package.name: package.version for package in self.packages}}
+    """When each package was published, where the index says."""
+    sizes: Mapping[str, int]
+    """The sizes of the wheels by their sha256, where the index says."""
 
 
-def solve(problem: Problem) -> Wheels:
-    """Raises the errors of `failures`."""
+@dataclass(frozen=True)
+class Requirers:
+    """Why uv chose a package."""
+
+    packages: frozenset[str]
+    is_root: bool
+    """Whether one of the problem's own lines asks for it."""
+    extras: tuple[str, ...]
+    """The extras of it that are required."""
+
+
+def solve(problem: Problem) -> Solution:
+    """Return one file, commit or folder for each package, or raise one of the errors in `failures`."""
     with tempfile.TemporaryDirectory(prefix="envkit-") as name:
         folder = Path(name).resolve()  # uv gives paths from the real folder
-        try:
-            output, log = cache.retrying(problem.indexes.session, lambda: _compile(problem, folder))
-        except process.UvError as error:
-            raise _failure(error, problem, folder) from None
-    if uncached := failures.passed_over_offline(log):
-        raise failures.not_cached(problem, f"It lacks the metadata of a release of {', '.join(uncached)}.")
+        # uv keeps the versions that it finds in its output file, wherever they still fit.
+        pins = [{"name": name, "version": version} for name, version in problem.preferred.items()]
+        preferred = tomli_w.dumps({"lock-version": "1.0", "created-by": "envkit", "packages": pins})
+        (folder / "pylock.toml").write_text(preferred, "utf-8")
+        output = _compile(problem, folder, "-o", "pylock.toml")
     entries = pylock.Pylock.from_dict({"packages": [], **tomllib.loads(output)}).packages
-    graph = trace.read_graph(log, {e.name: None if e.is_direct else str(e.version) for e in entries})
     packages, of_conda, uploaded = [], {}, {}
     for entry in entries:
         if entry.name in problem.from_conda and not entry.is_direct:
             of_conda[str(entry.name)] = str(entry.version)
             continue
-        depends = tuple(sorted(graph.edges[entry.name].items()))
-        packages.append(replace(_package(entry, problem, folder), depends=depends))
-        if times := [f.upload_time for f in (entry.sdist, *(entry.wheels or ())) if f and f.upload_time]:
+        packages.append(_package(entry, problem, folder))
+        files = [entry.sdist, *(entry.wheels or ())]
+        if times := [file.upload_time for file in files if file and file.upload_time]:
             uploaded[str(entry.name)] = min(times).date()
-    sizes = {w.hashes.get("sha256", ""): w.size for e in entries for w in e.wheels or () if w.size}
-    return Wheels(tuple(packages), of_conda, graph, uploaded, sizes)
+    wheels = [wheel for entry in entries for wheel in entry.wheels or ()]
+    sizes = {wheel.hashes.get("sha256", ""): wheel.size for wheel in wheels if wheel.size}
+    return Solution(tuple(packages), of_conda, uploaded, sizes)
+
+
+def requirers(problem: Problem, solution: Solution) -> dict[str, Requirers]:
+    """Ask uv what requires each package of a solution. It says so only in the requirements.txt format."""
+    versions = {**solution.of_conda, **{package.name: package.version for package in solution.packages}}
+    with tempfile.TemporaryDirectory(prefix="envkit-") as name:
+        folder = Path(name).resolve()
+        (folder / "pins.txt").write_text("".join(f"{name}=={v}\n" for name, v in versions.items()), "utf-8")
+        output = _compile(problem, folder, "-o", "pins.txt", "--annotation-style=line", "--no-strip-extras")
+    found = {}
+    for name, extras, via in _ANNOTATED_PIN.findall(output):
+        sources = via.strip().split(", ")
+        is_root = "-r requirements.in" in sources
+        found[name] = Requirers(frozenset(versions.keys() & sources), is_root, tuple(extras.split(",")))
+    if found.keys() != versions.keys():
+        raise EnvkitError(
+            f"uv did not say why it chose {', '.join(sorted(found.keys() ^ versions.keys()))}",
+            "It gave two different answers, as it can when a branch or a folder changes while locking.",
+            "Try again. If it happens again, reinstall envkit, and let it bring its own uv.",
+        )
+    return found
 
 
 def wheels_for(session: Session, requirements: Iterable[str], target: Target, minor: int) -> list[Package]:
-    """Published wheels that meet plain requirements, from the default index."""
+    """Return the published wheels that meet plain requirements, from the default index."""
     indexes = Indexes(session, [Setting("only-binary", ":all:")], Path.cwd())
     return list(solve(Problem(target, f"3.{minor}", indexes, (), first=[*requirements])).packages)
 
 
-def _compile(problem: Problem, folder: Path, *flags: str) -> tuple[str, str]:
-    environ = {**os.environ, **trace.VARIABLES}
+def _compile(problem: Problem, folder: Path, *flags: str) -> str:
+    """Return the output of `uv pip compile`, or raise its failure as a typed error."""
+    try:
+        done = cache.retrying(problem.indexes.session, lambda: _run(problem, folder, *flags))
+    except process.UvError as error:
+        raise _typed_failure(error, problem, folder) from None
+    if uncached := failures.passed_over_offline(done.stderr):
+        raise failures.not_cached(problem, f"It lacks the metadata of a release of {', '.join(uncached)}.")
+    return done.stdout
+
+
+def _run(problem: Problem, folder: Path, *flags: str) -> subprocess.CompletedProcess[str]:
+    # Only a warning tells that uv skipped a release because it is offline.
+    environ = {**os.environ, "RUST_LOG": "warn" if problem.indexes.session.offline else "off"}
     if problem.target.macos:  # or uv assumes macOS 13, and passes over every torch after 2.11
         environ["MACOSX_DEPLOYMENT_TARGET"] = problem.target.macos
     files = {name: text + "\n" for name, text in input_files(problem).items()}
-    (folder / "pylock.toml").write_text(files.pop("pylock.toml"), "utf-8")  # uv writes its answer over it
     words, session = [*arguments(problem), *flags], problem.indexes.session
-    done = process.run(
+    return process.run(
         session, words, config=configuration(problem), environ=environ, cwd=folder, files=files
     )
-    return done.stdout, done.stderr
 
 
-def _failure(error: process.UvError, problem: Problem, folder: Path) -> Exception:
+def _typed_failure(error: process.UvError, problem: Problem, folder: Path) -> Exception:
+    """Return the typed error. Where uv does not say which unnamed line failed, try each one alone."""
     if failures.is_of_unnamed_build(error):
-        for line in (line for line in problem.lines if not line.name):
+        for line in [line for line in problem.lines if not line.name]:
             try:
-                _compile(replace(problem, lines=[line], first=()), folder, "--no-deps")
+                _run(replace(problem, lines=[line], first=()), folder, "--no-deps")
             except process.UvError as alone:
                 return failures.typed(alone, problem, line)
     return failures.typed(error, problem)
 
 
 def _package(entry: pylock.Package, problem: Problem, folder: Path) -> Package:
-    """The one file, commit or folder that the target will install."""
+    """Return the one file, commit or folder that the target will install."""
     name, version = entry.name, str(entry.version or NO_VERSION)
     editables = [line.url for line in problem.lines if line.editable]
     if git := entry.vcs:
-        repository, subdirectory = redact(f"git+{git.url}"), _fragment(git.subdirectory)
-        editable = names.repository(repository + subdirectory) in map(names.repository, editables)
-        url = f"{repository}@{git.commit_id}{subdirectory}"
+        url = redact(str(GitSource(str(git.url), git.commit_id, git.subdirectory or "")))
+        editable = names.repository(url) in map(names.repository, editables)
         return Package("pip", name, version, url, git.commit_id, editable=editable)
     if entry.directory:
         url = _local(folder / entry.directory.path, problem)
@@ -119,20 +162,18 @@ def _package(entry: pylock.Package, problem: Problem, folder: Path) -> Package:
     if url.startswith("file:"):
         path = Path(os.path.normpath(folder / (file.path or url2pathname(urlsplit(url).path))))
         return Package("pip", name, version, _local(path, problem), sha256_of(path))
-    url = problem.indexes.session.credentials.storable(url)
-    return Package("pip", name, version, url + _fragment(getattr(file, "subdirectory", None)), sha256)
-
-
-def _fragment(subdirectory: str | None) -> str:
-    return f"#subdirectory={subdirectory}" if subdirectory else ""
+    subdirectory = entry.archive.subdirectory if entry.archive else None
+    source = FileSource(problem.indexes.session.credentials.storable(url), subdirectory or "")
+    return Package("pip", name, version, str(source), sha256)
 
 
 def _local(path: Path, problem: Problem) -> str:
-    root = problem.indexes.root
-    return LOCAL + relative_path(path, root)
+    """Return a path as a lock stores it."""
+    return str(LocalSource(relative_path(path, problem.indexes.root)))
 
 
 def _best_file(entry: pylock.Package, problem: Problem) -> File:
+    """Return the release's best wheel for the target, or else its sdist, among those that --hash allows."""
     target = problem.target
     pinned: list[PipRequirement] = [line for line in problem.lines if line.name == entry.name and line.hashes]
 

@@ -9,7 +9,6 @@ from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
-from envkit.backends.uv.metadata import torch_under_extras
 from envkit.errors import NoSolutionError
 from envkit.lock.model import Package
 from envkit.manifest import names
@@ -173,9 +172,11 @@ def bounds_under_extras(answer: Answer) -> Iterator[Revision]:
     if not torch or question.channel != "stable" or question.is_overridden("torch"):
         return
     unexamined = [p for p in answer.pip_packages if ("extra", p.name) not in question.examined]
-    stated = torch_under_extras(answer.indexes.session, unexamined)
+
     for package in unexamined:
-        bounds = _bounds_that_count(stated.get(package.name, {}), package, answer)
+        bounds = _bounds_that_count(
+            answer.wheels.torch_under_extras(package.name) if answer.wheels else {}, package, answer
+        )
         if not bounds or any(bound.contains(torch, prereleases=True) for bound in bounds.values()):
             continue
         extra, bound = next(iter(bounds.items()))

@@ -91,6 +91,9 @@ def _may_import_pkg_resources(package: Package, answer: Answer) -> bool:
     """Pick wheels by their age, so that a lock downloads few. A wheel of unknown age is always picked."""
     if package.name == "setuptools" or not is_third_party_wheel(package, answer):
         return False
-    day = answer.uploaded.get(package.name)
     is_likely = package.name in answer.named or "setuptools" in dict(package.depends)
-    return day is None or day < (_RID_OF_PKG_RESOURCES if is_likely else _DECLARING_SETUPTOOLS)
+    cutoff = _RID_OF_PKG_RESOURCES if is_likely else _DECLARING_SETUPTOOLS
+    if uploaded := answer.uploaded.get(package.name):
+        return uploaded < cutoff
+    metadata = answer.wheels.metadata.get(package.name) if answer.wheels else None
+    return not (metadata and metadata.built) or metadata.built < cutoff.isoformat()

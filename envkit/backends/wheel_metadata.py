@@ -1,0 +1,101 @@
+"""Read what a wheel requires from its METADATA, with as little of the wheel as the server allows."""
+
+import hashlib
+import json
+import re
+import zipfile
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import IO, cast
+
+from packaging.metadata import parse_email
+
+from envkit import cache_layout, parallel, progress
+from envkit.backends.ranges import NoRangesError, RemoteWheel
+from envkit.errors import EnvkitError
+from envkit.files import replacing
+from envkit.net.pages import Link
+from envkit.net.session import Session
+
+_METADATA = re.compile(r"[^/]+\.dist-info/METADATA")
+
+
+@dataclass(frozen=True)
+class WheelMetadata:
+    """What was read from one wheel."""
+
+    requires: list[str]
+    """Its Requires-Dist lines, unparsed."""
+    size: int | None = None
+    built: str | None = None
+    """The date of METADATA in the archive. Reproducible builds state a day long before the true one."""
+
+
+class MetadataReader:
+    """Reads each remote wheel once, however many targets lock it, and keeps the result in the cache."""
+
+    def __init__(self, session: Session) -> None:
+        self._session, self._once = session, parallel.Once()
+
+    def cached(self, link: Link) -> WheelMetadata | None:
+        """Return what an earlier command read, if the cache still has it."""
+        try:
+            return WheelMetadata(**json.loads(self._path(link).read_bytes()))
+        except (OSError, ValueError, TypeError):
+            return None
+
+    def fetch(self, link: Link, size: int | None) -> WheelMetadata:
+        """Read the wheel from the store or its server. Raise NetworkError if neither has it."""
+        return self._once.future(link, lambda: self._read_and_keep(link, size)).result()
+
+    def _path(self, link: Link) -> Path:
+        # Nightlies are listed without a hash, so the URL is part of the key.
+        key = hashlib.sha256(f"{link.url} {link.sha256}".encode()).hexdigest()[:32]
+        return self._session.cache / cache_layout.WHEEL_METADATA / key
+
+    def _read_and_keep(self, link: Link, size: int | None) -> WheelMetadata:
+        metadata = self._read(link, size)
+        # A cache need not be flushed to disk. Windows refuses while another envkit reads the old copy.
+        with suppress(PermissionError), replacing(self._path(link)) as temporary:
+            temporary.write_text(json.dumps(asdict(metadata)))
+        return metadata
+
+    def _read(self, link: Link, size: int | None) -> WheelMetadata:
+        session = self._session
+        if stored := session.store.cached(link.sha256, link.filename):
+            return read_local_wheel(stored)
+        if link.has_metadata:
+            text = session.http.fetch(f"{link.url}.metadata", lambda response: response.content)
+            return WheelMetadata(_requires_in(text))
+        try:
+            remote = RemoteWheel(session, link.url, size)
+            return _read_wheel(cast(IO[bytes], remote), remote.size, link.filename)
+        except NoRangesError:
+            return read_local_wheel(
+                session.store.fetch([link.url], link.sha256, link.filename, progress.ignore)
+            )
+
+
+def read_local_wheel(path: Path) -> WheelMetadata:
+    """Read a wheel that is on disk."""
+    with path.open("rb") as file:
+        return _read_wheel(file, path.stat().st_size, path.name)
+
+
+def _read_wheel(file: IO[bytes], size: int, filename: str) -> WheelMetadata:
+    try:
+        with zipfile.ZipFile(file) as wheel:
+            entry = wheel.getinfo(next(filter(_METADATA.fullmatch, reversed(wheel.namelist())), "METADATA"))
+            text = wheel.read(entry)
+    except (zipfile.BadZipFile, KeyError) as error:
+        hint = "Try again, or from another mirror. If the wheel itself is damaged, pin another release."
+        raise EnvkitError(f"cannot read the metadata of {filename}", str(error), hint) from None
+    year, month, day = entry.date_time[:3]
+    return WheelMetadata(_requires_in(text), size, f"{year}-{month:02}-{day:02}")
+
+
+def _requires_in(text: bytes) -> list[str]:
+    # The description after the first empty line is often most of the file.
+    headers = re.split(rb"\r?\n\r?\n", text, maxsplit=1)[0]
+    return parse_email(headers)[0].get("requires_dist", [])

@@ -1,0 +1,58 @@
+"""Read the files of a source package that uv has chosen, without running them."""
+
+import hashlib
+import json
+from contextlib import suppress
+
+from envkit import cache_layout, progress
+from envkit.backends.indexes import Indexes
+from envkit.errors import UnavailableSourceError
+from envkit.files import write_json
+from envkit.lock.model import Package
+from envkit.manifest.source import FileSource, GitSource, LocalSource
+from envkit.resolve.sources import sdists, setup_files
+
+
+def stated_requirements(package: Package, indexes: Indexes) -> tuple[str, ...]:
+    """Return the requirements that the package's files state. Building it may compute others."""
+    files = _files(package, indexes)
+    if "PKG-INFO" in files:
+        return sdists.metadata_in(package.name, package.version, files).requires
+    stated = setup_files.stated_in(files, package.name, package.name)
+    return stated.metadata.requires if stated else ()
+
+
+def setup_script(package: Package, indexes: Indexes) -> str:
+    """Return the text of the package's setup.py, which is empty if it has none."""
+    return _files(package, indexes).get("setup.py", "")
+
+
+def _files(package: Package, indexes: Indexes) -> dict[str, str]:
+    """Return the package's build and metadata files by name. All but a local package's are cached."""
+    source, session = package.source, indexes.session
+    if isinstance(source, LocalSource):
+        path = source.under(indexes.root)
+        return sdists.files_in(path) if path.is_file() else setup_files.files_of(source, indexes)
+    key = hashlib.sha256(f"{package.url} {package.sha256}".encode()).hexdigest()[:32]
+    saved = session.cache / cache_layout.WHEEL_METADATA / key
+    with suppress(OSError, ValueError, TypeError):
+        return dict(json.loads(saved.read_bytes()))
+    if isinstance(source, FileSource):
+        urls = session.mirrors.sources_of(source.url)
+        archive = session.store.fetch(urls, package.sha256, package.filename, progress.ignore)
+        files = sdists.files_in(archive, source.subdirectory)
+    else:
+        files = _committed_files(source, indexes)
+    write_json(saved, files)
+    return files
+
+
+def _committed_files(source: GitSource, indexes: Indexes) -> dict[str, str]:
+    files = setup_files.files_of(source, indexes)
+    if not files:  # uv has read it, so it has a setup.py or a pyproject.toml
+        raise UnavailableSourceError(
+            f"cannot fetch {source}",
+            "Locking reads its build files, to learn what it needs.",
+            "Check that git can reach the repository, and try again.",
+        )
+    return files

@@ -1,0 +1,229 @@
+"""Add to uv's solution what it leaves out: which package requires which, and in what range.
+
+A wheel's METADATA says both. Only uv has seen the requirements of a package that it had to build, so for
+those it is asked for the edges, and the ranges are the ones that the package's files state.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import date
+from functools import cache
+
+from packaging.requirements import InvalidRequirement, Requirement
+from packaging.specifiers import Specifier
+from packaging.utils import canonicalize_name
+from packaging.version import Version
+
+from envkit import parallel
+from envkit.backends.uv import solve as uv
+from envkit.backends.uv.problem import Metadata, Problem
+from envkit.backends.wheel_metadata import MetadataReader, WheelMetadata, read_local_wheel
+from envkit.lock.model import Package
+from envkit.net.pages import Link
+from envkit.resolve.sources.stated import stated_requirements
+from envkit.targets import tags
+
+_PARALLEL_READS = 12
+_ROOT = ""
+"""Stands for the manifest among the packages that require others."""
+
+
+@dataclass(frozen=True)
+class Graph:
+    """The requirements among the packages that uv chose."""
+
+    roots: frozenset[str]
+    edges: Mapping[str, Mapping[str, str]]
+    """For each package, the range that it requires of each other."""
+    with_extras: frozenset[str]
+    """The packages of which an extra is required."""
+
+
+@dataclass(frozen=True)
+class Wheels:
+    """uv's solution, with each package's dependencies."""
+
+    packages: tuple[Package, ...]
+    of_conda: Mapping[str, str]
+    """The versions that uv chose of the distributions that conda installs."""
+    graph: Graph
+    uploaded: Mapping[str, date]
+    """When each package was published, where the index says."""
+    sizes: Mapping[str, int] = field(default_factory=dict)
+    """The sizes of the wheels, by their sha256."""
+    metadata: Mapping[str, WheelMetadata] = field(default_factory=dict)
+    """What was read from each package that is a wheel."""
+
+    @property
+    def versions(self) -> dict[str, str]:
+        return {**self.of_conda, **{package.name: package.version for package in self.packages}}
+
+    def torch_under_extras(self, name: str) -> dict[str, Requirement]:
+        """Return the requirement on torch that each extra of a wheel states."""
+        lines = self.metadata[name].requires if name in self.metadata else []
+        requirements = [_parse(line) for line in lines if re.match(r"(?i)torch(?![\w.-])", line)]
+        return {
+            canonicalize_name(extra): requirement
+            for requirement in requirements
+            if requirement
+            for extra in re.findall(r'extra == "([^"]+)"', str(requirement.marker))
+        }
+
+
+def solve_wheels(problem: Problem, reader: MetadataReader) -> Wheels:
+    """Solve with uv, and read the dependencies of what it chose. Raises the errors of `uv.failures`."""
+    solution = uv.solve(problem)
+    metadata = _read_wheels(solution, problem, reader)
+    graph = _graph(solution, problem, metadata)
+    packages = [replace(p, depends=tuple(sorted(graph.edges[p.name].items()))) for p in solution.packages]
+    sizes = {p.sha256: size for p in packages if p.name in metadata and (size := metadata[p.name].size)}
+    return Wheels(tuple(packages), solution.of_conda, graph, solution.uploaded, sizes, metadata)
+
+
+def _read_wheels(solution: uv.Solution, problem: Problem, reader: MetadataReader) -> dict[str, WheelMetadata]:
+    """Return the metadata of each chosen wheel, by name. Those that are not cached are fetched together."""
+    routed = {link.filename: link for links in problem.routed.values() for link in links}
+    metadata: dict[str, WheelMetadata] = {}
+    missing: list[tuple[Package, Link]] = []
+    for package in solution.packages:
+        if package.needs_building:
+            continue
+        link = routed.get(package.filename) or Link(package.url, package.sha256)
+        if package.is_local:
+            metadata[package.name] = read_local_wheel(problem.indexes.path(package.url))
+        elif cached := reader.cached(link):
+            metadata[package.name] = cached
+        else:
+            missing.append((package, link))
+
+    def fetch(pair: tuple[Package, Link]) -> tuple[str, WheelMetadata]:
+        package, link = pair
+        return package.name, reader.fetch(link, solution.sizes.get(package.sha256))
+
+    return metadata | dict(parallel.each(fetch, missing, _PARALLEL_READS))
+
+
+def _graph(solution: uv.Solution, problem: Problem, metadata: Mapping[str, WheelMetadata]) -> Graph:
+    """Follow the requirements from the manifest's lines, and ask uv for the edges that no metadata gives."""
+    # uv was told that conda's releases require nothing, unless an extra of one is needed.
+    unread = {
+        name
+        for name, version in solution.of_conda.items()
+        if name in problem.read_anyway or Version(version) != Version(problem.from_conda[name])
+    }
+    requires: dict[str, Sequence[str]] = dict.fromkeys(solution.of_conda, ())
+    for package in solution.packages:
+        if given := _given_metadata(package, problem):
+            requires[package.name] = given.requires
+        elif package.name in metadata:
+            requires[package.name] = metadata[package.name].requires
+        else:
+            requires[package.name] = stated_requirements(package, problem.indexes)
+            unread.add(package.name)
+    walk = _Walk(requires, problem)
+    walk.follow(_ROOT, "")
+    unread |= walk.malformed
+    if unread or walk.extras.keys() - {_ROOT} != requires.keys():
+        walk.add_reported(uv.requirers(problem, solution), unread)
+    edges = {
+        name: {child: _range(clauses) for child, clauses in walk.edges[name].items()} for name in requires
+    }
+    with_extras = frozenset(name for name, extras in walk.extras.items() if extras - {""})
+    return Graph(frozenset(walk.edges[_ROOT]), edges, with_extras)
+
+
+def _given_metadata(package: Package, problem: Problem) -> Metadata | None:
+    """Return the requirements that uv was given in place of the package's own, if any."""
+    for given in problem.metadata:
+        if given.name != package.name:
+            continue
+        if not package.is_download or Version(given.version) == Version(package.version):
+            return given
+    return None
+
+
+class _Walk:
+    """Collects the edges among the chosen packages, evaluating markers for the target."""
+
+    def __init__(self, requires: Mapping[str, Sequence[str]], problem: Problem) -> None:
+        lines = [replace(line, url="", editable=False) for line in problem.lines if not line.is_constraint]
+        self._requires = {**requires, _ROOT: [*problem.first, *(str(line) for line in lines if line.name)]}
+        self._environment = tags.marker_environment(problem.target, problem.python)
+        overrides = filter(None, map(_parse, problem.overrides))
+        self._overrides = {
+            canonicalize_name(each.name): each for each in overrides if self._applies(each, "")
+        }
+        self.edges: dict[str, dict[str, set[Specifier]]] = defaultdict(dict)
+        self.malformed: set[str] = set()
+        """The packages with a line that only uv's laxer parser can read."""
+        self.extras: dict[str, set[str]] = {}
+        """For each package that has been reached, the extras that were followed. "" is the package itself."""
+
+    def follow(self, name: str, extra: str) -> None:
+        """Add the edges of a package or one of its extras, and of all that they lead to."""
+        waiting = [(name, extra)]
+        while waiting:
+            name, extra = waiting.pop()
+            if extra in self.extras.setdefault(name, set()):
+                continue
+            self.extras[name].add(extra)
+            for child, requirement in self._requirements(name, extra):
+                if child != name:
+                    self.edges[name].setdefault(child, set()).update(requirement.specifier)
+                waiting += [(child, canonicalize_name(each)) for each in ("", *requirement.extras)]
+
+    def add_reported(self, reported: Mapping[str, uv.Requirers], unread: set[str]) -> None:
+        """Take uv's word for the edges of the `unread` packages, and add any other edge that it reports."""
+        for name, requirers in reported.items():
+            for extra in ("", *requirers.extras):
+                self.follow(name, extra)
+        for name, requirers in reported.items():
+            for parent in requirers.packages - {name}:
+                self.edges[parent].setdefault(name, set())
+            if requirers.is_root:
+                self.edges[_ROOT].setdefault(name, set())
+            for parent in unread - requirers.packages:
+                self.edges[parent].pop(name, None)
+
+    def _requirements(self, name: str, extra: str) -> Iterator[tuple[str, Requirement]]:
+        """Yield each chosen package that the package, or that extra of it, requires on the target."""
+        for line in self._requires[name]:
+            # Most lines are for extras that nothing asks for, and parsing them all would slow a lock.
+            is_for_extra = "extra" in line.partition(";")[2]
+            if is_for_extra != bool(extra) and " or " not in line:
+                continue
+            if is_for_extra and extra and extra not in canonicalize_name(line):
+                continue
+            requirement = _parse(line)
+            if not requirement:
+                self.malformed.add(name)
+            if not requirement or not self._applies(requirement, extra):
+                continue
+            child = canonicalize_name(requirement.name)
+            if child in self._requires:
+                yield child, self._overrides.get(child, requirement)
+
+    def _applies(self, requirement: Requirement, extra: str) -> bool:
+        try:
+            return not requirement.marker or requirement.marker.evaluate(
+                {**self._environment, "extra": extra}
+            )
+        except (ValueError, KeyError):
+            return False  # if uv's laxer reading of the marker chose the package, uv reports the edge
+
+
+@cache
+def _parse(line: str) -> Requirement | None:
+    """Parse a requirement, or return None if it is malformed. Old wheels write >=1.9.* for >=1.9."""
+    try:
+        return Requirement(re.sub(r"([<>]=? *[\d.]*\d)\.\*", r"\1", line))
+    except InvalidRequirement:
+        return None
+
+
+def _range(clauses: set[Specifier]) -> str:
+    """Write the clauses as one range: lower bounds, then exclusions, then upper bounds."""
+    places = {"!": 1, "<": 2}
+    return ",".join(sorted(map(str, clauses), key=lambda clause: (places.get(clause[0], 0), clause)))
