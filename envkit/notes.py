@@ -1,4 +1,4 @@
-"""A decision as a value. The command line words it; nothing else reads a sentence."""
+"""A decision as a value. Only the command line turns one into a sentence."""
 
 import json
 from collections.abc import Mapping
@@ -8,6 +8,8 @@ from typing import Any
 
 @dataclass(frozen=True)
 class Note:
+    """Something that envkit decided and the user may want to know."""
+
     code: str
     """What happened. Locks store it, so a code never changes its meaning."""
     subject: str = ""
@@ -16,6 +18,7 @@ class Note:
     """JSON values only."""
 
     def to_json(self) -> dict[str, Any]:
+        """Return the fields that are not empty."""
         return {key: value for key, value in vars(self).items() if value}
 
     def sort_key(self) -> str:
@@ -23,4 +26,5 @@ class Note:
 
 
 def note(code: str, subject: object = "", /, **data: Any) -> Note:
+    """Return a Note whose subject is the text of any object."""
     return Note(code, str(subject), data)

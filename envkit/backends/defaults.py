@@ -1,4 +1,4 @@
-"""A Session whose default registries are uv's and rattler's own, so that envkit names neither."""
+"""Open a Session whose default registries are uv's and rattler's own, so that envkit names neither."""
 
 from collections.abc import Iterable
 
@@ -7,6 +7,11 @@ from envkit.net.session import Session
 
 
 def open_session(offline: bool = False, urls: Iterable[str] = ()) -> Session:
+    """Return a new Session. `urls` are the manifest's, whose credentials are used for their hosts.
+
+    uv and rattler are imported only if an address is needed, which installing from the cache seldom does.
+    """
+
     def pypi_index() -> str:
         from envkit.backends.uv.process import default_index
 

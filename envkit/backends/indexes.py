@@ -1,4 +1,4 @@
-"""Where pip's lines point, and the releases that are found there, looked up as uv does."""
+"""Look up releases on the indexes that the manifest's pip options name, as uv does."""
 
 import os
 from collections.abc import Iterable, Sequence
@@ -10,7 +10,8 @@ from packaging.tags import Tag
 from packaging.utils import parse_sdist_filename, parse_wheel_filename
 from packaging.version import Version
 
-from envkit.manifest.model import LOCAL, Setting
+from envkit.manifest.model import Setting
+from envkit.manifest.source import LOCAL
 from envkit.net.pages import Link
 from envkit.net.session import Session
 
@@ -31,6 +32,7 @@ class Release:
 
 
 def releases_in(links: Iterable[Link]) -> list[Release]:
+    """Return the wheels and sdists among the links."""
     return list(filter(None, map(_release, links)))
 
 
@@ -47,30 +49,36 @@ def _release(link: Link) -> Release | None:
 
 @dataclass(frozen=True)
 class Indexes:
+    """The indexes and pages of links of one manifest."""
+
     session: Session
     options: Sequence[Setting]
     """pip's options in the manifest."""
     root: Path
 
     def values(self, option_name: str) -> list[str]:
+        """Return the value of each use of a pip option, such as index-url."""
         return [option.value for option in self.options if option.name == option_name]
 
     def names(self, option_name: str) -> list[str]:
-        """Of an option that takes names joined by commas."""
+        """Return the names given to an option that takes several, joined by commas."""
         return [name for value in self.values(option_name) for name in value.split(",")]
 
     def path(self, url: str) -> Path:
+        """Return the absolute path of a local source."""
         return Path(os.path.normpath(self.root / url.removeprefix(LOCAL)))
 
     def located(self, url: str) -> str:
-        """A URL or a path as a URL without credentials."""
+        """Return a URL without its credentials, or a local source as a file: URL."""
         return self.path(url).as_uri() if url.startswith(LOCAL) else self.session.credentials.plain(url)
 
     def default(self) -> str:
+        """Return the manifest's --index-url, or else PyPI or its mirror."""
         chosen = self.values("index-url")
         return self.located(chosen[-1]) if chosen else self.session.mirrors.pypi_index()
 
     def in_order(self) -> list[str]:
+        """Return the indexes in the order in which uv searches them."""
         if self.values("no-index"):
             return []
         return list(dict.fromkeys([*map(self.located, self.values("extra-index-url")), self.default()]))
@@ -81,13 +89,15 @@ class Indexes:
         return all(place.startswith(("http:", "https:")) for place in places)
 
     def on_default(self, name: str) -> list[Release]:
+        """Return a project's files on the default index."""
         return self.on_page(f"{self.default()}/{name}/")
 
     def on_page(self, url: str) -> list[Release]:
+        """Return the files that a page on a server lists. A local page gives none."""
         return releases_in(self.session.pages.links(url)) if url.startswith(("http:", "https:")) else []
 
     def releases(self, name: str) -> list[Release]:
-        """The project's files on the pages of links, and on the first index that has it."""
+        """Return the project's files on the pages of links, and on the first index that has it."""
         linked = [release for url in self.values("find-links") for release in self.on_page(self.located(url))]
         indexed = next(filter(None, (self.on_page(f"{index}/{name}/") for index in self.in_order())), [])
         return [release for release in (*linked, *indexed) if release.name == name]

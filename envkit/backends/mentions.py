@@ -1,4 +1,4 @@
-"""The packages that a solver's explanation is about."""
+"""Find the packages that a solver's explanation is about."""
 
 import re
 
@@ -12,7 +12,7 @@ _MENTION = re.compile(
 
 
 def packages_in(explanation: str) -> list[str]:
-    """Those that were asked for come first."""
+    """Return the names that the explanation mentions, starting with those that the user asked for."""
     mentions = sorted(_MENTION.finditer(explanation), key=lambda match: match["lead"] != "you require ")
     names = [(match["led"] or match["name"]).lower().replace("_", "-") for match in mentions]
     if "`cp3" in explanation or "python-abi" in names:

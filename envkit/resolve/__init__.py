@@ -1,1 +1,1 @@
-"""A Request, and perhaps the previous Lock, to a Lock. Start at `loop.py` and `rules/`."""
+"""Turn a Request, and perhaps the previous Lock, into a Lock. Start reading at `loop.py` and `rules/`."""

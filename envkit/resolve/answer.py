@@ -1,4 +1,4 @@
-"""What the solvers said to a Question."""
+"""What the solvers said to a Question, and the facts that the rules read from it."""
 
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
@@ -26,11 +26,13 @@ from envkit.targets.facts import FAMILY
 
 @dataclass(frozen=True)
 class Answer:
+    """The result of one round: conda's solution, then uv's, or the failure of either."""
+
     question: Question
     indexes: Indexes
     pins: Pins
     torches: Candidates | None = None
-    """None where torch is not taken from an index."""
+    """The builds of torch to choose from. None where torch is not taken from an index."""
     torch_caps: tuple[Cap, ...] = ()
     records: Sequence[Record] = ()
     """Conda's solution; empty where it has none."""
@@ -54,7 +56,7 @@ class Answer:
 
     @cached_property
     def conda_versions(self) -> dict[str, str]:
-        """Of those, the ones whose versions pip can read."""
+        """The versions of those distributions, where they are valid for pip."""
         found = {}
         for name, package in self.of_conda.items():
             with suppress(InvalidVersion):
@@ -95,7 +97,7 @@ class Answer:
 
     @property
     def versions(self) -> dict[str, str]:
-        """Of every Python distribution, by its name on PyPI."""
+        """The version of every Python distribution, by its name on PyPI."""
         return self.conda_versions | {package.name: package.version for package in self.pip_packages}
 
     @cached_property
@@ -111,10 +113,14 @@ class Answer:
 
     @property
     def torch_variant(self) -> str | None:
-        """cpu, cu126 or the like; None without torch, or with one that the manifest names by URL."""
+        """The variant, such as cpu or cu126.
+
+        None without torch, or with one that the manifest names by URL.
+        """
         if torch := self.of_conda.get("torch"):
             return facts.variant_of_conda_build(torch.build)
-        return build.variant if (build := self.torch_build) else None
+        build = self.torch_build
+        return build.variant if build else None
 
     @property
     def torch_version(self) -> str | None:
@@ -122,20 +128,20 @@ class Answer:
 
     @property
     def torch_build(self) -> Build | None:
-        """The one that uv chose among those on the route."""
+        """The build of torch that uv chose among those on the route."""
         if not (self.route and self.wheels and self.torch_version):
             return None
         version = Version(Version(self.torch_version).public)
         return next(build for build in self.route.builds if build.version == version)
 
     def lines_bringing(self, conda_names: Collection[str]) -> list[CondaSpec]:
-        """The conda lines that are, or however indirectly need, one of those packages."""
+        """Return the conda lines that name one of those packages, or need one however indirectly."""
         found = {record.package.name for record in self.records if record.package.name in conda_names}
         while more := {record.package.name for record in self.records if record.needs & found} - found:
             found |= more
         return [spec for spec in self.question.conda if spec.name in found]
 
     def movable_lines(self, conda_names: Collection[str]) -> list[CondaSpec]:
-        """Of those, the ones that pip could supply instead."""
+        """Return those of `lines_bringing` that pip could supply instead."""
         pythonic = {package.name for package in self.of_conda.values()} - {"pip"}
         return [spec for spec in self.lines_bringing(conda_names) if spec.name in pythonic]

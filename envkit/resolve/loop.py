@@ -1,6 +1,7 @@
-"""The one loop: solve conda, show that to uv, let a rule revise the question, and ask again.
+"""Solve conda, show that to uv, let a rule revise the question, and ask again.
 
-The common case takes one round. A revision may prove a dead end, and the next one is then tried.
+The common case takes one round. A revision may prove a dead end, and the next one is then tried. Rules have
+no memory: each looks only at the answer, and the loop drops the revisions that it has already tried.
 """
 
 from collections.abc import Callable, Generator, Iterable, Sequence
@@ -15,38 +16,49 @@ from envkit.resolve.question import Question
 MOST_ROUNDS = 200
 
 
-def whatever_follows(outcome: Answer) -> bool:
+def always(outcome: Answer) -> bool:
+    """Keep a revision whatever it leads to, even a failure."""
     return True
 
 
 def if_it_solves(outcome: Answer) -> bool:
+    """Keep a revision only if it leads to a solution."""
     return outcome.failure is None
 
 
 @dataclass(frozen=True)
 class Revision:
+    """A changed question that a rule proposes."""
+
     question: Question
     reasons: Sequence[Note]
-    stands: Callable[[Answer], bool] = whatever_follows
-    """Given the answer that it leads to, whether to keep it. If not, the answer before it counts again."""
-    departs: bool = False
-    """Whether the lock should say so: the manifest's words alone would have given something else."""
+    """Why it is proposed. Two revisions with the same reasons count as the same."""
+    keep: Callable[[Answer], bool] = always
+    """Given the final answer that it leads to, whether to keep it. If not, it is a dead end."""
+    is_noted: bool = False
+    """Whether the lock records the reasons, because the manifest alone would have given something else."""
+    once: bool = False
+    """Whether to ignore it once it has been applied, as its rule will still find the same fault."""
 
 
 Rule = Callable[[Answer], Iterable[Revision]]
-"""Offers the revisions to try, in order; none for an answer that it has nothing against.
+"""Yields the revisions to try, in order, and none for an answer that it accepts.
 
-If none of them stands and the answer must not either, it raises NoSolutionError.
+If they are all dead ends and the answer is still unacceptable, it raises NoSolutionError.
 """
 
 
 class Rules(NamedTuple):
+    """The rules for each stage of a round, in the order in which they are asked."""
+
     after_conda: Sequence[Rule] = ()
     after_wheels: Sequence[Rule] = ()
     on_failure: Sequence[Rule] = ()
 
 
 class Solvers(Protocol):
+    """What the loop needs of rattler and uv."""
+
     def conda(self, question: Question) -> Answer: ...
 
     def wheels(self, answer: Answer) -> Answer: ...
@@ -54,7 +66,7 @@ class Solvers(Protocol):
 
 @dataclass
 class Step:
-    """One line of the record."""
+    """A revision that was tried, as `lock --verbose` shows it."""
 
     reasons: Sequence[Note]
     is_kept: bool = True
@@ -64,14 +76,19 @@ class Step:
 
 @dataclass
 class _Round:
+    """One question on the path from the first question to the current one."""
+
     offers: Generator[Revision, None, Answer]
     revision: Revision | None = None
+    """The revision that led here. The first round has none."""
     first_step: int = 0
+    """The place of that revision in the record."""
     dead_ends: list[Sequence[Note]] = field(default_factory=list)
+    """The reasons of the revisions that were tried from here and undone."""
 
 
 def settle(first: Question, solvers: Solvers, rules: Rules, record: list[Step]) -> Answer:
-    """The answer that no rule revises, which may be a failure. Each revision is added to `record`."""
+    """Return the answer that no rule revises, which may be a failure. Each revision is added to `record`."""
     path = [_Round(_offers(first, solvers, rules))]
     rounds = 1
     while rounds <= MOST_ROUNDS:
@@ -82,10 +99,10 @@ def settle(first: Question, solvers: Solvers, rules: Rules, record: list[Step]) 
             if _is_outage(answer.failure) or _unwind(path, answer, record):
                 return answer
             continue
-        if any(revision.reasons in earlier.dead_ends for earlier in path):
+        if _was_tried(revision, path):
             continue
         question = revision.question
-        if revision.departs:
+        if revision.is_noted:
             question = replace(question, notes=(*question.notes, *revision.reasons))
         path.append(_Round(_offers(question, solvers, rules), revision, len(record)))
         record.append(Step(revision.reasons))
@@ -107,11 +124,20 @@ def _offers(question: Question, solvers: Solvers, rules: Rules) -> Generator[Rev
             for rule in rules.after_conda:
                 yield from rule(answer)
             answer = solvers.wheels(answer)
-        for rule in rules.on_failure if answer.failure else rules.after_wheels:
+        last_rules = rules.on_failure if answer.failure else rules.after_wheels
+        for rule in last_rules:
             yield from rule(answer)
     except NoSolutionError as refusal:
         return replace(answer, failure=refusal)
     return answer
+
+
+def _was_tried(revision: Revision, path: list[_Round]) -> bool:
+    """Return whether the revision was a dead end on the way here, or applies only once and already has."""
+    if any(revision.reasons in earlier.dead_ends for earlier in path):
+        return True
+    applied = [earlier.revision.reasons for earlier in path if earlier.revision]
+    return revision.once and revision.reasons in applied
 
 
 def _is_outage(failure: EnvkitError | None) -> bool:
@@ -123,11 +149,12 @@ def _is_outage(failure: EnvkitError | None) -> bool:
 
 
 def _unwind(path: list[_Round], answer: Answer, record: list[Step]) -> bool:
-    """Go back to the last revision that does not stand with this answer. True if they all do."""
+    """Undo the path back to the latest revision that rejects this answer. Return True if none does."""
     while (last := path.pop()).revision:
-        if not last.revision.stands(answer):
+        if not last.revision.keep(answer):
             path[-1].dead_ends.append(last.revision.reasons)
             for step in record[last.first_step :]:
-                step.is_kept, step.failure = False, step.failure or answer.failure
+                step.is_kept = False
+                step.failure = step.failure or answer.failure
             return False
     return True

@@ -1,4 +1,4 @@
-"""What the indexes have that is newer than a lock. Nothing is solved, and no package is downloaded."""
+"""Find the releases that are newer than a lock's. Nothing is solved, and no package is downloaded."""
 
 import re
 from dataclasses import dataclass, replace
@@ -28,6 +28,8 @@ from envkit.targets.facts import FAMILY
 
 @dataclass(frozen=True)
 class Newer:
+    """A locked package that has a newer release."""
+
     manager: str
     name: str
     locked: str
@@ -37,11 +39,13 @@ class Newer:
 
 
 def admits(line: PipRequirement, version: str) -> bool:
-    """Whichever variant the line names."""
+    """Return whether the line allows that version, whichever variant it names."""
     return SpecifierSet(names.without_local(line.specifier)).contains(version, prereleases=True)
 
 
 class Survey:
+    """Compares one lock with what its channels and indexes now have."""
+
     def __init__(self, request: Request, lock: Lock, resolver: Resolver) -> None:
         self._request, self._lock, self._channels = request, lock, resolver.channels
         self._minor = tags.minor_of(lock.python)
@@ -50,6 +54,7 @@ class Survey:
         self._indexes = Indexes(resolver.session, self._question.pip_options, request.root)
 
     def newer(self) -> list[Newer]:
+        """Return each package that has a newer release for the target, sorted by manager and name."""
         conda, wheels = parallel.each(lambda find: find(), [self._conda, self._wheels])
         releases = {package.name: newest for package, newest in conda.items()}
         unfit = self._channels.for_other_pythons(
@@ -66,7 +71,7 @@ class Survey:
         ]
 
     def awaited_release(self) -> str | None:
-        """The stable release that the lock's nightly or candidate leads to, once the target can have it."""
+        """Return the stable release that the lock's nightly or candidate led to, if the target has it."""
         torch = self._lock.torch
         if not torch or torch.channel == "stable":
             return None
@@ -76,7 +81,7 @@ class Survey:
         return next((str(build.version) for build in reversed(builds) if build.version >= release), None)
 
     def _torch_builds(self, question: Question) -> list[Build]:
-        """Those that the target can run with the lock's Python, whatever is pinned; best first."""
+        """Return the builds that the target can run with the lock's Python, ignoring pins, best first."""
         wanted = replace(
             question.torch_filter, specifier=SpecifierSet(), pythons=frozenset({self._minor}), hint=None
         )
@@ -87,6 +92,7 @@ class Survey:
             return []
 
     def _conda(self) -> dict[Package, str]:
+        """Return the newest final version of each conda package that is behind."""
         locked = self._lock.of("conda")
         listed = self._channels.versions(
             self._lock.target, self._question.channels, [package.name for package in locked]
@@ -101,6 +107,7 @@ class Survey:
         return found
 
     def _wheels(self) -> dict[Package, str]:
+        """Return the newest version of each of pip's packages that is behind."""
         has_torch = self._lock.torch and self._lock.torch.source in ("pypi", "pytorch")
         best = next(iter(self._torch_builds(self._question)), None) if has_torch else None
         catalogue = Catalogue(replace(self._question, nightly=None), self._indexes, None)
@@ -139,18 +146,21 @@ class Survey:
         return None
 
     def _python_pin(self) -> str:
-        """For a release that has no build for the lock's Python."""
+        """Return what fixes the Python, as the reason against a release that has no build for it."""
         pins = (
             f"{spec.origin}: {spec}" for spec in self._request.conda if spec.name == "python" and spec.version
         )
         return next(pins, f"the lock's python {facts.series(self._lock.python)}")
 
     def _pin(self, package: Package, newest: str) -> str | None:
+        """Return the manifest's line that rules out that version, with its place."""
         name, public = names.pypi_name(package.name) or package.name, newest.partition("+")[0]
         for spec in self._request.conda:
             if (names.pypi_name(spec.name) or spec.name) == name and not names.admits(spec, public):
                 return f"{spec.origin}: {spec}"
-        for line in self._request.pip if package.manager == "pip" or name in FAMILY else ():
+        if package.manager == "conda" and name not in FAMILY:
+            return None
+        for line in self._request.pip:
             if line.name == name and not admits(line, public):
                 return f"{line.origin}: {line}"
         return None

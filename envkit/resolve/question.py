@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from packaging.utils import canonicalize_name
 
@@ -18,33 +19,41 @@ from envkit.targets.target import Target
 
 @dataclass(frozen=True)
 class Cap:
-    """A bound that no metadata states."""
+    """A bound on a package that another needs, though no metadata states it."""
 
     name: str
     specifier: str
     cause: str
-    """A note's code."""
+    """The code of the note that explains it."""
     needed_by: str
-    """A name and a version."""
+    """The name and version of the package that needs it."""
     conda_only: bool = False
+    is_requirement: bool = False
+    """Whether the package must also be installed, as nothing else may require it."""
 
     def __str__(self) -> str:
         return self.name + self.specifier
 
     @property
     def note(self) -> Note:
+        """The note for a lock that keeps to the bound."""
         return note(self.cause, self.name, bound=self.specifier, needed_by=self.needed_by)
 
     @property
     def unmet(self) -> Note:
+        """The note for a lock that cannot keep to the bound."""
         return note("cap-unmet", self, needed_by=self.needed_by)
 
 
 @dataclass(frozen=True)
 class SourceFacts:
-    """What failed builds have taught. It holds for every Python and pin, so no build is tried twice."""
+    """How uv can get past the source packages that failed to build.
+
+    It holds for every Python and pin, so it is carried from one search to the next.
+    """
 
     metadata: tuple[Metadata, ...] = ()
+    """The requirements that were read from files, to use in place of a build."""
     names: Mapping[str, str] = field(default_factory=dict)
     """The real names of URLs and paths."""
     old_setuptools: bool = False
@@ -54,16 +63,56 @@ class SourceFacts:
 
 @dataclass(frozen=True)
 class TorchSearch:
-    """How far the search among torch's indexes has come."""
+    """Which of torch's builds the next solve may choose from."""
 
     passed: frozenset[Build] = frozenset()
-    """Builds of the indexes that have been tried."""
+    """Builds to leave out, because their index did not give the best torch."""
     to_beat: Build | None = None
+    """Only an index with a better build than this one is worth a solve."""
     all_sources: bool = False
 
 
 @dataclass(frozen=True)
+class CondaChoices:
+    """What the rules ask of conda's solver, beyond the manifest's lines."""
+
+    pythons: frozenset[int] | None = None
+    """The minor versions of Python for which pip's packages have wheels, if they narrow the choice."""
+    python_choice: int = 0
+    """Which of the sets in `python_choices` to offer."""
+    blas: tuple[str, ...] = ()
+    """The constraints that choose a BLAS."""
+    clashes: Mapping[str, str] = field(default_factory=dict)
+    """The versions that wheels need of conda's packages, and that are not in `bounds` yet."""
+    bounds: tuple[CondaSpec, ...] = ()
+    """The specs that move conda's packages to what the wheels need."""
+
+
+@dataclass(frozen=True)
+class PipChoices:
+    """What the rules ask of uv, beyond the manifest's lines."""
+
+    pinned_to_conda: frozenset[str] = frozenset()
+    """Conda's packages whose versions the wheels must accept."""
+    read_anyway: frozenset[str] = frozenset()
+    """Conda's packages whose requirements uv must read."""
+    wheels_only: frozenset[str] = frozenset()
+    routed: frozenset[str] = frozenset()
+    """Extensions to take from torch's own index."""
+    following_torch: frozenset[str] = frozenset()
+    """Members of the torch family whose earlier pins are dropped, because torch has moved."""
+    stand_ins: Mapping[str, str] = field(default_factory=dict)
+    """For each package that is left out, the rival that installs the same files."""
+    stand_in_edges: tuple[tuple[str, str], ...] = ()
+    """Each package that required one that is left out, with the rival."""
+    probe: tuple[PipRequirement, ...] = ()
+    """Lines that are added for one round, to learn which release the first of them gets."""
+
+
+@dataclass(frozen=True)
 class Question:
+    """The inputs of one round. It records nothing of earlier rounds but the notes: that is the loop's job."""
+
     request: Request
     options: Options
     conda_torch: bool
@@ -79,45 +128,19 @@ class Question:
     pip_options: tuple[Setting, ...]
     channels: tuple[str, ...] = ()
     wants_cpu: bool = False
+    """Whether the manifest selects a CPU build of torch, as `cpuonly` does."""
     may_fall_back: bool = False
     """Whether conda-forge's torch may stand in for that of an index that cannot be reached."""
     notes: tuple[Note, ...] = ()
-    """The departures from the manifest's words so far."""
+    """How the question differs from what the manifest says."""
 
-    # The rest is set by rules.
     torch_search: TorchSearch = TorchSearch()
     torch_caps: tuple[Cap, ...] | None = None
-    """None until a torch has been chosen."""
+    """The caps that torch needs. None until a torch has been chosen."""
     caps: tuple[Cap, ...] = ()
-    """Those that other packages turned out to need."""
-    undeclared: tuple[str, ...] = ()
-    """Packages that are imported, though nothing requires them."""
-    examined: frozenset[tuple[str, str]] = frozenset()
-    """A rule's name and a package's, for what is to be tried only once."""
-    probe: tuple[PipRequirement, ...] = ()
-    """Lines that are added for one round, to learn which release the first of them gets."""
-    stand_ins: Mapping[str, str] = field(default_factory=dict)
-    """For each package that gave way to a rival, the rival."""
-    stand_in_edges: tuple[tuple[str, str], ...] = ()
-    """Each package that needed one of those, with the rival."""
-    routed: frozenset[str] = frozenset()
-    """Extensions to take from torch's own index."""
-    following_torch: frozenset[str] = frozenset()
-    """Companions whose pins are let go, as torch has moved."""
-    python_choice: int = 0
-    """How many of the preferred sets of Pythons conda has refused."""
-    pythons: frozenset[int] | None = None
-    """Those that the wheels have narrowed the choice to."""
-    blas: tuple[str, ...] | None = None
-    """Constraints that choose conda's BLAS; None until one has been chosen."""
-    clashes: Mapping[str, str] = field(default_factory=dict)
-    """The versions that wheels need of conda's packages, while conda has yet to be asked for them."""
-    conda_bounds: tuple[CondaSpec, ...] = ()
-    settled: frozenset[str] = frozenset()
-    """Conda's packages that wheels must now take as they are."""
-    read_anyway: frozenset[str] = frozenset()
-    """Conda's packages whose requirements uv must read."""
-    wheels_only: frozenset[str] = frozenset()
+    """The caps that other packages need."""
+    for_conda: CondaChoices = field(default_factory=CondaChoices)
+    for_pip: PipChoices = field(default_factory=PipChoices)
     sources: SourceFacts = field(default_factory=SourceFacts)
 
     @property
@@ -129,51 +152,65 @@ class Question:
         """Whether the manifest names torch's file or folder itself."""
         return any(line.name == "torch" and line.url for line in self.pip)
 
-    def needing(self, members: Iterable[str] = ()) -> "Question":
-        """With torch, and the members of its family that other packages turned out to need."""
+    @property
+    def undeclared(self) -> list[str]:
+        """The packages that others import without requiring them."""
+        return [cap.name for cap in self.caps if cap.is_requirement]
+
+    def with_conda_choices(self, **changes: Any) -> "Question":
+        """Return the question with those fields of `for_conda` replaced."""
+        return replace(self, for_conda=replace(self.for_conda, **changes))
+
+    def with_pip_choices(self, **changes: Any) -> "Question":
+        """Return the question with those fields of `for_pip` replaced."""
+        return replace(self, for_pip=replace(self.for_pip, **changes))
+
+    def with_family(self, members: Iterable[str] = ()) -> "Question":
+        """Return the question asking for torch and those members of its family, with torch chosen anew."""
         asked = {line.name: line for line in self.family}
         needed = {"torch", *members, *asked}
         family = tuple(asked.get(name, PipRequirement(name)) for name in FAMILY if name in needed)
         return replace(self, family=family, torch_caps=None, torch_search=TorchSearch())
 
     def capped(self, cap: Cap) -> "Question":
+        """Return the question with one more cap. A cap on torch also restarts the choice of torch."""
         question = replace(self, caps=(*self.caps, cap))
         if cap.name != "torch":
             return question
         wanted = replace(self.torch_filter, specifier=self.torch_filter.specifier & cap.specifier)
-        return replace(question.afresh(), torch_filter=wanted, torch_caps=None)
-
-    def having_examined(self, rule: str, name: str) -> "Question":
-        return replace(self, examined=self.examined | {(rule, name)})
+        return replace(question.without_fitting(), torch_filter=wanted, torch_caps=None)
 
     def is_overridden(self, *names: str) -> bool:
+        """Return whether the manifest lists any of the names under `overrides`."""
         return any(line.name in names for line in self.request.overrides)
 
     def pypi_names(self, conda_name: str) -> Sequence[str]:
+        """Return the names on PyPI of what a conda package installs. The manifest's own mapping wins."""
         return self.request.pypi_names.get(canonicalize_name(conda_name)) or names.pypi_names(conda_name)
 
     def as_pip(self, spec: CondaSpec) -> PipRequirement:
+        """Return the pip line that asks for the same as a conda line."""
         name = next(iter(self.pypi_names(spec.name)), spec.name)
         return replace(names.as_pip(spec), name=name, groups=spec.groups)
 
     def moved_notes(self, specs: Iterable[CondaSpec], code: str, **data: object) -> list[Note]:
+        """Return a note for each conda line, saying which pip line replaces it."""
         return [note(code, spec, pip=str(self.as_pip(spec)), **data) for spec in specs]
 
     def without(self, specs: Iterable[CondaSpec]) -> "Question":
+        """Return the question without those conda lines."""
         return replace(self, conda=tuple(spec for spec in self.conda if spec not in specs))
 
     def moving_to_pip(self, specs: list[CondaSpec]) -> "Question":
+        """Return the question with those conda lines turned into pip lines."""
         return replace(self.without(specs), pip=(*self.pip, *map(self.as_pip, specs)))
 
-    def afresh(self) -> "Question":
-        """Without what was learnt by fitting one set of conda's packages to the wheels."""
+    def without_fitting(self) -> "Question":
+        """Return the question without the choices that fitted one set of conda's packages to the wheels."""
         return replace(
             self,
             notes=tuple(each for each in self.notes if each.code not in ("fitted-to-conda", "earlier-wheel")),
             torch_search=TorchSearch(),
-            python_choice=0,
-            clashes={},
-            conda_bounds=(),
-            settled=frozenset(),
-            wheels_only=frozenset(),
+            for_conda=replace(self.for_conda, python_choice=0, clashes={}, bounds=()),
+            for_pip=replace(self.for_pip, pinned_to_conda=frozenset(), wheels_only=frozenset()),
         )

@@ -1,12 +1,13 @@
-"""A Request, and perhaps the previous Lock, to a Lock."""
+"""Lock one target: run the loop, and turn its answer into a Lock or an explained error."""
 
 import json
+from collections.abc import Callable
 from dataclasses import replace
 
 from envkit import parallel, progress
 from envkit.backends.rattler.solve import Channels
 from envkit.backends.wheel_metadata import MetadataReader
-from envkit.errors import InputError, NetworkError
+from envkit.errors import EnvkitError, InputError, NetworkError
 from envkit.lock.imported import Imported
 from envkit.lock.model import Lock, Options
 from envkit.manifest.pip_lines import MISSING_FILE
@@ -20,7 +21,8 @@ from envkit.resolve.loop import Step, settle
 from envkit.resolve.pins import Pins
 from envkit.resolve.question import SourceFacts
 from envkit.resolve.reading.first_question import first_question
-from envkit.resolve.relax.search import relaxed
+from envkit.resolve.relax.changes import Relaxation
+from envkit.resolve.relax.search import relax
 from envkit.resolve.result.assemble import assemble
 from envkit.resolve.result.torch import FELL_BACK
 from envkit.resolve.rules import RULES
@@ -32,12 +34,13 @@ _IF_NEEDLESS = "If you know that a package's bound is needless, it locks with th
 
 
 class Resolver:
-    """Shares what it fetches among the targets of one command, which may solve at once. Writes no lock."""
+    """Locks the targets of one command, which may solve at once and share what is fetched."""
 
     def __init__(self, session: Session) -> None:
         self.session, self.channels = session, Channels(session)
         self._reader = MetadataReader(session)
-        parallel.start(lambda _: session.mirrors.pypi_index(), [None])  # it takes a process to learn
+        # Learning the default index takes a process, so that starts now.
+        parallel.start(lambda _: session.mirrors.pypi_index(), [None])
 
     def lock(
         self,
@@ -47,20 +50,32 @@ class Resolver:
         may_fall_back: bool = False,
         record: list[Step] | None = None,
     ) -> Lock:
-        """With `may_fall_back`, conda-forge's CPU torch stands in for an unreachable index's."""
+        """Return the lock for a request, without writing it. Each revision is added to `record`.
+
+        With `may_fall_back`, conda-forge's CPU torch replaces that of an index that cannot be reached.
+        """
+        return self.lock_and_relaxations(request, options, pins, may_fall_back, record)[0]
+
+    def lock_and_relaxations(
+        self,
+        request: Request,
+        options: Options,
+        pins: Pins,
+        may_fall_back: bool = False,
+        record: list[Step] | None = None,
+    ) -> tuple[Lock, list[Relaxation]]:
+        """Do as `lock` does, and also return the changes that --relax made."""
         for missing in request.option(MISSING_FILE):
             hint = "Run envkit in a full checkout, or remove the line."
             raise InputError(f"{missing.origin}: there is no {missing.value}", hint=hint)
-        target, previous, steps = request.target, pins.previous, [] if record is None else record
+        target, previous = request.target, pins.previous
+        steps = [] if record is None else record
         fell_back = bool(previous and previous.torch and previous.torch.reason == FELL_BACK)
         conda_torch = target.source == "conda-forge" if target.source else fell_back
-        day = options.nightly or target.nightly
-        has_new_day = previous and day != (previous.options.nightly or previous.target.nightly)
-        if has_new_day or not pins.update.isdisjoint(FAMILY):  # the family moves together
-            pins = replace(pins, update=pins.update | set(FAMILY))
+        pins = _moving_family_together(pins, options.nightly or target.nightly)
         solvers, sources = Solvers(self.session, self.channels, self._reader, pins), SourceFacts()
 
-        def ask(asked: Request, record: list[Step] = steps) -> Answer:
+        def solve(asked: Request, record: list[Step] = steps) -> Answer:
             nonlocal sources
             first = first_question(asked, options, conda_torch)
             first = replace(first, sources=sources, may_fall_back=may_fall_back and not previous)
@@ -69,29 +84,49 @@ class Resolver:
             return answer
 
         try:
-            answer = relaxed(request, ask, self.channels) if options.relax else ask(request)
+            answer, relaxations = (
+                relax(request, solve, self.channels) if options.relax else (solve(request), [])
+            )
             if answer.failure:
                 error = explained(answer, request, self.channels, steps)
-                if not options.relax and (
-                    lines := overrides_that_lock(request, answer, lambda other: ask(other, []))
-                ):
-                    offer = f"overrides: {json.dumps([str(line) for line in lines])}"
-                    error = error.reworded(hint=f"{error.hint}\n{_IF_NEEDLESS}\n  {offer}")
-                raise error
+                if options.relax:
+                    raise error
+                raise _with_overrides(error, request, answer, lambda other: solve(other, []))
             if answer.question.conda_torch and not conda_torch:
                 host = host_of(self.session.mirrors.served(TORCH_INDEX))
                 progress.warn(
                     f"{host} cannot be reached, so {target.name} takes conda-forge's CPU build of torch"
                 )
             lock = assemble(request, options, answer)
-            if pins.imported and not pins.update_all:
-                _say_what_moved(lock, pins.imported)
-            return lock
         except NetworkError as error:
             raise with_its_line(error, request) from None
+        if pins.imported and not pins.update_all:
+            _say_what_moved(lock, pins.imported)
+        return lock, relaxations
+
+
+def _moving_family_together(pins: Pins, nightly: str | None) -> Pins:
+    """Update the whole torch family if one member is updated, or the nightly's day has changed."""
+    previous = pins.previous
+    has_new_day = previous and nightly != (previous.options.nightly or previous.target.nightly)
+    if has_new_day or not pins.update.isdisjoint(FAMILY):
+        return replace(pins, update=pins.update | set(FAMILY))
+    return pins
+
+
+def _with_overrides(
+    error: EnvkitError, request: Request, answer: Answer, solve: Callable[[Request], Answer]
+) -> EnvkitError:
+    """Add to the error the `overrides:` with which the request solves, if there are any."""
+    lines = overrides_that_lock(request, answer, solve)
+    if not lines:
+        return error
+    offer = f"overrides: {json.dumps([str(line) for line in lines])}"
+    return error.reworded(hint=f"{error.hint}\n{_IF_NEEDLESS}\n  {offer}")
 
 
 def _say_what_moved(lock: Lock, imported: Imported) -> None:
+    """Tell the user which versions differ from those of the project's former tool."""
     if moved := [f"{name} {now}, not {was}" for name, was, now in imported.moved_in(lock)]:
         progress.warn(
             f"{lock.target.name} keeps the versions of {imported.source}, but for {'; '.join(moved)}"

@@ -31,13 +31,14 @@ T = TypeVar("T")
 
 
 class Solvers:
-    """For one target. A failure is returned in the Answer, for the rules to look at."""
+    """Runs the solvers for one target. A conflict is returned in the Answer, for the rules to look at."""
 
     def __init__(self, session: Session, channels: Channels, reader: MetadataReader, pins: Pins) -> None:
         self._session, self._channels, self._reader, self._pins = session, channels, reader, pins
         self._results: dict[str, Any] = {}
 
     def conda(self, question: Question) -> Answer:
+        """List the builds of torch that would do, and solve conda's packages."""
         answer = Answer(
             question, Indexes(self._session, question.pip_options, question.request.root), self._pins
         )
@@ -49,7 +50,9 @@ class Solvers:
             if question.family and not question.torch_filter.pythons:
                 asked = " and ".join(str(spec) for spec in question.conda if spec.name == "python")
                 why = f"The manifest asks for {asked}."
-                raise NoSolutionError("no Python that torch runs on fits", why, packages=["python"])
+                raise NoSolutionError(
+                    "no Python that torch runs on fits the manifest", why, packages=["python"]
+                )
             if question.family and not question.conda_torch:
                 catalogue = Catalogue(question, answer.indexes, self._pins.previous)
                 answer = replace(answer, torches=candidates(question, catalogue, self._pins))
@@ -65,6 +68,7 @@ class Solvers:
             return replace(answer, failure=error)
 
     def wheels(self, answer: Answer) -> Answer:
+        """Add uv's solution to an answer that has conda's."""
         question = answer.question
         if not answer.torches and all(line.is_constraint for line in question.pip):
             return answer
@@ -74,17 +78,20 @@ class Solvers:
                 raise NoSolutionError("cannot lock wheels for this Python", why, packages=["python"])
             if answer.torches:
                 builds = answer.torches.to_try(question, tags.minor_of(answer.python))
-                answer = replace(answer, route=route_to(builds, answer.torches.catalogue, question.routed))
+                answer = replace(
+                    answer, route=route_to(builds, answer.torches.catalogue, question.for_pip.routed)
+                )
             problem = wheel_problem(answer)
             if answer.torches and question.is_overridden(*FAMILY):
                 problem = self._with_family_paired(problem)
-            return replace(answer, wheels=self._once(problem, lambda: solve_wheels(problem, self._reader)))
+            return replace(answer, wheels=self._cached(problem, lambda: solve_wheels(problem, self._reader)))
         except NoSolutionError as error:
             return replace(answer, failure=error)
 
-    def _once(self, inputs: object, solve: Callable[[], T]) -> T:
-        """Most revisions change the question for only one of the solvers."""
-        if (key := repr(inputs)) not in self._results:
+    def _cached(self, inputs: object, solve: Callable[[], T]) -> T:
+        """Solve, unless these inputs were solved before. Most revisions change those of only one solver."""
+        key = repr(inputs)
+        if key not in self._results:
             try:
                 self._results[key] = solve()
             except NoSolutionError as error:
@@ -95,6 +102,7 @@ class Solvers:
         return result
 
     def _records(self, answer: Answer) -> list[Record]:
+        """Return conda's solution, which keeps the earlier pins where they fit."""
         question, limit = answer.question, answer.question.options.exclude_newer
         specs, constraints = conda_specs(question), conda_constraints(answer)
 
@@ -104,20 +112,24 @@ class Solvers:
             )
 
         inputs = ([*map(str, specs)], question.channels, constraints)
-        return _without_excluded(self._once(inputs, lambda: self._pins.solve_conda(solve)), question)
+        return _without_excluded(self._cached(inputs, lambda: self._pins.solve_conda(solve)), question)
 
     def _with_family_paired(self, problem: Problem) -> Problem:
-        """An override of torch would also free torchvision of its pin, so the family is solved without it."""
+        """Pin the torch family to a set that goes together, solved without the overrides.
+
+        An override of torch would otherwise also free torchvision of its pin on torch.
+        """
         family = [line for line in problem.lines if line.name in FAMILY]
         alone = replace(problem, lines=family, first=(), overrides=())
-        versions = self._once(alone, lambda: solve_wheels(alone, self._reader)).versions
+        versions = self._cached(alone, lambda: solve_wheels(alone, self._reader)).versions
         pins = [f"{name}=={versions[name]}" for name in FAMILY if name in versions]
         return replace(problem, constraints=[*problem.constraints, *pins])
 
 
 def _without_excluded(records: list[Record], question: Question) -> list[Record]:
-    """Nor what only they need."""
-    if not (excluded := {package.name for package in question.request.exclude}):
+    """Drop the excluded packages, and the dependencies that only they need."""
+    excluded = {package.name for package in question.request.exclude}
+    if not excluded:
         return records
     kept = {
         record.package.name: record

@@ -148,7 +148,7 @@ def test_a_nightly_target_sets_stable_pins_aside_and_says_so(nightlies):
     result = nightlies.envkit("lock", "-t", "m1-nightly")
 
     assert nightlies.versions("m1-nightly")["torch"] == "2.17.0.dev20261220"
-    assert "torch==2.14.1 is set aside" in result.err
+    assert "torch==2.14.1 is ignored" in result.err
 
 
 def test_a_delisted_pin_is_found_at_its_url_and_else_the_stable_release_is_offered(nightlies):

@@ -11,6 +11,7 @@ from support.sources import project, sdist
 from support.torch_index import LINUX, tag_of
 from support.wheels import Wheel
 
+from envkit import cache_layout
 from envkit.backends.indexes import Indexes
 from envkit.errors import NetworkError
 from envkit.resolve.result.unchecked import unchecked_wheels
@@ -38,7 +39,7 @@ def test_offline_a_wheel_that_cannot_be_examined_fails_the_lock(upstream, tmp_pa
     for words in ([], ["--offline"]):
         lock(upstream, [suspect.name], *words)
         assert held in upstream.versions("t").items()
-    shutil.rmtree(tmp_path / "cache" / "files")
+    shutil.rmtree(cache_layout.claim(tmp_path / "cache") / cache_layout.DOWNLOADS)
     assert "Run it once without --offline" in lock(upstream, [suspect.name], "--offline", code=1)
     assert not upstream.path("t").exists()
 

@@ -96,8 +96,8 @@ def test_a_local_tag_names_the_index_and_gives_way_to_targets_without_cuda(upstr
     assert upstream.packages("linux-cuda")["torch"]["url"].startswith(f"{INDEX}/cu118/torch-2.4.1%2Bcu118")
     assert upstream.versions("m1")["torch"] == "2.4.1"
     assert upstream.versions("linux-cpu")["torch"] == "2.4.1+cpu"
-    assert "+cu118 gives way to m1" in result.err
-    assert "+cu118 gives way to linux-cpu" in result.err
+    assert "+cu118 does not apply to m1" in result.err
+    assert "+cu118 does not apply to linux-cpu" in result.err
     assert "different torch releases" not in result.err
 
 

@@ -47,7 +47,7 @@ def test_an_answer_that_no_rule_revises_takes_one_round():
 
 
 def test_the_first_rule_goes_first_and_only_departures_become_notes():
-    rules = [rule("stable", "a"), rule("stable", "never"), rule("a", "b", departs=True)]
+    rules = [rule("stable", "a"), rule("stable", "never"), rule("a", "b", is_noted=True)]
     found, record = run(Table(), after_wheels=rules)
     assert record == [("a", True), ("b", True)]
     assert found.question.notes == (Note("b"),)
@@ -60,13 +60,13 @@ def test_uv_is_not_asked_about_conda_packages_that_a_rule_changes():
 
 
 def test_a_dead_end_leaves_no_note_and_the_next_revision_is_tried():
-    offers = rule("stable", "a", "c", stands=if_it_solves, departs=True)
+    offers = rule("stable", "a", "c", keep=if_it_solves, is_noted=True)
     found, record = run(Table("b"), after_wheels=[offers, rule("a", "b")])
     assert record == [("a", False), ("b", False), ("c", True)]
     assert found.question.notes == (Note("c"),)
 
 
-@pytest.mark.parametrize(("kind", "reported"), [({}, "a"), ({"stands": if_it_solves}, "stable")])
+@pytest.mark.parametrize(("kind", "reported"), [({}, "a"), ({"keep": if_it_solves}, "stable")])
 def test_the_failure_is_that_of_the_last_revision_that_stands(kind, reported):
     found, _ = run(Table("stable", "a"), on_failure=[rule("stable", "a", **kind)])
     assert found.failure.what == reported
@@ -74,14 +74,14 @@ def test_the_failure_is_that_of_the_last_revision_that_stands(kind, reported):
 
 def test_a_dead_end_is_not_tried_again_further_on():
     table = Table("bad")
-    again = [rule(name, "bad", stands=if_it_solves) for name in ("stable", "next")]
+    again = [rule(name, "bad", keep=if_it_solves) for name in ("stable", "next")]
     run(table, after_wheels=[*again, rule("stable", "next")])
     assert table.asked == ["stable", "bad", "next"]
 
 
 def test_a_rule_may_refuse_an_answer_when_its_revisions_fail():
     def refuse(found):
-        yield from rule("stable", "bad", stands=if_it_solves)(found)
+        yield from rule("stable", "bad", keep=if_it_solves)(found)
         raise NoSolutionError("refused")
 
     assert run(Table("bad"), after_wheels=[refuse])[0].failure.what == "refused"
@@ -100,5 +100,12 @@ def test_an_outage_ends_the_search_and_is_no_dead_end(kind):
         def wheels(self, found):
             return replace(found, failure=kind("down") if found.question.channel == "a" else None)
 
-    found, record = run(Down(), after_wheels=[rule("stable", "a", "b", stands=if_it_solves)])
+    found, record = run(Down(), after_wheels=[rule("stable", "a", "b", keep=if_it_solves)])
     assert (found.failure.what, record) == ("down", [("a", True)])
+
+
+def test_a_warning_is_applied_once_though_its_rule_keeps_offering_it():
+    offers = [rule("stable", "bad", keep=if_it_solves), rule("stable", "stable", is_noted=True, once=True)]
+    found, record = run(Table("bad"), after_wheels=offers)
+    assert record == [("bad", False), ("stable", True)]
+    assert found.question.notes == (Note("stable"),)

@@ -21,6 +21,7 @@ from envkit.lock.model import Lock, Torch
 from envkit.manifest.model import PipRequirement
 from envkit.notes import Note
 from envkit.resolve.pins import Pins
+from envkit.resolve.question import PipChoices
 from envkit.resolve.rules import (
     RULES,
     blas,
@@ -105,7 +106,7 @@ def test_a_kept_companion_follows_a_torch_that_has_moved():
     before = Lock(question().target, tuple(old), torch=Torch("2.14", "cpu", "pypi", None, Note("x")))
     found = answer(question(["torch"]), wheels=[wheel("torch 2.16"), old[1]], builds=[build("2.16")])
     revised = only(torch.companions_move_with_torch, replace(found, pins=Pins(before)))
-    assert revised.following_torch == {"torchvision"}
+    assert revised.for_pip.following_torch == {"torchvision"}
 
 
 def test_torch_is_routed_when_a_conflict_names_it():
@@ -168,14 +169,17 @@ def test_other_blases_are_tried_before_numpy_moves_to_pip():
     records = [record("numpy 2", "python", "libopenblas"), record("libopenblas 0.3 openmp_0")]
     found = answer(question(["torch"], ["numpy"], "m1"), records, builds=[build("2.16")])
     accelerate, blis, moved = offers(blas.one_openmp_runtime, found)
-    assert accelerate.question.blas + blis.question.blas == ("libblas * *accelerate", "libblas * *blis")
-    assert not accelerate.stands(found)
+    assert accelerate.question.for_conda.blas + blis.question.for_conda.blas == (
+        "libblas * *accelerate",
+        "libblas * *blis",
+    )
+    assert not accelerate.keep(found)
     assert lines(moved.question.pip) == ["numpy"]
 
 
 def test_an_extra_of_a_conda_package_is_read():
     found = answer(None, [record("fsspec 1", "python")], [], {"fsspec": "1"}, extras=["fsspec"])
-    assert only(conda_and_pip.extras_of_conda_packages, found).read_anyway == {"fsspec"}
+    assert only(conda_and_pip.extras_of_conda_packages, found).for_pip.read_anyway == {"fsspec"}
 
 
 def test_a_copy_by_url_replaces_condas_line_and_is_refused_where_conda_needs_its_own():
@@ -193,13 +197,13 @@ def test_conda_moves_to_what_the_wheels_need_or_they_take_what_it_has():
     records = [record("numpy 2.5", "python")]
     clashing = only(conda_and_pip.wheels_need_other_versions, answer(None, records, [], {"numpy": "1.26"}))
     revisions = offers(conda_and_pip.move_conda_to_the_wheels, answer(clashing, records))
-    assert [lines(r.question.conda_bounds) for r in revisions] == [["numpy ==1.26"], ["numpy <=1.26"], []]
-    assert revisions[-1].question.settled == {"numpy"}
+    assert [lines(r.question.for_conda.bounds) for r in revisions] == [["numpy ==1.26"], ["numpy <=1.26"], []]
+    assert revisions[-1].question.for_pip.pinned_to_conda == {"numpy"}
 
 
 def test_what_holds_a_conda_package_in_place_moves_to_pip():
     records = [record("viewer 1", "python", "imageio"), record("imageio 2", "python")]
-    asked = question(conda=["viewer"], settled=frozenset({"imageio"}))
+    asked = question(conda=["viewer"], for_pip=PipChoices(pinned_to_conda=frozenset({"imageio"})))
     found = answer(asked, records, failure=conflict("you require imageio==1"))
     assert lines(only(conda_and_pip.pip_replaces_what_conda_cannot_move, found).pip) == ["viewer"]
 
@@ -208,7 +212,7 @@ def test_more_pythons_are_offered_when_conda_refuses_the_settled_ones():
     found = answer(question(conda=OPEN_PYTHON), failure=CondaConflictError("t", "no"))
     first, second = python.python_choices(found)
     assert max(first) == 13 < max(second)
-    assert only(python.next_python, found).python_choice == 1
+    assert only(python.next_python, found).for_conda.python_choice == 1
 
 
 @pytest.mark.parametrize(
@@ -217,13 +221,13 @@ def test_more_pythons_are_offered_when_conda_refuses_the_settled_ones():
 )
 def test_python_is_narrowed_to_those_that_may_have_the_wheels(words, minors):
     found = answer(question(conda=OPEN_PYTHON), failure=conflict(words))
-    assert only(python.python_with_the_missing_wheels, found).pythons == minors
+    assert only(python.python_with_the_missing_wheels, found).for_conda.pythons == minors
 
 
 def test_a_python_with_a_wheel_spares_a_compiler():
     listed = [f"fast-1-{LINUX.replace('312', '311')}.whl"]
     found = answer(question(["fast"], OPEN_PYTHON), wheels=[wheel("fast 1", tag=None)], listed=listed)
-    assert only(python.python_that_spares_a_compiler, found).pythons == {11}
+    assert only(python.python_that_spares_a_compiler, found).for_conda.pythons == {11}
 
 
 def test_a_free_threaded_python_changes_the_tags():
@@ -234,8 +238,8 @@ def test_an_earlier_wheel_stands_only_if_nothing_else_moves():
     listed = [f"fast-1-{LINUX}.whl", "fast-2-cp312-cp312-win_amd64.whl"]
     found = answer(question(["fast"]), wheels=[wheel("fast 2", tag=None), wheel("other 2")], listed=listed)
     (revision,) = offers(sources.earlier_release_with_a_wheel, found)
-    assert revision.stands(answer(revision.question, wheels=[wheel("fast 1"), wheel("other 2")]))
-    assert not revision.stands(answer(revision.question, wheels=[wheel("fast 1"), wheel("other 1")]))
+    assert revision.keep(answer(revision.question, wheels=[wheel("fast 1"), wheel("other 2")]))
+    assert not revision.keep(answer(revision.question, wheels=[wheel("fast 1"), wheel("other 1")]))
 
 
 def test_failed_builds_teach_a_name_an_old_setuptools_and_at_last_torch():
@@ -292,7 +296,7 @@ def test_requirements_that_code_computes_are_never_guessed_in_silence(tmp_path, 
 def test_one_rival_stands_in_for_the_others(asked, records, wheels, stand_ins):
     packages = [wheel("torch 2.8", "nvidia-nccl-cu12"), *(wheel(f"{name} 1") for name in wheels)]
     revised = only(rival_rules.one_of_each_set_of_rivals, answer(question(asked), records, packages))
-    assert revised.stand_ins == {name: stand_ins for name in wheels if name != stand_ins}
+    assert revised.for_pip.stand_ins == {name: stand_ins for name in wheels if name != stand_ins}
 
 
 def test_a_named_package_is_brought_forward_unless_another_goes_back():
@@ -301,8 +305,8 @@ def test_a_named_package_is_brought_forward_unless_another_goes_back():
     found = answer(question(["data", "other==2"]), wheels=wheels, listed=listed, uploaded=days)
     (revision,) = offers(named.named_packages_come_first, found)
     assert str(revision.question.pip[-1]) == "data>2"
-    assert revision.stands(answer(wheels=[wheel("data 4"), wheel("fs 8"), wheel("other 2")]))
-    assert not revision.stands(answer(wheels=[wheel("data 4"), wheel("other 1")]))
+    assert revision.keep(answer(wheels=[wheel("data 4"), wheel("fs 8"), wheel("other 2")]))
+    assert not revision.keep(answer(wheels=[wheel("data 4"), wheel("other 1")]))
 
 
 def beside_torch(version, variant, extension, **more):
@@ -345,7 +349,7 @@ def test_a_wheel_that_links_torch_caps_it_at_the_release_of_its_day(monkeypatch)
     listed = [("torch-2.4.1.tar.gz", "2024-09-04"), ("torch-2.5.0.tar.gz", "2024-10-17")]
     found = beside_torch("2.16.0", "cu132", "ops 1", listed=listed, uploaded={"ops": date(2024, 9, 20)})
     capping, warning = offers(extensions.extensions_predate_their_torch, found)
-    assert (lines(capping.question.caps), warning.departs) == (["torch<2.5"], True)
+    assert (lines(capping.question.caps), warning.is_noted) == (["torch<2.5"], True)
 
 
 @pytest.mark.parametrize(
@@ -370,9 +374,9 @@ def test_a_bound_under_an_extra_moves_the_package_or_torch(stated, first):
 
 
 def test_a_probe_leaves_only_a_cap():
-    asked = question(["lib"], probe=(PipRequirement("lib", extras=("torch",)),))
+    asked = question(["lib"], for_pip=PipChoices(probe=(PipRequirement("lib", extras=("torch",)),)))
     revised = only(extensions.release_found_by_a_probe, answer(asked, wheels=[wheel("lib 4")], route=Route()))
-    assert (revised.probe, lines(revised.caps)) == ((), ["lib<=4"])
+    assert (revised.for_pip.probe, lines(revised.caps)) == ((), ["lib<=4"])
 
 
 @pytest.mark.parametrize(
@@ -391,4 +395,4 @@ def test_an_importer_of_pkg_resources_gets_a_setuptools_that_has_it(monkeypatch)
     monkeypatch.setattr(examining, "contents_of", lambda *_: Contents(imports_pkg_resources=True))
     found = answer(question(["board"]), wheels=[wheel("board 1")])
     revised = offers(hidden_needs.wheels_that_import_pkg_resources, found)[0].question
-    assert (lines(revised.caps), revised.undeclared) == (["setuptools<82"], ("setuptools",))
+    assert (lines(revised.caps), revised.undeclared) == (["setuptools<82"], ["setuptools"])

@@ -1,4 +1,4 @@
-"""Earlier conda solutions, so that a lock whose conda side still fits needs no repodata."""
+"""Keep earlier conda solutions, so that a lock whose conda side still fits needs no repodata."""
 
 import hashlib
 import json
@@ -17,6 +17,8 @@ from envkit.lock.model import Package
 
 @dataclass(frozen=True)
 class Record:
+    """A package in conda's solution."""
+
     package: Package
     os_floor: str | None = None
     """The oldest glibc or macOS that it loads on."""
@@ -28,18 +30,23 @@ class Record:
 
 @dataclass(frozen=True)
 class Solutions:
-    """The lock alone would not do: it lacks each package's floor, and a merged one may be no solution."""
+    """The cached solutions for one machine and set of channels.
+
+    A lock cannot serve in their place: it lacks each package's `os_floor`, and a merged one may be no
+    solution.
+    """
 
     folder: Path
     setting: str
     """Whatever else decides a solve: the machine, the channels and the last day."""
 
     def add(self, records: Sequence[Record]) -> None:
+        """Keep a solution. It only saves time, so a failure to write is ignored."""
         with suppress(OSError):
             write_json(self._path(record.package for record in records), list(map(asdict, records)))
 
     def of(self, packages: Iterable[Package]) -> list[Record]:
-        """The solution that is exactly these files; empty where there was none."""
+        """Return the solution that consists of exactly these files, or an empty list if none is cached."""
         try:
             return [
                 Record(
@@ -59,7 +66,7 @@ class Solutions:
 def is_solution(
     records: Sequence[Record], specs: Sequence[rattler.MatchSpec], constraints: Sequence[rattler.MatchSpec]
 ) -> bool:
-    """Whether they meet every spec and constraint, and hold nothing that the specs do not need."""
+    """Return whether the records meet every spec and constraint, and hold nothing that is not needed."""
     packages = {record.package.name: record.package for record in records}
 
     def is_met(spec: rattler.MatchSpec) -> bool:

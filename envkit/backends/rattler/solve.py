@@ -43,6 +43,8 @@ _TRUSTED = {
 
 
 class CondaConflictError(NoSolutionError):
+    """conda's packages have no solution. The attributes are read from rattler's message."""
+
     def __init__(self, target: str, words: str) -> None:
         why = words.removeprefix("Cannot solve the request because of: ").strip()
         # Before its summary, the solver also lists builds that merely are for another Python.
@@ -54,6 +56,8 @@ class CondaConflictError(NoSolutionError):
 
 
 class MissingChannelError(NoSolutionError):
+    """The server does not have a channel that the manifest names."""
+
     is_final = True
 
     def __init__(self, channel: str, why: str) -> None:
@@ -64,7 +68,7 @@ class MissingChannelError(NoSolutionError):
 
 
 class Channels:
-    """One for a whole run, so that targets share each download of repodata."""
+    """Solves and queries conda's channels. A command has one, so that its targets share each download."""
 
     def __init__(self, session: Session) -> None:
         self._session, self._once = session, parallel.Once()
@@ -85,7 +89,7 @@ class Channels:
         return rattler.Gateway(self._cache, config, client=rattler.Client(middleware, timeout=_LONGEST_FETCH))
 
     def prefetch(self, target: Target, channels: Sequence[str]) -> None:
-        """Start on the repodata while other things are fetched. A failure shows again in `solve`."""
+        """Start to download the repodata while other things are fetched. A failure shows again in `solve`."""
         self._once.future((target.platform, *channels), lambda: self.versions(target, channels, ["python"]))
 
     def solve(
@@ -97,10 +101,15 @@ class Channels:
         keep: Collection[Package] = (),
         exclude_newer: str | None = None,
     ) -> list[Record]:
-        """`keep` are favoured wherever they still fit; one without a hash stands for its release."""
+        """Return conda's solution, sorted by name, or raise CondaConflictError.
+
+        The packages in `keep` are favoured wherever they still fit. One without a hash stands for any build
+        of its release.
+        """
         solutions = self.solutions(target, channels, specs, exclude_newer)
         bounds = [rattler.MatchSpec(constraint) for constraint in constraints]
-        if (earlier := solutions.of(keep)) and is_solution(
+        earlier = solutions.of(keep)
+        if earlier and is_solution(
             earlier, [self._match_spec(replace(spec, channel="")) for spec in specs], bounds
         ):
             return earlier
@@ -134,6 +143,7 @@ class Channels:
     def solutions(
         self, target: Target, channels: Sequence[str], specs: Sequence[CondaSpec], exclude_newer: str | None
     ) -> Solutions:
+        """Return the cache of earlier solutions for the same machine, channels and last day."""
         urls = [redact(strip_credentials(self._url(channel))) for channel in channels]
         from_channels = sorted((spec.name, spec.channel) for spec in specs if spec.channel)
         machine = [target.platform, *map(str, _virtual_packages(target))]
@@ -141,7 +151,7 @@ class Channels:
         return Solutions(folder, repr((machine, urls, from_channels, exclude_newer)))
 
     def versions(self, target: Target, channels: Sequence[str], names: Iterable[str]) -> dict[str, list[str]]:
-        """The published versions of each name, oldest first."""
+        """Return the published versions of each name, oldest first."""
         versions: dict[str, dict[str, None]] = {}
         for record in sorted(self._published(target, channels, names), key=lambda record: record.version):
             versions.setdefault(record.name.normalized, {})[str(record.version)] = None
@@ -150,7 +160,7 @@ class Channels:
     def for_other_pythons(
         self, target: Target, channels: Sequence[str], releases: Mapping[str, str], python: str
     ) -> set[str]:
-        """The names of those releases that have no build for this Python."""
+        """Return the names of those releases that have no build for this Python."""
         fitting = {
             record.name.normalized
             for record in self._published(target, channels, releases)
@@ -159,13 +169,14 @@ class Channels:
         return releases.keys() - fitting
 
     def needs(self, target: Target, channels: Sequence[str], name: str) -> set[str] | None:
-        """What the newest release of a package depends on. None where there is no such package."""
+        """Return what the newest release of a package depends on, or None if there is no such package."""
         newest = max(
             self._published(target, channels, [name]), key=lambda record: record.version, default=None
         )
         return {_split(dependency)[0] for dependency in newest.depends} if newest else None
 
     def names(self, target: Target, channels: Sequence[str]) -> list[str]:
+        """Return the name of every package that the channels have for the target."""
         listed = self._wait(partial(self._gateway.names, self._sources(channels), _subdirs(target)), channels)
         return [name.normalized for name in listed]
 
@@ -176,6 +187,7 @@ class Channels:
         return [record for found in self._wait(work, channels) for record in found]
 
     def _wait(self, start: Callable[[], Coroutine[Any, Any, T]], channels: Sequence[str]) -> T:
+        """Run one of rattler's coroutines to its end, and try again while a network fault may pass."""
         for attempt in itertools.count(1):
             try:
                 return watched(start(), self._cache)
@@ -183,13 +195,13 @@ class Channels:
                 failure = self._unavailable(str(error), channels)
                 may_pass = re.search(r"\b(408|429|5\d\d)[ )]|error sending request|connection", str(error))
             if attempt == _ATTEMPTS or not (
-                may_pass and isinstance(failure, NetworkError) and self._answers(failure.url)
+                may_pass and isinstance(failure, NetworkError) and self._is_responding(failure.url)
             ):
                 break
         raise failure
 
-    def _answers(self, url: str) -> bool:
-        """rattler's own retries ignore Retry-After, so envkit's client does the waiting."""
+    def _is_responding(self, url: str) -> bool:
+        """Wait until the server answers, or return False. rattler's own retries ignore Retry-After."""
         try:
             self._session.http.exists(strip_credentials(url))
         except NetworkError:
@@ -200,13 +212,16 @@ class Channels:
         return [rattler.Channel(self._url(channel)) for channel in channels]
 
     def _url(self, channel: str) -> str:
+        """Return the URL to fetch a channel from, with its mirror and token."""
         credentials, mirrors = self._session.credentials, self._session.mirrors
         if "://" in channel or channel.startswith("$"):
             return credentials.with_token(credentials.plain(channel))
         return credentials.with_token(mirrors.served(f"{mirrors.conda_upstream()}/{channel}"))
 
     def _authorisation(self, host: str, path: str) -> dict[str, str] | None:
-        # This runs on rattler's threads, where importing a submodule would race the main thread's import.
+        """Return the header with the host's login, from the manifest, a mirror variable or .netrc."""
+        # requests takes a tenth of a second to import, and a cached solution needs none of it. This runs on
+        # rattler's threads, where importing only a submodule would race the main thread's import.
         import requests
 
         login = self._session.credentials.login_for(host) or requests.utils.get_netrc_auth(f"https://{host}")
@@ -224,6 +239,7 @@ class Channels:
             raise InputError(f"{spec.origin}: cannot read '{spec}'", str(error), "Fix the version.") from None
 
     def _record(self, record: rattler.RepoDataRecord) -> Record:
+        """Convert rattler's record, with the upstream URL and without virtual packages among its needs."""
         if not record.sha256:
             why = "envkit locks only what it can check."
             raise EnvkitError(f"{record.url} has no sha256 in its channel", why, "Index the channel again.")
@@ -241,6 +257,7 @@ class Channels:
         return Record(package, max(floors, key=facts.numbers, default=None))
 
     def _unavailable(self, cause: str, channels: Sequence[str]) -> EnvkitError:
+        """Turn rattler's message about a channel that it could not read into a typed error."""
         why = "\n".join(dict.fromkeys(cause.replace("Caused by: ", "").splitlines()))
         if local_fault := disk_error(why):
             return local_fault
@@ -268,7 +285,7 @@ class Channels:
 def _favoured(
     listed: Sequence[rattler.RepoDataRecord], keep: Collection[Package], specs: Sequence[CondaSpec]
 ) -> list[rattler.RepoDataRecord]:
-    """One for each name. Of a release's builds, it must be one that the solver can take."""
+    """Return one record for each name in `keep`: its very file, or else its release's most fitting build."""
     hashes = {package.sha256 for package in keep}
     releases = {(package.name, package.version) for package in keep if not package.sha256}
     filenames = {package.filename for package in keep}
@@ -291,7 +308,7 @@ def _favoured(
 
 
 def _runs_on(record: rattler.RepoDataRecord, python: str) -> bool:
-    """`python` is a version, or a series."""
+    """Return whether a build accepts that Python, given as a version or as a series."""
     version = rattler.Version(python if python.count(".") > 1 else f"{python}.99")
     ranges = [rest.partition(" ")[0] for name, rest in map(_split, record.depends) if name == "python"]
     is_free_threaded = any(re.fullmatch(r"python_abi .*t", dependency) for dependency in record.depends)
@@ -299,6 +316,7 @@ def _runs_on(record: rattler.RepoDataRecord, python: str) -> bool:
 
 
 def _split(dependency: str) -> tuple[str, str]:
+    """Split a conda dependency into its name and the rest."""
     name, rest = re.findall(r"([\w.-]+)\s*(.*)", dependency)[0]
     return name, rest
 
@@ -308,7 +326,7 @@ def _subdirs(target: Target) -> list[rattler.Subdir]:
 
 
 def _virtual_packages(target: Target) -> list[rattler.GenericVirtualPackage]:
-    """From the target alone, never from this machine."""
+    """Describe the target to the solver. Nothing is taken from the machine that runs envkit."""
     systems: dict[str, dict[str, str | None]] = {
         "linux": {"__unix": "0", "__linux": "4.18", "__glibc": target.glibc},
         "osx": {"__unix": "0", "__osx": target.macos},

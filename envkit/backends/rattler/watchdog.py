@@ -21,11 +21,13 @@ _waiting: set[threading.Event] = set()
 
 
 class StalledError(Exception):
+    """rattler has neither fetched nor computed anything for the whole time-out."""
+
     pass
 
 
 def complete(work: Coroutine[Any, Any, T]) -> T:
-    """As `asyncio.run`, which would wait for ever for a task whose wake-up a signal cut off."""
+    """Run a coroutine as `asyncio.run` does, but never wait for a task whose wake-up a signal cut off."""
     with closing(asyncio.new_event_loop()) as loop:
         try:
             return loop.run_until_complete(work)
@@ -37,6 +39,10 @@ def complete(work: Coroutine[Any, Any, T]) -> T:
 
 
 def watched(work: Coroutine[Any, Any, T], cache: Path) -> T:
+    """Run one of rattler's coroutines, and raise StalledError if it falls silent.
+
+    `cache` is where it writes.
+    """
     done = threading.Event()
     _waiting.add(done)
     try:
@@ -55,7 +61,7 @@ def watched(work: Coroutine[Any, Any, T], cache: Path) -> T:
 
 
 async def _watch(work: Coroutine[Any, Any, T], cache: Path) -> T:
-    """It is alive while bytes reach its cache, or the solver keeps a core busy."""
+    """Wait for the work as long as bytes reach the cache, or the solver keeps a core busy."""
     task, limit = asyncio.ensure_future(work), settings.timeout()
     since, worked, fetched = time.monotonic(), time.process_time(), None
     while not _exiting.is_set():
@@ -82,7 +88,7 @@ def _cached_bytes(cache: Path) -> int:
 
 @atexit.register
 def _cancel_all() -> None:
-    """rattler's threads abort the process if they report to an interpreter that is shutting down."""
+    """End all work before Python exits. rattler's threads abort a process that is shutting down."""
     _exiting.set()
     for done in list(_waiting):
         done.wait(_SECONDS_TO_CANCEL)

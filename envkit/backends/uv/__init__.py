@@ -1,1 +1,1 @@
-"""uv, behind typed results."""
+"""Run uv, and return typed results."""

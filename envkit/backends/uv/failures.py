@@ -1,4 +1,4 @@
-"""uv's failure to solve, as a typed error: of the network, of a build, or of what was asked."""
+"""Turn uv's failure to solve into a typed error: of the network, of a build, or of what was asked."""
 
 import re
 
@@ -26,6 +26,8 @@ _BUILD = re.compile(
 
 
 class WheelConflictError(NoSolutionError):
+    """pip's packages have no solution. The attributes are read from uv's message."""
+
     def __init__(self, problem: Problem, words: str, why: str) -> None:
         packages = packages_in(strip_credentials(why))
         asked = {str(line) for line in problem.lines}
@@ -52,7 +54,7 @@ class WheelConflictError(NoSolutionError):
 
 
 class BuildError(NoSolutionError):
-    """A source package did not state its requirements."""
+    """A source package failed to build the metadata that states its requirements."""
 
     def __init__(self, target: str, error: UvError, why: str, line: PipRequirement | None) -> None:
         hint = "If it can only be built beside torch, list it under `envkit: no-build-isolation:`."
@@ -78,7 +80,7 @@ class BuildError(NoSolutionError):
 
 
 def is_of_unnamed_build(error: UvError) -> bool:
-    """uv does not say which of the URLs and paths without a name it failed on."""
+    """Return whether a URL or path without a name failed to build. uv does not say which."""
     is_of_build = re.search("build backend|Failed to resolve requirements|metadata", error.why)
     return bool(is_of_build) and not _BUILD.search(error.why) and not error.is_conflict
 
@@ -94,7 +96,7 @@ def not_cached(problem: Problem, why: str) -> NetworkError:
 
 
 def typed(error: UvError, problem: Problem, line: PipRequirement | None = None) -> EnvkitError:
-    """`line` is the one that failed, where uv does not say."""
+    """Return the error that uv's message stands for. `line` is the one that failed, if uv does not say."""
     words, why, target = error.why, _readable(error.why), problem.target.name
     session = problem.indexes.session
     if session.offline and re.search(
@@ -122,6 +124,7 @@ def typed(error: UvError, problem: Problem, line: PipRequirement | None = None) 
 
 
 def _readable(words: str) -> str:
+    """Return uv's message without its decoration or its advice, and cut to a readable length."""
     lines = [re.sub(r"^[\s×├╰│─▶]*(error: |cause: )?", "", line) for line in words.splitlines()]  # noqa: RUF001
     # uv's advice names flags that envkit does not have.
     unwanted = r"No solution found|warning:|hint: .*(only-binary|building from source is disabled)"
@@ -134,6 +137,7 @@ def _readable(words: str) -> str:
 
 
 def _quoted_line(words: str, problem: Problem) -> PipRequirement | None:
+    """Return the line whose URL or path uv's message quotes."""
     quoted = {names.repository(url) for url in re.findall(r"[`'](?:[\w.-]+ @ )?(\S+://[^`']+)[`']", words)}
     for line in (line for line in problem.lines if line.url):
         url, subdirectory = names.repository(problem.indexes.located(line.url))

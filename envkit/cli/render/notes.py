@@ -1,4 +1,4 @@
-"""The words for every Note. In a template, {0} is the note's subject, and the names are of its data."""
+"""Turn each Note into a sentence. In a template, {0} is the note's subject, and the names are of its data."""
 
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -51,8 +51,8 @@ _HELD_BACK = {
 _DEPARTURES = {
     "text": "{0}",
     "placeholder": "pip's {0} is only a placeholder, so {meant} is taken",
-    "gives-way-to-pip": "conda's {0} gives way to pip's {pip}",
-    "gives-way-to-url": "conda's {0} gives way to pip's, from {url}",
+    "gives-way-to-pip": "conda's {0} is replaced by pip's {pip}",
+    "gives-way-to-url": "conda's {0} is replaced by pip's, from {url}",
     "moved": _MOVED,
     "moved-for-torch": _MOVED + ": it needs torch",
     "moved-for-openmp": f"{_MOVED}: {_OPENMP}",
@@ -62,8 +62,8 @@ _DEPARTURES = {
     "selector-left-out": "{0} is left out: torch's build comes from the target",
     "torch-index-option": "{0} serves only the torch family",
     "nightly-as-asked": "torch comes from the nightly index, as asked",
-    "variant-gives-way": "+{0} gives way to {target}: the same release is taken as a {kind} build",
-    "set-aside": "{0} is set aside: this target takes {channel} builds",
+    "variant-gives-way": "+{0} does not apply to {target}: the same release is taken as a {kind} build",
+    "set-aside": "{0} is ignored: this target takes {channel} builds",
     "no-mps": "{0} has no MPS, so it cannot be proved on a Mac: --relax takes a release that has",
     "without-cuda": "{0} is taken as {taken}: the target has no CUDA",
     "cpu-page": "{0} stands in for its CUDA page",
@@ -155,6 +155,7 @@ def _objection(values: dict[str, Any]) -> str:
 
 
 def _bound(specifier: str) -> str:
+    """Word a range, as "below 2" for <2 and "at 2.4" for ==2.4.*."""
     if specifier.startswith("<") and specifier[1:2].isdigit() and "," not in specifier:
         return f"below {specifier[1:]}"
     return f"at {specifier[2:].removesuffix('.*')}" if specifier.startswith("==") else f"to {specifier}"
@@ -177,6 +178,7 @@ _PARTS: dict[str, Callable[[Any], str]] = {
 
 
 def worded(note: Note) -> str:
+    """Return the sentence for a note."""
     try:
         parts = {key: _PARTS.get(key, str)(value) for key, value in note.data.items()}
         return TEMPLATES[note.code].format(note.subject, **parts)
@@ -185,4 +187,5 @@ def worded(note: Note) -> str:
 
 
 def worded_all(notes: Iterable[Note]) -> list[str]:
+    """Return the notes' sentences, sorted and without repeats."""
     return sorted(set(map(worded, notes)))

@@ -1,1 +1,1 @@
-"""From a solver's failure to the manifest's lines at fault, and a way past it."""
+"""Trace a solver's failure to the manifest's lines at fault, and find a way past it."""

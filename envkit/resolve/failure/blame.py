@@ -1,4 +1,4 @@
-"""The lines of the manifest that a failure is about."""
+"""Find the lines of the manifest that a failure is about."""
 
 from envkit.errors import NoSolutionError
 from envkit.manifest import names
@@ -9,11 +9,15 @@ Line = CondaSpec | PipRequirement
 
 
 def lines_of(request: Request) -> list[Line]:
+    """Return the request's conda lines, then its pip lines."""
     return [*request.conda, *request.pip]
 
 
 def blamed(request: Request, error: NoSolutionError) -> list[Line]:
-    """The lines that the failure names, the likeliest first. Python comes last: most conflicts mention it."""
+    """Return the lines that the failure names, the likeliest first.
+
+    Python comes last, because most conflicts mention it.
+    """
     # Conda may be asked for a torch that the manifest lists under pip.
     named = ["torch" if name == "pytorch" else name for name in error.packages]
     places = {name: place for place, name in enumerate(named)} | {"python": len(named)}

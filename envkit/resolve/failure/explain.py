@@ -1,4 +1,4 @@
-"""A failure as the user should read it."""
+"""Add to a failure the manifest's lines, its likely cause and the next step."""
 
 from collections.abc import Iterable
 from urllib.parse import unquote
@@ -25,8 +25,8 @@ from envkit.targets.target import TORCH_INDEX, Target
 _MOST_SHOWN = 6
 _MOST_CAUSES = 12
 _SHORTEST_MISTYPED = 4
-_MOST_LETTERS_SLIPPED = 2
-# Popular in this field, so that a slip of the finger gets a suggestion without listing the whole index.
+_MOST_LENGTH_DIFFERENCE = 2
+# These let a typo get a suggestion without listing the whole index.
 _POPULAR = (
     "transformers",
     "datasets",
@@ -41,6 +41,7 @@ _POPULAR = (
 
 
 def explained(answer: Answer, request: Request, channels: Channels, record: list[Step]) -> EnvkitError:
+    """Return the answer's failure as the user should read it."""
     question, error, target = answer.question, answer.failure, request.target
     assert error
     if conda_could_stand_in(answer):
@@ -77,7 +78,10 @@ def explained(answer: Answer, request: Request, channels: Channels, record: list
 
 
 def with_its_line(error: NetworkError, request: Request) -> NetworkError:
-    """A server that the manifest names is that line's to answer for: no mirror variable reaches it."""
+    """Point a network error at the manifest's line that names the server, if one does.
+
+    No mirror variable applies to such a server, so the usual advice would not help.
+    """
     places = [(channel.name, channel.origin) for channel in request.channels]
     places += [(option.value, option.origin) for option in request.pip_options]
     places += [(line.url.partition("#")[0], line.origin) for line in request.pip]
@@ -90,7 +94,7 @@ def with_its_line(error: NetworkError, request: Request) -> NetworkError:
 
 
 def _with_suggestion(error: NoSolutionError, answer: Answer, channels: Channels) -> NoSolutionError:
-    """For a name or a version that does not exist."""
+    """Add the nearest names or versions to an error about one that does not exist."""
     question, session = answer.question, answer.indexes.session
     if isinstance(error, CondaConflictError) and error.missing:
         name, wanted = error.missing
@@ -98,9 +102,9 @@ def _with_suggestion(error: NoSolutionError, answer: Answer, channels: Channels)
         if versions := channels.versions(question.target, question.channels, [name]).get(name):
             near = ", ".join(nearest.around(wanted, versions))
             return error.reworded(why=f"There is no {name} {wanted} in {place}. Nearest: {near}.")
-        # A name that another platform has is no slip.
+        # A name that another platform has is not a typo.
         is_meant = Published(question, answer.indexes, channels).is_known(name)
-        hint = "" if is_meant else _slip_for(name, channels.names(question.target, question.channels))
+        hint = "" if is_meant else _typo_hint(name, channels.names(question.target, question.channels))
         return error.reworded(
             why=f"There is no {name} in {place}.", hint=f"{hint}If PyPI has it, move it under `pip:`."
         )
@@ -108,20 +112,22 @@ def _with_suggestion(error: NoSolutionError, answer: Answer, channels: Channels)
         if not answer.indexes.values("index-url") + answer.indexes.values("no-index"):
             session.pages.links(f"{session.mirrors.pypi_index()}/{unknown}/")  # raises for a login page
         known = {*_POPULAR, *names.known("wheels_only"), *names.known("needs_torch")} - {unknown}
-        return error if error.is_of_version else error.reworded(hint=_slip_for(unknown, known).strip())
+        return error if error.is_of_version else error.reworded(hint=_typo_hint(unknown, known).strip())
     return error
 
 
-def _slip_for(name: str, known: Iterable[str]) -> str:
-    """In a short name one letter is no slip, and nor is a whole word more or less in any."""
-    alike = [other for other in known if abs(len(other) - len(name)) <= _MOST_LETTERS_SLIPPED]
+def _typo_hint(name: str, known: Iterable[str]) -> str:
+    """Suggest a known name of about the same length. A short name gets none, as too many are alike."""
+    alike = [other for other in known if abs(len(other) - len(name)) <= _MOST_LENGTH_DIFFERENCE]
     return did_you_mean(name, alike) if len(name) >= _SHORTEST_MISTYPED else ""
 
 
 def _with_conda_cause(error: NoSolutionError, answer: Answer, record: list[Step]) -> NoSolutionError:
-    """What keeps conda from the version that the wheels need."""
+    """Add what keeps conda from the version that the wheels need."""
     causes = []
-    for name in sorted(answer.question.settled & set(error.packages) & answer.of_conda.keys()):
+    for name in sorted(
+        answer.question.for_pip.pinned_to_conda & set(error.packages) & answer.of_conda.keys()
+    ):
         package = answer.of_conda[name]
         holders = ", ".join(str(spec) for spec in answer.lines_bringing([package.name]))
         causes.append(f"conda has {package.label} for {holders}, and cannot move it:")
@@ -136,6 +142,7 @@ def _with_conda_cause(error: NoSolutionError, answer: Answer, record: list[Step]
 
 
 def _with_lines(error: NoSolutionError, request: Request, relaxed: bool) -> NoSolutionError:
+    """Add the manifest's lines at fault, and the advice that suits them."""
     lines = blamed(request, error)
     lines += [line for line in (*request.constraints, *request.overrides) if line.name in error.packages]
     origin = error.origin or (lines[0].origin if lines else NOWHERE)
@@ -161,5 +168,6 @@ def _with_lines(error: NoSolutionError, request: Request, relaxed: bool) -> NoSo
 
 
 def _source_line(target: Target, source: str) -> str:
+    """Return the lines of a manifest that give the target that source of torch."""
     base = "" if target.base == target.name else f"base: {target.base}, "
     return f"envkit:\n  targets:\n    {target.name}: {{{base}source: {source}}}"

@@ -1,1 +1,1 @@
-"""What a manifest means for one target, whatever machine and year it was written for. No network."""
+"""Interpret a manifest for one target, whatever machine and year it was written for. Nothing is fetched."""

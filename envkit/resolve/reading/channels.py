@@ -1,4 +1,4 @@
-"""Which of the manifest's channels are consulted, and what stands in for the rest."""
+"""Decide which of the manifest's channels to consult, and what replaces the others."""
 
 import re
 from collections.abc import Sequence
@@ -19,7 +19,7 @@ def _is_defaults(channel: str) -> bool:
 
 
 def stand_in(channel: str, request: Request) -> str:
-    """The channel to use for one that the manifest names; empty for none."""
+    """Return the channel to use for one that the manifest names, or an empty string for none."""
     if channel == "nodefaults" or _PYTORCH.fullmatch(channel):
         return ""
     if _is_defaults(channel) and not request.use_defaults:
@@ -28,7 +28,10 @@ def stand_in(channel: str, request: Request) -> str:
 
 
 def channels_for(request: Request, kept: Sequence[CondaSpec], notes: list[Note]) -> tuple[str, ...]:
-    """`kept` are the conda lines that are still conda's to solve."""
+    """Return the channels to solve with, and add a note for each change to the manifest's list.
+
+    `kept` are the conda lines that are still conda's to solve.
+    """
     listed = [channel.name for channel in request.channels]
     named = [spec.channel for spec in kept if spec.channel]
     channels: list[str] = []
@@ -54,6 +57,7 @@ def channels_for(request: Request, kept: Sequence[CondaSpec], notes: list[Note])
 
 
 def _served_only_torch(channel: str, kept: Sequence[CondaSpec]) -> bool:
+    """Return whether the manifest listed the channel only for conda's torch or its extensions."""
     if re.fullmatch(r"nvidia(/label/.*)?", channel):
         return not any(matches_any(spec.name, known("cuda_only")) for spec in kept)
     return channel in ("xformers", "pyg", "rusty1s")

@@ -1,4 +1,4 @@
-"""What a manifest says of torch: its channel, its variant and the range of each member of its family."""
+"""Read what a manifest says of torch: its channel, its variant and the range of each member of its family."""
 
 import re
 
@@ -24,6 +24,7 @@ TORCH_URL = re.compile(
 
 
 def lacks_mps(torch: PipRequirement, target: Target) -> bool:
+    """Return whether the target needs MPS and every known release that the line allows predates it."""
     releases = facts.data("torch")["releases"]
     allowed = SpecifierSet(torch.specifier)
     known = [r for series, r in releases.items() if any(f"{series}.{p}" in allowed for p in r["patches"])]
@@ -41,6 +42,7 @@ def channel_of(
     of_indexes: list[str | None],
     notes: list[Note],
 ) -> str:
+    """Return stable, nightly or rc: by the target, or else by options, pins and the manifest's indexes."""
     if target.channel != "stable":
         return target.channel
     is_pinned_stable = any("==" in line.specifier and not _is_nightly_pin(line) for line in family)
@@ -54,9 +56,15 @@ def channel_of(
     return "rc" if "test" in of_indexes else "stable"
 
 
+def is_for_gpu_of(target: Target, variant: str) -> bool:
+    """Return whether the target has a GPU, and the variant is for that kind of GPU."""
+    return target.accelerator != "cpu" and facts.accelerator_of(variant) == target.accelerator
+
+
 def required_variant(target: Target, family: list[PipRequirement], notes: list[Note]) -> str | None:
+    """Return the variant that the target or a pin such as +cu126 requires, and note the pins it overrules."""
     tags = {match[1]: line for line in family if (match := re.search(rf"\+({_VARIANT})", line.specifier))}
-    suiting = [tag for tag in tags if facts.accelerator_of(tag) == target.accelerator != "cpu"]
+    suiting = [tag for tag in tags if is_for_gpu_of(target, tag)]
     if len(suiting) > 1 and not target.variant:
         first, second = (tags[tag] for tag in suiting[:2])
         raise InputError(
@@ -69,6 +77,7 @@ def required_variant(target: Target, family: list[PipRequirement], notes: list[N
 
 
 def hint_in(spec: CondaSpec) -> str | None:
+    """Return the variant that a conda line such as `cudatoolkit=11.8` or `cpuonly` suggests."""
     if spec.name in ("cpuonly", "pytorch-cpu") or "cpu" in spec.build:
         return "cpu"
     text = f"cuda{spec.version.lstrip('=')}" if "cuda" in spec.name else spec.build
@@ -77,7 +86,7 @@ def hint_in(spec: CondaSpec) -> str | None:
 
 
 def merged(family: list[PipRequirement], channel: str, notes: list[Note]) -> dict[str, PipRequirement]:
-    """One requirement for each member, without local tags."""
+    """Return one requirement for each member of the family that has lines, without local tags."""
     found = {}
     for name in FAMILY:
         lines = [line for line in family if line.name == name]
@@ -95,5 +104,6 @@ def merged(family: list[PipRequirement], channel: str, notes: list[Note]) -> dic
 
 
 def _is_set_aside(specifier: SpecifierSet, channel: str) -> bool:
+    """Return whether a range is ignored because it names stable releases and the target takes nightlies."""
     versions = [Version(clause.version.removesuffix(".*")) for clause in specifier]
     return channel == "nightly" and not any(version.is_devrelease for version in versions)

@@ -1,4 +1,4 @@
-"""A Request to the first Question."""
+"""Turn a Request into the first Question."""
 
 import re
 from collections.abc import Iterable
@@ -27,20 +27,12 @@ from envkit.targets.target import Target
 
 
 def first_question(request: Request, options: Options, conda_torch: bool) -> Question:
+    """Return what to ask the solvers first, with a note for each way that it differs from the manifest."""
     target, notes = request.target, list[Note]()
     pythons = allowed_pythons(request.conda)
-    if request.exclude_newer:
-        options = replace(options, exclude_newer=min(request.exclude_newer, options.exclude_newer or "9"))
-    lines = [*request.pip, *(replace(line, is_constraint=True) for line in request.constraints)]
-    lines += [replace(line, is_constraint=True) for line in request.overrides if line.name in FAMILY]
-    pip = [_meant(_from_torch_url(line), notes) for line in lines if _applies(line, target, pythons)]
-    conda = [spec for spec in request.conda if not _overridden(spec, pip, notes)]
-    _check_not_excluded(request)
-    excluded = {package.name for package in request.exclude}
-    unwanted = [line for line in pip if line.name in excluded and not line.is_constraint]
-    unwanted_conda = [s for s in conda if {canonicalize_name(s.name), names.pypi_name(s.name)} & excluded]
-    notes += [note("excluded-line", line) for line in (*unwanted, *unwanted_conda)]
-    pip, conda = [p for p in pip if p not in unwanted], [s for s in conda if s not in unwanted_conda]
+    limits = [day for day in (request.exclude_newer, options.exclude_newer) if day]
+    options = replace(options, exclude_newer=min(limits, default=None))
+    conda, pip = _lines_that_apply(request, pythons, notes)
 
     # The lines about torch leave both lists: the target decides where it comes from.
     of_conda = [spec for spec in conda if names.pypi_name(spec.name) in FAMILY]
@@ -52,10 +44,10 @@ def first_question(request: Request, options: Options, conda_torch: bool) -> Que
         option: url for option in request.pip_options if (url := family.TORCH_URL.fullmatch(option.value))
     }
     notes += [note("torch-index-option", f"--{option.name} {option.value}") for option in indexes]
-    pip, pip_options = pyg.for_accelerator(
-        pip, [o for o in request.pip_options if o not in indexes], target, notes
-    )
+    other_options = [option for option in request.pip_options if option not in indexes]
+    pip, pip_options = pyg.for_accelerator(pip, other_options, target, notes)
 
+    # Those lines, and the indexes that the manifest names, say which build of torch is meant.
     channel = family.channel_of(target, options, members, [url["channel"] for url in indexes.values()], notes)
     if conda_torch and channel != "stable":
         raise InputError(
@@ -63,27 +55,31 @@ def first_question(request: Request, options: Options, conda_torch: bool) -> Que
         )
     variant = family.required_variant(target, members, notes)
     hints = [*(url["variant"] for url in indexes.values()), *map(family.hint_in, selectors + of_conda)]
-    hint = next((h for h in hints if h and facts.accelerator_of(h) == target.accelerator != "cpu"), None)
+    hint = next((hint for hint in hints if hint and family.is_for_gpu_of(target, hint)), None)
     merged = family.merged(members, channel, notes)
     torch = merged.get("torch", PipRequirement("torch"))
     if family.lacks_mps(torch, target):
         notes.append(note("no-mps", torch))
 
+    # The family is routed to the target's source, unless the manifest gives torch's own URL.
     pip = [line for line in pip if line not in members]
     asked = {line.name for line in members if not line.is_constraint}
+    routed = []
     if any(line.name == "torch" and line.url for line in pip):
-        routed, pip = [], pip + [line for line in members if line.name != "torch"]
+        pip += [line for line in members if line.name != "torch"]
     else:
-        routed = (
-            [torch, *(merged[name] for name in FAMILY[1:] if name in asked)] if asked or dependents else []
-        )
+        if asked or dependents:
+            routed = [torch, *(merged[name] for name in FAMILY[1:] if name in asked)]
         pip += [replace(line, is_constraint=True) for name, line in merged.items() if name not in asked]
+
+    # Beside a wheel of torch, conda's packages that need torch must be wheels too.
     if not conda_torch:
         for code, specs in (("moved", of_conda), ("moved-for-torch", dependents)):
             notes += [note(code, spec, pip=str(names.as_pip(spec))) for spec in specs]
         pip += [replace(names.as_pip(spec), groups=spec.groups) for spec in dependents]
         conda = [spec for spec in conda if spec not in dependents]
-    conda = [replace(s, channel=stand_in(s.channel, request)) for s in conda if s not in of_conda + selectors]
+    conda = [spec for spec in conda if spec not in of_conda + selectors]
+    conda = [replace(spec, channel=stand_in(spec.channel, request)) for spec in conda]
     conda += map(CondaSpec, sorted({"python", "pip"} - {spec.name for spec in conda}))
     return Question(
         request=request,
@@ -102,7 +98,31 @@ def first_question(request: Request, options: Options, conda_torch: bool) -> Que
     )
 
 
+def _lines_that_apply(
+    request: Request, pythons: frozenset[int], notes: list[Note]
+) -> tuple[list[CondaSpec], list[PipRequirement]]:
+    """Return the conda and pip lines, less those that a marker, a pip line or `exclude` takes out."""
+    lines = [*request.pip, *(replace(line, is_constraint=True) for line in request.constraints)]
+    lines += [replace(line, is_constraint=True) for line in request.overrides if line.name in FAMILY]
+    lines = [line for line in lines if _applies(line, request.target, pythons)]
+    pip = [_without_placeholder(_from_torch_url(line), notes) for line in lines]
+    conda = [spec for spec in request.conda if not _overridden(spec, pip, notes)]
+
+    _check_not_excluded(request)
+    excluded = {package.name for package in request.exclude}
+    excluded_pip = [line for line in pip if line.name in excluded and not line.is_constraint]
+    excluded_conda = [
+        spec for spec in conda if {canonicalize_name(spec.name), names.pypi_name(spec.name)} & excluded
+    ]
+    notes += [note("excluded-line", line) for line in (*excluded_pip, *excluded_conda)]
+    return (
+        [spec for spec in conda if spec not in excluded_conda],
+        [line for line in pip if line not in excluded_pip],
+    )
+
+
 def _check_not_excluded(request: Request) -> None:
+    """Raise InputError if the manifest excludes a package that every environment needs."""
     for excluded in request.exclude:
         if excluded.name in ("python", "pip", "torch", "pytorch"):
             why = "envkit's environments cannot do without it."
@@ -114,7 +134,7 @@ def _check_not_excluded(request: Request) -> None:
 def _build_selectors(
     conda: list[CondaSpec], target: Target, has_torch: bool, conda_torch: bool
 ) -> list[CondaSpec]:
-    """The lines that only chose a build of conda's torch."""
+    """Return the conda lines, such as `cudatoolkit`, whose only job was to choose a build of torch."""
     selectors = [spec for spec in conda if spec.name in names.known("selects_build")]
     if target.accelerator == "cuda" and not has_torch:
         return [spec for spec in selectors if not spec.name.startswith("cuda")]
@@ -124,6 +144,7 @@ def _build_selectors(
 
 
 def allowed_pythons(conda: Iterable[CondaSpec]) -> frozenset[int]:
+    """Return the minor versions of Python 3 that the conda lines allow and torch has been built for."""
     specs = [spec for spec in conda if spec.name == "python"]
     return frozenset(
         minor
@@ -133,14 +154,18 @@ def allowed_pythons(conda: Iterable[CondaSpec]) -> frozenset[int]:
 
 
 def settled_pythons(pythons: Iterable[int]) -> frozenset[int]:
-    """Those that other projects can be expected to have wheels for, or else the oldest."""
+    """Return the Pythons that are old enough for most projects to have wheels, or else the oldest."""
     settled = facts.numbers(facts.data("torch")["settled_python"])[1]
     allowed = sorted(pythons)
     return frozenset([minor for minor in allowed if minor <= settled] or allowed[:1])
 
 
 def _applies(line: PipRequirement, target: Target, pythons: frozenset[int]) -> bool:
-    """Other packages' markers are uv's to evaluate, once Python is known; torch's cannot wait for that."""
+    """Return whether the line's marker holds for the target.
+
+    A marker about Python is left for uv, which knows the version. Only the torch family's cannot wait for
+    that.
+    """
     if not line.marker or (line.name not in FAMILY and "python" in line.marker):
         return True
     python = f"3.{max(settled_pythons(pythons), default=0)}.99"
@@ -153,7 +178,7 @@ def _applies(line: PipRequirement, target: Target, pythons: frozenset[int]) -> b
 
 
 def _from_torch_url(line: PipRequirement) -> PipRequirement:
-    """The URL of a wheel on the PyTorch index is a pin that happens to name one platform."""
+    """Name a wheel's URL after its file. One on the PyTorch index becomes a pin, which suits any platform."""
     try:
         name, version, _, _ = parse_wheel_filename(unquote(line.url.partition("#")[0].rpartition("/")[2]))
     except (InvalidWheelFilename, InvalidVersion):
@@ -163,15 +188,20 @@ def _from_torch_url(line: PipRequirement) -> PipRequirement:
     return replace(line, name=name)
 
 
-def _meant(line: PipRequirement, notes: list[Note]) -> PipRequirement:
-    if line.url or not (real := names.known("placeholders").get(line.name)):
+def _without_placeholder(line: PipRequirement, notes: list[Note]) -> PipRequirement:
+    """Replace a name that is only a placeholder on PyPI, such as sklearn, by the real package."""
+    real = names.known("placeholders").get(line.name)
+    if line.url or not real:
         return line
     notes.append(note("placeholder", line.name, meant=real))
     return replace(line, name=real, specifier=re.sub(r"^==0\.0\b.*", "", line.specifier), hashes=())
 
 
 def _overridden(spec: CondaSpec, pip: list[PipRequirement], notes: list[Note]) -> bool:
-    """pip runs after conda, so its exact pin or URL is what the file's author ended up with."""
+    """Return whether a pip line replaces this conda line, and note it if so.
+
+    conda runs pip last, so pip's exact pin or URL is what the file's author ended up with.
+    """
     name = names.pypi_name(spec.name)
     for line in pip:
         if name and line.name == name and not line.is_constraint:

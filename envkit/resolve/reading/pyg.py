@@ -1,4 +1,4 @@
-"""PyG's extensions (torch-scatter and its kin) have a page of links for each torch and CUDA."""
+"""Adapt the lines for PyG's extensions, such as torch-scatter, which have a page for each torch and CUDA."""
 
 import re
 from dataclasses import replace
@@ -14,7 +14,10 @@ _LOCAL = re.compile(r"\+pt\d+cu\d+")
 def for_accelerator(
     pip: list[PipRequirement], options: list[Setting], target: Target, notes: list[Note]
 ) -> tuple[list[PipRequirement], list[Setting]]:
-    """Where torch is no CUDA build, these must not be either: they would install, and fail on import."""
+    """Return the lines and options with CPU builds in place of CUDA ones, if the target has no CUDA.
+
+    The CUDA builds would install, and then fail on import.
+    """
     if target.accelerator == "cuda":
         return pip, options
     lines = [replace(line, specifier=_LOCAL.sub("", line.specifier)) for line in pip]

@@ -1,1 +1,1 @@
-"""The last Answer to a Lock."""
+"""Turn the last Answer into a Lock."""

@@ -23,13 +23,13 @@ from envkit.targets.needs import Needs, needs_of_build
 
 
 def assemble(request: Request, options: Options, answer: Answer) -> Lock:
-    """`request` and `options` are as they were given, whatever the solving made of them."""
+    """Return the lock for an answer. `request` and `options` are as the user gave them, before any rule."""
     question, target, asked = answer.question, request.target, request.summary()
     packages, groups = needed_packages(answer)
     packages = with_true_files(packages, answer)
     indexes = [strip_credentials(url) for url in answer.indexes.values("index-url") if url.startswith("http")]
     overrules = {key: asked.get(key, []) for key in ("constraints", "overrides", "exclude")}
-    overrules["rivals"] = sorted(question.stand_ins)
+    overrules["rivals"] = sorted(question.for_pip.stand_ins)
     lock = Lock(
         target=target,
         packages=tuple(packages),
@@ -55,11 +55,12 @@ def assemble(request: Request, options: Options, answer: Answer) -> Lock:
 
 
 def _as_stored(found: Note) -> Note:
-    """Without credentials, and equal to what reading the lock will give."""
+    """Return the note as reading the lock will give it, which is without credentials."""
     return Note(**json.loads(redact(json.dumps(found.to_json()))))
 
 
 def _needs(lock: Lock, answer: Answer) -> Needs:
+    """Return what a machine needs to run the lock, or raise if its torch does not suit the target's GPU."""
     target = lock.target
     version, variant = (lock.torch.version, lock.torch.variant) if lock.torch else ("0", "cpu")
     floors = [record.os_floor for record in answer.records if lock.find(record.package.name, "conda")]
@@ -76,4 +77,5 @@ def _needs(lock: Lock, answer: Answer) -> Needs:
 
 
 def _os_floor(wheel: Package) -> str | None:
+    """Return the oldest glibc or macOS that the wheel's tags allow."""
     return tags.os_floor(tag.platform for tag in parse_wheel_filename(wheel.filename)[3])

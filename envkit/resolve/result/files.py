@@ -8,12 +8,17 @@ from envkit.resolve.answer import Answer
 
 
 def with_true_files(wheels: list[Package], answer: Answer) -> list[Package]:
-    """uv was shown a mirror's or the cache's copies of a PyTorch index's files, some with no hash."""
-    session, listed = answer.indexes.session, answer.route.listed if answer.route else {}
+    """Give the files of a PyTorch index their upstream URL, and every download a hash.
+
+    uv was shown a mirror's or the cache's copies of those files, some with no hash.
+    """
+    session = answer.indexes.session
+    listed = answer.route.listed if answer.route else {}
     kept = {package.url: package.sha256 for package in answer.pins.kept("pip")}
 
     def upstream(package: Package) -> Package:
-        if not (link := listed.get(package.filename)):
+        link = listed.get(package.filename)
+        if not link:
             return package
         url = session.mirrors.upstream_torch(link.url)
         return replace(package, url=url, sha256=link.sha256 or kept.get(url, ""))
@@ -26,7 +31,8 @@ def with_true_files(wheels: list[Package], answer: Answer) -> list[Package]:
         return replace(package, sha256=path.parent.name)
 
     wheels = list(map(upstream, wheels))
-    if not (unhashed := [package for package in wheels if package.is_download and not package.sha256]):
+    unhashed = [package for package in wheels if package.is_download and not package.sha256]
+    if not unhashed:
         return wheels
     # Nightlies are listed without hashes. The files stay in the store, so installing fetches nothing again.
     with progress.task(f"Hashing {', '.join(package.name for package in unhashed)}", unit="bytes") as advance:
@@ -34,7 +40,7 @@ def with_true_files(wheels: list[Package], answer: Answer) -> list[Package]:
 
 
 def with_portable_urls(packages: list[Package], answer: Answer) -> tuple[Package, ...]:
-    """Files of the named channels and of the default index lose their host."""
+    """Take the host out of the URLs of files from named channels and from the default index."""
     question, session = answer.question, answer.indexes.session
     has_other_sources = any(line.url for line in question.pip) or any(
         option.name.endswith(("index-url", "find-links")) for option in question.pip_options

@@ -1,4 +1,4 @@
-"""Which of the solved packages are needed, and by which groups of the manifest."""
+"""Work out which of the solved packages are needed, and by which groups of the manifest."""
 
 from dataclasses import replace
 
@@ -11,9 +11,9 @@ from envkit.resolve.failure.blame import lines_of
 
 
 def needed_packages(answer: Answer) -> tuple[list[Package], dict[str, list[str]]]:
-    """Those of the target's groups, and for each group the keys of what it adds.
+    """Return the packages that the target's groups need, and for each group the keys of those it adds.
 
-    Not all that was solved is needed: a name that is put first to be updated becomes a requirement.
+    Not all that was solved is needed, because a name that is being updated is given to uv as a requirement.
     """
     question = answer.question
     packages = {package.key: _with_stand_ins(package, answer) for package in answer.packages}
@@ -21,7 +21,8 @@ def needed_packages(answer: Answer) -> tuple[list[Package], dict[str, list[str]]
         key: [_key(name, package.manager, answer) for name, _ in package.depends]
         for key, package in packages.items()
     }
-    for name, children in answer.wheels.graph.edges.items() if answer.wheels else ():
+    wheel_edges = answer.wheels.graph.edges if answer.wheels else {}
+    for name, children in wheel_edges.items():
         if name in answer.of_conda:  # an extra of a conda package
             edges[answer.of_conda[name].key] += [_key(child, "pip", answer) for child in children]
     roots: dict[str, list[str]] = {
@@ -37,7 +38,8 @@ def needed_packages(answer: Answer) -> tuple[list[Package], dict[str, list[str]]
         *(f"conda:{spec.name}" for spec in question.conda),
         *(_key(line.name, "pip", answer) for line in question.family),
     ]
-    solved += [_key(name, "pip", answer) for name in answer.wheels.graph.roots] if answer.wheels else []
+    if answer.wheels:
+        solved += [_key(name, "pip", answer) for name in answer.wheels.graph.roots]
     main = reached([*roots[""], *(set(solved) - accounted - unasked)], edges)
     groups = {
         name: sorted(reached(roots.get(name, ()), edges) & packages.keys() - main)
@@ -48,7 +50,8 @@ def needed_packages(answer: Answer) -> tuple[list[Package], dict[str, list[str]]
 
 
 def _with_stand_ins(package: Package, answer: Answer) -> Package:
-    rivals = {rival: "" for name, rival in answer.question.stand_in_edges if name == package.name}
+    """Return the package with edges only to what is installed, and to rivals in place of those left out."""
+    rivals = {rival: "" for name, rival in answer.question.for_pip.stand_in_edges if name == package.name}
     if package.manager == "conda":
         present = {record.package.name for record in answer.records}
         return replace(package, depends=tuple(edge for edge in package.depends if edge[0] in present))
@@ -56,10 +59,12 @@ def _with_stand_ins(package: Package, answer: Answer) -> Package:
 
 
 def _key(name: str, manager: str, answer: Answer) -> str:
+    """Return the key of the package that meets a requirement, which for pip's may be conda's."""
     return answer.of_conda[name].key if manager == "pip" and name in answer.of_conda else f"{manager}:{name}"
 
 
 def _keys_of(line: CondaSpec | PipRequirement, answer: Answer) -> list[str]:
+    """Return the keys of the packages that a line of the manifest stands for."""
     question = answer.question
     if isinstance(line, CondaSpec):
         return [
@@ -73,4 +78,4 @@ def _keys_of(line: CondaSpec | PipRequirement, answer: Answer) -> list[str]:
         return [
             p.key for p in answer.pip_packages if p.name == line.name or names.repository(p.url)[0] == place
         ]
-    return [_key(question.stand_ins.get(line.name, line.name), "pip", answer)]
+    return [_key(question.for_pip.stand_ins.get(line.name, line.name), "pip", answer)]

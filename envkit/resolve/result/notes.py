@@ -1,4 +1,4 @@
-"""What the reader of a lock should know: each departure from the manifest, and what will be built."""
+"""Collect what the reader of a lock should know: how it differs from the manifest, and what will be built."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -16,6 +16,7 @@ from envkit.targets import facts, tags
 
 
 def notes_of(lock: Lock, answer: Answer) -> Iterator[Note]:
+    """Yield every note of the lock, apart from those on the choice of torch."""
     versions = {package.name: package.version for package in lock.packages} | answer.conda_versions
     for found in (*answer.question.notes, *answer.question.sources.notes):
         if found.code == "earlier-wheel":
@@ -36,13 +37,19 @@ def notes_of(lock: Lock, answer: Answer) -> Iterator[Note]:
 
 
 def kept_caps(answer: Answer) -> list[Note]:
-    """A kept pin already meets its cap, so no rule finds that again. The reason holds while both stay."""
+    """Return the previous lock's notes of caps that still hold.
+
+    A kept pin already meets its cap, so no rule finds the cap again. Its reason holds while both packages
+    stay.
+    """
     before = answer.pins.previous
+    if not before:
+        return []
     kept = {f"{name} {version}" for name, version in answer.versions.items()}
     kept &= {package.label for package in answer.pins.kept("pip")} | {f"torch {answer.torch_version}"}
-    notes = (
-        [*before.notes, *filter(None, [before.torch.held_back if before.torch else None])] if before else []
-    )
+    notes = list(before.notes)
+    if before.torch and before.torch.held_back:
+        notes.append(before.torch.held_back)
     capped = {cap.name for cap in answer.caps}
     return [
         found
@@ -54,6 +61,7 @@ def kept_caps(answer: Answer) -> list[Note]:
 
 
 def _of_package(package: Package, lock: Lock, answer: Answer) -> Iterator[Note]:
+    """Yield the notes on how one of pip's packages is installed."""
     if package.is_local:
         yield note("local-path", package.name)
     elif package.editable:
@@ -62,7 +70,8 @@ def _of_package(package: Package, lock: Lock, answer: Answer) -> Iterator[Note]:
         yield note("built-from-source", package.name, version=package.version)
         if package.is_download:
             yield from _with_a_newer_system(package.name, package.version, answer)
-    if (compiler := lock.compilers.get(package.name)) == "cuda" and lock.torch:
+    compiler = lock.compilers.get(package.name)
+    if compiler == "cuda" and lock.torch:
         cuda = ".".join(map(str, facts.variant_order(lock.torch.variant)))
         yield note("needs-nvcc", package.name, cuda=cuda, gpus=list(lock.target.gpu))
     elif compiler:
@@ -70,29 +79,30 @@ def _of_package(package: Package, lock: Lock, answer: Answer) -> Iterator[Note]:
 
 
 def _merely_kept(pins: Pins) -> dict[str, str]:
-    """The versions that stay because an earlier lock had them, and did not find them held back."""
+    """Return the versions that stay only because an earlier lock had them, and did not note them as old."""
     earlier = filter(None, [pins.previous, *pins.siblings])
     held = {found.subject for lock in earlier for found in lock.notes if found.code == "years-older"}
     return {name: version for name, version in pins.wheel_versions().items() if name not in held}
 
 
 def _years_older(package: Package, answer: Answer) -> Iterator[Note]:
+    """Yield a note if a named package is over three years behind a release that its line allows."""
     if later := [r.version for r in later_releases(package, answer, 3 * YEAR) if r.link.uploaded]:
         yield note("years-older", package.name, version=package.version, newer=str(max(later)))
 
 
 def _with_a_newer_system(name: str, version: str, answer: Answer) -> Iterator[Note]:
-    """The oldest glibc or macOS with which that release has a wheel."""
+    """Yield a note if the release has a wheel for a newer glibc or macOS than the target's."""
     target, minor = answer.question.target, tags.minor_of(answer.python)
     setting = "macos" if target.macos else "glibc"
-    floors = [
-        floor
-        for release in answer.indexes.releases(name)
-        if release.version == Version(version)
-        and (floor := tags.os_floor(tag.platform for tag in release.tags))
-        if any(tags.is_for_hardware(tag.platform, target) for tag in release.tags)
-        if tags.best_wheel([release.link.filename], target.with_system(floor), minor)
-    ]
+    floors = []
+    for file in answer.indexes.releases(name):
+        platforms = [tag.platform for tag in file.tags]
+        if file.version != Version(version) or not any(tags.is_for_hardware(p, target) for p in platforms):
+            continue
+        floor = tags.os_floor(platforms)
+        if floor and tags.best_wheel([file.link.filename], target.with_system(floor), minor):
+            floors.append(floor)
     floor = min(floors, key=facts.numbers, default=None)
     if floor and facts.numbers(floor) > facts.numbers(target.macos or target.glibc or floor):
         yield note("wheel-for-newer-system", name, version=version, setting=setting, value=floor)

@@ -1,4 +1,4 @@
-"""The torch that an answer holds: where it came from, why, and what kept it from being newer."""
+"""Describe an answer's torch: where it came from, why, and what kept it from being newer."""
 
 from dataclasses import replace
 
@@ -10,7 +10,7 @@ from envkit.notes import Note, note
 from envkit.resolve.answer import Answer
 from envkit.resolve.pins import Pins
 from envkit.resolve.result.notes import kept_caps
-from envkit.resolve.torch.candidates import Candidates
+from envkit.resolve.torch.candidates import FUTURE_VERSION, Candidates
 from envkit.resolve.torch.reasons import describe, held_by_target
 from envkit.targets import facts, tags
 from envkit.targets.choice import Build
@@ -20,6 +20,7 @@ FELL_BACK = Note("index-unreachable")
 
 
 def torch_of(lock: Lock, answer: Answer) -> Torch | None:
+    """Return the lock's record of its torch, or None if it has none."""
     package, build = lock.family().get("torch"), answer.torch_build
     if package is None:
         return None
@@ -44,23 +45,23 @@ def torch_of(lock: Lock, answer: Answer) -> Torch | None:
 
 
 def _capped(answer: Answer) -> Note | None:
+    """Return the note of a cap on torch, if there is one."""
     notes = [*(cap.note for cap in answer.caps), *kept_caps(answer)]
     return next((found for found in notes if found.subject == "torch"), None)
 
 
 def _held_on_conda(package: Package, answer: Answer) -> Note | None:
+    """Return why conda-forge's torch is not the newest series, or None if it is."""
     newest, specifier, pins = facts.newest_series(), answer.question.torch_filter.specifier, answer.pins
     if facts.numbers(facts.series(package.version)) >= facts.numbers(newest):
         return None
     if specifier and not specifier.contains(newest):
         return note("held-by-pin", newest, specifier=str(specifier))
-    holders = [
-        [other.name, f"pytorch {bound}"]
-        for other in (record.package for record in answer.records)
-        if "<" in (bound := dict(other.depends).get("pytorch", ""))
-        and names.pypi_name(other.name) not in FAMILY
-        if other.name != "libtorch"
-    ]
+    holders = []
+    for record in answer.records:
+        name, bound = record.package.name, dict(record.package.depends).get("pytorch", "")
+        if "<" in bound and names.pypi_name(name) not in FAMILY and name != "libtorch":
+            holders.append([name, f"pytorch {bound}"])
     if holders:
         return note("held-by-packages", newest, holders=holders)
     if pins.of_siblings.get("torch") == package.version:
@@ -73,7 +74,7 @@ def _held_on_conda(package: Package, answer: Answer) -> Note | None:
 
 
 def _with_variant(build: Build, lock: Lock) -> Build:
-    """A release on PyPI that is newer than the data shows its CUDA by the runtime that it needs."""
+    """Fill in the variant of a PyPI release that is newer than envkit's data, from its CUDA runtime."""
     runtime = next((p for p in lock.of("pip") if p.name.startswith("nvidia-cuda-runtime")), None)
     if build.variant != "cuda" or not runtime:
         return build
@@ -81,11 +82,13 @@ def _with_variant(build: Build, lock: Lock) -> Build:
 
 
 def _held_back(build: Build, torches: Candidates, answer: Answer) -> Note | None:
+    """Return why a wheel of torch is not the newest, or None if it is."""
     question, newest = answer.question, torches.newest
     if question.nightly:
         return note("nightly-asked-for", question.nightly) if build.version < newest else None
     if build.version >= newest:
-        return note("held-by-date", limit) if (limit := question.options.exclude_newer) else None
+        limit = question.options.exclude_newer
+        return note("held-by-date", limit) if limit else None
     if cause := held_by_target(build.version, newest, torches.builds, question):
         return cause
     later = [
@@ -102,20 +105,25 @@ def _held_back(build: Build, torches: Candidates, answer: Answer) -> Note | None
 
 
 def _held_by_others_locks(pins: Pins, newest: object) -> Note:
+    """Return the note for a torch that follows the other targets' locks, or a former tool's."""
     if pins.imported and not any(lock.torch for lock in pins.siblings):
         return note("held-by-import", newest, source=pins.imported.source)
     return note("held-by-siblings", newest)
 
 
 def _holders(answer: Answer, better: Build) -> list[list[str]]:
-    """The packages whose requirements rule out a better torch. A companion counts only if it is pinned."""
+    """Return each package, with its requirement, that rules out a better torch.
+
+    A member of the family counts only if the manifest pins it.
+    """
     pinned = {line.name for line in answer.question.family if line.specifier}
     found = []
     for package in answer.pip_packages:
-        for name, specifier in (
-            package.depends if package.name not in FAMILY or package.name in pinned else ()
-        ):
-            newer = str(better.version) if name == "torch" else "999"
+        if package.name in FAMILY and package.name not in pinned:
+            continue
+        for name, specifier in package.depends:
+            # Any upper bound on torchvision or torchaudio holds torch too.
+            newer = str(better.version) if name == "torch" else FUTURE_VERSION
             if name in FAMILY and not SpecifierSet(specifier).contains(newer, prereleases=True):
                 found.append([package.name, name + specifier])
     return found

@@ -1,4 +1,4 @@
-"""The rules, in the order in which they are asked. A new one is a function here, and a test."""
+"""List the rules in the order in which they are asked. A new rule is a function listed here, and a test."""
 
 from envkit.resolve.loop import Rules
 from envkit.resolve.rules import (

@@ -1,4 +1,4 @@
-"""Combinations that install without complaint and then break, and the bounds that prevent them."""
+"""Add the bounds that a given torch needs on other packages, without which it installs and then breaks."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -35,11 +35,13 @@ def caps_for(torch: str | None, question: Question) -> tuple[Cap, ...]:
 
 
 def caps_of_condas_torch(answer: Answer) -> Iterator[Revision]:
+    """Apply conda's torch's caps before uv is asked."""
     if answer.question.conda_torch:
         yield from caps_of_the_chosen_torch(answer)
 
 
 def caps_of_the_chosen_torch(answer: Answer) -> Iterator[Revision]:
+    """Replace the caps that were guessed before the solve by those of the torch that it chose."""
     question = answer.question
     needed = caps_for(answer.torch_version, question)
     if question.torch_caps is not None:  # past the first guess they only grow, so that this ends

@@ -1,4 +1,4 @@
-"""Other packages' needs of torch that no solver is told: a release, a device, or a bound under an extra."""
+"""Meet packages' unstated needs of torch: a release, a device, or a bound under an extra."""
 
 import re
 from collections.abc import Iterator
@@ -18,7 +18,7 @@ from envkit.resolve.answer import Answer
 from envkit.resolve.loop import Revision, if_it_solves
 from envkit.resolve.question import Cap
 from envkit.resolve.rules.examining import examine, is_compiled, is_third_party_wheel
-from envkit.resolve.rules.hidden_needs import capping
+from envkit.resolve.rules.offers import with_cap, with_warning
 from envkit.resolve.sources.built_for import BuiltFor, built_for, extension_table, rows_of
 from envkit.targets import facts, tags
 from envkit.targets.facts import FAMILY
@@ -31,32 +31,35 @@ _FOR_DEVELOPERS = re.compile(r"test|dev|doc|lint|typing|mypy|quality|bench|examp
 
 
 def extensions_go_with_their_torch(answer: Answer) -> Iterator[Revision]:
+    """Find another build, release or torch for an extension that would not load, or refuse."""
     question, torch, variant = answer.question, answer.torch_version, answer.torch_variant
     if not (torch and variant):
         return
     for package in answer.pip_packages:
         if package.needs_building or package.name in FAMILY or question.is_overridden(package.name):
             continue
-        if not (built := _built_for(package, answer, variant)):
+        built = _built_for(package, answer, variant)
+        if not built:
             continue
-        is_old_abi = question.conda_torch and question.target.system == "linux" and is_compiled(package)
-        is_old_abi = is_old_abi and Version(torch) < _FIRST_WITH_CONDAS_ABI
-        if is_old_abi or not (built.suits_release(torch) and built.suits_device(variant)):
+        is_beside_conda = question.conda_torch and question.target.system == "linux" and is_compiled(package)
+        has_other_abi = is_beside_conda and Version(torch) < _FIRST_WITH_CONDAS_ABI
+        if has_other_abi or not (built.suits_release(torch) and built.suits_device(variant)):
             yield from _other_builds(package, answer, torch, variant)
             if not built.suits_release(torch):
-                yield capping(answer, Cap("torch", built.torch, "extension-needs-torch", package.label))
+                yield with_cap(answer, Cap("torch", built.torch, "extension-needs-torch", package.label))
             raise _misfit(package, built, answer, torch, variant)
 
 
 def condas_torchvision_goes_with_its_torch(answer: Answer) -> Iterator[Revision]:
+    """Pair conda's early torchvisions, which accept any torch, with the one they were built for."""
     question, torch, package = answer.question, answer.torch_version, answer.of_conda.get("torchvision")
     if not (torch and package) or question.is_overridden(package.name):
         return
     built = built_for(package.name, package.version, question.target.platform)
     if built and not built.suits_release(torch):
         others = f"!={facts.series(package.version)}.*"
-        yield capping(answer, Cap(package.name, others, "extension-for-torch", f"torch {torch}"))
-        yield capping(answer, Cap("torch", built.torch, "extension-needs-torch", package.label))
+        yield with_cap(answer, Cap(package.name, others, "extension-for-torch", f"torch {torch}"))
+        yield with_cap(answer, Cap("torch", built.torch, "extension-needs-torch", package.label))
         raise _misfit(package, built, answer, torch, "cpu")
 
 
@@ -78,31 +81,35 @@ def may_link_torch(package: Package, answer: Answer) -> bool:
 
 
 def _other_builds(package: Package, answer: Answer, torch: str, variant: str) -> Iterator[Revision]:
-    """From where torch came, or else another release."""
+    """Offer the extension from where torch came, and then its other releases that suit this torch."""
     question, name, build = answer.question, package.name, answer.torch_build
     conda_name = extension_table().get(name, {}).get("conda") or names.conda_names(name)[-1]
     if question.conda_torch and conda_name not in {spec.name for spec in question.conda}:
         allowed = SpecifierSet(",".join(line.specifier for line in question.pip if line.name == name))
         other = replace(question, conda=(*question.conda, CondaSpec(conda_name, names.conda_range(allowed))))
-        yield Revision(other, [note("extension-from-conda", name)], if_it_solves, departs=True)
+        yield Revision(other, [note("extension-from-conda", name)], if_it_solves, is_noted=True)
     is_listed = (
-        build and build.source == "pytorch" and name in extension_table() and name not in question.routed
+        build
+        and build.source == "pytorch"
+        and name in extension_table()
+        and name not in question.for_pip.routed
     )
     if is_listed and answer.torches and answer.torches.catalogue.files(variant, name):
-        other = replace(question, routed=question.routed | {name})
-        yield Revision(other, [note("extension-from-index", name)], if_it_solves, departs=True)
+        other = question.with_pip_choices(routed=question.for_pip.routed | {name})
+        yield Revision(other, [note("extension-from-index", name)], if_it_solves, is_noted=True)
     for row in rows_of(name, question.target.platform):
         is_other = Version(package.version).base_version not in SpecifierSet(row.versions)
         if (
             is_other
             and row.torch
             and row.suits_release(torch)
-            and (name in question.routed or row.suits_device(variant))
+            and (name in question.for_pip.routed or row.suits_device(variant))
         ):
-            yield capping(answer, Cap(name, row.versions, "extension-for-torch", f"torch {torch}"))
+            yield with_cap(answer, Cap(name, row.versions, "extension-for-torch", f"torch {torch}"))
 
 
 def _misfit(package: Package, built: BuiltFor, answer: Answer, torch: str, variant: str) -> NoSolutionError:
+    """Return the error for an extension that no revision could make load."""
     way_out = f"To take it regardless, add under `envkit:`\n  overrides: [{package.name}]"
     if not built.suits_device(variant):
         cuda = "CUDA" if built.cuda == "any" else f"CUDA {built.cuda}"
@@ -111,7 +118,7 @@ def _misfit(package: Package, built: BuiltFor, answer: Answer, torch: str, varia
             "Limit its line with `# [cuda]`." if package.name in answer.named else "Put it under `exclude:`."
         )
     elif not built.suits_release(torch):
-        why = f"It was built for torch{built.torch}, which cannot be had here."
+        why = f"It was built for torch{built.torch}, which does not fit this target and manifest."
         hint = "Loosen the pin of either."
     else:
         why = "Its wheel has another C++ ABI than conda-forge's torch, and no conda build of it fits."
@@ -122,13 +129,12 @@ def _misfit(package: Package, built: BuiltFor, answer: Answer, torch: str, varia
 
 def extensions_predate_their_torch(answer: Answer) -> Iterator[Revision]:
     """Hold torch at the release that was current when a wheel that calls its C++ functions came out."""
-    question, torch = answer.question, answer.torch_version
+    torch = answer.torch_version
     if not torch:
         return
     for package in extensions_judged_by_age(answer):
         current = torch_of_its_day(package, answer)
-        if ("age", package.name) in question.examined:
-            continue
+
         if (
             current
             and current.release[:2] < Version(torch).release[:2]
@@ -136,8 +142,8 @@ def extensions_predate_their_torch(answer: Answer) -> Iterator[Revision]:
         ):
             bound = f"<{current.major}.{current.minor + 1}"
             cap = Cap("torch", bound, "extension-predates-torch", package.label)
-            yield capping(answer, cap)
-            yield Revision(question.having_examined("age", package.name), [cap.unmet], departs=True)
+            yield with_cap(answer, cap)
+            yield with_warning(answer, cap.unmet)
 
 
 def extensions_judged_by_age(answer: Answer) -> list[Package]:
@@ -167,52 +173,57 @@ def torch_of_its_day(package: Package, answer: Answer) -> Version | None:
 
 
 def bounds_under_extras(answer: Answer) -> Iterator[Revision]:
-    """A package that uses torch when it finds one holds to the range that its extra states."""
-    question, torch = answer.question, answer.torch_version
-    if not torch or question.channel != "stable" or question.is_overridden("torch"):
-        return
-    unexamined = [p for p in answer.pip_packages if ("extra", p.name) not in question.examined]
+    """Keep to the range of torch that a package states only under an extra, by moving either of the two.
 
-    for package in unexamined:
-        bounds = _bounds_that_count(
-            answer.wheels.torch_under_extras(package.name) if answer.wheels else {}, package, answer
-        )
+    Such a package uses torch whenever it finds one, whether or not the extra was asked for.
+    """
+    question, torch, wheels = answer.question, answer.torch_version, answer.wheels
+    if not (torch and wheels) or question.channel != "stable" or question.is_overridden("torch"):
+        return
+    for package in answer.pip_packages:
+        bounds = _bounds_that_count(wheels.torch_under_extras(package.name), package, answer)
         if not bounds or any(bound.contains(torch, prereleases=True) for bound in bounds.values()):
             continue
         extra, bound = next(iter(bounds.items()))
         cap = Cap("torch", str(bound), "bound-under-extra", package.label)
-        examined = question.having_examined("extra", package.name)
-        probe = (
-            PipRequirement(package.name, extras=(extra,)),
-            PipRequirement("torch", f"=={torch}", is_constraint=True),
-        )
-        other_release = Revision(replace(examined, probe=probe), [note("probing", probe[0])], if_it_solves)
+        with_extra = PipRequirement(package.name, extras=(extra,))
+        same_torch = PipRequirement("torch", f"=={torch}", is_constraint=True)
+        probing = question.with_pip_choices(probe=(with_extra, same_torch))
+        other_release = Revision(probing, [note("probing", with_extra)], if_it_solves, once=True)
         # A torch below the bound is held there by something, and one above it is merely the newest.
-        is_too_old = any(
-            c.operator in (">", ">=", "==", "~=") and Version(c.version.rstrip(".*")) > Version(torch)
-            for c in bound
-        )
-        yield from (
-            (other_release, capping(answer, cap)) if is_too_old else (capping(answer, cap), other_release)
-        )
-        yield Revision(examined, [cap.unmet], departs=True)
+        if _is_below(torch, bound):
+            yield from (other_release, with_cap(answer, cap))
+        else:
+            yield from (with_cap(answer, cap), other_release)
+        yield with_warning(answer, cap.unmet)
+
+
+def _is_below(version: str, bound: SpecifierSet) -> bool:
+    floors = [clause.version for clause in bound if clause.operator in (">", ">=", "==", "~=")]
+    return any(Version(floor.removesuffix(".*")) > Version(version) for floor in floors)
 
 
 def release_found_by_a_probe(answer: Answer) -> Iterator[Revision]:
-    """The extra's other requirements are not wanted, so only the release is kept."""
+    """Turn a probe's result into a cap, which keeps the release and not the extra's other requirements."""
     question = answer.question
-    if question.probe:
-        name = question.probe[0].name
+    if question.for_pip.probe:
+        name = question.for_pip.probe[0].name
         cap = Cap(
             name, f"<={answer.versions[name]}", "later-need-other-torch", f"torch {answer.torch_version}"
         )
-        yield Revision(replace(question, probe=()).capped(cap), [cap.note])
+        yield Revision(question.with_pip_choices(probe=()).capped(cap), [cap.note])
 
 
 def _bounds_that_count(
     stated: dict[str, Requirement], package: Package, answer: Answer
 ) -> dict[str, SpecifierSet]:
-    """The extra called torch; without one, a named package's extras for users, of which any may be met."""
+    """Return the bounds on torch, by extra, of which the package needs one to be met.
+
+    An extra called torch decides alone. Without one, the extras for users count, and only for a package that
+    the manifest names.
+    """
+    if not stated:
+        return {}
     environment = tags.marker_environment(answer.question.target, answer.python)
     bounds = {
         extra: requirement.specifier

@@ -1,8 +1,7 @@
-"""Wheels that need an older NumPy or setuptools than their metadata admits."""
+"""Cap NumPy and setuptools for wheels that need an older one than their metadata admits."""
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from datetime import date
 
 from packaging.specifiers import SpecifierSet
@@ -11,9 +10,10 @@ from packaging.version import Version
 from envkit import breakages, parallel
 from envkit.lock.model import Package
 from envkit.resolve.answer import Answer
-from envkit.resolve.loop import Revision, if_it_solves
+from envkit.resolve.loop import Revision
 from envkit.resolve.question import Cap
 from envkit.resolve.rules.examining import examine, is_compiled, is_third_party_wheel
+from envkit.resolve.rules.offers import with_cap, with_warning
 from envkit.targets.facts import FAMILY
 
 _NUMPY_2_HEADERS = date(2024, 3, 30)
@@ -26,20 +26,15 @@ _DECLARING_SETUPTOOLS = date(2024, 10, 1)
 _RID_OF_PKG_RESOURCES = date(2026, 6, 1)
 
 
-def capping(answer: Answer, cap: Cap) -> Revision:
-    return Revision(answer.question.capped(cap), [cap.note], if_it_solves)
-
-
 def wheels_built_for_numpy_1(answer: Answer) -> Iterator[Revision]:
     """Hold NumPy below 2 for a wheel that was compiled against NumPy 1."""
     for package in numpy_1_suspects(answer):
         day = answer.uploaded.get(package.name)
-        if ("numpy", package.name) in answer.question.examined:
-            continue
+
         if (day and day < _NUMPY_2_HEADERS) or examine(package, answer).is_for_numpy_1:
             cap = Cap("numpy", _NUMPY_2.bound, "built-for-numpy-1", package.label)
-            yield capping(answer, cap)
-            yield Revision(answer.question.having_examined("numpy", package.name), [cap.unmet], departs=True)
+            yield with_cap(answer, cap)
+            yield with_warning(answer, cap.unmet)
 
 
 def numpy_1_suspects(answer: Answer) -> list[Package]:
@@ -50,6 +45,7 @@ def numpy_1_suspects(answer: Answer) -> list[Package]:
 
 
 def _may_be_for_numpy_1(package: Package, answer: Answer) -> bool:
+    """Rule a wheel in or out by its date and its release's other files, without downloading it."""
     if not (is_compiled(package) and "numpy" in dict(package.depends)) or package.name in FAMILY:
         return False
     day = answer.uploaded.get(package.name)
@@ -64,17 +60,20 @@ def _may_be_for_numpy_1(package: Package, answer: Answer) -> bool:
 
 def wheels_that_import_pkg_resources(answer: Answer) -> Iterator[Revision]:
     """Add a setuptools that still has pkg_resources, for a wheel that imports it."""
-    question = answer.question
-    if ("pkg_resources", "") in question.examined:
-        return
+
     suspects = pkg_resources_suspects(answer)
     contents = parallel.each(lambda package: examine(package, answer), suspects)
     importers = [p for p, found in zip(suspects, contents, strict=True) if found.imports_pkg_resources]
     if importers:
-        cap = Cap("setuptools", _PKG_RESOURCES.bound, "imports-pkg-resources", importers[0].label)
-        needing = replace(question.capped(cap), undeclared=(*question.undeclared, "setuptools"))
-        yield Revision(needing, [cap.note], if_it_solves)
-        yield Revision(question.having_examined("pkg_resources", ""), [cap.unmet], departs=True)
+        cap = Cap(
+            "setuptools",
+            _PKG_RESOURCES.bound,
+            "imports-pkg-resources",
+            importers[0].label,
+            is_requirement=True,
+        )
+        yield with_cap(answer, cap)
+        yield with_warning(answer, cap.unmet)
 
 
 def pkg_resources_suspects(answer: Answer) -> list[Package]:
@@ -88,7 +87,7 @@ def pkg_resources_suspects(answer: Answer) -> list[Package]:
 
 
 def _may_import_pkg_resources(package: Package, answer: Answer) -> bool:
-    """Pick wheels by their age, so that a lock downloads few. A wheel of unknown age is always picked."""
+    """Pick wheels by their age, so that a lock downloads few. One of unknown age is always picked."""
     if package.name == "setuptools" or not is_third_party_wheel(package, answer):
         return False
     is_likely = package.name in answer.named or "setuptools" in dict(package.depends)

@@ -1,4 +1,4 @@
-"""A package that the user named is not left years behind to keep an indirect one new."""
+"""Keep a package that the user named from being left years behind so that an indirect one can be new."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -22,7 +22,10 @@ YEAR = timedelta(days=365)
 
 
 def named_packages_come_first(answer: Answer) -> Iterator[Revision]:
-    """uv would sooner take an old release of one package than change another that it decided earlier."""
+    """Ask for a later release of each named package that is over a year behind.
+
+    uv would sooner take an old release of one package than change another that it decided earlier.
+    """
     question, kept = answer.question, answer.pins.wheel_versions()
     for package in answer.pip_packages:
         if kept.get(package.name) != package.version and later_releases(package, answer, YEAR):
@@ -32,7 +35,10 @@ def named_packages_come_first(answer: Answer) -> Iterator[Revision]:
 
 
 def later_releases(package: Package, answer: Answer, gap: timedelta) -> list[Release]:
-    """For a named package, those that its line allows and that came that much later, or have no date."""
+    """Return the files of a named package that its line allows and that came at least `gap` later.
+
+    If the package's own date is unknown, every later version counts.
+    """
     question, uploaded = answer.question, answer.uploaded
     lines = [line for line in question.pip if line.name == package.name]
     allowed = SpecifierSet(",".join(line.specifier for line in lines))
@@ -40,10 +46,11 @@ def later_releases(package: Package, answer: Answer, gap: timedelta) -> list[Rel
     day = uploaded.get(package.name)
     # Only one that is old beside the others is worth a request for its page.
     is_old = not day or max(uploaded.values()) - day > gap
-    is_users = package.name in answer.named and package.name not in FAMILY
-    if not (is_users and package.is_download and is_open and is_old):
+    is_named = package.name in answer.named and package.name not in FAMILY
+    if not (is_named and package.is_download and is_open and is_old):
         return []
-    first, last = f"{day + gap}" if day else "", question.options.exclude_newer or f"{date.max}"
+    first = (day + gap).isoformat() if day else ""
+    last = question.options.exclude_newer or date.max.isoformat()
     return [
         release
         for release in answer.releases_of(package)
@@ -54,7 +61,9 @@ def later_releases(package: Package, answer: Answer, gap: timedelta) -> list[Rel
 
 
 def _costs_nothing_named(before: Answer, after: Answer) -> bool:
-    """No other named package or torch goes back, and nothing more has to be built."""
+    """Return whether no named package or member of the torch family went back, and nothing more needs
+    building.
+    """
     if after.failure:
         return False
     versions = before.versions

@@ -1,4 +1,4 @@
-"""Which Python to take where the manifest leaves a choice."""
+"""Choose the Python, where the manifest allows several."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -17,7 +17,10 @@ OLDEST_PYTHON = 7
 
 
 def python_choices(answer: Answer) -> list[frozenset[int]]:
-    """Sets of minor versions to offer conda in turn: the one that gets the best torch first."""
+    """Return the sets of minor versions to offer conda in turn, starting with those that get the best torch.
+
+    An empty set leaves the choice to the manifest.
+    """
     possible = best = _allowed(answer)
     if len(answer.question.torch_filter.pythons) < 2:
         return [frozenset()]
@@ -31,16 +34,18 @@ def python_choices(answer: Answer) -> list[frozenset[int]]:
 
 
 def next_python(answer: Answer) -> Iterator[Revision]:
+    """Offer conda the next, wider set of Pythons after a conflict."""
     question, choices = answer.question, python_choices(answer)
-    following = question.python_choice + 1
+    following = question.for_conda.python_choice + 1
     if isinstance(answer.failure, CondaConflictError) and following < len(choices):
         yield Revision(
-            replace(question, python_choice=following), [note("more-pythons", _listed(choices[following]))]
+            question.with_conda_choices(python_choice=following),
+            [note("more-pythons", _listed(choices[following]))],
         )
 
 
 def python_with_the_missing_wheels(answer: Answer) -> Iterator[Revision]:
-    """Those that uv names. Where it names none, older ones are tried in turn."""
+    """Try the Pythons for which uv says that the missing wheels exist, or else the older ones."""
     failure = answer.failure
     if isinstance(failure, WheelConflictError) and (failure.pythons or failure.lacks_wheels):
         yield from _narrowed(
@@ -49,6 +54,7 @@ def python_with_the_missing_wheels(answer: Answer) -> Iterator[Revision]:
 
 
 def free_threaded_python(answer: Answer) -> Iterator[Revision]:
+    """Make the target free-threaded if conda's Python is, so that it gets wheels for that ABI."""
     question = answer.question
     python = next(record.package for record in answer.records if record.package.name == "python")
     if python.build.endswith("t") and not question.target.free_threaded:
@@ -57,25 +63,33 @@ def free_threaded_python(answer: Answer) -> Iterator[Revision]:
 
 
 def python_that_spares_a_compiler(answer: Answer) -> Iterator[Revision]:
-    if len(allowed := _allowed(answer)) < 2:
+    """Try the Pythons for which the compiled source packages have wheels."""
+    allowed, target = _allowed(answer), answer.question.target
+    if len(allowed) < 2:
         return
-    found = [
-        frozenset(minor for minor in allowed if tags.best_wheel(wheels, answer.question.target, minor))
-        for package in answer.pip_packages
-        if (wheels := compiled_wheels(package, answer))
-    ]
-    if any(found):
-        yield from _narrowed(answer, frozenset.intersection(*filter(None, found)))
+    with_wheels = []
+    for package in answer.pip_packages:
+        wheels = compiled_wheels(package, answer)
+        if minors := frozenset(
+            minor for minor in allowed if wheels and tags.best_wheel(wheels, target, minor)
+        ):
+            with_wheels.append(minors)
+    if with_wheels:
+        yield from _narrowed(answer, frozenset.intersection(*with_wheels))
 
 
 def _narrowed(answer: Answer, minors: frozenset[int]) -> Iterator[Revision]:
-    if others := minors & _allowed(answer) - {tags.minor_of(answer.python)}:
-        question = replace(answer.question.afresh(), pythons=others, torch_caps=None)
-        yield Revision(question, [note("python-for-wheels", _listed(others))], if_it_solves, departs=True)
+    """Offer those of the minor versions that are allowed, other than the current one."""
+    others = (minors & _allowed(answer)) - {tags.minor_of(answer.python)}
+    if others:
+        question = replace(
+            answer.question.without_fitting().with_conda_choices(pythons=others), torch_caps=None
+        )
+        yield Revision(question, [note("python-for-wheels", _listed(others))], if_it_solves, is_noted=True)
 
 
 def _allowed(answer: Answer) -> frozenset[int]:
-    return answer.question.pythons or answer.question.torch_filter.pythons
+    return answer.question.for_conda.pythons or answer.question.torch_filter.pythons
 
 
 def _listed(minors: frozenset[int]) -> str:

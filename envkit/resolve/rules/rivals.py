@@ -1,7 +1,6 @@
-"""Of two distributions that install the same files, one stands in for the other."""
+"""Keep only one of several distributions that install the same files."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
 from envkit.graph import reached
@@ -12,7 +11,11 @@ from envkit.targets.facts import load_data
 
 
 def one_of_each_set_of_rivals(answer: Answer) -> Iterator[Revision]:
-    """Conda's stays, as its other packages link it. Then comes what torch needs, then what the user named."""
+    """Leave out all but one of each set in rivals.yml.
+
+    Conda's stays, as its other packages link it. Next comes the one that torch needs, then the one that the
+    user named.
+    """
     question, wheels = answer.question, {package.name: package for package in answer.pip_packages}
     of_torch = reached(["torch"], answer.wheels.graph.edges) if answer.wheels else set()
     versioned = {
@@ -28,9 +31,8 @@ def one_of_each_set_of_rivals(answer: Answer) -> Iterator[Revision]:
         if losers := [name for name in present if name != winner and name in wheels]:
             edges = [(p.name, winner) for p in wheels.values() if not set(losers).isdisjoint(dict(p.depends))]
             shown = f"conda's {answer.of_conda[winner].name}" if winner in answer.of_conda else winner
-            other = replace(
-                question,
-                stand_ins={**question.stand_ins, **dict.fromkeys(losers, winner)},
-                stand_in_edges=(*question.stand_in_edges, *edges),
+            other = question.with_pip_choices(
+                stand_ins={**question.for_pip.stand_ins, **dict.fromkeys(losers, winner)},
+                stand_in_edges=(*question.for_pip.stand_in_edges, *edges),
             )
-            yield Revision(other, [note("stand-in", loser, winner=shown) for loser in losers], departs=True)
+            yield Revision(other, [note("stand-in", loser, winner=shown) for loser in losers], is_noted=True)

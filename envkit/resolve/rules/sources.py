@@ -24,23 +24,30 @@ _YEARS = timedelta(days=3 * 365)
 
 
 def real_name(answer: Answer) -> Iterator[Revision]:
-    """pip let #egg= be wrong for years, and files of that time rely on it."""
+    """Use a source's own name where its line gives another.
+
+    pip let #egg= be wrong for years, and files of that time rely on it.
+    """
     failure, known = answer.failure, answer.question.sources
-    if not isinstance(failure, BuildError) or not (name := failure.real_name):
+    if not isinstance(failure, BuildError) or not failure.real_name:
         return
-    if (line := _line_of(failure, answer)) and known.names.get(line.url) != name:
+    name, line = failure.real_name, _line_of(failure, answer)
+    if line and known.names.get(line.url) != name:
         reason = note("real-name", line.name or line.url, name=name)
-        yield _learning(answer, replace(known, names={**known.names, line.url: name}), reason, departs=True)
+        yield _with_facts(
+            answer, replace(known, names={**known.names, line.url: name}), reason, is_noted=True
+        )
 
 
 def old_setuptools(answer: Answer) -> Iterator[Revision]:
+    """Give builds a setuptools that has pkg_resources, after one failed without it."""
     failure, known = answer.failure, answer.question.sources
     if isinstance(failure, BuildError) and failure.lacks_pkg_resources and not known.old_setuptools:
-        yield _learning(answer, replace(known, old_setuptools=True), note("build-with-old-setuptools"))
+        yield _with_facts(answer, replace(known, old_setuptools=True), note("build-with-old-setuptools"))
 
 
 def stated_requirements(answer: Answer) -> Iterator[Revision]:
-    """Read what the package says of itself, without running it."""
+    """Give uv the requirements that a package's files state, after its build failed to give them."""
     failure, known = answer.failure, answer.question.sources
     if not isinstance(failure, BuildError):
         return
@@ -49,7 +56,7 @@ def stated_requirements(answer: Answer) -> Iterator[Revision]:
         if is_new and (metadata := sdists.recorded_metadata(*failure.release, answer.indexes)):
             others = _other_pinned_extensions(answer, metadata.name) if failure.needs_its_machine else []
             learnt = replace(known, metadata=tuple(dict.fromkeys([*known.metadata, metadata, *others])))
-            yield _learning(answer, learnt, note("read-not-built", metadata.name))
+            yield _with_facts(answer, learnt, note("read-not-built", metadata.name))
     elif (line := _line_of(failure, answer)) and (stated := setup_files.stated_by(line, answer.indexes)):
         name = stated.metadata.name
         # Any other failure is the project's own, and would only come again when it is installed.
@@ -59,33 +66,44 @@ def stated_requirements(answer: Answer) -> Iterator[Revision]:
                 known, metadata=(*known.metadata, stated.metadata), names={**known.names, line.url: name}
             )
             reason = note("read-not-built" if stated.is_complete else "requirements-unknown", name)
-            yield _learning(answer, learnt, reason, departs=not stated.is_complete)
+            yield _with_facts(answer, learnt, reason, is_noted=not stated.is_complete)
 
 
 def _other_pinned_extensions(answer: Answer, name: str) -> list[Metadata]:
-    """They come in sets, and each would fail in its turn, after a build of many seconds."""
-    pins = {
-        line.name: pin
-        for line in answer.question.pip
-        if line.name != name and line.name.startswith("torch-") and (pin := names.exact_pin(line.specifier))
-        if (line.name, pin) not in [(each.name, each.version) for each in answer.question.sources.metadata]
-        if not any(r.tags and str(r.public) == pin for r in answer.indexes.releases(line.name))
-    }
-    found = (sdists.recorded_metadata(other, pin, answer.indexes) for other, pin in pins.items())
-    return list(filter(None, found))
+    """Return the recorded metadata of the other `torch-*` sdists that the manifest pins.
+
+    They come in sets, and each would fail in its turn, after a build of many seconds.
+    """
+    already_read = {(each.name, each.version) for each in answer.question.sources.metadata}
+    found = []
+    for line in answer.question.pip:
+        pin = names.exact_pin(line.specifier)
+        if (
+            not pin
+            or line.name == name
+            or not line.name.startswith("torch-")
+            or (line.name, pin) in already_read
+        ):
+            continue
+        has_wheel = any(file.tags and str(file.public) == pin for file in answer.indexes.releases(line.name))
+        if not has_wheel and (metadata := sdists.recorded_metadata(line.name, pin, answer.indexes)):
+            found.append(metadata)
+    return found
 
 
 def torch_for_a_build(answer: Answer) -> Iterator[Revision]:
-    """The last resort, as it may download gigabytes."""
+    """Let a build download the torch that it asks for. This is the last resort, as it may be gigabytes."""
     failure, known = answer.failure, answer.question.sources
     if isinstance(failure, BuildError) and failure.asks_for_torch and not known.may_fetch_torch:
-        yield _learning(answer, replace(known, may_fetch_torch=True), note("build-with-torch"))
+        yield _with_facts(answer, replace(known, may_fetch_torch=True), note("build-with-torch"))
 
 
 def earlier_release_with_a_wheel(answer: Answer) -> Iterator[Revision]:
-    """It spares the user a compiler, if it is recent and holds nothing else back."""
+    """Spare the user a compiler by taking an earlier wheel, if it is recent and holds nothing else back."""
     question = answer.question
-    for package in (package for package in answer.pip_packages if compiled_wheels(package, answer)):
+    for package in answer.pip_packages:
+        if not compiled_wheels(package, answer):
+            continue
         allowed = SpecifierSet(",".join(line.specifier for line in question.pip if line.name == package.name))
         earlier = [
             release.link.filename
@@ -94,15 +112,19 @@ def earlier_release_with_a_wheel(answer: Answer) -> Iterator[Revision]:
         ]
         if tags.best_wheel(earlier, question.target, tags.minor_of(answer.python)):
             yield Revision(
-                replace(question, wheels_only=question.wheels_only | {package.name}),
+                question.with_pip_choices(wheels_only=question.for_pip.wheels_only | {package.name}),
                 [note("earlier-wheel", package.name, newer=package.version, version="an earlier release")],
                 partial(_moves_only, package.name, answer),
-                departs=True,
+                is_noted=True,
             )
 
 
 def compiled_wheels(package: Package, answer: Answer) -> list[str]:
-    """The wheels of an sdist's release for other platforms or Pythons, which show that it is compiled."""
+    """Return the wheels that an sdist's release has for other platforms or Pythons, which show it is
+    compiled.
+
+    A source that the manifest asks for, by URL or with --no-binary, has none.
+    """
     as_asked = {*answer.indexes.names("no-binary"), *(line.name for line in answer.question.pip if line.url)}
     if not (package.is_download and package.needs_building) or {package.name, ":all:"} & as_asked:
         return []
@@ -113,28 +135,34 @@ def compiled_wheels(package: Package, answer: Answer) -> list[str]:
     ]
 
 
-def is_years_before(old: date | None, new: date | None) -> bool:
+def _is_years_before(old: date | None, new: date | None) -> bool:
     return bool(old and new and new - old > _YEARS)
 
 
 def _moves_only(name: str, before: Answer, after: Answer) -> bool:
+    """Return whether only packages held to wheels changed, and `name` did not go back by years."""
     if not (before.wheels and after.wheels):
         return False
-    versions, held = before.wheels.versions, after.question.wheels_only - before.question.wheels_only
+    versions = before.wheels.versions
+    held = after.question.for_pip.wheels_only - before.question.for_pip.wheels_only
     moved = {
         other for other, version in after.wheels.versions.items() if versions.get(other, version) != version
     }
-    return moved <= held and not is_years_before(
+    return moved <= held and not _is_years_before(
         after.wheels.uploaded.get(name), before.wheels.uploaded.get(name)
     )
 
 
 def _line_of(failure: BuildError, answer: Answer) -> PipRequirement | None:
-    """As the manifest has it: uv was perhaps given another name, or the locked commit."""
+    """Return the failed line as the manifest has it.
+
+    uv may have been given another name, or the locked commit.
+    """
     place = failure.line and names.repository(failure.line.url)
     return next((line for line in answer.question.pip if names.repository(line.url) == place), None)
 
 
-def _learning(answer: Answer, known: SourceFacts, reason: Note, departs: bool = False) -> Revision:
-    notes = (*known.notes, reason) if departs else known.notes
+def _with_facts(answer: Answer, known: SourceFacts, reason: Note, is_noted: bool = False) -> Revision:
+    """Return a revision with those facts. Its note stays with them, as they outlive this search."""
+    notes = (*known.notes, reason) if is_noted else known.notes
     return Revision(replace(answer.question, sources=replace(known, notes=notes)), [reason])

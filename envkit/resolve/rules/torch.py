@@ -16,18 +16,19 @@ from envkit.targets.target import TORCH_INDEX
 
 
 def conda_packages_that_need_a_wheel_of_torch(answer: Answer) -> Iterator[Revision]:
-    """Left to conda, they would bring a second torch."""
+    """Take from pip the conda lines that need torch, as conda would bring a second torch for them."""
     question = answer.question
-    if not question.conda_torch and (lines := answer.lines_bringing(["pytorch"])):
+    lines = [] if question.conda_torch else answer.lines_bringing(["pytorch"])
+    if lines:
         yield Revision(
-            question.moving_to_pip(lines).needing(),
+            question.moving_to_pip(lines).with_family(),
             question.moved_notes(lines, "moved-for-torch"),
-            departs=True,
+            is_noted=True,
         )
 
 
 def family_needed_by_others(answer: Answer) -> Iterator[Revision]:
-    """A member that came from PyPI as some package's dependency must come from torch's source instead."""
+    """Take from torch's source each member of the family that came from PyPI as a dependency."""
     question = answer.question
     is_routed = answer.torches and not question.is_overridden(*FAMILY)
     routed = FAMILY if is_routed else [line.name for line in question.family]
@@ -35,30 +36,35 @@ def family_needed_by_others(answer: Answer) -> Iterator[Revision]:
         p.name for p in answer.pip_packages if p.name in FAMILY and p.name not in (*routed, *answer.of_conda)
     ]
     if strays and not question.has_own_torch:
-        yield Revision(question.needing(strays), [note("needed-by-others", name) for name in strays])
+        yield Revision(question.with_family(strays), [note("needed-by-others", name) for name in strays])
 
 
 def companions_move_with_torch(answer: Answer) -> Iterator[Revision]:
-    """Recent ones ask only for torch>=, so nothing else would keep them from being left behind."""
+    """Drop the earlier pins of torchvision and torchaudio when torch has moved.
+
+    Recent ones ask only for torch>=, so nothing else would keep them from being left behind.
+    """
     question, before = answer.question, answer.pins.previous
     if not (answer.torches and before and before.torch) or answer.torch_version == before.torch.version:
         return
     kept = {package.label for package in answer.pins.kept("pip")}
     behind = {p.name for p in answer.pip_packages if p.name in FAMILY and p.label in kept}
-    if behind := behind - question.following_torch:
-        other = replace(question, following_torch=question.following_torch | behind)
+    behind -= question.for_pip.following_torch
+    if behind:
+        other = question.with_pip_choices(following_torch=question.for_pip.following_torch | behind)
         yield Revision(other, [note("follows-torch", name) for name in sorted(behind)])
 
 
 def torch_named_in_the_conflict(answer: Answer) -> Iterator[Revision]:
+    """Take torch from the target's source when a conflict shows that some package needs it."""
     question = answer.question
     has_torch = question.family or question.conda_torch or question.has_own_torch
     if not has_torch and answer.records and _is_about(answer, "torch"):
-        yield Revision(question.needing(), [note("needed-by-others", "torch")])
+        yield Revision(question.with_family(), [note("needed-by-others", "torch")])
 
 
 def another_torch_index(answer: Answer) -> Iterator[Revision]:
-    """One index holds one variant, and another may have the release that the packages need."""
+    """Try the next index after a conflict about torch. Each holds one variant, with its own releases."""
     question, torches, route = answer.question, answer.torches, answer.route
     if not (torches and route and _is_about(answer, *FAMILY)):
         return
@@ -72,7 +78,11 @@ def another_torch_index(answer: Answer) -> Iterator[Revision]:
 
 
 def better_torch_elsewhere(answer: Answer) -> Iterator[Revision]:
-    """Or on the same nightly index: uv takes the newest torchvision, which may not be the latest torch's."""
+    """Try another index that has a better torch than the one that uv chose.
+
+    For nightlies the same index is tried again: uv takes the newest torchvision, which may not be the latest
+    torch's.
+    """
     question, torches, route, build = answer.question, answer.torches, answer.route, answer.torch_build
     if not (torches and route and build) or build == torches.kept:
         return
@@ -87,6 +97,7 @@ def better_torch_elsewhere(answer: Answer) -> Iterator[Revision]:
 
 
 def conda_torch_when_the_index_is_unreachable(answer: Answer) -> Iterator[Revision]:
+    """Start again with conda-forge's CPU torch, where the caller allows that fallback."""
     question = answer.question
     if question.may_fall_back and conda_could_stand_in(answer):
         host = host_of(answer.indexes.session.mirrors.served(TORCH_INDEX))
@@ -95,7 +106,7 @@ def conda_torch_when_the_index_is_unreachable(answer: Answer) -> Iterator[Revisi
 
 
 def conda_could_stand_in(answer: Answer) -> bool:
-    """Whether the failure is an unreachable PyTorch index, for a torch that conda-forge has too."""
+    """Return whether the failure is an unreachable PyTorch index, for a torch that conda-forge has too."""
     question, failure, target = answer.question, answer.failure, answer.question.target
     return (
         isinstance(failure, UnreachableError)
@@ -105,4 +116,5 @@ def conda_could_stand_in(answer: Answer) -> bool:
 
 
 def _is_about(answer: Answer, *names: str) -> bool:
+    """Return whether the answer is a conflict that mentions any of the names."""
     return isinstance(answer.failure, NoSolutionError) and not set(names).isdisjoint(answer.failure.packages)

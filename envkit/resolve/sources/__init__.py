@@ -1,1 +1,1 @@
-"""What packages say of themselves inside their files, read without running them."""
+"""Read what packages say of themselves inside their files, without running them."""

@@ -1,4 +1,4 @@
-"""The torch and the device that an extension's wheel was built for, by its version or by the table."""
+"""Find the torch and the device that an extension was built for, from its version or from extensions.yml."""
 
 import re
 from dataclasses import dataclass
@@ -13,6 +13,8 @@ from envkit.targets import facts
 
 @dataclass(frozen=True)
 class BuiltFor:
+    """The torch and the CUDA that a build of an extension loads with."""
+
     torch: str = ""
     """A range; empty where metadata already says it."""
     cuda: str | None = None
@@ -31,12 +33,13 @@ class BuiltFor:
 
 
 def extension_table() -> dict[str, Any]:
+    """Return the content of extensions.yml."""
     table: dict[str, Any] = facts.load_data(Path(__file__).parents[1] / "data" / "extensions.yml")
     return table
 
 
 def rows_of(name: str, platform: str) -> list[BuiltFor]:
-    """For PyPI's wheels, newest first."""
+    """Return the table's rows for an extension's wheels on PyPI, newest first."""
     rows = extension_table().get(name, {}).get("rows", [])
     ends = [f",<{row['from']}" for row in rows[1:]]
     return [
@@ -46,12 +49,17 @@ def rows_of(name: str, platform: str) -> list[BuiltFor]:
 
 
 def built_for(name: str, version: str, platform: str) -> BuiltFor | None:
-    """A local tag, as in 2.1.2+pt24cu118 or 2.7.4+cu12torch2.6, says more than the table."""
+    """Return what a release was built for, if that is known.
+
+    A local tag, as in 2.1.2+pt24cu118 or 2.7.4+cu12torch2.6, outranks the table.
+    """
     parsed = Version(version)
     row = next((r for r in rows_of(name, platform) if parsed.base_version in SpecifierSet(r.versions)), None)
     release = re.search(r"(?:pt|torch)(\d)\.?(\d+)", parsed.local or "")
     if not (release or (row and parsed.local)):
         return row
     cuda = re.search(r"cu(\d\d)", parsed.local or "")
-    torch = f"=={release[1]}.{release[2]}.*" if release else row.torch if row else ""
+    torch = row.torch if row else ""
+    if release:
+        torch = f"=={release[1]}.{release[2]}.*"
     return BuiltFor(torch, cuda[1] if cuda else None)

@@ -1,1 +1,1 @@
-"""Which builds of torch exist, which would do, and why one was taken."""
+"""Find which builds of torch exist, which would do, and why one was taken."""

@@ -1,4 +1,4 @@
-"""The torch builds that would do for a question, from as few indexes as it takes to know."""
+"""Rank the builds of torch that would do for a question, asking as few indexes as possible."""
 
 from dataclasses import dataclass, replace
 
@@ -14,6 +14,9 @@ from envkit.resolve.torch.preview import KINDS, known_builds, sources_of
 from envkit.targets import choice
 from envkit.targets.choice import Build
 
+FUTURE_VERSION = "999"
+"""A range that allows this version has no upper bound."""
+
 
 class NotBuiltError(NoSolutionError):
     """The index lacks a whole day or variant, which is no fault of any line of the manifest."""
@@ -21,6 +24,8 @@ class NotBuiltError(NoSolutionError):
 
 @dataclass(frozen=True)
 class Candidates:
+    """The builds of torch that the indexes have for a question."""
+
     ranked: list[Build]
     """Those that will do, best first. Never empty."""
     builds: list[Build]
@@ -32,10 +37,14 @@ class Candidates:
     """Whether an index that was not asked has a release that these lack for the target's GPU or driver."""
 
     def to_try(self, question: Question, python_minor: int) -> list[Build]:
-        """The builds of the next index to solve with. PyPI's of the hinted variant are tried apart."""
+        """Return the builds of the next index to solve with, or none if no index is left.
+
+        PyPI's builds of the hinted variant count as an index of their own.
+        """
         search, indexes = question.torch_search, dict[tuple[str, object], list[Build]]()
         better = self.ranked[: self.ranked.index(search.to_beat)] if search.to_beat else self.ranked
-        for build in better if question.channel == "nightly" else self.ranked:
+        offered = better if question.channel == "nightly" else self.ranked
+        for build in offered:
             if python_minor in build.pythons and build not in search.passed:
                 key = build.variant == question.torch_filter.hint if build.source == "pypi" else build.variant
                 indexes.setdefault((build.source, key), []).append(build)
@@ -44,6 +53,7 @@ class Candidates:
 
 
 def candidates(question: Question, catalogue: Catalogue, pins: Pins) -> Candidates:
+    """List and rank the builds for the question, or raise NoSolutionError if none would do."""
     target, wanted = question.target, question.torch_filter
     known = known_builds(question) if question.channel == "stable" else []
     _refuse_from_data(question, known)
@@ -56,7 +66,8 @@ def candidates(question: Question, catalogue: Catalogue, pins: Pins) -> Candidat
         builds += catalogue.builds(others.pop())
     if not builds and first == "pytorch":
         raise _nothing_listed(question, catalogue)
-    if not (ranked := choice.rank(builds, target, wanted)):
+    ranked = choice.rank(builds, target, wanted)
+    if not ranked:
         raise choice.refusal(builds, target, wanted)
     published = [file.version for file in catalogue.on_pypi()] if first == "pypi" else []
     bundled = [] if question.options.exclude_newer or first == "pypi" else known
@@ -71,7 +82,7 @@ def candidates(question: Question, catalogue: Catalogue, pins: Pins) -> Candidat
 
 
 def other_days(builds: list[Build], question: Question) -> str:
-    """A hint that offers the nightlies next to the date that was asked for."""
+    """Return a hint that offers the nightlies next to the date that was asked for."""
     day = question.nightly or ""
     days = sorted(
         {str(day_of(build.version)) for build in choice.rank(builds, question.target, question.torch_filter)}
@@ -81,6 +92,7 @@ def other_days(builds: list[Build], question: Question) -> str:
 
 
 def _of_day(ranked: list[Build], question: Question) -> list[Build]:
+    """Return the nightlies of the day that was asked for, or raise NotBuiltError."""
     if found := [build for build in ranked if str(day_of(build.version)) == question.nightly]:
         return found
     raise NotBuiltError(
@@ -101,17 +113,19 @@ def _nothing_listed(question: Question, catalogue: Catalogue) -> NoSolutionError
 
 
 def _refuse_from_data(question: Question, known: list[Build]) -> None:
-    """A pin that the target's hardware cannot run is refused without asking any index."""
+    """Refuse, without asking any index, a pin that the target's hardware cannot run."""
     target, wanted = question.target, question.torch_filter
     asked = [b for b in known if choice.is_of_kind(b, target, wanted) and choice.is_wanted(b, wanted)]
-    admits_future = wanted.specifier.contains("999")
+    admits_future = wanted.specifier.contains(FUTURE_VERSION)
     if asked and not admits_future and all(choice.shortfalls_on(target, build) for build in asked):
         raise choice.refusal(known, target, wanted)
 
 
 def _could_do_better(question: Question, on_pypi: list[Build], known: list[Build]) -> bool:
+    """Return whether the PyTorch index may have a newer or a hinted build that PyPI lacks for the target."""
     target, wanted = question.target, question.torch_filter
-    if not (usable := choice.rank(on_pypi, target, wanted)):
+    usable = choice.rank(on_pypi, target, wanted)
+    if not usable:
         return True
     if usable[0].variant == wanted.hint:
         return False

@@ -35,7 +35,7 @@ _PLATFORM_TAGS = {
 
 
 class Catalogue:
-    """The torch family's files for one target."""
+    """Lists the torch family's files for one target."""
 
     def __init__(self, question: Question, indexes: Indexes, previous: Lock | None) -> None:
         self._question, self._target = question, question.target
@@ -48,14 +48,17 @@ class Catalogue:
             )
 
     def page(self, variant: str, name: str) -> str:
+        """Return the URL of a project's page on a variant's index, or with no name, of the index itself."""
         index = self.session.mirrors.served(torch_index(self._question.channel, variant))
         return f"{index}/{name}/" if name else f"{index}/"
 
     def on_pypi(self) -> list[Release]:
+        """Return torch's files on the default index, less yanked ones, pre-releases and those too new."""
         files = [file for file in self._indexes.on_default("torch") if not file.link.yanked]
         return [file for file in files if not file.version.is_prerelease and self._is_in_time(file, "torch")]
 
     def builds(self, source: str) -> list[Build]:
+        """Return the builds of torch that "pypi" or "pytorch" has for the target, each with its Pythons."""
         if source == "pypi":
             published, platform = self.on_pypi(), self._target.platform
             of_release = {v: facts.pypi_variant(str(v), platform) for v in {f.version for f in published}}
@@ -79,6 +82,7 @@ class Catalogue:
         return [replace(build, pythons=minors) for build, minors in pythons.items() if minors]
 
     def _variants(self) -> list[str]:
+        """Return the variants of the PyTorch index that are for the target's accelerator."""
         accelerator, wanted = self._target.accelerator, self._question.torch_filter
         if wanted.variant or accelerator not in ("cuda", "rocm"):
             return [wanted.variant or ("xpu" if accelerator == "xpu" else "cpu")]
@@ -92,7 +96,7 @@ class Catalogue:
         return sorted(v for v in found if _VARIANT.fullmatch(v) and facts.accelerator_of(v) == accelerator)
 
     def files(self, variant: str, name: str) -> list[Release]:
-        """What the variant's index offers of a project, without the strays that every variant lists."""
+        """Return a project's files on the variant's index, less those of other variants that it lists."""
         listed = self._indexes.on_page(self.page(variant, name))
         filenames = {file.link.filename for file in listed}
         unlisted = [f for f in self._unlisted if f.name == name and f.link.filename not in filenames]
@@ -108,6 +112,7 @@ class Catalogue:
         ]
 
     def _is_of_variant(self, file: Release, variant: str) -> bool:
+        """Return whether the file is for the target's hardware and that variant. Some have no local tag."""
         if not any(tags.is_for_hardware(tag.platform, self._target) for tag in file.tags):
             return False
         if file.version.local:
@@ -116,6 +121,7 @@ class Catalogue:
         return untagged_cpu or file.link.url.split("/")[-2] == variant
 
     def _is_in_time(self, file: Release, name: str) -> bool:
+        """Return whether the file is early enough for --exclude-newer and for a pinned nightly."""
         limit, pinned = self._question.options.exclude_newer, self._question.nightly
         if (limit or pinned) and (day := day_of(file.version)):
             # Companions are built a few hours after torch, which may be the next day.
@@ -128,7 +134,7 @@ class Catalogue:
         return min(filter(None, dates), default=file.link.uploaded)[:10] <= limit
 
     def companions(self, variant: str) -> list[str]:
-        """Every project that is taken from the variant's index."""
+        """Return every project that is taken from the variant's index."""
         accelerator = facts.accelerator_of(variant)
         projects = [*FAMILY, *names.known("index_only").get(accelerator, [])]
         if accelerator != "cpu":
@@ -140,10 +146,17 @@ class Catalogue:
         return list(dict.fromkeys(projects))
 
     def find_delisted(self, listed: list[Build]) -> None:
-        """Files outlive their listing, so look for an exactly pinned nightly where it would be."""
+        """Add the files of an exactly pinned nightly that the index no longer lists, or raise.
+
+        Files outlive their listing, so each URL that they could have is tried.
+        """
         pins = {line.name: names.exact_pin(line.specifier) for line in self._question.family}
-        torch = Version(pins.get("torch") or "0")
-        if not (day := day_of(torch)) or any(build.version == torch for build in listed):
+        pinned = pins.get("torch")
+        if not pinned:
+            return
+        torch = Version(pinned)
+        day = day_of(torch)
+        if not day or any(build.version == torch for build in listed):
             return
         wanted, accelerator = self._question.torch_filter, self._target.accelerator
         of_release = [
@@ -169,7 +182,9 @@ class Catalogue:
         variants = sorted({file.link.url.split("/")[-2] for file in found})
         for name, pin in list(pins.items())[1:]:
             versions = (
-                [pin] if pin else [f"{stem}.dev{d}" for stem in self._stems(name, variants) for d in days]
+                [pin]
+                if pin
+                else [f"{stem}.dev{d}" for stem in self._base_versions(name, variants) for d in days]
             )
             # A companion is tagged as torch is, or for any Python 3.
             wheel_tags = {tag for file in found for tag in file.tags if file.name == "torch"}
@@ -177,8 +192,8 @@ class Catalogue:
             found += self._existing(name, versions, variants, sorted(map(str, wheel_tags)))
         self._unlisted += found
 
-    def _stems(self, name: str, variants: list[str]) -> list[str]:
-        """The releases that a companion's nightlies can have led to: those listed, and the latest made."""
+    def _base_versions(self, name: str, variants: list[str]) -> list[str]:
+        """Return the versions that a companion's nightlies may have: those listed, and recent releases."""
         nightlies = [file for variant in variants for file in self._indexes.on_page(self.page(variant, name))]
         released = sorted({file.version.release[:2] for file in self._indexes.on_default(name)})[
             -_RECENT_SERIES:
@@ -188,6 +203,7 @@ class Catalogue:
         )
 
     def _torch_tags(self, pythons: frozenset[int]) -> list[str]:
+        """Return every wheel tag that a nightly of torch may have for the target and those Pythons."""
         abis = ["cp3{}", "none"] if self._target.system == "osx" else ["cp3{}"]
         return [
             f"cp3{minor}-{abi.format(minor)}-{platform}"
@@ -199,6 +215,7 @@ class Catalogue:
     def _existing(
         self, name: str, versions: list[str], variants: list[str], wheel_tags: list[str]
     ) -> list[Release]:
+        """Return the nightly files that the server has, trying each version, variant and tag."""
         if self.session.offline:
             raise NetworkError(
                 f"the nightly of {name} is not in the cache", hint="Run it once without --offline."

@@ -1,4 +1,4 @@
-"""The torch that a target would get and why, from the bundled data alone."""
+"""Predict the torch that a target would get and why, from the bundled data alone."""
 
 from dataclasses import dataclass, replace
 
@@ -21,6 +21,8 @@ KINDS = {"stable": "release", "nightly": "nightly", "rc": "release candidate"}
 
 @dataclass(frozen=True)
 class Preview:
+    """What a lock is expected to hold, worked out with no network."""
+
     torch: Torch | None
     needs: Needs
     notes: tuple[Note, ...]
@@ -28,7 +30,7 @@ class Preview:
 
 
 def preview(request: Request, options: Options) -> Preview:
-    """Raises when the data shows that no build will do."""
+    """Return the expected torch and notes, or raise if the data shows that no build will do."""
     question = first_question(request, options, request.target.source == "conda-forge")
     try:
         torch, needs = _expected(question) if question.family else (None, Needs())
@@ -38,18 +40,21 @@ def preview(request: Request, options: Options) -> Preview:
 
 
 def sources_of(question: Question) -> tuple[str, ...]:
+    """Return "pypi" and "pytorch", or one of them, in the order in which to ask them for torch."""
     if question.torch_filter.variant and not question.target.source:
         return ("pytorch",)
     return choice.sources_for(question.target, question.channel)
 
 
 def known_builds(question: Question) -> list[Build]:
+    """Return the builds that the bundled data lists for the question's sources."""
     return [
         build for source in sources_of(question) for build in choice.known_builds(question.target, source)
     ]
 
 
 def _expected(question: Question) -> tuple[Torch, Needs]:
+    """Return the torch that the data predicts, and what a machine needs to run it."""
     target, wanted = question.target, question.torch_filter
     if question.conda_torch:
         variant = "cuda" if target.accelerator == "cuda" else "cpu"
@@ -77,7 +82,7 @@ def _expected(question: Question) -> tuple[Torch, Needs]:
 
 
 def _is_beyond_data(question: Question, newest: Version) -> bool:
-    """Whether the request may be for a release or variant that the data does not know."""
+    """Return whether the request may be for a release or variant that the data does not know."""
     variant, target = question.torch_filter.variant, question.target
     is_new = variant and all(variant not in r["variants"] for r in facts.data("torch")["releases"].values())
     floors = (c.version for c in question.torch_filter.specifier if c.operator in ("==", ">=", ">", "~="))

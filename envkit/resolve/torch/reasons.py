@@ -1,4 +1,4 @@
-"""Why a build of torch comes from its source, and what of the target keeps it from being newer."""
+"""Say why a build of torch comes from its source, and what in the target keeps it from being newer."""
 
 from dataclasses import asdict
 
@@ -13,13 +13,14 @@ from envkit.targets.target import torch_index
 
 
 def describe(build: Build, question: Question, held_back: Note | None) -> Torch:
+    """Return the lock's record of a build, with the reason for its source."""
     index = torch_index(question.channel, build.variant) if build.source == "pytorch" else None
     reason = _source_reason(build, question)
     return Torch(build.label(question.target), build.variant, build.source, index, reason, held_back)
 
 
 def held_by_target(version: Version, newest: Version, builds: list[Build], question: Question) -> Note | None:
-    """Why `version` is not the newest. None when it is, or when the target and pins do not explain it."""
+    """Return why `version` is not the newest, or None if it is or the target and pins do not explain it."""
     target, wanted = question.target, question.torch_filter
     later = [
         build for build in builds if choice.is_of_kind(build, target, wanted) and build.version > version
@@ -39,6 +40,7 @@ def held_by_target(version: Version, newest: Version, builds: list[Build], quest
 
 
 def _source_reason(build: Build, question: Question) -> Note:
+    """Return why the build comes from PyPI or from the PyTorch index."""
     target, wanted = question.target, question.torch_filter
     if question.channel != "stable":
         return note("only-index-has-" + question.channel)

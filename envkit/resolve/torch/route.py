@@ -15,6 +15,8 @@ from envkit.targets.choice import Build
 
 @dataclass(frozen=True)
 class Route:
+    """What uv is shown of the torch family in one solve."""
+
     builds: tuple[Build, ...] = ()
     """Those that uv may choose among, best first; all from one index."""
     constraints: tuple[str, ...] = ()
@@ -25,8 +27,9 @@ class Route:
 
 
 def route_to(builds: list[Build], catalogue: Catalogue, extensions: Iterable[str] = ()) -> Route:
+    """Return the route to one index's builds: a range for PyPI's, or else pages with only their files."""
     if not builds:
-        what = "no build of torch that will do is for the Python that conda's packages need"
+        what = "no compatible torch supports the Python that the conda packages require"
         raise NoSolutionError(what, packages=["torch", "python"])
     allowed, variant = {build.version for build in builds}, builds[0].variant
     if builds[0].source == "pypi":
@@ -55,6 +58,7 @@ def route_to(builds: list[Build], catalogue: Catalogue, extensions: Iterable[str
 
 
 def _nearest_copy(link: Link, session: Session) -> Link:
+    """Return a link to the cache's copy of a file, or else to the mirror's."""
     # A cached copy spares the request for metadata, and outlives the file's removal.
     if (
         is_torch_url(link.url)
