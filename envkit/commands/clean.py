@@ -190,7 +190,9 @@ def _unused_cache(session: Session, locks: list[Lock], cutoff: float) -> Iterato
         "git checkouts": [path for path in entries(cache_layout.GIT_CHECKOUTS) if path.name not in hashes],
         "Miniforge": [path for path in folders(cache_layout.MINIFORGE) if path.name not in releases],
         "results of revive": entries(cache_layout.REVIVE),
-        "index pages": entries(cache_layout.INDEX_PAGES) | entries(cache_layout.GENERATED_INDEXES),
+        "index pages": entries(cache_layout.INDEX_PAGES)
+        | entries(cache_layout.GENERATED_INDEXES)
+        | entries(cache_layout.WHEEL_METADATA),
         "left by interruptions": [path for pattern in leftovers for path in session.cache.glob(pattern)],
     }
     for label, paths in unused.items():

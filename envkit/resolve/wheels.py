@@ -139,7 +139,8 @@ def _given_metadata(package: Package, problem: Problem) -> Metadata | None:
     for given in problem.metadata:
         if given.name != package.name:
             continue
-        if not package.is_download or Version(given.version) == Version(package.version):
+        is_folder_or_commit = package.needs_building and not package.is_download
+        if is_folder_or_commit or Version(given.version) == Version(package.version):
             return given
     return None
 

@@ -23,6 +23,7 @@ from envkit.net.session import Session
 from envkit.proof.loading.model import LoadFailure
 from envkit.proof.loading.survey import survey
 from envkit.resolve.pins import Pins
+from envkit.resolve.relax.changes import Relaxation
 from envkit.resolve.resolver import Resolver
 from envkit.revive.changes import Plan, applied
 from envkit.revive.check import CHECK, run_check
@@ -110,15 +111,25 @@ class Trials:
         manifest = read_manifest(self.path, applied(self.manifest, plan, self.path.parent, self.target))
         return self.copy.request_in_copy(request_for(manifest, self.target))
 
-    def lock(self, request: Request, relax: bool = False) -> Lock:
+    def lock(self, request: Request) -> Lock:
+        """Return the request's lock, with no pin relaxed."""
+        return self._lock(request, relax=False)[0]
+
+    def relaxations(self, request: Request) -> list[Relaxation]:
+        """Return the changes with which --relax locks the request, in the order in which it made them."""
+        return self._lock(request, relax=True)[1]
+
+    def _lock(self, request: Request, relax: bool) -> tuple[Lock, list[Relaxation]]:
         """Lock the request. Later trials keep the Python that the first lock found."""
         options = replace(self.pins.previous.options if self.pins.previous else Options(), relax=relax)
         with progress.task(f"Locking {self.target.name}"):
-            lock = self._resolver.lock(request, options, self.pins, self.may_fall_back)
+            lock, relaxations = self._resolver.lock_and_relaxations(
+                request, options, self.pins, self.may_fall_back
+            )
         if not self.pins.python:  # finding the Python for which old pins have wheels takes many solves
             python = tuple(package for package in lock.of("conda") if package.name == "python")
             self.pins = replace(self.pins, siblings=[*self.pins.siblings, Lock(self.target, python)])
-        return lock
+        return lock, relaxations
 
     def run(self, plan: Plan, only: Collection[str] = ()) -> Trial:
         """Try the plan, unless it has been tried. With `only`, load just those imports and packages."""

@@ -172,7 +172,8 @@ def test_a_cached_wheel_outlives_its_removal(nightlies):
 
     nightlies.manifest(["torch", "torchvision", "numpy"])
     nightlies.envkit("lock")
-    assert before.items() <= nightlies.packages("m1-nightly").items()
+    after = nightlies.packages("m1-nightly")
+    assert {name: after[name] for name in before} == before
 
 
 @pytest.mark.parametrize(("age", "warns"), [(44, False), (50, True)])

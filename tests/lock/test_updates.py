@@ -141,7 +141,7 @@ def test_an_old_pin_that_is_merely_kept_is_not_said_to_be_ruled_out(upstream):
     upstream.manifest(["kept==1.0", "held", "holder"], targets=["m1"])
     upstream.envkit("lock")
     upstream.manifest(["kept", "held", "holder"], targets=["m1"])
-    said = upstream.envkit("lock").err
+    said = upstream.envkit("lock", "--verbose").err
     assert upstream.versions("m1")["kept"] == "1.0"
     assert "kept 1.0 is years older" not in said
     assert "held 1.0 is years older than 5.0" in said

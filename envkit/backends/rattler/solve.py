@@ -17,7 +17,7 @@ from rattler import exceptions
 from rattler.networking.middleware import AddHeadersMiddleware
 from rattler.package.build_string import BuildString
 
-from envkit import parallel
+from envkit import cache_layout, parallel
 from envkit.backends.mentions import packages_in
 from envkit.backends.rattler import index_cache
 from envkit.backends.rattler.solutions import Record, Solutions, is_solution
@@ -147,7 +147,7 @@ class Channels:
         urls = [redact(strip_credentials(self._url(channel))) for channel in channels]
         from_channels = sorted((spec.name, spec.channel) for spec in specs if spec.channel)
         machine = [target.platform, *map(str, _virtual_packages(target))]
-        folder = self._session.cache / index_cache.FOLDER / "solutions"
+        folder = self._session.cache / cache_layout.CONDA_INDEXES / "solutions"
         return Solutions(folder, repr((machine, urls, from_channels, exclude_newer)))
 
     def versions(self, target: Target, channels: Sequence[str], names: Iterable[str]) -> dict[str, list[str]]:

@@ -11,11 +11,13 @@ from envkit.backends.uv.failures import BuildError
 from envkit.errors import NoSolutionError, UnavailableSourceError
 from envkit.install.source.builds import CannotBuildError
 from envkit.manifest import names
-from envkit.manifest.model import LOCAL, CondaSpec, PipRequirement
+from envkit.manifest.model import CondaSpec, PipRequirement
 from envkit.manifest.request import Request
-from envkit.notes import Note, note
-from envkit.resolve.failure.blame import blamed, lines_of
+from envkit.manifest.source import LocalSource
+from envkit.notes import note
+from envkit.resolve.failure.blame import blamed
 from envkit.resolve.reading.first_question import allowed_pythons, settled_pythons
+from envkit.resolve.relax.changes import DroppedChannel, Kind, Relaxation
 from envkit.resolve.rules.python import OLDEST_PYTHON
 from envkit.revive.changes import (
     Change,
@@ -76,7 +78,7 @@ def remedies(trials: Trials, trial: Trial, days: Sequence[str]) -> Iterator[Plan
 
 
 def _is_remote(line: CondaSpec | PipRequirement) -> bool:
-    return isinstance(line, PipRequirement) and bool(line.url) and not line.url.startswith(LOCAL)
+    return isinstance(line, PipRequirement) and bool(line.source) and not isinstance(line.source, LocalSource)
 
 
 def _for_a_build(
@@ -119,33 +121,25 @@ def _for_a_build(
 def _relaxed(trials: Trials, trial: Trial, first: Plan) -> Plan:
     """Return `first` and the changes that --relax would then make, so that the manifest locks without it."""
     request = trials.request(extended(trial.plan, first))
-    # A line's build string is dropped before its version moves.
-    notes = sorted(trials.lock(request, relax=True).notes, key=lambda n: not n.code.startswith("dropped-"))
-    return (*first, *(change for each in notes for change in _as_changes(each, request)))
+    return (*first, *(change for each in trials.relaxations(request) for change in _as_changes(each)))
 
 
-def _as_changes(done: Note, request: Request) -> list[Change]:
-    listed = done.subject.split(", ")
-    lines = lines_of(request)
-    match done.code:
-        case "dropped-channel":
-            return [NoChannel(done.subject, "", done)]
-        case "dropped-foreign":
-            return [in_place_of(line, None, note("foreign", line)) for line in lines if line.name in listed]
-        case "dropped-builds":
-            specs = [spec for spec in request.conda if spec.name in listed and spec.build]
-            return [in_place_of(spec, spec.version.lstrip("="), note("any-build")) for spec in specs]
-        case "dropped-paths":
-            return [in_place_of(line, "", note("any-build")) for line in request.pip if line.name in listed]
-        case "dropped" | "relaxed" | "relaxed-build" | "relaxed-to-pypi":
-            name = done.subject.rpartition("::")[2].partition(" ")[0]
-            same = [line for line in lines if str(line) == done.subject]
-            if not (line := next(iter(same or [spec for spec in request.conda if spec.name == name]), None)):
-                return []
-            version, why = done.data.get("version"), note("cannot-be-had", line)
-            version = "" if version == "any version" else version
-            if done.code != "relaxed-to-pypi":
-                return [in_place_of(line, version, why)]
+def _as_changes(relaxation: Relaxation) -> list[Change]:
+    """Return the edits of the manifest that do what --relax did."""
+    if isinstance(relaxation, DroppedChannel):
+        return [NoChannel(relaxation.name, "", note("dropped-channel", relaxation.name))]
+    line = relaxation.line
+    why = note("cannot-be-had", line)
+    match relaxation.kind:
+        case Kind.FOREIGN:
+            return [in_place_of(line, None, note("foreign", line))]
+        case Kind.BUILD_DROPPED | Kind.PATH_DROPPED:
+            version = line.version.lstrip("=") if isinstance(line, CondaSpec) else ""
+            return [in_place_of(line, version, note("any-build"))]
+        case Kind.UNAVAILABLE:
+            return [in_place_of(line, None, why)]
+        case Kind.TO_PYPI:
             wheel = PipRequirement(names.pypi_name(line.name))
-            return [in_place_of(line, None, why), in_place_of(wheel, version, why)]
-    return []
+            return [in_place_of(line, None, why), in_place_of(wheel, relaxation.version, why)]
+        case Kind.OTHER_BUILD | Kind.OTHER_VERSION:
+            return [in_place_of(line, relaxation.version, why)]
