@@ -1,1 +1,1 @@
-"""Time training in an environment, keep each run, and line runs up."""
+"""Time training in an environment, save each run, and compare runs."""

@@ -1,4 +1,4 @@
-"""Line runs up: each against the first of its workload that has a score."""
+"""Compare saved runs, each against the first of its workload that has a score."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,6 +9,8 @@ from envkit.bench.model import Run
 
 @dataclass(frozen=True)
 class Entry:
+    """One run in a comparison. `ratio` is its median speed over the baseline's."""
+
     number: int
     path: Path
     run: Run
@@ -16,26 +18,29 @@ class Entry:
     differences: dict[str, tuple[Any, Any]]
     """For each setting that differs, this run's value and the baseline's."""
     overlaps: bool
-    """The spreads of this run and the baseline overlap, so the ratio may be noise."""
+    """Whether the spreads of this run and the baseline overlap, so the ratio may be noise."""
 
 
 @dataclass(frozen=True)
 class Group:
+    """The runs of one workload."""
+
     baseline: Entry
     entries: tuple[Entry, ...]
 
 
 def compare(runs: dict[Path, Run]) -> list[Group]:
+    """Group the runs by workload, in the order given, and number them throughout."""
     groups: list[Group] = []
     for workload in dict.fromkeys(run.workload for run in runs.values()):
         members = [(path, run) for path, run in runs.items() if run.workload == workload]
-        at = next((index for index, (_, run) in enumerate(members) if run.score), 0)
+        baseline = next((index for index, (_, run) in enumerate(members) if run.score), 0)
         first_number = 1 + sum(len(group.entries) for group in groups)
         entries = tuple(
-            _entry(number, path, run, members[at][1])
+            _entry(number, path, run, members[baseline][1])
             for number, (path, run) in enumerate(members, first_number)
         )
-        groups.append(Group(entries[at], entries))
+        groups.append(Group(entries[baseline], entries))
     return groups
 
 

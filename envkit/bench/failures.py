@@ -23,12 +23,14 @@ _KILLED = (-9, 128 + 9)
 
 
 def training_failure(transcript: Transcript, runtime: Runtime, plan: Plan, has_device: bool) -> EnvkitError:
+    """Return the error for a training job. `has_device` says whether the machine has such a device."""
     if missing := transcript.last("missing"):
         return _missing(missing["modules"], runtime)
     if refusal := transcript.last("refusal"):
         kind, what, why = refusal["kind"], refusal["what"], _beginning(refusal["why"])
         if kind != "device":
-            return (InputError if kind == "input" else EnvkitError)(what, why, refusal["hint"])
+            error_type = InputError if kind == "input" else EnvkitError
+            return error_type(what, why, refusal["hint"])
         if has_device:
             return EnvkitError(what, why, "`envkit doctor` finds the cause. `--device cpu` measures the CPU.")
         return DeviceAbsentError(
@@ -63,6 +65,7 @@ def training_failure(transcript: Transcript, runtime: Runtime, plan: Plan, has_d
 
 
 def cause(transcript: Transcript) -> str:
+    """Return a few lines on why a job did not finish."""
     if missing := transcript.last("missing"):
         return f"The environment lacks {', '.join(missing['modules'])}."
     if raised := transcript.last("exception"):
@@ -72,7 +75,7 @@ def cause(transcript: Transcript) -> str:
 
 
 def _beginning(text: str) -> str:
-    """torch's messages can list every backend, and transformers' every model."""
+    """Shorten a message. torch's can list every backend, and transformers' every model."""
     return "\n".join(line[:400] for line in text.strip().splitlines()[:4])
 
 

@@ -20,6 +20,7 @@ _OFFLINE = {
 
 
 def run_bench_job(runtime: Runtime, offline: bool, title: str, request: dict[str, Any]) -> Transcript:
+    """Run the job with telemetry off and no time limit, and return all that it said."""
     environ = runtime.environ | _PRIVATE | (_OFFLINE if offline else {})
     request = request | {"job": "bench", "cwd": str(Path.cwd())}
     with ExitStack() as bar:

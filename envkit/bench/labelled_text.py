@@ -14,6 +14,7 @@ _LONGEST_TEXT = 2**31 - 1
 
 
 def read_labelled_text(path: Path) -> list[tuple[str, str]]:
+    """Return each row's text and label, or raise InputError with the line of the first fault."""
     try:
         lines = io.StringIO(path.read_text(encoding="utf-8-sig")).readlines()
     except UnicodeDecodeError:
@@ -49,7 +50,7 @@ def read_labelled_text(path: Path) -> list[tuple[str, str]]:
 
 
 def _find_header(path: Path, lines: list[str]) -> tuple[int, str, list[str]]:
-    """The first line that names both columns, under whichever delimiter makes it do so."""
+    """Return the index, delimiter and cells of the first line that names both columns."""
     for index, line in enumerate(lines[:20]):
         for delimiter in _DELIMITERS:
             cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
@@ -65,7 +66,7 @@ def _find_header(path: Path, lines: list[str]) -> tuple[int, str, list[str]]:
 
 
 def _rows(path: Path, lines: list[str], start: int, delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    """Each row with the line on which it begins."""
+    """Yield each row's cells, with the number of the line on which it begins."""
     # Strict, or one stray quote would swallow the rows after it.
     reader = csv.reader(lines[start:], delimiter=delimiter, skipinitialspace=True, strict=True)
     number = start + 1

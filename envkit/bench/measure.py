@@ -116,6 +116,7 @@ def _run_repeats(
 
 
 def _settings(plan: Plan, kind: str) -> dict[str, Any]:
+    """Return the plan's settings that decide the work of a step, for the saved run."""
     shape = ("image_size", "channels_last") if plan.workload == "vision" else ("seq_length",)
     names = ("batch_size", *shape, "optimizer", "learning_rate", "num_workers", "epochs", "steps")
     asked = asdict(plan)

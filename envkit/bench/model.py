@@ -1,4 +1,4 @@
-"""The Run value. Its fields are the stored format: add one only with a default."""
+"""The values of a run. Their fields are the stored format, so a new field needs a default."""
 
 import statistics
 from dataclasses import dataclass
@@ -34,18 +34,22 @@ class Software:
 
 @dataclass(frozen=True)
 class LockName:
+    """The lock of the environment that was measured."""
+
     target: str
     digest: str
 
 
 @dataclass(frozen=True)
 class Repeat:
+    """The timing of consecutive training steps."""
+
     steps: int
     samples: int
     data_seconds: float
     compute_seconds: float
     loss: float
-    """Of the last step."""
+    """The loss of the last step."""
 
     @property
     def speed(self) -> float:
@@ -58,7 +62,7 @@ class Repeat:
 
 @dataclass(frozen=True)
 class Score:
-    """Samples a second, over the repeats."""
+    """The speeds of a run's repeats, in samples a second."""
 
     median: float
     slowest: float
@@ -68,6 +72,8 @@ class Score:
 
 @dataclass(frozen=True)
 class Run:
+    """One `envkit bench` command: what was trained, where, and how fast."""
+
     workload: str
     """vision or bert."""
     started: str
@@ -91,6 +97,7 @@ class Run:
 
     @property
     def score(self) -> Score | None:
+        """The speeds, or None if training broke down."""
         if self.failure or not self.repeats:
             return None
         speeds = [repeat.speed for repeat in self.repeats]

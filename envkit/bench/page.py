@@ -1,4 +1,4 @@
-"""A comparison as one HTML page with no scripts and nothing to fetch. Every stored text passes `_tag`."""
+"""Render a comparison as one HTML page with no scripts and nothing to fetch."""
 
 from collections.abc import Sequence
 from html import escape
@@ -31,6 +31,7 @@ from the slowest repeat to the fastest. A striped bar ran with other settings th
 
 
 def render(groups: Sequence[Group]) -> str:
+    """Return the page's HTML."""
     style = Path(__file__).with_name("page.css").read_text(encoding="utf-8")
     return _PAGE.format(style=style, sections="\n".join(map(_section, groups)))
 
@@ -47,6 +48,7 @@ def check_replaceable(path: Path) -> None:
 
 
 def _tag(name: str, text: str, css_class: str = "") -> str:
+    """Return an element with the text escaped. All text from saved runs must pass through here."""
     opening = f'{name} class="{css_class}"' if css_class else name
     return f"<{opening}>{escape(wording.plain(text))}</{name}>"
 
@@ -75,6 +77,7 @@ def _cells(name: str, cells: Sequence[str]) -> str:
 
 
 def _bar(entry: Entry, scale: float) -> str:
+    """Return one run's row of the chart. `scale` is the speed that fills the whole width."""
     run, score = entry.run, entry.run.score
     name = _tag("b", f"{entry.number}. {run.hardware.name}")
     detail = _tag("small", f"{run.settings.get('model')}, {wording.device(run)}, torch {run.software.torch}")

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Plan:
+    """The options of `bench vision` or `bench bert`."""
+
     workload: str
     model_name: str
     dataset: str | None
@@ -24,6 +26,7 @@ class Plan:
     seq_length: int | None = None
 
     def precision_on(self, device_kind: str) -> str:
+        """Return fp32, fp16 or bf16, choosing by the device where the option says auto."""
         if self.mixed_precision == "auto":
             return "fp16" if device_kind in ("cuda", "mps") else "bf16"
         return "fp32" if self.mixed_precision == "no" else self.mixed_precision

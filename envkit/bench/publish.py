@@ -15,7 +15,7 @@ DEFAULT_PROJECT = "envkit-bench"
 def publish(
     runtime: Runtime, offline: bool, run: Run, saved: Path, entity: str | None, project: str | None
 ) -> str:
-    """A sentence that says where the run went."""
+    """Log the run, and return a sentence that says where it went."""
     record = store.to_json(run)
     init = {
         "entity": entity,

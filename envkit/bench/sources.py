@@ -1,4 +1,4 @@
-"""What --dataset and --model-name stand for. Local data is read here, so that mistakes show at once."""
+"""Interpret --dataset and --model-name. Local data is read here, so that mistakes show at once."""
 
 import os
 import re
@@ -17,6 +17,8 @@ _SPLIT = re.compile(r"((?P<training>train(ing)?)|test(ing)?|val(id(ation)?)?)([_
 
 @dataclass(frozen=True)
 class DataSource:
+    """The data to train on, as the job needs it."""
+
     kind: str
     """synthetic, pets, rows (read already) or library (for `datasets` to load)."""
     name: str
@@ -27,6 +29,7 @@ class DataSource:
 
 
 def find_data(workload: str, given: str | None) -> DataSource:
+    """Return the data that --dataset names, or raise InputError."""
     if given is None:
         return DataSource("synthetic", "synthetic")
     vision = workload == "vision"
@@ -59,7 +62,7 @@ def find_data(workload: str, given: str | None) -> DataSource:
 
 
 def find_model(given: str) -> tuple[str, str]:
-    """A transformers model's name for the saved run, and where to load it from."""
+    """Return a transformers model's name for the saved run, and where to load it from."""
     path = Path(given).expanduser()
     if not given or not path.exists():
         _refuse_missing_path("--model-name", given)
@@ -74,7 +77,7 @@ def find_model(given: str) -> tuple[str, str]:
 
 
 def _refuse_missing_path(option: str, given: str, names_a_file: bool = False) -> None:
-    """A mistyped path must not be sent to a hub as a name."""
+    """Raise InputError if the value looks like a path, so that a mistyped one is not sent to a hub."""
     path = PurePath(given)
     if names_a_file or not given or given.startswith((".", "~")) or path.anchor or len(path.parts) > 2:
         raise InputError(
@@ -83,7 +86,7 @@ def _refuse_missing_path(option: str, given: str, names_a_file: bool = False) ->
 
 
 def _training_part(root: Path) -> Path:
-    """Of a folder that is split, or Train and Test would pass for its two classes."""
+    """Return the training part of a split folder, whose parts would otherwise pass for classes."""
     parts = [(_SPLIT.fullmatch(part.name), part) for part in _folders(root)]
     training = next((part for split, part in parts if split and split["training"]), None)
     # Among other names and with no folders inside, it is a class: pictures of trains.
@@ -96,7 +99,10 @@ def _folders(root: Path) -> list[Path]:
 
 
 def _labelled_images(root: Path) -> list[tuple[str, str]]:
-    """Hidden files are left out: macOS puts a ._name.jpg that is no image beside each photo."""
+    """Return each image with its folder's name as the label.
+
+    Hidden files are left out: macOS puts a ._name.jpg that is no image beside each photo.
+    """
     return [
         (str(file), folder.name)
         for folder in _folders(root)
@@ -107,6 +113,7 @@ def _labelled_images(root: Path) -> list[tuple[str, str]]:
 
 
 def _rows(given: str, name: str, rows: list[tuple[str, str]]) -> DataSource:
+    """Return the rows as a data source, or raise InputError if they have fewer than two classes."""
     labels = {label for _, label in rows}
     if len(labels) < 2:
         raise InputError(

@@ -1,4 +1,4 @@
-"""Saved runs: one JSON file each."""
+"""Save and read runs, which are one JSON file each."""
 
 import math
 import os
@@ -19,12 +19,13 @@ FOLDER = "bench-runs"
 
 
 def to_json(run: Run) -> dict[str, Any]:
+    """Return the run in its stored format."""
     score = run.score
     return {"format": FORMAT, **asdict(run), "unit": run.unit, "score": score and asdict(score)}
 
 
 def check_writable(folder: Path) -> None:
-    """Fail now, not after the training, if a run cannot be saved there."""
+    """Raise InputError now, and not after the training, if a run cannot be saved in the folder."""
     try:
         nearest = next(place for place in (folder, *folder.absolute().parents) if place.exists())
         tempfile.TemporaryFile(dir=nearest).close()
@@ -35,6 +36,7 @@ def check_writable(folder: Path) -> None:
 
 
 def save(run: Run, folder: Path) -> Path:
+    """Write the run to a new file in the folder, and return its path."""
     moment = re.sub(r"\D", "", run.started)
     device = "-".join(re.findall(r"[a-z0-9]+", run.hardware.name.lower()))[:40]
     # The random part keeps runs apart when several machines share the folder.
@@ -45,7 +47,7 @@ def save(run: Run, folder: Path) -> Path:
 
 
 def read_all(paths: Sequence[Path]) -> dict[Path, Run]:
-    """Files in the order given; a folder stands for its runs, oldest first."""
+    """Read the files in the order given. A folder stands for its runs, oldest first."""
     runs: dict[Path, Run] = {}
     for path in paths:
         if path.exists() and not path.is_dir():
@@ -67,6 +69,7 @@ def read_all(paths: Sequence[Path]) -> dict[Path, Run]:
 
 
 def read(path: Path) -> Run:
+    """Read one saved run, or raise InputError if the file is not one."""
     record = files.read_versioned_json(path, FORMAT)
     try:
         if record is None:
@@ -85,7 +88,10 @@ def read(path: Path) -> Run:
 
 
 def _build(kind: Any, value: Any, where: str) -> Any:
-    """`value` as the annotated type. Files come from other machines, so every field is checked."""
+    """Convert a JSON value to the annotated type.
+
+    Files come from other machines, so every field is checked.
+    """
     if isinstance(kind, UnionType):
         return None if value is None else _build(get_args(kind)[0], value, where)
     if isinstance(kind, type) and is_dataclass(kind) and isinstance(value, dict):

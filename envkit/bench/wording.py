@@ -1,4 +1,4 @@
-"""Words and figures that the terminal and the page share."""
+"""Format the words and figures that the terminal and the page share."""
 
 import math
 from typing import Any
@@ -12,17 +12,17 @@ COLUMNS = (*_DESCRIBING, "median", "spread", "ratio", "with loading", "peak memo
 
 
 def plain(text: str) -> str:
-    """One line with no control characters, whatever a name or a saved file holds."""
+    """Return the text as one line with no control characters, whatever a name or a saved file holds."""
     return "".join(character if character.isprintable() else " " for character in text)
 
 
 def figure(value: float) -> str:
-    """Three significant digits, and more only before the point."""
+    """Format a number with three significant digits, or more if they come before the point."""
     return f"{value:,.{max(0, 2 - math.floor(math.log10(value)))}f}" if value > 0 else "0"
 
 
 def device(run: Run) -> str:
-    """The same CPU is as many different devices as it is given threads."""
+    """Name the run's device, with the number of threads for a CPU."""
     hardware = run.hardware
     return f"cpu, {counted(hardware.threads, 'thread')}" if hardware.device == "cpu" else hardware.device
 
@@ -63,6 +63,7 @@ def ratio(entry: Entry) -> str:
 
 
 def cells(entry: Entry) -> list[str]:
+    """Return a run's row of the table, in the order of COLUMNS."""
     run, score = entry.run, entry.run.score
     row = (
         str(entry.number),
@@ -81,7 +82,7 @@ def cells(entry: Entry) -> list[str]:
 
 
 def remarks(group: Group) -> list[str]:
-    """What to know before trusting a ratio."""
+    """Return a sentence for each thing to know before trusting a ratio."""
     lines, baseline = [], group.baseline.number
     for entry in group.entries:
         if entry.differences:

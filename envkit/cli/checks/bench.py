@@ -93,6 +93,7 @@ def _train(
     as_json: bool,
     **planned: Any,
 ) -> None:
+    """Measure a workload, then print, save and perhaps publish the run."""
     if (entity or project) and not wandb:
         progress.warn("--entity and --project do nothing without --wandb.")
     plan, offline = Plan(workload, **planned), options.is_given(options.OFFLINE)
@@ -120,6 +121,7 @@ def _train(
 
 
 def _runs_folder(file: Path | None) -> Path:
+    """Return the project's folder of saved runs, or outside a project, the one here."""
     try:
         return Project.find(file).root / store.FOLDER
     except InputError:
@@ -129,6 +131,7 @@ def _runs_folder(file: Path | None) -> Path:
 
 
 def _summary(run: Run) -> str:
+    """Return the lines that describe one run."""
     score, figure = run.score, wording.figure
     rows = [("speed", "no score")]
     if score:

@@ -14,7 +14,7 @@ POSITIVE = click.IntRange(1)
 
 
 def option(flag: str, *names: str, **details: Any) -> Callable[[F], F]:
-    """--batch-size and --batch_size alike: scripts in the wild use both."""
+    """Declare an option under both spellings, --batch-size and --batch_size, as training scripts use both."""
     spellings = dict.fromkeys([flag, "--" + flag[2:].replace("-", "_")])
     if details.get("type") is POSITIVE:
         details["metavar"] = "N"
@@ -28,6 +28,7 @@ def _check_rate(context: click.Context, parameter: click.Parameter, value: float
 
 
 def training(*, model: str, dataset: str, batch_size: int, learning_rate: float) -> Callable[[F], F]:
+    """Return a decorator that adds the shared options, with a workload's own defaults."""
     shared: list[Callable[[Any], Any]] = [
         options.file,
         options.target,

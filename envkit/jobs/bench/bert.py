@@ -1,4 +1,4 @@
-"""A text classifier from transformers: pretrained for real text, with random weights for generated tokens."""
+"""Build a text classifier from transformers: pretrained for real text, and random for generated tokens."""
 
 from __future__ import annotations
 
@@ -18,6 +18,8 @@ _BUILT_IN = {owner + name: size for name, size in _VOCABULARIES.items() for owne
 
 
 class _Tokenise:
+    """Collates rows of text into a batch of tokens. It is a class so that spawned workers can unpickle it."""
+
     def __init__(self, tokenizer: Any, length: int) -> None:
         self.tokenizer, self.length = tokenizer, length
 
@@ -31,6 +33,7 @@ class _Tokenise:
 
 
 def build(request: dict[str, Any]) -> data.Workload:
+    """Return the model and the data that the request names."""
     name, source, length = request["model"], request["data"], request["settings"]["seq_length"]
     classifier = transformers.AutoModelForSequenceClassification
     config = _config(name, length)
@@ -59,6 +62,7 @@ def build(request: dict[str, Any]) -> data.Workload:
 
 
 def _config(name: str, length: int) -> Any:
+    """Return the model's configuration, or refuse a sequence length that it has no positions for."""
     if name in _BUILT_IN:
         config = transformers.BertConfig(vocab_size=_BUILT_IN[name])
     else:
@@ -92,6 +96,7 @@ def _tokenizer(name: str) -> Any:
 
 @contextmanager
 def _loading(name: str) -> Iterator[None]:
+    """Turn transformers' failure to load a model's files into a Refusal."""
     try:
         yield
     except (OSError, ValueError) as error:

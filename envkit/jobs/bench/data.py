@@ -1,4 +1,4 @@
-"""Labelled examples, and an endless supply of batches. Classes here must pickle, for spawned workers."""
+"""Supply labelled examples in endless batches. The classes must pickle, for spawned workers."""
 
 from __future__ import annotations
 
@@ -17,6 +17,8 @@ _LABEL_COLUMNS = ("label", "labels", "class", "category", "sentiment")
 
 @dataclass
 class Workload:
+    """A model with the examples to train it on."""
+
     model: Any
     logits: Callable[[Any], Any]
     """Runs the model on a batch's inputs."""
@@ -25,7 +27,7 @@ class Workload:
 
 
 class Generated:
-    """A few inputs under many random labels: little memory, and nothing that a model could learn by heart."""
+    """A data set of a few inputs under many random labels, which takes little memory and cannot be learnt."""
 
     def __init__(self, inputs: Any, classes: int, length: int) -> None:
         self.inputs, self.classes = inputs, classes
@@ -39,7 +41,10 @@ class Generated:
 
 
 class Labelled:
-    """Rows of any kind as (input, class number). `prepare` turns a stored input into what the model takes."""
+    """A data set that gives rows of any kind as (input, class number).
+
+    `prepare` turns a stored input into what the model takes.
+    """
 
     def __init__(
         self, rows: Any, columns: tuple[Any, Any], labels: Any, prepare: Callable[[Any], Any]
@@ -57,10 +62,12 @@ class Labelled:
 
 
 def from_rows(rows: list[Any], prepare: Callable[[Any], Any]) -> Labelled:
+    """Return a data set of (input, label) rows that envkit has read already."""
     return Labelled(rows, (0, 1), (label for _, label in rows), prepare)
 
 
 def from_library(location: str, input_columns: tuple[str, ...], prepare: Callable[[Any], Any]) -> Labelled:
+    """Return the training split that the `datasets` library loads, or refuse one without usable columns."""
     table = _training_split(location)
     inputs, labels = _column(table, input_columns), _column(table, _LABEL_COLUMNS)
     # CIFAR-100 has fine_label and TREC coarse_label: the type says what the name does not.
@@ -90,6 +97,7 @@ def from_library(location: str, input_columns: tuple[str, ...], prepare: Callabl
 
 
 def _column(table: Any, names: tuple[str, ...]) -> str | None:
+    """Return the first of the names that the table has as a column, in any letter case."""
     found = {name.lower(): name for name in table.column_names}
     return next((found[name] for name in names if name in found), None)
 
@@ -117,7 +125,7 @@ def _training_split(location: str) -> Any:
 
 
 class _FullBatches:
-    """Shuffled passes end to end: every step does equal work, and workers start only once."""
+    """A batch sampler that joins shuffled passes, so that every batch is full and workers start only once."""
 
     def __init__(self, length: int, batch_size: int) -> None:
         self.length, self.batch_size = length, batch_size
@@ -131,6 +139,7 @@ class _FullBatches:
 
 
 def batches(workload: Workload, batch_size: int, workers: int, pinned: bool) -> Any:
+    """Return an endless iterator of batches."""
     loader = torch.utils.data.DataLoader(
         workload.examples,
         batch_sampler=_FullBatches(len(workload.examples), batch_size),

@@ -1,4 +1,4 @@
-"""The device under test: waiting for it, its memory, and its reduced precision."""
+"""Hide the differences between devices: waiting for one, its memory, and its reduced precision."""
 
 from __future__ import annotations
 
@@ -13,6 +13,8 @@ from .refusal import Refusal
 
 
 class Device:
+    """The device under test. Creating one raises a Refusal if torch cannot compute on it."""
+
     def __init__(self, name: str) -> None:
         self.kind = name.partition(":")[0]
         try:
@@ -26,10 +28,11 @@ class Device:
             getattr(torch, self.kind).set_device(self.torch)
 
     def name(self) -> str | None:
-        """None where torch does not know it."""
+        """Return the GPU's name, or None where torch does not know it."""
         return str(self._backend.get_device_name(self.torch)) if self.kind in ("cuda", "xpu") else None
 
     def synchronise(self) -> None:
+        """Wait until the device has finished all queued work."""
         if self.kind == "cpu":
             return
         if hasattr(self._backend, "synchronize"):
@@ -38,11 +41,12 @@ class Device:
             torch.ones(1, device=self.torch).cpu()
 
     def sample_memory(self) -> None:
-        """MPS keeps no peak. Its allocator holds on to what it took, so a look after each step finds it."""
+        """Note the memory in use on MPS, which keeps no peak but holds on to what it took during a step."""
         if self.kind == "mps" and hasattr(self._backend, "driver_allocated_memory"):
             self._mps_peak = max(self._mps_peak, torch.mps.driver_allocated_memory())
 
     def peak_memory(self) -> int | None:
+        """Return the most bytes that were in use, or None if that is unknown."""
         if self.kind == "cpu":
             return _peak_resident_bytes()
         if self.kind == "mps":
@@ -50,7 +54,7 @@ class Device:
         return int(self._backend.max_memory_allocated(self.torch))
 
     def autocast(self, precision: str) -> Any:
-        """A context that can be entered again for every step."""
+        """Return a reusable context that computes in that precision, or refuse one that the device lacks."""
         if precision == "fp32":
             return nullcontext()
         wanted = torch.float16 if precision == "fp16" else torch.bfloat16
@@ -71,7 +75,10 @@ class Device:
         return context
 
     def loss_scaler(self, precision: str) -> Any:
-        """None where it is not needed, or where many torch releases cannot scale: it computes in float64."""
+        """Return a GradScaler for fp16.
+
+        MPS and XPU get none, because it computes in float64, which many torch releases lack there.
+        """
         if precision != "fp16" or self.kind in ("mps", "xpu"):
             return None
         if hasattr(getattr(torch, "amp", None), "GradScaler"):
@@ -80,7 +87,7 @@ class Device:
 
 
 def seconds_without_a_core() -> float:
-    """How long this thread has been ready to run while others ran. Only Linux tells."""
+    """Return how long this thread has waited for a core while others ran. Only Linux tells."""
     try:
         return int(Path("/proc/self/schedstat").read_text().split()[1]) / 1e9
     except OSError:

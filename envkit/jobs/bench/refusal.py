@@ -1,3 +1,6 @@
+"""The exception with which a bench job reports a failure that it can explain."""
+
+
 class Refusal(Exception):
     """A failure that the job can explain. envkit picks the exit code, and a missing hint, by `kind`."""
 

@@ -1,4 +1,4 @@
-"""The timed training loop."""
+"""Time one repeat of training."""
 
 from __future__ import annotations
 
@@ -22,6 +22,8 @@ _REPORTED_PACKAGES = ("torchvision", "transformers", "datasets")
 
 
 class _Diverged(Exception):
+    """The loss is no longer finite."""
+
     pass
 
 
@@ -40,7 +42,10 @@ class _Trainer:
         self.steps_done = 0
 
     def time(self, steps: int) -> dict[str, Any]:
-        """The device is idle at every reading of the clock, so no work is counted on the wrong side."""
+        """Train for that many steps, and return the fields of a Repeat.
+
+        The device is idle at every reading of the clock, so loading and computing are never mixed up.
+        """
         data_seconds = compute_seconds = 0.0
         for _ in range(steps):
             started = perf_counter()
@@ -120,10 +125,12 @@ def run(request: dict[str, Any], channel: Channel) -> None:
 
 
 def _joined(first: dict[str, Any], second: dict[str, Any]) -> dict[str, Any]:
+    """Add up two timings, keeping the later loss."""
     return {key: value if key == "loss" else first[key] + value for key, value in second.items()}
 
 
 def _steps_per_epoch(settings: dict[str, Any], examples: int, warm: dict[str, Any]) -> int:
+    """Return --steps, or else a whole pass if --epochs is given, or else ten seconds' worth."""
     if settings["steps"]:
         return int(settings["steps"])
     if settings["epochs"]:
@@ -139,6 +146,7 @@ def _optimizer(name: str, parameters: Any, learning_rate: float) -> Any:
 
 
 def _software() -> dict[str, Any]:
+    """Return the versions of Python, torch and the libraries in use."""
     libraries = [(label, getattr(torch.version, key, None)) for label, key in _TOOLKITS]
     libraries += re.findall(r"(CuDNN|BLAS)(?: |_INFO=)([\w.]+)", torch.__config__.show())
     return {

@@ -1,4 +1,4 @@
-"""An image classifier from torchvision, trained from random weights."""
+"""Build an image classifier from torchvision, with random weights."""
 
 from __future__ import annotations
 
@@ -20,10 +20,12 @@ _MEAN, _DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
 
 class UnreadableImage(Exception):
-    """Takes one string, so that torch can raise it again outside the worker."""
+    """An image file cannot be decoded. It takes one string, so that torch can re-raise it from a worker."""
 
 
 class _Prepare:
+    """Turns an image, or its path, into a normalised tensor."""
+
     def __init__(self, size: int) -> None:
         steps = [
             transforms.Resize((size, size)),
@@ -43,6 +45,7 @@ class _Prepare:
 
 
 def build(request: dict[str, Any]) -> data.Workload:
+    """Return the model and the data that the request names."""
     name, size = request["model"], request["settings"]["image_size"]
     constructor = _constructor(name)
     examples = _examples(request["data"], size)
@@ -58,6 +61,7 @@ def build(request: dict[str, Any]) -> data.Workload:
 
 
 def _constructor(name: str) -> Any:
+    """Return torchvision's function for that model, or refuse with the nearest names."""
     # list_models() came only with torchvision 0.14.
     known = {
         key: value

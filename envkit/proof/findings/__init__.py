@@ -1,4 +1,4 @@
-"""Known failures, recognised from the evidence. `verify` and `doctor` share them."""
+"""Recognise known failures from the evidence. `verify` and `doctor` share these rules."""
 
 from envkit.proof.evidence import Evidence
 from envkit.proof.findings import hardware, libraries, loading, packages, results
@@ -9,7 +9,7 @@ _RULES = (*packages.RULES, *libraries.RULES, *hardware.RULES, *results.RULES)
 
 
 def findings_in(evidence: Evidence) -> tuple[Finding, ...]:
-    """Worst first."""
+    """Return every finding that the evidence supports, worst first."""
     found = [finding for rule in _RULES for finding in rule(evidence)]
     if evidence.failure("lock"):
         # Other errors are then about packages that should not be here, and their fixes would mislead.

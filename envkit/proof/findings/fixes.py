@@ -1,4 +1,7 @@
-"""Fixes to paste. envkit's environments change through their manifest, others through their installer."""
+"""Write the fixes that findings offer, ready to paste.
+
+envkit's environments are changed through their manifest, and others through their own installer.
+"""
 
 import re
 import shlex
@@ -12,6 +15,7 @@ from envkit.targets.target import torch_index
 
 
 def command(evidence: Evidence, *words: str) -> str:
+    """Return a command line, quoted for the machine's shell."""
     if not on_windows(evidence):
         return shlex.join(words)
     # Bare, the > of torch>=2.4.1 would redirect the output.
@@ -23,14 +27,17 @@ def on_windows(evidence: Evidence) -> bool:
 
 
 def unset(evidence: Evidence, variable: str) -> str:
+    """Return the command that removes a variable."""
     return f"set {variable}=" if on_windows(evidence) else f"unset {variable}"
 
 
 def prefix(evidence: Evidence) -> str:
+    """Return the environment's folder."""
     return str(evidence.facts.get("python", {}).get("prefix") or evidence.runtime.python.parents[1])
 
 
 def pip(evidence: Evidence, *words: str) -> str:
+    """Return the command that installs into the environment with pip, or with uv where it has no pip."""
     python = str(evidence.runtime.python)
     if evidence.facts.get("has_pip", True):
         return command(evidence, python, "-m", "pip", "install", *words)
@@ -38,26 +45,30 @@ def pip(evidence: Evidence, *words: str) -> str:
 
 
 def conda(evidence: Evidence, *specs: str) -> str:
+    """Return the steps that install conda packages into the environment."""
     if evidence.runtime.lock:
         return through_manifest(evidence, f"add {', '.join(specs)} to the dependencies")
     return command(evidence, "conda", "install", "--prefix", prefix(evidence), "-c", "conda-forge", *specs)
 
 
 def through_manifest(evidence: Evidence, change: str) -> str:
+    """Return the advice to make a change in the manifest, and the command that applies it."""
     return f"# In environment.yml, {change}. Then:\n{create(evidence)}"
 
 
 def create(evidence: Evidence, *flags: str) -> str:
+    """Return the `envkit create` command for the environment's target."""
     target = ("--target", evidence.runtime.lock.target.name) if evidence.runtime.lock else ()
     return command(evidence, "envkit", "create", *target, *flags)
 
 
 def companions(evidence: Evidence) -> list[str]:
+    """Return which of torchvision and torchaudio are installed."""
     return [name for name in evidence.packages if name in facts.FAMILY[1:]]
 
 
 def reinstall(evidence: Evidence) -> str:
-    """The whole family from one source, at the release and build that torch has now."""
+    """Return the command that reinstalls the torch family from one source, at torch's present build."""
     if evidence.runtime.lock:
         return create(evidence, "--repair")
     installed = evidence.torch
@@ -72,7 +83,7 @@ def reinstall(evidence: Evidence) -> str:
 
 
 def reinstall_index(evidence: Evidence) -> str | None:
-    """The PyTorch index that has the installed build; None when it comes from conda or PyPI."""
+    """Return the PyTorch index that has the installed build, or None if it comes from conda or PyPI."""
     if not evidence.torch or evidence.torch.conda:
         return None
     if "dev" in evidence.torch.version:
@@ -81,6 +92,7 @@ def reinstall_index(evidence: Evidence) -> str | None:
 
 
 def upgrade(evidence: Evidence, least: str | None = None) -> str:
+    """Return the steps that install a later torch, which is `least` or newer if that is given."""
     if lock := evidence.runtime.lock:
         relock = command(evidence, "envkit", "lock", "--target", lock.target.name, "--update")
         wanted = f"torch {least} or later" if least else "a later torch"
@@ -95,7 +107,7 @@ def upgrade(evidence: Evidence, least: str | None = None) -> str:
 
 
 def fitting_build(evidence: Evidence, gpu: Gpu) -> str:
-    """Install a build that this machine can run on its GPUs of this kind."""
+    """Return the steps that install a build of torch which runs on this machine's GPUs of that kind."""
     accelerator, host = gpu.accelerator, evidence.host
     best = _best_build(evidence, accelerator)
     if not best:
@@ -114,8 +126,9 @@ def fitting_build(evidence: Evidence, gpu: Gpu) -> str:
 
 
 def _best_build(evidence: Evidence, accelerator: str) -> Build | None:
-    """What `lock` would choose for this machine, but the installed release when one of its builds fits."""
-    if not (target := target_for(evidence.host, accelerator)):
+    """Return a fitting build of the installed release, or else what `lock` would choose for this machine."""
+    target = target_for(evidence.host, accelerator)
+    if not target:
         return None
     minor = facts.numbers(evidence.facts.get("python", {}).get("version", ""))[1:2]
     ranked = rank(

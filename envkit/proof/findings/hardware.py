@@ -1,4 +1,4 @@
-"""A build, a driver and a GPU that do not go together."""
+"""Recognise a build, a driver and a GPU that do not go together."""
 
 import re
 from collections.abc import Iterator
@@ -16,11 +16,12 @@ _SIBLINGS = {"gfx103": "10.3.0", "gfx110": "11.0.0", "gfx115": "11.0.0"}
 
 
 def _severity(evidence: Evidence) -> Severity:
-    """A GPU problem is only a warning in a run that was meant for the CPU."""
+    """Return how serious a GPU problem is: only a warning if nothing failed, or the run was for the CPU."""
     return "error" if evidence.wanted_kind != "cpu" and evidence.failures else "warning"
 
 
 def rosetta(evidence: Evidence) -> Iterator[Finding]:
+    """Report an Intel Python on Apple silicon."""
     # The environment's Python counts, not the one that envkit runs on.
     if evidence.host.platform == "osx-arm64" and evidence.facts.get("python", {}).get("machine") == "x86_64":
         yield Finding(
@@ -33,6 +34,7 @@ def rosetta(evidence: Evidence) -> Iterator[Finding]:
 
 
 def wrong_build(evidence: Evidence) -> Iterator[Finding]:
+    """Report a torch that was built for the CPU, or for another kind of GPU than the machine has."""
     gpus, built_for = evidence.wanted_gpus, facts.accelerator_of(evidence.variant)
     if not evidence.torch or not gpus or evidence.wanted_kind == "mps":
         return
@@ -49,6 +51,7 @@ def wrong_build(evidence: Evidence) -> Iterator[Finding]:
 
 
 def old_driver(evidence: Evidence) -> Iterator[Finding]:
+    """Report an NVIDIA driver that is too old for torch's CUDA."""
     gpus = evidence.host.gpus_for("cuda")
     said = evidence.said(r"driver on your system is too old|driver version is insufficient")
     if reason := _reason(evidence, "driver", said):
@@ -66,9 +69,11 @@ def old_driver(evidence: Evidence) -> Iterator[Finding]:
 
 
 def no_kernels(evidence: Evidence) -> Iterator[Finding]:
+    """Report a torch that has no code for the GPU's architecture."""
     accelerator = facts.accelerator_of(evidence.variant)
     said = evidence.said(r"no kernel image is available|invalid device function|hipErrorNoBinaryForGpu")
-    if not (reason := _reason(evidence, "kernels", said)):
+    reason = _reason(evidence, "kernels", said)
+    if not reason:
         return
     gpus = evidence.host.gpus_for(accelerator)
     fix = fixes.fitting_build(evidence, gpus[0]) if gpus else fixes.upgrade(evidence)
@@ -85,14 +90,17 @@ def no_kernels(evidence: Evidence) -> Iterator[Finding]:
 
 
 def gpu_absent(evidence: Evidence) -> Iterator[Finding]:
+    """Note that only the CPU was checked, because the machine has no GPU for this build."""
     accelerator, host = facts.accelerator_of(evidence.variant), evidence.host
     if accelerator in ("", "cpu") or host.gpus_for(accelerator) or evidence.device.get("id") != "cpu":
         return
     lock = evidence.runtime.lock
     if lock and lock.target.device == "cpu":
         return  # with `source: pypi`, the CUDA build is meant for the CPU
-    where = ["--target", lock.target.name] if lock else ["--python", str(evidence.runtime.python)]
-    where += [] if lock else ["--device", device_of(accelerator)]
+    if lock:
+        where = ["--target", lock.target.name]
+    else:
+        where = ["--python", str(evidence.runtime.python), "--device", device_of(accelerator)]
     again = fixes.command(evidence, "envkit", "verify", *where)
     place, fix = "This looks like a login node", f"srun --gpus 1 {again}"
     if not host.login_node:
@@ -108,6 +116,7 @@ def gpu_absent(evidence: Evidence) -> Iterator[Finding]:
 
 
 def login_node(evidence: Evidence) -> Iterator[Finding]:
+    """Note that conda took a CPU build on a cluster's login node, where it saw no driver."""
     torch = evidence.torch
     if evidence.host.login_node and torch and torch.from_conda and evidence.variant == "cpu":
         yield Finding(
@@ -120,6 +129,7 @@ def login_node(evidence: Evidence) -> Iterator[Finding]:
 
 
 def probe_crashed(evidence: Evidence) -> Iterator[Finding]:
+    """Report that Python crashed or hung as soon as torch asked for the GPU."""
     failed = evidence.failure("device")
     if failed and failed.cause in ("crashed", "hung", "exited") and evidence.wanted_kind != "cpu":
         tool = {"xpu": "xpu-smi discovery", "mps": "softwareupdate --list"}.get(evidence.wanted_kind)
@@ -134,7 +144,7 @@ def probe_crashed(evidence: Evidence) -> Iterator[Finding]:
 
 
 def gpu_unusable(evidence: Evidence) -> Iterator[Finding]:
-    """The machine has the GPU and torch does not see it, for a reason that no rule above covers."""
+    """Report a GPU that the machine has and torch does not see, if no rule above explains that."""
     failed, kind = evidence.failure("device"), evidence.wanted_kind
     explained = (rosetta, wrong_build, old_driver)
     if not failed or failed.cause != "unusable-device" or any(list(r(evidence)) for r in explained):
@@ -161,7 +171,7 @@ def gpu_unusable(evidence: Evidence) -> Iterator[Finding]:
 
 
 def _reason(evidence: Evidence, part: str, said: re.Match[str] | None) -> str | None:
-    """The shortfall that the data shows, or else torch's own complaint."""
+    """Return a sentence on why the build does not fit: from envkit's data, or else torch's own message."""
     if shortfall := fit.build_shortfalls(evidence).get(part):
         return f"The {evidence.variant} build {shortfall}."
     return f"torch says: {said[0]}." if said else None

@@ -21,6 +21,7 @@ _WRONG_LIBRARY = "undefined symbol|CUDNN_STATUS|cuDNN version incompat|CUBLAS_ST
 
 
 def duplicate_openmp(evidence: Evidence) -> Iterator[Finding]:
+    """Report two OpenMP runtimes in one process, or the variable that hides such a clash."""
     clash = evidence.said(symptoms.TWO_OPENMP_RUNTIMES)
     hidden = evidence.runtime.environ.get("KMP_DUPLICATE_LIB_OK", "").lower() in ("true", "1", "yes", "on")
     if clash:
@@ -49,6 +50,7 @@ def duplicate_openmp(evidence: Evidence) -> Iterator[Finding]:
 
 
 def mkl_too_new(evidence: Evidence) -> Iterator[Finding]:
+    """Report an MKL that lacks a symbol which this torch imports."""
     breakage = breakages.named("mkl-jit-symbols")
     if evidence.said(breakage.pattern):
         yield Finding(
@@ -61,6 +63,7 @@ def mkl_too_new(evidence: Evidence) -> Iterator[Finding]:
 
 
 def old_libstdcxx(evidence: Evidence) -> Iterator[Finding]:
+    """Report a libstdc++ that is older than a package needs."""
     missing = evidence.said(
         r"(\S*libstdc\+\+\.so\.6): version .((?:GLIBCXX|CXXABI)_[\d.]+). not found", by_any_package=True
     )
@@ -79,6 +82,7 @@ def old_libstdcxx(evidence: Evidence) -> Iterator[Finding]:
 
 
 def missing_dll(evidence: Evidence) -> Iterator[Finding]:
+    """Report a DLL of torch's that Windows cannot load."""
     failed = evidence.said(r'WinError (?:126|1114)\].*?Error loading "(?:[^"]*\\)?([^"\\]+)"')
     if not failed:
         return
@@ -93,6 +97,7 @@ def missing_dll(evidence: Evidence) -> Iterator[Finding]:
 
 
 def executable_stack(evidence: Evidence) -> Iterator[Finding]:
+    """Report a library that a recent glibc refuses, because it asks for an executable stack."""
     if refused := evidence.said(r"(\S+): cannot enable executable stack as shared object requires"):
         library = Path(evidence.torch.folder, "lib", refused[1]) if evidence.torch else Path(refused[1])
         patch = fixes.command(evidence, "patchelf", "--clear-execstack", str(library))
@@ -107,6 +112,7 @@ def executable_stack(evidence: Evidence) -> Iterator[Finding]:
 
 
 def missing_library(evidence: Evidence) -> Iterator[Finding]:
+    """Report a shared library without which torch does not import."""
     missing = evidence.said(symptoms.ABSENT_LIBRARY)
     if missing and evidence.failure("torch.import"):
         yield Finding(
@@ -119,6 +125,7 @@ def missing_library(evidence: Evidence) -> Iterator[Finding]:
 
 
 def shadowed(evidence: Evidence) -> Iterator[Finding]:
+    """Report each folder on LD_LIBRARY_PATH that holds other copies of the environment's libraries."""
     listed = [folder for folder in evidence.runtime.environ.get("LD_LIBRARY_PATH", "").split(":") if folder]
     if not listed or not evidence.torch:
         return
@@ -151,6 +158,7 @@ def shadowed(evidence: Evidence) -> Iterator[Finding]:
 
 
 def _libraries(folder: Path) -> list[str]:
+    """Return the names of the folder's libraries that could replace one of torch's."""
     if not os.access(folder, os.R_OK | os.X_OK):
         return []
     return sorted(path.name for path in folder.glob("lib*.so*") if _SHADOWABLE.fullmatch(path.name))

@@ -1,4 +1,4 @@
-"""The wrong packages: absent, hidden, replaced, or not made for each other."""
+"""Recognise packages that are absent, hidden, replaced, or not made for each other."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,6 +12,7 @@ from envkit.targets import facts
 
 
 def old_python(evidence: Evidence) -> Iterator[Finding]:
+    """Report a Python that is too old to run the checks."""
     if any(check.cause == "old-python" for check in evidence.failures):
         why = "envkit's checks need Python 3.7 or later."
         fix = "# Make an environment with a later one:\nenvkit create"
@@ -19,6 +20,7 @@ def old_python(evidence: Evidence) -> Iterator[Finding]:
 
 
 def torch_missing(evidence: Evidence) -> Iterator[Finding]:
+    """Report that an environment which is not envkit's has no torch."""
     if "packages" in evidence.facts and not evidence.torch and not evidence.runtime.lock:
         yield Finding(
             "torch-missing",
@@ -30,7 +32,7 @@ def torch_missing(evidence: Evidence) -> Iterator[Finding]:
 
 
 def hidden_pth_files(evidence: Evidence) -> Iterator[Finding]:
-    """python/cpython#148121"""
+    """Report .pth files that Python skips because macOS marked them hidden (python/cpython#148121)."""
     if files := [Path(file) for file in evidence.facts.get("hidden_pth", [])]:
         unhide = fixes.command(evidence, "chflags", "-R", "nohidden", str(files[0].parent))
         yield Finding(
@@ -43,6 +45,7 @@ def hidden_pth_files(evidence: Evidence) -> Iterator[Finding]:
 
 
 def hidden_by_pythonpath(evidence: Evidence) -> Iterator[Finding]:
+    """Report each package that PYTHONPATH supplies ahead of the environment's own."""
     separator = ";" if fixes.on_windows(evidence) else ":"
     listed = {
         Path(folder) for folder in evidence.runtime.environ.get("PYTHONPATH", "").split(separator) if folder
@@ -60,6 +63,7 @@ def hidden_by_pythonpath(evidence: Evidence) -> Iterator[Finding]:
 
 
 def drift(evidence: Evidence) -> Iterator[Finding]:
+    """Report that the installed torch family differs from the lock's."""
     if problems := fit.drift(evidence, count_outside=not any(hidden_by_pythonpath(evidence))):
         yield Finding(
             "drift",
@@ -72,13 +76,16 @@ def drift(evidence: Evidence) -> Iterator[Finding]:
 
 
 def two_torches(evidence: Evidence) -> Iterator[Finding]:
+    """Report a torch whose files were installed over another, whose record remains."""
     torch = evidence.torch
     if not torch or evidence.runtime.lock:
         return
     claims = {f"conda's {torch.conda['version']}": torch.conda["version"]} if torch.conda else {}
     claims |= {f"{r['installer'] or 'an installer'}'s {r['version']}": r["version"] for r in torch.records}
     stale = [claim for claim, version in claims.items() if not same_release(version, torch.version)]
-    if stale := stale or (list(claims)[:1] if torch.replaced_by_wheel else []):
+    if not stale and torch.replaced_by_wheel:
+        stale = list(claims)[:1]
+    if stale:
         yield Finding(
             "two-torches",
             "error" if evidence.failures else "warning",
@@ -90,6 +97,7 @@ def two_torches(evidence: Evidence) -> Iterator[Finding]:
 
 
 def family_mismatch(evidence: Evidence) -> Iterator[Finding]:
+    """Report a torchvision or torchaudio that was built for another torch."""
     reasons = fit.misfits(evidence)
     symptom = evidence.said(
         r"operator torchvision::\w+ does not exist|Couldn't load custom C\+\+ ops"
@@ -99,7 +107,8 @@ def family_mismatch(evidence: Evidence) -> Iterator[Finding]:
     )
     if not reasons and not symptom:
         return
-    names = " and ".join(reasons) or ("torchaudio" if symptom and "udio" in symptom[0] else "torchvision")
+    in_symptom = "torchaudio" if symptom and "torchaudio" in symptom[0].lower() else "torchvision"
+    names = " and ".join(reasons) or in_symptom
     cause = "; ".join(reasons.values()) or f"{names} was compiled for another build of torch"
     fix = fixes.reinstall(evidence)
     if evidence.runtime.lock:
@@ -118,6 +127,7 @@ def family_mismatch(evidence: Evidence) -> Iterator[Finding]:
 
 
 def _from_pypi_instead(evidence: Evidence, release: str) -> str:
+    """Return a second fix that needs no PyTorch index, where PyPI has such a build."""
     if "dev" in release or facts.accelerator_of(evidence.variant) not in ("cpu", "cuda"):
         return ""
     reinstall = fixes.pip(evidence, "--force-reinstall", f"torch=={release}", *fixes.companions(evidence))
@@ -125,6 +135,7 @@ def _from_pypi_instead(evidence: Evidence, release: str) -> str:
 
 
 def numpy_2(evidence: Evidence) -> Iterator[Finding]:
+    """Report NumPy 2 beside a torch, or another package, that was compiled for NumPy 1."""
     torch, numpy = evidence.torch, evidence.packages.get("numpy")
     if not torch or not numpy or facts.numbers(numpy.release) < (2,):
         return
@@ -146,6 +157,7 @@ def numpy_2(evidence: Evidence) -> Iterator[Finding]:
 
 
 def missing_module(evidence: Evidence) -> Iterator[Finding]:
+    """Report that torch or torchvision fails to import for lack of a module."""
     imports = [check for check in evidence.failures if check.name in ("torch.import", "torchvision.import")]
     for check in imports:
         if check.detail.startswith("ModuleNotFoundError") and evidence.torch:

@@ -1,4 +1,4 @@
-"""torch loads, and then computes wrongly or not at all."""
+"""Recognise a torch that loads, and then computes wrongly or not at all."""
 
 from collections.abc import Iterator
 
@@ -15,6 +15,7 @@ _PLACEMENT = (".placement", "trainer.device")
 
 
 def wrong_results(evidence: Evidence) -> Iterator[Finding]:
+    """Report checks whose numbers differ from the reference."""
     wrong = [
         check.name
         for check in evidence.failures
@@ -40,6 +41,7 @@ def wrong_results(evidence: Evidence) -> Iterator[Finding]:
 
 
 def misplaced(evidence: Evidence) -> Iterator[Finding]:
+    """Report work that was meant for the device and ran elsewhere."""
     elsewhere = [c.name for c in evidence.failures if c.name.endswith(_PLACEMENT) and c.figure is not None]
     elsewhere += [check.name for check in evidence.failures if check.cause == "misplaced"]
     if elsewhere:
@@ -54,6 +56,7 @@ def misplaced(evidence: Evidence) -> Iterator[Finding]:
 
 
 def mps_operator(evidence: Evidence) -> Iterator[Finding]:
+    """Report an operator that MPS lacks, whether it failed or fell back to the CPU."""
     refused = evidence.said(NOT_ON_MPS)
     if refused:
         yield Finding(
@@ -75,6 +78,7 @@ def mps_operator(evidence: Evidence) -> Iterator[Finding]:
 
 
 def short_of_memory(evidence: Evidence) -> Iterator[Finding]:
+    """Report too little shared memory, or a GPU that is full."""
     if evidence.said(r"insufficient shared memory|No space left on device.*torch_|unable to allocate shared"):
         yield Finding(
             "shared-memory",
@@ -94,7 +98,10 @@ def short_of_memory(evidence: Evidence) -> Iterator[Finding]:
 
 
 def unrecognised(evidence: Evidence) -> Iterator[Finding]:
-    """For when no rule explains a failure. A user's script needs no finding, and a package has its own."""
+    """Report the first failure, for use when no rule explains any.
+
+    A user's script needs no finding, and a package that does not load has its own.
+    """
     failed = next((c for c in evidence.failures if not c.name.startswith(("script.", CHECK_PREFIX))), None)
     if not failed:
         return

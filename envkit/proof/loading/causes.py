@@ -10,40 +10,40 @@ from packaging.version import InvalidVersion, Version
 from envkit import breakages
 from envkit.proof.loading import symptoms
 from envkit.proof.loading.excuses import extra_that_supplies
-from envkit.proof.loading.model import Kind, LoadFailure, Mishap, Owner, Wanted
+from envkit.proof.loading.model import Kind, LoadFailure, ObservedError, Owner, Wanted
 
 
-def explain(wanted: Wanted, mishap: Mishap) -> LoadFailure:
+def explain(wanted: Wanted, observed: ObservedError) -> LoadFailure:
     """Classify an error, find the package at fault, and add a cure where the evidence gives one."""
-    library = symptoms.absent_library(mishap.messages)
-    kind = _kind(mishap, library)
-    breakage = breakages.causing(mishap.messages)
-    culprit = breakage.package if breakage else _culprit(kind, mishap, library)
+    library = symptoms.absent_library(observed.messages)
+    kind = _kind(observed, library)
+    breakage = breakages.causing(observed.messages)
+    culprit = breakage.package if breakage else _culprit(kind, observed, library)
     if culprit in (wanted.name, *wanted.aliases):
         culprit, breakage = None, None
     failure = LoadFailure(
         wanted.name,
         wanted.version,
         kind,
-        mishap.part,
-        mishap.what,
-        mishap.error,
+        observed.part,
+        observed.what,
+        observed.error,
         at_fault=culprit,
-        at_fault_version=mishap.versions.get(culprit or ""),
-        missing=library or mishap.absent_module or None,
+        at_fault_version=observed.versions.get(culprit or ""),
+        missing=library or observed.absent_module or None,
     )
-    raiser = mishap.raiser or Owner(wanted.name, wanted.version, wanted.requirements)
+    raiser = observed.raiser or Owner(wanted.name, wanted.version, wanted.requirements)
     has_torch_extra = any(re.search(r"""extra == ['"]torch['"]""", line) for line in raiser.requirements)
     if kind == "torch-off" and has_torch_extra and _unmet(raiser, "torch", failure.at_fault_version):
         # With the extra, the solver may move either of the two.
         return replace(failure, requirement=f"{raiser.name}[torch]", cure=f"- {raiser.name}[torch]")
     known_bound = breakage.requirement if breakage else None
-    bound = known_bound or _unmet(raiser, culprit, failure.at_fault_version) or _torch_asked_for(mishap)
+    bound = known_bound or _unmet(raiser, culprit, failure.at_fault_version) or _torch_asked_for(observed)
     if bound:
         # A constraint installs nothing, so an absent package needs a line of its own.
         cure = f"constraints: [{_quoted(bound)}]" if failure.at_fault_version else f"- {bound}"
         return replace(failure, requirement=bound, cure=cure)
-    if kind == "missing-module" and (extra := extra_that_supplies(wanted, mishap)):
+    if kind == "missing-module" and (extra := extra_that_supplies(wanted, observed)):
         return replace(failure, requirement=f"{wanted.name}[{extra}]", cure=f"- {wanted.name}[{extra}]")
     return replace(failure, worth_trying=_worth_trying(failure, wanted))
 
@@ -60,30 +60,30 @@ def _worth_trying(failure: LoadFailure, wanted: Wanted) -> str | None:
     return f"torch=={oldest[1]}.*" if oldest and is_another else None
 
 
-def _kind(mishap: Mishap, library: str) -> Kind:
+def _kind(observed: ObservedError, library: str) -> Kind:
     """Classify an error. `library` is the shared library that it says is missing, if any."""
-    if mishap.partner:
+    if observed.partner:
         return "clash"
-    if mishap.ending:
-        return mishap.ending
-    if mishap.part == "torch-off":
+    if observed.ending:
+        return observed.ending
+    if observed.part == "torch-off":
         return "torch-off"
-    if symptoms.lacks_torch_symbol(mishap.messages):
+    if symptoms.lacks_torch_symbol(observed.messages):
         return "torch-symbol"
     if library:
         return "missing-library"
-    if mishap.lacking and re.search("cannot import name|has no attribute|No module named", mishap.error):
+    if observed.lacking and re.search("cannot import name|has no attribute|No module named", observed.error):
         return "missing-name"
-    return "missing-module" if mishap.absent_module else "error"
+    return "missing-module" if observed.absent_module else "error"
 
 
-def _culprit(kind: Kind, mishap: Mishap, library: str) -> str | None:
+def _culprit(kind: Kind, observed: ObservedError, library: str) -> str | None:
     """Return the name of the package that the error points to."""
     if kind == "clash":
-        return mishap.partner
+        return observed.partner
     if kind in ("torch-off", "torch-symbol") or library.startswith(("libtorch_", "libc10")):
         return "torch"
-    owner = mishap.lacking or mishap.raiser
+    owner = observed.lacking or observed.raiser
     return owner.name if owner else None
 
 
@@ -104,10 +104,10 @@ def _unmet(package: Owner, name: str | None, version: str | None) -> str | None:
     return None
 
 
-def _torch_asked_for(mishap: Mishap) -> str | None:
+def _torch_asked_for(observed: ObservedError) -> str | None:
     """Return the lower bound on torch that a library printed when it turned torch off."""
-    least = re.search(r"(?i)torch *>= *(\d+(?:\.\d+)*)", mishap.messages)
-    return f"torch>={least[1]}" if least and mishap.part == "torch-off" else None
+    least = re.search(r"(?i)torch *>= *(\d+(?:\.\d+)*)", observed.messages)
+    return f"torch>={least[1]}" if least and observed.part == "torch-off" else None
 
 
 def _quoted(bound: str) -> str:

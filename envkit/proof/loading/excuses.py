@@ -1,9 +1,9 @@
-"""Failures that say nothing against the environment. They are shown as not checked."""
+"""Recognise the errors that say nothing against the environment. They are shown as not checked."""
 
 import re
 
 from envkit import breakages
-from envkit.proof.loading.model import Mishap, Wanted
+from envkit.proof.loading.model import ObservedError, Wanted
 
 _DRIVER = re.compile(
     r"libcuda\.so|libnvidia-|libnvcuvid|nvcuda\.dll|nvml\.dll|libze_loader|/dev/(kfd|nvidia)|NVML.*Not ?Found"
@@ -22,48 +22,54 @@ _RAN = re.compile(r"SystemExit: (0|2|None|)\s*")
 _EXTRA = re.compile(r"""extra *== *['"]([^'"]+)""")
 
 
-def excuse(wanted: Wanted, mishap: Mishap, has_gpu: bool, has_display: bool) -> str | None:
-    if mishap.partner or mishap.part == "torch-off":
+def excuse(wanted: Wanted, observed: ObservedError, has_gpu: bool, has_display: bool) -> str | None:
+    """Return why the error does not count as a failure, or None if it does."""
+    if observed.partner or observed.part == "torch-off":
         return None
-    if not has_gpu and _DRIVER.search(mishap.messages):
+    if not has_gpu and _DRIVER.search(observed.messages):
         return "it needs a GPU's driver, and this machine has none"
-    if not has_display and _DISPLAY.search(mishap.messages):
+    if not has_display and _DISPLAY.search(observed.messages):
         return "it needs a display, and there is none"
-    extra = extra_that_supplies(wanted, mishap)
-    if extra and wanted.is_aside(mishap):
+    extra = extra_that_supplies(wanted, observed)
+    if extra and wanted.is_secondary(observed):
         return f"it needs {wanted.name}[{extra}]"
-    return _for_script(wanted, mishap) if mishap.part == "script" else None
+    return _for_script(wanted, observed) if observed.part == "script" else None
 
 
-def _for_script(wanted: Wanted, mishap: Mishap) -> str | None:
-    if _RAN.fullmatch(mishap.error):
+def _for_script(wanted: Wanted, observed: ObservedError) -> str | None:
+    """Return why a console script's error does not count, or None if it does."""
+    if _RAN.fullmatch(observed.error):
         return "it starts to run when it is loaded"
-    if _is_main(wanted, mishap.what) or _lines_for(wanted, mishap.absent_module):
+    if _is_main(wanted, observed.what) or _requirements_supplying(wanted, observed.absent_module):
         return None
-    # Sound packages ship side scripts for those who have more installed, as jupyterlab does for JupyterHub.
-    module = mishap.absent_module
+    # Healthy packages ship side scripts for those who have more installed, as jupyterlab does for JupyterHub.
+    module = observed.absent_module
     # Packages used these without requiring them, until setuptools or Python dropped them.
-    was_removed = breakages.was_in_standard_library(module) or breakages.causing(mishap.error)
+    was_removed = breakages.was_in_standard_library(module) or breakages.causing(observed.error)
     if module and "." not in module and not was_removed:
         return f"it needs {module}, which {wanted.name} does not require"
-    return "it asks for an optional package" if re.search("(pip|conda) install", mishap.error) else None
+    return "it asks for an optional package" if re.search("(pip|conda) install", observed.error) else None
 
 
 def _is_main(wanted: Wanted, script: str) -> bool:
+    """Return whether the script is the package's only one, or is named after it."""
     names = (wanted.name, *wanted.modules)
     return len(wanted.scripts) == 1 or any(f"{_dashed(script)}-".startswith(f"{_dashed(n)}-") for n in names)
 
 
-def extra_that_supplies(wanted: Wanted, mishap: Mishap) -> str | None:
-    """The package's extra that the error names, or that holds the absent module."""
-    if named := re.search(rf"{re.escape(wanted.name)}\[([\w,-]+)\]", _dashed(mishap.messages)):
+def extra_that_supplies(wanted: Wanted, observed: ObservedError) -> str | None:
+    """Return the package's extra that the error names, or that requires the absent module."""
+    if named := re.search(rf"{re.escape(wanted.name)}\[([\w,-]+)\]", _dashed(observed.messages)):
         return named[1]
-    extras = [_EXTRA.search(line) for line in _lines_for(wanted, mishap.absent_module)]
+    extras = [_EXTRA.search(line) for line in _requirements_supplying(wanted, observed.absent_module)]
     return next((extra[1] for extra in extras if extra), None) if all(extras) else None
 
 
-def _lines_for(wanted: Wanted, module: str) -> list[str]:
-    """An absent package has no metadata, so only its name can say that it holds the module."""
+def _requirements_supplying(wanted: Wanted, module: str) -> list[str]:
+    """Return the package's requirements whose names suggest that they hold the module.
+
+    An absent package has no metadata, so its name is all that there is to go by.
+    """
     names = {line: re.split(r"[^\w.-]", _dashed(line))[0] for line in wanted.requirements}
     # As yaml is in pyyaml and dateutil in python-dateutil, but not as tools is in setuptools.
     pattern = rf"(^|-|^py){re.escape(_dashed(module))}"

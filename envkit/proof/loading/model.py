@@ -1,4 +1,4 @@
-"""What is loaded, and how it can fail."""
+"""The values that describe what is loaded, and how loading can fail."""
 
 import re
 from dataclasses import dataclass, field
@@ -29,21 +29,22 @@ class Wanted:
     modules: list[str] = field(default_factory=list)
     statements: list[str] = field(default_factory=list)
     natives: list[str] = field(default_factory=list)
+    """The paths of its compiled files."""
     scripts: dict[str, str] = field(default_factory=dict)
     requirements: list[str] = field(default_factory=list)
     root: str | None = None
     """A folder to add to sys.path."""
     is_editable: bool = False
     is_indirect: bool = False
-    """Only its extensions for torch are opened."""
+    """Whether only another package requires it. Then only its extensions for torch are opened."""
     folders: list[str] = field(default_factory=list)
     """Where an indirect package's code lies."""
     is_skipped: bool = False
 
-    def is_aside(self, mishap: "Mishap") -> bool:
-        """Whether it befell a script or a second module, and so left the package itself loaded."""
-        is_second = mishap.what in (f"import {module}" for module in self.modules[1:])
-        return mishap.part == "script" or (is_second and not mishap.ending)
+    def is_secondary(self, observed: "ObservedError") -> bool:
+        """Return whether the error is in a script or a second module, so that the package itself loaded."""
+        is_second = observed.what in (f"import {module}" for module in self.modules[1:])
+        return observed.part == "script" or (is_second and not observed.ending)
 
     @property
     def needs_torch(self) -> bool:
@@ -60,8 +61,8 @@ class Owner:
 
 
 @dataclass(frozen=True)
-class Mishap:
-    """What one process saw go wrong, before it is judged."""
+class ObservedError:
+    """What one process saw go wrong, before it is excused or explained."""
 
     part: Part
     what: str
@@ -73,17 +74,19 @@ class Mishap:
     ending: Literal["crashed", "hung"] | None = None
     absent_module: str = ""
     raiser: Owner | None = None
-    """Whose code met the error."""
+    """The package whose code raised the error."""
     lacking: Owner | None = None
-    """Whose module lacks what was asked of it."""
+    """The package whose module lacks the name that was asked for."""
     versions: dict[str, str] = field(default_factory=dict)
-    """Of every installed package."""
+    """The version of every installed package."""
     partner: str | None = None
-    """Set when it loads alone, and fails after this package."""
+    """If it loads alone, the package after which it fails."""
 
 
 @dataclass(frozen=True)
 class LoadFailure:
+    """An explained failure to load. Its fields are part of the report's JSON."""
+
     package: str
     version: str
     kind: Kind

@@ -1,4 +1,4 @@
-"""Find what does not load in an environment, apart from any proof."""
+"""Find what does not load in an environment, without running the rest of the proof."""
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -15,14 +15,17 @@ from envkit.targets import host
 def survey(
     runtime: Runtime, also: Sequence[str], skip: Sequence[str], root: Path, packages: Iterable[Package] = ()
 ) -> list[LoadFailure]:
-    """As the proof would load them. For speed, a failure is not tried again in a process of its own."""
+    """Load the packages as the proof would, and return the failures.
+
+    For speed, a failure is not tried again in a process of its own.
+    """
     asked = [(package.manager, package.name) for package in packages]
     loader = Loader(runtime.python, runtime.environ, CPU_SECONDS, bool(host.probe().gpus))
     wanted = loader.find({"asked": asked, "also": also, "skip": skip, "root": str(root)})
-    loader.take_up(wanted)
+    loader.load_remaining(wanted)
     return [
-        explain(each, mishap)
+        explain(each, observed)
         for each in wanted
-        for place, mishap in enumerate(loader.unexcused(each))
-        if place == 0 or mishap.part == "script"
+        for place, observed in enumerate(loader.unexcused(each))
+        if place == 0 or observed.part == "script"
     ]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 
 from envkit.proof.loading.causes import explain
-from envkit.proof.loading.model import LoadFailure, Mishap, Owner, Wanted
+from envkit.proof.loading.model import LoadFailure, ObservedError, Owner, Wanted
 
 _INSTALLED_FRAME = re.compile(r'File "[^"]*site-packages[/\\](\w+)')
 _MODULE_THAT_LACKS = re.compile(
@@ -26,7 +26,7 @@ def explain_output(name: str, output: str, exit_code: int, owners: Mapping[str, 
     absent = re.search(r"No module named '([\w.]+)'", error)
     lacking = _MODULE_THAT_LACKS.search(error)
     frames = [owners[module] for module in _INSTALLED_FRAME.findall(traceback) if module in owners]
-    observed = Mishap(
+    observed = ObservedError(
         "script",
         name,
         error[:_LONGEST_ERROR],

@@ -61,9 +61,7 @@ def later_releases(package: Package, answer: Answer, gap: timedelta) -> list[Rel
 
 
 def _costs_nothing_named(before: Answer, after: Answer) -> bool:
-    """Return whether no named package or member of the torch family went back, and nothing more needs
-    building.
-    """
+    """Return whether torch and the named packages did not go back, and nothing more needs building."""
     if after.failure:
         return False
     versions = before.versions

@@ -120,10 +120,9 @@ def earlier_release_with_a_wheel(answer: Answer) -> Iterator[Revision]:
 
 
 def compiled_wheels(package: Package, answer: Answer) -> list[str]:
-    """Return the wheels that an sdist's release has for other platforms or Pythons, which show it is
-    compiled.
+    """Return an sdist's wheels for other platforms or Pythons, which show that it is compiled.
 
-    A source that the manifest asks for, by URL or with --no-binary, has none.
+    The list is empty if the manifest asks for the source, by URL or with --no-binary.
     """
     as_asked = {*answer.indexes.names("no-binary"), *(line.name for line in answer.question.pip if line.url)}
     if not (package.is_download and package.needs_building) or {package.name, ":all:"} & as_asked:

@@ -1,4 +1,4 @@
-"""Which packages an exception points to."""
+"""Find the installed packages that an exception points to."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from . import records
 
 
 def describe(error: BaseException) -> dict[str, Any]:
+    """Return the fields of a `not-loaded` event for an exception."""
     chain = [error]
     while len(chain) < 10:
         last = chain[-1]
@@ -33,6 +34,7 @@ def describe(error: BaseException) -> dict[str, Any]:
 
 
 def package_of(path: str) -> dict[str, Any] | None:
+    """Return the name, version and requirements of the package that installed a file, if one did."""
     owner = records.owner_of(path) if path else None
     if not owner:
         return None
@@ -44,7 +46,7 @@ def _worded(error: BaseException) -> str:
 
 
 def _file_that_lacks(error: BaseException) -> str:
-    """The module in which a name or a submodule was not found, or the extension that did not load."""
+    """Return the file of the module that lacks a name or a submodule, or of the extension that failed."""
     if isinstance(error, ImportError) and error.path:
         return str(error.path)
     found = re.search(r"module '([\w.]+)' has no attribute|No module named '([\w.]+)\.\w+'", str(error))

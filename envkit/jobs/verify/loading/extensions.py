@@ -1,4 +1,4 @@
-"""Tell a compiled file that a package needs from an optional back end, among those that cannot load."""
+"""Decide whether a compiled file that cannot load is one that its package needs, or an optional back end."""
 
 from __future__ import annotations
 
@@ -24,7 +24,11 @@ _DESKTOP = re.compile(r"lib(E?GL|OpenGL|X|xcb|xkb|wayland|gtk|pulse|asound)")
 def first_needed_error(
     paths: list[str], sources: list[Path], pulse: Callable[[], None], for_torch_only: bool
 ) -> tuple[str, str] | None:
-    """The file and the loader's words. `sources` are the folders and files of the package's Python code."""
+    """Return the first needed file that does not load, with the loader's message.
+
+    `sources` are the folders and files of the package's Python code. `pulse` tells envkit that the job is
+    alive.
+    """
     loaded = native.loaded_libraries()
     errors = native.errors_of([path for path in paths if os.path.realpath(path) not in loaded], pulse)
     working = [path for path in paths if not errors.get(path)]
@@ -35,7 +39,7 @@ def first_needed_error(
             return path, error
         if _is_back_end(path, sources) and working:
             continue
-        if _holds(path, rb"libtorch(_cpu|_python)?\.(so|dylib)|libc10\.(so|dylib)"):
+        if _contains(path, rb"libtorch(_cpu|_python)?\.(so|dylib)|libc10\.(so|dylib)"):
             # torchao is Python, and tries whatever GPU kernels it finds in its folder.
             is_for_gpu = _GPU_LIBRARY.match(native.absent_library(error))
             if not is_for_gpu or list(_mentions(_stem(path).rstrip("0123456789"), sources)):
@@ -47,7 +51,8 @@ def first_needed_error(
 
 
 def _is_needed(path: str, error: str, sources: list[Path], others_work: bool) -> bool:
-    absent, is_module = native.absent_library(error), _holds(path, rb"PyInit_" + _stem(path).encode())
+    """Return whether the package needs a file that does not use torch, by how its code loads it."""
+    absent, is_module = native.absent_library(error), _contains(path, rb"PyInit_" + _stem(path).encode())
     # A plain library may count on symbols of the program that loads it, or be for another platform.
     if _DESKTOP.match(absent) or not (absent or is_module):
         return False
@@ -62,16 +67,18 @@ def _stem(path: str) -> str:
 
 
 def _family(path: str) -> tuple[Path, str]:
-    """Alternatives differ only in a number or a back end: core6 and core7, ops_cpu and ops_cuda124."""
+    """Return a key that is equal for alternatives, such as core6 and core7, or ops_cpu and ops_cuda124."""
     return Path(path).parent, re.sub(r"[\d_-]", "", _BACK_END.sub("", _stem(path).lower()))
 
 
 def _is_back_end(path: str, sources: list[Path]) -> bool:
+    """Return whether the file's path inside its package names a back end, such as cuda or ffmpeg."""
     inside = [Path(path).relative_to(folder) for folder in sources if folder in Path(path).parents]
     return bool(_BACK_END.search(str(inside[0] if inside else Path(path).name).lower()))
 
 
-def _holds(path: str, pattern: bytes) -> bool:
+def _contains(path: str, pattern: bytes) -> bool:
+    """Return whether the file's bytes match the pattern anywhere."""
     try:
         with Path(path).open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
             return bool(re.search(pattern, content))
@@ -80,7 +87,7 @@ def _holds(path: str, pattern: bytes) -> bool:
 
 
 def _mentions(stem: str, sources: list[Path]) -> Iterator[bool]:
-    """For each place where the package's code names the file, whether it is ready for a failure there."""
+    """Yield, for each place where the package's code names the file, whether that place is inside `try`."""
     word = re.sub(r"^lib", "", stem)
     named = re.compile(rf"(.*[./])?(lib)?{re.escape(word)}\d*(\.(abi3\.)?(so|dylib)[.\d]*)?")
     for source in sources:
@@ -94,6 +101,7 @@ def _mentions(stem: str, sources: list[Path]) -> Iterator[bool]:
 
 
 def _guards(node: ast.AST, named: re.Pattern[str], is_guarded: bool) -> Iterator[bool]:
+    """Yield, for each import or string under the node that names the file, whether it is inside `try`."""
     if isinstance(node, (ast.Import, ast.ImportFrom)):
         names = [getattr(node, "module", None), *(alias.name for alias in node.names)]
     else:

@@ -17,7 +17,7 @@ from .wanted import Wanted
 
 
 def load_all(job: Job, wanted: list[Wanted], before: list[Wanted]) -> None:
-    """`before` are only imported, to be there when the others load."""
+    """Load each of `wanted` and report on it. `before` are only imported first, to reveal clashes."""
     sys.stdin = io.TextIOWrapper(io.BytesIO())  # a prompt must fail, not wait
     del sys.argv[1:]
     for each in before:
@@ -37,7 +37,10 @@ def _run(statement: str) -> None:
 
 
 def _check_keyword(called: Any, keyword: str) -> None:
-    """Calls nothing. Only a plain function or class says for certain what it takes."""
+    """Raise TypeError if a plain function or class does not take the keyword. Nothing is called.
+
+    No other kind of object says for certain what it takes, so those pass.
+    """
     maker = getattr(type(called), "__call__", None), called.__new__  # noqa: B004
     function = called.__init__ if maker == (type.__call__, object.__new__) else called
     if inspect.isfunction(function):
@@ -48,6 +51,7 @@ def _check_keyword(called: Any, keyword: str) -> None:
 
 
 def _statements(wanted: Wanted) -> list[str]:
+    """Return the statements that load a package, and put its project's folder on sys.path."""
     # Last, so that the project's files hide nothing that is installed.
     if wanted.get("root") and wanted["root"] not in sys.path:
         sys.path.append(wanted["root"])
@@ -55,6 +59,8 @@ def _statements(wanted: Wanted) -> list[str]:
 
 
 def _load(job: Job, wanted: Wanted) -> None:
+    """Import a package, open its compiled files and load its scripts, announcing each step first."""
+
     def begin(part: str, what: str) -> None:
         job.emit("loading", name=wanted["name"], part=part, what=what)
 
@@ -99,10 +105,12 @@ def _load(job: Job, wanted: Wanted) -> None:
 
 
 def _turned_torch_off(wanted: Wanted) -> Any:
-    """The module of this package, or of one that it requires, which sees torch and calls it unavailable."""
+    """Return the module, of this package or one that it requires, that says torch is unavailable."""
+    if "torch" not in sys.modules:
+        return None
     required = [records.name_in(line) for line in wanted["requirements"] if "extra" not in line]
     tops = [*wanted["modules"], *(name.replace("-", "_") for name in required)]
-    for name in (name for top in tops for name in (top, f"{top}.utils") if "torch" in sys.modules):
+    for name in [name for top in tops for name in (top, f"{top}.utils")]:
         with suppress(Exception):
             # Not getattr, which would make a lazy module import more.
             if not object.__getattribute__(sys.modules[name], "__dict__")["is_torch_available"]():
@@ -111,6 +119,7 @@ def _turned_torch_off(wanted: Wanted) -> Any:
 
 
 def _broken_extension(job: Job, wanted: Wanted) -> tuple[str, str] | None:
+    """Return the path and the loader's message of a compiled file that the package needs and cannot load."""
     paths, sources = list(wanted["natives"]), []
     if paths or wanted["is_editable"]:
         for module in filter(None, map(sys.modules.get, wanted["modules"])):

@@ -19,15 +19,17 @@ _NATIVE = re.compile(r"\.(so(\.\d+)*|dylib|pyd|dll)$")
 _ABSENT = re.compile(r"([^\s:/]+): cannot open shared object file|Library not loaded: \S*?([^\s/]+)\s")
 # GNU's runtime tolerates a second one. These abort when it starts.
 _OPENMP = re.compile(r"libi?omp")
-_PATIENCE_SECONDS = 20
+_SECONDS_PER_FILE = 20
 _started: set[str] = set()
 
 
 def is_native(name: str) -> bool:
+    """Return whether a file name is that of a shared library or an extension module."""
     return bool(_NATIVE.search(name))
 
 
 def absent_library(error: str) -> str:
+    """Return the library that the loader's message says is missing, or an empty string."""
     found = _ABSENT.search(error)
     return (found.group(1) or found.group(2)) if found else ""
 
@@ -45,7 +47,7 @@ if sys.platform == "win32":
         }
 
     def errors_of(paths: list[str], pulse: Callable[[], None]) -> dict[str, str]:
-        """Windows names neither the library nor the symbol that is missing, so nothing could be judged."""
+        """Open nothing: Windows names neither the missing library nor the missing symbol."""
         return {}
 
 else:
@@ -61,7 +63,7 @@ else:
         return set()
 
     def errors_of(paths: list[str], pulse: Callable[[], None]) -> dict[str, str]:
-        """The loader's error for each file; empty for one that loads.
+        """Return the loader's error for each file, which is empty for one that loads.
 
         They are opened in a forked process, since alternatives that are never loaded together may clash.
         """
@@ -77,13 +79,14 @@ else:
         return errors
 
     def _in_fork(paths: list[str], pulse: Callable[[], None]) -> tuple[list[str], int]:
+        """Open the files in a child process, and return the errors that it reported and its status."""
         reading, writing = os.pipe()
         child = os.fork()
         if not child:
             try:
                 signal.signal(signal.SIGALRM, signal.SIG_DFL)
                 for path in paths:
-                    signal.alarm(_PATIENCE_SECONDS)
+                    signal.alarm(_SECONDS_PER_FILE)
                     os.write(writing, json.dumps(_open(path, set())).encode() + b"\n")
             finally:
                 os._exit(0)
@@ -97,6 +100,7 @@ else:
 
 
 def _open(path: str, tried: set[str]) -> str:
+    """Open a library, after any that it needs from other wheels, and return the loader's error."""
     try:
         ctypes.CDLL(path)
     except OSError as error:
@@ -111,6 +115,7 @@ def _open(path: str, tried: set[str]) -> str:
 
 @lru_cache(maxsize=None)
 def _shipped() -> dict[str, str]:
+    """Return the path of every library that an installed package holds, by file name."""
     return {
         file.rpartition("/")[2]: str(each.site / file)
         for each in records.distributions().values()
@@ -120,7 +125,10 @@ def _shipped() -> dict[str, str]:
 
 
 def start_openmp() -> None:
-    """A second runtime aborts the process only when it starts, which an import seldom makes it do."""
+    """Start each OpenMP runtime that has been loaded.
+
+    A second runtime aborts the process only when it starts, which an import seldom makes it do.
+    """
     loaded = loaded_libraries()
     for path in sorted(loaded - _started):
         if _OPENMP.match(Path(path).name):
@@ -130,13 +138,14 @@ def start_openmp() -> None:
 
 
 def _is_bypassed(runtime: str, loaded: set[str]) -> bool:
-    """On Linux, a runtime that was loaded globally takes the calls of all that link to another."""
+    """Return whether another runtime takes this one's calls, as one loaded globally does on Linux."""
     if sys.platform != "linux" or _address(None) in (None, _address(runtime)):
         return False
     return any(_address(path) == _address(runtime) for path in loaded - {runtime} if is_native(path))
 
 
 def _address(library: str | None) -> int | None:
+    """Return where a library, or with None the whole process, finds OpenMP's functions."""
     try:
         return ctypes.cast(ctypes.CDLL(library).omp_get_max_threads, ctypes.c_void_p).value
     except (OSError, AttributeError):

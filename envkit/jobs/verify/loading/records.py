@@ -1,4 +1,4 @@
-"""Installed packages, as their installers recorded them. Nothing here imports one."""
+"""Read what installers recorded of the installed packages. Nothing here imports one."""
 
 from __future__ import annotations
 
@@ -20,6 +20,7 @@ def normalized(name: str) -> str:
 
 
 def name_in(requirement: str) -> str:
+    """Return the normalised name in a pip requirement or a conda spec."""
     return normalized(re.split(r"[^\w.-]", requirement.rpartition("::")[2].strip())[0])
 
 
@@ -35,7 +36,7 @@ class Distribution:
         return read_text(self.info / name)
 
     def files(self) -> list[str]:
-        """Relative to `site`."""
+        """Return the installed files, as paths from `site`."""
         return [row[0].replace("\\", "/") for row in csv.reader(self.read("RECORD").splitlines()) if row]
 
     def requirements(self) -> list[str]:
@@ -43,10 +44,11 @@ class Distribution:
         return re.findall(r"^Requires-Dist: *(.+)$", headers, re.MULTILINE)
 
     def needs(self) -> set[str]:
+        """Return the names of the packages that it requires outside any extra."""
         return {name_in(line) for line in self.requirements() if "extra" not in line.partition(";")[2]}
 
     def scripts(self) -> dict[str, str]:
-        """Console scripts, but for those that say they need an extra."""
+        """Return the entry point of each console script that needs no extra."""
         section = self.read("entry_points.txt").partition("[console_scripts]")[2].partition("\n[")[0]
         return dict(re.findall(r"^\s*([^\s=]+) *= *([\w.]+(?: *: *[\w.]+)?)\s*$", section, re.MULTILINE))
 
@@ -56,6 +58,8 @@ class Distribution:
 
 
 class CondaRecord:
+    """A package's file in conda-meta. `files` holds only those inside site-packages."""
+
     def __init__(self, path: Path) -> None:
         record = read_json(path)
         self.name = normalized(path.stem.rsplit("-", 2)[0])
@@ -73,7 +77,7 @@ class CondaRecord:
 
 @lru_cache(maxsize=None)
 def distributions() -> dict[str, Distribution]:
-    """By name. Of two, the one that Python finds first."""
+    """Return the installed distributions by name. Of two with one name, the first on sys.path counts."""
     found: dict[str, Distribution] = {}
     for folder in filter(os.path.isdir, sys.path):
         for info in sorted(Path(folder).glob("*.*-info")):
@@ -93,7 +97,10 @@ def conda_record(name: str) -> CondaRecord | None:
 
 
 def asked_by_records() -> list[tuple[str, str]]:
-    """With no lock: what conda's history or pip marks as requested, and what nothing else needs."""
+    """Return the manager and name of each package that the user presumably asked for, when there is no lock.
+
+    Those are the ones that conda's history or pip marks as requested, and the ones that nothing else needs.
+    """
     records = [record for record in map(conda_record, conda_paths()) if record]
     from_conda = {each.name for record in records for each in record.distributions()}
     wheels = [each for each in distributions().values() if each.name not in from_conda]
@@ -111,7 +118,7 @@ def asked_by_records() -> list[tuple[str, str]]:
 
 
 def owner_of(path: str) -> Distribution | None:
-    """The package that installed a file."""
+    """Return the package that installed a file."""
     for each in distributions().values():
         if path.startswith(f"{each.site}{os.sep}"):
             relative = Path(path).relative_to(each.site).as_posix()

@@ -1,4 +1,4 @@
-"""What to load for each package that was asked for, from its installed metadata."""
+"""Work out what to load for each package that was asked for, from its installed metadata."""
 
 from __future__ import annotations
 
@@ -28,7 +28,10 @@ _SUFFIXES = sorted(all_suffixes(), key=len, reverse=True)
 def find(
     asked: list[tuple[str, str]] | None, also: list[str], skip: list[str], root: str | None
 ) -> list[Wanted]:
-    """torch comes first, and pip last: importing it switches off setuptools' distutils."""
+    """Return what to load, in order: torch, the packages in `asked`, indirect extensions, and `also`.
+
+    pip is the last of the packages, because importing it switches off setuptools' distutils.
+    """
     found: dict[str, Wanted] = {}
     for manager, name in sorted(records.asked_by_records() if asked is None else asked, key=lambda x: x[1]):
         if name not in ("torch", "pytorch", "python"):
@@ -51,11 +54,11 @@ def find(
         elif not any(module in each["modules"] for each in wanted):
             name = f"{module} (module)" if module in taken else module
             wanted.append({**_described(name, "", [module], [], []), "root": root})
-    return [_without(skip, each) for each in wanted]
+    return [_apply_skip(skip, each) for each in wanted]
 
 
 def _with_modules(manager: str, name: str, seen: set[str]) -> Iterator[Wanted]:
-    """The package, or for a metapackage such as conda's matplotlib, the namesakes that it stands for."""
+    """Yield the package or, for a metapackage such as conda's matplotlib, its dependencies of like name."""
     seen.add(name)
     record = records.conda_record(name) if manager == "conda" else None
     distribution = records.distributions().get(name) if manager == "pip" else None
@@ -95,7 +98,7 @@ def _described(
 
 
 def _indirect_extensions(named: set[str]) -> Iterator[Wanted]:
-    """Packages that others brought in are not imported, but what they compiled against torch must fit it."""
+    """Yield the compiled files of the packages that others brought in, which must fit torch too."""
     for name, each in records.distributions().items():
         if name not in named and ("torch" in name or "torch" in each.needs()):
             files = [file for file in each.files() if is_native(file) and not file.startswith("..")]
@@ -105,7 +108,9 @@ def _indirect_extensions(named: set[str]) -> Iterator[Wanted]:
                 yield {**described, "scripts": {}, "is_indirect": True, "folders": folders}
 
 
-def _without(skip: list[str], wanted: Wanted) -> Wanted:
+def _apply_skip(skip: list[str], wanted: Wanted) -> Wanted:
+    """Return the package without the modules and scripts that `skip` matches, or marked as skipped."""
+
     def is_skipped(name: str) -> bool:
         return any(fnmatchcase(normalized(name), normalized(pattern)) for pattern in skip)
 
@@ -121,6 +126,7 @@ def _without(skip: list[str], wanted: Wanted) -> Wanted:
 
 
 def _modules(name: str, site: Path, files: list[str], infos: list[Distribution]) -> list[str]:
+    """Return the package's public top-level modules, starting with the one that is named after it."""
     declared = [word.replace("/", ".") for info in infos for word in info.read("top_level.txt").split()]
     names = {name, *(info.name for info in infos)}
     folders = _path_entries(site, files)
@@ -136,6 +142,7 @@ def _modules(name: str, site: Path, files: list[str], infos: list[Distribution])
 
 
 def _is_stray(module: str) -> bool:
+    """Return whether a module cannot be imported by its name, or looks shipped by accident, as `tests` does."""
     return any(
         _STRAY.fullmatch(part) or not part.isidentifier() or keyword.iskeyword(part)
         for part in module.split(".")
@@ -143,20 +150,20 @@ def _is_stray(module: str) -> bool:
 
 
 def _path_entries(site: Path, files: list[str]) -> list[Path]:
-    """The folders that the package's .pth files put on sys.path."""
+    """Return the folders that the package's .pth files put on sys.path."""
     texts = [read_text(site / file) for file in files if file.endswith(".pth") and "/" not in file]
     lines = [line.strip() for text in texts for line in text.splitlines()]
     return [site / line for line in lines if line and not line.startswith(("#", "import ", "import\t"))]
 
 
 def _below(file: str, site: Path, folders: list[Path]) -> str:
-    """A file's path from the entry of sys.path that holds it."""
+    """Return a file's path from the entry of sys.path that holds it."""
     holders = [folder for folder in folders if folder in (site / file).parents]
     return (site / file).relative_to(max(holders)).as_posix() if holders else file
 
 
 def _in_source_tree(names: set[str], folders: list[Path]) -> list[str]:
-    """A project's folder also holds scripts, which importing would run."""
+    """Return an editable project's modules, without its scripts, which importing would run."""
     packages = [path.parent.name for folder in folders for path in folder.glob("*/__init__.py")]
     modules = [path.stem for folder in folders for path in folder.glob("*.py")]
     namespaces = sorted({path.parent.name for folder in folders for path in folder.glob("*/*.py")})
@@ -164,7 +171,10 @@ def _in_source_tree(names: set[str], folders: list[Path]) -> list[str]:
 
 
 def _in_files(names: set[str], files: list[str]) -> list[str]:
-    """The outermost packages and modules. A folder with no __init__ is a namespace, and is looked into."""
+    """Return the outermost packages and modules.
+
+    A folder with no __init__ is a namespace, and is looked into.
+    """
     modules = set()
     for file in files:
         suffix = next((suffix for suffix in _SUFFIXES if file.endswith(suffix)), ".pyc")
