@@ -142,7 +142,7 @@ def _modules(name: str, site: Path, files: list[str], infos: list[Distribution])
 
 
 def _is_stray(module: str) -> bool:
-    """Return whether a module cannot be imported by its name, or looks shipped by accident, as `tests` does."""
+    """Return whether a module has no importable name, or looks shipped by accident, as `tests` does."""
     return any(
         _STRAY.fullmatch(part) or not part.isidentifier() or keyword.iskeyword(part)
         for part in module.split(".")
