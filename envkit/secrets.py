@@ -130,13 +130,16 @@ def redact(text: str) -> str:
     return re.sub(_ISSUED_TOKEN, HIDDEN, strip_parameters(with_names(strip_logins(text))))
 
 
-def hide_secrets(text: str) -> str:
+def hide_secrets(text: str, known: Iterable[str] = ()) -> str:
     """Return free text of the user's, such as a comment or a command, with anything like a secret hidden.
 
-    This hides more than `redact`: also the value in `NAME=value`, `NAME: value` and `--name value` where
-    `is_secret` says so, and any long run of letters and digits that is not labelled as a hash.
+    Beyond what `redact` hides, this hides the `known` values, any long run of letters and digits that is not
+    labelled as a hash, and the value in `NAME=value`, `NAME: value` or `--name value` if it is a secret.
     """
     text = re.sub(_ISSUED_TOKEN, HIDDEN, strip_written_credentials(text))
+    for value in known:
+        if len(value) >= _DISTINCTIVE_LENGTH:
+            text = text.replace(value, HIDDEN)
     text = re.sub(r"(?i)\b(bearer +)[\w.~+/=-]{6,}", rf"\1{HIDDEN}", text)
     return re.sub(_RANDOM_TEXT, _hidden_unless_hash, _hide_assignments(text, _ASSIGNED_VALUE))
 

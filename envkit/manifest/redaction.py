@@ -1,7 +1,7 @@
 """Make the text of a manifest or a requirements file safe to print or to store."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection
 
 from envkit.errors import InputError
 from envkit.manifest.document import Document, Node
@@ -21,11 +21,28 @@ def without_secrets(text: str) -> str:
     root = _manifest_root(text)
     if root is None:
         return "".join(map(_unparsed_line, text.splitlines(keepends=True)))
+    variables, secret = _variable_values(root)
+    known = [node.value.strip() for node in secret]
+
+    def free_text(text: str) -> str:
+        return hide_secrets(text, known)
+
+    def with_comments(text: str) -> str:
+        return _cleaned(text, known)
+
     pieces, done = [], 0
-    for node, replacement in _scalars(root, text):
-        pieces += [_cleaned(text[done : node.start]), replacement]
+    for node in root.walk():
+        if node.kind != "scalar" or node.is_empty:
+            continue
+        written = text[node.start : node.end]
+        if node in secret:
+            anchor = re.findall(r"^(?:&\S+\s+)?", written)[0]
+            written = f'{anchor}"{NOT_STORED}"'
+        elif node not in variables:  # the lock holds any other variable's value, whole
+            written = _within_quotes(free_text if _is_free_text(node) else with_comments, written)
+        pieces += [with_comments(text[done : node.start]), written]
         done = node.end
-    return "".join([*pieces, _cleaned(text[done:])])
+    return "".join([*pieces, with_comments(text[done:])])
 
 
 def _manifest_root(text: str) -> Node | None:
@@ -35,24 +52,6 @@ def _manifest_root(text: str) -> Node | None:
     except InputError:
         return None
     return root if root.child("dependencies") or root.child("variables") else None
-
-
-def _scalars(root: Node, text: str) -> Iterator[tuple[Node, str]]:
-    """Yield each scalar, keys included, with the text that may stand in its place."""
-    variables, secret = _variable_values(root)
-    for node in root.walk():
-        if node.kind != "scalar" or node.is_empty:
-            continue
-        written = text[node.start : node.end]
-        if node in secret:
-            anchor = re.findall(r"^(?:&\S+\s+)?", written)[0]
-            yield node, f'{anchor}"{NOT_STORED}"'
-        elif node in variables:
-            yield node, written  # the lock holds this value, whole
-        elif _is_free_text(node):
-            yield node, _within_quotes(hide_secrets, written)
-        else:
-            yield node, _within_quotes(_cleaned, written)
 
 
 def _variable_values(root: Node) -> tuple[set[Node], set[Node]]:
@@ -100,14 +99,16 @@ def _within_quotes(clean: Callable[[str], str], written: str) -> str:
     return clean(written)
 
 
-def _cleaned(text: str) -> str:
+def _cleaned(text: str, known_secrets: Collection[str] = ()) -> str:
     """Strip the text's URLs and hide the secrets in its comments. Hashes and commits elsewhere stay."""
-    return _COMMENT.sub(lambda comment: hide_secrets(comment[0]), strip_written_credentials(text))
+    return _COMMENT.sub(
+        lambda comment: hide_secrets(comment[0], known_secrets), strip_written_credentials(text)
+    )
 
 
 def _unparsed_line(line: str) -> str:
     """Clean a line of a requirements file, or of a manifest that is not valid YAML."""
     content = line.rstrip("\r\n")
-    has_yaml_key = re.search(r"\w['\"]?:\s", _COMMENT.sub("", content))
+    has_yaml_key = re.match(r"[\s'\"-]*\w[\w.-]*['\"]?:\s", content)
     cleaned = excerpt(hide_secrets(content)) if has_yaml_key else _cleaned(content)
     return cleaned + line[len(content) :]

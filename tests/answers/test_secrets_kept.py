@@ -270,6 +270,7 @@ def test_a_git_token_is_in_no_programs_arguments(small, tmp_path):
         "#  WANDB_KEY: sesame",
         "name: lab  # export OPENAI_KEY='open sesame'",
         "x-wandb: {key: sesame}",
+        "variables: {WANDB_KEY: sesame}\nenvkit: {tasks: {login: wandb login sesame}}  # was sesame",
         "variable: {HF_TOKEN: sesame}",
         "x-base: &base {HF_TOKEN: sesame}\nvariables: {<<: *base}",
         "envkit: {tasks: {train: HF_TOKEN=sesame python train.py}}",
