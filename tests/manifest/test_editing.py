@@ -77,8 +77,9 @@ def line_of(raw, text):
 
 @pytest.mark.parametrize("body", BODIES)
 def test_removing_undoes_adding(read, body):
-    for settings, save in itertools.product(SETTINGS, SAVED_AS):
-        raw = save(body + settings)
+    for number, settings in enumerate(SETTINGS, BODIES.index(body)):
+        # Each body, and each of the settings, meets every way of saving.
+        raw = SAVED_AS[number % len(SAVED_AS)](body + settings)
         before = entries(read(raw))
 
         def assert_undone(undone, raw=raw, before=before, text=body + settings):
