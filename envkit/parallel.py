@@ -11,7 +11,7 @@ R = TypeVar("R")
 
 
 def start(work: Callable[[T], R], items: Iterable[T], workers: int = 8) -> list[Future[R]]:
-    """One future for each item, in order. Cancelling one keeps it from starting."""
+    """Start the work on each item, and return the futures in order. Cancelling one keeps it from starting."""
     jobs = [(item, Future[R]()) for item in items]
     waiting = queue.SimpleQueue[tuple[T, Future[R]]]()
     for job in jobs:
@@ -35,6 +35,7 @@ def start(work: Callable[[T], R], items: Iterable[T], workers: int = 8) -> list[
 
 
 def each(work: Callable[[T], R], items: Iterable[T], workers: int = 8) -> list[R]:
+    """Do the work on each item in parallel, and return the results in order."""
     futures = start(work, items, workers)
     try:
         return [future.result() for future in futures]
@@ -44,7 +45,7 @@ def each(work: Callable[[T], R], items: Iterable[T], workers: int = 8) -> list[R
 
 
 class Once:
-    """Results that several threads want: the first to ask starts the work, and all wait for it."""
+    """Shares a result among threads. The first to ask for a key starts the work, and all wait for it."""
 
     def __init__(self) -> None:
         self._futures: dict[Hashable, Future[Any]] = {}

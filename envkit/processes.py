@@ -37,7 +37,7 @@ class Family(subprocess.Popen[Any]):
         self._has_own_session = own_session
         if sys.platform == "win32":
             super().__init__(command, creationflags=windows_jobs.START_SUSPENDED, **options)
-            self._job = windows_jobs.Job(self._handle)  # type: ignore[attr-defined]
+            self._job = windows_jobs.JobObject(self._handle)  # type: ignore[attr-defined]
         else:
             super().__init__(command, start_new_session=own_session, **options)
 

@@ -17,22 +17,23 @@ _kernel, _nt = ctypes.WinDLL("kernel32"), ctypes.WinDLL("ntdll")
 _kernel.CreateJobObjectW.restype = wintypes.HANDLE
 
 
-class Job:
-    """Its processes end when it is closed, which Windows does when envkit ends in any way."""
+class JobObject:
+    """Holds processes that end when it is closed, which Windows does however envkit ends."""
 
     def __init__(self, suspended_process: int) -> None:
-        """Takes the process's handle, and resumes it. Started suspended, it has no children outside."""
+        """Add the process with this handle, and resume it. Being suspended, it has no children yet."""
         self._handle = wintypes.HANDLE(_kernel.CreateJobObjectW(None, None))
         self._limit(_ENDS_WITH_HANDLE | _MAY_BREAK_AWAY)
         _kernel.AssignProcessToJobObject(self._handle, wintypes.HANDLE(suspended_process))
         _nt.NtResumeProcess(wintypes.HANDLE(suspended_process))
 
     def end(self) -> None:
+        """Kill every process in the job."""
         _kernel.TerminateJobObject(self._handle, 1)
         self._close()
 
     def release(self) -> None:
-        """Let what still runs go on."""
+        """Close the job, and let the processes that still run go on."""
         self._limit(_MAY_BREAK_AWAY)
         self._close()
 

@@ -1,4 +1,4 @@
-# Written by `envkit ci github`, which keeps this file once you edit it. Format 1, checksum f949b73ee70e
+# Written by `envkit ci github`, which keeps this file once you edit it. Format 1, checksum b1917310540a
 #
 # Checks that the locks fit the manifest, then installs each on its own system and trains in it.
 name: envkit-check
@@ -38,6 +38,7 @@ jobs:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
+          submodules: recursive
       - uses: astral-sh/setup-uv@20cfd1bf945f4377ade1205e4dbc17946fc9a30d # v10.0.1
         with:
           python-version: "3.12"
@@ -78,6 +79,7 @@ jobs:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
+          submodules: recursive
       - uses: astral-sh/setup-uv@20cfd1bf945f4377ade1205e4dbc17946fc9a30d # v10.0.1
         with:
           python-version: "3.12"

@@ -1,4 +1,4 @@
-"""Write the GitHub Actions workflows, and never over a user's own work."""
+"""Write the GitHub Actions workflows, without replacing any that the user has written or edited."""
 
 import hashlib
 import json
@@ -18,7 +18,10 @@ _STAMP = "# Written by `envkit ci github`, which keeps this file once you edit i
 def write_workflows(
     manifest: Path, spec: str | None, task: str | None, tasks: Collection[str], *, force: bool
 ) -> dict[Path, bool]:
-    """Each workflow's path, and whether it changed. With no `spec` or `task`, what they say is kept."""
+    """Write both workflows, and return whether each one changed, by its path.
+
+    With no `spec` or `task`, the value in the existing workflows is kept.
+    """
     repository = _repository_of(manifest)
     inside = manifest.relative_to(repository)
     # Each project in a repository has workflows and a branch of its own.
@@ -62,6 +65,7 @@ def _repository_of(manifest: Path) -> Path:
 
 
 def _why_to_keep(text: str, manifest: Path) -> str:
+    """Return why an existing workflow must not be replaced, or nothing if it may be."""
     stamp = re.match(r"# Written by `envkit ci github`.* Format (\d+), checksum \w+\n", text)
     if not stamp:
         return "envkit did not write it."
@@ -79,12 +83,13 @@ def _checksum(body: str) -> str:
 
 
 def _stated(variable: str, workflow: str) -> str | None:
+    """Return the value that a workflow gives one of its `env:` variables."""
     found = re.search(rf'^  {variable}: ("(?:[^"\\\n]|\\["\\])*")$', workflow, re.MULTILINE)
     return json.loads(found[1]) if found else None
 
 
 def _quoted(text: str) -> str:
-    """A YAML string. Steps read it from a variable, so a shell never parses it."""
+    """Return the text as a YAML string. Steps read it from a variable, so no shell parses it."""
     if "${{" in text or not text.isprintable():
         why = "GitHub would read `${{` as an expression, and a line break as the end of the value."
         raise InputError(f"{text!r} cannot stand in a workflow", why, "Rename it.")
@@ -92,7 +97,7 @@ def _quoted(text: str) -> str:
 
 
 def _filled(template: str, values: dict[str, str]) -> str:
-    """<<word>> is a value, or on a line of its own the template of that name."""
+    """Fill in a template. <<word>> stands for a value, or on a line of its own for another template."""
 
     def fill(match: re.Match[str]) -> str:
         return _filled(match[1], values) if match[1] else values[match[2]]

@@ -1,4 +1,4 @@
-"""Which runner each target gets, and what a run there can prove."""
+"""Choose a CI runner for each target, and say what a run there can prove."""
 
 from dataclasses import dataclass
 
@@ -23,7 +23,7 @@ _CACHED_TARGETS = 5
 
 
 @dataclass(frozen=True)
-class Job:
+class MatrixEntry:
     target: str
     platform: str
     runner: tuple[str, ...]
@@ -38,20 +38,21 @@ class Job:
     """Empty when the downloads are not to be cached."""
 
 
-def jobs_for(project: Project) -> list[Job]:
+def jobs_for(project: Project) -> list[MatrixEntry]:
+    """Return the matrix: one entry for each declared target, or for each locked one if none is declared."""
     declared = project.declared
     targets = project.targets(list(declared))
     if not targets:
         hint = "List them in it, as `envkit: {targets: [linux-cpu, m1]}`, then run `envkit lock`."
         raise InputError(f"{project.path.name} declares no targets", hint=hint)
-    jobs: list[Job] = []
+    jobs: list[MatrixEntry] = []
     for target in targets:
         own_runner = declared[target.name].runner if target.name in declared else ()
         proves = target.device if own_runner else "cpu"
         lock = project.lock(target.name)
         has_room = sum(bool(job.cache_key) for job in jobs) < _CACHED_TARGETS
         jobs.append(
-            Job(
+            MatrixEntry(
                 target=target.name,
                 platform=target.platform,
                 runner=own_runner or (_hosted_runner(target),),
@@ -67,6 +68,7 @@ def jobs_for(project: Project) -> list[Job]:
 
 
 def _hosted_runner(target: Target) -> str:
+    """Return GitHub's oldest image that is new enough for the target."""
     needed = numbers(target.macos or target.glibc or "0")
     images = _HOSTED[target.platform]
     return next((label for label, has in images.items() if numbers(has) >= needed), list(images)[-1])
@@ -79,6 +81,7 @@ def _label(target: Target, proves: str) -> str:
 
 
 def _cache_key(lock: Lock) -> str:
+    """Return the key for caching the lock's downloads, or nothing for a GPU build, which is too large."""
     # By the build, not the target: PyPI's Linux torch brings CUDA to a CPU target too.
     is_gpu_build = lock.torch is not None and lock.torch.variant != "cpu"
     return "" if is_gpu_build else f"envkit-{__version__}-{lock.target.name}-{lock.digest}"

@@ -1,4 +1,4 @@
-"""Where a workflow installs envkit from."""
+"""Work out where a workflow should install envkit from."""
 
 import json
 import re
@@ -15,7 +15,7 @@ _HINT = (
 
 
 def spec_of_this_install() -> str:
-    """The commit or the file that the running envkit came from, when a runner can fetch it too."""
+    """Return the https URL that the running envkit was installed from. Fail if it has none."""
     try:
         origin = json.loads(metadata.distribution("envkit-torch").read_text("direct_url.json") or "{}")
     except metadata.PackageNotFoundError:
@@ -30,6 +30,7 @@ def spec_of_this_install() -> str:
 
 
 def checked(spec: str, repository: Path) -> str:
+    """Return the spec if a runner can install from it, and warn if it names no commit."""
     spec = spec.strip()
     if why := _fault(spec, repository):
         raise InputError(f"the workflows cannot install envkit from '{spec}'", why, _HINT)
@@ -40,6 +41,7 @@ def checked(spec: str, repository: Path) -> str:
 
 
 def _fault(spec: str, repository: Path) -> str:
+    """Return why a runner cannot install from the spec, or nothing if it can."""
     if strip_credentials(spec) != spec:
         return "It holds credentials, which would be committed."
     if re.match(r"[/~\\]|[A-Za-z]:[/\\]", spec) or "file:/" in spec:

@@ -25,7 +25,8 @@ def _remember(context: click.Context, parameter: click.Parameter, value: bool) -
 
 def is_given(flag: str) -> bool:
     """Return whether --verbose or --offline stands anywhere on the command line."""
-    return flag in click.get_current_context().meta
+    context = click.get_current_context(silent=True)
+    return context is not None and flag in context.meta
 
 
 def session(project: "Project | None", offline: bool = False) -> "Session":

@@ -22,6 +22,7 @@ from envkit.workspace.project import Project
 def export(
     project: Project, session: Session, names: Sequence[str], kind: str, output: Path | None
 ) -> Export:
+    """Render the targets' locks in the named format, and write them to `output` if it is given."""
     if output:
         _check_output(output, kind)
     locks = [require_fresh(project, target) for target in _targets(project, names, kind)]
@@ -39,6 +40,7 @@ def export(
 
 
 def _targets(project: Project, names: Sequence[str], kind: str) -> list[Target]:
+    """Return the targets to export, and refuse more than the format can hold."""
     if not names and (usual := project.named_target(None)):
         names = [usual]
     targets = project.targets(names)
@@ -48,7 +50,8 @@ def _targets(project: Project, names: Sequence[str], kind: str) -> list[Target]:
         hint = f"Pass one --target of: {', '.join(target.name for target in targets)}."
         raise InputError(f"the {kind} format holds one target", hint=hint)
     for target in targets:
-        if len(rivals := [other.name for other in targets if other.platform == target.platform]) > 1:
+        rivals = [other.name for other in targets if other.platform == target.platform]
+        if len(rivals) > 1:
             raise InputError(
                 "a conda-lock file holds one target for each platform",
                 f"{' and '.join(rivals)} are for {target.platform}.",
@@ -58,7 +61,7 @@ def _targets(project: Project, names: Sequence[str], kind: str) -> list[Target]:
 
 
 def _with_full_urls(session: Session, lock: Lock, managers: list[str]) -> Lock:
-    """Other installers know nothing of envkit's mirror variables, so those are applied here."""
+    """Return the lock with real URLs and mirrors applied, since other installers cannot do that."""
 
     def located(package: Package) -> Package:
         if package.manager not in managers or not package.is_download:
@@ -77,6 +80,7 @@ def _with_full_urls(session: Session, lock: Lock, managers: list[str]) -> Lock:
 
 
 def _check_output(output: Path, kind: str) -> None:
+    """Refuse to replace anything but an earlier export, and warn of a name that installers reject."""
     if output.is_file() and (content := output.read_bytes()) and not content.startswith(HEADER.encode()):
         why = "It is not an earlier export."
         raise InputError(f"will not replace {output}", why, "Choose another name, or delete the file first.")

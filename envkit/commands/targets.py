@@ -1,4 +1,4 @@
-"""Every target of a project, with the torch that it would get and whether this machine can run it."""
+"""`envkit targets`: list every target, the torch that it would get, and whether this machine can run it."""
 
 from dataclasses import dataclass, replace
 
@@ -23,13 +23,13 @@ class Listed:
     declared: bool
     locked: bool
     torch: Torch | None
-    """The lock's; without one, what the bundled data expects."""
+    """The locked torch, or without a lock, the one that the bundled data predicts."""
     obstacle: str | None
     """Why this machine cannot run it."""
 
 
 def listing(project: Project, host: Host) -> list[Listed]:
-    """The declared and locked targets, then the other built-in ones."""
+    """Return the declared and locked targets, and then the other built-in ones."""
     targets = dict.fromkeys([*project.targets(), *map(project.target, BUILT_IN)])
     return [_listed(project, target, host) for target in targets]
 
@@ -49,10 +49,11 @@ def _listed(project: Project, target: Target, host: Host) -> Listed:
 
 
 def _expected(project: Project, target: Target) -> tuple[Torch | None, Needs]:
+    """Return the target's torch and what it needs, from its lock or else from the bundled data."""
     if lock := project.lock(target.name):
         return lock.torch, lock.needs
     request = request_for(project.manifest, target)
-    if not project.path.exists():
+    if not project.has_manifest:
         request = replace(request, pip=(PipRequirement("torch"),))
     expected = preview(request, Options())
     return expected.torch, expected.needs

@@ -1,4 +1,4 @@
-"""How a job answers envkit: one JSON line for each event, in a file that no library prints to."""
+"""Send a job's events to envkit, as JSON lines in a file that no library prints to."""
 
 from __future__ import annotations
 
@@ -17,13 +17,13 @@ class Channel:
         self._path = SCRATCH / name
 
     def emit(self, event: str, **fields: Any) -> None:
-        """`printed` lets envkit tell which output came between two events."""
+        """Append an event, with the size of the job's output so far, so that envkit can match the two."""
         line = json.dumps({"event": event, "printed": (SCRATCH / "output.log").stat().st_size, **fields})
         with self._path.open("a") as events:
             events.write(line + "\n")
 
 
 def connect(request: dict[str, Any]) -> Channel:
-    """Each rank that torchrun starts has a file of its own."""
+    """Return the job's channel, and tie the job's life to envkit's. Each torchrun rank gets its own file."""
     die_with_envkit(SCRATCH)
     return Channel(f"events-{os.environ['RANK']}.jsonl" if request.get("is_rank") else "events.jsonl")

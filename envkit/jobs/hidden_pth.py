@@ -13,7 +13,7 @@ import sys
 
 
 def _read(sitedir: str, path: str) -> None:
-    """setuptools' lines look for a variable called `sitedir` in the function that runs them."""
+    """Process one .pth file as `site` does. setuptools' lines need a local variable called `sitedir`."""
     with open(path, "rb") as file:
         lines = file.read().decode("utf-8-sig").splitlines()
     for line in lines:
@@ -26,6 +26,7 @@ def _read(sitedir: str, path: str) -> None:
 
 
 def _read_hidden(sitedir: str) -> None:
+    """Process each .pth file in the folder that is marked hidden."""
     for name in sorted(os.listdir(sitedir)):
         path = os.path.join(sitedir, name)
         if name.endswith(".pth") and not name.startswith("."):
@@ -37,6 +38,7 @@ def _read_hidden(sitedir: str) -> None:
 
 
 def _run_the_next() -> None:
+    """Run the `sitecustomize` that this one hides, if there is one."""
     from importlib.machinery import PathFinder
 
     here = os.path.realpath(os.path.dirname(__file__))  # noqa: PTH120

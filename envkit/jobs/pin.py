@@ -12,6 +12,8 @@ import sys
 
 
 def _pin(link: str, real: str) -> None:
+    """Replace the link with the real prefix in every path that this process holds."""
+
     def pinned(path: str) -> str:
         return real + path[len(link) :] if (path + os.sep).startswith(link + os.sep) else path
 
@@ -42,7 +44,7 @@ def _pin(link: str, real: str) -> None:
 
 
 def _mark_in_use(prefix: str) -> None:
-    """Until this process ends, `envkit clean` leaves the environment alone."""
+    """Keep `envkit clean` from removing the environment until this process ends."""
     try:
         descriptor = os.open(os.path.join(prefix, "conda-meta", "envkit", "in-use"), os.O_RDONLY)
         if sys.platform != "win32":

@@ -10,15 +10,16 @@ from envkit.proof.evidence import Evidence
 from envkit.proof.loading.model import Wanted
 from envkit.proof.loading.trials import Loader
 from envkit.proof.loading.verdicts import load_checks, load_failures
-from envkit.proof.plan import Batch, CheckPlan, Step
+from envkit.proof.plan import Batch, CheckPlan, CheckStep
 from envkit.proof.report import Check
 from envkit.proof.runner import Event, Transcript, run_job
 
 MPS_FALLBACK = "PYTORCH_ENABLE_MPS_FALLBACK"
-_MAKERS = {"cuda": "NVIDIA or AMD GPU", "mps": "Apple GPU", "xpu": "supported Intel GPU"}
+_GPU_NAMES = {"cuda": "NVIDIA or AMD GPU", "mps": "Apple GPU", "xpu": "supported Intel GPU"}
 
 
 def collect(evidence: Evidence, asked: CheckPlan) -> None:
+    """Run the planned checks in the environment, and add their results to the evidence."""
     batches = asked.batches(evidence.expects_torch)
     names = {step.name for batch in batches for step in batch.setup + batch.steps}
     with progress.task(f"Checking on {evidence.wanted_device}", len(names)) as advance:
@@ -35,10 +36,13 @@ class _Collector:
         self.started: set[str] = set()
         self.stopped_by = ""
         self.usual_seconds = plan.CPU_SECONDS if evidence.wanted_kind == "cpu" else plan.GPU_SECONDS
-        patience = asked.timeout or self.usual_seconds
-        self.loader = Loader(evidence.runtime.python, self._environ(), patience, bool(evidence.host.gpus))
+        allowed_silence = asked.timeout or self.usual_seconds
+        self.loader = Loader(
+            evidence.runtime.python, self._environ(), allowed_silence, bool(evidence.host.gpus)
+        )
 
     def run(self, batch: Batch) -> None:
+        """Run a batch. After a crash, start a new process for the steps that are left."""
         while not self.stopped_by:
             before = len(self.started)
             waiting = tuple(step for step in batch.steps if step.name not in self.started)
@@ -53,6 +57,7 @@ class _Collector:
                 self.evidence.checks.append(Check(step.name, "skipped", f"not run: {self.stopped_by}"))
 
     def finish_loading(self) -> None:
+        """Load the packages that the batches did not reach, and add a check for each package."""
         evidence = self.evidence
         wanted = [Wanted(**each) for each in evidence.facts.get("wanted", [])]
         # A broken member of torch's family has its own check and finding.
@@ -68,7 +73,8 @@ class _Collector:
         evidence.checks[place:place] = load_checks(self.loader, wanted)
         evidence.load_failures = load_failures(self.loader, wanted)
 
-    def _start(self, steps: tuple[Step, ...], loads: bool) -> Transcript:
+    def _start(self, steps: tuple[CheckStep, ...], loads: bool) -> Transcript:
+        """Run these steps in one process. With `loads`, it goes on to load the packages."""
         slow = {step.name for step in steps if step.slow}
 
         def on_step(step: Event) -> float:
@@ -82,6 +88,7 @@ class _Collector:
         return run_job(self.evidence.runtime.python, self._environ(), request, on_step)
 
     def _load_request(self) -> dict[str, Any]:
+        """Return the part of the job's request that says which packages to load."""
         lock, (also, skip, root) = self.evidence.runtime.lock, self.asked.imports
         # With no lock, or with conda-lock's, which names nothing, the job asks the environment's records.
         asked = [(package.manager, package.name) for package in lock.direct()] if lock else []
@@ -92,16 +99,16 @@ class _Collector:
             "root": str(root) if root else None,
         }
 
-    def _request(self, steps: tuple[Step, ...]) -> dict[str, Any]:
+    def _request(self, steps: tuple[CheckStep, ...]) -> dict[str, Any]:
         evidence = self.evidence
-        maker = _MAKERS.get(evidence.wanted_kind)
+        gpu_name = _GPU_NAMES.get(evidence.wanted_kind)
         return {
             "job": "verify",
             "steps": [asdict(step) for step in steps],
             "device": evidence.device.get("id", evidence.wanted_device),
             "found": evidence.device,
             # torch is still asked: a probe can miss a GPU, as on Jetson boards.
-            "absent": f"this machine has no {maker}" if maker and not evidence.wanted_gpus else None,
+            "absent": f"this machine has no {gpu_name}" if gpu_name and not evidence.wanted_gpus else None,
             "seeds": self.asked.seeds,
             "no_fallback": self.asked.no_fallback,
             "scripts": [str(script.absolute()) for script in self.asked.scripts],
@@ -109,6 +116,7 @@ class _Collector:
         }
 
     def _environ(self) -> dict[str, str]:
+        """Return the variables for the process that runs the checks."""
         runtime = self.evidence.runtime
         # Warnings must neither fail a check nor be hidden: one of them names the operator that left MPS.
         dropped = {"PYTHONWARNINGS", "PYTHONINSPECT"}
@@ -119,7 +127,8 @@ class _Collector:
             environ[MPS_FALLBACK] = "0" if self.asked.no_fallback else environ.get(MPS_FALLBACK, "1")
         return environ | {"PYTHONUNBUFFERED": "1", "PYTHONIOENCODING": "utf-8"}
 
-    def _take_in(self, transcript: Transcript, setup: tuple[Step, ...]) -> None:
+    def _take_in(self, transcript: Transcript, setup: tuple[CheckStep, ...]) -> None:
+        """Add one process's facts and checks to the evidence, and note a failure that ends the proof."""
         evidence = self.evidence
         for event in transcript.all("facts"):
             evidence.facts = event["facts"] | evidence.facts

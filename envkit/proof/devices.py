@@ -1,4 +1,4 @@
-"""torch's names for devices, and the one that an environment is meant for."""
+"""Check torch's names for devices, and find the device that an environment is meant for."""
 
 import re
 
@@ -17,6 +17,7 @@ VISIBLE_GPUS = {
 
 
 def check_device(device: str | None) -> None:
+    """Refuse a name that is not a torch device."""
     if device is not None and not re.fullmatch(r"cpu|mps|(cuda|xpu)(:(0|[1-9][0-9]{0,2}))?", device):
         hint = did_you_mean(device, DEVICES) + "Pass one of those."
         raise InputError(
@@ -27,7 +28,7 @@ def check_device(device: str | None) -> None:
 
 
 def own_device(runtime: Runtime, machine: host.Host | None = None) -> str:
-    """The target's, or with no lock the best here."""
+    """Return the target's device, or for an environment with no lock, this machine's best."""
     return (
         runtime.lock.target.device if runtime.lock else device_of(best_accelerator(machine or host.probe()))
     )

@@ -34,7 +34,7 @@ _VARIABLES = (
 class Diagnosis:
     machine: dict[str, str]
     environment: dict[str, str]
-    """Both are lines for people, by their labels."""
+    """This and `machine` map a label to the text that is printed beside it."""
     findings: tuple[Finding, ...]
     target: str | None
     """This machine as lines for environment.yml; None when envkit has no target for its platform."""
@@ -65,6 +65,7 @@ def diagnose(
     skip_once: Sequence[str] = (),
     timeout: float | None = None,
 ) -> Diagnosis:
+    """Run the quick checks and the import orders, and describe the machine and the environment."""
     asked = CheckPlan(import_orders=True, imports=imports or Imports(), skip_once=skip_once, timeout=timeout)
     report, evidence = examine(runtime, device, asked)
     host = evidence.host
@@ -101,6 +102,7 @@ def _environment(evidence: Evidence) -> dict[str, str]:
 
 
 def _origin(found: Installed) -> str:
+    """Say in words which channel or index a package came from."""
     if found.conda and found.from_conda:
         return f"from conda channel {found.conda['channel'] or '(unknown)'} ({found.conda['build']})"
     if not found.records:

@@ -1,4 +1,4 @@
-"""All that is known about an environment after its checks ran. Judgements and explanations read only this."""
+"""Hold all that is known about an environment after its checks ran. Verdicts and findings read only this."""
 
 import re
 from dataclasses import dataclass, field
@@ -13,7 +13,7 @@ from envkit.targets.host import Gpu, Host
 
 @dataclass(frozen=True)
 class Installed:
-    """A package as it lies on disk."""
+    """A package of the torch family, or NumPy, as it was found on disk."""
 
     name: str
     version: str
@@ -30,7 +30,7 @@ class Installed:
 
     @property
     def variant(self) -> str | None:
-        """cpu, xpu, cu130 or rocm7.2; None when the package does not say."""
+        """Its build, such as cpu, xpu, cu130 or rocm7.2, or None when the package does not say."""
         if tag := re.search(r"\+(cpu|xpu|cu\d+|rocm\d+(?:\.\d+)*)", self.version):
             return tag[1]
         if "hip" in self.toolkits:
@@ -44,7 +44,7 @@ class Installed:
 
     @property
     def replaced_by_wheel(self) -> bool:
-        """conda installed it, but the files are now another release's, or another installer's."""
+        """Whether conda installed it, but the files are now another release's or pip's."""
         if not self.conda:
             return False
         other_release = bool(self.version) and not same_release(self.conda["version"], self.version)
@@ -60,7 +60,10 @@ class Installed:
 
 
 def same_release(one: str, other: str) -> bool:
-    """conda's builds call 0.15.2 by names such as 0.15.2a0+1f2e and 0.15.2.post100, and 0.8.2 by 0.8.0a0."""
+    """Return whether two versions name one release.
+
+    conda's builds call 0.15.2 by names such as 0.15.2a0+1f2e and 0.15.2.post100, and 0.8.2 by 0.8.0a0.
+    """
     first, second = (re.split(r"[^\d.]", version)[0] for version in (one, other))
     if any(re.match(r"0\.\d+\.0a0", version) for version in (one, other)):  # of torchvision, never of torch
         return facts.series(first) == facts.series(second)
@@ -102,6 +105,7 @@ class Evidence:
 
     @property
     def wanted_kind(self) -> str:
+        """The wanted device without its index: cuda for cuda:1."""
         return self.wanted_device.partition(":")[0]
 
     @property
@@ -123,9 +127,13 @@ class Evidence:
         return [check for check in self.checks if check.status == "failed"]
 
     def failure(self, name: str) -> Check | None:
+        """Return the check of this name if it failed."""
         return next((check for check in self.failures if check.name == name), None)
 
     def said(self, pattern: str, by_any_package: bool = False) -> re.Match[str] | None:
-        """Search the words of failed checks alone, so that a noisy library cannot raise an alarm."""
+        """Search the output of the failed checks. Passing ones are left out, since libraries are noisy.
+
+        The failures of loading a package count only with `by_any_package`.
+        """
         checks = [each for each in self.failures if by_any_package or not each.name.startswith(CHECK_PREFIX)]
         return re.search(pattern, "\n".join(f"{check.detail}\n{check.output}" for check in checks))

@@ -1,4 +1,4 @@
-"""Checks that need no torch running: the family against the lock and itself, the build against the GPU."""
+"""Check, without running torch, that its family fits the lock and each other, and its build the GPU."""
 
 import re
 from collections.abc import Iterator
@@ -19,18 +19,24 @@ from envkit.targets.needs import Needs
 NOT_ON_MPS = r"The operator '([^']+)' is not currently implemented for the MPS device"
 
 
-def _counted(name: str, problems: list[str], otherwise: str) -> Check:
+def _check_from(name: str, problems: list[str], otherwise: str) -> Check:
+    """Return a check that fails with these problems, or passes with `otherwise` as its detail."""
     return Check(name, "failed" if problems else "passed", "; ".join(problems) or otherwise, len(problems), 0)
 
 
 def lock_check(evidence: Evidence) -> Check:
+    """Check that torch, torchvision and torchaudio are the locked ones."""
     lock = evidence.runtime.lock
     if not lock:
         return Check("lock", "skipped", "envkit did not install this environment")
-    return _counted("lock", drift(evidence), f"as locked: {', '.join(lock.family())}")
+    return _check_from("lock", drift(evidence), f"as locked: {', '.join(lock.family())}")
 
 
 def drift(evidence: Evidence, count_outside: bool = True) -> list[str]:
+    """Describe each member of the torch family that is not as locked.
+
+    With `count_outside`, one that is imported from outside the environment counts too.
+    """
     lock, problems = evidence.runtime.lock, []
     if not lock or not lock.torch or "packages" not in evidence.facts:
         return []
@@ -54,6 +60,7 @@ def drift(evidence: Evidence, count_outside: bool = True) -> list[str]:
 
 
 def _other_version(found: Installed, locked: Package) -> str | None:
+    """Return the installed version if it differs from the locked one."""
     recorded = [record["version"] for record in found.records]
     if found.version and not same_release(locked.version, found.version):
         return found.version
@@ -64,28 +71,34 @@ def _other_version(found: Installed, locked: Package) -> str | None:
 
 
 def _toolkit(variant: str) -> tuple[str, tuple[int, ...]]:
-    """Builds that share it work together: cu130 and cu132 do, cu126 and cu130 do not."""
+    """Return a variant's accelerator and major version. Builds that share both work together."""
     return facts.accelerator_of(variant), facts.variant_order(variant)[:1]
 
 
 def family_check(evidence: Evidence) -> Check:
+    """Check that torchvision and torchaudio fit this torch."""
     members = [found for name, found in evidence.packages.items() if name in facts.FAMILY]
     if not evidence.torch or len(members) == 1:
         return Check("family", "skipped", "torch has no companions here" if evidence.torch else "no torch")
     listed = ", ".join(f"{found.name} {found.version}" for found in members)
-    return _counted("family", list(misfits(evidence).values()), f"{listed} fit each other")
+    return _check_from("family", list(misfits(evidence).values()), f"{listed} fit each other")
 
 
 def misfits(evidence: Evidence) -> dict[str, str]:
-    """Each companion that does not fit torch, with the reason."""
+    """Return each companion that does not fit torch, with the reason."""
     torch, found = evidence.torch, {}
     for name, companion in evidence.packages.items():
-        if torch and name in facts.FAMILY[1:] and (reason := next(_objections(torch, companion), None)):
+        if (
+            torch
+            and name in facts.FAMILY[1:]
+            and (reason := next(_incompatibilities(torch, companion), None))
+        ):
             found[name] = reason
     return found
 
 
-def _objections(torch: Installed, companion: Installed) -> Iterator[str]:
+def _incompatibilities(torch: Installed, companion: Installed) -> Iterator[str]:
+    """Yield each reason why the companion does not work with this torch."""
     ours, theirs = torch.variant, companion.variant
     if ours and theirs:
         # Up to 2.11.0, torchaudio refuses to import beside another minor version of CUDA.
@@ -105,6 +118,7 @@ def _objections(torch: Installed, companion: Installed) -> Iterator[str]:
 
 
 def _satisfies(torch: Installed, requirement: str) -> bool:
+    """Return whether torch meets the requirement. One that cannot be read or has a marker passes."""
     try:
         needed, version = Requirement(re.sub(r"\+[\w.]+", "", requirement)), Version(torch.release)
     except (InvalidRequirement, InvalidVersion):
@@ -115,7 +129,7 @@ def _satisfies(torch: Installed, requirement: str) -> bool:
 
 
 def build_check(evidence: Evidence) -> Check | None:
-    """Whether a CUDA or ROCm build covers the GPU and its driver."""
+    """Check that a CUDA or ROCm build covers the GPU and its driver. Other builds have no such check."""
     if evidence.wanted_kind != "cuda" or facts.accelerator_of(evidence.variant) not in ("cuda", "rocm"):
         return None
     if not gpu_architectures(evidence) and not evidence.host.driver:
@@ -123,10 +137,11 @@ def build_check(evidence: Evidence) -> Check | None:
     problems = [f"the {evidence.variant} build {each}" for each in build_shortfalls(evidence).values()]
     driver = [f"driver {evidence.host.driver}"] if evidence.host.driver else []
     hardware = " and ".join([*gpu_architectures(evidence), *driver])
-    return _counted("device.build", problems, f"the {evidence.variant} build covers {hardware}")
+    return _check_from("device.build", problems, f"the {evidence.variant} build covers {hardware}")
 
 
 def gpu_architectures(evidence: Evidence) -> list[str]:
+    """Return the architecture of the GPU that was used, or else those of the machine's GPUs."""
     if used := evidence.device.get("architecture"):
         return [used]
     gpus = evidence.host.gpus_for(facts.accelerator_of(evidence.variant))
@@ -134,7 +149,10 @@ def gpu_architectures(evidence: Evidence) -> list[str]:
 
 
 def build_shortfalls(evidence: Evidence) -> dict[str, str]:
-    """By part: driver or kernels. What torch told of itself and the device overrides the data and probes."""
+    """Describe what the build lacks for this machine, under the keys `driver` and `kernels`.
+
+    What torch reported about itself and the device overrides the bundled data and the probes.
+    """
     variant, host, device = evidence.variant, evidence.host, evidence.device
     accelerator = facts.accelerator_of(variant)
     gpus = [Gpu(accelerator, "", name) for name in gpu_architectures(evidence)] or [Gpu(accelerator, "")]
@@ -147,7 +165,7 @@ def build_shortfalls(evidence: Evidence) -> dict[str, str]:
 
 
 def _built_for(evidence: Evidence) -> tuple[str, ...]:
-    """The architectures with kernels; empty when they are not known, or any will do."""
+    """Return the architectures that the build has kernels for, or nothing if unknown or generic."""
     if (listed := evidence.device.get("built_for")) is None:
         version = evidence.torch.version if evidence.torch else ""
         return facts.architectures(evidence.variant, version, evidence.host.platform) or ()
@@ -157,12 +175,13 @@ def _built_for(evidence: Evidence) -> tuple[str, ...]:
 
 
 def fallback_check(evidence: Evidence, forbidden: bool) -> Check | None:
+    """On MPS, report the operators that ran on the CPU. If that is `forbidden`, any fails the check."""
     if evidence.device.get("id") != "mps":
         return None
     operators = list(dict.fromkeys(evidence.fallbacks))
     detail = f"{', '.join(operators)} ran on the CPU (torch names only the first in each process)"
     if refused := evidence.said(NOT_ON_MPS):
-        return _counted("mps.fallback", [f"{refused[1]} would have to run on the CPU"], "")
+        return _check_from("mps.fallback", [f"{refused[1]} would have to run on the CPU"], "")
     if forbidden or not operators:
-        return _counted("mps.fallback", [detail] if operators else [], "no operator fell back to the CPU")
+        return _check_from("mps.fallback", [detail] if operators else [], "no operator fell back to the CPU")
     return Check("mps.fallback", "passed", detail, len(operators))

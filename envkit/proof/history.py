@@ -22,7 +22,7 @@ _BUILT_IN_CHECKS = ("training", "loading")
 
 
 class Imports(NamedTuple):
-    """A manifest's `imports:`."""
+    """The manifest's `imports:` setting: further modules to load, and ones to skip."""
 
     also: tuple[str, ...] = ()
     skip: tuple[str, ...] = ()
@@ -52,23 +52,24 @@ class ProofKey(NamedTuple):
         device: str | None = None,
         imports: Imports | None = None,
     ) -> Self:
-        """For this host, with the scripts as they are now."""
+        """Return the key for this host, with the scripts' present content."""
         contents = {f"script:{sha256_of(path) if path.is_file() else 'missing'}" for path in scripts}
         also, skip, _ = imports or Imports()
         contents.add(f"imports:also={','.join(sorted(also))};skip={','.join(sorted(skip))}")
         return cls(lock_digest, (*_BUILT_IN_CHECKS, *sorted(contents)), device, platform.node())
 
     def bare(self) -> Self:
-        """Without the user's scripts and imports."""
+        """Return the key without the user's scripts and imports."""
         return self._replace(checks=_BUILT_IN_CHECKS)
 
     def covers(self, wanted: Self) -> bool:
+        """Return whether a proof with this key ran all the wanted checks in the same setting."""
         return self._replace(checks=wanted.checks) == wanted and set(self.checks) >= set(wanted.checks)
 
 
 class LastProof(NamedTuple):
     proved: bool
-    """It trained and passed on the target's own device."""
+    """True if it trained and passed on the target's own device."""
     summary: str
     when: str
     outcome: str
@@ -97,26 +98,27 @@ class ThoroughFailure(NamedTuple):
 
 
 def is_still_absent(outcome: str, accelerator: str) -> bool:
-    """Whether a proof found no GPU, as on a login node, and another would find none either."""
+    """Return whether the proof found no GPU, as on a login node, and there is still none."""
     if outcome != "device-absent":
         return False
     return not host.probe().gpus_for(accelerator)
 
 
 def keep(state_dir: Path, key: ProofKey, report: dict[str, Any], facts: dict[str, Any] | None = None) -> None:
-    """`facts` are for a later proof that builds on this one."""
+    """Store the report as this host's proof and as the latest one. A later proof may build on `facts`."""
     record = {"format": PROOF_FORMAT, "key": key._asdict(), "report": report, "facts": facts or {}}
     for path, value in ((_path(state_dir, key), record), (state_dir / REPORT_FILE, report)):
         write_atomically(path, "\n".join(map(redact, json.dumps(value, indent=2).splitlines())))
 
 
 def covering_proof(state_dir: Path, wanted: ProofKey) -> LastProof | None:
-    """The kept proof that covers `wanted`, whether it passed or not."""
+    """Return the stored proof that covers `wanted`, whether it passed or not."""
     record = covering_record(state_dir, wanted)
     return _summarised(record.get("report"), wanted.lock) if record else None
 
 
 def covering_record(state_dir: Path, wanted: ProofKey) -> dict[str, Any] | None:
+    """Return the whole stored record of the proof that covers `wanted`."""
     record = read_versioned_json(_path(state_dir, wanted), PROOF_FORMAT) or {}
     try:
         return record if ProofKey(**record["key"]).covers(wanted) else None
@@ -138,18 +140,18 @@ def thorough_failure(state_dir: Path, key: ProofKey) -> ThoroughFailure | None:
 
 
 def last_proof(state_dir: Path, digest: str) -> LastProof | None:
-    """The latest report about this lock from any host, to show. Decisions use `covering_proof`."""
+    """Return the latest report on this lock from any host. It is only for showing, never for deciding."""
     return _summarised(read_versioned_json(state_dir / REPORT_FILE, REPORT_FORMAT), digest)
 
 
 def last_imports(state_dir: Path | None) -> Imports:
-    """What the latest proof skipped, for when the manifest is not at hand."""
+    """Return the imports that the latest proof skipped, for when there is no manifest to ask."""
     report = read_versioned_json(state_dir / REPORT_FILE, REPORT_FORMAT) if state_dir else None
     return Imports(skip=tuple((report or {}).get("imports", {}).get("skip", ())))
 
 
 def _path(state_dir: Path, key: ProofKey) -> Path:
-    """One file for each host and device, so that hosts sharing an environment keep their own."""
+    """Return the file for this host and device. Hosts that share an environment each keep their own."""
     name = hashlib.sha256(repr((key.host, key.device)).encode()).hexdigest()[:16]
     return state_dir / PROOFS_FOLDER / f"{name}.json"
 

@@ -1,4 +1,4 @@
-"""Turn what a process of checks said, and how it ended, into verdicts."""
+"""Turn a job's events, and the way that it ended, into passed, failed and skipped checks."""
 
 import re
 import signal
@@ -20,6 +20,7 @@ _WINDOWS_CRASHES = {
 
 
 def verdicts(transcript: Transcript, device: str) -> Iterator[Check]:
+    """Yield a check for each result in the transcript, and a failed one if the job did not finish."""
     open_checks: list[tuple[str, int]] = []
     for event in transcript.events:
         name, detail = event.get("name", ""), event.get("detail", "")
@@ -36,7 +37,7 @@ def verdicts(transcript: Transcript, device: str) -> Iterator[Check]:
                 yield Check(name, "failed", first_line(detail), output=output, cause=event.get("cause"))
             case "program" if event["exit_code"]:
                 printed = transcript.printed(open_checks[-1][1], event["printed"])
-                yield _ended(name, event["exit_code"], printed)
+                yield _failure_of_exit(name, event["exit_code"], printed)
             case "result" if "measure" in event:
                 limit = tolerance(event["measure"], device)
                 yield Check(
@@ -53,33 +54,35 @@ def verdicts(transcript: Transcript, device: str) -> Iterator[Check]:
 
 
 def cut_short(transcript: Transcript, name: str, start: int) -> Check:
-    """For a process that hung, crashed or exited. `start` is where this check's output begins."""
+    """Return the failed check for a job that hung, crashed or exited. Its output begins at `start`."""
     if transcript.exit_code is None:
-        detail = f"hung: no progress in {transcript.patience:g} s{_place(transcript.printed(start))}"
+        place = _innermost_frame(transcript.printed(start))
+        detail = f"hung: no progress in {transcript.allowed_silence:g} s{place}"
         return Check(name, "failed", detail, output=tail(transcript.printed(start)), cause="hung")
-    return _ended(name, transcript.exit_code, transcript.printed(start))
+    return _failure_of_exit(name, transcript.exit_code, transcript.printed(start))
 
 
 def worst_of_each(checks: Iterable[Check]) -> list[Check]:
-    """A name comes more than once with several seeds, or after a restart."""
+    """Keep the worst check of each name. Names repeat with several seeds, and after a restart."""
 
-    def badness(check: Check) -> tuple[bool, bool, float]:
+    def severity(check: Check) -> tuple[bool, bool, float]:
         return check.status == "failed", bool(check.output), check.figure or 0
 
     kept: dict[str, Check] = {}
     for check in checks:
-        kept[check.name] = max(kept.get(check.name, check), check, key=badness)
+        kept[check.name] = max(kept.get(check.name, check), check, key=severity)
     return list(kept.values())
 
 
-def _ended(name: str, exit_code: int, printed: str) -> Check:
+def _failure_of_exit(name: str, exit_code: int, printed: str) -> Check:
+    """Return the failed check for a process that crashed or exited too early."""
     # Python's dump of the stack would push the library's own last words out of view.
     opening = "Windows fatal exception:" if "Windows fatal exception:" in printed else "Fatal Python error:"
     said, marker, stack = printed.partition(opening)
     output = "\n".join([tail(said), *(marker + stack).splitlines()[:12]]).strip()
     cause: Cause = "old-python" if (name, exit_code) == ("python", OLD_PYTHON) else "exited"
     if not 0 <= exit_code < _FIRST_WINDOWS_CRASH:
-        cause, detail = "crashed", f"crashed with {_crash_name(exit_code)}{_place(stack)}"
+        cause, detail = "crashed", f"crashed with {_crash_name(exit_code)}{_innermost_frame(stack)}"
     else:
         # torchrun signs off with a rule of equals signs.
         worded = [line for line in tail(said).splitlines() if re.search(r"\w", line)]
@@ -97,17 +100,19 @@ def _crash_name(exit_code: int) -> str:
     return f"signal {-exit_code}"
 
 
-def _place(dump: str) -> str:
-    """The innermost frame of a stack that faulthandler wrote."""
+def _innermost_frame(dump: str) -> str:
+    """Return where faulthandler's dump says the process was, as a phrase, or nothing."""
     frame = re.search(r'most recent call first\):\s+File "(?:.*[/\\])?(.+)", line (\d+) in (\S+)', dump)
     return f", in {frame[3]} at {frame[1]}:{frame[2]}" if frame else ""
 
 
 def first_line(text: str, limit: int = 300) -> str:
+    """Return an error's first line of text, joined with the second if it ends in a colon."""
     lines = [line.strip() for line in text.splitlines() if line.strip()]
     # Some errors open with an empty line, which leaves only their type on the first.
     return " ".join(lines[: 2 if lines and lines[0].endswith(":") else 1])[:limit]
 
 
 def tail(text: str) -> str:
+    """Return the last lines of the text, each cut to a readable length."""
     return "\n".join(line[:_KEPT_COLUMNS] for line in text.strip().splitlines()[-_KEPT_LINES:])

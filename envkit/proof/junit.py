@@ -1,4 +1,4 @@
-"""Reports as JUnit XML, one suite each."""
+"""Write reports as JUnit XML, with one suite for each."""
 
 import re
 from collections.abc import Sequence

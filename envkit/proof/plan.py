@@ -1,4 +1,4 @@
-"""Which steps run, and which of them share a process."""
+"""Plan which steps of the proof run, and which of them share a process."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -16,48 +16,48 @@ SLOW_SECONDS = 600  # for steps that wait on other programs: a compiler, torchru
 
 
 @dataclass(frozen=True)
-class Step:
+class CheckStep:
     name: str
     function: str
     """module.function in envkit/jobs/verify."""
     slow: bool = False
     essential: bool = False
-    """When it fails, no later step can mean anything."""
+    """Whether the later steps are skipped when this one fails."""
 
 
-PYTHON = Step("python", "inventory.describe", essential=True)
-IMPORT = Step("torch.import", "imports.import_torch", essential=True)
-DEVICE = Step("device", "device.find", essential=True)
-KERNEL = Step("device.kernel", "device.kernel", essential=True)
+PYTHON = CheckStep("python", "inventory.describe", essential=True)
+IMPORT = CheckStep("torch.import", "imports.import_torch", essential=True)
+DEVICE = CheckStep("device", "device.find", essential=True)
+KERNEL = CheckStep("device.kernel", "device.kernel", essential=True)
 QUICK = (
-    Step("numpy.round-trip", "companions.numpy_round_trip"),
-    Step("numpy.blas", "companions.numpy_blas"),
-    Step("torchvision", "companions.torchvision_checks"),
-    Step("cnn", "training.checks.cnn"),
-    Step("transformer", "training.checks.transformer"),
-    Step("sgd", "training.checks.sgd"),
+    CheckStep("numpy.round-trip", "companions.numpy_round_trip"),
+    CheckStep("numpy.blas", "companions.numpy_blas"),
+    CheckStep("torchvision", "companions.torchvision_checks"),
+    CheckStep("cnn", "training.checks.cnn"),
+    CheckStep("transformer", "training.checks.transformer"),
+    CheckStep("sgd", "training.checks.sgd"),
 )
 FULL = (
-    Step("autocast", "features.autocast"),
-    Step("dataloader", "features.dataloader"),
-    Step("checkpoint", "features.checkpoint"),
-    Step("torchaudio", "companions.torchaudio_checks"),
-    Step("operator", "sweep.sweep"),
-    Step("other-devices", "training.checks.other_devices"),
-    Step("compile", "compiled.compile_and_run", slow=True),
+    CheckStep("autocast", "features.autocast"),
+    CheckStep("dataloader", "features.dataloader"),
+    CheckStep("checkpoint", "features.checkpoint"),
+    CheckStep("torchaudio", "companions.torchaudio_checks"),
+    CheckStep("operator", "sweep.sweep"),
+    CheckStep("other-devices", "training.checks.other_devices"),
+    CheckStep("compile", "compiled.compile_and_run", slow=True),
 )
-TRAINER = Step("trainer", "training.trainer.train_bert")
-IMPORT_ORDERS = Step("import-order", "programs.import_orders", slow=True)
-DISTRIBUTED = Step("ddp", "programs.distributed", slow=True)
-SCRIPTS = Step("script", "programs.scripts", slow=True)
+TRAINER = CheckStep("trainer", "training.trainer.train_bert")
+IMPORT_ORDERS = CheckStep("import-order", "programs.import_orders", slow=True)
+DISTRIBUTED = CheckStep("ddp", "programs.distributed", slow=True)
+SCRIPTS = CheckStep("script", "programs.scripts", slow=True)
 
 
 @dataclass(frozen=True)
 class Batch:
     """Steps for one process. After a crash, a new process repeats `setup` and takes up the rest."""
 
-    setup: tuple[Step, ...]
-    steps: tuple[Step, ...]
+    setup: tuple[CheckStep, ...]
+    steps: tuple[CheckStep, ...]
     loads: bool = False
     """Whether the process goes on to load the packages, which spares a second import of torch."""
 
@@ -74,7 +74,7 @@ class Kept:
 
     @property
     def packages(self) -> list[str]:
-        """Those that are known to load."""
+        """The packages that the earlier proof loaded, and that need not be loaded again."""
         return [c.name.removeprefix(CHECK_PREFIX) for c in self.checks if c.name.startswith(CHECK_PREFIX)]
 
 
@@ -88,7 +88,7 @@ class CheckPlan:
     scripts: Sequence[Path] = ()
     imports: Imports = field(default_factory=Imports)
     skip_once: Sequence[str] = ()
-    """From the command line. Unlike the manifest's, a later proof does not inherit them."""
+    """What --skip-import names. Unlike the manifest's, a later proof does not inherit them."""
     seeds: int = 1
     timeout: float | None = None
     kept: Kept | None = None
@@ -96,6 +96,7 @@ class CheckPlan:
     """Files that differ from what was installed. Any of them fails the proof."""
 
     def batches(self, has_torch: bool) -> list[Batch]:
+        """Return the steps to run, grouped by process."""
         scripts = (SCRIPTS,) if self.scripts else ()
         if not has_torch or (self.kept and not self.kept.must_start_torch):
             return [Batch((PYTHON,), scripts, loads=True)]

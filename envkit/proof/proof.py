@@ -83,7 +83,7 @@ def prove(
 
 
 def _lasting_facts(evidence: Evidence, kept: Kept | None) -> dict[str, object]:
-    """The device, and the modules that the checks tried to import, the kept ones included."""
+    """Return what a later proof needs to build on this one: the device, and the modules looked for."""
     by_torch = (kept.facts if kept else evidence.facts).get("looked_for_by_torch")
     earlier = kept.facts.get("looked_for") if kept and not kept.must_start_torch else by_torch
     facts: dict[str, object] = {"device": evidence.device}
@@ -94,6 +94,7 @@ def _lasting_facts(evidence: Evidence, kept: Kept | None) -> dict[str, object]:
 
 
 def examine(runtime: Runtime, device: str | None, asked: CheckPlan) -> tuple[Report, Evidence]:
+    """Run the planned checks, and return their report and evidence. Nothing is stored."""
     check_device(device)
     _check_scripts(asked.scripts)
     started, lock, machine = time.monotonic(), runtime.lock, host.probe()
@@ -151,13 +152,17 @@ def _edited_files_finding(evidence: Evidence) -> Finding:
 
 
 def _with_kept(evidence: Evidence, kept: Kept) -> list[Check]:
-    """A kept check replaces its namesake, which was left out of this run, but never hides a failure."""
+    """Merge in the kept checks. Each replaces its skipped namesake, but never a failure."""
     checks = [*evidence.checks, *kept.checks, *evidence.failures]
     return list({check.name: check for check in checks}.values())
 
 
 def _meant_for(evidence: Evidence, best_here: str) -> str:
-    """The device that counts when no lock names one: a GPU that was asked for, is here, or torch is for."""
+    """Return the device to prove when no lock names one.
+
+    That is the GPU that was asked for, else the machine's, else the one that torch was built for, else the
+    CPU.
+    """
     built_for = device_of(facts.accelerator_of(evidence.variant)) or "cpu"
     return next((kind for kind in (evidence.wanted_kind, best_here, built_for) if kind != "cpu"), "cpu")
 
@@ -173,6 +178,7 @@ def _check_scripts(scripts: Sequence[Path]) -> None:
 
 
 def _add_fit_checks(evidence: Evidence, asked: CheckPlan) -> None:
+    """Insert the checks that envkit makes itself, each after the job's check that it depends on."""
     if "packages" not in evidence.facts:
         return
     following: dict[str, list[Check | None]] = {

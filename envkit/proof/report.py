@@ -1,4 +1,4 @@
-"""The Report value, and its JSON."""
+"""The report of a proof: its checks, findings and outcome, and their JSON."""
 
 import math
 from dataclasses import asdict, dataclass, field
@@ -38,7 +38,7 @@ class Check:
     cause: Cause | None = None
     """Set for the kinds of failure that findings tell apart."""
     kept: bool = False
-    """It ran in an earlier environment, which this one equals in all that the check rests on."""
+    """True if it ran in an earlier environment that equals this one in all that the check depends on."""
 
     def to_json(self) -> dict[str, Any]:
         finite = self.figure is not None and math.isfinite(self.figure)
@@ -47,6 +47,8 @@ class Check:
 
 @dataclass(frozen=True)
 class Finding:
+    """A recognised problem, with its cause and a fix."""
+
     id: str
     severity: Severity
     problem: str
@@ -83,6 +85,7 @@ class Report:
     """When torch trained, if that was in an earlier environment."""
 
     def named(self, status: Status) -> list[str]:
+        """Return the names of the checks with this status."""
         return [check.name for check in self.checks if check.status == status]
 
     @property
@@ -101,6 +104,7 @@ class Report:
 
     @property
     def summary(self) -> str:
+        """The outcome in one sentence."""
         failed, skipped = self.named("failed"), self.named("skipped")
         kept = sum(check.kept and check.status == "passed" for check in self.checks)
         tally = f"{len(self.named('passed')) - kept} checks passed"

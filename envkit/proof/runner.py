@@ -1,4 +1,4 @@
-"""Run a job in an environment, and bring back all that it said, however it ended."""
+"""Run one of envkit's jobs in an environment, and return its events and output however it ended."""
 
 import json
 import os
@@ -19,14 +19,14 @@ from envkit.processes import Family
 
 JOBS = Path(__file__).parents[1] / "jobs"
 OLD_PYTHON = 37
-"""What jobs/start.py exits with on a Python that is too old."""
+"""The exit code of jobs/start.py on a Python that is too old."""
 _FELL_BACK = re.compile(r"The operator '([^']+)' is not currently supported on the MPS backend")
 _POLL_SECONDS = 0.02
 _KEPT_OUTPUT = 16 << 20
 
 Event = dict[str, Any]
 OnStep = Callable[[Event], float]
-"""Hears each step as it starts (an empty one at first), and gives the seconds that it may be silent."""
+"""Is called as each step starts, first with an empty one, and returns the seconds that it may be silent."""
 
 
 @dataclass(frozen=True)
@@ -38,18 +38,20 @@ class Transcript:
     """How many bytes came before `output`."""
     exit_code: int | None
     """None when it hung."""
-    patience: float = 0
-    """The seconds of silence that made it a hang."""
+    allowed_silence: float = 0
+    """How many seconds the last step was allowed to be silent."""
 
     def printed(self, start: int = 0, end: int | None = None) -> str:
+        """Return what the job printed between two byte offsets."""
         stop = None if end is None else max(0, end - self.dropped)
         return self.output[max(0, start - self.dropped) : stop].decode(errors="replace")
 
     def all(self, name: str) -> list[Event]:
+        """Return every event of this kind, in order."""
         return [event for event in self.events if event["event"] == name]
 
     def last(self, name: str) -> Event:
-        """Empty when the job never said it."""
+        """Return the last event of this kind, or an empty one."""
         return next(reversed(self.all(name)), {})
 
     @property
@@ -59,7 +61,7 @@ class Transcript:
 
 
 def run_job(python: Path, environ: dict[str, str], request: dict[str, Any], on_step: OnStep) -> Transcript:
-    """`request["job"]` names a folder of envkit/jobs."""
+    """Run the job in the folder of envkit/jobs that `request["job"]` names."""
     # Running a copy in a scratch folder keeps bytecode out of envkit, and the user's folder out of sys.path.
     folder = Path(tempfile.mkdtemp(prefix=f"envkit-{request['job']}-"))
     try:
@@ -76,6 +78,7 @@ def run_job(python: Path, environ: dict[str, str], request: dict[str, Any], on_s
 
 
 def _supervise(python: Path, environ: dict[str, str], folder: Path, on_step: OnStep) -> Transcript:
+    """Start the job, and read its events until it ends or has been silent for too long."""
     events: list[Event] = []
     with (folder / "output.log").open("a+b") as log, (folder / "events.jsonl").open("rb") as stream:
         try:
@@ -90,28 +93,29 @@ def _supervise(python: Path, environ: dict[str, str], folder: Path, on_step: OnS
         except OSError as error:
             return Transcript([], f"{python} cannot be started: {error.strerror}".encode(), 0, 127)
         try:
-            patience, heard, unfinished = on_step({}), time.monotonic(), b""
+            allowed_silence, last_event_time, unfinished = on_step({}), time.monotonic(), b""
             while True:
                 exit_code = process.poll()
                 *lines, unfinished = (unfinished + stream.read()).split(b"\n")
                 for event in map(json.loads, lines):
                     events.append(event)
-                    heard = time.monotonic()
+                    last_event_time = time.monotonic()
                     if event["event"] == "step":
-                        patience = on_step(event)
+                        allowed_silence = on_step(event)
                 if exit_code is not None:
                     break
-                if time.monotonic() - heard > patience:
+                if time.monotonic() - last_event_time > allowed_silence:
                     _ask_for_stack(process)
                     break
                 time.sleep(_POLL_SECONDS)
         finally:
             process.stop()
         dropped = log.seek(max(0, log.seek(0, os.SEEK_END) - _KEPT_OUTPUT))
-        return Transcript(events, log.read(), dropped, exit_code, patience)
+        return Transcript(events, log.read(), dropped, exit_code, allowed_silence)
 
 
 def _ask_for_stack(process: Family) -> None:
+    """Make a hung job print where it is."""
     if sys.platform != "win32":
         process.send_signal(signal.SIGUSR1)
         time.sleep(0.5)

@@ -18,5 +18,6 @@ _TOLERANCES = {
 
 
 def tolerance(measure: str, device: str) -> float:
+    """Return the largest figure of this measure that passes on the device."""
     on_cpu, on_gpu = _TOLERANCES[measure]
     return on_cpu if device == "cpu" else on_gpu

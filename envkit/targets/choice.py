@@ -1,4 +1,4 @@
-"""The choice of torch build: a pure function of the target, what was asked, and the builds that exist."""
+"""Choose a torch build from those that exist, given the target and the manifest. It does no I/O."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
@@ -21,7 +21,7 @@ class Build:
     """The wheels of one release and variant, for the target's platform."""
 
     version: Version
-    """Without the local tag."""
+    """The version without its local tag, such as +cu126."""
     variant: str
     source: str
     pythons: frozenset[int]
@@ -43,21 +43,21 @@ class TorchFilter:
     specifier: SpecifierSet = field(default_factory=SpecifierSet)
     pythons: frozenset[int] = PYTHON_MINORS
     variant: str | None = None
-    """Required, by the target's name or a pin such as ==2.4.1+cu118."""
+    """The variant that is required, by the target's name or a pin such as ==2.4.1+cu118."""
     hint: str | None = None
-    """Preferred, by cudatoolkit or an index URL."""
+    """The variant that is preferred, because of a cudatoolkit line or an index URL."""
     origin: Origin = NOWHERE
 
 
 @dataclass(frozen=True)
 class Objection:
-    """Why some variants of a release will not do."""
+    """The reason why some variants of a release cannot be used."""
 
     version: str
     variants: tuple[str, ...]
     shortfalls: tuple[Shortfall, ...]
     pythons: tuple[int, int] | None
-    """The first and last minor version that they are built for, where the manifest allows none of those."""
+    """The first and last Python that they support, if the problem is that the manifest allows none."""
 
     def __str__(self) -> str:
         subject = self.version
@@ -70,7 +70,7 @@ class Objection:
 
 
 def sources_for(target: Target, channel: str) -> tuple[str, ...]:
-    """Where the target's wheels may come from, the preferred source first."""
+    """Return where the target's wheels may come from, the preferred source first."""
     if channel != "stable":
         return ("pytorch",)
     if target.source:
@@ -81,7 +81,7 @@ def sources_for(target: Target, channel: str) -> tuple[str, ...]:
 
 
 def known_builds(target: Target, source: str) -> list[Build]:
-    """The stable builds that the bundled data knows."""
+    """Return the stable builds that the bundled data lists for this target and source."""
     builds = []
     for series, release in facts.data("torch")["releases"].items():
         after_intel = facts.numbers(series) > facts.numbers(facts.data("torch")["last_intel_mac_release"])
@@ -104,7 +104,7 @@ def known_builds(target: Target, source: str) -> list[Build]:
 
 
 def is_of_kind(build: Build, target: Target, wanted: TorchFilter) -> bool:
-    """Whether it is for the target's accelerator at all."""
+    """Return whether the build is for the target's accelerator, or for the required variant."""
     if wanted.variant:
         return build.variant == wanted.variant
     if target.accelerator in ("cpu", "mps"):
@@ -114,6 +114,7 @@ def is_of_kind(build: Build, target: Target, wanted: TorchFilter) -> bool:
 
 
 def shortfalls_on(target: Target, build: Build) -> list[Shortfall]:
+    """Return what the build needs and the target lacks. A variant with no data cannot suit a named GPU."""
     needs = build.needs(target)
     if (target.gpu and not needs.gpus) or (target.driver and not needs.driver):
         of_system = [found for found in shortfalls(needs, build.variant, target) if not found.is_of_gpu]
@@ -122,11 +123,12 @@ def shortfalls_on(target: Target, build: Build) -> list[Shortfall]:
 
 
 def is_wanted(build: Build, wanted: TorchFilter) -> bool:
+    """Return whether the manifest allows the build's version."""
     return wanted.specifier.contains(build.version, prereleases=True)
 
 
 def rank(builds: Iterable[Build], target: Target, wanted: TorchFilter) -> list[Build]:
-    """The builds that will do, best first."""
+    """Return the builds that suit the target and the manifest, best first."""
 
     def preference(build: Build) -> tuple[object, ...]:
         usual = facts.nearest_release(str(build.version)).get("pypi")
@@ -150,7 +152,7 @@ def rank(builds: Iterable[Build], target: Target, wanted: TorchFilter) -> list[B
 
 
 def objections(builds: list[Build], target: Target) -> list[Objection]:
-    """One for each cause, over the builds of one release."""
+    """Return one objection for each reason why builds of this one release cannot be used."""
     variants: dict[Objection, dict[str, None]] = {}
     for build in sorted(builds, key=lambda build: facts.variant_order(build.variant)):
         found = tuple(shortfalls_on(target, build))
@@ -160,12 +162,13 @@ def objections(builds: list[Build], target: Target) -> list[Objection]:
 
 
 def kind_of(target: Target, wanted: TorchFilter) -> str:
+    """Describe the platform and accelerator for a message, as in "linux-64 with cuda"."""
     variant = wanted.variant or (target.accelerator if target.accelerator != "mps" else None)
     return f"{target.platform} with {variant}" if variant else target.platform
 
 
 def refusal(builds: list[Build], target: Target, wanted: TorchFilter) -> NoSolutionError:
-    """Why none of the builds will do, and the nearest release that would."""
+    """Return the error that says why no build suits, and names the nearest release that does."""
     asked = [build for build in builds if is_of_kind(build, target, wanted) and is_wanted(build, wanted)]
     working = rank(builds, target, TorchFilter(pythons=wanted.pythons, variant=wanted.variant))
     why = f"No torch{wanted.specifier} is published for {kind_of(target, wanted)}"

@@ -1,4 +1,4 @@
-"""Look-ups in the data files: what a torch build needs from a machine."""
+"""Look up what a torch build needs from a machine, in the bundled data files."""
 
 import re
 from functools import cache
@@ -16,11 +16,12 @@ def load_data(path: Path) -> Any:
 
 
 def data(name: str) -> Any:
+    """Return the content of a file in targets/data."""
     return load_data(Path(__file__).parent / "data" / f"{name}.yml")
 
 
 def numbers(dotted: str) -> tuple[int, ...]:
-    """An OS, driver or release number in comparable form, in which 14 equals 14.0."""
+    """Return a version's numbers for comparing, without trailing zeros, so that 14 equals 14.0."""
     parts = [int(part) for part in re.findall(r"\d{1,100}", dotted)]
     while parts and parts[-1] == 0:
         parts.pop()
@@ -28,11 +29,12 @@ def numbers(dotted: str) -> tuple[int, ...]:
 
 
 def series(version: str) -> str:
-    """2.14.1+cu126 -> 2.14"""
+    """Return a version's first two numbers: 2.14 for 2.14.1+cu126."""
     return ".".join(re.findall(r"\d+", version)[:2])
 
 
 def release(version: str) -> dict[str, Any] | None:
+    """Return the data's entry for this version's series, if it has one."""
     found: dict[str, Any] | None = data("torch")["releases"].get(series(version))
     return found
 
@@ -42,18 +44,18 @@ def newest_series() -> str:
 
 
 def nearest_release(version: str) -> dict[str, Any]:
-    """A release that is newer than the data is taken to need what the last known one does."""
+    """Return the data's entry for this version. A release newer than the data gets the last entry."""
     newer = numbers(series(version)) > numbers(newest_series())
     return release(newest_series() if newer else version) or {}
 
 
 def is_before(version: str, milestone: str) -> bool:
-    """Whether a release is older than one of those that the data file marks."""
+    """Return whether the version is older than a milestone that the data file names."""
     return numbers(series(version)) < numbers(data("torch")[milestone])
 
 
 def pypi_variant(version: str, platform: str) -> str:
-    """What PyPI's wheel was built for; plain "cuda" for a release that the data does not know."""
+    """Return the variant of PyPI's wheel, or plain "cuda" for a release that the data does not know."""
     arm_cuda = platform == "linux-aarch64" and not is_before(version, "first_pypi_arm_cuda_release")
     if platform != "linux-64" and not arm_cuda:
         return "cpu"
@@ -61,24 +63,25 @@ def pypi_variant(version: str, platform: str) -> str:
 
 
 def variant_of_conda_build(build: str) -> str:
-    """cuda129_mkl_py313_0 -> cu129"""
+    """Return the variant in a conda build string: cu129 for cuda129_mkl_py313_0."""
     cuda = re.search(r"cuda(\d+)\.?(\d)", build)
     return f"cu{cuda[1]}{cuda[2]}" if cuda else "cpu"
 
 
 def accelerator_of(variant: str) -> str:
-    """cu126 -> cuda, rocm7.2 -> rocm; cpu and xpu name themselves."""
+    """Return a variant's accelerator: cuda for cu126, rocm for rocm7.2, and cpu or xpu unchanged."""
     return "cuda" if variant.startswith("cu") else variant.rstrip("0123456789.")
 
 
 def variant_order(variant: str) -> tuple[int, ...]:
-    """The toolkit's version: cu126 -> (12, 6), rocm7.14 -> (7, 14)."""
+    """Return the toolkit's version for sorting: (12, 6) for cu126, and (7, 14) for rocm7.14."""
     if cuda := re.fullmatch(r"cu(\d+)(\d)", variant):
         return int(cuda[1]), int(cuda[2])
     return numbers(variant)
 
 
 def minimum_driver(variant: str, platform: str) -> str | None:
+    """Return the oldest NVIDIA driver that runs this CUDA variant, or None for other variants."""
     if not re.fullmatch(r"cu\d\d+", variant):
         return None
     floors = data("hardware")["drivers"].get(variant_order(variant)[0], {})
@@ -87,7 +90,7 @@ def minimum_driver(variant: str, platform: str) -> str | None:
 
 
 def architectures(variant: str, version: str, platform: str) -> tuple[str, ...] | None:
-    """The GPUs that a build has kernels for, as sm_86 or gfx90a. None when the data does not say."""
+    """Return the GPUs that a build has kernels for, such as sm_86, or None if the data does not say."""
     for row in data("hardware")["cuda"]:
         if variant in row["variants"] and series(version) in row.get("releases", [series(version)]):
             capabilities = row.get("arm" if platform == "linux-aarch64" else "x86")
@@ -99,7 +102,7 @@ def architectures(variant: str, version: str, platform: str) -> tuple[str, ...] 
 
 
 def integrated(size: str) -> set[str]:
-    """AMD's small or large integrated GPUs."""
+    """Return the architectures of AMD's "small" or "large" integrated GPUs."""
     return {f"gfx{name}" for name in data("hardware")["integrated"][size]}
 
 
@@ -108,17 +111,21 @@ def has_rocm_kernels(gpu: str) -> bool:
 
 
 def is_old_jetson(gpu: str | None, driver: str | None) -> bool:
-    """PyTorch's builds need CUDA 13 there. Before JetPack 7 the driver is older, or states no version."""
+    """Return whether this is a Jetson before JetPack 7, on which PyTorch's own builds do not run.
+
+    They need CUDA 13 there, and the older driver is too old or states no version.
+    """
     is_jetson = gpu in {f"sm_{capability}" for capability in data("hardware")["jetson"]}
     return is_jetson and numbers(driver or "0") < numbers(data("hardware")["drivers"][13]["linux"])
 
 
 def first_driver(gpu: str) -> str | None:
+    """Return the first NVIDIA driver that supported this GPU, if the data has it."""
     return next((d for number, d in data("hardware")["first_drivers"].items() if gpu == f"sm_{number}"), None)
 
 
 def covers(built_for: tuple[str, ...], gpu: str, variant: str) -> bool:
-    """Whether kernels for these architectures run on that GPU."""
+    """Return whether kernels built for these architectures run on that GPU."""
     if gpu in built_for or not gpu.startswith("sm_"):
         return gpu in built_for
     capability = int(gpu[3:])

@@ -14,6 +14,8 @@ _NAMES = {"macos": "macOS", "glibc": "glibc", "driver": "NVIDIA driver"}
 
 @dataclass(frozen=True)
 class Shortfall:
+    """Something that a build needs and a machine lacks. As text, it follows the build's name."""
+
     part: Literal["macos", "glibc", "driver", "kernels", "unknown", "jetson", "unreal"]
     needed: str = ""
     present: str = ""
@@ -37,10 +39,15 @@ class Shortfall:
 
 
 def shortfalls(needs: Needs, variant: str, machine: Target | Host) -> list[Shortfall]:
-    """Every GPU of a target must fit. One GPU of a host is enough: another may only drive the display."""
+    """Return what the build needs and the machine lacks.
+
+    Every GPU of a target must fit. On a real host one is enough, since another may only drive the display.
+    """
     found = _too_old("macos", needs.macos, machine.macos) + _too_old("glibc", needs.glibc, machine.glibc)
     if isinstance(machine, Target):
-        return found + (_unreal(machine) or _of_gpus(needs, variant, machine.driver, machine.gpu))
+        return found + (
+            _impossible_pairs(machine) or _gpu_shortfalls(needs, variant, machine.driver, machine.gpu)
+        )
     if machine.driver_cuda and (machine.driver_cuda,) >= facts.variant_order(variant)[:1]:
         # With NVIDIA's forward-compatibility package, an old driver runs a later CUDA.
         needs = replace(needs, driver=None)
@@ -48,21 +55,23 @@ def shortfalls(needs: Needs, variant: str, machine: Target | Host) -> list[Short
     if any(facts.is_old_jetson(gpu.architecture, machine.driver) for gpu in gpus):
         return [*found, Shortfall("jetson")]
     per_gpu = [
-        _of_gpus(needs, variant, machine.driver, (gpu.architecture,) if gpu.architecture else ())
+        _gpu_shortfalls(needs, variant, machine.driver, (gpu.architecture,) if gpu.architecture else ())
         for gpu in gpus
     ]
     return found + min(per_gpu, key=len, default=[])
 
 
-def _unreal(target: Target) -> list[Shortfall]:
-    return [
-        Shortfall("unreal", first, f"{gpu} with driver {target.driver}")
-        for gpu in target.gpu
-        if _too_old("driver", first := facts.first_driver(gpu) or "", target.driver)
-    ]
+def _impossible_pairs(target: Target) -> list[Shortfall]:
+    """Return a shortfall for each of the target's GPUs that is newer than its driver."""
+    found = []
+    for gpu in target.gpu:
+        first = facts.first_driver(gpu)
+        if first and _too_old("driver", first, target.driver):
+            found.append(Shortfall("unreal", first, f"{gpu} with driver {target.driver}"))
+    return found
 
 
-def _of_gpus(needs: Needs, variant: str, driver: str | None, gpus: tuple[str, ...]) -> list[Shortfall]:
+def _gpu_shortfalls(needs: Needs, variant: str, driver: str | None, gpus: tuple[str, ...]) -> list[Shortfall]:
     floor = needs.driver
     if floor and driver and "." not in driver:  # "525" names a series, which is taken to be up to date
         floor = floor.partition(".")[0]

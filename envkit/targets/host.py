@@ -1,4 +1,4 @@
-"""What this machine is. Probing picks or checks a target; it never shapes a lock."""
+"""Probe this machine. The result chooses or checks a target, and never changes what a lock holds."""
 
 import os
 import platform
@@ -53,9 +53,10 @@ class ProbeError(Exception):
 
 
 class System:
-    """Everything that probes ask of the machine, so that tests can replay recorded answers."""
+    """The probes' only way to the machine, so that tests can replay recorded answers."""
 
     def identity(self) -> tuple[str, str]:
+        """Return Python's names for the operating system and the processor."""
         return sys.platform, platform.machine()
 
     def variable(self, name: str) -> str | None:
@@ -65,6 +66,7 @@ class System:
         return shutil.which(program) is not None
 
     def run(self, *command: str) -> str:
+        """Return a program's output. Raise ProbeError if it fails or hangs."""
         # A file, not a pipe: a process stuck in the driver cannot be killed, and would hold a pipe open.
         with tempfile.TemporaryFile("w+", errors="replace") as output:
             try:
@@ -83,12 +85,14 @@ class System:
         return text
 
     def read(self, path: str) -> str:
+        """Return a file's text, or nothing if it cannot be read."""
         try:
             return Path(path).read_text(errors="replace").strip()
         except OSError:
             return ""
 
     def children(self, folder: str) -> list[str]:
+        """Return the paths in a folder, or nothing if it cannot be read."""
         try:
             return sorted(str(child) for child in Path(folder).iterdir())
         except OSError:
@@ -104,6 +108,7 @@ class System:
 
 
 def host_platform(system: System | None = None) -> str:
+    """Return the hardware's conda platform, such as osx-arm64, even under Rosetta."""
     system = system or System()
     name, machine = system.identity()
     arm = machine.lower() in ("arm64", "aarch64")
@@ -115,6 +120,7 @@ def host_platform(system: System | None = None) -> str:
 
 
 def probe(system: System | None = None) -> Host:
+    """Describe this machine's system, driver and GPUs. A probe that fails is listed under `unknown`."""
     system = system or System()
     subdir = host_platform(system)
     if subdir.startswith("osx"):
@@ -172,6 +178,7 @@ def _mac(system: System, subdir: str) -> Host:
 
 
 def _nvidia(system: System, unknown: list[str]) -> tuple[str | None, list[Gpu]]:
+    """Return the NVIDIA driver's version and the GPUs. What cannot be found out is added to `unknown`."""
     module = re.fullmatch(r"\d+(\.\d+)+", system.read("/sys/module/nvidia/version"))
     loaded_driver = module[0] if module else None
     if not system.has("nvidia-smi") and not loaded_driver:
@@ -195,6 +202,8 @@ def _nvidia(system: System, unknown: list[str]) -> tuple[str | None, list[Gpu]]:
 
 
 def _nvidia_rows(system: System) -> list[re.Match[str]]:
+    """Ask nvidia-smi for each GPU's name, driver and compute capability."""
+
     def query(columns: str) -> str:
         return system.run("nvidia-smi", f"--query-gpu={columns}", "--format=csv,noheader")
 
@@ -215,7 +224,7 @@ def _nvidia_rows(system: System) -> list[re.Match[str]]:
 
 
 def _driver_cuda(system: System) -> int | None:
-    """Asked in another process, because a broken driver can crash or hang the one that loads it."""
+    """Return the CUDA major version of libcuda. A child process asks, since a broken driver can hang."""
     try:
         return int(system.run(sys.executable, "-I", "-S", "-c", _ASK_LIBCUDA)) or None
     except (ProbeError, ValueError):
@@ -227,6 +236,7 @@ def _gfx(major: int, minor: int, step: int) -> str:
 
 
 def _amd(system: System, unknown: list[str]) -> list[Gpu]:
+    """Return the AMD GPUs, from the kernel's topology or else rocm_agent_enumerator."""
     targets = []
     for node in system.children("/sys/class/kfd/kfd/topology/nodes"):
         found = re.search(r"^gfx_target_version (\d+)$", system.read(f"{node}/properties"), re.MULTILINE)

@@ -1,4 +1,4 @@
-"""The choice of Miniforge installer for a target."""
+"""Choose the Miniforge installer for a target."""
 
 import re
 from dataclasses import dataclass
@@ -46,6 +46,7 @@ class Installer:
 
 
 def installer_for(target: Target, version: str | None = None) -> Installer:
+    """Return the named release's installer, or the newest one that runs on the target."""
     releases = facts.data("miniforge")
     if version is None:
         version = next((r for r in releases if _runs_on(r, target)), releases[-1])["version"]
@@ -61,7 +62,7 @@ def installer_for(target: Target, version: str | None = None) -> Installer:
 
 
 def suits(installer: Installer, target: Target) -> bool:
-    """A release that the data does not list is taken to need what the next newer one does."""
+    """Return whether the installer runs on the target. An unlisted release is judged by the next one."""
     releases = facts.data("miniforge")
     newer = [r for r in releases if numbers(r["version"]) >= numbers(installer.version)]
     return _runs_on(newer[-1] if newer else releases[0], target)
@@ -73,7 +74,10 @@ def _runs_on(release: dict[str, Any], target: Target) -> bool:
 
 
 def system_of(target: Target) -> str:
-    return f"macOS {target.macos}" if target.macos else f"glibc {target.glibc}" if target.glibc else "Windows"
+    """Return the target's oldest supported system, in words."""
+    if target.macos:
+        return f"macOS {target.macos}"
+    return f"glibc {target.glibc}" if target.glibc else "Windows"
 
 
 def installer_reason(target: Target) -> str:

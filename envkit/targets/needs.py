@@ -1,4 +1,4 @@
-"""What a build needs from a machine, and the target that describes this machine."""
+"""Work out what a build needs from a machine, and which target describes this machine."""
 
 from dataclasses import dataclass, replace
 from enum import Enum, auto
@@ -11,6 +11,8 @@ from envkit.targets.target import DEFAULT_GLIBC, DEFAULT_MACOS, MACHINES, Target
 
 @dataclass(frozen=True)
 class Needs:
+    """The oldest system and driver that a build runs on, and the GPUs that it supports."""
+
     macos: str | None = None
     glibc: str | None = None
     driver: str | None = None
@@ -24,7 +26,7 @@ class Needs:
 
 
 def needs_of_build(target: Target, version: str, variant: str, os_floor: str | None) -> Needs:
-    """`os_floor` is the oldest macOS or glibc that the files themselves load on."""
+    """Return what a build needs. `os_floor` is the oldest macOS or glibc that its files load on."""
     floors = [os_floor, facts.nearest_release(version).get("mps") if target.accelerator == "mps" else None]
     floor = max(filter(None, floors), key=numbers, default=None)
     return Needs(
@@ -44,6 +46,7 @@ class Obstacle(Enum):
 
 
 def obstacle(gpu: Gpu, host: Host) -> Obstacle | None:
+    """Return why envkit would not choose this GPU, or None if it would."""
     if gpu.accelerator == "xpu" and not gpu.architecture:
         return Obstacle.NO_KERNELS
     if gpu.accelerator == "rocm" and gpu.architecture:
@@ -55,6 +58,7 @@ def obstacle(gpu: Gpu, host: Host) -> Obstacle | None:
 
 
 def trains_on(host: Host, accelerator: str) -> bool:
+    """Return whether the machine has a usable device of this kind."""
     return accelerator == "cpu" or any(not obstacle(gpu, host) for gpu in host.gpus_for(accelerator))
 
 
@@ -63,7 +67,7 @@ def best_accelerator(host: Host) -> str:
 
 
 def settings_for(host: Host, accelerator: str | None = None) -> dict[str, str]:
-    """The target settings that describe this machine, `base` first."""
+    """Return the target settings that describe this machine, with `base` first."""
     accelerator = accelerator or best_accelerator(host)
     settings = {"base": name_for(host.platform, accelerator)}
     if host.macos and numbers(host.macos) < numbers(DEFAULT_MACOS):
@@ -83,7 +87,7 @@ def settings_for(host: Host, accelerator: str | None = None) -> dict[str, str]:
 
 
 def target_for(host: Host, accelerator: str | None = None) -> Target | None:
-    """What declaring `settings_for` gives. None when envkit has no target for such a machine."""
+    """Return the target that describes this machine, or None if envkit supports no such machine."""
     settings = settings_for(host, accelerator) if host.platform in MACHINES.values() else {}
     if not (base := built_in(settings.get("base", ""))):
         return None
@@ -93,7 +97,7 @@ def target_for(host: Host, accelerator: str | None = None) -> Target | None:
 
 
 def declaration(name: str, settings: dict[str, str]) -> str:
-    """Lines to paste into environment.yml."""
+    """Return the lines that declare a target in environment.yml."""
     quoted = ("macos", "glibc", "driver")
     pairs = [f'{key}: "{value}"' if key in quoted else f"{key}: {value}" for key, value in settings.items()]
     return f"envkit:\n  targets:\n    {name}: {{{', '.join(pairs)}}}"

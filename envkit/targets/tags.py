@@ -1,4 +1,4 @@
-"""A target's platform in the words of wheels, markers and uv."""
+"""Describe a target's platform as wheel tags, environment markers and uv do."""
 
 import re
 from collections.abc import Iterable
@@ -29,6 +29,7 @@ def _glibc_minor(target: Target) -> int:
 
 
 def uv_platform(target: Target) -> str:
+    """Return the value of uv's --python-platform for the target."""
     machine = _MACHINES[target.platform].replace("arm64", "aarch64")
     if target.system == "linux":
         minor = max((m for m in _UV_GLIBC_MINORS if m <= _glibc_minor(target)), default=17)
@@ -37,11 +38,13 @@ def uv_platform(target: Target) -> str:
 
 
 def platform_marker(target: Target) -> str:
+    """Return an environment marker that is true only on the target's system and processor."""
     platform, _ = _SYSTEMS[target.system]
     return f"sys_platform == '{platform}' and platform_machine == '{_MACHINES[target.platform]}'"
 
 
 def marker_environment(target: Target, python: str) -> dict[str, str]:
+    """Return the values that markers see on the target with this Python."""
     platform, system = _SYSTEMS[target.system]
     return {
         "sys_platform": platform,
@@ -59,7 +62,7 @@ def marker_environment(target: Target, python: str) -> dict[str, str]:
 
 
 def platform_tags(target: Target) -> list[str]:
-    """Best first."""
+    """Return the wheel platform tags that the target can install, best first."""
     machine = _MACHINES[target.platform]
     if target.macos:
         major, minor = map(int, target.macos.split(".")[:2])
@@ -74,6 +77,7 @@ def platform_tags(target: Target) -> list[str]:
 
 
 def minor_of(python: str) -> int:
+    """Return a Python version's minor number: 12 for 3.12.4."""
     return int(python.split(".")[1])
 
 
@@ -83,6 +87,7 @@ def abi_tag(minor: int) -> str:
 
 @cache
 def _ranks(target: Target, minor: int) -> dict[Tag, int]:
+    """Return a score for each wheel tag that the target can install. Higher is better."""
     platforms = platform_tags(target)
     best_first = [
         *tags.cpython_tags(
@@ -94,6 +99,7 @@ def _ranks(target: Target, minor: int) -> dict[Tag, int]:
 
 
 def best_wheel(filenames: Iterable[str], target: Target, minor: int) -> str | None:
+    """Return the wheel that an installer would choose on the target, or None if none fits."""
     ranks = _ranks(target, minor)
     scored = []
     for filename in filenames:
@@ -104,6 +110,7 @@ def best_wheel(filenames: Iterable[str], target: Target, minor: int) -> str | No
 
 
 def admits_python(requires_python: str, python: str) -> bool:
+    """Return whether a Requires-Python allows this version. An invalid one allows all, as in pip."""
     try:
         return SpecifierSet(requires_python).contains(python, prereleases=True)
     except InvalidSpecifier:
@@ -111,7 +118,7 @@ def admits_python(requires_python: str, python: str) -> bool:
 
 
 def is_for_hardware(platform_tag: str, target: Target) -> bool:
-    """Whether a wheel is for the target's system and processor, however new a version of it is needed."""
+    """Return whether a tag is for the target's system and processor, whatever version it needs."""
     system = {"linux": ("manylinux", "linux"), "osx": ("macosx",), "win": ("win",)}[target.system]
     return platform_tag.startswith(system) and platform_tag.endswith(
         (_MACHINES[target.platform].lower(), "universal2")
@@ -119,7 +126,7 @@ def is_for_hardware(platform_tag: str, target: Target) -> bool:
 
 
 def os_floor(platform_tags: Iterable[str]) -> str | None:
-    """The oldest glibc or macOS that a wheel with these tags says it loads on."""
+    """Return the oldest glibc or macOS that a wheel with these tags says it loads on."""
     floors = []
     for tag in platform_tags:
         if match := re.match(r"(?:manylinux|macosx)_(\d+)_(\d+)", tag):
@@ -130,9 +137,11 @@ def os_floor(platform_tags: Iterable[str]) -> str | None:
 
 
 def python_minors(tag: Tag, known: frozenset[int], free_threaded: bool = False) -> frozenset[int]:
+    """Return those of the known Python minor versions that a wheel with this tag supports."""
     if tag.interpreter == "py3":
         return known
-    if not (match := re.fullmatch(r"cp3(\d+)", tag.interpreter)) or tag.abi.endswith("t") != free_threaded:
+    match = re.fullmatch(r"cp3(\d+)", tag.interpreter)
+    if not match or tag.abi.endswith("t") != free_threaded:
         return frozenset()
     first = int(match[1])
     return frozenset(minor for minor in known if minor == first or (tag.abi == "abi3" and minor > first))

@@ -1,4 +1,4 @@
-"""A Target, and the built-in names that stand for one."""
+"""A target: the kind of machine that a lock is for. Built-in names such as m1 each stand for one."""
 
 import re
 from collections.abc import Iterable
@@ -76,7 +76,7 @@ class Target:
         return {"PYTHONNOUSERSITE": "1", **fallback}
 
     def with_system(self, version: str) -> "Target":
-        """With another macOS or glibc, whichever it has."""
+        """Return a copy with this version of macOS or glibc, whichever the target has."""
         return replace(self, macos=self.macos and version, glibc=self.glibc and version)
 
     def to_json(self) -> dict[str, Any]:
@@ -89,16 +89,17 @@ class Target:
 
 
 def device_of(accelerator: str) -> str:
-    """The name of the device in torch."""
+    """Return torch's name for the accelerator's device. ROCm's is cuda."""
     return "cuda" if accelerator == "rocm" else accelerator
 
 
 def canonical_name(name: str) -> str:
-    """Every Apple chip shares m1's lock and environment."""
+    """Return a target's name as it is stored. m2 and later chips share m1's lock and environment."""
     return re.sub(r"^m[1-9](?=$|-nightly$|-rc$)", "m1", name.strip().lower())
 
 
 def built_in(name: str) -> Target | None:
+    """Return the built-in target of this name, or None if there is none."""
     name = canonical_name(name)
     match = _NAME.fullmatch(name)
     if not match:
@@ -124,13 +125,13 @@ def built_in(name: str) -> Target | None:
 
 
 def name_for(platform: str, accelerator: str) -> str:
-    """The built-in name for a platform and an accelerator or variant."""
+    """Return the built-in name for a platform and an accelerator or variant."""
     machine = next(name for name, subdir in MACHINES.items() if subdir == platform)
     return machine if platform.startswith("osx") else f"{machine}-{accelerator}"
 
 
 def torch_index(channel: str, variant: str = "") -> str:
-    """The index of one variant, or without one the page of them all."""
+    """Return the URL of PyTorch's index for a variant, or without one, of the page that lists them all."""
     return "/".join(filter(None, (TORCH_INDEX, {"nightly": "nightly", "rc": "test"}.get(channel), variant)))
 
 

@@ -5,8 +5,8 @@ import pytest
 from envkit.cli.render.cluster import show_cluster
 from envkit.proof.cluster import hostlist
 from envkit.proof.cluster.blame import blame_links, nodes_of
-from envkit.proof.cluster.model import ClusterReport, LinkResult, OwnProof
-from envkit.proof.cluster.seat import find_seat
+from envkit.proof.cluster.model import ClusterReport, LinkResult, TaskProof
+from envkit.proof.cluster.placement import find_placement
 
 SRUN = {
     "SLURM_PROCID": "0",
@@ -39,20 +39,22 @@ def test_lists_of_nodes(text, names):
     ("visible", "device"), [(None, "cuda:3"), ("0,1,2,3", "cuda:3"), ("GPU-ab12", "cuda:0")]
 )
 def test_a_task_takes_its_own_gpu(visible, device):
-    assert find_seat(SRUN).device("cuda", {"CUDA_VISIBLE_DEVICES": visible} if visible else {}) == device
+    assert find_placement(SRUN).device("cuda", {"CUDA_VISIBLE_DEVICES": visible} if visible else {}) == device
 
 
 def test_a_thousand_ranks_make_a_short_report(capsys):
     def proof(rank):
         node = f"gpu{rank // 4 + 1:03}"
         if node == "gpu010":
-            return OwnProof(rank, node, "device-absent", "", {"lock": "a"}, "cpu", "x86_64")
+            return TaskProof(rank, node, "device-absent", "", {"lock": "a"}, "cpu", "x86_64")
         lock = {"lock": "b"} if node in ("gpu001", "gpu002") else {"lock": "a"}
-        return OwnProof(rank, node, "proved", "", lock, f"cuda:{rank % 4}", "H100", "580.65")
+        return TaskProof(rank, node, "proved", "", lock, f"cuda:{rank % 4}", "H100", "580.65")
 
     proofs = [proof(rank) for rank in range(997)]
     arrived = {each.rank: each.node for each in proofs}
-    report = ClusterReport(nodes_of(find_seat(SRUN), arrived, proofs[:80] + proofs[81:]), 1000, "nccl", "", 1)
+    report = ClusterReport(
+        nodes_of(find_placement(SRUN), arrived, proofs[:80] + proofs[81:]), 1000, "nccl", "", 1
+    )
     kinds = {node.name: node.fault.kind for node in report.faulty}
     assert kinds == {
         "gpu001": "other-environment",
@@ -68,11 +70,11 @@ def test_a_thousand_ranks_make_a_short_report(capsys):
 
 
 def test_torchrun_cannot_name_a_node_that_never_spoke():
-    seat = find_seat(
+    placement = find_placement(
         {"RANK": "0", "WORLD_SIZE": "4", "LOCAL_WORLD_SIZE": "2", "MASTER_ADDR": "a", "MASTER_PORT": "1"}
     )
-    proofs = [OwnProof(rank, "a", "proved", "", {"lock": "a"}, "cpu") for rank in (0, 1)]
-    report = ClusterReport(nodes_of(seat, {0: "a", 1: "a"}, proofs), 4, "gloo", "", 1)
+    proofs = [TaskProof(rank, "a", "proved", "", {"lock": "a"}, "cpu") for rank in (0, 1)]
+    report = ClusterReport(nodes_of(placement, {0: "a", 1: "a"}, proofs), 4, "gloo", "", 1)
     assert ([node.name for node in report.faulty], report.exclude) == (["the node of rank 2"], "")
 
 

@@ -96,6 +96,7 @@ def command(
 
 
 def _verdict(found: Comparison, rtol: float) -> str:
+    """Return the comparison's result in one sentence."""
     count = sum(len(series.old) for series in found.results)
     noisiest = max(found.results, key=lambda series: series.hidden or 0, default=None)
     if found.verdict == "differ":
@@ -111,6 +112,7 @@ def _verdict(found: Comparison, rtol: float) -> str:
 
 
 def _show(found: Comparison) -> None:
+    """Print the changed packages, the run times, the differences and one curve."""
     old, new = found.old, found.new
     changed = changes(old.lock, new.lock)
     named = {package.name for lock in (old.lock, new.lock) for package in lock.direct()}

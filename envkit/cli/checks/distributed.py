@@ -11,9 +11,9 @@ from envkit.cli.render import cluster
 from envkit.errors import EnvkitError
 from envkit.files import write_atomically
 from envkit.install.runtime import Runtime
-from envkit.proof.cluster.meeting import DEFAULT_SECONDS, LostError, Patience, meet
+from envkit.proof.cluster.coordination import DEFAULT_SECONDS, NoRankZeroError, Timeouts, prove_together
 from envkit.proof.cluster.model import ClusterReport
-from envkit.proof.cluster.seat import Seat, find_seat
+from envkit.proof.cluster.placement import Placement, find_placement
 from envkit.proof.cluster.task import Task
 from envkit.proof.devices import own_device
 from envkit.proof.junit import junit_xml
@@ -26,8 +26,9 @@ Choose = Callable[[bool], tuple[list[Runtime], Callable[..., Report]]]
 def verify_distributed(
     choose: Choose, kind: str | None, timeout: int | None, as_json: bool, junit: Path | None
 ) -> int:
-    seat, patience = find_seat(os.environ), Patience(timeout or DEFAULT_SECONDS)
-    if seat.rank:
+    """Run this task's part of the proof, and return the exit code that all tasks share."""
+    placement, timeouts = find_placement(os.environ), Timeouts(timeout or DEFAULT_SECONDS)
+    if placement.rank:
         progress.listen(progress.Listener())
         output.end_answers()
 
@@ -44,35 +45,39 @@ def verify_distributed(
             write_atomically(junit, junit_xml([cluster.suite_of(report)]))
 
     try:
-        (runtime,), prove = choose(seat.rank == 0)
+        (runtime,), prove = choose(placement.rank == 0)
     except EnvkitError as error:
-        return _give_up(error.reworded(f"{seat.node}: {error.what}"), speaks=not seat.local_rank)
-    task = Task(seat, runtime, seat.device(kind or own_device(runtime), os.environ))
-    prove_own = partial(prove, timeout=patience.check, may_write=seat.rank == 0, may_add_checks=False)
+        return _give_up(error.reworded(f"{placement.node}: {error.what}"), speaks=not placement.local_rank)
+    task = Task(placement, runtime, placement.device(kind or own_device(runtime), os.environ))
+    prove_own = partial(prove, timeout=timeouts.check, may_write=placement.rank == 0, may_add_checks=False)
     try:
-        return meet(task, prove_own, patience, show)
-    except LostError as lost:
-        is_at_fault = seat.rank == 0 or lost.own.outcome == "failed"
-        return _give_up(_explained(lost, seat), not seat.local_rank if is_at_fault else seat.is_deputy)
+        return prove_together(task, prove_own, timeouts, show)
+    except NoRankZeroError as lost:
+        is_at_fault = placement.rank == 0 or lost.own.outcome == "failed"
+        return _give_up(
+            _explained(lost, placement),
+            not placement.local_rank if is_at_fault else placement.is_backup_reporter,
+        )
 
 
-def _explained(lost: LostError, seat: Seat) -> EnvkitError:
+def _explained(lost: NoRankZeroError, placement: Placement) -> EnvkitError:
+    """Return the error for a task that could not reach rank 0."""
     if lost.own.outcome == "failed":
-        hint = f"Run `envkit doctor` there, or pass --exclude={seat.node} to the next job."
-        return EnvkitError(f"{seat.node} cannot take part", lost.own.summary, hint)
-    where = f"{seat.host}:{seat.port}"
-    if seat.rank == 0:
+        hint = f"Run `envkit doctor` there, or pass --exclude={placement.node} to the next job."
+        return EnvkitError(f"{placement.node} cannot take part", lost.own.summary, hint)
+    where = f"{placement.host}:{placement.port}"
+    if placement.rank == 0:
         hint = "If that port is taken, set MASTER_PORT to a free one."
-        return EnvkitError(f"rank 0 on {seat.node} cannot use torch's store at {where}", lost.why, hint)
+        return EnvkitError(f"rank 0 on {placement.node} cannot use torch's store at {where}", lost.why, hint)
     return EnvkitError(
-        f"{seat.first_node}, which runs rank 0, does not answer {seat.node}",
+        f"{placement.first_node}, which runs rank 0, does not answer {placement.node}",
         f"At {where}: {lost.why}",
-        f"Without a report from rank 0, pass --exclude={seat.first_node} to the next job.",
+        f"Without a report from rank 0, pass --exclude={placement.first_node} to the next job.",
     )
 
 
 def _give_up(error: EnvkitError, speaks: bool) -> int:
-    """Hundreds of tasks may meet the same error. Its code is 1, as that of the tasks that miss this one."""
+    """End with exit code 1. Hundreds of tasks may meet one error, so only one that `speaks` prints it."""
     if speaks:
         output.show_error(error)
     output.set_failure(error)

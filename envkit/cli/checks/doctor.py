@@ -19,6 +19,7 @@ from envkit.install.runtime import Runtime, runtime_of_python
 from envkit.proof.anonymous import anonymous
 from envkit.proof.doctor import Diagnosis, diagnose
 from envkit.proof.history import Imports, last_imports
+from envkit.workspace.project import Project
 
 _LIMIT = "The checks are small, so they miss bugs that need large tensors. `envkit verify --full` tries more."
 
@@ -65,6 +66,7 @@ def command(
 
 
 def _chosen(file: Path | None, target: str | None, python: str | None) -> Runtime:
+    """Return the environment to examine: the named one, else the last installed, else the Python on PATH."""
     try:
         return options.chosen_runtime(file, target, python)
     except EnvkitError as error:
@@ -76,8 +78,7 @@ def _chosen(file: Path | None, target: str | None, python: str | None) -> Runtim
 
 
 def _declared(file: Path | None) -> Imports:
-    from envkit.workspace.project import Project  # --python starts faster without it
-
+    """Return the manifest's `imports:`, or none if it cannot be read."""
     try:
         return Imports.of(Project.find(file).manifest)
     except EnvkitError as error:
@@ -115,7 +116,7 @@ def _markdown(diagnosis: Diagnosis) -> str:
 
 
 def _with_texts(value: Any, change: Callable[[str], str]) -> Any:
-    """A copy with `change` applied to every text in it."""
+    """Return a copy of the value with `change` applied to every string in it."""
     if isinstance(value, str):
         return change(value)
     if isinstance(value, dict):

@@ -155,7 +155,7 @@ def _prove_with_files(runtime: Runtime, device: str | None, **how: Any) -> Repor
 def _chosen(
     file: Path | None, target: str | None, python: str | None, every: bool, warns: bool
 ) -> tuple[list[Runtime], tuple[Path, ...], Imports]:
-    """The environments to prove, and the scripts and imports that their manifest declares."""
+    """Return the environments to prove, and the scripts and imports that their manifest declares."""
     if every and (target or python):
         raise InputError("--all covers every installed target", hint="Leave out --target and --python.")
     if python:

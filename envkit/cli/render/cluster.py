@@ -1,4 +1,4 @@
-"""The report of `verify --distributed`. Nodes that are alike share a line."""
+"""Show the report of `verify --distributed`. Nodes that are alike share a line."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -35,6 +35,7 @@ def show_cluster(report: ClusterReport) -> None:
 
 
 def summary(report: ClusterReport) -> str:
+    """Return the outcome in one sentence."""
     size = f"{counted(report.ranks, 'task')} on {counted(len(report.nodes), 'node')}"
     if report.faulty:
         return f"Failed on {len(report.faulty)} of {counted(len(report.nodes), 'node')}."
@@ -51,6 +52,7 @@ def summary(report: ClusterReport) -> str:
 
 
 def failure_of(report: ClusterReport) -> EnvkitError:
+    """Return the failure with its next step, such as the nodes to exclude."""
     if report.outcome == "device-absent":
         hint = "Ask the scheduler for GPUs, as with --gpus-per-node."
     elif len(report.faulty) == len(report.nodes):
@@ -67,6 +69,7 @@ def failure_of(report: ClusterReport) -> EnvkitError:
 
 
 def suite_of(report: ClusterReport) -> Suite:
+    """Return the report as a JUnit suite, with a case for each node and one for the links."""
     nodes = [
         Check(node.name, "failed" if node.fault else "passed", _detail(node) or _devices(node))
         for node in report.nodes
@@ -76,13 +79,16 @@ def suite_of(report: ClusterReport) -> Suite:
 
 
 def _links(report: ClusterReport) -> Check:
-    sound = sum(len(node.tasks) for node in report.nodes if not node.fault)
+    """Return the result of the link tests as one check."""
+    healthy = sum(len(node.tasks) for node in report.nodes if not node.fault)
     if report.link_problem:
         return Check("links", "failed", f"The links over {report.backend} failed: {report.link_problem}")
-    if sound < 2:
-        return Check("links", "skipped", "There were no two sound tasks, so no link was proved.")
+    if healthy < 2:
+        return Check("links", "skipped", "Fewer than two tasks were healthy, so no link was proved.")
     rate = f"; bus bandwidth {report.bandwidth / 1e9:.3g} GB/s" if report.bandwidth else ""
-    detail = f"{sound} tasks over {report.backend}: all_reduce is exact, and DDP leaves equal weights{rate}."
+    detail = (
+        f"{healthy} tasks over {report.backend}: all_reduce is exact, and DDP leaves equal weights{rate}."
+    )
     return Check("links", "passed", detail)
 
 
@@ -105,5 +111,6 @@ def _detail(node: Node) -> str:
 
 
 def _speeds(nodes: Sequence[Node]) -> str:
+    """Return the nodes' speed, or the range of their speeds."""
     speeds = sorted(round(node.gflops) for node in nodes if node.gflops)
     return "-".join(map(str, dict.fromkeys(speeds[:1] + speeds[-1:])))

@@ -19,7 +19,7 @@ from envkit.workspace.project import Project
 
 
 def show_locking(project: Project, arriving: Iterable[LockOutcome], alone: bool, as_json: bool) -> int:
-    """Each outcome as it arrives, then a summary. Returns the exit code."""
+    """Print each outcome as it arrives, then a summary, and return the exit code."""
     outcomes = []
     for outcome in arriving:
         outcomes.append(outcome)
@@ -33,7 +33,7 @@ def show_locking(project: Project, arriving: Iterable[LockOutcome], alone: bool,
 
 
 def show_team(project: Project, outcomes: Sequence[LockOutcome]) -> dict[str, object]:
-    """Warns where the targets differ, and returns that as JSON."""
+    """Warn where the targets' versions differ, and return the differences for the JSON."""
     locks = readable(project, {outcome.target.name: outcome.new for outcome in outcomes})
     return {"alignment": _show_alignment(project, locks), "differences": _show_differences(locks, outcomes)}
 
@@ -55,6 +55,7 @@ def _show_outcome(outcome: LockOutcome, alone: bool) -> None:
 
 
 def _show_differences(locks: Sequence[Lock], outcomes: Sequence[LockOutcome]) -> list[dict[str, str]]:
+    """Warn of each package that a newly locked target has at a lower version than the others."""
     found = differences(locks, {o.target.name: o.old for o in outcomes if o.status == "written"})
     for each in found:
         progress.warn(
@@ -64,6 +65,7 @@ def _show_differences(locks: Sequence[Lock], outcomes: Sequence[LockOutcome]) ->
 
 
 def _show_alignment(project: Project, locks: Sequence[Lock]) -> dict[str, object] | None:
+    """Warn if the targets have different torch releases, with a pin that would align them."""
     if not (found := misalignment(locks)):
         return None
     spread = "; ".join(f"{release} on {', '.join(names)}" for release, names in found.releases.items())

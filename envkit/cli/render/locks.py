@@ -70,7 +70,7 @@ def _explanation(lock: Lock) -> tuple[str, list[str]]:
 
 
 def _brief_changes(old: Lock, new: Lock) -> str:
-    """The user's own packages, then the dependencies that moved if they are few, and a count of the rest."""
+    """Return a table of the user's own packages and the few others that moved, and count the rest."""
     own = {*old.named, *new.named, "conda:python", *(package.key for package in new.family().values())}
     found = changes(old, new)
     listed = [change for change in found if f"{change.manager}:{change.name}" in own]
@@ -110,6 +110,7 @@ def torch_json(torch: Torch | None) -> dict[str, object] | None:
 
 
 def shown_version(manager: str, version: str | None) -> str:
+    """Return a version for printing. A local folder, which has none, gets a dash."""
     return "-" if (manager, version) == ("pip", NO_VERSION) else version or ""
 
 
@@ -125,16 +126,18 @@ def changes_table(changed: Sequence[Change], indent: str = "") -> str:
 
 
 def warnings_of(lock: Lock) -> list[str]:
+    """Return the advisories on the lock's torch, and the warning that its nightly may be delisted."""
     advisories = advisories_for(lock.torch.version, lock.target) if lock.torch else []
     return [*map(str, advisories), *filter(None, [delisting_warning(lock)])]
 
 
 def identity(project: Project, target: Target, status: str) -> dict[str, str]:
+    """Return the JSON fields that name a target's lock."""
     return {"target": target.name, "path": project.shown_lock_path(target.name), "status": status}
 
 
 def show_check(project: Project, states: Sequence[LockState], as_json: bool) -> int:
-    """Returns the exit code."""
+    """Print the result of `lock --check`, and return the exit code."""
     if as_json:
         output.out_json(
             {"targets": [{**identity(project, s.target, s.status), "reasons": s.reasons} for s in states]}

@@ -1,4 +1,4 @@
-"""Users' text in Markdown, where it stays text."""
+"""Write Markdown in which the user's text is never read as markup."""
 
 import re
 from collections.abc import Sequence
@@ -12,10 +12,11 @@ def markdown_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
 
 
 def as_text(text: str) -> str:
-    """One line that Markdown shows as it is. Credentials go first, as escaping would disguise them."""
+    """Escape the text for one line of Markdown. Credentials are removed first, as escaping hides them."""
     return re.sub(r"[\\`*_\[\]<>|&~$@#!]", r"\\\g<0>", " ".join(redact(text).split()))
 
 
 def fenced(text: str) -> str:
+    """Return the text as a code block."""
     fence = "`" * max(3, 1 + max(map(len, re.findall(r"`+", text)), default=0))
     return f"{fence}\n{redact(text)}\n{fence}"

@@ -58,6 +58,7 @@ def show_plan(plan: Plan, as_json: bool) -> None:
 
 
 def _choices(plan: Plan) -> list[tuple[str, str, str]]:
+    """Return each choice of the plan as its subject, its value and the reason."""
     lock, target = plan.lock, plan.lock.target
     choices = [
         ("target", target.name, plan.target_reason),

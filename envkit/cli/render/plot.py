@@ -1,4 +1,4 @@
-"""Two curves in a few lines of text."""
+"""Draw two curves in a few lines of text."""
 
 import math
 from collections.abc import Sequence

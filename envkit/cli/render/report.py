@@ -1,4 +1,4 @@
-"""A verify report, for a terminal and as Markdown."""
+"""Show a proof's report, on a terminal or as Markdown."""
 
 import math
 import textwrap
@@ -30,7 +30,7 @@ def show_report(report: Report) -> None:
 
 
 def show_briefly(report: Report) -> None:
-    """For `create`: the table only when something failed."""
+    """Print the summary and any warnings. The table of checks is printed only if one failed."""
     if report.outcome == "failed":
         show_report(report)
         return
@@ -49,7 +49,7 @@ def _show_summary(report: Report) -> None:
 
 
 def failure_of(report: Report) -> EnvkitError:
-    """For the `error` of a command's JSON."""
+    """Return the report's worst problem as the `error` of a command's JSON."""
     if finding := next((each for each in report.findings if each.severity == "error"), None):
         return EnvkitError(finding.problem, finding.cause, finding.fix)
     if report.outcome == "device-absent":
@@ -100,7 +100,10 @@ def findings_markdown(findings: Sequence[Finding], advisories: Sequence[str]) ->
 
 
 def unexplained(report: Report) -> list[Check]:
-    """Failures whose own words are worth showing: users' scripts, and the first if no finding explains it."""
+    """Return the failures whose raw output is worth showing.
+
+    Those are the user's scripts, and the first other failure if no finding explains it.
+    """
     failed = [check for check in report.checks if check.output and check.output != check.detail]
     scripts = [check for check in failed if check.name.startswith("script.")]
     explained = any(each.severity == "error" and each.id != UNRECOGNISED for each in report.findings)
@@ -133,7 +136,7 @@ def _number(value: float | None) -> str:
 
 
 def _folded(checks: Sequence[Check]) -> list[Check]:
-    """The operators that passed share one line, that of the one nearest to its tolerance."""
+    """Replace the operators that passed with one line, for the one nearest to its tolerance."""
     swept = [check for check in checks if check.name.startswith(_SWEEP) and check.status == "passed"]
     if not swept:
         return list(checks)

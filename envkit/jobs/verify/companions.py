@@ -1,4 +1,4 @@
-"""torch together with NumPy, torchvision and torchaudio."""
+"""Check that torch works together with NumPy, torchvision and torchaudio."""
 
 from __future__ import annotations
 
@@ -16,12 +16,14 @@ from .training.models import Cnn
 
 
 def _needed(name: str) -> Any:
+    """Import a module, or skip the check if it is not installed."""
     if not is_installed(name):
         raise Skipped(f"{name} is not installed")
     return importlib.import_module(name)
 
 
 def numpy_round_trip(job: Job) -> None:
+    """Check that an array survives the trip to the device and back."""
     numpy = _needed("numpy")
     sent = numpy.arange(24, dtype="float32").reshape(4, 6).T
     back = (torch.from_numpy(sent).to(job.device) * 2).cpu().numpy()
@@ -30,7 +32,10 @@ def numpy_round_trip(job: Job) -> None:
 
 
 def numpy_blas(job: Job) -> None:
-    """Two OpenMP runtimes abort only once both have started threads, so the products must be large enough."""
+    """Check that torch's and NumPy's threaded products work in one process.
+
+    Two OpenMP runtimes abort only once both have started threads, so the matrices must be large enough.
+    """
     numpy = _needed("numpy")
     matrix = numpy.random.RandomState(0).standard_normal((192, 192))
     tensor = torch.tensor(matrix.tolist(), dtype=torch.float64)
@@ -46,6 +51,7 @@ def numpy_blas(job: Job) -> None:
 
 
 def torchvision_checks(job: Job) -> None:
+    """Check torchvision's import, its transforms and two of its compiled operators."""
     if is_installed("torchvision"):
         with job.check("torchvision.import"):
             job.passed("torchvision.import", str(_needed("torchvision").__version__))
@@ -96,6 +102,7 @@ def _roi_align(job: Job, torchvision: Any) -> None:
 
 
 def torchaudio_checks(job: Job) -> None:
+    """Check torchaudio's compiled filter and its resampling."""
     audio = _needed("torchaudio").functional
     device.need_torch((1, 9), "torchaudio's compiled filter")
     wave = torch.sin(torch.arange(800) * (2 * math.pi * 440 / 8000))[None]

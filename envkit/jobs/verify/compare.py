@@ -1,4 +1,4 @@
-"""How far a result is from its reference."""
+"""Measure how far a result is from its reference."""
 
 from __future__ import annotations
 
@@ -9,12 +9,12 @@ import torch
 
 
 def exact(tensor: Any) -> Any:
-    """A float64 copy on the CPU. The move comes first, as MPS has no float64, and waits for the device."""
+    """Return a float64 copy on the CPU. It is moved first, because MPS has no float64."""
     return tensor.detach().cpu().to(torch.float64, copy=True).contiguous()
 
 
 def error(got: Any, wanted: Any, floor: float = 1e-30) -> float:
-    """The largest difference, as a share of the reference's largest value. A NaN is infinitely wrong."""
+    """Return the largest difference, as a share of the reference's largest value. A NaN gives infinity."""
     if got is None or got.shape != wanted.shape:
         return math.inf
     wanted = exact(wanted)
@@ -23,11 +23,13 @@ def error(got: Any, wanted: Any, floor: float = 1e-30) -> float:
 
 
 def worst(errors: dict[str, float]) -> tuple[float, str]:
+    """Return the largest error and its name."""
     where = max(errors, key=errors.__getitem__)
     return errors[where], where
 
 
 def gradient_errors(got: dict[str, Any], wanted: dict[str, Any]) -> dict[str, float]:
+    """Return each parameter's gradient error, by name."""
     # A gradient that nearly cancels holds the rounding of the larger ones that it was summed from.
     floor = 0.01 * max(float(gradient.abs().max()) for gradient in wanted.values())
     return {name: error(got[name], wanted[name], floor) for name in wanted}

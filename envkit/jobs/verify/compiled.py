@@ -1,4 +1,4 @@
-"""torch.compile, where there is a compiler for it to use."""
+"""Check torch.compile, where there is a compiler for it to use."""
 
 from __future__ import annotations
 
@@ -18,6 +18,7 @@ from .training import reference
 
 
 def compile_and_run(job: Job) -> None:
+    """Compile a small function, and check its values and gradients against the reference."""
     _need_compiler(job)
     # A kernel cached by another environment would prove nothing about this one's compiler.
     os.environ["TORCHINDUCTOR_CACHE_DIR"] = str(SCRATCH / "inductor")
@@ -44,6 +45,7 @@ def _fused(x: Any) -> Any:
 
 
 def _need_compiler(job: Job) -> None:
+    """Skip the check unless this torch and machine have what torch.compile needs."""
     device.need_torch((2, 8) if job.kind == "mps" else (2, 0), f"torch.compile on {job.kind}")
     if job.kind in ("cuda", "xpu") and not is_installed("triton"):
         raise Skipped("triton is not installed")

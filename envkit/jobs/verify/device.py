@@ -18,11 +18,13 @@ def _release() -> tuple[int, ...]:
 
 
 def need_torch(release: tuple[int, ...], feature: str) -> None:
+    """Skip the check if torch is older than the release that brought this feature."""
     if _release() < release:
         raise Skipped(f"{feature} needs torch {'.'.join(map(str, release))}")
 
 
 def backend(kind: str) -> Any:
+    """Return torch's module for this kind of device, or None if this torch has none."""
     return getattr(torch.backends if kind == "mps" else torch, kind, None)
 
 
@@ -35,6 +37,7 @@ def count(kind: str) -> int:
 
 
 def select(device: str) -> None:
+    """Make the device torch's current one."""
     kind, _, index = device.partition(":")
     if kind in ("cuda", "xpu"):
         backend(kind).set_device(int(index or 0))
@@ -46,12 +49,13 @@ def is_on(tensor: Any, device: str) -> bool:
 
 
 def check_place(tensor: Any, device: str) -> None:
+    """Fail the check if the tensor is not on the device."""
     if not is_on(tensor, device):
         raise Failed(f"a tensor made on {device} is on {tensor.device}", "misplaced")
 
 
 def use_full_precision(kind: str) -> None:
-    """TF32 keeps 10 bits, and cuDNN uses it by default."""
+    """Switch off TF32, which keeps only 10 bits and is cuDNN's default."""
     if hasattr(torch, "set_float32_matmul_precision"):
         torch.set_float32_matmul_precision("highest")  # it also rules bfloat16 products on the CPU
     # The older switches also set the fp32_precision ones of 2.9; the reverse makes torch.compile raise.
@@ -67,6 +71,7 @@ def use_full_precision(kind: str) -> None:
 
 
 def find(job: Job) -> None:
+    """Select and describe the wanted device. If the machine has none, go on with the CPU."""
     use_full_precision(job.kind)
     # More threads only slow jobs this small, most of all on a busy machine.
     torch.set_num_threads(1)
@@ -85,7 +90,7 @@ def find(job: Job) -> None:
 
 
 def _refusal(device: str) -> str:
-    """is_available() gives no reason; an allocation does."""
+    """Return torch's reason for not using the device. is_available() gives none, but an allocation does."""
     try:
         torch.zeros(1, device=device)
     except Exception as error:
@@ -117,7 +122,7 @@ def has_backend(name: str) -> bool:
 
 
 def _driver_cuda() -> int | None:
-    """The CUDA major version of the loaded driver, which a compatibility package can raise."""
+    """Return the CUDA major version of the loaded driver, which a compatibility package can raise."""
     version = ctypes.c_int()
     try:
         driver = ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
@@ -127,7 +132,7 @@ def _driver_cuda() -> int | None:
 
 
 def kernel(job: Job, name: str = "device.kernel") -> None:
-    """Small whole numbers are exact in float32, so plain Python knows the answer."""
+    """Check a matrix product of small whole numbers, which is exact in float32, against plain Python."""
     rows = [[float((3 * row + 5 * column) % 7 - 3) for column in range(16)] for row in range(16)]
     expected = [sum(a * b for a, b in zip(row, column)) * 2 + 1 for row in rows for column in zip(*rows)]
     matrix = torch.tensor(rows, device=job.device)

@@ -1,4 +1,4 @@
-"""What most training scripts use beyond a plain loop."""
+"""Check what most training scripts use beyond a plain loop: autocast, data loaders and checkpoints."""
 
 from __future__ import annotations
 
@@ -17,6 +17,7 @@ LOSS_SCALE = 128
 
 
 def autocast(job: Job) -> None:
+    """Check one step of each model in each reduced precision that the device has."""
     for precision in ("float16", "bfloat16"):
         with job.check(f"autocast.{precision}"):
             _need_precision(job, precision)
@@ -26,6 +27,7 @@ def autocast(job: Job) -> None:
 
 
 def _need_precision(job: Job, precision: str) -> None:
+    """Skip the check unless the device and this torch can train in the precision."""
     if job.kind == "cuda":
         device.need_torch((1, 10), "torch.autocast")
         # torch emulates bfloat16 before Ampere, and cuDNN then has no kernels for it.
@@ -62,7 +64,7 @@ def _autocast_step(job: Job, precision: str, model: Model) -> None:
 
 
 class _Numbered:
-    """Each sample says which it is, and whether a worker made it."""
+    """A dataset whose samples hold their own index, and whether a worker process made them."""
 
     def __len__(self) -> int:
         return 32
@@ -72,6 +74,7 @@ class _Numbered:
 
 
 def dataloader(job: Job) -> None:
+    """Check that two worker processes deliver every sample exactly once."""
     pinned = job.kind in ("cuda", "xpu")
     loader = torch.utils.data.DataLoader(_Numbered(), 4, shuffle=True, num_workers=2, pin_memory=pinned)
     seen: list[float] = []
@@ -85,7 +88,7 @@ def dataloader(job: Job) -> None:
 
 
 def checkpoint(job: Job) -> None:
-    """A model and optimizer loaded from a file hold exactly what was saved, and take the same next step."""
+    """Check that a model and optimizer loaded from a file take the same next step as the originals."""
     saved, loaded = build(Cnn, 0, job.device), build(Cnn, 1, job.device)
     inputs, labels = (tensor.to(job.device) for tensor in saved.batch())
     optimizer, resumed = saved.optimizers()[0], loaded.optimizers()[0]

@@ -1,4 +1,4 @@
-"""The first import of torch, with the settings that it reads only once."""
+"""Import torch for the first time, with the settings that it reads only then."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""What is installed, read from disk without importing it: this must work where `import torch` crashes."""
+"""Read what is installed from the disk, without importing it, so that it works where torch crashes."""
 
 from __future__ import annotations
 
@@ -22,6 +22,7 @@ PACKAGES = ("torch", "torchvision", "torchaudio", "numpy")
 
 
 def describe(job: Job) -> None:
+    """Report this Python, the torch family and NumPy."""
     packages = {name: _package(name) for name in PACKAGES}
     job.tell(
         python={"version": platform.python_version(), "machine": platform.machine(), "prefix": sys.prefix},
@@ -34,7 +35,7 @@ def describe(job: Job) -> None:
 
 
 def _hidden_pth_files() -> list[str]:
-    """Only macOS and the BSDs have the flag."""
+    """Return the .pth files that Python skips because macOS has marked them hidden."""
     if hasattr(site, "envkit_reads_hidden_pth"):
         return []
     files = sorted(Path(sysconfig.get_path("purelib")).glob("*.pth"))
@@ -51,6 +52,7 @@ def is_installed(name: str) -> bool:
 
 
 def _package(name: str) -> dict[str, Any] | None:
+    """Return a package's version, folder and installers' records, or None if it is not installed."""
     spec = find_spec(name) if is_installed(name) else None
     if not spec or not spec.origin:
         return None
@@ -82,6 +84,7 @@ def read_json(path: Path) -> dict[str, Any]:
 
 
 def _constants(path: Path) -> dict[str, Any]:
+    """Return the literal values that a Python file assigns at its top level, without running it."""
     found = {}
     for name, value in re.findall(r"^(\w+)(?::[^=\n]+)? *= *(.+)$", read_text(path), re.MULTILINE):
         try:
@@ -92,7 +95,7 @@ def _constants(path: Path) -> dict[str, Any]:
 
 
 def _record(info: Path) -> dict[str, Any]:
-    """What the installer wrote down about a package."""
+    """Return what the installer recorded in a .dist-info or .egg-info folder."""
     metadata = read_text(info / "METADATA") or read_text(info / "PKG-INFO")
     version = re.search(r"^Version: *(\S+)", metadata, re.MULTILINE)
     return {
@@ -104,6 +107,7 @@ def _record(info: Path) -> dict[str, Any]:
 
 
 def _conda_record(name: str) -> dict[str, str] | None:
+    """Return the version, build and channel of conda's package of this name, if there is one."""
     for path in Path(sys.prefix, "conda-meta").glob(f"{name}-[0-9]*.json"):
         _, version, build = path.stem.rsplit("-", 2)
         # The record lists every file and is slow to parse; only the channel is wanted.

@@ -1,4 +1,4 @@
-"""How a check reports its results."""
+"""Give a check the means to report its results to envkit."""
 
 from __future__ import annotations
 
@@ -37,20 +37,21 @@ class Job:
         return self.device.partition(":")[0]
 
     def pulse(self) -> None:
-        """Tell envkit that this is no hang."""
+        """Tell envkit that the job is making progress, so that it is not taken to have hung."""
         if time.monotonic() - self._last_pulse > 0.25:
             self._last_pulse = time.monotonic()
             self.emit("alive")
 
     def tell(self, **facts: Any) -> None:
+        """Send facts about the environment."""
         self.emit("facts", facts=facts)
 
     def measured(self, name: str, measure: str, figure: float, detail: str = "") -> None:
-        """`measure` names the tolerance that envkit holds the figure to."""
+        """Report a figure. `measure` names the tolerance that envkit compares it with."""
         self.emit("result", name=name, measure=measure, figure=figure, detail=detail)
 
     def counted(self, name: str, wrong: int, total: int, what: str) -> None:
-        """The figure is how many are wrong; `what` describes the others."""
+        """Report how many of `total` things are wrong. `what` describes the right ones."""
         self.measured(name, "count", wrong, f"{max(0, total - wrong)} of {total} {what}")
 
     def passed(self, name: str, detail: str) -> None:
@@ -58,7 +59,7 @@ class Job:
 
     @contextmanager
     def check(self, name: str) -> Iterator[None]:
-        """An exception, crash or hang inside is put down to this name."""
+        """Run a block as the named check, so that an exception, crash or hang in it fails that check."""
         self.emit("enter", name=name)
         failed = False
         try:

@@ -17,7 +17,7 @@ class Case:
     run: Callable[..., Any]
     shapes: list[tuple[int, ...]]
     """One random input for each. The result's gradient is checked for all of them."""
-    twin: Callable[..., Any] | None = None
+    reference_forward: Callable[..., Any] | None = None
     """What the reference runs, when that is not `run`."""
     strided: tuple[int, ...] = ()
     """The inputs that are not contiguous on the device. The reference's always are."""
@@ -31,7 +31,7 @@ def _linear(x: Any, weight: Any, bias: Any) -> Any:
 
 
 def _indices(like: Any, count: int, below: int) -> Any:
-    """Distinct while `count` is at most `below`, and `below` is no multiple of 7."""
+    """Return scattered indices. They are distinct if `count` <= `below` and 7 does not divide `below`."""
     return (torch.arange(count) * 7 % below).to(like.device)
 
 
@@ -66,7 +66,7 @@ def _causal_by_hand(query: Any, key: Any, value: Any) -> Any:
 
 
 def _normalized_by_running_statistics(x: Any) -> Any:
-    """What a trained model does in eval mode."""
+    """Apply batch norm as a trained model does in eval mode."""
     mean, variance = x.new_zeros(x.shape[1]), x.new_ones(x.shape[1])
     F.batch_norm(x.detach(), mean, variance, training=True, momentum=0.5)
     return F.batch_norm(x, mean, variance)

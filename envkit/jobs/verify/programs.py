@@ -1,4 +1,4 @@
-"""Checks that are programs of their own. This process never imports torch, and so holds no GPU."""
+"""Run the checks that are programs of their own. This process never imports torch, and so holds no GPU."""
 
 from __future__ import annotations
 
@@ -15,21 +15,33 @@ from .inventory import is_installed
 from .job import Job, Skipped
 
 # Each brings a C++ or OpenMP runtime that may clash with torch's.
-_NEIGHBOURS = ("numpy", "scipy.linalg", "scipy.fft", "pandas", "PIL.Image", "matplotlib.path", "sqlite3")
+_COMMON_LIBRARIES = (
+    "numpy",
+    "scipy.linalg",
+    "scipy.fft",
+    "pandas",
+    "PIL.Image",
+    "matplotlib.path",
+    "sqlite3",
+)
 _WORK = "x = torch.ones(256, 256); assert (x @ x).sum().item() == 256 ** 3"
 _NUMPY_WORK = "y = numpy.ones((256, 256)); assert (y @ y).sum() == 256 ** 3"
 RANKS = 2
 
 
 def _run(job: Job, name: str, detail: str, arguments: list[str], **options: Any) -> None:
+    """Run Python with these arguments, and report its exit code as the named check."""
     options.setdefault("stdin", subprocess.DEVNULL)
     exit_code = subprocess.call([sys.executable, "-X", "faulthandler", *arguments], **options)
     job.emit("program", name=name, detail=detail, exit_code=exit_code)
 
 
 def import_orders(job: Job) -> None:
+    """Check that torch works when imported before, and after, other common libraries."""
     others = [
-        name for name in _NEIGHBOURS if is_installed(name.replace("sqlite3", "_sqlite3").partition(".")[0])
+        name
+        for name in _COMMON_LIBRARIES
+        if is_installed(name.replace("sqlite3", "_sqlite3").partition(".")[0])
     ]
     work = [_WORK, _NUMPY_WORK, _WORK] if "numpy" in others else [_WORK]
     for order, modules in (("torch-first", ["torch", *others]), ("torch-last", [*others, "torch"])):
@@ -39,6 +51,7 @@ def import_orders(job: Job) -> None:
 
 
 def scripts(job: Job) -> None:
+    """Run each of the user's own scripts as a check."""
     paths = [Path(script) for script in job.request["scripts"]]
     for path in paths:
         name = f"script.{path.name if sum(other.name == path.name for other in paths) == 1 else path}"
@@ -48,6 +61,7 @@ def scripts(job: Job) -> None:
 
 
 def distributed(job: Job) -> None:
+    """Check DDP with two processes under torchrun."""
     backend = _backend(job)
     if not job.request["found"]["has_torchrun"]:
         raise Skipped("torchrun needs torch 1.9")
@@ -76,6 +90,7 @@ def distributed(job: Job) -> None:
 
 
 def _backend(job: Job) -> str:
+    """Return the distributed backend for the device, or skip the check if there is none to test."""
     if job.kind == "mps":
         raise Skipped("MPS has no distributed backend")
     if job.kind == "cpu":
@@ -83,7 +98,8 @@ def _backend(job: Job) -> str:
     elif ":" in job.device:
         raise Skipped(f"--device names {job.device} alone")
     else:
-        backend = "xccl" if job.kind == "xpu" else "gloo" if sys.platform == "win32" else "nccl"
+        cuda_backend = "gloo" if sys.platform == "win32" else "nccl"
+        backend = "xccl" if job.kind == "xpu" else cuda_backend
         if job.request["found"]["count"] < RANKS:
             raise Skipped(f"{backend} needs a GPU for each of {RANKS} processes, and there is one")
     if backend not in job.request["found"]["backends"]:
@@ -92,7 +108,7 @@ def _backend(job: Job) -> str:
 
 
 def _relay(job: Job) -> None:
-    """Pass on what the ranks measured or raised."""
+    """Pass the ranks' measurements and errors on to envkit."""
     for path in sorted(SCRATCH.glob("events-*.jsonl")):
         for event in map(json.loads, path.read_text().splitlines()):
             if "measure" in event:

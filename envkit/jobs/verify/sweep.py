@@ -1,4 +1,4 @@
-"""Common operators, forward and backward, against float64 on the CPU."""
+"""Check common operators, forward and backward, against float64 on the CPU."""
 
 from __future__ import annotations
 
@@ -42,30 +42,32 @@ def sweep(job: Job) -> None:
 
 
 def _reversed_in_memory(tensor: Any) -> Any:
+    """Return the same values with the dimensions laid out in reverse, so not contiguous."""
     order = list(reversed(range(tensor.dim())))
     return tensor.permute(order).contiguous().permute(order)
 
 
 def _errors(job: Job, case: Case, seed: int) -> dict[str, float]:
+    """Run one case, and return the errors of its result and of each input's gradient."""
     torch.manual_seed(seed)
     starts = [torch.randn(shape) for shape in case.shapes]
     moved = [start.clone().to(job.device) for start in starts]
     inputs = [
         (_reversed_in_memory(x) if n in case.strided else x).requires_grad_() for n, x in enumerate(moved)
     ]
-    twins = [exact(start).requires_grad_() for start in starts]
-    got, wanted = case.run(*inputs), (case.twin or case.run)(*twins)
+    references = [exact(start).requires_grad_() for start in starts]
+    got, wanted = case.run(*inputs), (case.reference_forward or case.run)(*references)
     device.check_place(got, job.device)
     # Mostly positive, so that the sums in a backward pass do not cancel down to their own rounding.
     upstream = torch.randn(wanted.shape) + 0.5
     got.backward(upstream.to(job.device))
-    gradients = torch.autograd.grad(wanted, twins, exact(upstream))
+    gradients = torch.autograd.grad(wanted, references, exact(upstream))
     backward = {f"gradient of input {n}": error(x.grad, gradients[n]) for n, x in enumerate(inputs)}
     return {"forward": error(got, wanted), **backward}
 
 
 def _fill(job: Job, name: str, seed: int) -> None:
-    """Random fills of a non-contiguous tensor did nothing on MPS (pytorch#165267)."""
+    """Check a random fill of a non-contiguous tensor. On MPS these once did nothing (pytorch#165267)."""
     fill, mean, deviation = _FILLS[name]
     torch.manual_seed(seed)
     tensor = torch.full((200, 200), 9.0, device=job.device).t()

@@ -1,29 +1,32 @@
-"""Which nodes are at fault: by their own proofs, and by trying their links in smaller groups."""
+"""Find the nodes that are at fault, from their own proofs and by testing their links in smaller groups."""
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
-from envkit.proof.cluster.model import Fault, LinkResult, Node, OwnProof
-from envkit.proof.cluster.seat import Seat
+from envkit.proof.cluster.model import Fault, LinkResult, Node, TaskProof
+from envkit.proof.cluster.placement import Placement
 
 _MOST_PAIRINGS = 3
 
 Results = Mapping[str, LinkResult | None]
 """Each node's worst result. None for a node that did not answer."""
-Trial = Callable[[Sequence[Sequence[str]]], Results]
+LinkTest = Callable[[Sequence[Sequence[str]]], Results]
 """Tries each of these groups of nodes, all at once."""
 
 
-def nodes_of(seat: Seat, arrived: Mapping[int, str], proofs: Sequence[OwnProof]) -> list[Node]:
-    """`arrived` gives the node of each rank that was heard at all."""
-    nodes = {name: Node(name) for name in (*seat.tasks_of, *arrived.values())}
+def nodes_of(placement: Placement, arrived: Mapping[int, str], proofs: Sequence[TaskProof]) -> list[Node]:
+    """Group the tasks' proofs by node, and mark the nodes that failed, are absent or differ.
+
+    `arrived` gives the node of each rank that was heard from at all.
+    """
+    nodes = {name: Node(name) for name in (*placement.tasks_of, *arrived.values())}
     for proof in proofs:
         nodes[proof.node].tasks.append(proof)
-    heard, expected = Counter(arrived.values()), Counter(seat.tasks_of)
+    heard, expected = Counter(arrived.values()), Counter(placement.tasks_of)
     if not expected:
-        for first in range(0, seat.ranks, seat.tasks_per_node):
-            ranks = range(first, min(first + seat.tasks_per_node, seat.ranks))
+        for first in range(0, placement.ranks, placement.tasks_per_node):
+            ranks = range(first, min(first + placement.tasks_per_node, placement.ranks))
             name = next((arrived[rank] for rank in ranks if rank in arrived), f"the node of rank {first}")
             nodes.setdefault(name, Node(name, is_named=False))
             expected[name] += len(ranks)
@@ -37,11 +40,12 @@ def nodes_of(seat: Seat, arrived: Mapping[int, str], proofs: Sequence[OwnProof])
             )
         elif len(node.tasks) < heard[name]:
             node.fault = Fault("silent", "arrived, but did not finish its proof in time")
-    _blame_the_odd([node for node in nodes.values() if not node.fault])
+    _blame_outliers([node for node in nodes.values() if not node.fault])
     return list(nodes.values())
 
 
-def _blame_the_odd(nodes: list[Node]) -> None:
+def _blame_outliers(nodes: list[Node]) -> None:
+    """Mark the nodes whose environment differs from most, or that lack the GPU that others have."""
     tasks = [task for node in nodes for task in node.tasks]
     if not tasks:
         return
@@ -67,14 +71,19 @@ class LinkVerdict:
     unexplained: str | None = None
 
 
-def blame_links(nodes: Sequence[str], trial: Trial) -> LinkVerdict:
-    """One bad node fails its whole group, so smaller groups tell which. The rest are then tried again."""
+def blame_links(nodes: Sequence[str], link_test: LinkTest) -> LinkVerdict:
+    """Test all nodes together. On a failure, find the bad ones in smaller groups, and test the rest."""
     faults: dict[str, Fault] = {}
-    while sound := [node for node in nodes if node not in faults]:
-        results = trial([sound])
-        if not (problems := _problems(results)):
+    while healthy := [node for node in nodes if node not in faults]:
+        results = link_test([healthy])
+        problems = _problems(results)
+        if not problems:
             break
-        found = _that_died(results) or _that_fail_alone(sound, trial) or _that_fail_in_pairs(sound, trial)
+        found = (
+            _that_died(results)
+            or _that_fail_alone(healthy, link_test)
+            or _that_fail_in_pairs(healthy, link_test)
+        )
         if not found:
             return LinkVerdict(faults, Counter(problems.values()).most_common(1)[0][0])
         faults |= found
@@ -87,6 +96,7 @@ def _problems(results: Results) -> dict[str, str]:
 
 
 def _that_died(results: Results) -> dict[str, Fault]:
+    """Return the nodes that stopped answering, or the few that crashed while the others did not hang."""
     problems = _problems(results)
     causes = {node: result.cause for node, result in results.items() if result}
     if silent := results.keys() - causes.keys():
@@ -98,36 +108,41 @@ def _that_died(results: Results) -> dict[str, Fault]:
     return {node: Fault("link", problems[node]) for node in crashed}
 
 
-def _that_fail_alone(nodes: Sequence[str], trial: Trial) -> dict[str, Fault]:
-    problems = _problems(trial([[node] for node in nodes]))
+def _that_fail_alone(nodes: Sequence[str], link_test: LinkTest) -> dict[str, Fault]:
+    """Return the nodes whose own tasks cannot work together."""
+    problems = _problems(link_test([[node] for node in nodes]))
     return {node: Fault("link", problem) for node, problem in problems.items()}
 
 
-def _that_fail_in_pairs(nodes: Sequence[str], trial: Trial) -> dict[str, Fault]:
-    """A node is at fault when it fails beside one that passes with another."""
+def _that_fail_in_pairs(nodes: Sequence[str], link_test: LinkTest) -> dict[str, Fault]:
+    """Return the nodes that fail beside a partner which passes with another."""
     passed: set[str] = set()
     failed: dict[frozenset[str], str] = {}
-    guilty: dict[str, Fault] = {}
-    for _ in range(_MOST_PAIRINGS if len(nodes) > 2 else 0):
-        suspects = [node for node in nodes if node not in passed and node not in guilty]
-        if not (pairs := _pairs(suspects, sorted(passed), failed)):
+    faulty: dict[str, Fault] = {}
+    if len(nodes) <= 2:
+        return faulty  # there is no third node to tell the two apart
+    for _ in range(_MOST_PAIRINGS):
+        suspects = [node for node in nodes if node not in passed and node not in faulty]
+        pairs = _pairs(suspects, sorted(passed), failed)
+        if not pairs:
             break
-        problems = _problems(trial(pairs))
+        problems = _problems(link_test(pairs))
         for pair in pairs:
             if problem := problems.get(pair[0]) or problems.get(pair[1]):
                 failed[frozenset(pair)] = problem
             else:
                 passed.update(pair)
-        guilty = {
+        faulty = {
             node: Fault("link", f"fails with {min(both & passed)}, which works with another: {problem}")
             for both, problem in failed.items()
             for node in both - passed
             if both & passed
         }
-    return guilty
+    return faulty
 
 
 def _pairs(suspects: list[str], passed: list[str], tried: Mapping[frozenset[str], str]) -> list[list[str]]:
+    """Pair each suspect with a node that it has not been tried with, preferring one that has passed."""
     free, pairs = [*passed, *suspects], []
     for node in suspects:
         partners = (other for other in free if other != node and frozenset((node, other)) not in tried)

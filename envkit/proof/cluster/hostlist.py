@@ -1,4 +1,4 @@
-"""Slurm's lists of nodes, such as gpu[01-04,07],login1. A job's container often has no scontrol to ask."""
+"""Read and write Slurm's node lists, such as gpu[01-04,07],login1. A container often has no scontrol."""
 
 import re
 from collections import defaultdict
@@ -7,6 +7,7 @@ from itertools import groupby
 
 
 def expand(text: str) -> list[str]:
+    """Return every name in the list."""
     return [name for item in re.findall(r"(?:[^,\[]|\[[^]]*])+", text) for name in _names(item)]
 
 
@@ -20,6 +21,7 @@ def _names(item: str) -> list[str]:
 
 
 def compress(names: Iterable[str]) -> str:
+    """Return the names as a short list for --exclude."""
     families: dict[tuple[str, int], list[int]] = defaultdict(list)
     for name in sorted(set(names)):
         stem = name.rstrip("0123456789")
@@ -28,6 +30,7 @@ def compress(names: Iterable[str]) -> str:
 
 
 def _family(stem: str, width: int, numbers: list[int]) -> str:
+    """Return the list for names that share a stem and a number of digits."""
     if not width:
         return stem
     runs = groupby(enumerate(numbers), key=lambda pair: pair[1] - pair[0])

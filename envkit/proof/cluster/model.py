@@ -1,4 +1,4 @@
-"""What tasks tell each other, and the report that rank 0 makes of it."""
+"""The messages that tasks send each other, and the report that rank 0 makes of them."""
 
 import statistics
 from dataclasses import asdict, dataclass, field
@@ -9,13 +9,13 @@ from envkit.proof.report import Cause, Outcome, exit_code_of
 
 FORMAT = 1
 _SLOW = 0.5
-"""Of the median node's speed."""
+"""A node is listed as slow below this share of the median node's speed."""
 
 FaultKind = Literal["absent", "silent", "failed", "device-absent", "other-environment", "link"]
 
 
 @dataclass(frozen=True)
-class OwnProof:
+class TaskProof:
     """One task's proof of its own device."""
 
     rank: int
@@ -31,7 +31,7 @@ class OwnProof:
 
 @dataclass(frozen=True)
 class LinkResult:
-    """One task's part in a trial of a group's links."""
+    """One task's part in a test of a group's links."""
 
     problem: str | None = None
     cause: Cause | None = None
@@ -48,10 +48,10 @@ class Fault:
 @dataclass
 class Node:
     name: str
-    tasks: list[OwnProof] = field(default_factory=list)
+    tasks: list[TaskProof] = field(default_factory=list)
     fault: Fault | None = None
     gflops: float | None = None
-    """Of its slowest device."""
+    """The speed of its slowest device."""
     is_named: bool = True
     """False where the launcher does not tell the name of a node that never arrived."""
 
@@ -66,7 +66,7 @@ class ClusterReport:
     link_problem: str | None = None
     """A failure of the links that no node could be blamed for."""
     bandwidth: float | None = None
-    """In bytes a second, among the sound nodes."""
+    """The bus bandwidth in bytes a second, among the healthy nodes."""
 
     @property
     def faulty(self) -> list[Node]:
@@ -74,6 +74,7 @@ class ClusterReport:
 
     @property
     def exclude(self) -> str:
+        """The faulty nodes, as a list for Slurm's --exclude."""
         return hostlist.compress(node.name for node in self.faulty if node.is_named)
 
     @property

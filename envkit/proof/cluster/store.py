@@ -1,4 +1,4 @@
-"""The tasks' messages, which torch's key-value store carries."""
+"""Send and receive the tasks' messages through torch's key-value store."""
 
 import json
 import queue
@@ -12,7 +12,7 @@ from typing import Any
 
 from envkit.install.runtime import Runtime
 from envkit.processes import Family
-from envkit.proof.cluster.seat import Seat
+from envkit.proof.cluster.placement import Placement
 from envkit.proof.judge import first_line
 from envkit.proof.runner import JOBS
 
@@ -24,18 +24,18 @@ class StoreError(Exception):
     """The store cannot be reached, or no longer."""
 
 
-class Store:
-    """It starts to connect at once, so that the wait overlaps the task's own proof."""
+class MessageStore:
+    """A connection to the store. It connects in the background, while the task runs its own proof."""
 
-    def __init__(self, runtime: Runtime, seat: Seat, seconds: float) -> None:
-        self._prefix = seat.prefix
+    def __init__(self, runtime: Runtime, placement: Placement, seconds: float) -> None:
+        self._prefix = placement.prefix
         self._connect_by = time.monotonic() + seconds
         self._log = tempfile.TemporaryFile()  # noqa: SIM115 - `close` closes it
         self._answers: queue.Queue[bytes] = queue.Queue()
         self._unanswered = 0
-        arguments = json.dumps([seat.host, seat.port, seat.hosts_store, seconds])
-        self._courier = Family(
-            [runtime.python, JOBS / "cluster" / "courier.py", arguments],
+        arguments = json.dumps([placement.host, placement.port, placement.hosts_store, seconds])
+        self._client = Family(
+            [runtime.python, JOBS / "cluster" / "store_client.py", arguments],
             env=runtime.environ,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
@@ -44,11 +44,11 @@ class Store:
         threading.Thread(target=self._listen, daemon=True).start()
 
     def post(self, key: str, value: object) -> None:
-        """It returns before the value has arrived."""
+        """Send a value, without waiting for it to arrive."""
         self._send({f"{self._prefix}/{key}": value}, [])
 
     def collect(self, keys: Iterable[str], deadline: float) -> dict[str, Any]:
-        """The values of all these keys, or of those that are there by the deadline."""
+        """Return the values of all these keys, or of those that are there by the deadline."""
         waiting = {f"{self._prefix}/{key}": key for key in keys}
         found: dict[str, Any] = {}
         while True:
@@ -59,7 +59,7 @@ class Store:
             time.sleep(_POLL_SECONDS)
 
     def flush(self) -> dict[str, Any]:
-        """Wait for every request, and give the last one's answer."""
+        """Wait until every request is answered, and return the last answer."""
         line = b"{}"
         while self._unanswered:
             try:
@@ -68,30 +68,30 @@ class Store:
                 raise StoreError("no answer came in time") from None
             if not line:
                 self._answers.put(line)
-                raise StoreError(self._last_words())
+                raise StoreError(self._error_of_client())
             self._unanswered -= 1
         answer: dict[str, Any] = json.loads(line)
         return answer
 
     def close(self) -> None:
         with suppress(OSError):
-            self._courier.stop()
+            self._client.stop()
         self._log.close()
 
     def _send(self, post: dict[str, object], fetch: list[str]) -> None:
-        assert self._courier.stdin
+        assert self._client.stdin
         self._unanswered += 1
         with suppress(OSError):  # `flush` says why it ended
-            self._courier.stdin.write(json.dumps({"post": post, "fetch": fetch}).encode() + b"\n")
-            self._courier.stdin.flush()
+            self._client.stdin.write(json.dumps({"post": post, "fetch": fetch}).encode() + b"\n")
+            self._client.stdin.flush()
 
     def _listen(self) -> None:
-        assert self._courier.stdout
-        for line in self._courier.stdout:
+        assert self._client.stdout
+        for line in self._client.stdout:
             self._answers.put(line)
         self._answers.put(b"")
 
-    def _last_words(self) -> str:
+    def _error_of_client(self) -> str:
         self._log.seek(0)
         raised = self._log.read().decode(errors="replace").rpartition("most recent call last):")[2]
         lines = [line for line in raised.splitlines() if line[:1].strip()]

@@ -1,4 +1,4 @@
-"""What every task does on its own device: its proof, and its part in each trial of the links."""
+"""Do one task's work on its own device: its proof, and its part in each test of the links."""
 
 import re
 import sys
@@ -8,13 +8,13 @@ from dataclasses import asdict, dataclass, replace
 from envkit.errors import EnvkitError
 from envkit.install.runtime import Runtime
 from envkit.proof import judge, plan
-from envkit.proof.cluster.model import LinkResult, OwnProof
-from envkit.proof.cluster.seat import TORCHRUN_VARIABLES, Seat
+from envkit.proof.cluster.model import LinkResult, TaskProof
+from envkit.proof.cluster.placement import TORCHRUN_VARIABLES, Placement
 from envkit.proof.report import Report
 from envkit.proof.runner import run_job
 from envkit.targets import host
 
-_LINKS = plan.Step("links", "training.links.try_links")
+_LINKS = plan.CheckStep("links", "training.links.try_links")
 _SECONDS_TO_RAISE = 3
 """A rank that waits in vain raises by itself, and must not be taken for the hung one."""
 _SOURCE_LINE = re.compile(r"\[\S+\.(?:cc|cpp|h):\d+] ")
@@ -24,12 +24,13 @@ Prove = Callable[[Runtime, str], Report]
 
 @dataclass(frozen=True)
 class Task:
-    seat: Seat
+    placement: Placement
     runtime: Runtime
     device: str
 
-    def prove(self, prove: Prove) -> OwnProof:
-        seat, lock = self.seat, self.runtime.lock
+    def prove(self, prove: Prove) -> TaskProof:
+        """Prove this task's device, as if no launcher had started it."""
+        placement, lock = self.placement, self.runtime.lock
         # With these, libraries and users' scripts would wait for the other ranks.
         alone = {
             name: value for name, value in self.runtime.environ.items() if name not in TORCHRUN_VARIABLES
@@ -37,12 +38,12 @@ class Task:
         try:
             report = prove(replace(self.runtime, environ=alone), self.device)
         except EnvkitError as error:
-            return OwnProof(seat.rank, seat.node, "failed", error.what)
+            return TaskProof(placement.rank, placement.node, "failed", error.what)
         failure = next((check for check in report.checks if check.status == "failed"), None)
         cause = next((finding.problem for finding in report.findings if finding.severity == "error"), None)
-        return OwnProof(
-            seat.rank,
-            seat.node,
+        return TaskProof(
+            placement.rank,
+            placement.node,
             report.outcome,
             f"{report.summary} {cause or failure.detail}" if failure else report.summary,
             ({"lock": lock.digest[:12]} if lock else {}) | report.versions,
@@ -52,8 +53,8 @@ class Task:
         )
 
     def try_links(self, device: str, group: Sequence[int], name: str, seconds: float) -> LinkResult:
-        """`group` holds the ranks that take part, and `name` is their meeting's own."""
-        seat = self.seat
+        """Test the links with the ranks in `group`. `name` keeps their messages apart from other groups'."""
+        placement = self.placement
         request = {
             "job": "verify",
             "steps": [asdict(step) for step in (plan.IMPORT, plan.DEVICE, _LINKS)],
@@ -61,12 +62,12 @@ class Task:
             "absent": None,
             "seeds": 1,
             "group": {
-                "rank": group.index(seat.rank),
+                "rank": group.index(placement.rank),
                 "ranks": len(group),
                 "backend": backend_for(device),
-                "host": seat.host,
-                "port": seat.port,
-                "prefix": f"{seat.prefix}/{name}",
+                "host": placement.host,
+                "port": placement.port,
+                "prefix": f"{placement.prefix}/{name}",
                 "seconds": seconds,
             },
         }
@@ -88,5 +89,6 @@ class Task:
 
 
 def backend_for(device: str) -> str:
+    """Return torch's distributed backend for the device."""
     on_linux = {"cuda": "nccl", "xpu": "xccl"}.get(device.partition(":")[0], "gloo")
     return on_linux if sys.platform == "linux" else "gloo"

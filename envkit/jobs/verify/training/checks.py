@@ -33,9 +33,10 @@ def transformer(job: Job, name: str = "transformer") -> None:
 
 
 def _train(job: Job, name: str, model: Model) -> None:
+    """Train the model, and report its placement, outputs, gradients, updates and falling loss."""
     cpu_inputs, cpu_labels = model.batch()
     inputs, labels = cpu_inputs.to(job.device), cpu_labels.to(job.device)
-    optimizer, twins = model.optimizers()
+    optimizer, references = model.optimizers()
     forward, backward, updates, losses = {}, {}, {}, []
     for step in range(1, STEPS + 1):
         optimizer.zero_grad()
@@ -44,7 +45,9 @@ def _train(job: Job, name: str, model: Model) -> None:
         loss.backward()
         losses.append(loss.item())
         if step == STEPS:
-            forward[f"logits, step {step}"] = error(logits, model.twin(model.weights(), cpu_inputs))
+            forward[f"logits, step {step}"] = error(
+                logits, model.reference_forward(model.weights(), cpu_inputs)
+            )
         if step > COMPARED_STEPS:
             optimizer.step()
             continue
@@ -55,11 +58,13 @@ def _train(job: Job, name: str, model: Model) -> None:
             backward[f"{where}, step {step}"] = figure
         if step == 1:
             slope = reference.slope_error(
-                lambda weights: reference.cross_entropy(model.twin(weights, cpu_inputs), cpu_labels),
+                lambda weights: reference.cross_entropy(
+                    model.reference_forward(weights, cpu_inputs), cpu_labels
+                ),
                 model.weights(),
                 wanted_gradients,
             )
-        for where, figure in _step_errors(optimizer, dict(model.named_parameters()), twins).items():
+        for where, figure in _step_errors(optimizer, dict(model.named_parameters()), references).items():
             updates[f"{where}, step {step}"] = figure
 
     gradients = [gradient for gradient in model.gradients().values() if gradient is not None]
@@ -78,11 +83,11 @@ def _train(job: Job, name: str, model: Model) -> None:
     job.measured(f"{name}.loss", "loss-left", left, f"{losses[0]:.3g} to {losses[-1]:.3g} in {STEPS} steps")
 
 
-def _step_errors(optimizer: Any, parameters: dict[str, Any], twins: dict[str, Any]) -> dict[str, float]:
-    """Take a step, and compare how each parameter moved with how it should have."""
+def _step_errors(optimizer: Any, parameters: dict[str, Any], references: dict[str, Any]) -> dict[str, float]:
+    """Take an optimizer step, and return how far each parameter's move is from the reference's."""
     before = {name: exact(parameter) for name, parameter in parameters.items()}
     wanted = {
-        name: twins[name].change(before[name], before[name] * 0 if p.grad is None else exact(p.grad))
+        name: references[name].change(before[name], before[name] * 0 if p.grad is None else exact(p.grad))
         for name, p in parameters.items()
     }
     optimizer.step()
@@ -95,21 +100,22 @@ def _step_errors(optimizer: Any, parameters: dict[str, Any], twins: dict[str, An
 
 
 def sgd(job: Job) -> None:
-    """The models use Adam and AdamW; this covers the other common optimizer."""
+    """Check SGD with momentum. The two models already cover Adam and AdamW."""
     for seed in job.seeds:
         torch.manual_seed(seed)
         start = torch.randn(8, 8).to(job.device)
         parameters = {"weight": start.clone(), "transposed": transposed_in_memory(start)}
         optimizer = torch.optim.SGD([p.requires_grad_() for p in parameters.values()], 0.1, momentum=0.9)
-        twins = {name: reference.Momentum(0.1, 0.9) for name in parameters}
+        references = {name: reference.Momentum(0.1, 0.9) for name in parameters}
         for _ in range(COMPARED_STEPS):
             optimizer.zero_grad()
             (parameters["weight"] * parameters["transposed"]).sum().backward()
-            figure, where = worst(_step_errors(optimizer, parameters, twins))
+            figure, where = worst(_step_errors(optimizer, parameters, references))
             job.measured("sgd", "update", figure, f"with momentum: {where}")
 
 
 def other_devices(job: Job) -> None:
+    """Repeat the kernel and both training checks on every GPU after the first."""
     if ":" in job.device:
         raise Skipped(f"--device names {job.device} alone")
     if device.count(job.kind) == 1:

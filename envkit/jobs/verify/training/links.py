@@ -1,4 +1,4 @@
-"""One rank's part in a trial of the links between a group of tasks."""
+"""Test the links between a group of tasks. Each rank runs this."""
 
 from __future__ import annotations
 
@@ -21,6 +21,7 @@ _RATE = 2**-5
 
 
 def try_links(job: Job) -> None:
+    """Join the group, check all_reduce and DDP, and measure the speed and the bandwidth."""
     group = job.request["group"]
     rank, ranks = group["rank"], group["ranks"]
     if not has_backend(group["backend"]):
@@ -41,7 +42,7 @@ def try_links(job: Job) -> None:
 
 
 def _check_sums(job: Job, rank: int, ranks: int) -> None:
-    """Whole numbers this small are exact in float32, in whichever order they are added."""
+    """Check all_reduce on whole numbers so small that float32 adds them exactly in any order."""
     places = torch.arange(1 << 16)
 
     def share(of: int) -> Any:
@@ -54,6 +55,7 @@ def _check_sums(job: Job, rank: int, ranks: int) -> None:
 
 
 def _check_training(job: Job, rank: int, ranks: int) -> None:
+    """Check that a few DDP steps leave every rank with the same weights."""
     # Each rank has its own first weights and its own batch, so only DDP can make them equal.
     model = build(Transformer, rank, job.device)
     inputs, labels = (tensor.to(job.device) for tensor in model.batch())
@@ -80,14 +82,14 @@ def _weights(model: Any) -> Any:
 
 
 def _speed(device: str) -> float:
-    """Billions of float32 operations a second, in a matrix product."""
+    """Return the device's speed in a float32 matrix product, in GFLOP/s."""
     side = 512 if device == "cpu" else 4096
     matrix = torch.ones(side, side, device=device)
     return 2 * side**3 / _quickest(lambda: (matrix @ matrix)[0, 0].item()) / 1e9
 
 
 def _bandwidth(job: Job, ranks: int) -> float:
-    """Bytes a second through each link, as nccl-tests reckons the bus bandwidth of all_reduce."""
+    """Return all_reduce's bus bandwidth in bytes a second, calculated as nccl-tests does."""
     size = 8 << 20 if job.kind == "cpu" else 128 << 20
     block = torch.zeros(size // 4, device=job.device)
 
@@ -100,6 +102,7 @@ def _bandwidth(job: Job, ranks: int) -> float:
 
 
 def _quickest(work: Callable[[], object]) -> float:
+    """Return the shortest of five timings of the work, in seconds."""
     times = []
     for _ in range(5):
         started = time.perf_counter()

@@ -1,4 +1,4 @@
-"""The two models. Each has its data, its optimizer, and its twin in plain arithmetic."""
+"""The two models of the proof. Each has its data, its optimizer, and a reference in plain arithmetic."""
 
 from __future__ import annotations
 
@@ -19,14 +19,15 @@ RATE = 0.01
 
 class Model(nn.Module):  # type: ignore[misc]
     def batch(self) -> tuple[Any, Any]:
-        """Inputs and labels on the CPU, from the global seed."""
+        """Return inputs and labels on the CPU, drawn from the global seed."""
         raise NotImplementedError
 
     def optimizers(self) -> tuple[Any, dict[str, reference.Adam]]:
-        """torch's optimizer, and a reference one for each parameter."""
+        """Return torch's optimizer, and a reference optimizer for each parameter."""
         raise NotImplementedError
 
-    def twin(self, weights: Weights, inputs: Any) -> Any:
+    def reference_forward(self, weights: Weights, inputs: Any) -> Any:
+        """Return the logits that these weights should give, in float64 and plain arithmetic."""
         raise NotImplementedError
 
     def weights(self) -> Weights:
@@ -36,15 +37,18 @@ class Model(nn.Module):  # type: ignore[misc]
         return {name: parameter.grad for name, parameter in self.named_parameters()}
 
     def expected(self, inputs: Any, labels: Any) -> tuple[Any, Any, Weights]:
-        """The float64 logits, loss and gradients at the present weights."""
+        """Return the reference's logits, loss and gradients at the present weights."""
         weights = {name: weight.requires_grad_() for name, weight in self.weights().items()}
-        logits = self.twin(weights, inputs)
+        logits = self.reference_forward(weights, inputs)
         loss = reference.cross_entropy(logits, labels)
         return logits, loss, dict(zip(weights, torch.autograd.grad(loss, list(weights.values()))))
 
 
 class Cnn(Model):
-    """ReLU and max pooling come first, where rounding cannot flip their choices and fake a wrong gradient."""
+    """A small convolutional network.
+
+    ReLU and max pooling come first, where rounding cannot flip their choices and fake a wrong gradient.
+    """
 
     def __init__(self) -> None:
         super().__init__()
@@ -59,7 +63,7 @@ class Cnn(Model):
         x = functional.gelu(self.norm(self.conv2(functional.gelu(self.conv1(x)))))
         return self.head(functional.avg_pool2d(x, 2).flatten(1))
 
-    def twin(self, weights: Weights, inputs: Any) -> Any:
+    def reference_forward(self, weights: Weights, inputs: Any) -> Any:
         def per_channel(name: str) -> Any:
             return weights[name][:, None, None]
 
@@ -71,7 +75,7 @@ class Cnn(Model):
         return reference.linear(reference.windows(x).mean(-1).flatten(1), weights, "head")
 
     def batch(self) -> tuple[Any, Any]:
-        """Noise, brighter in the quarter that the label names."""
+        """Return noisy images, each brighter in the quarter that its label names."""
         labels = torch.arange(BATCH) % CLASSES
         images = torch.randint(0, 160, (BATCH, 3, 16, 16), dtype=torch.uint8)
         for image, label in zip(images, labels.tolist()):
@@ -81,12 +85,12 @@ class Cnn(Model):
 
     @staticmethod
     def prepare(images: Any) -> Any:
-        """What the torchvision pipeline does. That replaces this where it is installed."""
+        """Flip and normalise the images. torchvision's pipeline replaces this where it is installed."""
         return (images.flip(-1).float() / 255 - 0.5) / 0.25
 
     def optimizers(self) -> tuple[Any, dict[str, reference.Adam]]:
-        twins = {name: reference.Adam(RATE) for name, _ in self.named_parameters()}
-        return torch.optim.Adam(self.parameters(), RATE), twins
+        references = {name: reference.Adam(RATE) for name, _ in self.named_parameters()}
+        return torch.optim.Adam(self.parameters(), RATE), references
 
 
 class Transformer(Model):
@@ -103,7 +107,7 @@ class Transformer(Model):
         # The sequence comes first, since batch_first needs torch 1.9.
         return self.head(self.layer((self.words(tokens) + self.positions).transpose(0, 1)).mean(0))
 
-    def twin(self, weights: Weights, inputs: Any) -> Any:
+    def reference_forward(self, weights: Weights, inputs: Any) -> Any:
         x = weights["words.weight"][inputs] + weights["positions"]
         mixed = x @ weights["layer.self_attn.in_proj_weight"].t() + weights["layer.self_attn.in_proj_bias"]
         query, key, value = mixed.reshape(len(x), self.LENGTH, 3, self.HEADS, -1).permute(2, 0, 3, 1, 4)
@@ -115,23 +119,24 @@ class Transformer(Model):
         return reference.linear(reference.layer_norm(x, weights, "layer.norm2").mean(1), weights, "head")
 
     def batch(self) -> tuple[Any, Any]:
-        """Random words, with the label's own word at every other place."""
+        """Return random words, with the label's own word at every other position."""
         labels = torch.arange(BATCH) % CLASSES
         tokens = torch.randint(CLASSES, self.WORDS, (BATCH, self.LENGTH))
         tokens[:, ::2] = labels[:, None]
         return tokens, labels
 
     def optimizers(self) -> tuple[Any, dict[str, reference.Adam]]:
-        twins = {name: reference.Adam(RATE, self.DECAY) for name, _ in self.named_parameters()}
-        return torch.optim.AdamW(self.parameters(), RATE, weight_decay=self.DECAY), twins
+        references = {name: reference.Adam(RATE, self.DECAY) for name, _ in self.named_parameters()}
+        return torch.optim.AdamW(self.parameters(), RATE, weight_decay=self.DECAY), references
 
 
 def transposed_in_memory(matrix: Any) -> Any:
-    """The same values, not contiguous."""
+    """Return the same values in a layout that is not contiguous."""
     return matrix.t().contiguous().t()
 
 
 def build(kind: type[Model], seed: int, device: str) -> Model:
+    """Make a model on the device, with no default-valued parameter and one non-contiguous weight."""
     torch.manual_seed(seed)
     model = kind()
     with torch.no_grad():

@@ -1,4 +1,4 @@
-"""One of the processes that torchrun starts. Each trains on its share of one batch."""
+"""Check DDP in one of the processes that torchrun starts. Each trains on its share of one batch."""
 
 from __future__ import annotations
 

@@ -19,13 +19,13 @@ def linear(x: Any, weights: Weights, name: str) -> Any:
 
 
 def convolve(x: Any, kernel: Any) -> Any:
-    """3 by 3, with no padding."""
+    """Convolve with a 3 by 3 kernel and no padding."""
     patches = x.unfold(2, 3, 1).unfold(3, 3, 1).permute(0, 2, 3, 1, 4, 5).flatten(3)
     return (patches @ kernel.flatten(1).t()).permute(0, 3, 1, 2)
 
 
 def windows(x: Any) -> Any:
-    """The 2 by 2 windows of a pooling layer, along a last dimension."""
+    """Return the 2 by 2 windows of a pooling layer, along a new last dimension."""
     return x.unfold(2, 2, 2).unfold(3, 2, 2).flatten(4)
 
 
@@ -56,7 +56,7 @@ def cross_entropy(logits: Any, labels: Any) -> Any:
 
 
 def slope_error(loss_at: Callable[[Weights], Any], weights: Weights, gradients: Weights) -> float:
-    """Hold autograd itself to a finite difference, in a direction where every parameter counts alike."""
+    """Return how far autograd's slope is from a finite difference. Every parameter counts alike."""
     step = 1e-6
     direction = {name: gradient / gradient.norm().clamp(min=1e-12) for name, gradient in gradients.items()}
     with torch.no_grad():
@@ -70,13 +70,14 @@ def slope_error(loss_at: Callable[[Weights], Any], weights: Weights, gradients: 
 
 
 class Adam:
-    """With `decay`, AdamW."""
+    """Adam for one parameter, or AdamW if `decay` is given."""
 
     def __init__(self, rate: float, decay: float = 0.0) -> None:
         self.rate, self.decay = rate, decay
         self.steps, self.mean, self.square = 0, 0.0, 0.0
 
     def change(self, weight: Any, gradient: Any) -> Any:
+        """Return the amount by which this step should move the weight."""
         self.steps += 1
         self.mean = 0.9 * self.mean + 0.1 * gradient
         self.square = 0.999 * self.square + 0.001 * gradient * gradient

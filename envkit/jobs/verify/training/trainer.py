@@ -1,4 +1,4 @@
-"""A tiny BERT trained by transformers' Trainer, against a plain float64 loop on the CPU."""
+"""Train a tiny BERT with transformers' Trainer, and compare it with a plain float64 loop on the CPU."""
 
 from __future__ import annotations
 
@@ -79,6 +79,7 @@ def _train(job: Job, seed: int) -> None:
 
 
 def _arguments(job: Job, kind: Any) -> Any:
+    """Return Trainer's arguments for the check, in the spelling of the installed transformers."""
     known = {field.name for field in dataclasses.fields(kind)}
     if "optim" not in known:
         raise Skipped("this transformers is too old to train with torch's AdamW")
@@ -105,6 +106,7 @@ def _arguments(job: Job, kind: Any) -> Any:
 
 
 def _plain_loop(model: Any, tokens: Any, labels: Any) -> dict[str, float]:
+    """Train without Trainer, and return the losses that Trainer should report."""
     optimizer = torch.optim.Adam(model.parameters(), RATE, eps=1e-4)
     losses = []
     for _ in range(STEPS + 1):

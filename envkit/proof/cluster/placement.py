@@ -1,4 +1,4 @@
-"""A task's place in the job, from the variables of srun or torchrun."""
+"""Work out a task's place in the job from the variables of srun or torchrun."""
 
 import platform
 import re
@@ -19,7 +19,7 @@ _PORTS = range(15000, 29000)
 
 
 @dataclass(frozen=True)
-class Seat:
+class Placement:
     rank: int
     ranks: int
     local_rank: int
@@ -27,17 +27,18 @@ class Seat:
     tasks_of: Mapping[str, int]
     """How many tasks each node should run. Empty where the launcher does not name its nodes."""
     tasks_per_node: int
-    """Under torchrun, where a node's ranks are consecutive. Otherwise 0."""
+    """The size of each node's block of consecutive ranks under torchrun, and 0 under srun."""
     first_node: str
     host: str
     port: int
     hosts_store: bool
     prefix: str
     """Keeps this job's keys apart from another's."""
-    is_deputy: bool
-    """Whether it speaks when rank 0 cannot be reached: the first task of the second node."""
+    is_backup_reporter: bool
+    """Whether this task reports that rank 0 cannot be reached. It is the first task of the second node."""
 
     def device(self, kind: str, environ: Mapping[str, str]) -> str:
+        """Return this task's own device of that kind, such as cuda:1."""
         if kind not in VISIBLE_GPUS:
             return kind
         # With --gpus-per-task each task sees only its own, counted from 0.
@@ -45,7 +46,8 @@ class Seat:
         return f"{kind}:{self.local_rank % len(visible.split(',')) if visible else self.local_rank}"
 
 
-def find_seat(environ: Mapping[str, str]) -> Seat:
+def find_placement(environ: Mapping[str, str]) -> Placement:
+    """Return the task's placement, or fail if no launcher started it."""
     try:
         if "RANK" in environ and "WORLD_SIZE" in environ:
             return _under_torchrun(environ)
@@ -61,14 +63,14 @@ def find_seat(environ: Mapping[str, str]) -> Seat:
     raise InputError("--distributed needs a launcher", why, hint)
 
 
-def _under_srun(environ: Mapping[str, str]) -> Seat:
+def _under_srun(environ: Mapping[str, str]) -> Placement:
     rank, local_rank = int(environ["SLURM_PROCID"]), int(environ["SLURM_LOCALID"])
     nodes = hostlist.expand(environ["SLURM_STEP_NODELIST"])
     runs = re.findall(r"(\d+)(?:\(x(\d+)\))?", environ["SLURM_STEP_TASKS_PER_NODE"])
     counts = [int(count) for count, times in runs for _ in range(int(times or 1))]
     step = f"{environ['SLURM_JOB_ID']}.{environ['SLURM_STEP_ID']}"
     node = environ["SLURMD_NODENAME"]
-    return Seat(
+    return Placement(
         rank=rank,
         ranks=int(environ["SLURM_STEP_NUM_TASKS"]),
         local_rank=local_rank,
@@ -80,16 +82,16 @@ def _under_srun(environ: Mapping[str, str]) -> Seat:
         port=int(environ.get("MASTER_PORT") or _PORTS[zlib.crc32(step.encode()) % len(_PORTS)]),
         hosts_store=rank == 0,
         prefix=f"envkit/{step}",
-        is_deputy=(node, local_rank) == (nodes[1], 0) if len(nodes) > 1 else rank == 1,
+        is_backup_reporter=(node, local_rank) == (nodes[1], 0) if len(nodes) > 1 else rank == 1,
     )
 
 
-def _under_torchrun(environ: Mapping[str, str]) -> Seat:
+def _under_torchrun(environ: Mapping[str, str]) -> Placement:
     rank, ranks = int(environ["RANK"]), int(environ["WORLD_SIZE"])
     per_node = int(environ.get("LOCAL_WORLD_SIZE", 1))
     nodes = hostlist.expand(environ.get("SLURM_STEP_NODELIST", ""))
     has_agent_store = environ.get("TORCHELASTIC_USE_AGENT_STORE") == "True"
-    return Seat(
+    return Placement(
         rank=rank,
         ranks=ranks,
         local_rank=int(environ.get("LOCAL_RANK", 0)),
@@ -101,12 +103,12 @@ def _under_torchrun(environ: Mapping[str, str]) -> Seat:
         port=int(environ["MASTER_PORT"]),
         hosts_store=rank == 0 and not has_agent_store,
         prefix=f"envkit/{environ.get('TORCHELASTIC_RESTART_COUNT', 0)}",
-        is_deputy=rank == (per_node if per_node < ranks else 1),
+        is_backup_reporter=rank == (per_node if per_node < ranks else 1),
     )
 
 
 def _address_of(node: str) -> str:
-    """A node's name is mostly its host's. Asking Slurm is the last resort: every task would do it."""
+    """Return a node's address. Its name usually is one; Slurm is asked last, since every task would ask."""
     with suppress(OSError):
         socket.getaddrinfo(node, None)
         return node

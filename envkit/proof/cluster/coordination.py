@@ -1,4 +1,7 @@
-"""The tasks' conversation. Each posts its proof; rank 0 then gives numbered orders, the last an exit code."""
+"""Coordinate the tasks of a distributed proof.
+
+Each task posts its own proof. Rank 0 then gives numbered orders, the last of which is the exit code.
+"""
 
 import time
 from collections.abc import Callable, Sequence
@@ -10,8 +13,8 @@ from typing import Any
 
 from envkit import progress
 from envkit.proof.cluster import blame, hostlist
-from envkit.proof.cluster.model import ClusterReport, LinkResult, Node, OwnProof
-from envkit.proof.cluster.store import Store, StoreError
+from envkit.proof.cluster.model import ClusterReport, LinkResult, Node, TaskProof
+from envkit.proof.cluster.store import MessageStore, StoreError
 from envkit.proof.cluster.task import Prove, Task, backend_for
 
 DEFAULT_SECONDS = 300
@@ -19,63 +22,72 @@ _SECONDS_TO_LEAVE = 10
 
 
 @dataclass(frozen=True)
-class Patience:
-    """The shares of --timeout."""
+class Timeouts:
+    """Divides --timeout among the stages."""
 
     seconds: float
 
     @property
     def arrival(self) -> float:
-        """For a task to start, and to prove its device."""
+        """The seconds that a task has to start and to prove its device."""
         return self.seconds * 3 / 4
 
     @property
     def check(self) -> float:
-        """For one of its own checks to be silent, so that a hang is still reported in time."""
+        """The seconds that one check may be silent, so that a hang is still reported in time."""
         return self.seconds / 2
 
     @property
     def collective(self) -> float:
+        """The seconds that a collective operation may take."""
         return self.seconds / 4
 
     @property
-    def trial(self) -> float:
-        """For a task to answer an order."""
+    def link_test(self) -> float:
+        """The seconds that a task has to answer an order to test its links."""
         return self.seconds * 3 / 4
 
 
-class LostError(Exception):
-    def __init__(self, why: str, own: OwnProof) -> None:
+class NoRankZeroError(Exception):
+    """This task cannot reach the store on rank 0's node. `own` is its own proof."""
+
+    def __init__(self, why: str, own: TaskProof) -> None:
         super().__init__(why)
         self.why = why
         self.own = own
 
 
-def meet(task: Task, prove: Prove, patience: Patience, show: Callable[[ClusterReport], None]) -> int:
-    """The exit code that all share. Rank 0 calls `show` first: a launcher may kill it once a task fails."""
-    seat, started = task.seat, time.monotonic()
-    with closing(Store(task.runtime, seat, patience.arrival)) as store:
-        store.post(f"hello/{seat.rank}", seat.node)
+def prove_together(
+    task: Task, prove: Prove, timeouts: Timeouts, show: Callable[[ClusterReport], None]
+) -> int:
+    """Take part in the proof, and return the exit code that all tasks share.
+
+    Rank 0 calls `show` before any task exits, since a launcher may kill it once one fails.
+    """
+    placement, started = task.placement, time.monotonic()
+    with closing(MessageStore(task.runtime, placement, timeouts.arrival)) as store:
+        store.post(f"hello/{placement.rank}", placement.node)
         own = task.prove(prove)
-        store.post(f"proof/{seat.rank}", asdict(own))
-        member = _Member(task, own, store, patience)
+        store.post(f"proof/{placement.rank}", asdict(own))
+        member = _Participant(task, own, store, timeouts)
         try:
-            return member.follow() if seat.rank else _Leader(member, started).lead(show)
+            return member.follow() if placement.rank else _Leader(member, started).lead(show)
         except StoreError as error:
-            raise LostError(str(error), own) from None
+            raise NoRankZeroError(str(error), own) from None
 
 
 @dataclass(frozen=True)
-class _Member:
+class _Participant:
     task: Task
-    own: OwnProof
-    store: Store
-    patience: Patience
+    own: TaskProof
+    store: MessageStore
+    timeouts: Timeouts
 
     def follow(self) -> int:
+        """Carry out rank 0's orders until one gives the exit code, and return that."""
         for number in count():
             key = f"order/{number}"
-            seconds = self.patience.seconds + _SECONDS_TO_LEAVE
+            seconds = self.timeouts.seconds + _SECONDS_TO_LEAVE
             if not (order := self.store.collect([key], time.monotonic() + seconds).get(key)):
                 break
             if "exit" in order:
@@ -87,57 +99,64 @@ class _Member:
         raise StoreError("rank 0 gave no answer in time")
 
     def take_part(self, number: int, groups: Sequence[Sequence[int]]) -> None:
+        """Test the links of this task's group, if it is in one, and post the result."""
         for group in groups:
             if self.own.rank in group:
                 name, device = f"group/{number}/{group[0]}", self.own.device or self.task.device
-                result = self.task.try_links(device, group, name, self.patience.collective)
+                result = self.task.try_links(device, group, name, self.timeouts.collective)
                 self.store.post(f"links/{number}/{self.own.rank}", asdict(result))
 
 
 class _Leader:
-    def __init__(self, member: _Member, started: float) -> None:
+    def __init__(self, member: _Participant, started: float) -> None:
         self.member, self.store, self.started = member, member.store, started
         self.numbers = count()
         self.nodes: dict[str, Node] = {}
         self.bandwidth: float | None = None
 
     def lead(self, show: Callable[[ClusterReport], None]) -> int:
-        self._call_the_roll()
-        sound = [node for node in self.nodes.values() if not node.fault]
-        verdict = blame.blame_links([node.name for node in sound], self._try_groups)
+        """Gather the proofs, test the links, show the report, and return the exit code."""
+        self._collect_proofs()
+        healthy = [node for node in self.nodes.values() if not node.fault]
+        verdict = blame.blame_links([node.name for node in healthy], self._try_groups)
         for name, fault in verdict.faults.items():
             self.nodes[name].fault = fault
         report = ClusterReport(
             list(self.nodes.values()),
-            self.member.task.seat.ranks,
-            backend_for((sound[0].tasks[0].device if sound else None) or self.member.task.device),
+            self.member.task.placement.ranks,
+            backend_for((healthy[0].tasks[0].device if healthy else None) or self.member.task.device),
             datetime.now(UTC).isoformat(timespec="seconds"),
             round(time.monotonic() - self.started, 2),
             verdict.unexplained,
             self.bandwidth if not verdict.unexplained else None,
         )
         show(report)
-        self._dismiss(report.exit_code)
+        self._send_exit_code(report.exit_code)
         return report.exit_code
 
-    def _call_the_roll(self) -> None:
-        seat = self.member.task.seat
-        deadline = self.started + self.member.patience.arrival
-        with progress.task(f"Waiting for {seat.ranks} tasks"):
-            proofs = self._from("proof", range(seat.ranks), deadline)
-        arrived = self._from("hello", range(seat.ranks), 0)
-        nodes = blame.nodes_of(seat, arrived, [OwnProof(**proof) for _, proof in sorted(proofs.items())])
+    def _collect_proofs(self) -> None:
+        placement = self.member.task.placement
+        deadline = self.started + self.member.timeouts.arrival
+        with progress.task(f"Waiting for {placement.ranks} tasks"):
+            proofs = self._collect_from("proof", range(placement.ranks), deadline)
+        arrived = self._collect_from("hello", range(placement.ranks), 0)
+        nodes = blame.nodes_of(
+            placement, arrived, [TaskProof(**proof) for _, proof in sorted(proofs.items())]
+        )
         self.nodes = {node.name: node for node in nodes}
 
     def _try_groups(self, groups: Sequence[Sequence[str]]) -> blame.Results:
+        """Order each group of nodes to test its links, and return each node's worst result."""
         number = next(self.numbers)
         ranks = [sorted(task.rank for name in group for task in self.nodes[name].tasks) for group in groups]
         title = hostlist.compress(groups[0]) if len(groups) == 1 else f"{len(groups)} groups of nodes"
         with progress.task(f"Trying the links of {title}"):
-            deadline = time.monotonic() + self.member.patience.trial
+            deadline = time.monotonic() + self.member.timeouts.link_test
             self.store.post(f"order/{number}", {"groups": ranks})
             self.member.take_part(number, ranks)
-            answers = self._from(f"links/{number}", [rank for group in ranks for rank in group], deadline)
+            answers = self._collect_from(
+                f"links/{number}", [rank for group in ranks for rank in group], deadline
+            )
         results: dict[str, LinkResult | None] = {}
         for node in (self.nodes[name] for group in groups for name in group):
             own = [LinkResult(**answers[task.rank]) for task in node.tasks if task.rank in answers]
@@ -148,14 +167,15 @@ class _Leader:
         self.bandwidth = min(rates) if len(groups) == 1 and rates and all(rates) else None
         return results
 
-    def _dismiss(self, exit_code: int) -> None:
-        """The store may end with this process, so it waits until the others have read their exit code."""
+    def _send_exit_code(self, exit_code: int) -> None:
+        """Post the exit code, and wait until the others have read it, since the store ends here."""
         listening = [node for node in self.nodes.values() if not node.fault or node.fault.kind != "silent"]
         with suppress(StoreError):
             self.store.post(f"order/{next(self.numbers)}", {"exit": exit_code})
             ranks = [task.rank for node in listening for task in node.tasks if task.rank]
-            self._from("bye", ranks, time.monotonic() + _SECONDS_TO_LEAVE)
+            self._collect_from("bye", ranks, time.monotonic() + _SECONDS_TO_LEAVE)
 
-    def _from(self, topic: str, ranks: Sequence[int], deadline: float) -> dict[int, Any]:
+    def _collect_from(self, topic: str, ranks: Sequence[int], deadline: float) -> dict[int, Any]:
+        """Return each rank's message on this topic, for those that post one by the deadline."""
         found = self.store.collect([f"{topic}/{rank}" for rank in ranks], deadline)
         return {int(key.rpartition("/")[2]): value for key, value in found.items()}
