@@ -15,6 +15,7 @@ def load_data(path: Path) -> Any:
     return yaml.load(path.read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
 
 
+@cache
 def data(name: str) -> Any:
     """Return the content of a file in targets/data."""
     return load_data(Path(__file__).parent / "data" / f"{name}.yml")
