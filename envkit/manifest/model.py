@@ -5,7 +5,6 @@ from functools import cached_property
 from pathlib import Path
 
 from envkit.manifest.local_projects import files_read_for
-from envkit.manifest.source import LOCAL as LOCAL
 from envkit.manifest.source import LocalSource, Source, parse_source
 from envkit.origin import NOWHERE, Origin
 from envkit.targets.target import MACHINES, Target, built_in, canonical_name, unknown_target

@@ -11,6 +11,7 @@ from packaging.version import InvalidVersion
 
 from envkit.errors import InputError
 from envkit.manifest.model import CondaSpec, PipRequirement
+from envkit.manifest.source import GitSource, LocalSource, parse_source
 from envkit.secrets import strip_credentials
 from envkit.targets.facts import load_data
 
@@ -118,6 +119,9 @@ def exact_pin(specifier: str) -> str | None:
 
 
 def repository(url: str) -> tuple[str, str]:
-    """Return a source's location without its credentials and its ref, and its #fragment."""
-    location, _, fragment = strip_credentials(url).partition("#")
-    return re.sub(r"(://[^/]*/[^@]*)@.*", r"\1", location).rstrip("/").removesuffix(".git"), fragment
+    """Return a source's location and subdirectory, which stay the same whatever its ref, hash or login."""
+    source = parse_source(strip_credentials(url))
+    if isinstance(source, LocalSource):
+        return str(source), ""
+    location = str(GitSource(source.repository)) if isinstance(source, GitSource) else source.url
+    return location.rstrip("/").removesuffix(".git"), source.subdirectory

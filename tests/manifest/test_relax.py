@@ -46,7 +46,7 @@ def test_an_export_from_another_system_is_recognised_and_fitted(upstream):
     }
     assert upstream.versions("m1") == {"torch": "2.4.1", "requests": "2.33.0", "certifi": "2026.1"}
     assert relaxations(result) == [
-        "dropped anaconda-extra ==1.0: none can be had for osx-arm64",
+        "dropped anaconda-extra ==1.0: no release of it installs on osx-arm64",
         "dropped channel gone: the server does not have it",
         "dropped packages of another platform or toolchain: blas, pywin32, vc",
         "dropped the build strings of: anaconda-extra, pandas, python, six",

@@ -110,7 +110,7 @@ _DEPARTURES = {
     "built-from-source": "{0} {version} is built from source when it is installed",
 }
 _RELAXATIONS = {
-    "dropped": "dropped {0}: none can be had for {platform}",
+    "dropped": "dropped {0}: no release of it installs on {platform}",
     "dropped-channel": "dropped channel {0}: the server does not have it",
     "dropped-foreign": "dropped packages of another platform or toolchain: {0}",
     "dropped-builds": "dropped the build strings of: {0}",

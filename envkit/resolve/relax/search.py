@@ -100,10 +100,6 @@ def relax(request: Request, solve: Solve, channels: Channels) -> tuple[Answer, l
     return replace(answer, question=replace(answer.question, notes=notes)), changes
 
 
-def relaxed(request: Request, solve: Solve, channels: Channels) -> Answer:
-    return relax(request, solve, channels)[0]
-
-
 def _without_channel(request: Request, name: str) -> Request:
     return replace(
         request,
