@@ -103,7 +103,9 @@ def test_another_version_makes_the_lock_stale(upstream):
         save(files, upstream.envkit.folder / "core")
 
     save_core("0.3.0")
-    save(project("serve", requires=["core>=0.3"]), upstream.envkit.folder / "serve")
+    serve = project("serve", requires=["core>=0.3"])
+    serve["pyproject.toml"] += '[project]\nname = "serve"\nversion = "1.0"\ndependencies = ["core>=0.3"]\n'
+    save(serve, upstream.envkit.folder / "serve")
     manifest = read_manifest(upstream.manifest(["-e ./core", "-e ./serve"], targets=["m1"]))
     upstream.envkit("lock")
     request, lock = request_for(manifest, manifest.target("m1")), read_lock(upstream.path("m1"))
