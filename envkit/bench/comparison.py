@@ -8,7 +8,7 @@ from envkit.bench.model import Run
 
 
 @dataclass(frozen=True)
-class Entry:
+class ComparedRun:
     """One run in a comparison. `ratio` is its median speed over the baseline's."""
 
     number: int
@@ -25,8 +25,8 @@ class Entry:
 class Group:
     """The runs of one workload."""
 
-    baseline: Entry
-    entries: tuple[Entry, ...]
+    baseline: ComparedRun
+    entries: tuple[ComparedRun, ...]
 
 
 def compare(runs: dict[Path, Run]) -> list[Group]:
@@ -44,13 +44,13 @@ def compare(runs: dict[Path, Run]) -> list[Group]:
     return groups
 
 
-def _entry(number: int, path: Path, run: Run, baseline: Run) -> Entry:
+def _entry(number: int, path: Path, run: Run, baseline: Run) -> ComparedRun:
     pairs = {
         key: (run.settings.get(key), baseline.settings.get(key)) for key in baseline.settings | run.settings
     }
     differences = {key: (own, base) for key, (own, base) in pairs.items() if own != base}
     score, base = run.score, baseline.score
     if not score or not base:
-        return Entry(number, path, run, None, differences, False)
+        return ComparedRun(number, path, run, None, differences, False)
     overlaps = run is not baseline and score.slowest <= base.fastest and base.slowest <= score.fastest
-    return Entry(number, path, run, score.median / base.median, differences, overlaps)
+    return ComparedRun(number, path, run, score.median / base.median, differences, overlaps)

@@ -5,7 +5,7 @@ from html import escape
 from pathlib import Path
 
 from envkit.bench import wording
-from envkit.bench.comparison import Entry, Group
+from envkit.bench.comparison import ComparedRun, Group
 from envkit.errors import InputError
 
 _BESIDE_THE_BAR = ("device", "torch")
@@ -76,7 +76,7 @@ def _cells(name: str, cells: Sequence[str]) -> str:
     return "".join(_tag(name, cell) for title, cell in titled if title not in _BESIDE_THE_BAR)
 
 
-def _bar(entry: Entry, scale: float) -> str:
+def _bar(entry: ComparedRun, scale: float) -> str:
     """Return one run's row of the chart. `scale` is the speed that fills the whole width."""
     run, score = entry.run, entry.run.score
     name = _tag("b", f"{entry.number}. {run.hardware.name}")

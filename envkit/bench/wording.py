@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from envkit.bench.comparison import Entry, Group
+from envkit.bench.comparison import ComparedRun, Group
 from envkit.bench.model import Run
 from envkit.wording import counted
 
@@ -58,11 +58,11 @@ def title(group: Group) -> str:
     return plain(f"{baseline.run.workload}: {baseline.run.unit}, against run {baseline.number}")
 
 
-def ratio(entry: Entry) -> str:
+def ratio(entry: ComparedRun) -> str:
     return "-" if entry.ratio is None else f"{figure(entry.ratio)}x"
 
 
-def cells(entry: Entry) -> list[str]:
+def cells(entry: ComparedRun) -> list[str]:
     """Return a run's row of the table, in the order of COLUMNS."""
     run, score = entry.run, entry.run.score
     row = (

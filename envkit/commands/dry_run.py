@@ -16,7 +16,7 @@ from envkit.workspace.project import Project
 
 
 @dataclass(frozen=True)
-class Plan:
+class DryRun:
     lock: Lock
     """Without packages, unless it is the one on disk."""
     is_locked: bool
@@ -24,7 +24,7 @@ class Plan:
     target_reason: str
 
 
-def plan_for(project: Project, given: str | None, options: Options) -> Plan:
+def plan_for(project: Project, given: str | None, options: Options) -> DryRun:
     """Return the plan from the target's lock if that is current, and otherwise from the bundled data."""
     if not project.path.exists():
         name, text = target_choice.starter(project, given)
@@ -33,7 +33,7 @@ def plan_for(project: Project, given: str | None, options: Options) -> Plan:
             starter.write_text(text, "utf-8")
             lock = plan_for(Project(starter), name, options).lock
         reason = "named" if project.named_target(given) else "derived from this machine's hardware"
-        return Plan(
+        return DryRun(
             lock,
             False,
             f"bundled data, for the starter {project.path.name} that `create` would write",
@@ -45,7 +45,7 @@ def plan_for(project: Project, given: str | None, options: Options) -> Plan:
         target, reason = target_choice.best_target(project, host.probe())
     old = project.lock(target.name)
     if old and is_current(project, target, old, options):
-        return Plan(old, True, project.lock_path(target.name).relative_to(project.root).as_posix(), reason)
+        return DryRun(old, True, project.lock_path(target.name).relative_to(project.root).as_posix(), reason)
     expected = preview(project.request(target), options)
     variables = target.variables | project.request(target).variables
     lock = Lock(
@@ -60,8 +60,8 @@ def plan_for(project: Project, given: str | None, options: Options) -> Plan:
     basis = (
         f"bundled data, since the lock is {'stale' if old else 'not written yet'}; the indexes may have newer"
     )
-    return Plan(lock, False, basis, reason)
+    return DryRun(lock, False, basis, reason)
 
 
-def plan_of_lockfile(path: Path) -> Plan:
-    return Plan(read_any_lock(path, host.host_platform()), True, str(path), "the lock's own")
+def plan_of_lockfile(path: Path) -> DryRun:
+    return DryRun(read_any_lock(path, host.host_platform()), True, str(path), "the lock's own")

@@ -56,7 +56,7 @@ class Rules(NamedTuple):
     on_failure: Sequence[Rule] = ()
 
 
-class Solvers(Protocol):
+class SolverPair(Protocol):
     """What the loop needs of rattler and uv."""
 
     def conda(self, question: Question) -> Answer: ...
@@ -87,7 +87,7 @@ class _Round:
     """The reasons of the revisions that were tried from here and undone."""
 
 
-def settle(first: Question, solvers: Solvers, rules: Rules, record: list[Step]) -> Answer:
+def settle(first: Question, solvers: SolverPair, rules: Rules, record: list[Step]) -> Answer:
     """Return the answer that no rule revises, which may be a failure. Each revision is added to `record`."""
     path = [_Round(_offers(first, solvers, rules))]
     rounds = 1
@@ -113,7 +113,7 @@ def settle(first: Question, solvers: Solvers, rules: Rules, record: list[Step]) 
     )
 
 
-def _offers(question: Question, solvers: Solvers, rules: Rules) -> Generator[Revision, None, Answer]:
+def _offers(question: Question, solvers: SolverPair, rules: Rules) -> Generator[Revision, None, Answer]:
     """Solve the question, yield the rules' revisions one by one, and return the answer if none is kept.
 
     It is lazy, so that uv is not asked about conda packages that a rule is about to change.

@@ -24,14 +24,16 @@ CondaSolve = Callable[[Sequence[Package], Sequence[str]], list[Record]]
 
 @dataclass(frozen=True)
 class Pins:
+    """The versions that a new lock should keep, and the packages that it should move."""
+
     previous: Lock | None = None
     update: frozenset[str] = frozenset()
     """Names to move to their newest, as conda or as pip spells them."""
     update_all: bool = False
     siblings: Sequence[Lock] = ()
-    """The project's locks. Where the previous lock has no say, their versions are preferred."""
+    """The other targets' locks. Their versions are preferred for packages that are new to this one."""
     imported: Imported | None = None
-    """The versions under the project's former tool, for where the siblings have no say either."""
+    """The versions in the lock of the project's former tool, which come after the siblings'."""
 
     def _locked(self, manager: str) -> list[Package]:
         return self.previous.of(manager) if self.previous and not self.update_all else []
@@ -40,23 +42,23 @@ class Pins:
         return bool(self.update & {package.name, names.pypi_name(package.name)})
 
     def kept(self, manager: str) -> list[Package]:
+        """Return this manager's packages in the previous lock, except those to be updated."""
         return [p for p in self._locked(manager) if not self._is_updated(p)]
 
     @property
     def python(self) -> str | None:
+        """The version of Python to keep, if there is one."""
         return next((package.version for package in self._conda_pins() if package.name == "python"), None)
 
     @cached_property
     def of_siblings(self) -> dict[str, str]:
-        """By PyPI's name where there is one: the version that most of them have, or else the latest."""
+        """The version that most siblings have of each package, or on a tie the latest, by PyPI name."""
         own = {_shared_name(package) for package in self.previous.packages} if self.previous else set()
         votes: dict[str, Counter[str]] = {}
-        for lock in () if self.update_all else self.siblings:
-            # What is the last release for an old kind of machine is no choice of the team's.
-            is_stranded = (
-                lock.torch and lock.torch.held_back and lock.torch.held_back.code == "held-by-platform"
-            )
-            for package in lock.packages if not is_stranded else ():
+        for lock in self.siblings:
+            if self.update_all or _is_held_by_its_platform(lock):
+                continue
+            for package in lock.packages:
                 if package.is_download and not self._is_updated(package) and _shared_name(package) not in own:
                     votes.setdefault(_shared_name(package), Counter())[package.version.partition("+")[0]] += 1
         shared = {
@@ -70,7 +72,7 @@ class Pins:
         return [package for package in packages if not self._is_updated(package)]
 
     def _conda_pins(self) -> list[Package]:
-        """A sibling's has no hash, as any build of its release will do."""
+        """Return the conda packages to favour. A sibling's has no hash, since any build of it will do."""
         shared = [
             Package("conda", conda_name, version, "")
             for name, version in self.of_siblings.items()
@@ -82,14 +84,16 @@ class Pins:
         return [*self.kept("conda"), *shared, *former]
 
     def wheel_versions(self) -> dict[str, str]:
+        """Return the version to prefer for each wheel."""
         shared = {name: version for name, version in self.of_siblings.items() if _is_for_pip(name, version)}
         return shared | {package.name: package.version for package in self.kept("pip") if package.is_download}
 
     def updated_wheels(self) -> list[str]:
+        """Return the locked wheels that the user asked to update."""
         return sorted(p.name for p in self._locked("pip") if p.is_download and self._is_updated(p))
 
     def at_locked_commit(self, line: PipRequirement) -> PipRequirement:
-        """A git requirement that has not changed stays at its commit, though its branch has moved."""
+        """Return an unchanged git requirement at its locked commit, even if its branch has moved."""
         if not self.previous or strip_credentials(str(line)) not in self.previous.asked.get("pip", []):
             return line
         for package in self.kept("pip"):
@@ -98,7 +102,7 @@ class Pins:
         return line
 
     def kept_build(self, ranked: Sequence[Build], hint: str | None) -> Build | None:
-        """The previous lock's torch, or else the siblings', unless another variant is hinted at."""
+        """Return the previous lock's torch, or else the siblings', unless `hint` prefers another variant."""
         if shared := self.of_siblings.get("torch"):
             fitting = (build for build in ranked if build.variant == hint or ranked[0].variant != hint)
             return next((build for build in fitting if str(build.version) == shared), None)
@@ -115,6 +119,7 @@ class Pins:
         return None
 
     def solve_conda(self, solve: CondaSolve) -> list[Record]:
+        """Solve with the pins favoured. A package to update moves as far as it can, and takes few along."""
         keep = self._conda_pins()
         if updated := {package.name for package in self._locked("conda") if self._is_updated(package)}:
             # Favoured packages would hold these back: find how far they can go, then move only what must.
@@ -126,12 +131,18 @@ class Pins:
         return solve(keep, [])
 
 
+def _is_held_by_its_platform(lock: Lock) -> bool:
+    """Return whether the lock has the last torch for an old kind of machine, which nobody chose."""
+    return bool(lock.torch and lock.torch.held_back and lock.torch.held_back.code == "held-by-platform")
+
+
 def _shared_name(package: Package) -> str:
+    """Return the name under which conda's and pip's builds of a package count as one."""
     return names.pypi_name(package.name) or package.name
 
 
 def _is_for_pip(name: str, version: str) -> bool:
-    """conda has names and versions that pip cannot read."""
+    """Return whether pip can read this name and version. conda has some that it cannot."""
     try:
         return name[0].isalnum() and bool(Version(version))
     except InvalidVersion:

@@ -27,7 +27,7 @@ class _Change:
 
 
 @dataclass(frozen=True)
-class Line(_Change):
+class LineEdit(_Change):
     """Adds or replaces a package's line. With no text, the line is removed."""
 
     manager: str = "pip"
@@ -51,27 +51,27 @@ class NoChannel(_Change):
     """Removes a channel, from `channels:` and from the lines that name it."""
 
 
-Change = Line | Constraint | Exclusion | Cutoff | NoChannel
-Plan = tuple[Change, ...]
+Change = LineEdit | Constraint | Exclusion | Cutoff | NoChannel
+ChangePlan = tuple[Change, ...]
 
 
-def in_place_of(line: CondaSpec | PipRequirement, version: str | None, why: Note) -> Line:
+def in_place_of(line: CondaSpec | PipRequirement, version: str | None, why: Note) -> LineEdit:
     """Return a change that pins the line to `version`. An empty one unpins it, and None removes it."""
     if isinstance(line, CondaSpec):
         text = f"{line.name}={version.removesuffix('.*')}" if version else line.name
-        return Line(canonicalize_name(line.name), "" if version is None else text, why, "conda")
+        return LineEdit(canonicalize_name(line.name), "" if version is None else text, why, "conda")
     wanted = PipRequirement(line.name, f"=={version}" if version else "", line.extras, line.marker)
-    return Line(line.name or line.url, "" if version is None else str(wanted), why, marker=line.marker)
+    return LineEdit(line.name or line.url, "" if version is None else str(wanted), why, marker=line.marker)
 
 
-def extended(plan: Plan, more: Iterable[Change]) -> Plan:
+def extended(plan: ChangePlan, more: Iterable[Change]) -> ChangePlan:
     """Return the plan with more changes. A later change replaces an earlier one of the same subject."""
-    by_subject = {(type(c), c.name, c.manager if isinstance(c, Line) else ""): c for c in (*plan, *more)}
+    by_subject = {(type(c), c.name, c.manager if isinstance(c, LineEdit) else ""): c for c in (*plan, *more)}
     return tuple(by_subject.values())
 
 
 def applied(
-    raw: bytes, plan: Plan, root: Path, target: Target, worded: Callable[[Note], str] | None = None
+    raw: bytes, plan: ChangePlan, root: Path, target: Target, worded: Callable[[Note], str] | None = None
 ) -> bytes:
     """Return the manifest with the plan's changes made to the lines that the target uses.
 
@@ -80,7 +80,7 @@ def applied(
     vacated: dict[str, tuple[_Position, ...]] = {}
     for change in plan:
         comment = worded(change.why) if worded else ""
-        if not isinstance(change, Line):
+        if not isinstance(change, LineEdit):
             raw = _with_setting(raw, change, comment)
             continue
         package = (names.pypi_name(change.name) or change.name) if change.manager == "conda" else change.name
@@ -119,7 +119,7 @@ def _with_setting(raw: bytes, change: Constraint | Exclusion | Cutoff | NoChanne
 
 @cache
 def _with_line(
-    raw: bytes, change: Line, root: Path, target: Target, comment: str, positions: tuple[_Position, ...]
+    raw: bytes, change: LineEdit, root: Path, target: Target, comment: str, positions: tuple[_Position, ...]
 ) -> bytes:
     """Give the package's lines the change's versions. If it has no line, add one at each of the positions."""
     raw = _with_include_written_out(raw, change, root, target)
@@ -140,7 +140,7 @@ def _with_line(
 
 @cache
 def _without_line(
-    raw: bytes, change: Line, root: Path, target: Target
+    raw: bytes, change: LineEdit, root: Path, target: Target
 ) -> tuple[bytes, tuple[_Position, ...]]:
     """Remove the package's lines. Return the manifest, and the positions that they had."""
     raw = _with_include_written_out(raw, change, root, target)
@@ -151,7 +151,7 @@ def _without_line(
     return raw, tuple(dict.fromkeys(positions))
 
 
-def _lines_to_change(raw: bytes, change: Line, root: Path, target: Target) -> list[edits.Line]:
+def _lines_to_change(raw: bytes, change: LineEdit, root: Path, target: Target) -> list[edits.Line]:
     """Return the target's lines that a change is about."""
     return [
         line
@@ -170,7 +170,7 @@ def _lines_for(raw: bytes, target: Target) -> list[edits.Line]:
     ]
 
 
-def _is_about(change: Line, text: str, root: Path) -> bool:
+def _is_about(change: LineEdit, text: str, root: Path) -> bool:
     """Return whether a change is about one of its manager's lines. A nameless source goes by its URL."""
     line = parse(text, change.manager, root)
     if not isinstance(line, PipRequirement):
@@ -180,7 +180,7 @@ def _is_about(change: Line, text: str, root: Path) -> bool:
     return (line.name or line.url) == change.name and marker in (None, line.marker)
 
 
-def _with_include_written_out(raw: bytes, change: Line, root: Path, target: Target) -> bytes:
+def _with_include_written_out(raw: bytes, change: LineEdit, root: Path, target: Target) -> bytes:
     """Replace each `-r` line that brings the change's package with that file's lines.
 
     Only the manifest may be edited, so it takes over a requirements file that has to change.

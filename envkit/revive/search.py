@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from envkit.backends.uv.failures import BuildError
 from envkit.install.source.builds import CannotBuildError
-from envkit.revive.changes import Change, Constraint, Cutoff, Line, Plan, extended
+from envkit.revive.changes import Change, ChangePlan, Constraint, Cutoff, LineEdit, extended
 from envkit.revive.reading.imports import top_module_of
 from envkit.revive.remedies import importing, installing
 from envkit.revive.remedies.moving_back import Bisection, MoveBack
@@ -46,7 +46,9 @@ def _helps(before: Trial, after: Trial) -> bool:
     if after.error:
         return False
     # A package that has just been added is loaded too, under its own name.
-    added = {change.name for change in after.plan if isinstance(change, Line) and change not in before.plan}
+    added = {
+        change.name for change in after.plan if isinstance(change, LineEdit) and change not in before.plan
+    }
     is_level = after.failing <= before.failing | added and bool(before.errors - after.errors)
     return is_level or _failure_counts(after) < _failure_counts(before)
 
@@ -113,7 +115,7 @@ class _Search:
     def _is_progress(self, before: Trial, after: Trial) -> bool:
         return _helps(before, after) and after.errors not in self._visited
 
-    def _with(self, trial: Trial, guess: Plan) -> Trial:
+    def _with(self, trial: Trial, guess: ChangePlan) -> Trial:
         """Try a guess on the failing imports alone, and on everything only if that helps."""
         partial = self._trials.run(extended(trial.plan, guess), trial.failing)
         return trial if partial.error or trial.errors <= partial.errors else self._trials.run(partial.plan)

@@ -25,7 +25,7 @@ from envkit.proof.loading.survey import survey
 from envkit.resolve.pins import Pins
 from envkit.resolve.relax.changes import Relaxation
 from envkit.resolve.resolver import Resolver
-from envkit.revive.changes import Plan, applied
+from envkit.revive.changes import ChangePlan, applied
 from envkit.revive.check import CHECK, run_check
 from envkit.revive.owners import comparable, owners_in
 from envkit.revive.project_copy import ProjectCopy
@@ -39,7 +39,7 @@ _LEAST_CHECK_SECONDS = 60
 class Trial:
     """One plan, and what happened when it was locked, installed and imported."""
 
-    plan: Plan
+    plan: ChangePlan
     request: Request
     lock: Lock | None = None
     error: EnvkitError | None = None
@@ -89,7 +89,7 @@ class Trials:
     check: Sequence[str]
     limits: Limits
     show: Callable[[int, Trial], None]
-    made: dict[Plan, Trial] = field(default_factory=dict)
+    made: dict[ChangePlan, Trial] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self._resolver = Resolver(self.session)
@@ -106,7 +106,7 @@ class Trials:
     def __exit__(self, *_: object) -> None:
         wait(self._removals)
 
-    def request(self, plan: Plan) -> Request:
+    def request(self, plan: ChangePlan) -> Request:
         """Return what the manifest asks for once the plan is applied."""
         manifest = read_manifest(self.path, applied(self.manifest, plan, self.path.parent, self.target))
         return self.copy.request_in_copy(request_for(manifest, self.target))
@@ -131,7 +131,7 @@ class Trials:
             self.pins = replace(self.pins, siblings=[*self.pins.siblings, Lock(self.target, python)])
         return lock, relaxations
 
-    def run(self, plan: Plan, only: Collection[str] = ()) -> Trial:
+    def run(self, plan: ChangePlan, only: Collection[str] = ()) -> Trial:
         """Try the plan, unless it has been tried. With `only`, load just those imports and packages."""
         trial, only = self.made.get(plan), frozenset(only)
         if trial and (trial.error or trial.only in (only, frozenset())):

@@ -3,18 +3,16 @@
 import os
 from contextlib import suppress
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from envkit import progress
 from envkit.errors import EnvkitError, NoSolutionError, UnfitMachineError
 from envkit.lock.model import Lock, Options
+from envkit.manifest.starter import starter_text
+from envkit.resolve.torch.preview import Preview, preview
 from envkit.targets import fit, needs
 from envkit.targets.host import Host, host_platform, probe
 from envkit.targets.target import MACHINES, Target, built_in, name_for
 from envkit.workspace.project import Project
-
-if TYPE_CHECKING:
-    from envkit.resolve.torch.preview import Preview
 
 _MACHINE_WORDS = {
     "osx-arm64": "an Apple silicon Mac",
@@ -79,9 +77,7 @@ def has_device(target: Target, host: Host) -> bool:
     return target.accelerator == "cpu" or bool(host.gpus_for(target.accelerator))
 
 
-def _preview(project: Project, target: Target) -> "Preview":
-    from envkit.resolve.torch.preview import preview
-
+def _preview(project: Project, target: Target) -> Preview:
     return preview(project.request(target), Options())
 
 
@@ -99,8 +95,6 @@ def is_named(given: str | None) -> bool:
 
 def starter(project: Project, given: str | None) -> tuple[str, str]:
     """Return a target's name, and the text of a first manifest that declares it for this machine."""
-    from envkit.manifest.starter import starter_text
-
     host = probe()
     if not (target := remembered_target(project, given)):
         target = plain_target(host)
@@ -140,11 +134,13 @@ def _warn_of_choice(target: Target, host: Host) -> None:
     """Warn where the chosen target may surprise the user, as when it leaves a GPU unused."""
     for sentence in host.unknown:
         progress.warn(sentence)
-    for gpu in host.gpus if target.accelerator == "cpu" else ():
+    if target.accelerator != "cpu":
+        return
+    for gpu in host.gpus:
         # Nearly every PC has an old Intel GPU.
         if gpu.accelerator != "xpu" and (obstacle := needs.obstacle(gpu, host)):
             progress.warn(f"the GPU, {gpu.name}, is not used: {_OBSTACLE_WORDS[obstacle]}")
-    if host.login_node and target.accelerator == "cpu":
+    if host.login_node:
         progress.warn(
             f"this looks like a cluster's login node. It has no GPU, so the target is {target.name}. "
             f"For the GPU nodes, name theirs: `envkit create --target {name_for(host.platform, 'cuda')}`."

@@ -13,7 +13,7 @@ from support.wheels import Wheel
 
 from envkit.backends.defaults import open_session
 from envkit.backends.uv import cache
-from envkit.backends.uv.building import Build
+from envkit.backends.uv.building import UvBuild
 from envkit.backends.uv.process import NO_TORCH, UvError
 
 _UNDER_A_FILE_SIZE_LIMIT = """
@@ -50,7 +50,7 @@ def test_a_build_tool_that_is_damaged_in_the_cache_is_fetched_again(session, tmp
     sources.save(files, tmp_path / "native")
     with SimpleIndex() as index:
         index.add(Wheel("helper"))
-        build = Build(session, Path(sys.executable), os.environ, index.environ["ENVKIT_PYPI_INDEX"])
+        build = UvBuild(session, Path(sys.executable), os.environ, index.environ["ENVKIT_PYPI_INDEX"])
         build.wheel(tmp_path / "native", tmp_path / "first")
         (folder,) = cache.unpacked(session)
         (folder / "helper" / "__init__.py").write_text("")
@@ -74,7 +74,7 @@ def test_a_failed_build_says_what_it_lacked(session, tmp_path, prelude, requires
     sources.save(files, tmp_path / "native")
     with SimpleIndex() as index, pytest.raises(UvError) as failure:
         index.add(Wheel("torch", "2.0"))
-        build = Build(
+        build = UvBuild(
             session, Path(sys.executable), os.environ, index.environ["ENVKIT_PYPI_INDEX"], [NO_TORCH]
         )
         build.wheel(tmp_path / "native", tmp_path / "built")

@@ -5,7 +5,7 @@ import pytest
 from support.sources import save
 
 from envkit.notes import note
-from envkit.revive.changes import Constraint, Line, NoChannel, applied, extended
+from envkit.revive.changes import Constraint, LineEdit, NoChannel, applied, extended
 from envkit.revive.reading.dates import days_in_history
 from envkit.revive.reading.declared import declared_in
 from envkit.revive.reading.imports import imports_in
@@ -135,7 +135,7 @@ def test_changes_keep_the_other_bytes_and_reach_an_included_pin(tmp_path):
         b"channels:\r\n- gone\r\n- conda-forge\r\ndependencies:\r\n- pip # mine\r\n- pip:\r\n  - -r r.txt\r\n"
     )
     why = note("why")
-    plan = (NoChannel("gone", "", why), Constraint("a", "a<9", why), Line("old-pin", "old-pin==2", why))
+    plan = (NoChannel("gone", "", why), Constraint("a", "a<9", why), LineEdit("old-pin", "old-pin==2", why))
     after = applied(
         raw,
         extended(plan, [Constraint("a", "a<3", why)]),

@@ -11,7 +11,7 @@ from envkit.net.session import Session
 
 
 @dataclass(frozen=True)
-class Build:
+class UvBuild:
     """The settings for one attempt to build a package."""
 
     session: Session

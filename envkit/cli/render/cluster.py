@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from envkit.cli import output
 from envkit.errors import EnvkitError
 from envkit.proof.cluster import hostlist
-from envkit.proof.cluster.model import ClusterReport, Node
+from envkit.proof.cluster.model import ClusterNode, ClusterReport
 from envkit.proof.junit import Suite
 from envkit.proof.report import Check
 from envkit.wording import counted
@@ -15,7 +15,7 @@ _MOST_ROWS = 20
 
 
 def show_cluster(report: ClusterReport) -> None:
-    alike: dict[tuple[bool, str, str, str], list[Node]] = defaultdict(list)
+    alike: dict[tuple[bool, str, str, str], list[ClusterNode]] = defaultdict(list)
     for node in report.nodes:
         alike[not node.fault, _devices(node), _driver(node), _detail(node)].append(node)
     rows = []
@@ -92,25 +92,25 @@ def _links(report: ClusterReport) -> Check:
     return Check("links", "passed", detail)
 
 
-def _names(nodes: Sequence[Node]) -> str:
+def _names(nodes: Sequence[ClusterNode]) -> str:
     named = hostlist.compress(node.name for node in nodes if node.is_named)
     return ", ".join(filter(None, [named, *(node.name for node in nodes if not node.is_named)]))
 
 
-def _devices(node: Node) -> str:
+def _devices(node: ClusterNode) -> str:
     names = dict.fromkeys(task.device_name for task in node.tasks if task.device_name)
     return f"{len(node.tasks)} x {', '.join(names)}" if names else ""
 
 
-def _driver(node: Node) -> str:
+def _driver(node: ClusterNode) -> str:
     return next((task.driver for task in node.tasks if task.driver), "")
 
 
-def _detail(node: Node) -> str:
+def _detail(node: ClusterNode) -> str:
     return node.fault.detail if node.fault else ""
 
 
-def _speeds(nodes: Sequence[Node]) -> str:
+def _speeds(nodes: Sequence[ClusterNode]) -> str:
     """Return the nodes' speed, or the range of their speeds."""
     speeds = sorted(round(node.gflops) for node in nodes if node.gflops)
     return "-".join(map(str, dict.fromkeys(speeds[:1] + speeds[-1:])))

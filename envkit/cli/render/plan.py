@@ -1,4 +1,4 @@
-"""Show a Plan: each choice with its reason."""
+"""Show a DryRun: each choice with its reason."""
 
 from dataclasses import asdict
 
@@ -6,7 +6,7 @@ from envkit import progress
 from envkit.cli import output
 from envkit.cli.render.locks import torch_json, torch_label, torch_source
 from envkit.cli.render.notes import worded, worded_all
-from envkit.commands.dry_run import Plan
+from envkit.commands.dry_run import DryRun
 from envkit.targets.advisories import advisories_for
 from envkit.targets.miniforge import installer_reason
 
@@ -23,7 +23,7 @@ _VARIABLES = {
 }
 
 
-def show_plan(plan: Plan, as_json: bool) -> None:
+def show_plan(plan: DryRun, as_json: bool) -> None:
     lock, choices = plan.lock, _choices(plan)
     advisories = [str(each) for each in advisories_for(lock.torch.version, lock.target)] if lock.torch else []
     if as_json:
@@ -57,7 +57,7 @@ def show_plan(plan: Plan, as_json: bool) -> None:
         progress.warn(advisory)
 
 
-def _choices(plan: Plan) -> list[tuple[str, str, str]]:
+def _choices(plan: DryRun) -> list[tuple[str, str, str]]:
     """Return each choice of the plan as its subject, its value and the reason."""
     lock, target = plan.lock, plan.lock.target
     choices = [

@@ -8,7 +8,7 @@ from envkit.cli import output
 from envkit.cli.render import notes
 from envkit.notes import Note
 from envkit.proof.loading.model import LoadFailure
-from envkit.revive.changes import Change, Constraint, Cutoff, Exclusion, Line, NoChannel
+from envkit.revive.changes import Change, Constraint, Cutoff, Exclusion, LineEdit, NoChannel
 from envkit.revive.reading.imports import ProjectImports, module_of, top_module_of
 from envkit.revive.reading.modules import packages_for
 from envkit.revive.remedies.importing import is_unknown
@@ -33,7 +33,7 @@ _REASONS = {
     "any-build": "any build of it will do",
 }
 _KINDS = {
-    Line: "line",
+    LineEdit: "line",
     Constraint: "constraint",
     Exclusion: "exclude",
     Cutoff: "exclude-newer",

@@ -15,7 +15,7 @@ _LONGEST_WAIT = 0.2
 _checking = threading.Lock()
 
 
-class Entry(NamedTuple):
+class ListedFile(NamedTuple):
     size: int
     mode: int
     mtime_ns: int
@@ -23,7 +23,7 @@ class Entry(NamedTuple):
     """The file's hash, in the form that a wheel's RECORD uses."""
 
 
-Listing = dict[str, Entry]
+Listing = dict[str, ListedFile]
 """An entry for each path from the folder, with forward slashes."""
 
 
@@ -45,7 +45,7 @@ def take(folder: Path, paths: Iterable[str], digests: Mapping[str, str] | None =
     for path in paths:
         status = os.lstat(f"{folder}/{path}")
         digest = digests.get(path, "") if digests else ""
-        listing[path] = Entry(status.st_size, status.st_mode, status.st_mtime_ns, digest)
+        listing[path] = ListedFile(status.st_size, status.st_mode, status.st_mtime_ns, digest)
     return listing
 
 
@@ -96,7 +96,7 @@ def read(path: Path) -> Listing | None:
         return None
     if header != _header(body):
         return None
-    return {name: Entry(*row) for name, row in json.loads(body).items()}
+    return {name: ListedFile(*row) for name, row in json.loads(body).items()}
 
 
 def _header(body: bytes) -> bytes:

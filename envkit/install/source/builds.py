@@ -12,7 +12,7 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from envkit import progress
-from envkit.backends.uv.building import Build
+from envkit.backends.uv.building import UvBuild
 from envkit.backends.uv.process import NO_TORCH, OLD_SETUPTOOLS, UvError
 from envkit.errors import EnvkitError
 from envkit.install import inventory
@@ -46,7 +46,7 @@ class Builder:
     root: Path
     """The project's folder, from which local packages are found."""
 
-    def run(self, package: Package, source: Path, step: Callable[[Build], None]) -> bool:
+    def run(self, package: Package, source: Path, step: Callable[[UvBuild], None]) -> bool:
         """Call `step` with the build's settings, and again with other settings if those may cure a failure.
 
         Returns whether the attempt that succeeded was isolated from the environment.
@@ -54,7 +54,7 @@ class Builder:
         progress.say(f"Building {package.name} from source...")
         index = self.lock.build_index or self.session.mirrors.mirror(PYPI)
         toolkit = compilers.toolkit_variables(self.lock, self.prefix)
-        build = Build(
+        build = UvBuild(
             self.session,
             python_in(self.prefix),
             activated(self.prefix, strict=False) | toolkit | compilers.gpu_variables(self.lock),
@@ -70,7 +70,7 @@ class Builder:
             except UvError as error:
                 build = _next_attempt(build, package, error)
 
-    def _with_tools(self, build: Build, source: Path, folder: Path) -> Build:
+    def _with_tools(self, build: UvBuild, source: Path, folder: Path) -> UvBuild:
         """Return the build with its missing tools in `folder`, so that the environment stays as locked."""
         wanted = _build_requirements(source)
         if OLD_SETUPTOOLS in build.constraints:
@@ -84,7 +84,7 @@ class Builder:
         return replace(build, environ={**build.environ, "PYTHONPATH": str(folder), "PATH": path})
 
 
-def _next_attempt(failed: Build, package: Package, error: UvError) -> Build:
+def _next_attempt(failed: UvBuild, package: Package, error: UvError) -> UvBuild:
     """Return the settings that may cure the failure, or raise CannotBuildError if there are none."""
     name = package.name
     if error.lacks_pkg_resources and OLD_SETUPTOOLS not in failed.constraints:

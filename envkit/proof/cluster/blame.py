@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
-from envkit.proof.cluster.model import Fault, LinkResult, Node, TaskProof
+from envkit.proof.cluster.model import ClusterNode, Fault, LinkResult, TaskProof
 from envkit.proof.cluster.placement import Placement
 
 _MOST_PAIRINGS = 3
@@ -15,12 +15,14 @@ LinkTest = Callable[[Sequence[Sequence[str]]], Results]
 """Tries each of these groups of nodes, all at once."""
 
 
-def nodes_of(placement: Placement, arrived: Mapping[int, str], proofs: Sequence[TaskProof]) -> list[Node]:
+def nodes_of(
+    placement: Placement, arrived: Mapping[int, str], proofs: Sequence[TaskProof]
+) -> list[ClusterNode]:
     """Group the tasks' proofs by node, and mark the nodes that failed, are absent or differ.
 
     `arrived` gives the node of each rank that was heard from at all.
     """
-    nodes = {name: Node(name) for name in (*placement.tasks_of, *arrived.values())}
+    nodes = {name: ClusterNode(name) for name in (*placement.tasks_of, *arrived.values())}
     for proof in proofs:
         nodes[proof.node].tasks.append(proof)
     heard, expected = Counter(arrived.values()), Counter(placement.tasks_of)
@@ -28,7 +30,7 @@ def nodes_of(placement: Placement, arrived: Mapping[int, str], proofs: Sequence[
         for first in range(0, placement.ranks, placement.tasks_per_node):
             ranks = range(first, min(first + placement.tasks_per_node, placement.ranks))
             name = next((arrived[rank] for rank in ranks if rank in arrived), f"the node of rank {first}")
-            nodes.setdefault(name, Node(name, is_named=False))
+            nodes.setdefault(name, ClusterNode(name, is_named=False))
             expected[name] += len(ranks)
     for name, node in nodes.items():
         failed = next((task for task in node.tasks if task.outcome == "failed"), None)
@@ -44,7 +46,7 @@ def nodes_of(placement: Placement, arrived: Mapping[int, str], proofs: Sequence[
     return list(nodes.values())
 
 
-def _blame_outliers(nodes: list[Node]) -> None:
+def _blame_outliers(nodes: list[ClusterNode]) -> None:
     """Mark the nodes whose environment differs from most, or that lack the GPU that others have."""
     tasks = [task for node in nodes for task in node.tasks]
     if not tasks:

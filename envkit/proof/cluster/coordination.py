@@ -13,7 +13,7 @@ from typing import Any
 
 from envkit import progress
 from envkit.proof.cluster import blame, hostlist
-from envkit.proof.cluster.model import ClusterReport, LinkResult, Node, TaskProof
+from envkit.proof.cluster.model import ClusterNode, ClusterReport, LinkResult, TaskProof
 from envkit.proof.cluster.store import MessageStore, StoreError
 from envkit.proof.cluster.task import Prove, Task, backend_for
 
@@ -111,7 +111,7 @@ class _Leader:
     def __init__(self, member: _Participant, started: float) -> None:
         self.member, self.store, self.started = member, member.store, started
         self.numbers = count()
-        self.nodes: dict[str, Node] = {}
+        self.nodes: dict[str, ClusterNode] = {}
         self.bandwidth: float | None = None
 
     def lead(self, show: Callable[[ClusterReport], None]) -> int:

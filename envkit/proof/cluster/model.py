@@ -46,7 +46,7 @@ class Fault:
 
 
 @dataclass
-class Node:
+class ClusterNode:
     name: str
     tasks: list[TaskProof] = field(default_factory=list)
     fault: Fault | None = None
@@ -58,7 +58,7 @@ class Node:
 
 @dataclass(frozen=True)
 class ClusterReport:
-    nodes: list[Node]
+    nodes: list[ClusterNode]
     ranks: int
     backend: str
     when: str
@@ -69,7 +69,7 @@ class ClusterReport:
     """The bus bandwidth in bytes a second, among the healthy nodes."""
 
     @property
-    def faulty(self) -> list[Node]:
+    def faulty(self) -> list[ClusterNode]:
         return [node for node in self.nodes if node.fault]
 
     @property
@@ -78,7 +78,7 @@ class ClusterReport:
         return hostlist.compress(node.name for node in self.faulty if node.is_named)
 
     @property
-    def slow(self) -> list[Node]:
+    def slow(self) -> list[ClusterNode]:
         usual = statistics.median([node.gflops for node in self.nodes if node.gflops] or [0])
         return [node for node in self.nodes if node.gflops and node.gflops < _SLOW * usual]
 

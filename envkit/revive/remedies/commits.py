@@ -9,7 +9,7 @@ from packaging.utils import canonicalize_name
 from envkit.backends.git import remote_history
 from envkit.manifest.source import GitSource
 from envkit.notes import note
-from envkit.revive.changes import Line, Plan
+from envkit.revive.changes import ChangePlan, LineEdit
 from envkit.revive.trials import Trial, Trials
 
 _COMMIT = re.compile(r"[0-9a-f]{7,40}")
@@ -17,7 +17,7 @@ _COMMIT = re.compile(r"[0-9a-f]{7,40}")
 
 def earlier_commits(
     trials: Trials, trial: Trial, packages: Collection[str], days: Sequence[str]
-) -> Iterator[Plan]:
+) -> Iterator[ChangePlan]:
     """For each of the packages that comes from a branch, yield a pin to its commit on each day."""
     for line in trial.request.pip:
         source = line.source
@@ -32,4 +32,4 @@ def earlier_commits(
             if commit and commit not in tried:
                 tried.add(commit)
                 pinned = replace(line, url=str(source.at(commit)))
-                yield (Line(line.name or line.url, str(pinned), note("commit-of-its-time", day)),)
+                yield (LineEdit(line.name or line.url, str(pinned), note("commit-of-its-time", day)),)

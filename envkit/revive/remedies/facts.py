@@ -13,7 +13,7 @@ from envkit.proof.loading.model import LoadFailure
 from envkit.resolve.failure.blame import lines_of
 from envkit.resolve.releases import PublishedVersion, final_releases
 from envkit.resolve.rules.python import OLDEST_PYTHON
-from envkit.revive.changes import Line
+from envkit.revive.changes import LineEdit
 from envkit.revive.trials import Trial, Trials
 from envkit.targets import tags
 
@@ -50,9 +50,9 @@ def python_of(trial: Trial) -> int | None:
     return tags.minor_of(trial.lock.python) if trial.lock else None
 
 
-def python_line(minor: int, why: Note) -> Line:
+def python_line(minor: int, why: Note) -> LineEdit:
     """Return the change that pins Python to this minor version."""
-    return Line("python", f"python=3.{minor}", why, "conda")
+    return LineEdit("python", f"python=3.{minor}", why, "conda")
 
 
 def python_of_day(day: str) -> int:

@@ -13,7 +13,7 @@ from envkit.manifest import names
 from envkit.notes import note
 from envkit.proof.loading.model import LoadFailure
 from envkit.resolve.rules.python import OLDEST_PYTHON
-from envkit.revive.changes import Change, Constraint, Cutoff, Exclusion, Line, Plan, in_place_of
+from envkit.revive.changes import Change, ChangePlan, Constraint, Cutoff, Exclusion, LineEdit, in_place_of
 from envkit.revive.reading.imports import top_module_of
 from envkit.revive.reading.modules import packages_for
 from envkit.revive.remedies import facts
@@ -31,7 +31,7 @@ _PYTHON_WITH_OLD_MODULES = 11
 _NEAREST_TRIED = 2
 
 
-def certain_remedies(trial: Trial, listed: Collection[str]) -> Iterator[Plan]:
+def certain_remedies(trial: Trial, listed: Collection[str]) -> Iterator[ChangePlan]:
     """Yield the remedies that the errors themselves name.
 
     `listed` are the packages in the project's requirements files.
@@ -43,7 +43,7 @@ def certain_remedies(trial: Trial, listed: Collection[str]) -> Iterator[Plan]:
     yield from _from_conda(trial)
 
 
-def guesses(trials: Trials, trial: Trial, days: Sequence[str]) -> Iterator[Plan | MoveBack]:
+def guesses(trials: Trials, trial: Trial, days: Sequence[str]) -> Iterator[ChangePlan | MoveBack]:
     """Yield the remedies that might help: earlier releases, commits, dates and Pythons, then other pins."""
     curable = list(filter(_may_depend_on_a_version, trial.failures))
     if not curable:
@@ -80,7 +80,7 @@ def is_unknown(failure: LoadFailure) -> bool:
     return failure.kind == "missing-module" and not failure.at_fault and not was_in_standard_library(absent)
 
 
-def _undeclared(trial: Trial, listed: Collection[str]) -> Iterator[Line]:
+def _undeclared(trial: Trial, listed: Collection[str]) -> Iterator[LineEdit]:
     """Yield a line for each missing module whose package is known and not yet installed."""
     assert trial.lock
     locked = {name for package in trial.lock.packages for name in names.pypi_names(package.name)}
@@ -93,7 +93,7 @@ def _undeclared(trial: Trial, listed: Collection[str]) -> Iterator[Line]:
                 packages = [namesake]
             if packages and locked.isdisjoint(packages) and packages[0] not in tried:
                 why = note("undeclared", top_module_of(failure.missing), by=failure.at_fault or "the code")
-                yield Line(packages[0], packages[0], why)
+                yield LineEdit(packages[0], packages[0], why)
 
 
 def _known_cure(trial: Trial, failure: LoadFailure) -> Iterator[Change]:
@@ -104,16 +104,18 @@ def _known_cure(trial: Trial, failure: LoadFailure) -> Iterator[Change]:
         wanted = Requirement(failure.requirement)
         line = facts.line_for(trial, wanted.name)
         if wanted.extras:
-            yield Line(wanted.name, f"{wanted}{facts.range_of(line)}", note("needed", error=failure.error))
+            yield LineEdit(
+                wanted.name, f"{wanted}{facts.range_of(line)}", note("needed", error=failure.error)
+            )
         elif not failure.at_fault_version:
-            yield Line(wanted.name, str(wanted), note("needed", error=failure.error))
+            yield LineEdit(wanted.name, str(wanted), note("needed", error=failure.error))
         elif not facts.is_pinned(trial, wanted.name):
             yield Constraint(wanted.name, str(wanted), why)
     if failure.kind == "missing-library":
         for name, headless in _HEADLESS.items():
             if (package := trial.lock.find(name, "pip")) and failure.at_fault in _HEADLESS:
                 why = note("headless", name, library=failure.missing)
-                yield Line(headless, f"{headless}=={package.version}", why)
+                yield LineEdit(headless, f"{headless}=={package.version}", why)
                 yield Exclusion(name, name, why)
     is_too_new = (
         was_in_standard_library(failure.missing or "")
@@ -123,7 +125,7 @@ def _known_cure(trial: Trial, failure: LoadFailure) -> Iterator[Change]:
         yield facts.python_line(_PYTHON_WITH_OLD_MODULES, why)
 
 
-def _from_conda(trial: Trial) -> Iterator[Plan]:
+def _from_conda(trial: Trial) -> Iterator[ChangePlan]:
     """Yield plans that take a package from conda when its wheel needs a library that the system lacks."""
     assert trial.lock
     for failure in trial.failures:
@@ -133,7 +135,7 @@ def _from_conda(trial: Trial) -> Iterator[Plan]:
             why = note("wheel-lacks-library", library=failure.missing)
             versions = names.conda_range(facts.range_of(facts.line_for(trial, name)))
             for conda_name in names.conda_names(name):
-                yield (Line(name, "", why), Line(conda_name, conda_name + versions, why, "conda"))
+                yield (LineEdit(name, "", why), LineEdit(conda_name, conda_name + versions, why, "conda"))
 
 
 def _suspects(trial: Trial, failures: Sequence[LoadFailure]) -> list[facts.Suspect]:
@@ -168,7 +170,7 @@ def _days_of_pins(trials: Trials, trial: Trial) -> list[str]:
     return sorted(filter(None, days))[-1:]
 
 
-def _older_python(trial: Trial, failures: Sequence[LoadFailure], days: Sequence[str]) -> Iterator[Plan]:
+def _older_python(trial: Trial, failures: Sequence[LoadFailure], days: Sequence[str]) -> Iterator[ChangePlan]:
     """Yield pins to the Pythons of the authors' days, or with no days, to two and four versions back."""
     python, why = facts.python_of(trial) or 0, note("later-fails", error=failures[0].error)
     minors = [facts.python_of_day(day) for day in days] or [python - 2, python - 4]
@@ -177,7 +179,7 @@ def _older_python(trial: Trial, failures: Sequence[LoadFailure], days: Sequence[
             yield (facts.python_line(minor, why),)
 
 
-def _other_pins(trials: Trials, trial: Trial, suspect: facts.Suspect, day: str) -> Iterator[Plan]:
+def _other_pins(trials: Trials, trial: Trial, suspect: facts.Suspect, day: str) -> Iterator[ChangePlan]:
     """Yield other releases for a pinned package: the nearest, then the newest on `day`.
 
     `day` is that of the latest pin, since authors often raise one pin and forget another.

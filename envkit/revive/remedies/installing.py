@@ -21,11 +21,11 @@ from envkit.resolve.relax.changes import DroppedChannel, Kind, Relaxation
 from envkit.resolve.rules.python import OLDEST_PYTHON
 from envkit.revive.changes import (
     Change,
+    ChangePlan,
     Constraint,
     Cutoff,
     Exclusion,
     NoChannel,
-    Plan,
     extended,
     in_place_of,
 )
@@ -37,7 +37,7 @@ from envkit.targets.facts import FAMILY
 _NEAREST_TRIED = 2
 
 
-def first_changes(request: Request) -> Plan:
+def first_changes(request: Request) -> ChangePlan:
     """Return the changes that need no trial: a Python that is too old to prove is raised."""
     is_supported = max(allowed_pythons(request.conda), default=0) >= OLDEST_PYTHON
     for spec in (spec for spec in request.conda if spec.name == "python" and not is_supported):
@@ -46,7 +46,7 @@ def first_changes(request: Request) -> Plan:
     return ()
 
 
-def remedies(trials: Trials, trial: Trial, days: Sequence[str]) -> Iterator[Plan]:
+def remedies(trials: Trials, trial: Trial, days: Sequence[str]) -> Iterator[ChangePlan]:
     """Yield plans that might get a failed trial to lock and install, the gentlest first."""
     error = trial.error
     if isinstance(error, CannotBuildError):
@@ -83,7 +83,7 @@ def _is_remote(line: CondaSpec | PipRequirement) -> bool:
 
 def _for_a_build(
     trials: Trials, trial: Trial, name: str, written: str, days: Sequence[str]
-) -> Iterator[Plan]:
+) -> Iterator[ChangePlan]:
     """Yield plans that avoid building this release: another Python, another release, or none at all."""
     name, line = canonicalize_name(name), facts.line_for(trial, canonicalize_name(name))
     if isinstance(line, PipRequirement) and line.url:
@@ -118,7 +118,7 @@ def _for_a_build(
         yield (in_place_of(line, None, why),)
 
 
-def _relaxed(trials: Trials, trial: Trial, first: Plan) -> Plan:
+def _relaxed(trials: Trials, trial: Trial, first: ChangePlan) -> ChangePlan:
     """Return `first` and the changes that --relax would then make, so that the manifest locks without it."""
     request = trials.request(extended(trial.plan, first))
     return (*first, *(change for each in trials.relaxations(request) for change in _as_changes(each)))

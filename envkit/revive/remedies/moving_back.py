@@ -10,7 +10,7 @@ from envkit.notes import note
 from envkit.proof.loading.model import LoadFailure
 from envkit.resolve.releases import PublishedVersion
 from envkit.resolve.rules.python import OLDEST_PYTHON
-from envkit.revive.changes import Constraint, Plan, extended
+from envkit.revive.changes import ChangePlan, Constraint, extended
 from envkit.revive.remedies import facts
 from envkit.revive.trials import Trial, Trials
 
@@ -34,7 +34,7 @@ class MoveBack:
         """For each release, the next one. A constraint below that bound selects the release."""
         return [*self.releases[1:], self.installed]
 
-    def to(self, index: int, because: LoadFailure) -> Plan:
+    def to(self, index: int, because: LoadFailure) -> ChangePlan:
         """Return the constraint that takes the package back to the release at this index."""
         why = note("later-fails", error=because.error)
         return (Constraint(self.package, f"{self.package}<{self.bounds[index]}", why),)
@@ -98,7 +98,7 @@ class Bisection:
         best = min(hopeful, key=lambda index: (len(self._failing(index)), -index), default=None)
         return self._trial if best is None else self._trials.run(self._plan(best, self._failure_after(best)))
 
-    def _plan(self, index: int, because: LoadFailure) -> Plan:
+    def _plan(self, index: int, because: LoadFailure) -> ChangePlan:
         return extended(self._trial.plan, self._move.to(index, because))
 
     def _failure_after(self, index: int) -> LoadFailure:

@@ -45,7 +45,7 @@ class SimpleCommand:
 
 
 @dataclass
-class Statement:
+class ShellStatement:
     """One line of a script, or one part between semicolons. A whole loop or `if` is one statement."""
 
     commands: list[SimpleCommand] = field(default_factory=list)
@@ -56,9 +56,9 @@ class Statement:
     end: int = 0
 
 
-def statements_in(script: str) -> list[Statement]:
+def statements_in(script: str) -> list[ShellStatement]:
     """Split a script into its top-level statements. The shell itself reports any error of syntax."""
-    statements = [Statement()]
+    statements = [ShellStatement()]
     open_blocks: list[str] = []
     expects_command, previous = True, ""
     for token in _tokens(script):
@@ -80,7 +80,7 @@ def statements_in(script: str) -> list[Statement]:
             if not open_blocks:
                 statement.operators.add(token.text)
             if not open_blocks and token.text in ("\n", ";", "&"):
-                statements.append(Statement())
+                statements.append(ShellStatement())
         statement.is_compound |= bool(open_blocks)
         previous = token.text
     return [statement for statement in statements if statement.commands]

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Sequence
 
 from envkit.errors import InputError
-from envkit.workspace.entering.task_syntax import Statement, highest_argument_used, statements_in
+from envkit.workspace.entering.task_syntax import ShellStatement, highest_argument_used, statements_in
 
 # These only prepare the shell, so arguments are clearly meant for the command that follows them.
 _SETUP_COMMANDS = ("cd", "export", "set", "unset", "source", ".", "ulimit", "umask")
@@ -33,7 +33,7 @@ def command_line(name: str, task: str, arguments: Sequence[str]) -> list[str]:
     return [*_shell_for(statements), "-e", "-c", script, name, *arguments]
 
 
-def _shell_for(statements: Sequence[Statement]) -> list[str]:
+def _shell_for(statements: Sequence[ShellStatement]) -> list[str]:
     """Return a shell in which a pipeline fails when any of its commands does."""
     if not any(statement.has_pipe for statement in statements):
         return ["/bin/sh"]
