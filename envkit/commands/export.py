@@ -9,7 +9,7 @@ from envkit import parallel, progress
 from envkit.errors import EnvkitError, InputError
 from envkit.files import write_atomically
 from envkit.install.locate import full_url
-from envkit.lock.export.formats import HEADER, Export, Source, render
+from envkit.lock.export.formats import HEADER, Export, ExportJob, render
 from envkit.lock.model import Lock, Package
 from envkit.net import mirrors
 from envkit.net.session import Session
@@ -27,13 +27,13 @@ def export(
         _check_output(output, kind)
     locks = [require_fresh(project, target) for target in _targets(project, names, kind)]
     managers = {"explicit": ["conda"], "requirements": ["pip"], "pylock": ["pip"]}.get(kind, ["conda", "pip"])
-    source = Source(
+    job = ExportJob(
         locks=[_with_full_urls(session, lock, managers) for lock in locks],
         manifest=project.path,
         name=project.manifest.name,
         folder=(output.parent if output else Path.cwd()).resolve(),
     )
-    result = render(kind, source)
+    result = render(kind, job)
     if output:
         write_atomically(output, result.text)
     return result

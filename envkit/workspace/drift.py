@@ -9,14 +9,12 @@ import sys
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from envkit.errors import EnvkitError
 from envkit.install import inventory, snapshot, variables
+from envkit.install.contents import Contents, contents_of, mismatches, without_losers
 from envkit.install.layout import CONDA_STATE, INVENTORY, PIN_MODULE, has_python, python_in, site_packages
-
-if TYPE_CHECKING:
-    from envkit.install.contents import Contents
 
 _HASH_EVERY_FILE = float("-inf")
 
@@ -108,22 +106,18 @@ def file_drift(prefix: Path) -> list[Drift]:
     return sorted(found)
 
 
-def _read_contents(prefix: Path) -> tuple["Contents", list[Drift]]:
+def _read_contents(prefix: Path) -> tuple[Contents, list[Drift]]:
     """Return the files that each package has in the prefix, and the records that could not be read."""
-    from envkit.install.contents import contents_of, without_losers
-
     damaged: list[Path] = []
     contents = without_losers(contents_of(prefix, damaged), inventory.file_facts(prefix).winners)
     return contents, [Drift(record.relative_to(prefix).as_posix(), "damaged") for record in damaged]
 
 
-def _only(paths: Collection[str], contents: "Contents") -> "Contents":
+def _only(paths: Collection[str], contents: Contents) -> Contents:
     return {owner: [file for file in files if file.path in paths] for owner, files in contents.items()}
 
 
-def _mismatched_files(prefix: Path, contents: "Contents", trusted_until: float) -> list[Drift]:
-    from envkit.install.contents import mismatches
-
+def _mismatched_files(prefix: Path, contents: Contents, trusted_until: float) -> list[Drift]:
     modified_at_install = set(inventory.file_facts(prefix).modified_at_install)
     return [
         Drift(path, change, f"of {name}")
@@ -137,7 +131,7 @@ def _is_no_longer_executable(program: Path) -> bool:
     return sys.platform != "win32" and program.exists() and not program.stat().st_mode & stat.S_IXUSR
 
 
-def _added_files(prefix: Path, contents: "Contents") -> Iterator[Drift]:
+def _added_files(prefix: Path, contents: Contents) -> Iterator[Drift]:
     """Yield the files in site-packages that no package owns, apart from bytecode and envkit's own."""
     owned = {file.path for files in contents.values() for file in files}
     for folder, _, names in os.walk(site_packages(prefix)):

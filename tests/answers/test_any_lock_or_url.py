@@ -17,7 +17,7 @@ from envkit.backends.defaults import open_session
 from envkit.cli.render.locks import show_lock
 from envkit.errors import EnvkitError
 from envkit.lock.alignment import misalignment
-from envkit.lock.export.formats import FORMATS, Source, render
+from envkit.lock.export.formats import FORMATS, ExportJob, render
 from envkit.lock.reader import parse_lock
 from envkit.lock.staleness import stale_reasons
 from envkit.lock.writer import render as lock_text
@@ -88,7 +88,7 @@ def use(raw, locked):
         show_lock(other, lock)
         misalignment([lock, other])
         for kind in FORMATS:
-            render(kind, Source([lock], manifest.path, "name", manifest.path.parent))
+            render(kind, ExportJob([lock], manifest.path, "name", manifest.path.parent))
         check_machine(lock, machine, with_gpu=True)
 
 

@@ -42,9 +42,6 @@ class ExportJob:
         return self.path_to(source.under(self.manifest.parent))
 
 
-Source = ExportJob
-
-
 @dataclass(frozen=True)
 class Export:
     text: str
