@@ -1,7 +1,7 @@
 #!/bin/sh
 # Install what the tests need into .venv-test, then lint, check types and layers, and test.
-# With --wine first, the life cycle also runs under Wine. The other arguments go to pytest.
-# The tests download from PyPI and conda-forge, and need about 15 GB of disk.
+# With --all first, it adds Wine, Slurm, other tools' installers and the oldest release. The other arguments
+# go to pytest. The tests download from PyPI and conda-forge, and need about 15 GB of disk.
 set -eu
 cd -- "$(dirname -- "$0")/.."
 
@@ -18,7 +18,7 @@ venv=$PWD/.venv-test
 UV_SYSTEM_CERTS=1 "$venv/bin/uv" pip install --quiet --python "$venv/bin/python" --editable '.[test]'
 PATH=$venv/bin:$PATH
 
-scratch=$(mktemp -d) wine='' slurm=''
+scratch=$(mktemp -d) wine=''
 # shellcheck disable=SC2317,SC2329 # the trap calls it
 finish() {
     [ -z "$wine" ] || kill "$wine" 2>/dev/null || :
@@ -31,9 +31,13 @@ trap 'exit 130' INT TERM
 
 is_root_on_debian() { [ "$(id -u)" = 0 ] && grep -qsx ID=debian /etc/os-release; }
 
-if [ "${1:-}" = --wine ]; then
-    shift
+if [ "${1:-}" = --all ]; then
     if is_root_on_debian && [ "$(uname -m)" = x86_64 ]; then
+        # The tests start a cluster of their own. Without Slurm, those are skipped.
+        [ -x /usr/sbin/slurmd ] || {
+            apt-get update -qq
+            DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends slurm-wlm >/dev/null
+        }
         python scripts/emulate.py wine --work "$scratch" >"$scratch/wine.log" 2>&1 &
         wine=$!
     else
@@ -41,29 +45,25 @@ if [ "${1:-}" = --wine ]; then
     fi
 fi
 
-# The tests start a cluster of their own. Without Slurm, those are skipped.
-if [ ! -x /usr/sbin/slurmd ] && [ "${1:-}" != --quick ] && [ "$(id -u)" = 0 ] && command -v apt-get >/dev/null; then
-    {
-        apt-get update -qq
-        DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends slurm-wlm >/dev/null
-    } &
-    slurm=$!
-fi
-
 ruff check .
 ruff format --check --quiet .
-for platform in linux darwin win32; do
-    mypy --platform "$platform" --cache-dir ".mypy_cache/$platform"
-done
-lint-imports --no-cache
-python scripts/write_reference.py --check
-[ -z "$slurm" ] || wait "$slurm"
+# The slower checks run beside the tests, whose first minute goes to downloads.
+(
+    for platform in linux darwin win32; do
+        mypy --platform "$platform" --cache-dir ".mypy_cache/$platform"
+    done
+    lint-imports --no-cache
+    python scripts/write_reference.py --check
+) >"$scratch/checks.log" 2>&1 &
+checks=$!
 
 # One more than the cores: many tests wait for the network, the disk or a time-out.
 workers=$(($(getconf _NPROCESSORS_ONLN) + 1))
 status=0
 pytest --numprocesses "$workers" --maxprocesses 8 --dist worksteal --basetemp "$scratch/t" "$@" || status=$?
 
+wait "$checks" || status=$?
+cat "$scratch/checks.log"
 if [ -n "$wine" ]; then
     wait "$wine" || status=$?
     wine=''

@@ -26,13 +26,18 @@ def pytest_configure():
 
 def pytest_addoption(parser):
     parser.addoption("--quick", action="store_true", help="leave out the tests that lock or install")
+    parser.addoption("--all", action="store_true", help="add the tests that are marked as exhaustive")
+    parser.addoption("--refresh", action="store_true", help="rewrite the snapshots, and add to released.json")
 
 
 def pytest_collection_modifyitems(config, items):
-    if config.getoption("--quick"):
-        slow = [item for item in items if not SLOW_FIXTURES.isdisjoint(item.fixturenames)]
-        config.hook.pytest_deselected(items=slow)
-        items[:] = [item for item in items if item not in slow]
+    def is_wanted(item):
+        if item.get_closest_marker("exhaustive") and not config.getoption("--all"):
+            return False
+        return not config.getoption("--quick") or SLOW_FIXTURES.isdisjoint(item.fixturenames)
+
+    config.hook.pytest_deselected(items=[item for item in items if not is_wanted(item)])
+    items[:] = filter(is_wanted, items)
 
 
 @pytest.fixture(scope="session")

@@ -26,11 +26,11 @@ jobs:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
-          fetch-depth: 0 # tests/promises installs the released commit
+          fetch-depth: 0 # tests/promises installs the released commits
       - uses: actions/setup-python@5fda3b95a4ea91299a34e894583c3862153e4b97 # v7.0.0
         with:
           python-version: "3.11"
-      - run: sh scripts/test.sh
+      - run: sh scripts/test.sh --all
 
   # The other tests need Linux: its Slurm, its Miniforge installer or its builds of torch.
   # envkit-check.yml installs this repository's own locks on these systems too, and trains in them.
@@ -53,6 +53,6 @@ jobs:
           python-version: "3.13"
       - run: python -m pip install --editable ".[test]"
       - run: >-
-          python -m pytest --numprocesses auto --basetemp "$RUNNER_TEMP/t"
+          python -m pytest --all --numprocesses auto --basetemp "$RUNNER_TEMP/t"
           tests/environments tests/lock tests/manifest tests/packaging_ tests/packs tests/targets
           tests/ci/test_matrix.py tests/ci/test_pre_commit.py tests/export/test_export.py

@@ -1,10 +1,10 @@
 import json
-import shlex
 import subprocess
 from pathlib import Path
 
 import pytest
 from support.cli import CLOSED_PORT
+from support.torch_forks import write_wrapper
 
 ONE_REPEAT = ("--num-experiments", 1)
 SMALL = {
@@ -24,7 +24,8 @@ def bench(envkit, torch_python, tmp_path):
         "OMP_NUM_THREADS": "1",
     }
 
-    def run(workload, *words, python=torch_python, device="cpu", env=None, **options):
+    def run(workload, *words, python=None, device="cpu", env=None, **options):
+        python = python or write_wrapper(tmp_path / "plain" / "bin" / "python", torch_python)
         chosen = ("--python", python, *(("--device", device) if device else ()))
         return envkit(
             "bench",
@@ -44,13 +45,9 @@ def bench(envkit, torch_python, tmp_path):
 def python_after(torch_python, tmp_path):
     """The torch environment's Python, made to run some code as it starts."""
 
-    def make(code, prefix=tmp_path / "wrapped"):
-        (prefix / "bin").mkdir(parents=True)
+    def make(code, prefix=tmp_path / "wrapped", fresh=False):
+        wrapper = write_wrapper(prefix / "bin" / "python", torch_python, fresh, PYTHONPATH=prefix)
         (prefix / "sitecustomize.py").write_text(code)
-        wrapper = prefix / "bin" / "python"
-        folder, python = shlex.quote(str(prefix)), shlex.quote(str(torch_python))
-        wrapper.write_text(f'#!/bin/sh\nPYTHONPATH={folder} exec {python} "$@"\n')
-        wrapper.chmod(0o755)
         return wrapper
 
     return make

@@ -63,7 +63,7 @@ def test_an_image_folder_loads_in_spawned_workers_as_on_macos(bench, envkit, pyt
         envkit.write("no image", f"my photos/train/{litter}")
     words = ("--dataset", "my photos", "--num-workers", 1, *ONE_PASS)
 
-    assert described(bench("vision", *words, python=python_after(SPAWN_WORKERS)).json) == [
+    assert described(bench("vision", *words, python=python_after(SPAWN_WORKERS, fresh=True)).json) == [
         "my photos",
         9,
         3,

@@ -34,7 +34,7 @@ def test_a_refused_allocation_gives_a_smaller_batch_size(bench):
 def test_a_job_that_dies_is_explained_and_saves_nothing(
     bench, envkit, python_after, ending, batch_size, expected
 ):
-    python = python_after(DIES_ON_IMPORT.format(ending))
+    python = python_after(DIES_ON_IMPORT.format(ending), fresh=True)
 
     assert expected in bench("vision", "--batch-size", batch_size, python=python, code=1).err
     assert not list(envkit.folder.iterdir())

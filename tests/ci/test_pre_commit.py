@@ -1,7 +1,9 @@
+import pytest
 import yaml
 from packaging_.distribution import commit_all, git, installers, release, run
 
 
+@pytest.mark.exhaustive
 def test_pre_commit_stops_a_stale_lock(upstream, shared_dir, envkit, tmp_path):
     repository = release(shared_dir)[0]
     project = upstream.envkit

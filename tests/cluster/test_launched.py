@@ -19,7 +19,7 @@ PLANTED = REPOSITORY / "tests" / "proof" / "planted"
 @pytest.fixture(scope="module")
 def allocation():
     if not slurm.IS_INSTALLED:
-        pytest.skip("Slurm is not installed; as root on Debian, scripts/test.sh installs it")
+        pytest.skip("Slurm is not installed; as root on Debian, scripts/test.sh --all installs it")
     with tempfile.TemporaryDirectory(dir="/tmp") as folder, slurm.cluster(Path(folder)) as variables:
         yield variables
 
@@ -57,6 +57,7 @@ def faults(done):
     return {node["name"]: node["fault"] for node in json.loads(done.stdout)["nodes"] if node["fault"]}
 
 
+@pytest.mark.exhaustive
 def test_a_sound_allocation_gives_one_report(srun, envkit):
     done, codes = srun("--json", "--junit", "nodes.xml", tasks=4)
     report = json.loads(done.stdout)
@@ -73,6 +74,7 @@ def test_a_sound_allocation_gives_one_report(srun, envkit):
     )
 
 
+@pytest.mark.exhaustive
 def test_a_wrong_node_and_an_absent_one_are_named(srun):
     done, codes = srun("--timeout", 45, node2=planted("linear_drops_its_bias"), node3="exit")
     assert codes == [1, 1]
@@ -81,6 +83,7 @@ def test_a_wrong_node_and_an_absent_one_are_named(srun):
     assert "--exclude=node[2-3]" in done.stdout
 
 
+@pytest.mark.exhaustive
 def test_a_crash_and_another_environment_are_named(srun, tmp_path):
     (tmp_path / "torchaudio").mkdir()
     (tmp_path / "torchaudio" / "__init__.py").touch()
@@ -94,6 +97,7 @@ def test_a_crash_and_another_environment_are_named(srun, tmp_path):
     assert found["node3"] == {"kind": "other-environment", "detail": "has torchaudio 2.13.0, not absent"}
 
 
+@pytest.mark.exhaustive
 def test_a_wrong_sum_is_traced_to_its_node(srun):
     done, codes = srun("--json", node2=planted("links.flips_a_number"), node3=planted("links.aborts_at_exit"))
     assert (codes, list(faults(done))) == ([1, 1, 1], ["node2"]), faults(done)
@@ -101,6 +105,7 @@ def test_a_wrong_sum_is_traced_to_its_node(srun):
     assert json.loads(done.stdout)["bandwidth"] > 0
 
 
+@pytest.mark.exhaustive
 def test_without_rank_0_one_other_task_names_its_node(srun):
     done, codes = srun("--timeout", 8, node1="exit")
     assert codes == [1, 1]

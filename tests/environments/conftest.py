@@ -3,9 +3,10 @@ from support.small_project import SmallProject
 
 
 @pytest.fixture
-def small(tmp_path, shared_dir):
+def small(request, tmp_path, shared_dir):
     """With a manifest that asks for version 1, and nothing locked or installed."""
-    with SmallProject(tmp_path, shared_dir) as project:
+    real_python = bool(request.node.get_closest_marker("real_python"))
+    with SmallProject(tmp_path, shared_dir, real_python) as project:
         project.ask_for_next()
         yield project
 

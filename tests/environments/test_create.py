@@ -43,6 +43,7 @@ def test_an_empty_folder_ends_with_a_model_trained(envkit):
 
 
 @pytest.mark.skipif(IS_WINE, reason="there is no git under Wine")
+@pytest.mark.real_python
 def test_the_environment_is_a_conda_prefix_that_git_ignores(working):
     subprocess.run(["git", "init", "--quiet"], cwd=working.folder, check=True)
     listed = subprocess.check_output(["git", "status", "--porcelain"], cwd=working.folder, text=True)

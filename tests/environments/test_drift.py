@@ -42,6 +42,7 @@ def test_status_follows_the_lock_and_the_environment(small):
     assert state(1) == ("fresh", "behind", "no-torch")
 
 
+@pytest.mark.real_python
 def test_packages_added_removed_and_replaced_are_named_and_repaired(small, tmp_path):
     small.pypi.add(Wheel("spare"))
     small.upgrade(more="spare")

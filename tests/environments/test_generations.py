@@ -44,6 +44,7 @@ def spared(project, *words):
 
 
 @pytest.mark.parametrize("way", ["run", "link"])
+@pytest.mark.real_python
 def test_a_running_job_keeps_its_generation_through_an_upgrade_and_a_clean(working, way):
     job = start_job(working, way)
     working.upgrade()

@@ -29,7 +29,7 @@ sys.stdin.read()
 def project(tmp_path_factory, shared_dir):
     # Under Wine and on GitHub's Windows, shared_dir and the temporary folder can be on two drives.
     with (
-        SmallProject(tmp_path_factory.mktemp("life"), shared_dir, cold=True) as project,
+        SmallProject(tmp_path_factory.mktemp("life"), shared_dir, real_python=True, cold=True) as project,
         tempfile.TemporaryDirectory(dir=shared_dir) as elsewhere,
     ):
         project.channel.add("pip", "99", {})  # a third of the files, which nothing here uses

@@ -3,21 +3,7 @@
 import sys
 
 import pytest
-from support.system import IS_WINDOWS, TARGET, posix_only
-
-# As on Windows, a junction that fails leaves an empty folder.
-ENVKIT_WITHOUT_LINKS = """
-import errno, os, sys
-from envkit.cli.main import main
-
-def hook(event, arguments):
-    if event in ("os.symlink", "_winapi.CreateJunction") and ".envkit" in str(arguments[1]):
-        os.mkdir(arguments[1])
-        raise OSError(errno.EPERM, "Operation not permitted")
-
-sys.addaudithook(hook)
-main()
-"""
+from support.system import ENVKIT_WITHOUT_LINKS, IS_WINDOWS, TARGET, posix_only
 
 
 @pytest.mark.parametrize("is_elsewhere", [False, True])

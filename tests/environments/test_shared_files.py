@@ -30,7 +30,7 @@ AS_ORDINARY_USER = (
 def ordinary(shared_dir):
     """A project of a user who is not root. Its folder is outside pytest's, which only its owner may enter."""
     folder = Path(tempfile.mkdtemp())
-    with SmallProject(folder, shared_dir, cold=True) as project:
+    with SmallProject(folder, shared_dir, real_python=True, cold=True) as project:
         project.program = (*AS_ORDINARY_USER, *project.program)
         project.environ["HOME"] = str(folder)
         project.ask_for_next()
@@ -112,6 +112,7 @@ def test_repair_cures_each_project_that_a_forced_edit_reached(working):
         assert (changes(link), project("run", "demo").out) == (set(), "1\n")
 
 
+@pytest.mark.real_python
 def test_the_manuals_way_to_patch_a_package_changes_one_project(working, tmp_path):
     download = ("pip", "download", "--no-deps", "--dest", "patched", "demo==1")
     working("run", "python", "-m", *download, env={"PIP_INDEX_URL": working.pypi.url})

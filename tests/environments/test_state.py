@@ -98,6 +98,7 @@ def test_rollback_restores_the_lock_that_the_environment_last_had(working):
     assert all(answers(working).values())
 
 
+@pytest.mark.real_python
 def test_a_package_from_pip_marks_the_digest_and_the_proof(working):
     show = ("python", "-c", "import os; print(os.environ['ENVKIT_LOCK_DIGEST'])")
     digest = working("run", *show).out.strip()
@@ -218,6 +219,7 @@ os.lstat = lambda path, **more: hidden if str(path).endswith(".pth") else real(p
 """
 
 
+@pytest.mark.real_python
 def test_hidden_pth_files_lose_neither_the_project_nor_the_pin(editable):
     editable("create")
     site = editable.site_packages

@@ -79,6 +79,7 @@ def test_the_origin_of_a_url_requirement_is_recorded_without_credentials(tmp_pat
 
 
 @needs_links
+@pytest.mark.real_python
 def test_pip_freeze_keeps_git_and_url_requirements(small, tmp_path):
     host = GitHost(tmp_path / "host")
     commit = host.commit("CLIP", {f"lib/{name}": text for name, text in project("clip").items()})

@@ -108,6 +108,7 @@ def test_a_build_that_fails_shows_its_log_and_leaves_no_environment(small):
 
 
 @x86_linux_only
+@pytest.mark.exhaustive
 def test_a_lock_that_conda_lock_wrote_is_installed_and_checked(envkit, shared_dir):
     envkit.write(
         "channels: [conda-forge]\ndependencies: [python=3.12, pip, pip: [six==1.17.0]]\n", "theirs.yml"

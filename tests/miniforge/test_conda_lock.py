@@ -1,6 +1,7 @@
 import json
 import re
 
+import pytest
 from support.torch_index import SimpleIndex
 from support.wheels import Wheel
 
@@ -20,6 +21,7 @@ disallowed_packages: [six]
 """
 
 
+@pytest.mark.exhaustive
 def test_a_portable_lock_installs_through_its_own_miniforge(
     envkit, releases, real_installer, home, shared_dir
 ):

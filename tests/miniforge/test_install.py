@@ -21,6 +21,7 @@ def install(envkit, prefix, version=VERSION, **options):
     return envkit("miniforge", "install", "--version", version, "--prefix", prefix, **options)
 
 
+@pytest.mark.exhaustive
 def test_a_real_installer_runs_unattended_and_is_reused(envkit, releases, real_installer, home):
     version, file = real_installer
     releases.publish(version, file)

@@ -73,6 +73,7 @@ def test_the_scripts_are_clean_posix_shell(shared_dir, name):
     assert done.returncode == 0, done.stdout
 
 
+@pytest.mark.exhaustive
 def test_with_no_python_it_bootstraps_miniforge_then_creates(clone, releases, real_installer):
     version, file = real_installer
     releases.publish(version, file)
@@ -132,6 +133,7 @@ def test_folders_of_the_users_own_are_kept(clone, folder):
     assert (clone.folder / folder / "notes.txt").read_text() == "mine"
 
 
+@pytest.mark.exhaustive
 def test_powershell_installs_envkit_and_passes_its_arguments_and_exit_code(powershell, clone):
     clone.folder = clone.folder.rename(clone.folder.with_name("it's a clone"))
     result = powershell("--dry-run", "--target", "win-cuda", PYTHON=sys.executable)

@@ -7,6 +7,7 @@ import pytest
 from filelock import FileLock
 from packaging_.distribution import PROGRAMS, UV, installers, release, run, source_files, uv_variables
 from support.cli import REPOSITORY
+from support.small_project import SmallProject
 
 from envkit import __version__
 
@@ -26,9 +27,8 @@ def test_the_wheel_holds_every_file_of_the_package_and_nothing_else(shared_dir):
     }
 
 
-@pytest.mark.parametrize("origin", ["wheel", "git"])
-@pytest.mark.parametrize("installer", ["pip", "pipx", "uv"])
-def test_an_installed_envkit_locks_installs_and_trains(envkit, shared_dir, tmp_path, installer, origin):
+def install(envkit, shared_dir, tmp_path, installer, origin):
+    """Install envkit, and return a function that runs it in the project."""
     repository, wheel = release(shared_dir)
     spec = wheel if origin == "wheel" else f"git+{repository.as_uri()}"
     home = tmp_path / "an installed tool"
@@ -44,13 +44,12 @@ def test_an_installed_envkit_locks_installs_and_trains(envkit, shared_dir, tmp_p
         "PIPX_DEFAULT_BACKEND": "pip",
         "PIPX_SHARED_LIBS": str(shared_dir / "pipx-shared"),
     }
-    python = installers(shared_dir)
     if installer == "pip":
         run(sys.executable, "-m", "venv", "--without-pip", home)
-        run(python, "-m", "pip", "--python", home, "install", "--no-compile", spec, env=env)
+        run(installers(shared_dir), "-m", "pip", "--python", home, "install", "--no-compile", spec, env=env)
     elif installer == "pipx":
         with FileLock(shared_dir / "pipx.lock"):
-            run(python, "-m", "pipx", "install", "--pip-args=--no-compile", spec, env=env)
+            run(installers(shared_dir), "-m", "pipx", "install", "--pip-args=--no-compile", spec, env=env)
     else:
         run(UV, "tool", "install", spec, env=env)
 
@@ -58,6 +57,26 @@ def test_an_installed_envkit_locks_installs_and_trains(envkit, shared_dir, tmp_p
         return run(programs / "envkit", *words, cwd=envkit.folder, env=env).stdout
 
     assert installed("--version") == f"envkit {__version__}\n"
+    return installed
+
+
+@pytest.mark.exhaustive
+@pytest.mark.parametrize(
+    ("installer", "origin"),
+    [("pip", "wheel"), ("pip", "git"), ("pipx", "wheel"), ("pipx", "git"), ("uv", "git")],
+)
+def test_each_installer_gives_an_envkit_that_locks_installs_and_checks(
+    shared_dir, tmp_path, installer, origin
+):
+    with SmallProject(tmp_path / "small", shared_dir) as project:
+        project.ask_for_next()
+        installed = install(project, shared_dir, tmp_path, installer, origin)
+        assert "Python starts, and 1 package loads" in installed("create")
+        assert project.running_version() == 1
+
+
+def test_an_installed_envkit_locks_installs_and_trains(envkit, shared_dir, tmp_path):
+    installed = install(envkit, shared_dir, tmp_path, "uv", "wheel")
     envkit.write(MANIFEST)
     if sys.platform == "darwin":  # the MPS of a virtual Mac is not to be trusted
         installed("create", "--no-verify")

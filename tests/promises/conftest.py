@@ -6,21 +6,33 @@ import pytest
 from packaging_.distribution import PROGRAMS, UV, once, run, uv_variables
 from support.cli import REPOSITORY
 
-RELEASE = "56bdeae"
+LAST_RELEASE, FIRST_RELEASE = "1cc2cf3", "56bdeae"
 
 
 @pytest.fixture(scope="session")
-def released(shared_dir):
-    """The command of the first release, installed from this repository's history."""
+def last_release(shared_dir):
+    return installed(LAST_RELEASE, shared_dir)
+
+
+@pytest.fixture(
+    scope="session", params=[LAST_RELEASE, pytest.param(FIRST_RELEASE, marks=pytest.mark.exhaustive)]
+)
+def released(request, shared_dir):
+    """Each release's command in turn."""
+    return installed(request.param, shared_dir)
+
+
+def installed(commit, shared_dir):
+    """Install envkit from this repository's history, and return its command."""
     git = ("git", "-C", REPOSITORY)
-    if not shutil.which("git") or run(*git, "cat-file", "-e", f"{RELEASE}^{{commit}}", code=None).returncode:
-        pytest.skip(f"this copy has no git history with the released commit, {RELEASE}")
+    if not shutil.which("git") or run(*git, "cat-file", "-e", f"{commit}^{{commit}}", code=None).returncode:
+        pytest.skip(f"this copy has no git history with the released commit, {commit}")
 
     def install(folder):
         env = os.environ | uv_variables(shared_dir)
-        run(*git, "archive", "--prefix=source/", "--output", folder / "source.tar.gz", RELEASE)
+        run(*git, "archive", "--prefix=source/", "--output", folder / "source.tar.gz", commit)
         run(UV, "venv", folder / "venv", env=env)
         run(UV, "pip", "install", "--python", folder / "venv", folder / "source.tar.gz", env=env)
 
-    folder = once(shared_dir / f"released-{RELEASE}-{sys.implementation.cache_tag}", install)
-    return [str(folder / "venv" / PROGRAMS / "envkit")]
+    folder = once(shared_dir / f"released-{commit}-{sys.implementation.cache_tag}", install)
+    return (str(folder / "venv" / PROGRAMS / "python"), "-m", "envkit")

@@ -1,26 +1,11 @@
 """The commands, flags and JSON fields of an envkit, as sorted lines.
 
-released.json holds those of the first release. Add a later release's to it, and never take any away.
+released.json holds those of every release. After a release, name it in conftest.py, and run
+`pytest tests/promises/test_surface.py --refresh`, which adds what that release has and takes nothing away.
 """
 
-import click
 from support.torch_index import LINUX, TorchIndex
 from support.wheels import Wheel
-
-
-def options_of(command, context):
-    """Each command, each spelling of its options with whether it takes a value, and each choice."""
-    found = {context.command_path}
-    for option in command.get_params(context):
-        if isinstance(option, click.Option):
-            value = "" if option.is_flag else " VALUE"
-            found |= {f"{context.command_path} {flag}{value}" for flag in option.opts + option.secondary_opts}
-            choices = getattr(option.type, "choices", ())
-            found |= {f"{context.command_path} {option.opts[0]}={choice}" for choice in choices}
-    for name in command.list_commands(context) if isinstance(command, click.Group) else ():
-        child = command.get_command(context, name)
-        found |= options_of(child, click.Context(child, context, name))
-    return found
 
 
 def fields_of(value, path):
@@ -51,6 +36,12 @@ def package_fields(upstream):
         ["diff", "m1", "linux-cuda"],
         ["lock", "--update", "requests", "-t", "m1"],
         ["targets"],
+        ["list", "-t", "m1"],
+        ["tree", "-t", "m1"],
+        ["tree", "-t", "m1", "--invert", "torch"],
+        ["add", "--no-install", "triton"],
+        ["remove", "--no-install", "triton"],
+        ["lock", "-t", "nowhere"],
         ["create", "--dry-run", "-t", "linux-cuda"],
         ["ci matrix"],
         ["miniforge url", "-t", "m1"],
@@ -64,6 +55,18 @@ def environment_fields(project):
     project.ask_for_next()
     found |= _fields(project, ["status"], ["create"], ["verify"], ["verify", "--all"], ["pack"], ["rollback"])
     return found | _fields(project, ["clean", "--all", "--keep-days", 0, "--dry-run"])
+
+
+def upkeep_fields(project):
+    project.environ["JUPYTER_DATA_DIR"] = str(project.folder / "jupyter")
+    project.pypi.add(Wheel("ipykernel"))
+    project.pypi.add(Wheel("pyyaml", files={"yaml.py": ""}))
+    project.upgrade()
+    project.write("import demo\nprint('loss =', demo.__version__)\n", "job.py")
+    project.upgrade()
+    found = _fields(project, ["compare", "--", "python", "job.py"], ["add", "ipykernel"], ["kernel"])
+    project.write("import yaml\n", "job.py")
+    return found | _fields(project, ["remove", "ipykernel"], ["revive", "--dry-run"])
 
 
 def bisect_fields(project):

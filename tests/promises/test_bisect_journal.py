@@ -1,6 +1,4 @@
-"""A bisection that the first release began goes on."""
-
-import copy
+"""A bisection that an earlier release began goes on."""
 
 from support.small_project import SmallProject
 from support.torch_index import LINUX, TorchIndex
@@ -27,8 +25,7 @@ def test_a_journal_of_the_release_resumes(tmp_path, shared_dir, released):
         today.write(CHECK, "check.py")
         days = ("--good", "2026-12-20", "--bad", "2026-12-21")
         words = ("bisect", "-t", "linux-cpu-nightly", *days, "--json", "--", "python", "check.py")
-        old = copy.copy(today)
-        old.program = released
+        old = today.with_program(released)
         old(*words, env={"STOP": "1"}, code=130)
 
         result = today(*words)

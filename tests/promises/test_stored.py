@@ -1,24 +1,31 @@
-"""What the first release stored opens whole: nothing is rewritten, and nothing is installed again."""
+"""What an earlier release stored opens whole: nothing is rewritten, and nothing is installed again."""
 
-import copy
 import json
-import shlex
 import shutil
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 from support.cli import Envkit
 from support.small_project import SmallProject
 from support.sources import project as source_project
-from support.sources import save
+from support.sources import project_with_code, save
+from support.system import ENVKIT_WITHOUT_LINKS, TARGET
+from support.torch_forks import write_wrapper
 from support.upstream import Upstream
+from support.wheels import Wheel
 
 PROOF_FILES = ("conda-meta/envkit/report.json", "conda-meta/envkit/proofs/")
+KERNEL = "import os\nprint(*map(os.getenv, ['STAGE', 'HF_TOKEN', 'DATA']))\n"
+UV_LOCK = """\
+version = 1
 
-
-def with_program(envkit, program):
-    other = copy.copy(envkit)
-    other.program = program
-    return other
+[[package]]
+name = "numpy"
+version = "1.26.4"
+source = { registry = "https://index.invalid/simple" }
+"""
 
 
 def files_in(folder, except_for=()):
@@ -39,8 +46,8 @@ def files_in(folder, except_for=()):
 def project(tmp_path, shared_dir, released):
     """The release made two generations with their reports, a lock, and a pack."""
     with SmallProject(tmp_path / "small", shared_dir) as today:
-        today.pypi.has_upload_times = True  # the release cannot lock without them
-        old = with_program(today, released)
+        today.pypi.has_upload_times = True  # the first release cannot lock without them
+        old = today.with_program(released)
         old.upgrade()
         shutil.copy(old.lock_path, old.folder / "first.yml")
         old.upgrade()
@@ -90,7 +97,7 @@ def test_a_project_of_the_release_opens_and_stays_as_it_is(project, tmp_path):
 
 def test_locks_with_torch_and_a_local_project_stay_fresh(tmp_path, released):
     with Upstream(tmp_path) as upstream:
-        upstream.pypi.has_upload_times = True  # the release cannot lock without them
+        upstream.pypi.has_upload_times = True  # the first release cannot lock without them
         files = source_project("lab", requires=["numpy"])
         files["pyproject.toml"] += '[tool.setuptools.dynamic]\ndependencies = {file = "needs.in"}\n'
         save(files | {"needs.in": "numpy\n"}, upstream.envkit.folder / "lab")
@@ -101,22 +108,99 @@ def test_locks_with_torch_and_a_local_project_stay_fresh(tmp_path, released):
             targets=["linux-cuda", "m1"],
             portable=True,
         )
-        with_program(upstream.envkit, released)("lock")
+        upstream.envkit.with_program(released)("lock")
         before, asked = files_in(upstream.envkit.folder), upstream.requests()
         upstream.envkit("lock", "--check")
         upstream.envkit("lock")
         assert (files_in(upstream.envkit.folder), upstream.requests()) == (before, asked)
 
 
-def test_a_bench_run_of_the_release_is_compared_as_it_was(envkit, released, torch_python):
-    old = with_program(envkit, released)
+def test_a_bench_run_of_the_release_is_compared_as_it_was(envkit, released, torch_python, tmp_path):
+    old = envkit.with_program(released)
     small = ("--model-name", "squeezenet1_1", "--image-size", 32, "--batch-size", 4, "--steps", 1)
     # Behind a script, since the release would refuse the newer lock of the environment itself.
-    python = envkit.write(f'#!/bin/sh\nexec {shlex.quote(str(torch_python))} "$@"\n', "bin/python")
-    python.chmod(0o755)
+    python = write_wrapper(tmp_path / "bin" / "python", torch_python)
     old("bench", "vision", "--python", python, "--device", "cpu", *small, "--output", "runs")
     before = files_in(envkit.folder)
     (then,), (now,) = (each("bench", "compare", "runs", "--json").json["runs"] for each in (old, envkit))
     assert {key: now[key] for key in then} == then
     assert "squeezenet1_1" in envkit("bench", "compare", "runs").out
     assert files_in(envkit.folder) == before
+
+
+@pytest.fixture
+def small(tmp_path, shared_dir):
+    with SmallProject(tmp_path / "small", shared_dir) as today:
+        yield today
+
+
+def test_variables_groups_scripts_proofs_and_a_kernel_of_the_last_release(small, last_release, tmp_path):
+    small.pypi.add(Wheel("ipykernel", files={"ipykernel/__init__.py": "", "ipykernel_launcher.py": KERNEL}))
+    small.pypi.add(Wheel("linter"))
+    lab = project_with_code("lab", "def main():\n    print('trained')\n")
+    lab["pyproject.toml"] += '[project]\nname = "lab"\nversion = "1"\nscripts = {train = "lab:main"}\n'
+    save(lab, small.folder / "lab")
+    variables = "variables: {STAGE: test, HF_TOKEN: hf_abcdefghijklmnop, DATA: $PLACE/data}\n"
+    small.ask_for_next("ipykernel, -e ./lab", "  groups: {dev: [pip: [linter]]}\n" + variables)
+    small.environ |= {"JUPYTER_DATA_DIR": str(tmp_path / "jupyter"), "PLACE": "/first"}
+    old = small.with_program(last_release)
+    old("create", "--no-group", "dev")
+    kernel = Path(old("kernel", "--json").json["path"])
+    (then,) = old("status", "--json").json["targets"]
+    before = files_in(small.folder)
+    small.environ["PLACE"] = "/second"
+
+    (now,) = small("status", "--deep", "--json").json["targets"]
+    assert (now["lock"], now["environment"], now["drift"]) == ("fresh", "current", [])
+    assert now["proof"]["summary"] == then["proof"]["summary"]
+    assert small("run", "--locked", "train").text == "trained\n"
+    small("run", "python", "-c", "import linter", code=1)
+    assert not small("create", "--no-group", "dev", "--json").json["installed"]
+    assert files_in(small.folder, PROOF_FILES).items() <= before.items()
+
+    # After an upgrade in place, the Python that the kernel names holds today's envkit.
+    command = json.loads((kernel / "kernel.json").read_bytes())["argv"]
+    said = subprocess.check_output([sys.executable, *command[1:]], env=small.environ, text=True)
+    assert said == "test hf_abcdefghijklmnop /second/data\n"
+    small("kernel", "--remove")
+    assert not kernel.exists()
+
+
+def test_the_files_that_stand_for_links_in_the_last_release(small, last_release, tmp_path):
+    small.environ |= {"HOME": str(tmp_path), "XDG_DATA_HOME": str(tmp_path)}
+    old = small.with_program((last_release[0], "-c", ENVKIT_WITHOUT_LINKS))
+    old.upgrade()
+    old.upgrade()
+    assert (small.folder / ".envkit" / TARGET).is_file()
+
+    today = small.with_program((sys.executable, "-c", ENVKIT_WITHOUT_LINKS))
+    assert today("run", "--locked", "demo").text == "2\n"
+    today("status", "--deep")
+    today("rollback")
+    assert today.running_version() == 1
+
+
+def test_pins_that_the_last_release_imported_decide_the_first_lock(upstream, last_release):
+    upstream.envkit.write(
+        '[project]\nname = "lab"\nversion = "1"\ndependencies = ["numpy"]\n', "pyproject.toml"
+    )
+    upstream.envkit.write(UV_LOCK, "uv.lock")
+    upstream.envkit.with_program(last_release)("init", "--from", ".", "--target", "m1")
+    (upstream.envkit.folder / "uv.lock").unlink()
+    assert (upstream.envkit.folder / "lockfiles" / "imported.json").exists()
+
+    upstream.envkit("lock")
+
+    assert upstream.versions("m1")["numpy"] == "1.26.4"
+
+
+def test_the_last_releases_cache_installs_with_no_network(small, last_release, tmp_path):
+    small.environ["ENVKIT_CACHE_DIR"] = str(tmp_path / "old-cache")
+    small.with_program(last_release).upgrade()
+    shutil.rmtree(small.folder / ".envkit")
+    small.pypi.stop()
+    small.channel.stop()
+
+    small("create", "--locked", "--offline")
+
+    assert small.running_version() == 1

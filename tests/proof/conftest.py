@@ -6,6 +6,7 @@ import venv
 from pathlib import Path
 
 import pytest
+from support.torch_forks import write_wrapper
 
 HERE = Path(__file__).parent
 
@@ -36,13 +37,12 @@ def program(tmp_path):
 
 
 @pytest.fixture
-def planted(torch_python, program):
+def planted(torch_python, tmp_path):
     """The real torch, changed by functions in planted/. envkit does not take it for one of its own."""
 
-    def plant(*names):
-        variables = [f"PLANTED={' '.join(names)}", f"PYTHONPATH={HERE / 'planted'}"]
-        command = ["env", "-u", "PYTHONDONTWRITEBYTECODE", *variables, str(torch_python)]
-        return program(f'exec {shlex.join(command)} "$@"')
+    def plant(*names, fresh=False):
+        path = tmp_path / "wrapper" / "bin" / "python"
+        return write_wrapper(path, torch_python, fresh, PLANTED=" ".join(names), PYTHONPATH=HERE / "planted")
 
     return plant
 

@@ -74,7 +74,7 @@ def test_an_error_or_crash_fails_one_check_and_the_rest_still_run(envkit, plante
 
 
 def test_a_hang_is_named_with_its_place_but_a_slow_import_is_no_hang(envkit, planted):
-    report = verify(envkit, planted("slow_imports", "embedding_hangs"), "--timeout", 6)
+    report = verify(envkit, planted("slow_imports", "embedding_hangs", fresh=True), "--timeout", 6)
     assert list(failures(report)) == ["transformer"]
     assert "hung: no progress in 6 s, in stuck_kernel at faults.py" in report["checks"][-2]["detail"]
     assert report["checks"][-1]["status"] == "skipped"

@@ -4,7 +4,7 @@ import shutil
 
 
 def test_full_passes_on_20_seeds_with_room_to_spare(envkit, planted):
-    python = planted("workers_are_spawned", "compiler_needs_setuptools")
+    python = planted("workers_are_spawned", "compiler_needs_setuptools", fresh=True)
     # As inside a cluster job, whose launcher's variables must not draw Trainer into a group.
     launched = {"WORLD_SIZE": "2", "RANK": "1", "LOCAL_RANK": "1", "MASTER_ADDR": "127.0.0.1"}
     report = envkit("verify", "--python", python, "--full", "--seeds", 20, "--json", env=launched).json
@@ -25,7 +25,7 @@ def test_full_passes_on_20_seeds_with_room_to_spare(envkit, planted):
 
 
 def test_noise_and_tf32_raise_no_alarm(envkit, planted):
-    python = planted("noise", "lower_precision_by_default")
+    python = planted("noise", "lower_precision_by_default", fresh=True)
     result = envkit("verify", "--python", python, env={"PYTHONWARNINGS": "error::UserWarning"})
     assert result.out.splitlines()[-1].startswith("Proved: torch")
     for alarm in ("FAIL", "error", "warning", "forged", "xxx"):

@@ -1,4 +1,4 @@
-"""A mirror of conda-forge on loopback that holds a real Python, and whatever small packages a test adds."""
+"""A mirror of conda-forge on loopback that holds a Python, and whatever small packages a test adds."""
 
 import hashlib
 import io
@@ -9,12 +9,13 @@ from envkit.lock.reader import read_lock
 from support.server import Server
 from support.system import SUBDIR
 
-# They hold most of a Python's files, which each of several hundred installations would link and remove.
+# They hold most of a Python's files, which each installation would link and remove.
 _UNUSED = ("ncurses", "readline", "tk", "tzdata")
 
 
-def conda_package(name, version, files):
-    """The bytes of a .tar.bz2 with these files, given as text."""
+def conda_package(name, version, files, links=None):
+    """Return the bytes of a .tar.bz2. `files` maps paths to text, and `links` to where they lead."""
+    links = links or {}
     files = {path: text.encode() for path, text in files.items()}
     paths = [
         {
@@ -25,6 +26,7 @@ def conda_package(name, version, files):
         }
         for path, data in files.items()
     ]
+    paths += [{"_path": path, "path_type": "softlink"} for path in links]
     index = {
         "name": name,
         "version": version,
@@ -42,17 +44,24 @@ def conda_package(name, version, files):
             entry = tarfile.TarInfo(path)
             entry.size = len(data)
             archive.addfile(entry, io.BytesIO(data))
+        for path, destination in links.items():
+            entry = tarfile.TarInfo(path)
+            entry.type, entry.linkname = tarfile.SYMTYPE, str(destination)
+            archive.addfile(entry)
     return buffer.getvalue()
 
 
 class Channel(Server):
-    """`lock_path` is a lock of real conda packages, and `cache` the one that has their archives."""
+    """It starts empty. Give it a Python with `add_real` or `add_stand_in_python`."""
 
-    def __init__(self, lock_path, cache):
+    def __init__(self):
         super().__init__()
         self._records = {SUBDIR: {}, "noarch": {}}
         for subdir, records in self._records.items():
             self.put(f"/conda-forge/{subdir}/repodata.json", lambda records=records: _repodata(records))
+
+    def add_real(self, lock_path, cache):
+        """List the conda packages of a lock, whose archives are in `cache`."""
         for package in read_lock(lock_path).of("conda"):
             if package.name in _UNUSED:
                 continue
@@ -66,8 +75,20 @@ class Channel(Server):
     def environ(self):
         return {"ENVKIT_CONDA_MIRROR": self.url}
 
-    def add(self, name, version, files):
-        content = conda_package(name, version, files)
+    def add_stand_in_python(self, real_prefix):
+        """List a Python of a few files, which makes a prefix a virtual environment of `real_prefix`."""
+        version = next(real_prefix.glob("conda-meta/python-3*.json")).name.split("-")[1]
+        files = {
+            "pyvenv.cfg": f"home = {real_prefix}/bin\ninclude-system-site-packages = false\n",
+            "lib/python3.12/os.py": "",  # envkit finds site-packages by it
+            "lib/python3.12/site-packages/README.txt": "",
+        }
+        links = {"bin/python3.12": real_prefix / "bin" / "python3.12"}
+        self.add("python", version, files, links | dict.fromkeys(("bin/python", "bin/python3"), "python3.12"))
+        self.add("pip", "26.0", {"lib/python3.12/site-packages/pip/__init__.py": ""})
+
+    def add(self, name, version, files, links=None):
+        content = conda_package(name, version, files, links)
         hashes = hashlib.sha256(content).hexdigest(), hashlib.md5(content).hexdigest()
         self._list(SUBDIR, f"{name}-{version}-0.tar.bz2", content, [], *hashes)
 

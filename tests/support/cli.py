@@ -1,14 +1,21 @@
-"""Run envkit as a user would: a real process, with hosts that are out of reach pointed at a closed port."""
+"""Run envkit as a user would, with the hosts that are out of reach pointed at a closed port."""
 
+import copy
 import json
 import os
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
+
+from support.forking import CAN_FORK, Fork, ForkServer
 
 REPOSITORY = Path(__file__).parents[2]
 CLOSED_PORT = "http://127.0.0.1:9"
+DESCRIBED_HOSTS = REPOSITORY / "tests" / "proof" / "hosts"
+_READ_AS_PYTHON_STARTS = ("PYTHON", "LANG", "LC_", "LD_", "TZ")
 
 
 @dataclass
@@ -27,7 +34,10 @@ class Result:
 
 
 class Envkit:
-    """Call it with the command's words. It asserts the exit code (`code=None` takes any) and no crash."""
+    """Call it with the command's words. It asserts the exit code (`code=None` takes any) and no crash.
+
+    A call forks a process that has envkit imported, where it can. `start` always starts a new Python.
+    """
 
     program = (sys.executable, "-m", "envkit")
 
@@ -40,6 +50,12 @@ class Envkit:
             "ENVKIT_TORCH_INDEX": CLOSED_PORT,
             "ENVKIT_MINIFORGE_MIRROR": CLOSED_PORT,
         }
+
+    def with_program(self, program):
+        """Return a twin that runs another envkit in the same project."""
+        twin = copy.copy(self)
+        twin.program = program
+        return twin
 
     def command(self, *words):
         return [*self.program, *map(str, words)]
@@ -54,13 +70,17 @@ class Envkit:
         )
 
     def __call__(self, *words, code=0, env=None, cwd=None, input="", timeout=900):
-        process = self.start(*words, env=env, cwd=cwd)
-        try:
-            out, err = process.communicate(input, timeout)
-        finally:
-            process.kill()
-        result = Result(process.returncode, out, err)
-        assert "failed unexpectedly" not in err, result.text
+        environ = self.environ | (env or {})
+        if CAN_FORK and self.program == Envkit.program and _starts_python_as_usual(environ):
+            result = _run_forked(self.command(*words), cwd or self.folder, environ, input, timeout)
+        else:
+            process = self.start(*words, env=env, cwd=cwd)
+            try:
+                out, err = process.communicate(input, timeout)
+            finally:
+                process.kill()
+            result = Result(process.returncode, out, err)
+        assert "failed unexpectedly" not in result.err, result.text
         assert code is None or result.code == code, f"exit {result.code}\n{result.text}"
         return result
 
@@ -69,3 +89,45 @@ class Envkit:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(text if isinstance(text, bytes) else text.encode())
         return path
+
+
+def _starts_python_as_usual(environ):
+    """Return whether no variable was changed that only a new Python would heed."""
+    changed = {name for name, _ in environ.items() ^ os.environ.items()}
+    if environ.get("PYTHONPATH", "").startswith(str(DESCRIBED_HOSTS)):
+        changed.remove("PYTHONPATH")
+    return not any(name.startswith(_READ_AS_PYTHON_STARTS) for name in changed)
+
+
+@cache
+def _server():
+    files = sorted(path.relative_to(REPOSITORY) for path in REPOSITORY.glob("envkit/**/[!_]*.py"))
+    names = [".".join(path.with_suffix("").parts) for path in files]
+    modules = [name for name in names if not name.startswith("envkit.jobs.") and "windows" not in name]
+    return ForkServer(sys.executable, modules, os.environ)
+
+
+def _run_forked(command, cwd, environ, input, timeout):
+    (their_in, our_in), (our_out, their_out), (our_err, their_err) = os.pipe(), os.pipe(), os.pipe()
+    theirs = [their_in, their_out, their_err]
+    environ = {name: os.fspath(value) for name, value in environ.items()}
+    fork = Fork(_server().address, command, str(cwd), environ, theirs)
+    for descriptor in theirs:
+        os.close(descriptor)
+    with ThreadPoolExecutor() as pool:
+        try:
+            pool.submit(_write, our_in, input)
+            out, err = pool.submit(_read, our_out), pool.submit(_read, our_err)
+            return Result(pool.submit(fork.wait).result(timeout), out.result(), err.result())
+        finally:
+            fork.close()
+
+
+def _write(descriptor, text):
+    with os.fdopen(descriptor, "w", encoding="utf-8") as stream:
+        stream.write(text)
+
+
+def _read(descriptor):
+    with os.fdopen(descriptor, encoding="utf-8") as stream:
+        return stream.read()

@@ -1,10 +1,11 @@
-"""A project of a real Python, one small conda package and one small wheel, each served on loopback."""
+"""A project of a Python, one small conda package and one small wheel, each served on loopback."""
 
 import os
 import random
 import shutil
 import stat
 import subprocess
+import sys
 from contextlib import suppress
 from pathlib import Path
 
@@ -51,14 +52,17 @@ def _cache_in(location):
     return cache
 
 
-def _cache_with_python(shared_dir):
+def _real_python(shared_dir):
+    """Return a prefix with a real Python, and the cache that it was installed from."""
     envkit = Envkit(shared_dir / "small-python", shared_dir / "small-python-cache")
+    link = envkit.folder / ".envkit" / TARGET
     with FileLock(shared_dir / "small-python.lock"):
-        if not (envkit.folder / ".envkit" / TARGET).exists():
+        if not link.exists():
             envkit.write("dependencies: [python=3.12]\n")
-            with Channel(*python_archives(shared_dir)) as channel:
+            with Channel() as channel:
+                channel.add_real(*python_archives(shared_dir))
                 envkit("create", "--target", TARGET, env=channel.environ)
-    return _cache_in(shared_dir / "small-python-cache")
+    return link.resolve(), _cache_in(shared_dir / "small-python-cache")
 
 
 def force_edit(path, text):
@@ -76,16 +80,24 @@ def _link_or_copy(source, destination):
 
 
 class SmallProject(Envkit):
-    """A project with a cache of its own, which starts with Python in it unless `cold`. Use it in a `with`."""
+    """A project with a cache of its own. Use it in a `with`.
 
-    def __init__(self, folder, shared_dir, cold=False):
+    On Linux its Python is a stand-in of a few files, unless `real_python`. A real one has thousands, which
+    are already in the cache unless `cold`.
+    """
+
+    def __init__(self, folder, shared_dir, real_python=False, cold=False):
         self._top = folder
         self.cache = cache_layout.claim(folder / "cache")
         super().__init__(folder / "project", self.cache)
-        for part in () if cold else ("files", "trees"):
-            seed = _cache_with_python(shared_dir) / part
-            shutil.copytree(seed, self.cache / part, symlinks=True, copy_function=_link_or_copy)
-        self.channel = Channel(*python_archives(shared_dir))
+        self.channel = Channel()
+        if real_python or sys.platform != "linux":
+            self.channel.add_real(*python_archives(shared_dir))
+            for part in () if cold else ("files", "trees"):
+                seed = _real_python(shared_dir)[1] / part
+                shutil.copytree(seed, self.cache / part, symlinks=True, copy_function=_link_or_copy)
+        else:
+            self.channel.add_stand_in_python(_real_python(shared_dir)[0])
         self.pypi = SimpleIndex()
         self.environ |= self.channel.environ | self.pypi.environ
         self.lock_path = self.folder / "lockfiles" / LOCK_FILE

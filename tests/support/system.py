@@ -26,6 +26,19 @@ WITHOUT_ROOTS_POWER = (
     ["setpriv", "--bounding-set=-dac_override"] if sys.platform == "linux" and os.geteuid() == 0 else []
 )
 """Goes before a command that must heed permissions."""
+# As on Windows, a junction that fails leaves an empty folder.
+ENVKIT_WITHOUT_LINKS = """
+import errno, os, sys
+from envkit.cli.main import main
+
+def hook(event, arguments):
+    if event in ("os.symlink", "_winapi.CreateJunction") and ".envkit" in str(arguments[1]):
+        os.mkdir(arguments[1])
+        raise OSError(errno.EPERM, "Operation not permitted")
+
+sys.addaudithook(hook)
+main()
+"""
 
 
 def _is_wine():

@@ -6,6 +6,12 @@ import sys
 from importlib.machinery import PathFinder
 
 
+def plant():
+    for planted in os.environ["PLANTED"].split():
+        source, _, function = planted.rpartition(".")
+        getattr(importlib.import_module(source or "faults"), function)()
+
+
 class AfterTorch:
     def find_spec(self, name, path=None, target=None):
         if name == "pip":
@@ -17,12 +23,13 @@ class AfterTorch:
 
         def load_and_plant(module):
             load(module)
-            for planted in os.environ["PLANTED"].split():
-                source, _, function = planted.rpartition(".")
-                getattr(importlib.import_module(source or "faults"), function)()
+            plant()
 
         spec.loader.exec_module = load_and_plant
         return spec
 
 
-sys.meta_path.insert(0, AfterTorch())
+if "torch" in sys.modules:  # in a fork
+    plant()
+else:
+    sys.meta_path.insert(0, AfterTorch())
