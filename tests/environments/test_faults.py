@@ -270,9 +270,9 @@ def _interrupt(project, number, line, delay):
 
 
 MOMENTS = [
-    *(("Locking", delay) for delay in (0, 0.1, 0.3, 0.5)),
-    *(("Installing", delay) for delay in (0, 0.15, 0.4, 0.8)),
-    *(("Checking", delay) for delay in (0, 0.1)),
+    *(("Locking", delay) for delay in (0, 0.03, 0.1, 0.2)),
+    *(("Installing", delay) for delay in (0, 0.01, 0.03, 0.08)),
+    *(("Checking", delay) for delay in (0, 0.05)),
 ]
 
 

@@ -43,8 +43,7 @@ def spared(project, *words):
     return sorted(item["spared"] or "goes" for item in items if item["kind"] == "environment")
 
 
-@pytest.mark.parametrize("way", ["run", "link"])
-@pytest.mark.real_python
+@pytest.mark.parametrize("way", ["run", pytest.param("link", marks=pytest.mark.real_python)])
 def test_a_running_job_keeps_its_generation_through_an_upgrade_and_a_clean(working, way):
     job = start_job(working, way)
     working.upgrade()

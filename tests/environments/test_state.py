@@ -76,7 +76,7 @@ def lock_an_upgrade(project):
     [
         (reword_a_requirement, True),
         (lock_an_upgrade, False),
-        (install_with_pip, False),
+        pytest.param(install_with_pip, False, marks=pytest.mark.real_python),
         (lambda project: project.ask_for_next(), False),
         (lambda project: shutil.rmtree(project.lock_path.parent), False),
     ],

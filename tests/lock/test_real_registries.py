@@ -76,6 +76,7 @@ def install(installer, lock, prefix, shared_dir):
 
 @on_linux
 @pytest.mark.parametrize("installer", ["conda-lock", "micromamba"])
+@pytest.mark.exhaustive
 def test_other_installers_take_a_lock_as_it_is(small_lock, installer, tmp_path, shared_dir):
     done = install(
         installer, small_lock.folder / "lockfiles/linux-cpu.conda-lock.yml", tmp_path / "env", shared_dir
@@ -93,6 +94,7 @@ def test_other_installers_take_a_lock_as_it_is(small_lock, installer, tmp_path, 
 
 @on_linux
 @pytest.mark.parametrize("installer", ["conda-lock", "micromamba"])
+@pytest.mark.exhaustive
 def test_other_installers_fail_on_a_portable_lock_and_install_no_part(
     envkit, installer, tmp_path, shared_dir
 ):
