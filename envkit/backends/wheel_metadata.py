@@ -96,6 +96,7 @@ def _read_wheel(file: IO[bytes], size: int, filename: str) -> WheelMetadata:
 
 
 def _requires_in(text: bytes) -> list[str]:
+    """Return the Requires-Dist lines of a METADATA file."""
     # The description after the first empty line is often most of the file.
     headers = re.split(rb"\r?\n\r?\n", text, maxsplit=1)[0]
     return parse_email(headers)[0].get("requires_dist", [])

@@ -88,11 +88,11 @@ def pkg_resources_suspects(answer: Answer) -> list[Package]:
 
 def _may_import_pkg_resources(package: Package, answer: Answer) -> bool:
     """Pick wheels by their age, so that a lock downloads few. One of unknown age is always picked."""
-    if package.name == "setuptools" or not is_third_party_wheel(package, answer):
-        return False
     is_likely = package.name in answer.named or "setuptools" in dict(package.depends)
     cutoff = _RID_OF_PKG_RESOURCES if is_likely else _DECLARING_SETUPTOOLS
-    if uploaded := answer.uploaded.get(package.name):
-        return uploaded < cutoff
     metadata = answer.wheels.metadata.get(package.name) if answer.wheels else None
-    return not (metadata and metadata.built) or metadata.built < cutoff.isoformat()
+    if package.name in answer.uploaded:
+        is_old = answer.uploaded[package.name] < cutoff
+    else:
+        is_old = not (metadata and metadata.built) or metadata.built < cutoff.isoformat()
+    return is_old and package.name != "setuptools" and is_third_party_wheel(package, answer)

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +33,7 @@ class BuiltFor:
         return facts.accelerator_of(variant) == "cuda" and (not is_known or variant[2:-1] == self.cuda)
 
 
+@cache
 def extension_table() -> dict[str, Any]:
     """Return the content of extensions.yml."""
     table: dict[str, Any] = facts.load_data(Path(__file__).parents[1] / "data" / "extensions.yml")
