@@ -6,7 +6,6 @@ import pytest
 from support.cli import CLOSED_PORT
 from support.torch_forks import write_wrapper
 
-ONE_REPEAT = ("--num-experiments", 1)
 SMALL = {
     "vision": ("--model-name", "squeezenet1_1", "--image-size", 32, "--batch-size", 4),
     "bert": ("--seq-length", 8, "--batch-size", 2),
@@ -15,7 +14,7 @@ SMALL = {
 
 @pytest.fixture
 def bench(envkit, torch_python, tmp_path):
-    """`envkit bench` on a small model, with no hub in reach. Later options replace the small defaults."""
+    """`envkit bench` on a small model, with no hub in reach. Options that are given replace the defaults."""
     isolated = {
         "HF_ENDPOINT": CLOSED_PORT,
         "HF_HOME": str(tmp_path / "hub"),
@@ -26,17 +25,12 @@ def bench(envkit, torch_python, tmp_path):
 
     def run(workload, *words, python=None, device="cpu", env=None, **options):
         python = python or write_wrapper(tmp_path / "plain" / "bin" / "python", torch_python)
-        chosen = ("--python", python, *(("--device", device) if device else ()))
-        return envkit(
-            "bench",
-            workload,
-            *chosen,
-            *SMALL[workload],
-            *ONE_REPEAT,
-            *words,
-            env=isolated | (env or {}),
-            **options,
-        )
+        small = SMALL[workload]
+        defaults = {"--python": python, "--device": device, "--num-experiments": 1}
+        defaults |= zip(small[::2], small[1::2], strict=True)
+        given = {str(word).replace("_", "-") for word in words}
+        chosen = [word for pair in defaults.items() if pair[1] and pair[0] not in given for word in pair]
+        return envkit("bench", workload, *chosen, *words, env=isolated | (env or {}), **options)
 
     return run
 
