@@ -11,9 +11,9 @@ import pytest
 from support import sources
 from support.server import Response
 
-from envkit.cli.main import COMMANDS, explain
+from envkit.cli.main import COMMANDS
 from envkit.cli.main import envkit as command_line
-from envkit.errors import NetworkError
+from envkit.errors import disk_error
 
 
 def commands_with_json():
@@ -121,7 +121,7 @@ def test_any_server_error_is_retried(upstream, index, status):
 
 def test_a_permission_error_is_not_the_networks():
     why = "failed to create directory `/cache/repodata`: Permission denied (os error 13)"
-    error = explain(NetworkError("cannot read the channel", why, "Check the network."))
+    error = disk_error(why)
     assert (error.what, error.why) == ("cannot use a file", why)
     assert "network" not in error.hint
 

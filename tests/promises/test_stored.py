@@ -10,7 +10,7 @@ import pytest
 from support.cli import Envkit
 from support.small_project import SmallProject
 from support.sources import project as source_project
-from support.sources import project_with_code, save
+from support.sources import project_of, save
 from support.system import ENVKIT_WITHOUT_LINKS, TARGET
 from support.torch_forks import write_wrapper
 from support.upstream import Upstream
@@ -18,6 +18,11 @@ from support.wheels import Wheel
 
 PROOF_FILES = ("conda-meta/envkit/report.json", "conda-meta/envkit/proofs/")
 KERNEL = "import os\nprint(*map(os.getenv, ['STAGE', 'HF_TOKEN', 'DATA']))\n"
+SETTINGS = """\
+  groups: {dev: [pip: [linter]]}
+  run-variables: {DATA: $PLACE/data}
+variables: {STAGE: test, HF_TOKEN: hf_abcdefghijklmnop}
+"""
 UV_LOCK = """\
 version = 1
 
@@ -26,6 +31,12 @@ name = "numpy"
 version = "1.26.4"
 source = { registry = "https://index.invalid/simple" }
 """
+
+
+def without_new_fields(now, then):
+    if isinstance(now, dict) and isinstance(then, dict):
+        return {key: without_new_fields(now[key], then[key]) for key in then}
+    return now
 
 
 def files_in(folder, except_for=()):
@@ -123,7 +134,7 @@ def test_a_bench_run_of_the_release_is_compared_as_it_was(envkit, released, torc
     old("bench", "vision", "--python", python, "--device", "cpu", *small, "--output", "runs")
     before = files_in(envkit.folder)
     (then,), (now,) = (each("bench", "compare", "runs", "--json").json["runs"] for each in (old, envkit))
-    assert {key: now[key] for key in then} == then
+    assert without_new_fields(now, then) == then
     assert "squeezenet1_1" in envkit("bench", "compare", "runs").out
     assert files_in(envkit.folder) == before
 
@@ -137,11 +148,13 @@ def small(tmp_path, shared_dir):
 def test_variables_groups_scripts_proofs_and_a_kernel_of_the_last_release(small, last_release, tmp_path):
     small.pypi.add(Wheel("ipykernel", files={"ipykernel/__init__.py": "", "ipykernel_launcher.py": KERNEL}))
     small.pypi.add(Wheel("linter"))
-    lab = project_with_code("lab", "def main():\n    print('trained')\n")
+    wheel = Wheel(
+        "lab", "1", files={"lab.py": "def main():\n    print('trained')\n"}, scripts={"train": "lab:main"}
+    )
+    lab = project_of(wheel)
     lab["pyproject.toml"] += '[project]\nname = "lab"\nversion = "1"\nscripts = {train = "lab:main"}\n'
     save(lab, small.folder / "lab")
-    variables = "variables: {STAGE: test, HF_TOKEN: hf_abcdefghijklmnop, DATA: $PLACE/data}\n"
-    small.ask_for_next("ipykernel, -e ./lab", "  groups: {dev: [pip: [linter]]}\n" + variables)
+    small.ask_for_next("ipykernel, -e ./lab", SETTINGS)
     small.environ |= {"JUPYTER_DATA_DIR": str(tmp_path / "jupyter"), "PLACE": "/first"}
     old = small.with_program(last_release)
     old("create", "--no-group", "dev")

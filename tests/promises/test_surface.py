@@ -9,7 +9,6 @@ from filelock import FileLock
 from promises import surface
 from support.cli import Envkit
 from support.small_project import SmallProject
-from support.torch_forks import write_wrapper
 
 RELEASED = Path(__file__).with_name("released.json")
 
@@ -61,6 +60,5 @@ def test_fields_about_a_project(tmp_path, shared_dir, program, missing, part, fi
         assert missing(part, fields(project.with_program(program))) == []
 
 
-def test_fields_about_training(envkit, torch_python, tmp_path, program, missing):
-    python = write_wrapper(tmp_path / "bin" / "python", torch_python)
-    assert missing("training", surface.training_fields(envkit.with_program(program), python)) == []
+def test_fields_about_training(envkit, torch_python, program, missing):
+    assert missing("training", surface.training_fields(envkit.with_program(program), torch_python)) == []

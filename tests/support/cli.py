@@ -71,7 +71,7 @@ class Envkit:
 
     def __call__(self, *words, code=0, env=None, cwd=None, input="", timeout=900):
         environ = self.environ | (env or {})
-        if CAN_FORK and self.program == Envkit.program and _starts_python_as_usual(environ):
+        if CAN_FORK and self.program[1] in ("-m", "-c") and _starts_python_as_usual(environ):
             result = _run_forked(self.command(*words), cwd or self.folder, environ, input, timeout)
         else:
             process = self.start(*words, env=env, cwd=cwd)
@@ -100,18 +100,22 @@ def _starts_python_as_usual(environ):
 
 
 @cache
-def _server():
-    files = sorted(path.relative_to(REPOSITORY) for path in REPOSITORY.glob("envkit/**/[!_]*.py"))
+def fork_server(python):
+    """Return the server that has imported all of this Python's envkit."""
+    top = (
+        REPOSITORY if python == sys.executable else next(Path(python).parents[1].glob("lib/*/site-packages"))
+    )
+    files = sorted(path.relative_to(top) for path in top.glob("envkit/**/[!_]*.py"))
     names = [".".join(path.with_suffix("").parts) for path in files]
     modules = [name for name in names if not name.startswith("envkit.jobs.") and "windows" not in name]
-    return ForkServer(sys.executable, modules, os.environ)
+    return ForkServer(python, modules, os.environ)
 
 
 def _run_forked(command, cwd, environ, input, timeout):
     (their_in, our_in), (our_out, their_out), (our_err, their_err) = os.pipe(), os.pipe(), os.pipe()
     theirs = [their_in, their_out, their_err]
     environ = {name: os.fspath(value) for name, value in environ.items()}
-    fork = Fork(_server().address, command, str(cwd), environ, theirs)
+    fork = Fork(fork_server(command[0]).address, command, str(cwd), environ, theirs)
     for descriptor in theirs:
         os.close(descriptor)
     with ThreadPoolExecutor() as pool:

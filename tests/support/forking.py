@@ -42,6 +42,10 @@ class ForkServer:
             )
         atexit.register(self.stop)
 
+    def stand_in(self, executable):
+        """Return a command to use in Python's place. The forks take `executable` for their sys.executable."""
+        return [sys.executable, "-I", "-S", __file__, "ask", self.address, str(executable)]
+
     def stop(self):
         self._process.communicate()
         self._folder.cleanup()
@@ -140,7 +144,7 @@ def _run_and_exit(**request):
 
 
 def _become(executable, arguments, cwd, environ):
-    """Do what a new Python would do with these arguments: `-m module ...`, or `script ...`."""
+    """Do what a new Python would do with these arguments: `-m module ...`, `-c code ...` or `script ...`."""
     sys.executable = executable
     while arguments[0] in ("-u", "-X", "faulthandler"):
         del arguments[0]
@@ -155,6 +159,9 @@ def _become(executable, arguments, cwd, environ):
     if arguments[0] == "-m":
         sys.argv = arguments[1:]
         runpy.run_module(arguments[1], run_name="__main__", alter_sys=True)
+    elif arguments[0] == "-c":
+        sys.argv = ["-c", *arguments[2:]]
+        exec(arguments[1], {"__name__": "__main__"})
     else:
         sys.argv = arguments
         sys.path.insert(0, str(Path(arguments[0]).parent))

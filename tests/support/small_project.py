@@ -83,10 +83,10 @@ class SmallProject(Envkit):
     """A project with a cache of its own. Use it in a `with`.
 
     On Linux its Python is a stand-in of a few files, unless `real_python`. A real one has thousands, which
-    are already in the cache unless `cold`.
+    are already in the cache unless `cold`. `base` is another prefix for the stand-in to run on.
     """
 
-    def __init__(self, folder, shared_dir, real_python=False, cold=False):
+    def __init__(self, folder, shared_dir, real_python=False, cold=False, base=None):
         self._top = folder
         self.cache = cache_layout.claim(folder / "cache")
         super().__init__(folder / "project", self.cache)
@@ -97,7 +97,7 @@ class SmallProject(Envkit):
                 seed = _real_python(shared_dir)[1] / part
                 shutil.copytree(seed, self.cache / part, symlinks=True, copy_function=_link_or_copy)
         else:
-            self.channel.add_stand_in_python(_real_python(shared_dir)[0])
+            self.channel.add_stand_in_python(base or _real_python(shared_dir)[0])
         self.pypi = SimpleIndex()
         self.environ |= self.channel.environ | self.pypi.environ
         self.lock_path = self.folder / "lockfiles" / LOCK_FILE

@@ -20,8 +20,12 @@ build_editable = build_wheel
 
 def project(name, version="1.0", requires=(), prelude=""):
     """The files of a project that builds with nothing from an index. `prelude` runs first."""
-    backend = _BACKEND.format(wheel=Wheel(name, version, requires), prelude=prelude)
-    return {"pyproject.toml": _PYPROJECT, "backend.py": backend}
+    return project_of(Wheel(name, version, requires), prelude)
+
+
+def project_of(wheel, prelude=""):
+    """Return the files of a project whose build gives this wheel."""
+    return {"pyproject.toml": _PYPROJECT, "backend.py": _BACKEND.format(wheel=wheel, prelude=prelude)}
 
 
 _PACKAGING_BACKEND = """\

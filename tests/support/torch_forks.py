@@ -2,12 +2,11 @@
 
 import os
 import shlex
-import sys
 from functools import cache
 
 from support import forking
 
-_IMPORTED = ("torch", "torch._dynamo", "torch.distributed.run", "torchvision")
+_IMPORTED = ("torch", "torch._dynamo", "torch.distributed.launcher", "torchvision")
 _SCRIPT = """\
 #!/bin/sh
 export {variables}
@@ -25,7 +24,7 @@ def write_wrapper(path, python, fresh=False, **variables):
     """
     forked = ""
     if forking.CAN_FORK and not fresh:
-        client = [sys.executable, "-I", "-S", forking.__file__, "ask", _server(python).address, str(path)]
+        client = _server(python).stand_in(path)
         forked = f'*/start.py\\ *) exec {shlex.join(client)} "$@" ;;'
     settings = shlex.join(
         f"{name}={value}" for name, value in {"PYTHONDONTWRITEBYTECODE": "", **variables}.items()
