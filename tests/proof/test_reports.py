@@ -102,7 +102,8 @@ def test_a_program_that_runs_no_checks_never_passes(envkit, program, line, cause
     ],
 )
 def test_bad_usage(envkit, program, words, message):
-    assert message in envkit("verify", "--python", program("exit 0"), *words, code=2).err
+    python = () if "--python" in words else ("--python", program("exit 0"))
+    assert message in envkit("verify", *python, *words, code=2).err
 
 
 def test_with_nothing_installed_it_says_what_to_run(envkit):
