@@ -17,7 +17,12 @@ def test_every_json_field_is_documented(envkit, replayed, command):
     printed = envkit(command, "--python", replayed(MISMATCH), "--json", code=1).json
     assert (printed["format"], printed["exit_code"]) == (1, 1)
     fields = {*printed, *printed["findings"][0], *printed.get("checks", [{}])[0], *printed.get("host", {})}
-    section = (DOCS / f"{command}.md").read_text().partition("\n## JSON")[2]
+    section = (
+        (DOCS / "reference.md")
+        .read_text("utf-8")
+        .partition(f"\n## JSON of {command}\n")[2]
+        .partition("\n## ")[0]
+    )
     assert fields - set(re.findall(r"`(\w+)`", section)) == set()
 
 
