@@ -18,6 +18,18 @@ F = TypeVar("F", bound=Callable[..., Any])
 VERBOSE, OFFLINE = "verbose", "offline"
 
 
+class CommandWithProgram(click.Command):
+    """A command whose `words` are a task or a program. It is also given `is_program`."""
+
+    def parse_args(self, context: click.Context, args: list[str]) -> list[str]:
+        """Parse as usual, and note whether the command follows `--`, which click would drop."""
+        typed = list(args)
+        rest = super().parse_args(context, args)
+        own = typed[: len(typed) - len(context.params.get("words") or ())]
+        context.params["is_program"] = own[-1:] == ["--"]
+        return rest
+
+
 def _remember(context: click.Context, parameter: click.Parameter, value: bool) -> None:
     if value and parameter.name:
         context.meta[parameter.name] = True

@@ -24,7 +24,7 @@ from envkit.proof.reuse import Environment, kept_from
 from envkit.targets import host
 from envkit.targets.target import Target, canonical_name
 from envkit.wording import a_few
-from envkit.workspace import locks, registry, selection, target_choice
+from envkit.workspace import locks, other_locks, registry, selection, target_choice
 from envkit.workspace.entering.shells import tell_if_left_behind
 from envkit.workspace.generation import Generation
 from envkit.workspace.links import followed
@@ -149,7 +149,8 @@ def install_and_prove(
         _say_why_it_is_replaced(current)
     entry = change.enter(project.home.new_entry(name))
     created = _install_and_prove_in(followed(entry), project, session, lock, current, how, show)
-    change.generation = Generation.finish(entry, lock, whole, project.root)
+    hashes = other_locks.lock_hashes(project, change.locks)
+    change.generation = Generation.finish(entry, lock, whole, project.root, hashes)
     return created
 
 

@@ -70,7 +70,7 @@ def _rebuilt(change: Transaction, session: Session, old: Generation) -> Generati
     project.prepare(old.target)
     entry = change.enter(project.home.new_entry(old.target))
     install(session, old.lock, followed(entry), project.path)
-    return Generation.finish(entry, old.lock, old.whole_lock, project.root)
+    return Generation.finish(entry, old.lock, old.whole_lock, project.root, old.lock_hashes)
 
 
 def _back_up(project: Project, path: Path, installed: list[Lock]) -> Path | None:

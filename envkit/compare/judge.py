@@ -1,155 +1,266 @@
-"""Whether two sides' numbers agree, given what varies from run to run by itself."""
+"""Decide for each series whether the two sides agree, given how it varies between runs of one side."""
 
 import math
-import statistics
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
 from typing import Literal, NamedTuple
 
-from envkit.compare.numbers import Key, Series, Value
+from envkit.compare import noise
+from envkit.compare.labels import Guess, guess
+from envkit.compare.series import Key, RunSeries, Series, Witness
+from envkit.compare.values import Gap, Tolerance, last_digit, on_shared_steps, places_beyond, relative_gap
 
+TOO_NOISY = 0.01
+"""Noise that could hide a relative change of this size is too large to tell."""
 _FALSE_ALARMS = 0.01
 """The chance that noise alone is called a difference, over all the series of one comparison."""
-TOO_NOISY = 0.01
-"""Noise that would hide a relative change of this size is too large to tell."""
-_MOST_ROUNDING_FLIPS = 0.25
+_COARSE = 0.005
+"""A clock whose last digit is worth more than this share of it can repeat exactly by chance."""
+_FINE = 0.001
+"""A printed loss may round the other way if its last digit is worth less than this share of its largest."""
 
-Runs = Sequence[dict[Key, Series]]
 Status = Literal["agree", "differ", "noisy", "clock", "one-sided"]
+WhyLeftOut = Literal["ignored", "clock", "machine", "varies", "message", "irregular"]
 
 
-class Tolerance(NamedTuple):
-    rtol: float
-    atol: float
-
-    def admits(self, old: float, new: float, slack: float = 0) -> bool:
-        if not (math.isfinite(old) and math.isfinite(new)):
-            return repr(old) == repr(new)
-        return abs(new - old) <= self.atol + self.rtol * abs(old) + slack * 1.001
-
-
-@dataclass(frozen=True)
-class Gap:
-    label: str
-    index: int | None
-    """Of the value in its series, from 1. None for the mean of a noisy one, or for its length."""
-    old: float
-    new: float
-    line: int = 0
-    of: Literal["value", "mean", "count"] = "value"
-
-    @property
-    def relative(self) -> float:
-        if not (math.isfinite(self.old) and math.isfinite(self.new)):
-            return 0 if repr(self.old) == repr(self.new) else math.inf
-        return abs(self.new - self.old) / (abs(self.old) or abs(self.new) or 1)
+class Criteria(NamedTuple):
+    tolerance: Tolerance
+    ignored: Collection[str] = ()
+    """Patterns of the labels to leave out."""
+    kept: Collection[str] = ()
+    """Patterns of the labels to judge, whatever they look like."""
 
 
 @dataclass(frozen=True)
 class Judged:
-    label: str
+    key: Key
     status: Status
+    """A series that is left out has the status "clock", or "one-sided" if some runs lack it."""
+    guess: Guess
     old: Sequence[float] = ()
     new: Sequence[float] = ()
-    """For a noisy series, the mean of the runs at each place."""
+    """The values of each side's first run."""
     first: Gap | None = None
     """The first difference."""
     largest: Gap | None = None
-    """Even where it is within the tolerance."""
+    """The largest gap, even if it is within the tolerance."""
     hidden: float | None = None
-    """For a noisy series, the relative change of its mean that the noise could hide."""
-    is_counter: bool = False
+    """For a series that varies between runs, the relative change that its noise could hide."""
+    why_left_out: WhyLeftOut | None = None
+    is_by_parameter: bool = False
+
+    @property
+    def label(self) -> str:
+        return self.key.label
+
+    @property
+    def is_evidence(self) -> bool:
+        """Whether it was compared, and is a result and not merely a counter or a setting."""
+        if self.why_left_out:
+            return False
+        # In "step 3/100 0.67", the last number has no label of its own, and is a result.
+        is_unlabelled_result = " #" in self.label and not all(value.is_integer() for value in self.old[:100])
+        return self.guess != Guess.SETTING or is_unlabelled_result
 
 
-def judge(old_runs: Runs, new_runs: Runs, tolerance: Tolerance, ignored: Sequence[str] = ()) -> list[Judged]:
-    everything = {key: series for run in (*old_runs, *new_runs) for key, series in run.items()}
-    judged: list[Judged] = []
-    for key, series in everything.items():
-        old, new = ([run[key] for run in runs if key in run] for runs in (old_runs, new_runs))
-        if series.is_clock or series.label in ignored:
-            judged.append(Judged(series.label, "clock"))
-        elif len(old) == len(old_runs) and len(new) == len(new_runs):
-            found = _of_series(series.label, old, new, tolerance, _FALSE_ALARMS / len(everything))
-            judged.append(replace(found, is_counter=series.is_counter))
-        elif (len(old), len(new)) in ((len(old_runs), 0), (0, len(new_runs))):
-            judged.append(_of_one_side(series, bool(old), is_message=key[0] == "stderr"))
-    return judged
+def judge(old_runs: Sequence[RunSeries], new_runs: Sequence[RunSeries], criteria: Criteria) -> list[Judged]:
+    """Judge every series of the runs. Each side must have the same number of runs, and at least two."""
+    keys = list(dict.fromkeys(key for run in (*old_runs, *new_runs) for key in run))
+    judged = []
+    for key in keys:
+        old, new = ([run.get(key) for run in runs] for runs in (old_runs, new_runs))
+        judged.append(_judge_series(key, old, new, criteria, _FALSE_ALARMS / len(keys)))
+    return _without_learnt_clocks(_with_rounding_excused(judged, criteria.tolerance))
 
 
-def _of_one_side(series: Series, is_old: bool, is_message: bool) -> Judged:
-    """A library's new message may hold a number. A result that is printed again and again is no message."""
-    count = len(series.values)
-    if is_message or count < 2:
-        return Judged(series.label, "one-sided")
-    gap = Gap(series.label, None, *((count, 0) if is_old else (0, count)), series.values[0].line, "count")
-    return Judged(series.label, "differ", first=gap, largest=gap)
+def _matches(key: Key, patterns: Collection[str]) -> bool:
+    return any(key.label == pattern or fnmatchcase(key.label, pattern) for pattern in patterns)
 
 
-def _of_series(
-    label: str, old: list[Series], new: list[Series], tolerance: Tolerance, chance: float
+def _judge_series(
+    key: Key, old: list[Series | None], new: list[Series | None], criteria: Criteria, chance: float
 ) -> Judged:
-    is_sampled = all(s.last_shown for s in old + new) and len({len(s.values) for s in old + new}) > 1
-    before, after = ([s.last_shown if is_sampled else s.values for s in side] for side in (old, new))
-    repeats = all(
-        _differences(label, side[0], run, tolerance)[0] is None for side in (before, after) for run in side
+    kind = Guess.METRIC if _matches(key, criteria.kept) else guess(key)
+    left_out = Judged(key, "clock", kind)
+    if _matches(key, criteria.ignored):
+        return replace(left_out, why_left_out="ignored")
+    if kind == Guess.MACHINE:
+        return replace(left_out, why_left_out="machine")
+    before, after = [run for run in old if run], [run for run in new if run]
+    if len(before) + len(after) < len(old) + len(new):
+        return _judge_missing(left_out, before, after, len(old))
+
+    runs = on_shared_steps(before + after)
+    if key.witness == Witness.PROGRESS_BAR and len({len(run.values) for run in runs}) > 1:
+        runs = [run.only([len(run.values) - 1]) for run in runs]  # the clock decided how many there were
+    before, after = runs[: len(old)], runs[len(old) :]
+    found = Judged(
+        key, "agree", kind, before[0].values, after[0].values, is_by_parameter=runs[0].is_by_parameter
     )
-    if not repeats:
-        return _of_noise(label, before, after, tolerance, chance)
-    first, largest = _differences(label, before[0], after[0], tolerance)
-    old_curve, new_curve = ([value.number for value in side[0]] for side in (before, after))
-    return Judged(label, "differ" if first else "agree", old_curve, new_curve, first, largest)
+    if not (_repeats(before, criteria.tolerance) and _repeats(after, criteria.tolerance)):
+        if kind == Guess.CLOCK:
+            return replace(left_out, why_left_out="clock")
+        return _judge_noisy(found, before, after, criteria.tolerance, chance)
+    found = _judge_repeating(found, before[0], after[0], criteria.tolerance)
+    if kind == Guess.CLOCK and not _is_too_exact_for_a_clock(found, before, after):
+        return replace(left_out, why_left_out="clock")
+    return found
 
 
-def _differences(
-    label: str, old: list[Value], new: list[Value], tolerance: Tolerance
-) -> tuple[Gap | None, Gap]:
-    """The first, and the largest."""
-    pairs = list(zip(old, new, strict=False))
-    gaps = [Gap(label, index, a.number, b.number, b.line) for index, (a, b) in enumerate(pairs, 1)]
-    beyond = [gap for gap in gaps if not tolerance.admits(gap.old, gap.new)]
-    # Rounding can flip the last digit of two close numbers, but only now and then.
-    if len(beyond) <= max(1, _MOST_ROUNDING_FLIPS * len(gaps)):
-        slack = [min(a.unit, b.unit) for a, b in pairs]
-        beyond = [
-            gap for gap, unit in zip(gaps, slack, strict=True) if not tolerance.admits(gap.old, gap.new, unit)
-        ]
-    if len(old) != len(new):
-        beyond.append(Gap(label, None, len(old), len(new), new[-1].line, "count"))
-    return next(iter(beyond), None), max(beyond or gaps, key=lambda gap: gap.relative)
+def _judge_missing(series: Judged, old: list[Series], new: list[Series], runs: int) -> Judged:
+    """Judge a series that some runs lack. A result is then a difference, but a library's message is not."""
+    if series.guess == Guess.CLOCK:
+        return replace(series, why_left_out="clock")
+    if series.guess != Guess.METRIC:
+        if {len(old), len(new)} != {0, runs}:
+            return replace(series, status="one-sided", why_left_out="irregular")
+        if series.key.witness in (Witness.STDERR, Witness.PROGRESS_BAR):
+            return replace(series, status="one-sided", why_left_out="message")
+    if runs not in (len(old), len(new)):  # each side sometimes lacks it
+        return replace(series, status="noisy", hidden=math.inf)
+    counts = [len(side[0].values) if len(side) == runs else 0 for side in (old, new)]
+    gap = Gap(series.label, None, counts[0], counts[1], "count")
+    return replace(series, status="differ", first=gap, largest=gap)
 
 
-def _of_noise(
-    label: str, old: list[list[Value]], new: list[list[Value]], tolerance: Tolerance, chance: float
+def _repeats(runs: list[Series], tolerance: Tolerance) -> bool:
+    """Return whether one side's runs give the same values, within the tolerance."""
+    return all(
+        len(run.values) == len(runs[0].values) and next(places_beyond(runs[0], run, tolerance), None) is None
+        for run in runs[1:]
+    )
+
+
+def _is_too_exact_for_a_clock(series: Judged, old: list[Series], new: list[Series]) -> bool:
+    """Return whether a series with a clock's name gives the very same fine values in each run of a side."""
+    is_exact = all(run.values == side[0].values for side in (old, new) for run in side)
+    shown = [value for value in (*series.old[:100], *series.new[:100]) if value]
+    return is_exact and any(last_digit(value) < _COARSE * abs(value) for value in shown)
+
+
+def _gap_at(place: int, label: str, old: Series, new: Series) -> Gap:
+    return Gap(label, old.steps[place] if old.steps else place + 1, old.values[place], new.values[place])
+
+
+def _judge_repeating(series: Judged, old: Series, new: Series, tolerance: Tolerance) -> Judged:
+    """Compare a series that repeats on each side, value by value."""
+    if old.values.tobytes() == new.values.tobytes():
+        return series
+
+    def size(place: int) -> float:
+        return relative_gap(old.values[place], new.values[place])
+
+    first = next(places_beyond(old, new, tolerance), None)
+    shared = range(min(len(old.values), len(new.values)))
+    largest = max(shared if first is None else places_beyond(old, new, tolerance), key=size)
+    series = replace(series, largest=_gap_at(largest, series.label, old, new))
+    if first is not None:
+        return replace(series, status="differ", first=_gap_at(first, series.label, old, new))
+    if len(old.values) != len(new.values):
+        gap = Gap(series.label, None, len(old.values), len(new.values), "count")
+        return replace(series, status="differ", first=gap, largest=gap)
+    return series
+
+
+def _judge_noisy(
+    series: Judged, old: list[Series], new: list[Series], tolerance: Tolerance, chance: float
 ) -> Judged:
-    """Student's test on the runs' means: the values within one run are not independent."""
-    before, after = ([_mean([value.number for value in run]) for run in side] for side in (old, new))
-    old_curve, new_curve = (
-        [_mean([v.number for v in place]) for place in zip(*side, strict=False)] for side in (old, new)
-    )
-    gap = Gap(label, None, _mean(before), _mean(after), new[0][0].line, "mean")
-    if not all(map(math.isfinite, before + after)):
-        finite = sorted(sum(map(math.isfinite, side)) for side in (before, after))
-        # It differs when one side always diverges, and the other never.
-        differs, margin = finite == [0, len(before)], math.inf
-    else:
-        spread = math.sqrt((statistics.variance(before) + statistics.variance(after)) / len(before))
-        margin = _critical_t(2 * len(before) - 2, chance) * spread
-        differs = not tolerance.admits(gap.old, gap.new, margin)
-    hidden = margin / (_mean([abs(number) for number in old_curve]) or 1)
-    return Judged(
-        label, "differ" if differs else "noisy", old_curve, new_curve, gap if differs else None, gap, hidden
-    )
+    """Compare a series that varies between runs: by what repeats in it, then by its statistics."""
+    gap = _steady_difference(series.label, old, new, tolerance) or _divergence(series.label, old, new)
+    if gap:
+        return replace(series, status="differ", first=gap, largest=gap, hidden=0)
+    shifts = noise.shifts([run.values for run in old], [run.values for run in new], chance)
+    if not shifts:
+        return replace(series, status="noisy", hidden=math.inf)
+    typical = abs(shifts[0].old)
+    gaps = {shift: Gap(series.label, None, shift.old, shift.new, "mean", shift.summary) for shift in shifts}
+    hidden = max((abs(s.new - s.old) + s.margin) / (max(abs(s.old), typical) or 1e-300) for s in shifts)
+    differing = [
+        gaps[shift]
+        for shift in shifts
+        if shift.is_far_apart or abs(shift.new - shift.old) > tolerance.allowance(shift.old) + shift.margin
+    ]
+    largest = max(differing or gaps.values(), key=lambda each: each.relative)
+    if differing:
+        return replace(series, status="differ", first=differing[0], largest=largest, hidden=hidden)
+    return replace(series, status="noisy", largest=largest, hidden=hidden)
 
 
-def _mean(numbers: Sequence[float]) -> float:
-    return sum(numbers) / len(numbers)
+def _steady_difference(label: str, old: list[Series], new: list[Series], tolerance: Tolerance) -> Gap | None:
+    """Return the first difference in the count of values, or in a value, that repeats exactly on each side.
+
+    A value that one run holds many times, as a coarse accuracy does, could repeat by chance.
+    """
+    lengths = [{len(run.values) for run in side} for side in (old, new)]
+    if len(lengths[0]) == len(lengths[1]) == 1 and lengths[0] != lengths[1]:
+        return Gap(label, None, len(old[0].values), len(new[0].values), "count")
+    shortest = min(*lengths[0], *lengths[1])
+    occurrences: Counter[float] | None = None
+    for place in places_beyond(old[0], new[0], tolerance):
+        if place >= shortest or old[1].values[place] != old[0].values[place]:
+            continue
+        if all(run.values[place] == side[0].values[place] for side in (old, new) for run in side):
+            occurrences = occurrences or Counter(old[0].values)
+            if occurrences[old[0].values[place]] == 1:
+                return _gap_at(place, label, old[0], new[0])
+    return None
 
 
-def _critical_t(freedom: int, chance: float) -> float:
-    """What |t| exceeds with that chance. For an even `freedom`, its distribution has a closed form."""
-    low, high = 0.0, math.pi / 2
-    for _ in range(50):
-        angle = (low + high) / 2
-        series = sum(math.comb(2 * k, k) / 4**k * math.cos(angle) ** (2 * k) for k in range(freedom // 2))
-        low, high = (angle, high) if math.sin(angle) * series < 1 - chance else (low, angle)
-    return math.sqrt(freedom) * math.tan(low)
+def _divergence(label: str, old: list[Series], new: list[Series]) -> Gap | None:
+    """Return the first NaN or infinity of one side at a place where no run of the other side has one."""
+    places = [
+        {place: run for run in side for place, value in enumerate(run.values) if not math.isfinite(value)}
+        if any(not math.isfinite(sum(run.values)) for run in side)
+        else {}
+        for side in (old, new)
+    ]
+    for own, other, partner in ((places[1], places[0], old[0]), (places[0], places[1], new[0])):
+        # Mixed precision overflows now and then on both sides, at steps that depend on chance.
+        lone = [place for place in own if place not in other and place < len(partner.values)]
+        if lone and len(other) < len(own) / 2:
+            place = min(lone)
+            return _gap_at(
+                place, label, *((partner, own[place]) if own is places[1] else (own[place], partner))
+            )
+    return None
+
+
+def _with_rounding_excused(judged: list[Judged], tolerance: Tolerance) -> list[Judged]:
+    """Accept a printed loss or norm that only rounds the other way, if the measured ones agree."""
+    measured = [series for series in judged if series.key.witness == Witness.MEASURED]
+    if not measured or any(series.status == "differ" for series in measured):
+        return judged
+
+    def only_rounds_differently(series: Judged) -> bool:
+        if series.hidden is not None or len(series.old) != len(series.new) or not series.old:
+            return False
+        if not any(word in series.label.lower() for word in ("loss", "norm")):
+            return False
+        finest = _FINE * max(map(abs, series.old))
+        return all(
+            abs(new - old) <= tolerance.allowance(old) + 1.001 * min(last_digit(old, new), finest)
+            for old, new in zip(series.old, series.new, strict=True)
+            if old != new
+        )
+
+    return [
+        replace(series, status="agree", first=None)
+        if series.status == "differ" and only_rounds_differently(series)
+        else series
+        for series in judged
+    ]
+
+
+def _without_learnt_clocks(judged: list[Judged]) -> list[Judged]:
+    """Leave out a series of unknown meaning that varies, alike on both sides, while the results repeat."""
+    known = [series for series in judged if series.guess == Guess.METRIC and not series.why_left_out]
+    if not known or any(series.hidden is not None for series in known):
+        return judged
+    return [
+        replace(series, status="clock", why_left_out="varies", hidden=None)
+        if series.status == "noisy" and series.guess == Guess.UNKNOWN
+        else series
+        for series in judged
+    ]

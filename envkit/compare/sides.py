@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 
 from envkit.commands.diff import against_ref
 from envkit.errors import EnvkitError, InputError
@@ -12,7 +13,7 @@ from envkit.lock.model import Lock
 from envkit.net.session import Session
 from envkit.targets import host
 from envkit.targets.target import built_in, canonical_name
-from envkit.workspace import target_choice
+from envkit.workspace import other_locks, target_choice
 from envkit.workspace.entering import in_use
 from envkit.workspace.generation import Generation
 from envkit.workspace.project import Project
@@ -23,13 +24,15 @@ from envkit.workspace.state import State, lock_differences
 class Side:
     name: str
     lock: Lock
+    prefix: Path
     runtime: Runtime
 
 
 def side_of(name: str, generation: Generation) -> Side:
     """Return a generation as a side, and keep `clean` from removing it meanwhile."""
     in_use.hold(generation.prefix)
-    return Side(name, generation.lock, runtime_of_prefix(generation.prefix, generation.lock, strict=True))
+    lock, prefix = generation.lock, generation.prefix
+    return Side(name, lock, prefix, runtime_of_prefix(prefix, lock, strict=True))
 
 
 @contextmanager
@@ -52,7 +55,23 @@ def other_side(
     target_choice.check_platform(lock.target, "run the same command.")
     target_choice.check_machine(lock, host.probe(), with_gpu=True)
     with scratch_environment(session, lock, project.path) as scratch:
-        yield Side(name, lock, scratch.runtime(strict=True))
+        # With a generation's record, an `envkit run` inside the job can use it.
+        yield side_of(name, Generation.finish(scratch.prefix, lock, lock, project.root))
+
+
+def other_targets_changed(project: Project, current: Generation, against: str | None) -> list[str]:
+    """Return the other targets whose locks differ between the two states that are being compared."""
+    if against is None:
+        previous = project.home.previous(current.target)
+        return other_locks.changed_since(project, previous) if previous else []
+    if _is_target(project, against):
+        return []
+    pairs = [pair for pair in against_ref(project, against, []) if pair.title != current.target]
+    return [pair.title for pair in pairs if pair.new and (not pair.old or pair.old.digest != pair.new.digest)]
+
+
+def _is_target(project: Project, word: str) -> bool:
+    return canonical_name(word) in project.declared or bool(built_in(word))
 
 
 def _holds(state: State, lock: Lock) -> bool:
@@ -64,7 +83,7 @@ def _holds(state: State, lock: Lock) -> bool:
 def _lock_named(project: Project, current: Generation, against: str) -> Lock:
     """Return the lock that --against names: a target's, or else the current target's at a git ref."""
     target = canonical_name(against)
-    if target in project.declared or built_in(target):
+    if _is_target(project, against):
         if lock := project.installed_lock(target) or project.lock(target):
             return lock
         raise InputError(f"{target} is not locked", hint=f"Run {project.command(f'lock --target {target}')}.")

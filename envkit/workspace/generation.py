@@ -37,6 +37,8 @@ class Generation:
         self.installed_at = Path(record["prefix"])
         self.project = Path(record["project"])
         self.created: float = record["created"]
+        self.lock_hashes: dict[str, int] | None = record.get("lock_hashes")
+        """A hash of each of the project's locks when it was made."""
 
     @classmethod
     def at(cls, entry: Path) -> "Generation | None":
@@ -45,7 +47,14 @@ class Generation:
         return cls(entry, record) if record and record.keys() >= _KEYS else None
 
     @classmethod
-    def finish(cls, entry: Path, lock: "Lock", whole: "Lock", project: Path) -> "Generation":
+    def finish(
+        cls,
+        entry: Path,
+        lock: "Lock",
+        whole: "Lock",
+        project: Path,
+        lock_hashes: dict[str, int] | None = None,
+    ) -> "Generation":
         """Record that the entry is complete. `lock` was installed: it is `whole` less what was left out."""
         prefix = followed(entry)
         if lock != whole:
@@ -57,6 +66,7 @@ class Generation:
             "prefix": str(prefix),
             "project": str(project),
             "created": time.time(),
+            "lock_hashes": lock_hashes,
         }
         write_json(prefix / _RECORD, record)
         return cls(entry, record)

@@ -26,6 +26,9 @@ if TYPE_CHECKING:
     from envkit.manifest.model import DeclaredTarget, Manifest
     from envkit.manifest.request import Request
 
+COMPARED_PREFIX = "ENVKIT_COMPARED_PREFIX"
+"""`compare` sets this variable, so that an envkit inside the job stays in the environment being compared."""
+
 
 class Project:
     def __init__(self, path: Path, *, unsaved: bytes | None = None, warns: bool = True) -> None:
@@ -194,9 +197,15 @@ class Project:
         why = f"Installed: {others}." if others else ""
         raise EnvkitError(f"{name} is not installed", why, f"Run {self.command(f'create --target {name}')}.")
 
+    def compared(self) -> Generation | None:
+        """Return the environment of this project that an outer `envkit compare` is running its job in."""
+        prefix = os.environ.get(COMPARED_PREFIX)
+        generation = Generation.at(Path(prefix)) if prefix else None
+        return generation if generation and generation.project == self.root else None
+
     def installed(self, given: str | None) -> Generation:
         """Return the named target's current generation. Fail if it has none, or if it cannot be used."""
-        generation = self.current(given)
+        generation = self.compared() or self.current(given)
         if generation.has_moved(self.root):
             raise EnvkitError(
                 f"the project has moved since {generation.target} was installed",

@@ -19,7 +19,7 @@ from envkit.install.layout import CONDA_STATE, INVENTORY, site_packages
 from envkit.secrets import redact
 from envkit.workspace.generation import Generation
 from envkit.workspace.mismatch import Cause, Mismatch
-from envkit.workspace.project import Project
+from envkit.workspace.project import COMPARED_PREFIX, Project
 
 FORMAT = 1
 DRIFT_SUFFIX = "+drifted"
@@ -35,11 +35,16 @@ class QuickState(NamedTuple):
     def environ(self, generation: Generation) -> dict[str, str]:
         """Return a job's variables. The digest says so if the packages are no longer the locked ones."""
         digest = generation.digest + (DRIFT_SUFFIX if self.has_drifted else "")
-        return generation.environ() | {DIGEST_VARIABLE: digest}
+        environ = generation.environ() | {DIGEST_VARIABLE: digest}
+        if COMPARED_PREFIX in environ:
+            environ["PYTHONNOUSERSITE"] = ""  # compare's probe is loaded from the user's site
+        return environ
 
 
 def quick_state(project: Project, generation: Generation) -> QuickState:
     """Return the remembered answer if it still holds, and otherwise ask `State` and remember that."""
+    if project.compared():  # it is meant to differ from the lock
+        return QuickState(None, False, project.manifest.tasks)
     lock_path = project.lock_path(generation.target)
     path = settings.cache_dir() / "fresh" / f"{zlib.crc32(bytes(lock_path)):08x}"
     # Another release of envkit may judge the same files differently.

@@ -1,5 +1,7 @@
 """`envkit compare` on real environments of a small project."""
 
+import os
+import shlex
 import subprocess
 
 import pytest
@@ -16,7 +18,7 @@ lines = [f"step {n} loss={scale * 0.9**n:.5f} elapsed {time.time() % 1}" for n i
 print(*lines, sep="\\n")
 """
 # No lock holds it, so each side must find it in the manifest.
-SECRET = "variables: {HUB_TOKEN: s3cret}\n"
+SECRET = "  tasks: {train: python job.py}\nvariables: {HUB_TOKEN: s3cret}\n"
 
 
 @pytest.fixture(scope="module")
@@ -24,6 +26,9 @@ def upgraded(tmp_path_factory, shared_dir):
     """Version 1 is committed and installed, and version 2 is the current environment."""
     with SmallProject(tmp_path_factory.mktemp("compare"), shared_dir) as project:
         project.write(JOB, "job.py")
+        program = project.write(f'#!/bin/sh\nexec {shlex.join(project.command())} "$@"\n', "bin/envkit")
+        program.chmod(0o755)
+        project.environ["PATH"] = f"{program.parent}{os.pathsep}{project.environ['PATH']}"
         project.upgrade("--no-verify", tail=SECRET)
         assert "no previous environment" in project("compare", "--", "python", "job.py", code=1).err
         who = ["-c", "user.name=test", "-c", "user.email=test@example.invalid", "-c", "commit.gpgsign=false"]
@@ -56,17 +61,50 @@ def test_a_fault_in_a_metrics_file_is_a_difference(upgraded):
         (["--metrics", "job.py", "--", "python", "job.py"], 1, "did not write job.py"),
         (["--against", "nowhere", "--", "python", "job.py"], 2, "git knows no ref"),
         (["--", "absent"], 2, "no program absent"),
+        (["--", "sh", "-c", ".envkit/linux-cpu/bin/python job.py"], 1, "did not stay in previous"),
+        (["--", "sh", "-c", "echo loss=1"], 1, "did not start the Python of previous"),
+        (["--no-seed", "python", "-c", "import random; print('loss', random.random())"], 1, "none, as asked"),
     ],
-    ids=["no numbers", "failed run", "stale file", "ref", "program"],
+    ids=["no numbers", "failed run", "stale file", "ref", "program", "wrong python", "no python", "noise"],
 )
 def test_what_is_never_agreement(upgraded, words, code, expected):
     assert expected in upgraded("compare", *words, code=code).text
 
 
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["train", "2"],
+        ["--", "envkit", "run", "--locked", "train", "2"],
+        ["--", "sh", "-c", 'eval "$(envkit shell-hook)"; PYTHONPATH=. python job.py 2'],
+        ["--", ".envkit/linux-cpu/bin/python", "job.py", "2"],
+    ],
+    ids=["task", "nested run", "hook", "path"],
+)
+def test_each_run_stays_on_its_side(upgraded, words):
+    assert "The numbers differ: loss." in upgraded("compare", *words, code=1).out
+
+
+def test_an_unseeded_job_is_seeded_alike(upgraded):
+    code = "import random; print('score', random.random(), hash('text') % 1000)"
+    assert upgraded("compare", "--json", "python", "-c", code).json["seeding"] == "alike"
+
+
+def test_another_targets_new_lock_is_said_not_to_be_covered(upgraded):
+    other = upgraded.lock_path.with_name("linux-xpu.conda-lock.yml")
+    other.write_bytes(upgraded.lock_path.read_bytes())
+    try:
+        assert "The lock of linux-xpu has changed too" in upgraded("compare", "train").err
+        assert upgraded("rollback", "--json").json["not_covered"] == ["linux-xpu"]
+        upgraded("rollback")
+    finally:
+        other.unlink()
+
+
 def test_a_refs_lock_is_installed_for_the_while_when_its_environment_is_gone(upgraded):
     upgraded("clean", "--all", "--keep-days", "0")
     assert (
-        "demo 1 -> 2" in upgraded("compare", "--against", "HEAD", "--", "python", "job.py", "1", code=1).out
+        "demo 1 -> 2" in upgraded("compare", "--against", "HEAD", "envkit", "run", "train", "1", code=1).out
     )
     assert len(upgraded.generations()) == 1
-    assert not list(upgraded.cache.glob(".compare-*"))
+    assert not list(upgraded.cache.glob(".scratch-*"))

@@ -5,11 +5,13 @@ from pathlib import Path
 
 import click
 
+from envkit import progress
 from envkit.cli import options, output
 from envkit.cli.render.locks import changes_table
 from envkit.cli.render.mismatch import report_mismatch
 from envkit.commands.rollback import roll_back
 from envkit.lock.diff import changes
+from envkit.workspace import other_locks
 from envkit.workspace.mismatch import Cause
 from envkit.workspace.project import Project
 
@@ -25,6 +27,7 @@ def command(file: Path | None, target: str | None, as_json: bool) -> None:
     left, state, backup = roll_back(project, options.session(None, offline=True), target)
     restored, is_proved = state.generation.lock, state.is_proved
     name, changed = restored.target.name, changes(left, restored)
+    uncovered = other_locks.changed_since(project, state.generation)
     if as_json:
         output.out_json(
             {
@@ -33,6 +36,7 @@ def command(file: Path | None, target: str | None, as_json: bool) -> None:
                 "changes": list(map(asdict, changed)),
                 "backup": backup and str(backup),
                 "proved": is_proved,
+                "not_covered": uncovered,
             }
         )
     else:
@@ -42,6 +46,12 @@ def command(file: Path | None, target: str | None, as_json: bool) -> None:
     if not is_proved:
         output.err(
             f"No proof covers it on this host with the current checks. {project.command('verify')} makes one."
+        )
+    if uncovered:
+        progress.warn(
+            f"only {name} went back. The lock of {', '.join(uncovered)} has changed since then too, and "
+            "stays as it is: restore it from git. If that was the change to undo, "
+            f"{project.command('rollback')} brings {name} forward again."
         )
     if backup:
         output.err(f"The lock that it replaced was never installed here, and is kept as {backup}")

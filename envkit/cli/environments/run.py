@@ -28,20 +28,10 @@ class CannotStartError(EnvkitError):
     exit_code = 126
 
 
-class _Run(click.Command):
-    def parse_args(self, context: click.Context, args: list[str]) -> list[str]:
-        """Parse as usual, and note whether the command follows `--`, which click would drop."""
-        typed = list(args)
-        rest = super().parse_args(context, args)
-        own = typed[: len(typed) - len(context.params.get("words") or ())]
-        context.params["is_program"] = own[-1:] == ["--"]
-        return rest
-
-
 locked_option = click.option("--locked", is_flag=True, help="Refuse an environment that is out of date.")
 
 
-@click.command(cls=_Run, context_settings={"allow_interspersed_args": False})
+@click.command(cls=options.CommandWithProgram, context_settings={"allow_interspersed_args": False})
 @locked_option
 @click.option("--sync", is_flag=True, help="If it is out of date or not installed, run `create` first.")
 @options.file

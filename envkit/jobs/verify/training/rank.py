@@ -44,5 +44,7 @@ def train(job: Job) -> None:
     first = own.clone()
     distributed.broadcast(first, 0)
     job.measured("ddp.weights", "output", error(own, first), f"between the ranks after {STEPS} steps")
+    # If DDP held the last reference to the group, it would join gloo's thread with the GIL held, and hang.
+    del wrapped
     distributed.barrier()
     distributed.destroy_process_group()

@@ -1,0 +1,213 @@
+"""Record the loss at each backward pass, and the gradient and weight norms at each optimizer step.
+
+Nothing here changes a tensor or draws from torch's generator, so the job's own numbers stay as they are.
+"""
+
+from __future__ import annotations
+
+import atexit
+import functools
+import math
+import os
+import time
+from typing import Any, Callable
+
+from . import records, seeding
+
+_DETAILED_STEPS = 2
+"""For this many steps, each parameter's own norms are recorded too."""
+_FIRST_STEPS = 4
+"""This many steps are measured whatever that costs."""
+_SECONDS_BETWEEN_GPU_READS = 2
+
+
+def watch(torch: Any) -> None:
+    """Put the hooks into torch."""
+    watcher = _Watcher(torch)
+    # Tensor.backward looks this function up at each call.
+    torch.autograd.backward = watcher.around_backward(torch.autograd.backward)
+    # Clipping hides the size of a gradient, so the norm that it finds is recorded too.
+    clip = watcher.around_clipping(torch.nn.utils.clip_grad_norm_)
+    torch.nn.utils.clip_grad_norm_ = torch.nn.utils.clip_grad.clip_grad_norm_ = clip
+    # After the step, since Lightning and L-BFGS compute the gradients inside it.
+    if hasattr(torch.optim.Optimizer, "profile_hook_step"):
+        from torch.optim.optimizer import register_optimizer_step_post_hook
+
+        register_optimizer_step_post_hook(watcher.after_step)
+    else:
+        _wrap_every_step(torch.optim.Optimizer, watcher.after_step)
+    atexit.register(watcher.finish)
+
+
+def _wrap_every_step(base: Any, after_step: Callable[[Any], None]) -> None:
+    """Call `after_step` after each optimizer's step, in a torch before 2.0, which has no global hooks."""
+    initialise, wrapped = base.__init__, set()
+
+    def initialise_and_wrap(optimizer: Any, *args: Any, **kwargs: Any) -> None:
+        initialise(optimizer, *args, **kwargs)
+        kind = type(optimizer)
+        if kind in wrapped:
+            return
+        wrapped.add(kind)
+        step = kind.step
+
+        @functools.wraps(step)
+        def step_and_record(self: Any, *args: Any, **kwargs: Any) -> Any:
+            result = step(self, *args, **kwargs)
+            after_step(self)
+            return result
+
+        kind.step = step_and_record
+
+    base.__init__ = initialise_and_wrap
+
+
+class _Budget:
+    """Keeps a measurement within a share of the job's time, by leaving steps out while it is over.
+
+    It then takes only steps that a power of two divides, so that any two runs still share most of theirs.
+    """
+
+    def __init__(self, share: float) -> None:
+        self._share = share
+        self._spent = 0.0
+        self._stride = 1
+
+    def run(self, step: int, measure: Callable[[], None]) -> None:
+        if step > _FIRST_STEPS and step % self._stride:
+            return
+        before = time.perf_counter()
+        measure()
+        after = time.perf_counter()
+        self._spent += after - before
+        is_over = step >= _FIRST_STEPS and self._spent > self._share * (after - records.STARTED)
+        self._stride = self._stride * 2 if is_over else max(self._stride // 2, 1)
+
+
+class _Watcher:
+    def __init__(self, torch: Any) -> None:
+        self._torch = torch
+        self._backward_depth = 0
+        self._counts: dict[str, int] = {}
+        self._optimizers: dict[int, int] = {}
+        """The number of each optimizer, in the order of their first steps, by `id`."""
+        self._waiting: list[tuple[str, int, Any]] = []
+        self._last_read = time.perf_counter()
+        self._introduced_in: int | None = None
+        self._loss_budget, self._norms_budget = _Budget(0.01), _Budget(0.015)
+
+    def around_backward(self, backward: Any) -> Any:
+        @functools.wraps(backward)
+        def backward_and_record(tensors: Any, *args: Any, **kwargs: Any) -> Any:
+            if self._is_compiling():
+                return backward(tensors, *args, **kwargs)
+            # Activation checkpointing starts inner backward passes, whose tensors are no loss.
+            if not self._backward_depth:
+                with records.reporting_failure():
+                    step = self._next("backward")
+                    self._loss_budget.run(step, lambda: self._record_loss(tensors, step))
+            self._backward_depth += 1
+            try:
+                return backward(tensors, *args, **kwargs)
+            finally:
+                self._backward_depth -= 1
+
+        return backward_and_record
+
+    def around_clipping(self, clip: Any) -> Any:
+        @functools.wraps(clip)
+        def clip_and_record(*args: Any, **kwargs: Any) -> Any:
+            norm = clip(*args, **kwargs)
+            if not self._is_compiling():
+                with records.reporting_failure():
+                    self._record("clipped", self._next("clipped"), _local(self._torch.as_tensor(norm)))
+            return norm
+
+        return clip_and_record
+
+    def after_step(self, optimizer: Any, *_: object) -> None:
+        if self._is_compiling():
+            return
+        with records.reporting_failure():
+            number = self._optimizers.setdefault(id(optimizer), len(self._optimizers) + 1)
+            step = self._next(f"step {number}")
+            self._norms_budget.run(step, lambda: self._record_norms(optimizer, number, step))
+
+    def finish(self) -> None:
+        """Write what is still waiting, and how many passes and steps there were in all."""
+        with records.reporting_failure():
+            self._introduce()
+            self._read_waiting()
+            records.write("counts", self._counts)
+
+    def _is_compiling(self) -> bool:
+        compiler = getattr(self._torch, "compiler", None)
+        return bool(compiler and hasattr(compiler, "is_compiling") and compiler.is_compiling())
+
+    def _next(self, counter: str) -> int:
+        self._counts[counter] = self._counts.get(counter, 0) + 1
+        return self._counts[counter]
+
+    def _record_loss(self, tensors: Any, step: int) -> None:
+        loss = tensors if self._torch.is_tensor(tensors) else next(iter(tensors))
+        if self._torch.is_tensor(loss):
+            loss = _local(loss)
+            self._record("loss", step, loss if loss.numel() == 1 else loss.float().mean())
+
+    def _record_norms(self, optimizer: Any, number: int, step: int) -> None:
+        parameters = [parameter for group in optimizer.param_groups for parameter in group["params"]]
+        trained = [parameter for parameter in parameters if parameter.grad is not None]
+        if not trained:  # an optimizer that clears the gradients itself
+            trained = [parameter for parameter in parameters if parameter.requires_grad]
+        gradients = [parameter.grad for parameter in trained if parameter.grad is not None]
+        for name, tensors in (("gradients", gradients), ("weights", trained)):
+            if tensors:
+                squares = self._squared_norms(tensors)
+                self._record(f"{name} {number}", step, squares.sum().sqrt())
+                if step <= _DETAILED_STEPS:
+                    records.write("each", f"{name} {number}", step, [math.sqrt(x) for x in squares.tolist()])
+
+    def _squared_norms(self, tensors: list[Any]) -> Any:
+        """Return each tensor's sum of squares. On the CPU, `norm` is too inexact for large tensors."""
+        squares = []
+        for tensor in map(_local, tensors):
+            if tensor.is_sparse:
+                tensor = tensor.coalesce().values()
+            if tensor.is_complex():
+                tensor = tensor.abs()
+            if tensor.element_size() < 4:
+                tensor = tensor.float()
+            squares.append((tensor * tensor).sum().float())
+        return self._torch.stack([square.to(squares[0].device) for square in squares])
+
+    def _record(self, series: str, step: int, value: Any) -> None:
+        """Write a value. One on a GPU waits, since reading each at once would stall the device."""
+        self._introduce()
+        if value.device.type == "cpu":
+            records.write("value", series, step, value.item())
+            return
+        self._waiting.append((series, step, value.clone()))
+        if time.perf_counter() - self._last_read > _SECONDS_BETWEEN_GPU_READS:
+            self._read_waiting()
+
+    def _read_waiting(self) -> None:
+        waiting, self._waiting = self._waiting, []
+        for series, step, value in waiting:
+            records.write("value", series, step, value.item())
+        self._last_read = time.perf_counter()
+
+    def _introduce(self) -> None:
+        """Record this process's rank and random state, at its first measurement or else at its exit."""
+        if self._introduced_in == os.getpid():
+            return
+        self._introduced_in = os.getpid()
+        distributed = self._torch.distributed
+        has_group = distributed.is_available() and distributed.is_initialized()
+        rank = distributed.get_rank() if has_group else int(os.environ.get("RANK") or 0)
+        records.write("process", rank, *seeding.describe(self._torch))
+
+
+def _local(tensor: Any) -> Any:
+    """Return the tensor without its history, and of a sharded one only this rank's part."""
+    tensor = tensor.detach()
+    return tensor.to_local() if hasattr(tensor, "to_local") else tensor
