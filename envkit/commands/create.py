@@ -10,6 +10,7 @@ from envkit.commands.init.sources import pointer
 from envkit.errors import EXIT_NOT_PROVED, EnvkitError, InputError
 from envkit.files import filling, is_occupied
 from envkit.install.installer import Filler, install
+from envkit.install.layout import STATE_FOLDER
 from envkit.install.runtime import runtime_of_prefix
 from envkit.lock.foreign import read_any_lock
 from envkit.lock.model import Lock, Options
@@ -35,6 +36,10 @@ from envkit.workspace.state_cache import quick_state
 from envkit.workspace.transaction import Transaction, transaction
 
 _MOST_CHANGES_SHOWN = 10
+
+
+class FailedProofError(EnvkitError):
+    """A new environment failed its proof. The error says that nothing has changed."""
 
 
 @dataclass(frozen=True)
@@ -330,16 +335,17 @@ def _install_and_prove_in(
     installation = install(
         session, lock, prefix, project.path, built=how.built, thorough=how.repair, filler=how.filler
     )
+    unresolved = _unresolved_failure(current) if current else None
     if not how.verify:
+        if unresolved:
+            history.hand_on(prefix / STATE_FOLDER, history.ProofKey.here(lock.digest), unresolved)
         return Created(lock, prefix, installed=True)
     kept = _still_proved(current, Environment(prefix, lock), how) if current else None
-    report = _prove(project, lock, prefix, show, kept)
+    report = _prove(project, lock, prefix, show, kept, unresolved)
     if report.outcome == "failed":
         why = report.summary + (" The old environment and its lock are as they were." if current else "")
         hint = "Fix the cause above. To look inside, run `envkit create --no-verify --prefix DIR`."
-        raise EnvkitError(f"the new {name} failed its proof, so it was discarded", why, hint)
-    if current:
-        _warn_of_unrepeated_failure(current)
+        raise FailedProofError(f"the new {name} failed its proof, so it was discarded", why, hint)
     if not kept or kept.must_start_torch:  # otherwise next to nothing was compiled
         installation.keep_bytecode()
     return Created(lock, prefix, report.exit_code, report, installed=True)
@@ -362,22 +368,27 @@ def _still_proved(current: State, new: Environment, how: InstallOptions) -> Kept
     return kept_from(Environment(old.prefix, old.lock), new, Imports.of(current.project.manifest))
 
 
-def _warn_of_unrepeated_failure(old: State) -> None:
-    """Say so if the old environment failed checks that are stricter than those that the new one passed."""
-    key = history.ProofKey.here(old.generation.digest)
-    if failure := history.thorough_failure(old.generation.state_dir, key):
-        verify = old.project.command(f"verify {failure.flags}")
-        progress.warn(
-            f"the earlier environment failed {a_few(failure.checks, 3)} under {verify}. "
-            "Those checks have not run in the new one."
-        )
+def _unresolved_failure(old: State) -> history.ThoroughFailure | None:
+    """Return the thorough checks that the old environment failed. The new one's quick proof skips them."""
+    return history.thorough_failure(old.generation.state_dir, history.ProofKey.here(old.generation.digest))
 
 
 def _prove(
-    project: Project, lock: Lock, prefix: Path, show: CreateDisplay, kept: Kept | None = None
+    project: Project,
+    lock: Lock,
+    prefix: Path,
+    show: CreateDisplay,
+    kept: Kept | None = None,
+    unresolved: history.ThoroughFailure | None = None,
 ) -> Report:
     manifest = project.manifest
     runtime = runtime_of_prefix(prefix, lock)
-    report = prove(runtime, scripts=manifest.verify_scripts, imports=Imports.of(manifest), kept=kept)
+    report = prove(
+        runtime,
+        scripts=manifest.verify_scripts,
+        imports=Imports.of(manifest),
+        kept=kept,
+        unresolved=unresolved,
+    )
     show.report(report)
     return report

@@ -32,7 +32,7 @@ def plan_for(project: Project, given: str | None, options: Options) -> DryRun:
             starter = Path(folder, MANIFEST_NAMES[0])
             starter.write_text(text, "utf-8")
             lock = plan_for(Project(starter), name, options).lock
-        reason = "named" if project.named_target(given) else "derived from this machine's hardware"
+        reason = "you named it" if project.named_target(given) else "derived from this machine's hardware"
         return DryRun(
             lock,
             False,
@@ -40,7 +40,7 @@ def plan_for(project: Project, given: str | None, options: Options) -> DryRun:
             reason,
         )
     if target := target_choice.remembered_target(project, given):
-        reason = "named" if target_choice.is_named(given) else "the one last installed here"
+        reason = "you named it" if target_choice.is_named(given) else "the one last installed here"
     else:
         target, reason = target_choice.best_target(project, host.probe())
     old = project.lock(target.name)

@@ -14,7 +14,7 @@ from envkit.lock.reader import ConflictedLockError, DamagedLockError, shown
 from envkit.lock.writer import render, write_lock
 from envkit.manifest.names import pypi_name
 from envkit.net.session import Session
-from envkit.resolve.loop import Step
+from envkit.resolve.loop import TriedRevision
 from envkit.resolve.resolver import Resolver
 from envkit.targets.target import Target
 from envkit.workspace import locks
@@ -31,7 +31,7 @@ class LockOutcome:
     old: Lock | None = None
     new: Lock | None = None
     error: Exception | None = None
-    record: list[Step] = field(default_factory=list)
+    record: list[TriedRevision] = field(default_factory=list)
 
 
 def lock_targets(

@@ -32,7 +32,8 @@ _BAR = re.compile(
     r"\[[\d:]{5,9}[^,\]]{0,20},[^,\]]{1,30}(?P<values>[^\]]*)]"
 )
 _UNIT = re.compile(
-    r" ?([mµun]?s|secs?|seconds?|min(?! [-+.]?\d)|mins|minutes?|h|hours?|fps|[kKMGT]i?B|[A-Za-z]{0,12}/(?:s|sec|it|step))"
+    r" ?([mµun]?s|secs?|seconds?|min(?! [-+.]?\d)|mins|minutes?|h|hours?|fps"
+    r"|[kKMGT]i?B|[A-Za-z]{0,12}/(?:s|sec|it|step))"
     r"(?![\w/]|['\"]? ?[=:])"
 )
 _WRAPPER = re.compile(r"\b(?:tensor|array|np\.\w+|Tensor)\(")

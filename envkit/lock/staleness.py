@@ -1,5 +1,7 @@
 """Say why a lock no longer fits its manifest."""
 
+import re
+
 from envkit.lock.model import Lock
 from envkit.manifest.local_projects import stated_version
 from envkit.manifest.names import rules_out
@@ -49,12 +51,22 @@ def _changed_lines(part: str, before: list[str], now: list[str]) -> list[str]:
         return [
             f"the version of {path} is {version}, but was {was[path]}" for path, version in changed.items()
         ]
-    reasons = [f"{part}: {line} was added" for line in added]
-    for line in removed:
+    reasons, paired = [], set()
+    replaced = {_package_in(line): line for line in removed} if part in ("conda", "pip") else {}
+    for line in added:
+        old = replaced.pop(_package_in(line), None)
+        reasons.append(f"{part}: {line} was added" + (f" in place of {old}" if old else ""))
+        paired.add(old)
+    for line in (line for line in removed if line not in paired):
         name, _, value = line.partition("=")
         is_leak = part == "run-variables" and is_secret_template(name, value)
         reasons.append(_holds_secret(name) if is_leak else f"{part}: {line} was removed")
     return reasons or [f"{part}: the order changed"]
+
+
+def _package_in(line: str) -> str:
+    """Return the package's name that a summary's line starts with."""
+    return re.split(r"[^\w.:/-]", line, maxsplit=1)[0]
 
 
 def _by_path(lines: list[str]) -> dict[str, str]:

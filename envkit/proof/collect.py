@@ -135,7 +135,7 @@ class _Collector:
         checks = list(judge.verdicts(transcript, evidence.device.get("id", evidence.wanted_device)))
         evidence.checks += checks
         if transcript.last("loading"):
-            self.loader.take_in(transcript)
+            self.loader.add_results(transcript)
         if evidence.device.get("id") == "mps":
             evidence.fallbacks += transcript.mps_fallbacks
         essential = {step.name for step in setup} | {plan.PYTHON.name}

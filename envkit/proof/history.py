@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
-from envkit.files import read_versioned_json, sha256_of, write_atomically
+from envkit.files import read_versioned_json, sha256_of, write_atomically, write_json
 from envkit.manifest.model import Manifest
 from envkit.secrets import redact
 from envkit.targets import host
@@ -127,8 +127,10 @@ def covering_record(state_dir: Path, wanted: ProofKey) -> dict[str, Any] | None:
 
 
 def thorough_failure(state_dir: Path, key: ProofKey) -> ThoroughFailure | None:
-    """Return the last proof's failure on this host and device, if a plain proof could miss it."""
+    """Return the failure on this host, in this or an earlier generation, that a quick proof skips."""
     record = covering_record(state_dir, key.bare()) or {}
+    with suppress(KeyError, TypeError):
+        return ThoroughFailure(*record["facts"]["unresolved"])
     with suppress(KeyError, TypeError):
         report, seeds = record["report"], record.get("facts", {}).get("seeds", 1)
         failed = [check["name"] for check in report["checks"] if check["status"] == "failed"]
@@ -137,6 +139,12 @@ def thorough_failure(state_dir: Path, key: ProofKey) -> ThoroughFailure | None:
         if faults and (report["full"] or seeds > 1):
             return ThoroughFailure(faults, report["full"], seeds)
     return None
+
+
+def hand_on(state_dir: Path, key: ProofKey, failure: ThoroughFailure) -> None:
+    """Record an earlier environment's failure in one that is not proved, so that its proof repeats it."""
+    record = {"format": PROOF_FORMAT, "key": key._asdict(), "report": {}, "facts": {"unresolved": failure}}
+    write_json(_path(state_dir, key), record)
 
 
 def last_proof(state_dir: Path, digest: str) -> LastProof | None:

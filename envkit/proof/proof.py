@@ -34,6 +34,7 @@ def prove(
     seeds: int = 1,
     timeout: float | None = None,
     kept: Kept | None = None,
+    unresolved: history.ThoroughFailure | None = None,
     edited_files: Sequence[str] = (),
     may_write: bool = True,
     may_add_checks: bool = True,
@@ -41,7 +42,8 @@ def prove(
     """Run the checks, and keep the report with the environment if it is envkit's.
 
     A quick proof never replaces the failure of a thorough one. It runs the thorough checks again, or without
-    `may_add_checks` it is not kept.
+    `may_add_checks` it is not kept. `unresolved` is such a failure of the environment that this one replaces,
+    which the report then carries.
     """
     imports = imports or history.Imports()
     lock = runtime.lock
@@ -73,9 +75,10 @@ def prove(
         # torch now finds another device than the one that it trained on.
         kept = None
         report, evidence = examine(runtime, device, replace(asked, kept=None))
+    report = replace(report, unresolved=unresolved)
     if may_write and key and runtime.state_dir:
         try:
-            lasting = _lasting_facts(evidence, kept) | {"seeds": seeds}
+            lasting = _lasting_facts(evidence, kept) | {"seeds": seeds, "unresolved": unresolved}
             history.keep(runtime.state_dir, key, report.to_json(), lasting)
         except OSError as error:
             progress.warn(f"the report was not kept in {runtime.state_dir}: {error.strerror}")

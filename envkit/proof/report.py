@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
 from envkit.errors import EXIT_NOT_PROVED, EnvkitError
-from envkit.proof.history import REPORT_FORMAT, Imports
+from envkit.proof.history import REPORT_FORMAT, Imports, ThoroughFailure
 from envkit.proof.loading.model import CHECK_PREFIX, LoadFailure
 from envkit.wording import a_few, counted
 
@@ -79,6 +79,8 @@ class Report:
     advisories: tuple[str, ...] = ()
     known_faults: tuple[str, ...] = ()
     """The advisories' faults that give wrong numbers with no error, on the wanted device."""
+    unresolved: ThoroughFailure | None = None
+    """Checks that an earlier generation failed, and that have not run since."""
     imports: Imports = field(default_factory=Imports)
     load_failures: tuple[LoadFailure, ...] = ()
     kept_from: str | None = None
@@ -115,6 +117,12 @@ class Report:
         if failed:
             where = f" on {self.device}" if self.device else ""
             return f"Failed{where}: {a_few(failed, _NAMED_FAILURES)}."
+        if self.unresolved and self.outcome != "device-absent":
+            return (
+                f"Not fully proved: {tally}, but an earlier environment failed "
+                f"{a_few(self.unresolved.checks, _NAMED_FAILURES)}. "
+                f"Run `envkit verify {self.unresolved.flags}` to check this one."
+            )
         if self.outcome == "no-torch":
             return f"Python starts{self._loaded}. The lock holds no torch, so there was no training to check."
         if self.outcome == "device-absent":
@@ -159,6 +167,7 @@ class Report:
             "checks": [check.to_json() for check in self.checks],
             "findings": [asdict(finding) for finding in self.findings],
             "advisories": list(self.advisories),
+            "unresolved": self.unresolved.checks if self.unresolved else [],
             "known_faults": list(self.known_faults),
             "imports": {"also": list(self.imports.also), "skip": list(self.imports.skip)},
             "load_failures": [asdict(failure) for failure in self.load_failures],

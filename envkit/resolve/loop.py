@@ -65,7 +65,7 @@ class SolverPair(Protocol):
 
 
 @dataclass
-class Step:
+class TriedRevision:
     """A revision that was tried, as `lock --verbose` shows it."""
 
     reasons: Sequence[Note]
@@ -87,7 +87,7 @@ class _Round:
     """The reasons of the revisions that were tried from here and undone."""
 
 
-def settle(first: Question, solvers: SolverPair, rules: Rules, record: list[Step]) -> Answer:
+def settle(first: Question, solvers: SolverPair, rules: Rules, record: list[TriedRevision]) -> Answer:
     """Return the answer that no rule revises, which may be a failure. Each revision is added to `record`."""
     path = [_Round(_offers(first, solvers, rules))]
     rounds = 1
@@ -105,7 +105,7 @@ def settle(first: Question, solvers: SolverPair, rules: Rules, record: list[Step
         if revision.is_noted:
             question = replace(question, notes=(*question.notes, *revision.reasons))
         path.append(_Round(_offers(question, solvers, rules), revision, len(record)))
-        record.append(Step(revision.reasons))
+        record.append(TriedRevision(revision.reasons))
         rounds += 1
     raise EnvkitError(
         f"the lock of {first.target.name} did not settle in {MOST_ROUNDS} rounds",
@@ -148,7 +148,7 @@ def _is_outage(failure: EnvkitError | None) -> bool:
     return isinstance(failure, NetworkError | UnavailableSourceError)
 
 
-def _unwind(path: list[_Round], answer: Answer, record: list[Step]) -> bool:
+def _unwind(path: list[_Round], answer: Answer, record: list[TriedRevision]) -> bool:
     """Undo the path back to the latest revision that rejects this answer. Return True if none does."""
     while (last := path.pop()).revision:
         if not last.revision.keep(answer):

@@ -17,7 +17,7 @@ from envkit.net.session import Session
 from envkit.resolve.answer import Answer
 from envkit.resolve.failure.explain import explained, with_its_line
 from envkit.resolve.failure.overrides import overrides_that_lock
-from envkit.resolve.loop import Step, settle
+from envkit.resolve.loop import TriedRevision, settle
 from envkit.resolve.pins import Pins
 from envkit.resolve.question import SourceFacts
 from envkit.resolve.reading.first_question import first_question
@@ -48,7 +48,7 @@ class Resolver:
         options: Options,
         pins: Pins,
         may_fall_back: bool = False,
-        record: list[Step] | None = None,
+        record: list[TriedRevision] | None = None,
     ) -> Lock:
         """Return the lock for a request, without writing it. Each revision is added to `record`.
 
@@ -62,7 +62,7 @@ class Resolver:
         options: Options,
         pins: Pins,
         may_fall_back: bool = False,
-        record: list[Step] | None = None,
+        record: list[TriedRevision] | None = None,
     ) -> tuple[Lock, list[Relaxation]]:
         """Do as `lock` does, and also return the changes that --relax made."""
         for missing in request.option(MISSING_FILE):
@@ -75,7 +75,7 @@ class Resolver:
         pins = _moving_family_together(pins, options.nightly or target.nightly)
         solvers, sources = Solvers(self.session, self.channels, self._reader, pins), SourceFacts()
 
-        def solve(asked: Request, record: list[Step] = steps) -> Answer:
+        def solve(asked: Request, record: list[TriedRevision] = steps) -> Answer:
             nonlocal sources
             first = first_question(asked, options, conda_torch)
             first = replace(first, sources=sources, may_fall_back=may_fall_back and not previous)

@@ -16,7 +16,7 @@ from envkit.errors import EnvkitError
 from envkit.files import read_versioned_json, write_json
 from envkit.install.activation import DIGEST_VARIABLE
 from envkit.install.layout import CONDA_STATE, INVENTORY, site_packages
-from envkit.secrets import redact
+from envkit.secrets import hide_secrets
 from envkit.workspace.generation import Generation
 from envkit.workspace.mismatch import Cause, Mismatch
 from envkit.workspace.project import COMPARED_PREFIX, Project
@@ -70,7 +70,7 @@ def quick_state(project: Project, generation: Generation) -> QuickState:
         with suppress(EnvkitError):
             tasks = state.project.manifest.tasks
     answer = QuickState(state.mismatch, bool(state.package_drift), tasks)
-    if is_readable and all(redact(command) == command for command in tasks.values()):
+    if is_readable and all(hide_secrets(command) == command for command in tasks.values()):
         with suppress(OSError):  # the cache may be read-only
             write_json(path, {"format": FORMAT, "key": key, "stamps": stamps, **answer._asdict()})
     return answer

@@ -24,7 +24,7 @@ SECRET = "  tasks: {train: python job.py}\nvariables: {HUB_TOKEN: s3cret}\n"
 @pytest.fixture(scope="module")
 def upgraded(tmp_path_factory, shared_dir):
     """Version 1 is committed and installed, and version 2 is the current environment."""
-    with SmallProject(tmp_path_factory.mktemp("compare"), shared_dir) as project:
+    with SmallProject(tmp_path_factory.mktemp("compare"), shared_dir, real_python=True) as project:
         project.write(JOB, "job.py")
         program = project.write(f'#!/bin/sh\nexec {shlex.join(project.command())} "$@"\n', "bin/envkit")
         program.chmod(0o755)

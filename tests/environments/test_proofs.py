@@ -73,7 +73,11 @@ def test_a_quick_proof_never_replaces_a_failed_thorough_one(working):
     fail_a_full_proof()
     assert working("verify", "--json").json["full"]
     fail_a_full_proof()
-    assert "failed ddp under `envkit verify --full`" in working.upgrade().err
+    for result in (working.upgrade(), working("create", "--repair"), working("status")):
+        assert "Not fully proved" in result.out and "failed ddp" in result.out
+    working.upgrade("--no-verify")
+    assert working("create", "--json").json["report"]["full"]
+    assert "Not fully proved" not in working("status").out
 
 
 def test_a_junit_report_replaces_only_an_earlier_one(working):

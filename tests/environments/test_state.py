@@ -149,7 +149,7 @@ def test_an_edit_is_named_refused_or_installed(working):
     assert warning(working) == ""
     working.ask_for_next()
     line = warning(working)
-    assert "environment.yml has changed (conda: tool 2.* was added;" in line
+    assert "environment.yml has changed (conda: tool 2.* was added in place of tool 1.*;" in line
     assert line in working("verify").err
     assert line in working("shell", env={"SHELL": "" if IS_WINDOWS else "/bin/sh"}, input="exit\n").err
     refused = working("run", "--locked", "demo", code=1)

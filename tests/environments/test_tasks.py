@@ -50,6 +50,8 @@ def test_arguments_go_where_they_clearly_belong(tmp_path, task, expected):
         "(echo x)",
         "for n in 1 2; do echo $n; done",
         "cd .",
+        'f() { echo "$1"; }\nf inner',
+        'set -- a b; echo "$@"',
     ],
 )
 def test_arguments_are_refused_where_their_place_is_a_guess(tmp_path, task):
@@ -67,9 +69,16 @@ def test_the_task_that_a_refusal_offers_works(tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["train.log"]
 
 
+def test_a_last_pipeline_gives_the_tasks_exit_code(tmp_path):
+    assert run(tmp_path, "yes | head -n 1") == (0, "y\n")
+    assert run(tmp_path, "sh -c 'exit 3' | cat") == (3, "")
+
+
 def test_an_argument_that_the_task_would_ignore_is_refused():
     with pytest.raises(InputError, match="uses 1 of the 2 arguments"):
         command_line("t", 'echo "$1"', ["a", "b"])
+    with pytest.raises(InputError, match="uses 0 of the 1 arguments"):
+        command_line("t", 'echo "$2"', ["a"])
 
 
 @pytest.mark.parametrize(
@@ -77,6 +86,7 @@ def test_an_argument_that_the_task_would_ignore_is_refused():
     [
         "sh -c 'exit 3'",
         "sh -c 'exit 3' | cat",
+        "x=$(sh -c 'exit 3' | cat)",
         "sh -c 'exit 3' && true # a comment",
         "true &&\n  sh -c 'exit 3' &&\n  true",
         "sh -c 'exit 3' <<END && true\ntext\nEND",
@@ -92,6 +102,8 @@ def test_a_failed_line_fails_the_task(tmp_path, failing):
     "handled",
     [
         "false || true",
+        "yes | head -n 0",
+        "set +e\nfalse | cat",
         "set +e\nfalse && true",
         "false && true || true",
         "if false && true\nthen false\nfi",

@@ -146,7 +146,7 @@ def _failure(revival: Revival) -> EnvkitError | None:
     )
     if revival.was_cut_short:
         why = f"The search reached its limit after {revival.trials} trials. {why}"
-        hint = "Run it again with a higher --max-trials or --max-minutes: it resumes from the cache."
+        hint = "Run it again with a higher --max-trials or --max-minutes. It reuses what it has downloaded."
     what = "only part of the project runs" if revival.manifest else "no change made the project run"
     return EnvkitError(what, why, hint)
 

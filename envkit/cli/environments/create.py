@@ -12,16 +12,18 @@ import click
 from envkit.cli import options, output
 from envkit.cli.render.creating import not_proved, say_not_proved, show_proof
 from envkit.cli.render.locks import show_lock
+from envkit.cli.render.mismatch import report_mismatch
 from envkit.cli.render.plan import show_plan
 from envkit.commands import create as creating
 from envkit.commands.create import Created, CreateDisplay, InstallOptions
 from envkit.commands.dry_run import plan_for, plan_of_lockfile
-from envkit.lock.model import Options
+from envkit.lock.model import Lock, Options
 from envkit.miniforge.conda_lock import install_with_conda_lock
 from envkit.net import leases
-from envkit.net.session import Session
 from envkit.pack.reader import read_pack
+from envkit.workspace.labels import MANIFEST_NAMES
 from envkit.workspace.project import Project
+from envkit.workspace.state_cache import quick_state
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
@@ -110,7 +112,11 @@ def command(**given: Any) -> None:
     elif flags.dry_run:
         show_plan(plan_for(project, flags.target, flags.lock_options), flags.as_json)
     else:
-        created = _create(project, flags)
+        show = CreateDisplay(show_lock, partial(show_proof, to_stderr=flags.as_json))
+        if flags.from_pack:
+            project, created = _from_pack(project, flags.from_pack, flags, show)
+        else:
+            created = _create(project, flags, show)
         _show_result(project, created, flags)
         sys.exit(created.exit_code)
 
@@ -133,12 +139,9 @@ def _refuse_clashes(flags: Flags) -> None:
     options.refuse_clash({**pack, "--installer conda-lock": flags.installer == "conda-lock"})
 
 
-def _create(project: Project, flags: Flags) -> Created:
-    session = options.session(project, offline=bool(flags.from_pack))
-    show = CreateDisplay(show_lock, partial(show_proof, to_stderr=flags.as_json))
+def _create(project: Project, flags: Flags, show: CreateDisplay) -> Created:
+    session = options.session(project)
     source: creating.LockSource
-    if flags.from_pack:
-        return _from_pack(project, session, flags.from_pack, flags, show)
     if flags.lockfile:
         source = creating.from_lockfile(flags.lockfile, flags.target)
     else:
@@ -146,16 +149,25 @@ def _create(project: Project, flags: Flags) -> Created:
     return creating.create(project, session, source, flags.install_options, show)
 
 
-def _from_pack(project: Project, session: Session, path: Path, flags: Flags, show: CreateDisplay) -> Created:
-    """Install a pack, and give a folder that has no manifest the pack's."""
+def _from_pack(project: Project, path: Path, flags: Flags, show: CreateDisplay) -> tuple[Project, Created]:
+    """Install a pack, and return the project that got it. A folder with no manifest gets the pack's."""
+    session = options.session(project, offline=True)
     with leases.using(session.cache):
         pack = read_pack(session, path)
+        if not flags.file and project.root != Path.cwd().resolve() and not _is_of(project, pack.lock):
+            project = Project(Path(MANIFEST_NAMES[0]))  # the project in a folder above is another one
         source = creating.given_lock(pack.lock, path, flags.target, save_if_absent=not flags.prefix)
         how = replace(flags.install_options, built=pack.built)
         created = creating.create(project, session, source, how, show)
     if not flags.prefix:
         pack.start_project(project)
-    return created
+    return project, created
+
+
+def _is_of(project: Project, lock: Lock) -> bool:
+    """Return whether the lock was made for what this project's own lock of that target asks."""
+    own = project.lock(lock.target.name)
+    return own is not None and own.asked == lock.asked
 
 
 def _show_result(project: Project, created: Created, flags: Flags) -> None:
@@ -163,6 +175,8 @@ def _show_result(project: Project, created: Created, flags: Flags) -> None:
     link = None if flags.prefix else project.home.lasting_path(name)
     verify = f"`envkit verify --python {created.prefix}`" if flags.prefix else project.command("verify")
     unproved = not_proved(created, verify)
+    if (flags.from_pack or flags.lockfile) and not flags.prefix:
+        report_mismatch(project, name, quick_state(project, project.current(name)).mismatch)
     if flags.as_json:
         output.out_json(
             {

@@ -12,7 +12,7 @@ from envkit.cli.render.mismatch import report_mismatch
 from envkit.commands.rollback import roll_back
 from envkit.lock.diff import changes
 from envkit.workspace import other_locks
-from envkit.workspace.mismatch import Cause
+from envkit.workspace.mismatch import Cause, Mismatch
 from envkit.workspace.project import Project
 
 
@@ -58,5 +58,7 @@ def command(file: Path | None, target: str | None, as_json: bool) -> None:
     if state.mismatch and state.mismatch.cause in (Cause.MANIFEST_CHANGED, Cause.BAD_MANIFEST):
         create = project.command("create")
         output.err(f"Undo the change to {project.path.name} too, or the next {create} upgrades again.")
-    else:
+    elif state.mismatch and state.mismatch.cause != Cause.DRIFT:
         report_mismatch(project, name, state.mismatch)
+    if state.package_drift:
+        report_mismatch(project, name, Mismatch(Cause.DRIFT, tuple(map(str, state.package_drift))))

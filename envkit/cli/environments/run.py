@@ -13,6 +13,7 @@ from envkit.cli import options, output
 from envkit.cli.render.mismatch import report_mismatch
 from envkit.errors import EnvkitError, InputError, did_you_mean
 from envkit.install.activation import find_program
+from envkit.secrets import hide_secrets
 from envkit.workspace.entering import in_use
 from envkit.workspace.generation import Generation
 from envkit.workspace.mismatch import Cause
@@ -80,7 +81,7 @@ def _is_up_to_date(project: Project, target: str | None) -> bool:
 
 def _no_command(project: Project) -> InputError:
     """Return the error for `envkit run` alone, which lists the tasks."""
-    tasks = [[name, " ".join(task.split())] for name, task in project.manifest.tasks.items()]
+    tasks = [[name, hide_secrets(" ".join(task.split()))] for name, task in project.manifest.tasks.items()]
     why = f"The tasks of {project.path.name}:\n{output.table(tasks, indent='  ')}" if tasks else ""
     hint = f"Name a task or a program, as in {project.command('run', 'python train.py')}."
     return InputError("no command is given", why, hint)

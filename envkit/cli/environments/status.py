@@ -9,6 +9,7 @@ from envkit.cli import options, output
 from envkit.cli.render.mismatch import cause_in_words, details_in_brackets
 from envkit.commands.status import TargetStatus, statuses
 from envkit.errors import EnvkitError
+from envkit.secrets import hide_secrets
 from envkit.workspace.mismatch import Cause
 from envkit.workspace.project import Project
 
@@ -31,7 +32,8 @@ def command(targets: tuple[str, ...], deep: bool, file: Path | None, as_json: bo
     Exits 1 when a lock is stale or damaged, or an environment is not what its lock says.
     """
     project = Project.find(file)
-    found, tasks = statuses(project, targets, deep), project.manifest.tasks
+    found = statuses(project, targets, deep)
+    tasks = {name: hide_secrets(task) for name, task in project.manifest.tasks.items()}
     if as_json:
         answer = {"targets": [_to_json(status) for status in found], "tasks": tasks}
         output.out_json(answer, _failure(project, found))
@@ -52,7 +54,7 @@ def _row(status: TargetStatus) -> list[str]:
     drift = "none" if status.prefix else ""
     if status.drifts:
         drift = output.style(f"{len(status.drifts)} changed", "red")
-    return [status.target, lock, status.torch or "", _ENVIRONMENTS[status.environment] + without, drift]
+    return [status.target, lock, status.torch or "-", _ENVIRONMENTS[status.environment] + without, drift]
 
 
 def _show_details(project: Project, status: TargetStatus) -> None:
@@ -61,7 +63,7 @@ def _show_details(project: Project, status: TargetStatus) -> None:
     if len(lines) > _MOST_LINES:
         lines[_MOST_LINES:] = [f"and {len(lines) - _MOST_LINES} more; --json lists them all"]
     if status.prefix:
-        lines.insert(0, _proof_in_words(status))
+        lines.append(_proof_in_words(status))
     if not status.is_healthy:
         lines.append(f"next: {_remedy(project, status)}")
     if lines:

@@ -42,7 +42,8 @@ _HELD_BACK = {
     "held-by-python": _HELD + "nothing later is built for Python {python}",
     "held-by-packages": _HELD + "{holders}",
     "held-by-lock": _HELD + "the previous lock's pin is kept until `envkit lock --update torch`",
-    "held-by-siblings": _HELD + "the other targets have this one until `envkit lock --update torch`",
+    "held-by-siblings": _HELD
+    + "the other targets have this one. `envkit lock --update torch` moves them all",
     "held-by-import": _HELD + "the version of {source} is kept until `envkit lock --update torch`",
     "held-by-companions": _HELD + "no later torch has all its companions for this platform and Python",
     "held-by-others": _HELD + "the newest versions of other packages need this one",
@@ -144,7 +145,7 @@ _ROUNDS = {
 _DIFFERENCES = {
     "own-line": "its line is {0}",
     "needed-by": "{0} needs {name} {range}",
-    "kept-pin": "its lock keeps that pin; `envkit lock --update {0}` moves it if it can",
+    "kept-pin": "its lock keeps that pin; `envkit lock --update {0}` takes the newest that fits",
     "nothing-newer": "{0} has nothing newer for its platform and Python {python}",
 }
 TEMPLATES = _DIFFERENCES | _SOURCE_OF_TORCH | _HELD_BACK | _DEPARTURES | _RELAXATIONS | _ROUNDS

@@ -12,9 +12,9 @@ from envkit.targets.miniforge import installer_reason
 
 _DEVICES = {
     "cpu": "the target has no GPU",
-    "cuda": "NVIDIA GPUs",
+    "cuda": "the target trains on NVIDIA GPUs",
     "rocm": "torch calls AMD's ROCm cuda too",
-    "xpu": "Intel GPUs",
+    "xpu": "the target trains on Intel GPUs",
     "mps": "Apple's GPU, through Metal",
 }
 _VARIABLES = {
@@ -62,12 +62,14 @@ def _choices(plan: DryRun) -> list[tuple[str, str, str]]:
     lock, target = plan.lock, plan.lock.target
     choices = [
         ("target", target.name, plan.target_reason),
-        ("platform", target.platform, f"that of {target.base}"),
+        ("platform", target.platform, f"{target.base} is for this platform"),
         ("device", target.device, _DEVICES[target.accelerator]),
     ]
     if installer := lock.miniforge:
         digest = f"; sha256 {installer.sha256}" if installer.sha256 else ""
-        choices.append(("Miniforge", installer.url, installer_reason(target) + digest))
+        choices.append(
+            ("Miniforge", installer.url, f"for `envkit miniforge`: {installer_reason(target)}{digest}")
+        )
     if torch := lock.torch:
         newest = "as locked" if plan.is_locked else "the newest that the manifest and the target allow"
         choices.append(
@@ -77,7 +79,7 @@ def _choices(plan: DryRun) -> list[tuple[str, str, str]]:
     else:
         choices.append(("torch", "none", "the manifest does not name it"))
     if needs := lock.needs.describe():
-        choices.append(("needs", needs, "what the files were built for"))
+        choices.append(("needs", needs, "the locked files do not run on anything older"))
     for name, value in lock.variables.items():
         is_ours = target.variables.get(name) == value
         choices.append(

@@ -22,7 +22,8 @@ def show_report(report: Report) -> None:
         output.out(_versions(report))
     output.out()
     rows = [[output.style(*_STATUS[check.status]), *_cells(check)] for check in _folded(report.checks)]
-    output.out(output.table(rows, ["", "check", "figure", "tolerance", ""]))
+    has_figures = any(check.figure is not None for check in report.checks)
+    output.out(output.table(rows, ["", "check", *(["figure", "tolerance"] if has_figures else ["", ""]), ""]))
     show_outputs(unexplained(report))
     show_findings(report.findings, report.advisories)
     output.out()
@@ -43,7 +44,7 @@ def show_briefly(report: Report) -> None:
 
 def _show_summary(report: Report) -> None:
     colour = {"proved": "green", "failed": "red"}.get(report.outcome, "yellow")
-    if colour == "green" and report.known_faults:
+    if colour == "green" and (report.known_faults or report.unresolved):
         colour = "yellow"
     output.out(output.style(report.summary, colour, bold=True))
 

@@ -3,7 +3,14 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from envkit.commands.create import Created, CreateDisplay, InstallOptions, after_commit, install_and_prove
+from envkit.commands.create import (
+    Created,
+    CreateDisplay,
+    FailedProofError,
+    InstallOptions,
+    after_commit,
+    install_and_prove,
+)
 from envkit.commands.lock import LockOutcome, lock_targets
 from envkit.errors import EnvkitError, NoSolutionError, UnfitMachineError
 from envkit.lock.model import Lock, Options
@@ -46,6 +53,8 @@ def apply(
         if lock and how:
             environment = install_and_prove(change, session, lock, how, show)
         change.commit()
+    except FailedProofError as error:
+        raise error.reworded(why=f"{error.why} So is {project.path.name}.") from None
     except EnvkitError as error:
         why = f"{error.why}\n{project.path.name}, the locks and the environment are as they were."
         hint = error.hint

@@ -145,7 +145,7 @@ def _choose_by_registries(typed: TypedLine, requests: Sequence[Request], session
     if not releases and not request.pip_options:  # an option can name a folder of wheels
         raise EnvkitError(
             f"cannot find {typed.name}",
-            "pip's index does not have it, and conda's channels do not for every target.",
+            "It is not on pip's index, and conda's channels lack it for at least one target.",
             "Check its spelling. For a package of conda's that only some targets have, pass --conda.",
         )
     return "pip", Why.NOT_ON_CONDA

@@ -28,7 +28,7 @@ class Loader:
     bad_exit: ObservedError | None = None
     """A crash at exit, after all imports had finished."""
 
-    def take_in(self, transcript: Transcript) -> None:
+    def add_results(self, transcript: Transcript) -> None:
         """Add the results of a job that has ended."""
         results, self.bad_exit = _read(transcript)
         self.results |= results
@@ -39,14 +39,14 @@ class Loader:
         told = [event["facts"]["wanted"] for event in transcript.events if "wanted" in event.get("facts", ())]
         if not told:
             raise EnvkitError(f"{self.python} does not run", judge.cut_short(transcript, "", 0).output)
-        self.take_in(transcript)
+        self.add_results(transcript)
         return [Wanted(**each) for each in told[0] if not each.get("is_skipped")]
 
     def load_remaining(self, wanted: Sequence[Wanted]) -> None:
         """Load the packages that have no result yet, starting a new process after each crash."""
         while waiting := [each for each in wanted if each.name not in self.results]:
             transcript = self._run(waiting, before=self._importable(wanted))
-            self.take_in(transcript)
+            self.add_results(transcript)
             if waiting[0].name not in self.results:
                 self.results[waiting[0].name] = [
                     _crash_or_hang(transcript, {"part": "import", "what": "Python"})

@@ -13,7 +13,7 @@ from envkit.net.mirrors import host_of
 from envkit.origin import NOWHERE
 from envkit.resolve.answer import Answer
 from envkit.resolve.failure.blame import blamed
-from envkit.resolve.loop import Step
+from envkit.resolve.loop import TriedRevision
 from envkit.resolve.relax import nearest
 from envkit.resolve.relax.exports import is_export, is_foreign
 from envkit.resolve.relax.published import Published
@@ -40,7 +40,9 @@ _POPULAR = (
 )
 
 
-def explained(answer: Answer, request: Request, channels: Channels, record: list[Step]) -> EnvkitError:
+def explained(
+    answer: Answer, request: Request, channels: Channels, record: list[TriedRevision]
+) -> EnvkitError:
     """Return the answer's failure as the user should read it."""
     question, error, target = answer.question, answer.failure, request.target
     assert error
@@ -122,7 +124,7 @@ def _typo_hint(name: str, known: Iterable[str]) -> str:
     return did_you_mean(name, alike) if len(name) >= _SHORTEST_MISTYPED else ""
 
 
-def _with_conda_cause(error: NoSolutionError, answer: Answer, record: list[Step]) -> NoSolutionError:
+def _with_conda_cause(error: NoSolutionError, answer: Answer, record: list[TriedRevision]) -> NoSolutionError:
     """Add what keeps conda from the version that the wheels need."""
     causes = []
     for name in sorted(

@@ -4,9 +4,9 @@
 """
 
 import re
-import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import zip_longest
 from typing import NamedTuple
 
 _TOKEN = re.compile(
@@ -27,7 +27,8 @@ _ARGUMENT_IN_QUOTES = re.compile(r"\\.|\$(?P<name>[@*1-9]|\{(?:[@*]|\d+))")
 _OPENING = ("if", "for", "while", "until", "case", "{")
 _CLOSING = ("fi", "done", "esac", "}")
 _FOLLOWED_BY_A_COMMAND = ("if", "then", "elif", "else", "while", "until", "do", "{", "!")
-ALL_ARGUMENTS = sys.maxsize
+_FUNCTION = re.compile(r"\w+ *\( *\)")
+ALL_ARGUMENTS = 0
 
 
 class _Token(NamedTuple):
@@ -51,8 +52,8 @@ class ShellStatement:
     commands: list[SimpleCommand] = field(default_factory=list)
     operators: set[str] = field(default_factory=set)
     """Those that join its commands, outside any loop, `if` or brackets."""
-    has_pipe: bool = False
     is_compound: bool = False
+    start: int = 0
     end: int = 0
 
 
@@ -64,6 +65,8 @@ def statements_in(script: str) -> list[ShellStatement]:
     for token in _tokens(script):
         statement = statements[-1]
         if token.kind == "word":
+            if not statement.commands:
+                statement.start = token.end - len(token.text)
             if expects_command:
                 _track_blocks(token.text, open_blocks)
                 statement.commands.append(SimpleCommand(token.text, token.end))
@@ -74,7 +77,6 @@ def statements_in(script: str) -> list[ShellStatement]:
                 continue  # the statement goes on in the next line
             _track_blocks(token.text, open_blocks)
             expects_command = True
-            statement.has_pipe |= token.text in ("|", "|&")
             if token.text == ")":
                 statement.end = token.end
             if not open_blocks:
@@ -96,13 +98,23 @@ def _track_blocks(text: str, open_blocks: list[str]) -> None:
         open_blocks.pop()
 
 
-def highest_argument_used(script: str) -> int:
-    """Return 2 for a script that goes up to `$2`, 0 for one with no arguments, or ALL_ARGUMENTS."""
-    names = [name.removeprefix("{") for token in _tokens(script) for name in _arguments_in(token)]
-    shifts = any(command.program == "shift" for each in statements_in(script) for command in each.commands)
+def arguments_used(script: str) -> set[int]:
+    """Return the numbers of the script's own arguments that it reads, and ALL_ARGUMENTS for `$@` or `$*`.
+
+    A function's body reads the function's arguments, and after `set --` the script's are gone.
+    """
+    names: list[str] = []
+    statements = statements_in(script)
+    for statement, following in zip_longest(statements, statements[1:]):
+        text = script[statement.start : following.start if following else None]
+        if not _FUNCTION.match(text):
+            names += [name.removeprefix("{") for token in _tokens(text) for name in _arguments_in(token)]
+        if text.startswith("set -- "):
+            break
+    shifts = any(command.program == "shift" for each in statements for command in each.commands)
     if "@" in names or "*" in names or (names and shifts):
-        return ALL_ARGUMENTS
-    return max(map(int, names), default=0)
+        return {ALL_ARGUMENTS}
+    return set(map(int, names))
 
 
 def _arguments_in(token: _Token) -> Iterator[str]:

@@ -7,12 +7,15 @@ import sys
 from collections.abc import Sequence
 
 from envkit.errors import InputError
-from envkit.workspace.entering.task_syntax import ShellStatement, highest_argument_used, statements_in
+from envkit.workspace.entering.task_syntax import ALL_ARGUMENTS, arguments_used, statements_in
 
 # These only prepare the shell, so arguments are clearly meant for the command that follows them.
 _SETUP_COMMANDS = ("cd", "export", "set", "unset", "source", ".", "ulimit", "umask")
-_EXIT_IF_STRICT = "case $- in *e*) exit;; esac"
-"""Ends the script with the failed command's code, unless the task has said `set +e`."""
+# `sh -e` goes on after `a && b` has failed at `a`. This ends the script, unless the task has said `set +e`.
+_EXIT_IF_STRICT = " || case $- in *e*) exit;; esac"
+# 141 is the code of a command whose reader has had enough, as in `nvidia-smi | head`.
+_EXIT_UNLESS_CUT_OFF = " || case $?$- in 141*) ;; *e*) exit;; esac"
+_END_UNLESS_CUT_OFF = " || case $? in 141) ;; *) exit;; esac"
 _QUOTED = re.compile(r"""'[^']*'|"[^"]*\"""")
 _NEEDS_SHELL = re.compile(r"[|&;<>`$\n]|^\w+=")
 
@@ -26,16 +29,21 @@ def command_line(name: str, task: str, arguments: Sequence[str]) -> list[str]:
         return [*plain_words(name, task), *arguments]
     script = _with_place_for(arguments, name, task) if arguments else task
     statements = statements_in(script)
-    # `sh -e` goes on after `a && b` has failed at `a`. The last statement gives the exit code anyway.
-    for statement in reversed(statements[:-1]):
-        if "&&" in statement.operators and "&" not in statement.operators:
-            script = f"{script[: statement.end]} || {_EXIT_IF_STRICT}{script[statement.end :]}"
-    return [*_shell_for(statements), "-e", "-c", script, name, *arguments]
+    for statement in reversed(statements):
+        ending = ""
+        if statement.operators - {"\n", ";"} == {"|"} and not statement.is_compound:
+            ending = _EXIT_UNLESS_CUT_OFF if statement is not statements[-1] else _END_UNLESS_CUT_OFF
+        elif (
+            "&&" in statement.operators and "&" not in statement.operators and statement is not statements[-1]
+        ):
+            ending = _EXIT_IF_STRICT
+        script = script[: statement.end] + ending + script[statement.end :]
+    return [*_shell_for(script), "-e", "-c", script, name, *arguments]
 
 
-def _shell_for(statements: Sequence[ShellStatement]) -> list[str]:
+def _shell_for(script: str) -> list[str]:
     """Return a shell in which a pipeline fails when any of its commands does."""
-    if not any(statement.has_pipe for statement in statements):
+    if "|" not in script.replace("||", ""):
         return ["/bin/sh"]
     # The /bin/sh of Debian and Ubuntu has no pipefail. Systems without bash have a /bin/sh that does.
     bash = shutil.which("bash")
@@ -45,22 +53,25 @@ def _shell_for(statements: Sequence[ShellStatement]) -> list[str]:
 
 def _with_place_for(arguments: Sequence[str], name: str, task: str) -> str:
     """Return the task with `"$@"` added if it has no place for arguments. Refuse where that is a guess."""
-    used = highest_argument_used(task)
-    if used >= len(arguments):
+    used = arguments_used(task)
+    if ALL_ARGUMENTS in used:
         return task
     if used:
-        raise InputError(
-            f"the task {name} uses {used} of the {len(arguments)} arguments",
-            f"It names none after ${used}, so {shlex.join(arguments[used:])} would be ignored.",
-            'Pass fewer, or write "$@" in the task to take them all.',
-        )
+        if ignored := [argument for place, argument in enumerate(arguments, 1) if place not in used]:
+            raise InputError(
+                f"the task {name} uses {len(arguments) - len(ignored)} of the {len(arguments)} arguments",
+                f"{shlex.join(ignored)} would be ignored.",
+                'Pass fewer, or write "$@" in the task to take them all.',
+            )
+        return task
     statements = statements_in(task)
     commands = [command for statement in statements for command in statement.commands]
     main = next((command for command in commands if command.program not in _SETUP_COMMANDS), None)
-    if main and main is commands[-1] and not any(statement.is_compound for statement in statements):
+    is_simple = not any(statement.is_compound for statement in statements) and "set -- " not in task
+    if main and main is commands[-1] and is_simple:
         return f'{task[: main.end]} "$@"{task[main.end :]}'
     hint = 'Write "$@" in the task where they belong'
-    if main and not any(statement.is_compound for statement in statements):
+    if main and len(statements) == 1 and statements[0].operators - {"\n", ";"} == {"|"}:
         hint += f', as in:\n{task[: main.end]} "$@"{task[main.end :]}'.rstrip()
     else:
         hint += "."
