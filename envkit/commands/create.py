@@ -121,7 +121,8 @@ def create(
     with transaction(project, session, only_reads=only_reads) as change:
         lock = _lock_to_install(change, session, source, show)
         if not is_for_this_platform:
-            change.commit()  # so that the lock can be taken to the right machine
+            if isinstance(source, FromManifest):
+                change.commit()  # so that the lock can be taken to the right machine
             raise _for_another_machine(project, source)
         created = install_and_prove(change, session, lock, how, show)
         change.commit()
@@ -290,8 +291,9 @@ def _prove_if_due(current: State, lock: Lock, how: InstallOptions, show: CreateD
         return Created(lock, prefix, exit_code)
     report = _prove(current.project, lock, prefix, show)
     if report.outcome == "failed":
-        doctor = current.project.command(f"doctor --target {name}")
-        raise EnvkitError(f"{name} failed its proof", report.summary, f"Run {doctor}.")
+        verify = current.project.command(f"verify --target {name}")
+        hint = f"Fix the cause above, and run {verify}."
+        raise EnvkitError(f"{name} failed its proof", report.summary, hint)
     return Created(lock, prefix, report.exit_code, report)
 
 

@@ -9,6 +9,7 @@ from envkit.errors import EnvkitError
 from envkit.files import write_atomically
 from envkit.install.installer import install
 from envkit.lock.model import Lock
+from envkit.lock.staleness import without_secret_values
 from envkit.lock.writer import render
 from envkit.net.session import Session
 from envkit.workspace.entering.shells import tell_if_left_behind
@@ -44,7 +45,7 @@ def roll_back(project: Project, session: Session, name: str | None) -> Rollback:
         left, path = current.readable_lock, project.lock_path(current.target)
         # A lock that came from --lockfile may have no place among the project's locks.
         if path.exists() or (lock.asked and project.has_manifest):
-            change.locks.append(whole)
+            change.locks.append(without_secret_values(whole))
         backup = _back_up(project, path, [whole, current.whole_lock] if left else [whole])
         restored = State(project, previous)
         if reason := _why_unusable(restored):
@@ -75,6 +76,7 @@ def _rebuilt(change: Transaction, session: Session, old: Generation) -> Generati
 
 def _back_up(project: Project, path: Path, installed: list[Lock]) -> Path | None:
     """Copy the lock file aside unless it equals one of the installed locks, and return the copy's path."""
+    installed = [*installed, *map(without_secret_values, installed)]
     copies = [render(lock).encode().replace(b"\r\n", b"\n") for lock in installed]
     if not path.exists():
         return None

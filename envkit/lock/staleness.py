@@ -1,6 +1,7 @@
 """Say why a lock no longer fits its manifest."""
 
 import re
+from dataclasses import replace
 
 from envkit.lock.model import Lock
 from envkit.manifest.local_projects import stated_version
@@ -62,6 +63,20 @@ def _changed_lines(part: str, before: list[str], now: list[str]) -> list[str]:
         is_leak = part == "run-variables" and is_secret_template(name, value)
         reasons.append(_holds_secret(name) if is_leak else f"{part}: {line} was removed")
     return reasons or [f"{part}: the order changed"]
+
+
+def without_secret_values(lock: Lock) -> Lock:
+    """Return the lock without the secrets that an earlier envkit took for ordinary variables."""
+    leaked = {name for name, value in lock.literal_variables.items() if is_secret(name, value)}
+    leaked_templates = {name for name, value in lock.run_variables.items() if is_secret_template(name, value)}
+    if not leaked and not leaked_templates:
+        return lock
+    asked = dict(lock.asked)
+    for part, names in (("variables", leaked), ("run-variables", leaked_templates)):
+        if part in asked:
+            pairs = (line.partition("=")[::2] for line in asked[part])
+            asked[part] = [f"{name}={NOT_STORED if name in names else value}" for name, value in pairs]
+    return replace(lock, asked=asked, variables=lock.variables | dict.fromkeys(leaked, NOT_STORED))
 
 
 def _package_in(line: str) -> str:

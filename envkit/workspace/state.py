@@ -14,6 +14,7 @@ from envkit.lock import foreign
 from envkit.lock.diff import changes
 from envkit.lock.model import Lock
 from envkit.lock.staleness import stale_reasons
+from envkit.manifest.request import LOCAL_FILES, LOCAL_PROJECTS, LOCAL_VERSIONS
 from envkit.proof.history import Imports, LastProof, ProofKey, covering_proof
 from envkit.targets.target import built_in
 from envkit.workspace import drift, locks
@@ -189,6 +190,10 @@ def lock_differences(installed: Lock, locked: Lock) -> tuple[str, ...]:
         return ("a package's source changed",)
     # A named package is proved, and wins a file that two packages write.
     found += [f"{key.partition(':')[2]} is now asked for" for key in sorted(named - set(installed.named))]
+    if any(installed.asked.get(part) != locked.asked.get(part) for part in (LOCAL_PROJECTS, LOCAL_FILES)):
+        found.append("a local project's build files changed")
+    elif installed.asked.get(LOCAL_VERSIONS) not in (None, locked.asked.get(LOCAL_VERSIONS)):
+        found.append("a local project's version changed")
     if _build_settings(installed) != _build_settings(locked):
         found.append("the target or its build settings changed")
     return tuple(found)

@@ -126,11 +126,12 @@ def best_target(project: Project, host: Host) -> tuple[Target, str]:
             )
     else:
         target, reason = _derived(project, host)
-    _warn_of_choice(target, host)
+    declared = [each.target for each in project.manifest.targets.values()]
+    _warn_of_choice(target, host, wants_gpu=not declared or any(t.accelerator != "cpu" for t in declared))
     return target, reason
 
 
-def _warn_of_choice(target: Target, host: Host) -> None:
+def _warn_of_choice(target: Target, host: Host, wants_gpu: bool = True) -> None:
     """Warn where the chosen target may surprise the user, as when it leaves a GPU unused."""
     for sentence in host.unknown:
         progress.warn(sentence)
@@ -140,7 +141,7 @@ def _warn_of_choice(target: Target, host: Host) -> None:
         # Nearly every PC has an old Intel GPU.
         if gpu.accelerator != "xpu" and (obstacle := needs.obstacle(gpu, host)):
             progress.warn(f"the GPU, {gpu.name}, is not used: {_OBSTACLE_WORDS[obstacle]}")
-    if host.login_node:
+    if host.login_node and wants_gpu:
         progress.warn(
             f"this looks like a cluster's login node. It has no GPU, so the target is {target.name}. "
             f"For the GPU nodes, name theirs: `envkit create --target {name_for(host.platform, 'cuda')}`."

@@ -8,6 +8,11 @@ from support.sources import project_with_code, save
 from support.system import IS_WINDOWS, NOTHING, SITE_PACKAGES, TARGET, needs_conda_forge, python_in
 from support.wheels import Wheel
 
+from envkit.lock.model import Lock
+from envkit.lock.staleness import without_secret_values
+from envkit.lock.writer import render
+from envkit.targets.target import built_in
+
 PYPROJECT = """\
 [build-system]
 requires = []
@@ -134,6 +139,20 @@ def test_an_edit_to_a_copied_local_package_is_installed(small):
     assert "a local package has changed since it was installed (lib/lib/__init__.py)" in warning(small)
     assert not any(answers(small).values())
     assert small("run", "python", "-I", "-c", "import lib; print(lib.value)").text == "2\n"
+
+
+def test_a_change_to_an_editable_projects_build_script_is_installed(small):
+    save(project_with_code("lib", "") | {"setup.py": "# one"}, small.folder / "lib")
+    small.upgrade(more="-e ./lib")
+    small.write("# two", "lib/setup.py")
+    assert small("create", "--json").json["installed"]
+
+
+def test_a_restored_lock_gives_up_the_secrets_that_an_earlier_envkit_stored():
+    asked = {"variables": ["STAGE=test", "WANDB_KEY=s3cr3t-value"]}
+    old = Lock(built_in(TARGET), (), asked=asked, variables={"STAGE": "test", "WANDB_KEY": "s3cr3t-value"})
+    text = render(without_secret_values(old))
+    assert ("s3cr3t" in text, "STAGE=test" in text) == (False, True)
 
 
 def test_run_parses_nothing_while_nothing_has_changed(working):

@@ -21,6 +21,7 @@ from envkit.lock.model import Lock, Options
 from envkit.miniforge.conda_lock import install_with_conda_lock
 from envkit.net import leases
 from envkit.pack.reader import read_pack
+from envkit.targets.host import host_platform
 from envkit.workspace.labels import MANIFEST_NAMES
 from envkit.workspace.project import Project
 from envkit.workspace.state_cache import quick_state
@@ -158,10 +159,9 @@ def _from_pack(project: Project, path: Path, flags: Flags, show: CreateDisplay) 
             project = Project(Path(MANIFEST_NAMES[0]))  # the project in a folder above is another one
         source = creating.given_lock(pack.lock, path, flags.target, save_if_absent=not flags.prefix)
         how = replace(flags.install_options, built=pack.built)
-        created = creating.create(project, session, source, how, show)
-    if not flags.prefix:
-        pack.start_project(project)
-    return project, created
+        if not flags.prefix and pack.lock.target.platform == host_platform():
+            pack.start_project(project)  # first, so that the proof runs the manifest's own checks
+        return project, creating.create(project, session, source, how, show)
 
 
 def _is_of(project: Project, lock: Lock) -> bool:

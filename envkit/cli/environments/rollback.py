@@ -55,7 +55,8 @@ def command(file: Path | None, target: str | None, as_json: bool) -> None:
         )
     if backup:
         output.err(f"The lock that it replaced was never installed here, and is kept as {backup}")
-    if state.mismatch and state.mismatch.cause in (Cause.MANIFEST_CHANGED, Cause.BAD_MANIFEST):
+    is_stale = state.mismatch and state.mismatch.cause in (Cause.MANIFEST_CHANGED, Cause.BAD_MANIFEST)
+    if is_stale and any(left.asked.get(part) != restored.asked.get(part) for part in ("conda", "pip")):
         create = project.command("create")
         output.err(f"Undo the change to {project.path.name} too, or the next {create} upgrades again.")
     elif state.mismatch and state.mismatch.cause != Cause.DRIFT:
