@@ -2,10 +2,11 @@
 
 import os
 import re
+import shutil
 import tempfile
 from collections.abc import Iterable
 from contextlib import suppress
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from envkit import processes
 from envkit.errors import EnvkitError
@@ -16,6 +17,7 @@ from envkit.net.session import Session
 _OUTER_REPOSITORY = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
 _COMMITS_AT_ONCE = 500
 """Their names fit in one command line, even on Windows."""
+_PATHS_AT_ONCE = 200
 
 
 class GitError(EnvkitError):
@@ -127,6 +129,37 @@ def commit_days(root: Path, pathspec: str) -> list[str]:
     except (GitError, GitMissingError):
         return []
     return sorted(log.decode().split(), reverse=True)
+
+
+def share_history(original: Path, copy: Path) -> None:
+    """Give a folder's copy a repository of its own that reads the original's objects, for setuptools-scm."""
+    source, destination = original / ".git", copy / ".git"
+    if source.is_file():  # a worktree or a submodule, which names its repository
+        named = source.read_text("utf-8").removeprefix("gitdir:").strip()
+        source = source.parent / named
+    if not (source / "HEAD").is_file() or destination.exists():
+        return
+    common = source / "commondir"
+    shared = (source / common.read_text("utf-8").strip() if common.exists() else source).resolve()
+    (destination / "objects" / "info").mkdir(parents=True)
+    (destination / "objects" / "info" / "alternates").write_bytes(bytes(shared / "objects") + b"\n")
+    shutil.copytree(shared / "refs", destination / "refs")
+    for path in (source / "HEAD", source / "index", shared / "packed-refs", shared / "shallow"):
+        if path.is_file():
+            shutil.copy2(path, destination)
+
+
+def assume_unchanged(work_tree: Path, paths: Iterable[Path]) -> None:
+    """Tell git not to look at the tracked files in or under these relative paths, if git works there."""
+    wanted = {PurePosixPath(path.as_posix()) for path in paths}
+    if not wanted:
+        return
+    with suppress(GitError, GitMissingError):
+        tracked = map(PurePosixPath, os.fsdecode(_run(work_tree, "ls-files", "-z")).split("\0"))
+        names = [str(file) for file in tracked if file in wanted or not wanted.isdisjoint(file.parents)]
+        for start in range(0, len(names), _PATHS_AT_ONCE):
+            batch = names[start : start + _PATHS_AT_ONCE]
+            _run(work_tree, "update-index", "--assume-unchanged", "--", *batch)
 
 
 def search_all_refs(root: Path, pattern: str, folder: str) -> str:

@@ -20,6 +20,7 @@ from envkit.install import (
 from envkit.install.cache import bytecode
 from envkit.install.contents import Owner, contents_of
 from envkit.install.linking.fill import PrefixFiller
+from envkit.install.source.packages import keep_wheels
 from envkit.lock.model import Lock
 from envkit.lock.writer import render
 from envkit.net.session import Session
@@ -77,6 +78,7 @@ def install(
         origins.record(lock, prefix, root)
         facts = linking.file_facts(_guard_against_edits(prefix, owners))
         bytecode.link(session.cache, lock, prefix)
+    keep_wheels(session, lock, built)
     _add_own_files(lock, prefix, manifest)
     entry_points.write(prefix, declared)
     local_sources.write(prefix, lock, root, built)

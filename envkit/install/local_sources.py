@@ -51,6 +51,9 @@ def changed(prefix: Path, lock: Lock, root: Path) -> list[str]:
         found += [path for path, sha256 in hashes.items() if _hash(root / path) != sha256]
         present = (relative_path(path, root) for path in _package_files(package, root))
         found += [path for path in present if path not in hashes]
+        for place, known in package.get("top_level", {}).items():
+            new = _top_level_names(root / place, root / package["folder"]).difference(known)
+            found += [relative_path(root / place / name, root) for name in new]
     return sorted(set(found))
 
 
@@ -61,6 +64,12 @@ def watched_paths(prefix: Path, root: Path) -> Iterator[Path]:
         yield from (root / path for path in package["files"])
         for top in package["package_folders"]:
             yield from (folder for folder, _ in _walk(root / top))
+        for place in package.get("top_level", {}):
+            if place == package["folder"]:
+                yield root / place
+                yield from (path / "__init__.py" for path in (root / place).glob("[!.]*/"))
+            else:
+                yield from (folder for folder, _ in _walk(root / place))
 
 
 def _read(prefix: Path) -> dict[str, dict[str, Any]]:
@@ -99,6 +108,10 @@ def _describe(
     record: dict[str, Any] = {
         "folder": relative_path(folder, root),
         "package_folders": sorted(relative_path(p, root) for p in parents if parents.isdisjoint(p.parents)),
+        "top_level": {
+            relative_path(place, root): sorted(_top_level_names(place, folder))
+            for place in _import_roots(sources)
+        },
         "suffixes": sorted({".py", *(source.suffix for source in sources.values() if source.suffix)}),
     }
     watched = {*sources.values(), *_package_files(record, root), *(folder / name for name in _BUILD_FILES)}
@@ -110,6 +123,26 @@ def _describe(
             source: _hash(installed[path]) for path, source in sources.items() if ".." not in path.parts
         }
     return record | {"files": {relative_path(path, root): hashes[path] for path in sorted(hashes)}}
+
+
+def _import_roots(sources: dict[PurePosixPath, Path]) -> set[Path]:
+    """Return the folders, such as src/, from which the build took top-level packages and modules."""
+    return {
+        source.parents[len(path.parts) - 1]
+        for path, source in sources.items()
+        if path.suffix == ".py" and source.parts[-len(path.parts) :] == path.parts
+    }
+
+
+def _top_level_names(place: Path, project: Path) -> set[str]:
+    """Return the names of the packages and modules that a build may discover in one of the import roots.
+
+    The project's own folder also holds scripts, so there only a folder with an __init__.py counts.
+    """
+    if place == project:
+        return {path.parent.name for path in place.glob("[!.]*/__init__.py")}
+    code = (folder / name for folder, names in _walk(place) for name in names if name.endswith(".py"))
+    return {path.relative_to(place).parts[0] for path in code}
 
 
 def _match_sources(

@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from envkit import progress
+from envkit.backends import git
 from envkit.files import relative_path
 from envkit.manifest.request import Request
 from envkit.manifest.source import LocalSource
@@ -50,7 +51,7 @@ class ProjectCopy:
             shutil.copy2(source, destination)
         else:
             _copy_folder(source, destination, self._scratch)
-            _share_git_history(source / ".git", destination / ".git")
+            git.share_history(source, destination)
         return destination
 
 
@@ -93,20 +94,3 @@ def _walk(top: Path, scratch: Path) -> Iterator[tuple[Path, list[Path]]]:
             leads_back = any(path.is_relative_to(real) for path in (*above, scratch))
             if not is_environment and not leads_back:
                 waiting.append((child, (*above, real)))
-
-
-def _share_git_history(source: Path, destination: Path) -> None:
-    """Give the copy a repository of its own that reads the original's objects, for setuptools-scm."""
-    if source.is_file():  # a worktree or a submodule, which names its repository
-        named = source.read_text("utf-8").removeprefix("gitdir:").strip()
-        source = source.parent / named
-    if not (source / "HEAD").is_file() or destination.exists():
-        return
-    common = source / "commondir"
-    shared = (source / common.read_text("utf-8").strip() if common.exists() else source).resolve()
-    (destination / "objects" / "info").mkdir(parents=True)
-    (destination / "objects" / "info" / "alternates").write_bytes(bytes(shared / "objects") + b"\n")
-    shutil.copytree(shared / "refs", destination / "refs")
-    for path in (source / "HEAD", source / "index", shared / "packed-refs", shared / "shallow"):
-        if path.is_file():
-            shutil.copy2(path, destination)

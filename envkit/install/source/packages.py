@@ -4,8 +4,8 @@ import hashlib
 import os
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 from envkit import cache_layout, progress
@@ -14,6 +14,7 @@ from envkit.install import downloads
 from envkit.install.cache import listing
 from envkit.install.source import compilers, trees
 from envkit.install.source.builds import Builder
+from envkit.install.source.clean_copy import clean_copy
 from envkit.lock.model import Lock, Package
 from envkit.net.session import Session
 
@@ -72,7 +73,8 @@ def local_wheel(builder: Builder, package: Package, output: Path) -> Path:
     source = trees.local_path(package, builder.root)
     if source.suffix == ".whl":
         return source
-    builder.run(package, source, lambda build: build.wheel(source, output))
+    with clean_copy(source, builder.root.resolve()) if source.is_dir() else nullcontext(source) as copy:
+        builder.run(package, copy, lambda build: build.wheel(copy, output))
     return next(output.glob("*.whl"))
 
 
@@ -104,12 +106,27 @@ def built_wheel(builder: Builder, package: Package) -> Path:
         source = trees.copy_into(session, package, Path(scratch, "source"))
         output = Path(scratch, "wheel")
         is_isolated = builder.run(package, source, lambda build: build.wheel(source, output))
-        folder = _wheel_folder(session, package, lock, is_isolated)
-        if not any(folder.glob("*.whl")):
-            discard(folder)
-        with staged_folder(folder) as temporary:
-            shutil.move(next(output.glob("*.whl")), temporary)
-            listing.write(temporary / _LISTING, listing.take(temporary, listing.paths_in(temporary)))
+        return _store(next(output.glob("*.whl")), _wheel_folder(session, package, lock, is_isolated))
+
+
+def keep_wheels(session: Session, lock: Lock, wheels: Mapping[str, Path]) -> None:
+    """Cache a pack's wheels of sdists and commits, by name, so that the lock installs again without the pack.
+
+    They are filed as builds against this very lock, so no other lock takes them.
+    """
+    for package in lock.of("pip"):
+        is_cacheable = package.needs_building and not package.is_local and not package.editable
+        if is_cacheable and package.name in wheels and not cached_wheel(session, package, lock):
+            _store(wheels[package.name], _wheel_folder(session, package, lock, is_isolated=False))
+
+
+def _store(wheel: Path, folder: Path) -> Path:
+    """Copy a wheel into its folder in the cache, unless one is there, and return its path there."""
+    if not any(folder.glob("*.whl")):
+        discard(folder)
+    with staged_folder(folder) as temporary:
+        shutil.copyfile(wheel, temporary / wheel.name)
+        listing.write(temporary / _LISTING, listing.take(temporary, listing.paths_in(temporary)))
     return next(folder.glob("*.whl"))
 
 
