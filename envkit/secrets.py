@@ -127,6 +127,11 @@ def _login_of(found: re.Match[str]) -> str:
 
 def redact(text: str) -> str:
     """Return any text as it may be shown: without the credentials of its URLs, and without issued tokens."""
+    return redact_urls(text)
+
+
+def redact_urls(text: str) -> str:
+    """Return the text without its URLs' credentials and without issued tokens, as a lock may hold it."""
     return re.sub(_ISSUED_TOKEN, HIDDEN, strip_parameters(with_names(strip_logins(text))))
 
 

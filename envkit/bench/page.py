@@ -6,7 +6,7 @@ from pathlib import Path
 
 from envkit.bench import wording
 from envkit.bench.comparison import ComparedRun, Group
-from envkit.errors import InputError
+from envkit.output_file import CHECKSUM, OutputFile, start_of, with_checksum
 
 _BESIDE_THE_BAR = ("device", "torch")
 _PAGE = """\
@@ -18,6 +18,7 @@ _PAGE = """\
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <title>Training speed</title>
 <style>
+/* {checksum} */
 {style}</style>
 </head>
 <body>
@@ -33,18 +34,13 @@ from the slowest repeat to the fastest. A striped bar ran with other settings th
 def render(groups: Sequence[Group]) -> str:
     """Return the page's HTML."""
     style = Path(__file__).with_name("page.css").read_text(encoding="utf-8")
-    return _PAGE.format(style=style, sections="\n".join(map(_section, groups)))
+    sections = "\n".join(map(_section, groups))
+    return with_checksum(_PAGE.format(checksum=CHECKSUM, style=style, sections=sections))
 
 
-def check_replaceable(path: Path) -> None:
-    """Raise InputError unless the file is absent, empty, or a page that envkit wrote."""
+def page_file(path: Path) -> OutputFile:
     opening = _PAGE.partition("<style>")[0].encode()
-    if path.is_file() and path.stat().st_size and not path.read_bytes().startswith(opening):
-        raise InputError(
-            f"--html would overwrite {path}",
-            "The file is not a page that `envkit bench compare` wrote.",
-            "Name another file after --html, or delete this one first.",
-        )
+    return OutputFile(path, "page of `envkit bench compare`", lambda path: start_of(path).startswith(opening))
 
 
 def _tag(name: str, text: str, css_class: str = "") -> str:

@@ -3,17 +3,18 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from envkit import parallel, progress
 from envkit.errors import EnvkitError, InputError
-from envkit.files import write_atomically
 from envkit.install.locate import full_url
-from envkit.lock.export.formats import HEADER, Export, ExportJob, render
+from envkit.lock.export.formats import Export, ExportJob, is_export, render
 from envkit.lock.model import Lock, Package
 from envkit.net import mirrors
 from envkit.net.session import Session
-from envkit.secrets import redact
+from envkit.output_file import OutputFile, is_stream, refusal
+from envkit.secrets import redact_urls
 from envkit.targets.target import Target
 from envkit.workspace.locks import require_fresh
 from envkit.workspace.project import Project
@@ -23,19 +24,18 @@ def export(
     project: Project, session: Session, names: Sequence[str], kind: str, output: Path | None
 ) -> Export:
     """Render the targets' locks in the named format, and write them to `output` if it is given."""
-    if output:
-        _check_output(output, kind)
+    file = _checked_file(output, kind, project.path) if output else None
     locks = [require_fresh(project, target) for target in _targets(project, names, kind)]
     managers = {"explicit": ["conda"], "requirements": ["pip"], "pylock": ["pip"]}.get(kind, ["conda", "pip"])
     job = ExportJob(
         locks=[_with_full_urls(session, lock, managers) for lock in locks],
         manifest=project.path,
         name=project.manifest.name,
-        folder=(output.parent if output else Path.cwd()).resolve(),
+        folder=(output.parent if output and not is_stream(output) else Path.cwd()).resolve(),
     )
     result = render(kind, job)
-    if output:
-        write_atomically(output, result.text)
+    if file:
+        file.write(result.text)
     return result
 
 
@@ -66,7 +66,7 @@ def _with_full_urls(session: Session, lock: Lock, managers: list[str]) -> Lock:
     def located(package: Package) -> Package:
         if package.manager not in managers or not package.is_download:
             return package
-        return replace(package, url=redact(session.mirrors.served(full_url(session, package))))
+        return replace(package, url=redact_urls(session.mirrors.served(full_url(session, package))))
 
     packages = tuple(parallel.each(located, sorted(lock.packages, key=lambda package: package.name)))
     for package in packages:
@@ -79,12 +79,16 @@ def _with_full_urls(session: Session, lock: Lock, managers: list[str]) -> Lock:
     return replace(lock, packages=packages)
 
 
-def _check_output(output: Path, kind: str) -> None:
-    """Refuse to replace anything but an earlier export, and warn of a name that installers reject."""
-    if output.is_file() and (content := output.read_bytes()) and not content.startswith(HEADER.encode()):
-        why = "It is not an earlier export."
-        raise InputError(f"will not replace {output}", why, "Choose another name, or delete the file first.")
+def _checked_file(output: Path, kind: str, manifest: Path) -> OutputFile:
+    """Return the file to write. Refuse one that must stay, and warn of a name that installers reject."""
+    file = OutputFile(output, f"export in the {kind} format", partial(is_export, kind))
+    file.check()
+    if output.exists() and manifest.exists() and output.samefile(manifest):
+        raise refusal(output, "It is the project's manifest.")
+    if is_stream(output):
+        return file
     if kind == "conda-lock" and not re.search(r"-lock\.ya?ml$", output.name):
         progress.warn(f"micromamba makes an empty environment from {output.name}: end the name in -lock.yml")
     if kind == "pylock" and not re.fullmatch(r"pylock(\.[^.]+)?\.toml", output.name):
         progress.warn(f"installers will not take {output.name}: name it pylock.toml or pylock.NAME.toml")
+    return file

@@ -6,16 +6,17 @@ docs/networks.md describes the format.
 import hashlib
 import io
 import json
-import os
 import re
 import tarfile
 from collections.abc import Mapping
 from pathlib import Path
+from typing import BinaryIO
 
 from envkit import __version__, progress
 from envkit.errors import InputError
-from envkit.files import naming, replacing, sha256_of
+from envkit.files import sha256_of
 from envkit.lock.model import Package
+from envkit.output_file import OutputFile, is_stream, start_of
 
 FORMAT = 1
 INDEX = "pack.json"
@@ -44,10 +45,12 @@ def stays_inside(entry: str) -> bool:
     return not re.search(r"[\\:\x00-\x1f]", entry) and all(part.strip(". ") for part in entry.split("/"))
 
 
-def is_pack(path: Path) -> bool:
-    """Return whether the file starts as a pack does, with the tar header of its index."""
-    with path.open("rb") as file:
-        return file.read(len(INDEX) + 1) == INDEX.encode() + b"\0"
+def pack_file(path: Path) -> OutputFile:
+    """Return the file to write a pack to. An earlier pack starts with the tar header of its index."""
+    if is_stream(path):
+        why = "A pack is read again once it is written, for its sha256."
+        raise InputError(f"a pack cannot be written to {path}", why, "Give --output the name of a file.")
+    return OutputFile(path, "pack", lambda path: start_of(path).startswith(INDEX.encode() + b"\0"))
 
 
 def write_pack(path: Path, description: Mapping[str, object], entries: Mapping[str, bytes | Path]) -> None:
@@ -61,13 +64,8 @@ def write_pack(path: Path, description: Mapping[str, object], entries: Mapping[s
     index = {"format": FORMAT, "envkit": __version__, **description, "files": files}
     everything = {INDEX: (json.dumps(index, indent=2) + "\n").encode(), **entries}
     total = sum(map(_size, everything.values()))
-    with replacing(path) as temporary, progress.task(f"Writing {path.name}", total, "bytes") as advance:
-        try:
-            _write_tar(temporary, everything, advance)
-        except OSError as error:
-            if error.filename in (None, str(temporary)):
-                raise naming(error, path) from error
-            raise
+    with pack_file(path).opened() as file, progress.task(f"Writing {path.name}", total, "bytes") as advance:
+        _write_tar(file, everything, advance)
 
 
 def _check_entry(name: str, content: bytes | Path) -> None:
@@ -80,17 +78,14 @@ def _check_entry(name: str, content: bytes | Path) -> None:
         raise InputError(f"{name.removeprefix(PROJECT)} is too large for a pack", why, "Make it smaller.")
 
 
-def _write_tar(path: Path, entries: Mapping[str, bytes | Path], advance: progress.Advance) -> None:
-    with path.open("wb") as file:
-        with tarfile.TarFile(fileobj=file, mode="w", encoding="utf-8", copybufsize=CHUNK) as archive:
-            for name, content in entries.items():
-                header = tarfile.TarInfo(name)
-                header.size = _size(content)
-                with io.BytesIO(content) if isinstance(content, bytes) else content.open("rb") as source:
-                    archive.addfile(header, source)
-                advance(header.size)
-        file.flush()
-        os.fsync(file.fileno())
+def _write_tar(file: BinaryIO, entries: Mapping[str, bytes | Path], advance: progress.Advance) -> None:
+    with tarfile.TarFile(fileobj=file, mode="w", encoding="utf-8", copybufsize=CHUNK) as archive:
+        for name, content in entries.items():
+            header = tarfile.TarInfo(name)
+            header.size = _size(content)
+            with io.BytesIO(content) if isinstance(content, bytes) else content.open("rb") as source:
+                archive.addfile(header, source)
+            advance(header.size)
 
 
 def _size(content: bytes | Path) -> int:

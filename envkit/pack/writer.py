@@ -73,8 +73,7 @@ def chosen_target(project: Project, given: str | None) -> Target:
 
 def pack(project: Project, session: Session, target: Target, output: Path, options: PackOptions) -> Packed:
     """Write the target's pack to `output`. Nothing is written if the pack could not be installed offline."""
-    if output.exists() and not _may_replace(output):
-        raise InputError(f"{output} is there already, and is not a pack", hint="Give --output another name.")
+    layout.pack_file(output).check()
     selection.check_groups(project, options.left_out)
     with leases.using(session.cache):
         if options.must_be_fresh:
@@ -84,10 +83,6 @@ def pack(project: Project, session: Session, target: Target, output: Path, optio
         registry.remember(project.root)
         with scratch_folder(session) as scratch:
             return _write(project, session, lock.without(options.left_out), output, options, scratch)
-
-
-def _may_replace(output: Path) -> bool:
-    return output.is_file() and (output.stat().st_size == 0 or layout.is_pack(output))
 
 
 def _write(

@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import NamedTuple, Self
 from xml.etree import ElementTree
 
-from envkit.errors import InputError
+from envkit.output_file import CHECKSUM, OutputFile, start_of, with_checksum
 from envkit.proof.report import Check, Report
 from envkit.secrets import redact
 
+_OPENING = re.compile(rb'<\?xml[^>]*>\s*(<!--[^>]*>\s*)?<testsuites name="envkit verify"')
 _NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 
 
@@ -29,23 +30,16 @@ class Suite(NamedTuple):
         return cls(name, report.checks, report.seconds, report.when, notes)
 
 
-def check_replaceable(path: Path) -> None:
-    """Refuse to write a report over a file that is not an earlier JUnit report."""
-    if not path.is_file() or not path.stat().st_size:
-        return
-    with path.open("rb") as file:
-        start = file.read(1000)
-    if not re.match(rb"(<\?xml[^>]*>)?\s*<testsuites?\b", start):
-        why = "It is not an earlier JUnit report."
-        raise InputError(f"will not replace {path}", why, "Choose another name, or delete the file first.")
+def junit_file(path: Path) -> OutputFile:
+    return OutputFile(path, "JUnit report of envkit's", lambda path: bool(_OPENING.match(start_of(path))))
 
 
-def junit_xml(suites: Sequence[Suite]) -> bytes:
+def junit_xml(suites: Sequence[Suite]) -> str:
     root = ElementTree.Element("testsuites", name="envkit verify")
     root.extend(map(_element, suites))
     ElementTree.indent(root)
-    document: bytes = ElementTree.tostring(root, encoding="utf-8", xml_declaration=True)
-    return document + b"\n"
+    body = ElementTree.tostring(root, encoding="unicode")
+    return with_checksum(f"<?xml version='1.0' encoding='utf-8'?>\n<!-- {CHECKSUM} -->\n{body}\n")
 
 
 def _element(suite: Suite) -> ElementTree.Element:

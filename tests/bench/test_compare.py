@@ -152,7 +152,7 @@ def test_a_stored_run_whose_repeats_shared_a_process_opens_with_a_remark(envkit,
 
 def test_only_an_earlier_page_is_overwritten(envkit, saved_run):
     run, own = saved_run("a.json"), envkit.write("<p>My own page</p>", "index.html")
-    assert "would overwrite" in envkit("bench", "compare", run, "--html", own, code=2).err
+    assert "will not replace" in envkit("bench", "compare", run, "--html", own, code=2).err
     assert own.read_text() == "<p>My own page</p>"
     for _ in range(2):
         envkit("bench", "compare", run, "--html")

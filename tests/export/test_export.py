@@ -93,7 +93,7 @@ def test_only_an_earlier_export_is_replaced(upstream):
         error = envkit("export", "--format", "environment", "-t", "m1", "-o", path, code=2).err
         assert "not an earlier export" in error
         assert path.read_bytes() == before
-    assert "name it pylock.toml" in envkit("export", "--format", "pylock", "-t", "m1", "-o", "out.yml").err
+    assert "name it pylock.toml" in envkit("export", "--format", "pylock", "-t", "m1", "-o", "out.toml").err
     assert (
         "end the name in -lock.yml" in envkit("export", "--format", "conda-lock", "-tm1", "-o", "out.yml").err
     )

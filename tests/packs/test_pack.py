@@ -103,6 +103,6 @@ def test_bad_input_costs_nothing(envkit):
     manifest = envkit.write("dependencies: [python]\nenvkit: {targets: [m1, linux-cpu]}\n")
     assert "m1, linux-cpu" in envkit("pack", code=2).err
     assert "is missing" in envkit("pack", "--target", "m1", "--locked", code=1).err
-    assert "is not a pack" in envkit("pack", "--target", "m1", "--output", manifest, code=2).err
+    assert "not an earlier pack" in envkit("pack", "--target", "m1", "--output", manifest, code=2).err
     assert [path.name for path in envkit.folder.iterdir()] == ["environment.yml"]
     assert manifest.read_text().startswith("dependencies")

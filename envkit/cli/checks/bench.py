@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from envkit import files, progress
+from envkit import progress
 from envkit.bench import page, store, wording
 from envkit.bench.comparison import Group, compare
 from envkit.bench.measure import measure
@@ -71,8 +71,7 @@ def compare_command(paths: tuple[Path, ...], html: Path | None, file: Path | Non
         )
     groups = compare(store.read_all(paths or [_runs_folder(file)]))
     if html:
-        page.check_replaceable(html)
-        files.write_atomically(html, page.render(groups))
+        page.page_file(html).write(page.render(groups))
         progress.say(f"Wrote {html}")
     if as_json:
         output.out_json({"format": 1, "runs": [row for group in groups for row in _json_rows(group)]})

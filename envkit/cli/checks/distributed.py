@@ -9,14 +9,13 @@ from envkit import progress
 from envkit.cli import output
 from envkit.cli.render import cluster
 from envkit.errors import EnvkitError
-from envkit.files import write_atomically
 from envkit.install.runtime import Runtime
 from envkit.proof.cluster.coordination import DEFAULT_SECONDS, NoRankZeroError, Timeouts, prove_together
 from envkit.proof.cluster.model import ClusterReport
 from envkit.proof.cluster.placement import Placement, find_placement
 from envkit.proof.cluster.task import Task
 from envkit.proof.devices import own_device
-from envkit.proof.junit import junit_xml
+from envkit.proof.junit import junit_file, junit_xml
 from envkit.proof.report import Report
 
 Choose = Callable[[bool], tuple[list[Runtime], Callable[..., Report]]]
@@ -42,7 +41,7 @@ def verify_distributed(
         output.print_answer(report.exit_code, as_json, None)
         output.end_answers()
         if junit:
-            write_atomically(junit, junit_xml([cluster.suite_of(report)]))
+            junit_file(junit).write(junit_xml([cluster.suite_of(report)]))
 
     try:
         (runtime,), prove = choose(placement.rank == 0)

@@ -13,12 +13,11 @@ from envkit.cli.checks.distributed import verify_distributed
 from envkit.cli.render.mismatch import report_mismatch
 from envkit.cli.render.report import failure_of, report_markdown, show_report
 from envkit.errors import EXIT_NOT_PROVED, InputError
-from envkit.files import write_atomically
 from envkit.install.layout import INVENTORY
 from envkit.install.runtime import Runtime
 from envkit.proof.devices import check_device
 from envkit.proof.history import REPORT_FORMAT, Imports, last_imports
-from envkit.proof.junit import Suite, check_replaceable, junit_xml
+from envkit.proof.junit import Suite, junit_file, junit_xml
 from envkit.proof.proof import prove
 from envkit.proof.report import Report
 from envkit.workspace.drift import edited_files
@@ -102,7 +101,7 @@ def command(
     """
     options.refuse_clash({"--json": as_json, "--markdown": markdown})
     if junit:
-        check_replaceable(junit)
+        junit_file(junit).check()
 
     def choose(warns: bool = True) -> tuple[list[Runtime], Callable[..., Report]]:
         runtimes, declared, imports = _chosen(file, target, python, every, warns)
@@ -141,7 +140,7 @@ def command(
         worst = next(report for report in reports if report.exit_code == exit_code)
         output.out_json(result, failure=failure_of(worst) if exit_code else None)
     if junit:
-        write_atomically(junit, junit_xml([Suite.of(report) for report in reports]))
+        junit_file(junit).write(junit_xml([Suite.of(report) for report in reports]))
     sys.exit(exit_code)
 
 

@@ -1,5 +1,6 @@
 """Write locks as text in each export format. The locks must hold full URLs, not portable ones."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,8 +12,17 @@ from envkit.lock.export.pylock import pylock_text
 from envkit.lock.model import Lock, Package
 from envkit.lock.writer import document, dump_yaml
 from envkit.manifest.source import FileSource, LocalSource
+from envkit.output_file import CHECKSUM, start_of, with_checksum
 
 HEADER = "# Exported by envkit"
+# envkit 0.1.0 wrote no checksum. Its export is known by its lines, which must all be such as it wrote.
+_LINES_WITHOUT_CHECKSUM = {
+    "conda-lock": r"(version|metadata|package):.*|[ -].*",
+    "environment": r"(name|channels|dependencies|variables):.*|[ -].*",
+    "explicit": r"@EXPLICIT|\w+://\S+",
+    "pylock": r"[\w-]+ = .*|[\[\] ].*",
+    "requirements": r"(?!.* #)(\S+ @ .*|-e .*|[./].*|file:.*|[A-Z]:/.*)",
+}
 
 
 @dataclass(frozen=True)
@@ -54,8 +64,21 @@ def render(kind: str, job: ExportJob) -> Export:
     found = (loss for lock in job.locks for loss in losses_of(kind, lock))
     losses = list(dict.fromkeys(" ".join(loss.split()) for loss in found))
     targets = ", ".join(f"{lock.target.name} ({lock.target.platform})" for lock in job.locks)
-    comments = [f"{HEADER} from the lock of {targets}.", *(f"# Not carried: {loss}." for loss in losses)]
-    return Export("\n".join([*comments, FORMATS[kind](job)]), losses)
+    header = f"{HEADER} from the lock of {targets}. Format: {kind}, {CHECKSUM}"
+    comments = [header, *(f"# Not carried: {loss}." for loss in losses)]
+    return Export(with_checksum("\n".join([*comments, FORMATS[kind](job)])), losses)
+
+
+def is_export(kind: str, path: Path) -> bool:
+    """Return whether the file is an export in this format."""
+    header = start_of(path).partition(b"\n")[0].decode(errors="replace")
+    if not header.startswith(HEADER):
+        return False
+    if CHECKSUM in header:
+        return f" Format: {kind}, " in header
+    lines = path.read_text("utf-8", "replace").splitlines()
+    content = [line for line in lines if line.strip() and not line.startswith("#")]
+    return all(re.fullmatch(_LINES_WITHOUT_CHECKSUM[kind], line) for line in content)
 
 
 def _conda_lock(job: ExportJob) -> str:
