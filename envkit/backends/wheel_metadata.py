@@ -19,6 +19,7 @@ from envkit.net.pages import Link
 from envkit.net.session import Session
 
 _METADATA = re.compile(r"[^/]+\.dist-info/METADATA")
+_REQUIREMENT_HEADER = re.compile(rb"(?im)^Requires-Dist:.*(?:\n[ \t].*)*")
 
 
 @dataclass(frozen=True)
@@ -97,6 +98,6 @@ def _read_wheel(file: IO[bytes], size: int, filename: str) -> WheelMetadata:
 
 def _requires_in(text: bytes) -> list[str]:
     """Return the Requires-Dist lines of a METADATA file."""
-    # The description after the first empty line is often most of the file.
+    # The description and the other headers are most of the file, and parsing them would slow a lock.
     headers = re.split(rb"\r?\n\r?\n", text, maxsplit=1)[0]
-    return parse_email(headers)[0].get("requires_dist", [])
+    return parse_email(b"\n".join(_REQUIREMENT_HEADER.findall(headers)))[0].get("requires_dist", [])

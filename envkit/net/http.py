@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable, Mapping
 from email.utils import parsedate_to_datetime
 from typing import Any, TypeVar
+from urllib.parse import urlsplit
 
 import requests
 import urllib3
@@ -67,6 +68,20 @@ class _SystemTrust(HTTPAdapter):
         """Do nothing. The base class would load the certificates again; the context already verifies."""
 
 
+class _Client(requests.Session):
+    """Looks up each server's proxy once. requests would scan every environment variable for each request."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._by_server: dict[tuple[str, str], Any] = {}
+
+    def merge_environment_settings(self, url: Any, *others: Any, **named: Any) -> Any:
+        server = urlsplit(url)[:2]
+        if server not in self._by_server:
+            self._by_server[server] = super().merge_environment_settings(url, *others, **named)
+        return self._by_server[server]
+
+
 class Http:
     """The HTTP client of one command."""
 
@@ -74,7 +89,7 @@ class Http:
         self._credentials = credentials
         self._mirrors = mirrors
         self._offline = offline
-        self._client = requests.Session()
+        self._client = _Client()
         self._client.headers["User-Agent"] = f"envkit/{__version__}"
         self._guard = threading.Lock()
 
