@@ -4,7 +4,7 @@ import pytest
 
 from envkit.manifest.model import CondaSpec, PipRequirement
 from envkit.notes import note
-from envkit.revive.changes import Line, NoChannel, applied, in_place_of
+from envkit.revive.changes import LineEdit, NoChannel, applied, in_place_of
 from envkit.targets.target import built_in
 
 WHY = note("why")
@@ -34,7 +34,7 @@ GROUP = "dependencies: []\nenvkit:\n  groups:\n    dev:\n"
         ),
         (
             f"dependencies:\n- pip:\n  - a==1 {HASH}\n  - b==1 {HASH}\n",
-            [Line("a", "a[x]==1", WHY), Line("b", "b==2", WHY)],
+            [LineEdit("a", "a[x]==1", WHY), LineEdit("b", "b==2", WHY)],
             f"dependencies:\n- pip:\n  - a[x]==1 {HASH}  # why\n  - b==2  # why; its --hash no longer fits\n",
         ),
         (
@@ -44,7 +44,7 @@ GROUP = "dependencies: []\nenvkit:\n  groups:\n    dev:\n"
         ),
         (
             "dependencies:\n- python\n- pip:\n  - -r needs.txt  # [linux]\n",
-            [Line("a", "a==2", WHY)],
+            [LineEdit("a", "a==2", WHY)],
             "dependencies:\n- python\n- pip:\n  - a==2  # [linux]  # why\n  - b  # [linux]\n",
         ),
         (

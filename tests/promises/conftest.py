@@ -5,6 +5,7 @@ import sys
 import pytest
 from packaging_.distribution import PROGRAMS, UV, once, run, uv_variables
 from support.cli import REPOSITORY
+from support.small_project import SmallProject
 
 LAST_RELEASE, FIRST_RELEASE = "1cc2cf3", "56bdeae"
 
@@ -20,6 +21,15 @@ def last_release(shared_dir):
 def released(request, shared_dir):
     """Each release's command in turn."""
     return installed(request.param, shared_dir)
+
+
+@pytest.fixture
+def for_released(request, released, tmp_path, shared_dir):
+    """A small project that the release can create. The first release cannot lock the stand-in Python."""
+    real_python = bool(request.node.get_closest_marker("exhaustive"))
+    with SmallProject(tmp_path / "small", shared_dir, real_python) as project:
+        project.pypi.has_upload_times = True  # nor can it lock without these
+        yield project
 
 
 def installed(commit, shared_dir):

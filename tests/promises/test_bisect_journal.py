@@ -1,6 +1,5 @@
 """A bisection that an earlier release began goes on."""
 
-from support.small_project import SmallProject
 from support.torch_index import LINUX, TorchIndex
 
 MANIFEST = """\
@@ -15,11 +14,11 @@ sys.exit(130 if is_good and "STOP" in os.environ else not is_good)
 """
 
 
-def test_a_journal_of_the_release_resumes(tmp_path, shared_dir, released):
-    with SmallProject(tmp_path / "small", shared_dir) as today, TorchIndex() as nightlies:
+def test_a_journal_of_the_release_resumes(for_released, released):
+    today = for_released
+    with TorchIndex() as nightlies:
         for day in ("2026-12-20", "2026-12-21"):
             nightlies.add_nightly(day, platforms=[LINUX], pythons=["3.12"])
-        today.pypi.has_upload_times = True
         today.environ |= nightlies.environ
         today.write(MANIFEST)
         today.write(CHECK, "check.py")

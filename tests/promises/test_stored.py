@@ -54,16 +54,14 @@ def files_in(folder, except_for=()):
 
 
 @pytest.fixture
-def project(tmp_path, shared_dir, released):
+def project(for_released, released):
     """The release made two generations with their reports, a lock, and a pack."""
-    with SmallProject(tmp_path / "small", shared_dir) as today:
-        today.pypi.has_upload_times = True  # the first release cannot lock without them
-        old = today.with_program(released)
-        old.upgrade()
-        shutil.copy(old.lock_path, old.folder / "first.yml")
-        old.upgrade()
-        old("pack", "--output", "old.pack.tar")
-        yield today
+    old = for_released.with_program(released)
+    old.upgrade()
+    shutil.copy(old.lock_path, old.folder / "first.yml")
+    old.upgrade()
+    old("pack", "--output", "old.pack.tar")
+    return for_released
 
 
 def test_a_project_of_the_release_opens_and_stays_as_it_is(project, tmp_path):

@@ -7,6 +7,7 @@ start does. It only skips the imports. This file is also the server, and needs o
 import atexit
 import gc
 import importlib
+import io
 import json
 import os
 import runpy
@@ -148,6 +149,7 @@ def _become(executable, arguments, cwd, environ):
     sys.executable = executable
     while arguments[0] in ("-u", "-X", "faulthandler"):
         del arguments[0]
+    _reopen_streams(is_unbuffered=bool(environ.get("PYTHONUNBUFFERED")))
     os.chdir(cwd)
     os.environ.clear()
     os.environ.update(environ)
@@ -166,6 +168,17 @@ def _become(executable, arguments, cwd, environ):
         sys.argv = arguments
         sys.path.insert(0, str(Path(arguments[0]).parent))
         runpy.run_path(arguments[0], run_name="__main__")
+
+
+def _reopen_streams(is_unbuffered):
+    """Replace the server's stream objects, which remember what kind of file it had."""
+    sys.stdin = sys.__stdin__ = os.fdopen(0, closefd=False)
+    for number, name, errors in ((1, "stdout", sys.stdout.errors), (2, "stderr", "backslashreplace")):
+        file = os.fdopen(number, "wb", buffering=0 if is_unbuffered else -1, closefd=False)
+        by_line = name == "stderr" or file.isatty()
+        stream = io.TextIOWrapper(file, errors=errors, line_buffering=by_line, write_through=is_unbuffered)
+        setattr(sys, name, stream)
+        setattr(sys, f"__{name}__", stream)
 
 
 def _stand_in_for_python(address, command):

@@ -37,6 +37,6 @@ def write_wrapper(path, python, fresh=False, **variables):
 
 @cache
 def _server(python):
-    # Torch's threads would not survive a fork, and a job's output must not wait in a buffer.
-    settings = {"OMP_NUM_THREADS": "1", "PYTHONUNBUFFERED": "1", "PYTHONDONTWRITEBYTECODE": ""}
+    # Torch's threads would not survive a fork.
+    settings = {"OMP_NUM_THREADS": "1", "PYTHONDONTWRITEBYTECODE": ""}
     return forking.ForkServer(python, _IMPORTED, os.environ | settings)
