@@ -6,6 +6,7 @@ import sys
 import tarfile
 from pathlib import Path
 
+import pytest
 from support.server import Server
 from support.system import SUBDIR, TARGET, WHEEL_PLATFORM, needs_conda_forge, x86_linux_only
 from support.torch_index import TorchIndex
@@ -57,6 +58,7 @@ def test_a_nightly_outlives_its_index_and_no_login_travels(envkit, pypi, remote)
 
 
 @x86_linux_only
+@pytest.mark.exhaustive
 def test_the_printed_commands_work_on_a_machine_with_no_python(envkit, remote):
     """The installer stands in for Miniforge's: it lends the tests' Python."""
     envkit.write("dependencies: [python=3.12]\n")

@@ -7,6 +7,8 @@ import subprocess
 from support.small_project import SmallProject
 from support.wheels import Wheel
 
+TORCH_ONLY = ("--skip-import", "*")  # the other packages are slow to load
+
 
 def by_name(report):
     return {check["name"]: check for check in report["checks"]}
@@ -16,14 +18,14 @@ def test_a_stray_pip_install_of_torch_fails_the_proof(envkit, training_project, 
     shutil.copy(training_project.folder / "environment.yml", envkit.folder)
     shutil.copytree(training_project.folder / "lockfiles", envkit.folder / "lockfiles")
     envkit("create", "--locked", "--no-verify")
-    report = envkit("verify", "--json").json
+    report = envkit("verify", "--json", *TORCH_ONLY).json
     assert (report["target"], report["proved"]) == ("linux-cpu", True)
     assert by_name(report)["lock"]["detail"] == "as locked: torch, torchvision"
     assert report["summary"] in envkit("status").out
 
     elsewhere = envkit.write("", "elsewhere/torch/__init__.py").parents[1]
     on(pythonpath=elsewhere)
-    assert "error: PYTHONPATH supplies torch" in envkit("verify", code=1).out
+    assert "error: PYTHONPATH supplies torch" in envkit("verify", *TORCH_ONLY, code=1).out
     on()
 
     prefix = envkit.folder / ".envkit" / "linux-cpu"

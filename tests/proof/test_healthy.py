@@ -7,7 +7,9 @@ def test_full_passes_on_20_seeds_with_room_to_spare(envkit, planted):
     python = planted("workers_are_spawned", "compiler_needs_setuptools", fresh=True)
     # As inside a cluster job, whose launcher's variables must not draw Trainer into a group.
     launched = {"WORLD_SIZE": "2", "RANK": "1", "LOCAL_RANK": "1", "MASTER_ADDR": "127.0.0.1"}
-    report = envkit("verify", "--python", python, "--full", "--seeds", 20, "--json", env=launched).json
+    # torch.compile would otherwise build and load a probe for each of the CPU's vector instruction sets.
+    env = launched | {"TORCHINDUCTOR_VEC_ISA_OK": "0"}
+    report = envkit("verify", "--python", python, "--full", "--seeds", 20, "--json", env=env).json
     checks = {check["name"]: check for check in report["checks"]}
     skipped = {name for name, check in checks.items() if check["status"] == "skipped"}
     no_compiler = set() if shutil.which("g++") else {"compile"}

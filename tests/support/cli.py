@@ -16,6 +16,7 @@ REPOSITORY = Path(__file__).parents[2]
 CLOSED_PORT = "http://127.0.0.1:9"
 DESCRIBED_HOSTS = REPOSITORY / "tests" / "proof" / "hosts"
 _READ_AS_PYTHON_STARTS = ("PYTHON", "LANG", "LC_", "LD_", "TZ")
+_IMPORTED_LATE = ("concurrent.futures.thread", "filelock", "netrc")
 
 
 @dataclass
@@ -108,7 +109,7 @@ def fork_server(python):
     files = sorted(path.relative_to(top) for path in top.glob("envkit/**/[!_]*.py"))
     names = [".".join(path.with_suffix("").parts) for path in files]
     modules = [name for name in names if not name.startswith("envkit.jobs.") and "windows" not in name]
-    return ForkServer(python, modules, os.environ)
+    return ForkServer(python, [*modules, *_IMPORTED_LATE], os.environ)
 
 
 def _run_forked(command, cwd, environ, input, timeout):
