@@ -18,7 +18,7 @@ from envkit.proof.runner import JOBS
 _PYTHON_MINORS = range(7, 21)
 _LABELS = {
     "loss": "measured loss",
-    "clipped": "gradient norm before clipping",
+    "unclipped": "gradient norm before clipping",
     "gradients": "gradient norm",
     "weights": "weight norm",
     "backward": "backward passes",
@@ -94,8 +94,7 @@ def read_measurements(records: Path) -> Measurements:
                     array("d", fields[2]), is_by_parameter=True
                 )
             elif kind == "counts":
-                counts = {name: count for name, count in fields[0].items() if name != "clipped"}
-                own |= {name: Series(array("d", [count])) for name, count in counts.items()}
+                own |= {name: Series(array("d", [count])) for name, count in fields[0].items()}
             elif kind == "process":
                 rank, seeds_itself, state = fields
                 found.seeds_itself |= seeds_itself

@@ -25,7 +25,8 @@ optimizer = torch.optim.SGD(model.parameters(), 0.1)
 
 def closure():
     optimizer.zero_grad()
-    loss = checkpoint(model, torch.randn(16, 8, requires_grad=True), use_reentrant=True).square().mean()
+    hidden = model[0](torch.randn(16, 8))
+    loss = checkpoint(model[1:], hidden, use_reentrant=True).square().mean()
     loss.backward()
     norm = torch.nn.utils.clip_grad_norm_(model.parameters(), 0.01)
     if "SEED" in os.environ:
@@ -67,7 +68,8 @@ def test_losses_and_norms_are_recorded_and_the_jobs_numbers_are_unchanged(torch_
     assert printed == without
     assert (found.errors, found.seeds_itself) == (set(), True)
     losses, norms = zip(*(map(float, line.split()) for line in printed.splitlines()), strict=True)
-    assert (series["measured loss"], series["gradient norm before clipping"]) == (list(losses), list(norms))
+    assert series["measured loss"] == list(losses)
+    assert series["gradient norm before clipping"] == pytest.approx(norms, rel=1e-5)
     assert series["gradient norm"] == pytest.approx([0.01] * 3, rel=1e-3)
     assert (len(series["weight norm"]), series["optimizer steps"]) == (3, [3])
 
@@ -84,6 +86,22 @@ def compared(python, code, old, new):
 def test_a_fault_in_one_gradient_is_caught_in_an_unseeded_job_that_prints_nothing(torch_python):
     found = compared(torch_python, TRAINING, {}, {"FAULT": ""})
     assert (found.verdict, found.seeding, len(found.new_runs)) == ("differ", "alike", 2)
+
+
+def test_a_fault_in_every_gradient_is_caught_although_the_job_clips_it_away(torch_python):
+    code = """\
+import os, torch
+weights = torch.randn(8, requires_grad=True)
+weights.register_hook(lambda gradient: gradient * float(os.environ["FACTOR"]))
+for _ in range(3):
+    weights.square().sum().backward()
+    weights.data -= 0.1 * weights.grad / weights.grad.norm()
+    weights.grad = None
+"""
+    found = compared(torch_python, code, {"FACTOR": "1"}, {"FACTOR": "1.01"})
+    assert [each.label for each in found.series if each.status == "differ"] == [
+        "gradient norm before clipping"
+    ]
 
 
 @pytest.mark.parametrize(("factor", "verdict"), [(1, "agree"), (1.05, "differ")])

@@ -1,4 +1,4 @@
-"""Record the loss at each backward pass, and the gradient and weight norms at each optimizer step.
+"""Record the loss and gradient norm of each backward pass, and the norms at each optimizer step.
 
 Nothing here changes a tensor or draws from torch's generator, so the job's own numbers stay as they are.
 """
@@ -7,17 +7,18 @@ from __future__ import annotations
 
 import atexit
 import functools
+import itertools
 import math
 import os
 import time
-from typing import Any, Callable
+import weakref
+from typing import Any, Callable, Iterator
 
 from . import records, seeding
+from .budget import Budget
 
 _DETAILED_STEPS = 2
 """For this many steps, each parameter's own norms are recorded too."""
-_FIRST_STEPS = 4
-"""This many steps are measured whatever that costs."""
 _SECONDS_BETWEEN_GPU_READS = 2
 
 
@@ -26,9 +27,6 @@ def watch(torch: Any) -> None:
     watcher = _Watcher(torch)
     # Tensor.backward looks this function up at each call.
     torch.autograd.backward = watcher.around_backward(torch.autograd.backward)
-    # Clipping hides the size of a gradient, so the norm that it finds is recorded too.
-    clip = watcher.around_clipping(torch.nn.utils.clip_grad_norm_)
-    torch.nn.utils.clip_grad_norm_ = torch.nn.utils.clip_grad.clip_grad_norm_ = clip
     # After the step, since Lightning and L-BFGS compute the gradients inside it.
     if hasattr(torch.optim.Optimizer, "profile_hook_step"):
         from torch.optim.optimizer import register_optimizer_step_post_hook
@@ -62,76 +60,83 @@ def _wrap_every_step(base: Any, after_step: Callable[[Any], None]) -> None:
     base.__init__ = initialise_and_wrap
 
 
-class _Budget:
-    """Keeps a measurement within a share of the job's time, by leaving steps out while it is over.
-
-    It then takes only steps that a power of two divides, so that any two runs still share most of theirs.
-    """
-
-    def __init__(self, share: float) -> None:
-        self._share = share
-        self._spent = 0.0
-        self._stride = 1
-
-    def run(self, step: int, measure: Callable[[], None]) -> None:
-        if step > _FIRST_STEPS and step % self._stride:
-            return
-        before = time.perf_counter()
-        measure()
-        after = time.perf_counter()
-        self._spent += after - before
-        is_over = step >= _FIRST_STEPS and self._spent > self._share * (after - records.STARTED)
-        self._stride = self._stride * 2 if is_over else max(self._stride // 2, 1)
-
-
 class _Watcher:
     def __init__(self, torch: Any) -> None:
         self._torch = torch
         self._backward_depth = 0
         self._counts: dict[str, int] = {}
-        self._optimizers: dict[int, int] = {}
-        """The number of each optimizer, in the order of their first steps, by `id`."""
+        self._optimizers: weakref.WeakKeyDictionary[Any, int] = weakref.WeakKeyDictionary()
+        """The number of each optimizer, in the order of their first steps."""
+        self._optimizer_numbers = itertools.count(1)
+        self._leaves: dict[int, Any] | None = None
+        """While a backward pass is being measured, the tensors that it gives gradients to, by `id`."""
         self._waiting: list[tuple[str, int, Any]] = []
         self._last_read = time.perf_counter()
         self._introduced_in: int | None = None
-        self._loss_budget, self._norms_budget = _Budget(0.01), _Budget(0.015)
+        self._loss_budget, self._pass_budget, self._step_budget = (
+            Budget(0.005),
+            Budget(0.0125),
+            Budget(0.0125),
+        )
 
     def around_backward(self, backward: Any) -> Any:
         @functools.wraps(backward)
         def backward_and_record(tensors: Any, *args: Any, **kwargs: Any) -> Any:
             if self._is_compiling():
                 return backward(tensors, *args, **kwargs)
-            # Activation checkpointing starts inner backward passes, whose tensors are no loss.
-            if not self._backward_depth:
-                with records.reporting_failure():
-                    step = self._next("backward")
-                    self._loss_budget.run(step, lambda: self._record_loss(tensors, step))
+            with records.reporting_failure():
+                self._before_backward(tensors)
             self._backward_depth += 1
             try:
-                return backward(tensors, *args, **kwargs)
+                result = backward(tensors, *args, **kwargs)
             finally:
                 self._backward_depth -= 1
+            with records.reporting_failure():
+                self._after_backward()
+            return result
 
         return backward_and_record
 
-    def around_clipping(self, clip: Any) -> Any:
-        @functools.wraps(clip)
-        def clip_and_record(*args: Any, **kwargs: Any) -> Any:
-            norm = clip(*args, **kwargs)
-            if not self._is_compiling():
-                with records.reporting_failure():
-                    self._record("clipped", self._next("clipped"), _local(self._torch.as_tensor(norm)))
-            return norm
+    def _before_backward(self, tensors: Any) -> None:
+        outputs = tensors if isinstance(tensors, (list, tuple)) else [tensors]
+        outputs = [output for output in outputs if self._torch.is_tensor(output)]
+        # Activation checkpointing starts inner passes. They have no loss, and their inputs are no weights.
+        is_inner = self._backward_depth > 0
+        if not is_inner:
+            step = self._next("backward")
+            self._leaves = {} if self._pass_budget.is_due(step) else None
+            if outputs and self._loss_budget.is_due(step):
+                with self._loss_budget.spending(step):
+                    loss = _local(outputs[0])
+                    self._record("loss", step, loss if loss.numel() == 1 else loss.float().mean())
+        if self._leaves is not None:
+            with self._pass_budget.spending():
+                for leaf in _leaves_below(outputs):
+                    if not is_inner or isinstance(leaf, self._torch.nn.Parameter):
+                        self._leaves[id(leaf)] = leaf
 
-        return clip_and_record
+    def _after_backward(self) -> None:
+        """Record the gradient norm before any clipping can hide its size, whichever library clips."""
+        if self._backward_depth or self._leaves is None:
+            return
+        leaves, self._leaves = self._leaves.values(), None
+        step = self._counts["backward"]
+        with self._pass_budget.spending(step):
+            gradients = [leaf.grad for leaf in leaves if leaf.grad is not None]
+            if gradients:
+                self._record("unclipped", step, self._squared_norms(gradients).sum().sqrt())
 
     def after_step(self, optimizer: Any, *_: object) -> None:
         if self._is_compiling():
             return
         with records.reporting_failure():
-            number = self._optimizers.setdefault(id(optimizer), len(self._optimizers) + 1)
+            if optimizer not in self._optimizers:
+                self._optimizers[optimizer] = next(self._optimizer_numbers)
+            number = self._optimizers[optimizer]
             step = self._next(f"step {number}")
-            self._norms_budget.run(step, lambda: self._record_norms(optimizer, number, step))
+            if self._step_budget.is_due(step):
+                with self._step_budget.spending(step):
+                    self._record_norms(optimizer, number, step)
 
     def finish(self) -> None:
         """Write what is still waiting, and how many passes and steps there were in all."""
@@ -147,12 +152,6 @@ class _Watcher:
     def _next(self, counter: str) -> int:
         self._counts[counter] = self._counts.get(counter, 0) + 1
         return self._counts[counter]
-
-    def _record_loss(self, tensors: Any, step: int) -> None:
-        loss = tensors if self._torch.is_tensor(tensors) else next(iter(tensors))
-        if self._torch.is_tensor(loss):
-            loss = _local(loss)
-            self._record("loss", step, loss if loss.numel() == 1 else loss.float().mean())
 
     def _record_norms(self, optimizer: Any, number: int, step: int) -> None:
         parameters = [parameter for group in optimizer.param_groups for parameter in group["params"]]
@@ -205,6 +204,20 @@ class _Watcher:
         has_group = distributed.is_available() and distributed.is_initialized()
         rank = distributed.get_rank() if has_group else int(os.environ.get("RANK") or 0)
         records.write("process", rank, *seeding.describe(self._torch))
+
+
+def _leaves_below(outputs: list[Any]) -> Iterator[Any]:
+    """Yield the tensors that a backward pass from these outputs will give gradients to."""
+    waiting = [output.grad_fn for output in outputs if output.grad_fn is not None]
+    seen = set(waiting)
+    while waiting:
+        node = waiting.pop()
+        if type(node).__name__ == "AccumulateGrad":
+            yield node.variable
+        for below, _ in node.next_functions:
+            if below is not None and below not in seen:
+                seen.add(below)
+                waiting.append(below)
 
 
 def _local(tensor: Any) -> Any:
