@@ -2,8 +2,10 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Literal
 
+from envkit import progress
 from envkit.commands.add.merging import merged_text
 from envkit.commands.add.typed_line import (
     TypedLine,
@@ -57,6 +59,7 @@ def with_added(
         hint = "List it under `envkit: targets:`."
         raise InputError(f"the manifest does not declare {place.target}", hint=hint)
     made = []
+    additions: list[_Addition] = []
     for typed in [read_typed_line(spec, manager, project.root) for spec in specs]:
         listed = _lines_named(project, raw, [typed.name], place)
         if manager:
@@ -66,10 +69,24 @@ def with_added(
         else:
             chosen, why = choose_manager(typed, requests, locks.readable(project, {}), session)
         addition = _Addition(project, raw, typed, chosen, place)
+        for earlier in additions:
+            addition.refuse_to_undo(earlier)
+        additions.append(addition)
         first, *others = addition.apply()
         made += [replace(first, why=why), *others]
         raw = addition.raw
+    if not place.target:
+        _warn_of_own_lines(project, raw, [addition.name for addition in additions])
     return raw, made
+
+
+def _warn_of_own_lines(project: Project, raw: bytes, names: Collection[str]) -> None:
+    """Name each target's own line for these packages, since it hides the common one that was just written."""
+    for line in _lines_named(project, raw, names, None):
+        if target := line.place.target:
+            progress.warn(
+                f"{target} keeps its own line, {line.text}. To change it, add again with --target {target}"
+            )
 
 
 class _Addition:
@@ -81,7 +98,7 @@ class _Addition:
     """
 
     def __init__(self, project: Project, raw: bytes, typed: TypedLine, manager: str, place: Place) -> None:
-        self.raw = raw
+        self.raw, self.name = raw, typed.name
         self._project, self._typed, self._manager, self._place = project, typed, manager, place
         self._text = spelt_for(typed, manager) or ""
         self._scope = scope_of_comment(typed.comment)
@@ -101,6 +118,19 @@ class _Addition:
                 done.append(self._edit("added", text, f"[{selector}]" if selector else ""))
         kept = [self._edit("kept", line.text, line.selector_comment) for line in saying_it]
         return list(dict.fromkeys(done or kept))
+
+    def refuse_to_undo(self, earlier: "_Addition") -> None:
+        """Raise InputError if this line would replace what an earlier one of the same command asks for."""
+        is_rival = (self.name, self._scope, self._marker) == (earlier.name, earlier._scope, earlier._marker)
+        if not is_rival:
+            return
+        both = self._merged(earlier._text, earlier._manager)
+        if earlier._manager != self._manager or earlier._merged(both, self._manager) != both:
+            raise InputError(
+                f"{self.name} is given twice",
+                f"'{self._text}' would replace '{earlier._text}'.",
+                "Give it once, with a comma between its bounds.",
+            )
 
     def _edit(self, action: Action, text: str, selector: str) -> Edit:
         return Edit(action, self._manager, text, self._place, selector=selector)
@@ -134,7 +164,10 @@ class _Addition:
     def _update(self, line: Line) -> str:
         """Merge the typed line into a listed one, moving that to the other manager if need be."""
         text = self._merged(line.text, line.manager)
-        if line.manager == self._manager:
+        said = [(each.manager, each.text, each.scope) for each in self._listed()]
+        if (self._manager, text, line.scope) in said and not line.whole_comment:
+            self.raw = edits.remove_line(self.raw, line)  # it would only repeat another line
+        elif line.manager == self._manager:
             self.raw = edits.replace_line(self.raw, line, text)
         else:
             # Adding first keeps the list, and so its style, when this is its only line.
@@ -173,7 +206,20 @@ def with_removed(
             line = lines[0]
             raw = edits.remove_line(raw, line)
             made.append(Edit("removed", line.manager, line.text, line.place, selector=line.selector_comment))
+        _warn_of_included_lines(project, word, names)
     return raw, made
+
+
+def _warn_of_included_lines(project: Project, word: str, names: Collection[str]) -> None:
+    """Name each line of an included file that still asks for a removed package."""
+    for part in project.manifest.parts:
+        for line in part.pip:
+            is_included = Path(line.origin.file).name != project.path.name
+            if is_included and not line.is_constraint and name_of(line) in names:
+                progress.warn(
+                    f"{word} stays, because {line.origin} lists it too. "
+                    f"Remove it there, then run {project.command('create')}"
+                )
 
 
 def _lines_named(project: Project, raw: bytes, names: Collection[str], place: Place | None) -> list[Line]:
