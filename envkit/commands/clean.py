@@ -136,6 +136,8 @@ def _generations(home: Home, cutoff: float, keep_previous: bool) -> Iterator[Ite
             spared = Spared.RECENT
         elif generation and _owner_is_out_of_sight(home, entry):
             spared = Spared.OTHER_PROJECT
+        if not spared and home.owner_of(entry) not in (None, home.root):
+            label = f"link to another project's {label}"
         yield Item("environment", label, entry, spared)
 
 

@@ -97,3 +97,13 @@ def test_a_packs_built_wheel_serves_a_repair_after_a_clean(small, tmp_path):
     small("clean", "--keep-days", "0", "--all", **there)
     small("create", "--no-verify", "--repair", "--offline", **there)
     small("run", "--", "python", "-c", "import lab", **there)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Bytecode stays writable there.")
+def test_shared_bytecode_is_read_only(small):
+    small.channel.add("tool", "2", {"share/tool.txt": "2", "share/__pycache__/shipped.pyc": "bytecode"})
+    small.write((small.folder / "environment.yml").read_text().replace("tool=1", "tool=2"))
+    small("create")
+    shared = [path for path in small.link.rglob("*.pyc") if path.stat().st_nlink > 1]
+    assert {"shipped", "__init__"} <= {path.name.partition(".")[0] for path in shared}
+    assert not [path for path in shared if path.stat().st_mode & 0o222]

@@ -1,5 +1,6 @@
 """The `envkit export` command."""
 
+import sys
 from pathlib import Path
 
 import click
@@ -40,5 +41,6 @@ def command(file: Path | None, kind: str, targets: tuple[str, ...], path: Path |
         progress.say(f"Wrote {path}")
     else:
         output.out(result.text.removesuffix("\n"))
-    for loss in result.losses:
-        progress.say(f"Not carried: {loss}.")
+    if path or not sys.stdout.isatty():  # on a terminal, the export's own comments have just said it
+        for loss in result.losses:
+            progress.say(f"Not carried: {loss}.")

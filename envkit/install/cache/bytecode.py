@@ -1,10 +1,12 @@
 """Share compiled bytecode among prefixes through the cache. Compiling takes half of a first job's time."""
 
 import os
+import sys
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from envkit.install import snapshot
 from envkit.install.cache import listing
 from envkit.install.cache.unpacked import entry_of
 from envkit.install.contents import File, contents_of
@@ -38,7 +40,17 @@ def keep(cache: Path, lock: Lock, prefix: Path, contested: Collection[str], sinc
             placer = Placer(folder)
             for path in new:
                 placer.link(f"{prefix}/{path}", path)
+            protect(folder, new)
             listing.write(folder.with_suffix(".listing"), earlier | listing.take(folder, new))
+
+
+def protect(folder: Path, paths: Collection[str]) -> None:
+    """Make the shared ones among these bytecode files read-only.
+
+    Python replaces stale bytecode and never writes into it. Windows would refuse to replace a read-only file.
+    """
+    if sys.platform != "win32":
+        snapshot.take(folder, paths, protect=True)
 
 
 def _bytecode_folders(cache: Path, lock: Lock) -> list[tuple[Package, Path]]:

@@ -10,7 +10,7 @@ from envkit import parallel, progress
 from envkit.backends.rattler import link as conda
 from envkit.files import remove_file, sha256_of
 from envkit.install import downloads, inventory
-from envkit.install.cache import unpacked
+from envkit.install.cache import bytecode, unpacked
 from envkit.install.contents import Contents, File, Owner, conda_contents, mismatches, without_losers
 from envkit.install.linking import post_link
 from envkit.install.linking.overlaps import Claims, Overlap
@@ -87,6 +87,9 @@ class PrefixFiller:
             finally:
                 for future in started:
                     future.cancel()
+        linked = [*conda_packages, *(package for package in wheels if package.name not in provided_by_conda)]
+        for tree in [futures[package].result() for package in linked]:
+            bytecode.protect(tree.folder, [path for path in tree.files if path.endswith(".pyc")])
         return linker, provided_by_conda
 
     def _unpack(self, package: Package, advance: progress.Advance) -> unpacked.Unpacked:
