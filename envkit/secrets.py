@@ -4,9 +4,12 @@
 still supplies the value whenever a command runs, so doubtful cases count as secrets.
 """
 
+import json
 import os
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
+from functools import cache
+from typing import Any
 from urllib.parse import quote, urlsplit
 
 from envkit.errors import InputError
@@ -35,12 +38,26 @@ _QUERY = re.compile(r"(://[^\s'\"`<>?#]*)(?:\?([^\s'\"`<>#\\]*[^\s'\"`<>#\\,;:)\
 # The patterns below are compiled on first use, because every `run` imports this module.
 _SECRET_PARAMETER = (
     r"(?i)(?:amp;)?(?:[\w.-]*(?:token|secret|pass(?:word|wd)?|pwd|signature|credentials?|key|jwt)"
-    r"|sig|auth(?:orization)?)=(?!\$).+"
+    r"|sig|auth(?:orization)?|code|pw|h?mac|sas|pat|otp|ticket|session(?:_?id)?)=(?!\$).+"
 )
+# A long run of capitals, small letters and digits. A hash or a word is not written so.
+_MIXED_TEXT = r"(?=[^A-Z]*[A-Z])(?=[^a-z]*[a-z])(?=\D*\d)(?=.*[A-Za-z0-9]{16})[\w%=+-]{20,500}"
+_NAMES_A_FILE = r"(?i)(?:id|file|name|path|ref|version|disposition)$"
 # A password or a token inside a longer value, such as a connection string or an HTTP header.
 _SECRET_SETTING = (
     r"(?i)(?:passw(?:or)?d|\bpwd|secret|token|(?:api|access|account)[_-]?key)['\"]? ?[=:] ?['\"]?[^\s'\"$;&,]"
     r"|\b(?:bearer|authorization[=:] ?basic)(?: |%20)[^\s$]|PRIVATE KEY-----|^[\w.-]+:[^\s$/][^\s]*@\w"
+    r"|(?:^|[&;?])(?:sig|signature|pw|hmac)=[^\s$&;]"
+    r"|(?:^|:)\w+/[^\s$/@]+@(?://)?[\w.-]+(?::\d|/\w)"  # Oracle's user/password@host:port/service
+)
+# The ways in which common programs take a password without naming it. The password follows the match.
+_BEFORE_A_PASSWORD = (
+    r"(?:\bcurl\b[^|;&\n]{0,500}?\s(?:-[a-zA-Z]*[uU]|--(?:proxy-)?user)[ =]*['\"]?[^\s:'\"]*:(?!//)"
+    r"|\b(?:mysql|mariadb)\w*\b[^|;&\n]{0,500}?\s-p"
+    r"|\b(?:sshpass|mongo\w*|twine|login)\b[^|;&\n]{0,500}?\s-p *"
+    r"|\bredis-cli\b[^|;&\n]{0,500}?\s-a +"
+    r"|\b(?:wandb|swanlab) +login +(?:--(?:relogin|verify|cloud|host[= ]\S+) +)*(?!-)"
+    r"|\b(?i:pass(?:word|phrase)?) is +)"
 )
 # Tokens that their issuers mark with a prefix.
 _ISSUED_TOKEN = (
@@ -63,11 +80,12 @@ _PATH = r"(?:~|\.\.?|/[a-z][a-z0-9._-]*|/Users)/|[A-Za-z]:[\\/]"
 
 # These describe the words of a variable's name, which its underscores separate.
 _PASSWORD_ENDING = (
-    r"(?:PASSW(?:OR)?D|PASSPHRASE|_PASS|_PWD|SECRET|TOKEN|(?:API|ACCESS|SECRET|PRIVATE|ACCOUNT)_?KEY)$"
+    r"(?:PASSW(?:OR)?D|PASSPHRASE|_PASS|_PWD|_PW|WEBHOOK(?:_URL)?|SECRET|TOKEN"
+    r"|(?:API|ACCESS|SECRET|PRIVATE|ACCOUNT)_?KEY)$"
 )
 _SECRET_WORD = (
     r".*(?:PASSW(?:OR)?D|PASSPHRASE|SECRETS?|TOKEN|APIKEY)\d*"
-    r"|(?:KEY|PAT|AUTH|JWT|COOKIE|CREDS|CREDENTIALS?)\d*"
+    r"|(?:KEY|PAT|PW|SAS|AUTH|JWT|COOKIE|CREDS|CREDENTIALS?)\d*"
 )
 _ORDINARY_PAIRS = (
     r"(?:^|_)(?:(?:CACHE|SORT|PRIMARY|PUBLIC|PARTITION|GROUP|INDEX|LABEL|TEXT|INPUT|OUTPUT|METRIC|DATA)_KEY"
@@ -79,7 +97,8 @@ _DESCRIBING_WORDS = frozenset(
 """A name that ends in one of these says something about a secret, as HF_TOKEN_PATH does, and holds none."""
 _HASH_WORDS = frozenset(
     ("SHA", "SHA1", "SHA256", "MD5", "HASH", "DIGEST", "CHECKSUM", "COMMIT", "REV", "REVISION", "REF", "ID")
-)
+) | {"RESOLVE", "BLOB", "TREE", "RAW", "ARCHIVE", "SNAPSHOTS"}
+_TAKES_HASHES = r"\b(?:git|sha\d*sum|md5sum)\s"
 _SWITCHES = ("", "0", "1", "true", "false", "yes", "no", "on", "off", "none")
 _LONGEST_EXCERPT = 200
 _DISTINCTIVE_LENGTH = 6
@@ -87,6 +106,8 @@ _DISTINCTIVE_LENGTH = 6
 
 _expanded: dict[str, dict[str, str]] = {}
 """For each host, a pattern for every value that `expand` put into a URL there, with the variable's name."""
+_remembered: dict[str, str] = {}
+"""The manifest's variables that `redact` hides: each one's name, by its value."""
 
 
 def is_secret(name: str, value: str) -> bool:
@@ -98,9 +119,12 @@ def _has_secret_name(name: str, value: str) -> bool:
     if value.lower() in _SWITCHES or _has_reference(value):
         return False
     name = re.sub(r"[^A-Z0-9]+", "_", name.upper())
+    name = re.sub(_ORDINARY_PAIRS, "_", name)
+    if name.endswith("TOKEN") and re.fullmatch(r"<\S{1,30}>|\[[A-Z]+\]", value):  # a tokenizer's, as <image>
+        return False
     if re.search(_PASSWORD_ENDING, name):
         return True
-    words = re.sub(_ORDINARY_PAIRS, "_", name).split("_")
+    words = name.split("_")
     if words[-1] in _DESCRIBING_WORDS or re.match(_PATH, value) or re.fullmatch(r"-?[\d.]{1,5}", value):
         return False
     return any(re.fullmatch(_SECRET_WORD, word) for word in words)
@@ -111,6 +135,8 @@ def _has_secret_value(name: str, value: str) -> bool:
     if not all(map(_has_reference, passwords)) or secret_parameters(value):
         return True
     if any(re.search(pattern, value) for pattern in (r"://[^/\s]+/t/[^$]", _SECRET_SETTING, _ISSUED_TOKEN)):
+        return True
+    if random_path_segments(value) or _hide_in_command(value) != value:
         return True
     is_named_as_hash = not _HASH_WORDS.isdisjoint(name.upper().split("_"))
     return bool(re.fullmatch(_RANDOM_TEXT, value.strip())) and not is_named_as_hash
@@ -126,8 +152,73 @@ def _login_of(found: re.Match[str]) -> str:
 
 
 def redact(text: str) -> str:
-    """Return any text as it may be shown: without the credentials of its URLs, and without issued tokens."""
-    return redact_urls(text)
+    """Return any text as it may be shown: without URLs' credentials, issued tokens or known secrets.
+
+    A known secret is the value of a remembered variable, or of a caller's variable with a secret's name.
+    """
+    text = redact_urls(text)
+    for pattern, name in _known_patterns():
+        text = pattern.sub(rf"\g<kept>${{{name}}}", text)
+    return text
+
+
+def redact_all(value: Any) -> Any:
+    """Return a value that is ready for JSON with `redact` applied to each of its strings."""
+    if isinstance(value, dict):
+        return {key: redact_all(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [redact_all(item) for item in value]
+    return redact(value) if isinstance(value, str) else value
+
+
+def remember(variables: Mapping[str, str]) -> None:
+    """Have `redact` hide the values of those variables that are secrets, because a job may print them."""
+    _remembered.update({value: name for name, value in variables.items()})
+    _known_patterns.cache_clear()
+
+
+@cache
+def _known_patterns() -> list[tuple[re.Pattern[str], str]]:
+    """Return a pattern for each known secret, longest first, with its variable's name."""
+    known = [(name, value) for name, value in os.environ.items() if _has_secret_name(name, value)]
+    known += [(name, value) for value, name in _remembered.items() if is_secret(name, value)]
+    known.sort(key=lambda variable: len(variable[1]), reverse=True)
+    usable = [(name, value.strip()) for name, value in known if name.isidentifier() and value.strip()]
+    return [(_pattern_in_output(name, value), name) for name, value in usable]
+
+
+def _pattern_in_output(name: str, value: str) -> re.Pattern[str]:
+    """Return a pattern for a secret as a program may print it. Its group `kept` is what comes before.
+
+    An ordinary word or a number is a secret only beside its variable's name. Elsewhere it is just text.
+    """
+    if _is_ordinary_word(value) or re.fullmatch(r"[\d.-]{1,15}", value):
+        quote_mark = r"""(?:\\?['"])"""
+        assignment = rf"\b{name}(?:(?:=|: ){quote_mark}?|{quote_mark}: ?{quote_mark})"
+        return re.compile(rf"(?P<kept>{assignment}){re.escape(value)}(?!\w)")
+    spellings = {value, json.dumps(value)[1:-1], repr(value)[1:-1], quote(value, errors="replace", safe="")}
+    spellings |= {line for line in value.split() if re.fullmatch(_MIXED_TEXT, line.replace("/", ""))}
+    any_spelling = "|".join(map(re.escape, sorted(spellings, key=len, reverse=True)))
+    # Before it may stand an escape that ends in a letter or a digit, such as \n, %20 or a colour code.
+    start = r"(?P<kept>(?<![A-Za-z0-9])|\\[nrt]|%[0-9A-F]{2}|\[[0-9;]*m)"
+    return re.compile(rf"{start}(?:{any_spelling})(?![A-Za-z0-9])")
+
+
+def _is_ordinary_word(value: str) -> bool:
+    """Return whether a value could turn up in other text by chance, as `python` or `admin` does."""
+    return len(value) < _DISTINCTIVE_LENGTH or bool(re.fullmatch(r"[A-Za-z][a-z]{1,11}", value))
+
+
+def has_issued_token(text: str) -> bool:
+    return bool(re.search(_ISSUED_TOKEN, text))
+
+
+def hide_values(text: str, values: Iterable[str], *, even_words: bool = False) -> str:
+    """Hide each value where it stands whole. One that is an ordinary word is hidden only if `even_words`."""
+    for value in sorted(values, key=len, reverse=True):
+        if len(value) >= _DISTINCTIVE_LENGTH and (even_words or not _is_ordinary_word(value)):
+            text = re.sub(rf"(?<![A-Za-z0-9]){re.escape(value)}(?![A-Za-z0-9])", HIDDEN, text)
+    return text
 
 
 def redact_urls(text: str) -> str:
@@ -142,17 +233,48 @@ def hide_secrets(text: str, known: Iterable[str] = ()) -> str:
     labelled as a hash, and the value in `NAME=value`, `NAME: value` or `--name value` if it is a secret.
     """
     text = re.sub(_ISSUED_TOKEN, HIDDEN, strip_written_credentials(text))
-    for value in known:
-        if len(value) >= _DISTINCTIVE_LENGTH:
-            text = text.replace(value, HIDDEN)
+    text = hide_values(text, known)
+    for segment in random_path_segments(text):
+        text = text.replace(segment, HIDDEN)
     text = re.sub(r"(?i)\b(bearer +)[\w.~+/=-]{6,}", rf"\1{HIDDEN}", text)
-    return re.sub(_RANDOM_TEXT, _hidden_unless_hash, _hide_assignments(text, _ASSIGNED_VALUE))
+    return re.sub(_RANDOM_TEXT, _hidden_unless_hash, _hide_in_command(text))
+
+
+def _hide_in_command(text: str) -> str:
+    """Hide the passwords that a command line gives by a name, or in the way of a well-known program."""
+
+    def hidden(found: re.Match[str]) -> str:
+        return found[0] if _is_filled_by_shell(found["value"]) else found["before"] + HIDDEN
+
+    text = re.sub(rf"(?P<before>{_BEFORE_A_PASSWORD})(?![|;&<>#])(?P<value>{_ASSIGNED_VALUE})", hidden, text)
+    return _hide_assignments(text, _ASSIGNED_VALUE, _is_secret_argument)
+
+
+def _is_filled_by_shell(word: str) -> bool:
+    return word.lstrip("'\"").startswith(("$", "`"))
+
+
+def _is_secret_argument(name: str, word: str) -> bool:
+    """Judge a named value in a command. `--key name` and `--auth basic` choose something, and hold no key."""
+    is_vague = name.islower() and not re.search(_PASSWORD_ENDING, "_" + re.sub(r"\W", "_", name.upper()))
+    if _is_filled_by_shell(word) or (is_vague and re.fullmatch(r"[a-z_]{1,20}", word)):
+        return False
+    return _is_secret_assignment(name, word)
+
+
+def _is_secret_assignment(name: str, word: str) -> bool:
+    is_random = bool(re.fullmatch(_RANDOM_TEXT, word)) and is_secret(name, word)
+    return is_random or _has_secret_name(name, word)
 
 
 def _hidden_unless_hash(run: re.Match[str]) -> str:
-    """Keep a run of letters and digits that follows an @ or a word such as `revision`, and hide any other."""
-    before = run.string[max(run.start() - 20, 0) : run.start()]
-    last_words = re.findall(r"[A-Z0-9]+", before.upper())[-1:]
+    """Hide a run of letters and digits, unless it follows an @, a word such as `revision`, or `git`."""
+    before = run.string[max(run.start() - _LONGEST_EXCERPT, 0) : run.start()]
+    after = run.string[run.end() : run.end() + _LONGEST_EXCERPT]
+    command = re.split(r"[;&\n]", before)[-1] + re.split(r"[;&\n]", after)[0]
+    if re.fullmatch(r"[0-9a-f]+", run[0]) and re.search(_TAKES_HASHES, command):
+        return run[0]
+    last_words = re.findall(r"[A-Z0-9]+", before[-20:].upper())[-1:]
     return run[0] if before.endswith("@") or _HASH_WORDS.intersection(last_words) else HIDDEN
 
 
@@ -162,7 +284,7 @@ def excerpt(text: str) -> str:
     A faulty line may have lost a quote, so all that follows a secret's name is hidden. The line is cut last,
     because half of a login would not be recognised.
     """
-    return _hide_assignments(redact(text), r"[^\r\n]+")[:_LONGEST_EXCERPT]
+    return _hide_assignments(redact_urls(text), r"[^\r\n]+", _is_secret_assignment)[:_LONGEST_EXCERPT]
 
 
 def hide_environment_secrets(text: str) -> str:
@@ -173,7 +295,7 @@ def hide_environment_secrets(text: str) -> str:
     return text
 
 
-def _hide_assignments(text: str, value_pattern: str) -> str:
+def _hide_assignments(text: str, value_pattern: str, is_secret_pair: Callable[[str, str], bool]) -> str:
     """Hide each value that `value_pattern` matches after a name, if the two make a secret."""
     pieces, done = [], 0
     for assigned in re.finditer(_ASSIGNED_NAME, text):
@@ -184,8 +306,7 @@ def _hide_assignments(text: str, value_pattern: str) -> str:
         if not first_word:
             continue
         word = first_word[0].strip("'\",")
-        is_random = re.fullmatch(_RANDOM_TEXT, word) and is_secret(name, word)
-        if not (is_random or _has_secret_name(name, word)):
+        if not is_secret_pair(name, word):
             continue
         value = re.compile(value_pattern).match(text, start)
         assert value
@@ -225,7 +346,24 @@ def _is_only_variables(text: str) -> bool:
 
 
 def _is_token(parameter: str) -> bool:
-    return bool(re.fullmatch(_SECRET_PARAMETER, parameter))
+    name, _, value = parameter.partition("=")
+    is_random = bool(re.fullmatch(_MIXED_TEXT, value)) and not re.search(_NAMES_A_FILE, name)
+    return is_random or bool(re.fullmatch(_SECRET_PARAMETER, parameter))
+
+
+def _path_segments(text: str) -> list[str]:
+    """Return the parts of the paths of the text's URLs, apart from a conda token."""
+    return [segment for url, _ in _QUERY.findall(strip_logins(text)) for segment in url.split("/")[3:]]
+
+
+def random_path_segments(text: str) -> list[str]:
+    """Return the parts of the text's URLs' paths that look like keys, as the last of a webhook's does."""
+    return [segment for segment in _path_segments(text) if re.fullmatch(_MIXED_TEXT, segment)]
+
+
+def has_token_in_path(url: str) -> bool:
+    """Return whether a part of the URL's path is a token with its issuer's prefix."""
+    return any(re.fullmatch(_ISSUED_TOKEN, segment) for segment in _path_segments(url))
 
 
 def secret_parameters(text: str) -> list[str]:

@@ -13,6 +13,7 @@ from typing import Any, get_args, get_origin
 from envkit import files, progress
 from envkit.bench.model import Run
 from envkit.errors import EnvkitError, InputError
+from envkit.secrets import redact_all
 
 FORMAT = 1
 FOLDER = "bench-runs"
@@ -42,7 +43,7 @@ def save(run: Run, folder: Path) -> Path:
     # The random part keeps runs apart when several machines share the folder.
     parts = (moment[:8], moment[8:14], run.workload, device, os.urandom(2).hex())
     path = folder / f"{'-'.join(filter(None, parts))}.json"
-    files.write_json(path, to_json(run))
+    files.write_json(path, redact_all(to_json(run)))
     return path
 
 

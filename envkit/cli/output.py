@@ -15,7 +15,7 @@ import click
 from envkit import progress
 from envkit.cli.wrapping import visible_width, wrapped
 from envkit.errors import EnvkitError
-from envkit.secrets import redact
+from envkit.secrets import redact, redact_all
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -88,19 +88,11 @@ def print_answer(exit_code: int, as_json: bool, raised: EnvkitError | None) -> N
         failure = failure or EnvkitError("the result is a failure", hint="Run it without --json to read why.")
         result = {**(result or {}), "error": error_json(failure)}
     if result is not None:
-        click.echo(json.dumps(_redacted(result), indent=2))
+        click.echo(json.dumps(redact_all(result), indent=2))
 
 
 def error_json(error: EnvkitError) -> dict[str, str]:
     return {"what": error.what, "why": error.why, "next": error.hint}
-
-
-def _redacted(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _redacted(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_redacted(item) for item in value]
-    return redact(value) if isinstance(value, str) else value
 
 
 def table(rows: Sequence[Sequence[str]], header: Sequence[str] = (), indent: str = "") -> str:

@@ -13,7 +13,7 @@ from envkit import progress
 from envkit.errors import EnvkitError, InputError
 from envkit.files import read_versioned_json, write_json
 from envkit.install.layout import CONDA_STATE, STATE_FOLDER
-from envkit.secrets import NOT_STORED
+from envkit.secrets import NOT_STORED, remember
 from envkit.settings import REFERENCE
 
 if TYPE_CHECKING:
@@ -75,6 +75,7 @@ def found_now(prefix: Path, environ: Mapping[str, str], strict: bool) -> dict[st
             if strict:
                 raise
             progress.warn(f"{error.what}, so {name} is left out")
+    remember(values)
     return values
 
 

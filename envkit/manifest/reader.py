@@ -5,14 +5,14 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from envkit.errors import did_you_mean
+from envkit.errors import InputError, did_you_mean
 from envkit.manifest import overrules, variables
 from envkit.manifest.conda_specs import parse_channel
 from envkit.manifest.declared_targets import read_targets
 from envkit.manifest.dependencies import read_dependencies
 from envkit.manifest.document import Document, Node, Section, decode, listed_under, pairs_under, read_text
 from envkit.manifest.model import Dependencies, Manifest, Setting
-from envkit.secrets import excerpt
+from envkit.secrets import excerpt, has_token_in_path, hide_secrets, random_path_segments
 
 TOP_KEYS = (
     *("name", "channels", "dependencies", "variables", "envkit"),
@@ -60,7 +60,23 @@ def read_manifest(path: Path, content: bytes | None = None, saved: bytes | None 
         imports_also=tuple(dict.fromkeys(map(_module_to_import, listed_under(imports, "also")))),
         imports_skip=tuple(dict.fromkeys(map(_name_to_skip, listed_under(imports, "skip")))),
     )
-    return replace(manifest, warnings=(*_unknown_key_warnings(top), *variables.unexpanded_warnings(manifest)))
+    warnings = [*_unknown_key_warnings(top), *variables.unexpanded_warnings(manifest)]
+    return replace(manifest, warnings=(*warnings, *_check_paths_of_urls(manifest)))
+
+
+def _check_paths_of_urls(manifest: Manifest) -> list[str]:
+    """Refuse a URL with a token in its path, which a lock would store. Return warnings of likely ones."""
+    hint = "Put ${NAME} in its place, and set NAME where envkit runs."
+    warnings = []
+    for url in manifest.urls():
+        shown = hide_secrets(url)
+        if has_token_in_path(url):
+            raise InputError(f"{manifest.path.name}: {shown} has a token in its path", hint=hint)
+        if random_path_segments(url):
+            warnings.append(
+                f"{manifest.path.name}: locks store the path of {shown}, which may hold a key. {hint}"
+            )
+    return warnings
 
 
 def _check_keys(root: Node, top: Section) -> None:

@@ -1,19 +1,40 @@
 """Make the text of a manifest or a requirements file safe to print or to store."""
 
+import json
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
+from functools import partial
+from typing import NamedTuple
 
 from envkit.errors import InputError
 from envkit.manifest.document import Document, Node
 from envkit.manifest.reader import TOP_KEYS
+from envkit.manifest.selectors import selector_in
 from envkit.manifest.variables import is_secret_template
-from envkit.secrets import NOT_STORED, excerpt, hide_secrets, is_secret, strip_written_credentials
+from envkit.secrets import (
+    NOT_STORED,
+    excerpt,
+    hide_secrets,
+    hide_values,
+    is_secret,
+    strip_written_credentials,
+)
 
 _COMMENT = re.compile(r"(?:^|(?<=\s))#[^\r\n]*")
+LEFT_OUT_TASK = (
+    """python -c "raise SystemExit('This task held a secret, so it was left out of the pack. """
+    """Write it into the manifest again.')\""""
+)
+"""Stands in a pack for a task that holds a secret. With only the secret hidden, a wrong command would run."""
+
+
+class PackedText(NamedTuple):
+    text: str
+    left_out_tasks: list[str]
 
 
 def without_secrets(text: str) -> str:
-    """Return a manifest or a requirements file without its secrets, even if it is not valid.
+    """Return a manifest or a requirements file as it may be shown, even if it is not valid.
 
     A secret variable's value becomes `<not stored>`, and URLs lose the credentials that they spell out. In
     comments and tasks, anything like a token is hidden. A lock that fits the text also fits the result.
@@ -21,28 +42,88 @@ def without_secrets(text: str) -> str:
     root = _manifest_root(text)
     if root is None:
         return "".join(map(_unparsed_line, text.splitlines(keepends=True)))
+    return _rewritten(text, root, {}, partial(_cleaned, known_secrets=secret_values(text)), str)
+
+
+def for_pack(text: str, relocate: Callable[[str], str]) -> PackedText:
+    """Return a manifest or a requirements file as a pack holds it. `relocate` may rewrite its requirements.
+
+    It has no secrets, as for `without_secrets`. Since no rule finds every secret in prose, it has no comments
+    either, apart from selectors. A task is kept as it is or, if it holds a secret, left out whole.
+    """
+    root = _manifest_root(text)
+    if root is None:
+        return PackedText(relocate(_without_comments(text)), [])
+    known = secret_values(text)
+    tasks = _tasks(root)
+    left_out = [name for name, node in tasks.items() if hide_secrets(node.value, known) != node.value]
+    replacements = {node: text[node.start : node.end] for node in tasks.values()}
+    replacements |= {tasks[name]: _with_value(text, tasks[name], LEFT_OUT_TASK) for name in left_out}
+    return PackedText(_rewritten(text, root, replacements, _without_comments, relocate), left_out)
+
+
+def secret_values(text: str) -> list[str]:
+    """Return the values of the secret variables in a manifest's text."""
+    root = _manifest_root(text)
+    values = [node.value.strip() for node in _variable_values(root)[1]] if root else []
+    return [value for value in values if value != NOT_STORED]
+
+
+def _rewritten(
+    text: str,
+    root: Node,
+    replacements: Mapping[Node, str],
+    clean_gap: Callable[[str], str],
+    relocate: Callable[[str], str],
+) -> str:
+    """Clean each scalar that has no replacement. `clean_gap` cleans the text between the scalars."""
     variables, secret = _variable_values(root)
     known = [node.value.strip() for node in secret]
-
-    def free_text(text: str) -> str:
-        return hide_secrets(text, known)
-
-    def with_comments(text: str) -> str:
-        return _cleaned(text, known)
-
     pieces, done = [], 0
     for node in root.walk():
         if node.kind != "scalar" or node.is_empty:
             continue
         written = text[node.start : node.end]
         if node in secret:
-            anchor = re.findall(r"^(?:&\S+\s+)?", written)[0]
-            written = f'{anchor}"{NOT_STORED}"'
-        elif node not in variables:  # the lock holds any other variable's value, whole
-            written = _within_quotes(free_text if _is_free_text(node) else with_comments, written)
-        pieces += [with_comments(text[done : node.start]), written]
+            written = _with_value(text, node, NOT_STORED)
+        elif node in replacements:
+            written = replacements[node]
+        elif node in variables:
+            pass  # the lock holds its value, whole
+        elif _is_free_text(node):
+            written = _within_quotes(partial(hide_secrets, known=known), written)
+        else:
+            written = relocate(_within_quotes(partial(_cleaned, known_secrets=known), written))
+        pieces += [clean_gap(text[done : node.start]), written]
         done = node.end
-    return "".join([*pieces, with_comments(text[done:])])
+    return "".join([*pieces, clean_gap(text[done:])])
+
+
+def _with_value(text: str, node: Node, value: str) -> str:
+    """Return the text that gives a scalar another value, and keeps its anchor."""
+    anchor = re.findall(r"^(?:&\S+\s+)?", text[node.start : node.end])[0]
+    return f"{anchor}{json.dumps(value)}"
+
+
+def _tasks(root: Node) -> dict[str, Node]:
+    """Return the node that holds each task's command, wherever an alias leads."""
+    node = root
+    for name in ("envkit", "tasks"):
+        found = [value for key, value in _pairs(node) if key.value.lower() == name]
+        if not found:
+            return {}
+        node = found[0]
+    return {key.value: value for key, value in _pairs(node)}
+
+
+def _without_comments(text: str) -> str:
+    """Strip the text's URLs, and keep of each comment only its selector."""
+
+    def selector_only(comment: re.Match[str]) -> str:
+        selector = selector_in(f" {comment[0]}")
+        return f"# [{selector}]" if selector else ""
+
+    return _COMMENT.sub(selector_only, strip_written_credentials(text))
 
 
 def _manifest_root(text: str) -> Node | None:
@@ -102,7 +183,8 @@ def _within_quotes(clean: Callable[[str], str], written: str) -> str:
 def _cleaned(text: str, known_secrets: Collection[str] = ()) -> str:
     """Strip the text's URLs and hide the secrets in its comments. Hashes and commits elsewhere stay."""
     return _COMMENT.sub(
-        lambda comment: hide_secrets(comment[0], known_secrets), strip_written_credentials(text)
+        lambda comment: hide_secrets(hide_values(comment[0], known_secrets, even_words=True)),
+        strip_written_credentials(text),
     )
 
 

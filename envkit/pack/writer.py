@@ -1,33 +1,29 @@
 """Gather everything that a lock installs, and write it as one pack."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from envkit import progress
 from envkit.errors import EnvkitError, InputError
-from envkit.files import relative_path
 from envkit.install import downloads
 from envkit.install.linking.wheel import check_archive
 from envkit.install.scratch import scratch_folder
 from envkit.install.source import packages as sources
 from envkit.lock.model import Lock, Options
 from envkit.lock.writer import render, write_lock
-from envkit.manifest.document import read_text
-from envkit.manifest.redaction import without_secrets
 from envkit.miniforge import install as miniforge
 from envkit.net import leases
 from envkit.net.session import Session
 from envkit.pack import format as layout
 from envkit.pack.builds import build_wheels
 from envkit.pack.own_wheels import needed_wheels, own_wheel
+from envkit.pack.project_files import project_files
 from envkit.targets.miniforge import installer_for
 from envkit.targets.target import Target
 from envkit.workspace import locks, registry, selection
 from envkit.workspace.project import Project
 
-_INCLUDE = re.compile(r"""(?<![\w-])(?:-[rc]|--requirement|--constraint)[ =]*(?:file:)?([^\s'",\]]{1,200})""")
 _DOWNLOADS_WHEN_INSTALLED = "cudatoolkit-dev"
 """conda-forge's package holds only a post-link script, which fetches the toolkit from NVIDIA."""
 
@@ -90,13 +86,14 @@ def _write(
 ) -> Packed:
     """Build and fetch all that the pack holds, and write it."""
     _refuse_what_needs_the_network(session, lock)
+    own_files = project_files(project)
     # The builds come first, because one that fails should not cost the download of everything else.
     builds = build_wheels(session, lock, project.path, scratch)
     _report_failed_builds(builds.failures, options.allow_unbuilt)
     wheels = dict(sorted(builds.wheels.items()))
 
     entries: Entries = {layout.LOCK: render(lock).encode()}
-    entries |= {layout.PROJECT + name: content for name, content in _project_files(project).items()}
+    entries |= {layout.PROJECT + name: content for name, content in own_files.items()}
     entries |= _locked_files(session, lock)
     installer_entry = _add_miniforge(entries, session, lock) if options.with_miniforge else None
     envkit_entry = _add_envkit(entries, session, lock.target) if options.with_envkit else None
@@ -177,29 +174,3 @@ def _updated_lock(project: Project, session: Session, target: Target) -> Lock:
         write_lock(project.lock_path(target.name), lock)
         progress.say(f"Wrote {project.shown_lock_path(target.name)}.")
         return lock
-
-
-def _project_files(project: Project) -> dict[str, bytes]:
-    """Return the manifest and the files that it names, by their paths in the project, without secrets."""
-    files: dict[str, bytes] = {}
-    scripts = project.manifest.verify_scripts
-    waiting = [project.path, *scripts]
-    while waiting:
-        path = waiting.pop(0)
-        name = relative_path(path, project.root)
-        if name in files or not path.is_file():
-            continue
-        if path != project.path and not layout.stays_inside(name):
-            progress.warn(f"{name} lies outside the project, so it is not packed")
-            continue
-        files[name] = path.read_bytes()
-        if path in scripts:
-            continue
-        text = read_text(path, name)
-        safe_text = without_secrets(text)
-        if safe_text != text:
-            progress.say(f"The credentials in {name} are left out of the pack.")
-            files[name] = safe_text.encode()
-        without_comments = re.sub(r"(^|\s)#.*", "", text)
-        waiting += [path.parent / included for included in _INCLUDE.findall(without_comments)]
-    return files

@@ -30,6 +30,7 @@ from envkit.revive.check import CHECK, run_check
 from envkit.revive.owners import comparable, owners_in
 from envkit.revive.project_copy import ProjectCopy
 from envkit.revive.reading.imports import top_module_of
+from envkit.secrets import redact_all
 from envkit.targets.target import Target
 
 _LEAST_CHECK_SECONDS = 60
@@ -206,4 +207,9 @@ class Trials:
                 command = list(map(self.copy.in_copy, self.check))
                 with progress.task("Running the check"):
                     failures += run_check(command, runtime, root, seconds, owners)
-        return [comparable(failure, scratch.prefix, owners) for failure in failures]
+        return [_redacted(comparable(failure, scratch.prefix, owners)) for failure in failures]
+
+
+def _redacted(failure: LoadFailure) -> LoadFailure:
+    """Return the failure without the secrets that the project's code printed, since it may be saved."""
+    return LoadFailure(**redact_all(asdict(failure)))
