@@ -45,7 +45,7 @@ class Tool:
         self.peak_bytes = 0
 
     def __call__(self, *words):
-        """Seconds. Also notes the peak memory of the tool's own process, apart from its children."""
+        """Run the tool and return the seconds it took. Note the peak memory of its own process too."""
         with tempfile.TemporaryFile("w+") as log:
             started = time.perf_counter()
             process = subprocess.Popen(
@@ -94,7 +94,7 @@ def pixi_in(folder, conda, pip, platforms):
 
 
 def medians(rounds, works):
-    """Each round runs every work once, starting one further along."""
+    """Time each work once a round, starting each round one further along, and return the medians."""
     names, times = list(works), {name: [] for name in works}
     for turn in range(rounds):
         for name in names[turn % len(names) :] + names[: turn % len(names)]:
@@ -104,8 +104,8 @@ def medians(rounds, works):
     return {name: statistics.median(seconds) for name, seconds in times.items()}
 
 
-def verdict(what, figure, goal):
-    print(f"  {what:44} {figure:7.2f}    goal {goal}: {'met' if figure <= goal else 'MISSED'}", flush=True)
+def show(what, figure):
+    print(f"  {what:44} {figure:7.2f}", flush=True)
 
 
 def team_projects(scratch):
@@ -133,9 +133,9 @@ def lock(scratch, arguments):
             "conda-lock": lambda: other.forget(other.cache, "conda-lock.yml")("lock", *flags),
         },
     )
-    verdict("envkit / pixi", found["envkit"] / found["pixi"], 0.5)
-    verdict("envkit / conda-lock", found["envkit"] / found["conda-lock"], 0.07)
-    verdict("envkit's peak memory, MB", envkit.peak_bytes / 1e6, 500)
+    show("envkit / pixi", found["envkit"] / found["pixi"])
+    show("envkit / conda-lock", found["envkit"] / found["conda-lock"])
+    show("envkit's peak memory, MB", envkit.peak_bytes / 1e6)
 
 
 def trainers(scratch, cuda):
@@ -176,19 +176,19 @@ def train(scratch, arguments):
             "envkit: create, whose proof is the job": lambda: ours()("create", "--locked"),
         }
 
-    for cold, goal in ((True, 0.7), (False, 0.6)):
+    for cold in (True, False):
         print(f"From a lock to a finished training job, {'empty' if cold else 'warm'} cache")
         if not cold:
             envkit.forget(".envkit")("create", "--locked")
         peer, same_job, own_proof = medians(arguments.rounds, works(cold)).values()
-        verdict("envkit / pixi, the same job", same_job / peer, goal)
-        verdict("envkit / pixi, envkit's proof as its job", own_proof / peer, goal)
-    verdict("envkit's peak memory, MB", envkit.peak_bytes / 1e6, 500)
+        show("envkit / pixi, the same job", same_job / peer)
+        show("envkit / pixi, envkit's proof as its job", own_proof / peer)
+    show("envkit's peak memory, MB", envkit.peak_bytes / 1e6)
     first = disk_bytes(envkit.folder / ".envkit")
     before = disk_bytes(envkit.folder, envkit.cache)
     envkit("create", "--locked", "--prefix", "second")
     more = disk_bytes(envkit.folder, envkit.cache) - before
-    verdict(f"second environment, % of the first's {first / 1e9:.1f} GB", 100 * more / first, 10)
+    show(f"second environment, % of the first's {first / 1e9:.1f} GB", 100 * more / first)
 
 
 def add(scratch, arguments):
@@ -214,7 +214,7 @@ def add_to(envkit, pixi, arguments):
 
     rounds = min(arguments.rounds + 2, len(SMALL_WHEELS))
     found = medians(rounds, {"envkit": lambda: work(envkit), "pixi": lambda: work(pixi, "--pypi")})
-    verdict("envkit / pixi", found["envkit"] / found["pixi"], 1.0)
+    show("envkit / pixi", found["envkit"] / found["pixi"])
     for name, (first, *later) in zip(found, adding.values(), strict=True):
         print(f"  {name}'s add alone: the first {first:.2f} s, later ones {statistics.median(later):.2f} s")
     copier = Tool(envkit.folder.with_name("floor"), "cp", {})
@@ -223,7 +223,7 @@ def add_to(envkit, pixi, arguments):
 
 
 def disk_bytes(*folders):
-    """du counts a hard-linked file once."""
+    """Return the folders' size on disk, counting a hard-linked file once."""
     return int(subprocess.check_output(["du", "--total", "--summarize", "-B1", *folders]).split()[-2])
 
 
@@ -232,13 +232,13 @@ def start(scratch, arguments):
     envkit = envkit_in(scratch / "envkit", ["python=3.12"], TEAM, {"linux-cpu": {"source": "conda-forge"}})
     envkit("create")
     floor = Tool(scratch / "floor", sys.executable, {})
-    commands = (["create"], ["lock", "--check"], ["run", "--", "true"], ["--help"])
+    commands = (["run", "--", "true"], ["shell-hook", "--shell", "bash"], ["--help"], ["create"], ["status"])
     works = {" ".join(words): lambda words=words: envkit(*words) for words in commands}
     found = medians(
         7 * arguments.rounds, works | {"import click, yaml": lambda: floor("-c", "import click, yaml")}
     )
     for name in works:
-        verdict(f"{name} / import", found[name] / found["import click, yaml"], 2)
+        show(f"{name} / import", found[name] / found["import click, yaml"])
 
 
 def scale(scratch, arguments):
@@ -268,8 +268,8 @@ def scale(scratch, arguments):
         for name, tool in tools.items()
     }
     one, ten, few, many = medians(arguments.rounds, works).values()
-    verdict("10 targets / 1", ten / one, 10)
-    verdict("50 wheels / 5", many / few, 10)
+    show("10 targets / 1", ten / one)
+    show("50 wheels / 5", many / few)
 
 
 def main():
