@@ -7,6 +7,7 @@ from envkit.notes import Note
 from envkit.origin import NOWHERE, Origin
 
 EXIT_NOT_PROVED = 4
+"""The exit code when nothing failed, but the environment could not be tried on the target's device."""
 
 
 class EnvkitError(Exception):
@@ -33,6 +34,7 @@ class EnvkitError(Exception):
         other = type(self).__new__(type(self), *self.args)
         vars(other).update(vars(self))
         other.what = self.what if what is None else what
+        other.args = (other.what,)
         other.why = self.why if why is None else why
         other.hint = self.hint if hint is None else hint
         other.notes = (*self.notes, *notes)
@@ -55,7 +57,7 @@ class NoSolutionError(EnvkitError):
     """No set of packages meets all the requirements."""
 
     is_final = False
-    """True when loosening the pins could not help."""
+    """True if trying again with looser versions cannot help."""
 
     def __init__(
         self,
@@ -74,7 +76,7 @@ class NoSolutionError(EnvkitError):
 
 
 class UnavailableSourceError(NoSolutionError):
-    """A requirement's own folder or repository cannot be read."""
+    """A requirement's file, folder or repository cannot be read, or has the wrong hash."""
 
     is_final = True
 
@@ -100,14 +102,15 @@ class DiskError(EnvkitError):
 
 
 def disk_error(message: str) -> DiskError | None:
-    """Return the fault of the local disk that another tool's message reports, if it reports one.
+    """Return a DiskError if another tool's message is about a full disk or about permissions.
 
-    rattler and uv describe a fault of their cache as a failure to download.
+    uv and the conda library, rattler, report a failure to write to their cache as a failed download.
     """
     if is_denied(message):
         hint = "Check its permissions. If it is in the cache, set ENVKIT_CACHE_DIR to a folder of your own."
         return DiskError("cannot use a file", message, hint)
-    if "No space left" in message or "Disk quota exceeded" in message:
+    # Stricter than `is_disk_full`, since a server may also speak of a quota or of something too large.
+    if any(words in message for words in ("No space left", "not enough space", "Disk quota exceeded")):
         return DiskError("cannot use a file", message, disk_hint(message))
     return None
 
@@ -135,7 +138,7 @@ def disk_hint(cause: str) -> str:
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:
     """Return a sentence that suggests the nearest known word, with a trailing space, or an empty string."""
-    import difflib  # not at the top, since `run` imports this module
+    import difflib  # imported here to keep `envkit run` quick to start
 
     nearest = difflib.get_close_matches(word.lower(), list(known), n=1)
     return f"Did you mean '{nearest[0]}'? " if nearest else ""

@@ -5,12 +5,14 @@ from typing import Protocol
 
 
 class Advance(Protocol):
+    """A callback that moves a progress bar."""
+
     def __call__(self, done: int = 0, *, more: int = 0) -> None:
-        """Count `done` units as finished, and `more` units as newly known work."""
+        """Add `done` to the finished count, and `more` to the total."""
 
 
 def ignore(done: int = 0, *, more: int = 0) -> None:
-    pass
+    """Do nothing. This is the `Advance` for work that shows no bar."""
 
 
 class Listener:
@@ -30,6 +32,7 @@ _listener = Listener()
 
 
 def listen(listener: Listener) -> None:
+    """Send all later messages to this listener."""
     global _listener
     _listener = listener
 
@@ -43,5 +46,5 @@ def warn(message: str) -> None:
 
 
 def task(title: str, total: int = 0, unit: str = "steps") -> AbstractContextManager[Advance]:
-    """Show a progress bar during the block. With `unit="bytes"` it shows sizes."""
+    """Show a progress bar during the block, and yield its `Advance`. With `unit="bytes"` it shows sizes."""
     return _listener.task(title, total, unit)

@@ -1,4 +1,4 @@
-"""Read a CSV of text and label."""
+"""Read a CSV file that has a text column and a label column."""
 
 import csv
 import io
@@ -11,10 +11,14 @@ TEXT_COLUMNS = ("text", "sentence", "review", "content")
 LABEL_COLUMNS = ("label", "labels", "class", "category", "sentiment")
 _DELIMITERS = ",;\t|"
 _LONGEST_TEXT = 2**31 - 1
+_HEADER_WITHIN = 20
 
 
 def read_labelled_text(path: Path) -> list[tuple[str, str]]:
-    """Return each row's text and label, or raise InputError with the line of the first fault."""
+    """Return each row's text and label, or raise InputError with the line of the first fault.
+
+    Labels are case-folded. Blank rows and repeats of the header are skipped.
+    """
     try:
         lines = io.StringIO(path.read_text(encoding="utf-8-sig")).readlines()
     except UnicodeDecodeError:
@@ -23,21 +27,20 @@ def read_labelled_text(path: Path) -> list[tuple[str, str]]:
         ) from None
     csv.field_size_limit(_LONGEST_TEXT)
     start, delimiter, header = _find_header(path, lines)
-    text_at, label_at = (
-        next(header.index(name) for name in names if name in header)
-        for names in (TEXT_COLUMNS, LABEL_COLUMNS)
-    )
+    text_at = _column(header, TEXT_COLUMNS)
+    label_at = _column(header, LABEL_COLUMNS)
+    width = max(index for index, title in enumerate(header) if title) + 1  # a header may end with a comma
     samples = []
     for number, cells in _rows(path, lines, start + 1, delimiter):
         if not any(cells) or [cell.lower() for cell in cells] == header:
             continue
-        if any(cells[len(header) :]):
+        if any(cells[width:]):
             raise InputError(
-                f"{path}, line {number}: {len(cells)} columns, where the header has {len(header)}",
+                f"{path}, line {number}: {len(cells)} columns, where the header has {width}",
                 f"A text that holds {delimiter!r} is split there unless it is quoted.",
                 "Put the text in double quotes.",
             )
-        cells += [""] * len(header)
+        cells += [""] * width  # pad a short row
         for column, at in (("text", text_at), ("label", label_at)):
             if not cells[at]:
                 raise InputError(
@@ -49,9 +52,13 @@ def read_labelled_text(path: Path) -> list[tuple[str, str]]:
     return samples
 
 
+def _column(header: list[str], names: tuple[str, ...]) -> int:
+    return next(header.index(name) for name in names if name in header)
+
+
 def _find_header(path: Path, lines: list[str]) -> tuple[int, str, list[str]]:
     """Return the index, delimiter and cells of the first line that names both columns."""
-    for index, line in enumerate(lines[:20]):
+    for index, line in enumerate(lines[:_HEADER_WITHIN]):
         for delimiter in _DELIMITERS:
             cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
             header = [cell.strip().lower() for cell in cells]
@@ -59,7 +66,7 @@ def _find_header(path: Path, lines: list[str]) -> tuple[int, str, list[str]]:
                 return index, delimiter, header
     first = next((line.strip() for line in lines if line.strip()), "")
     raise InputError(
-        f"{path} has no header that names a text and a label column",
+        f"{path} has no header that names a text and a label column in its first {_HEADER_WITHIN} lines",
         f"It begins {first[:80]!r}." if first else "It is empty.",
         "Make its first line `text,label`.",
     )

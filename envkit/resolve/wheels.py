@@ -46,7 +46,7 @@ class Wheels:
     """uv's solution, with each package's dependencies."""
 
     packages: tuple[Package, ...]
-    of_conda: Mapping[str, str]
+    conda_versions: Mapping[str, str]
     """The versions that uv chose of the distributions that conda installs."""
     graph: Graph
     uploaded: Mapping[str, date]
@@ -58,7 +58,7 @@ class Wheels:
 
     @property
     def versions(self) -> dict[str, str]:
-        return {**self.of_conda, **{package.name: package.version for package in self.packages}}
+        return {**self.conda_versions, **{package.name: package.version for package in self.packages}}
 
     def torch_under_extras(self, name: str) -> dict[str, Requirement]:
         """Return the requirement on torch that each extra of a wheel states."""
@@ -79,7 +79,7 @@ def solve_wheels(problem: Problem, reader: MetadataReader) -> Wheels:
     graph = _graph(solution, problem, metadata)
     packages = [replace(p, depends=tuple(sorted(graph.edges[p.name].items()))) for p in solution.packages]
     sizes = {p.sha256: size for p in packages if p.name in metadata and (size := metadata[p.name].size)}
-    return Wheels(tuple(packages), solution.of_conda, graph, solution.uploaded, sizes, metadata)
+    return Wheels(tuple(packages), solution.conda_versions, graph, solution.uploaded, sizes, metadata)
 
 
 def _read_wheels(solution: uv.Solution, problem: Problem, reader: MetadataReader) -> dict[str, WheelMetadata]:
@@ -110,10 +110,10 @@ def _graph(solution: uv.Solution, problem: Problem, metadata: Mapping[str, Wheel
     # uv was told that conda's releases require nothing, unless an extra of one is needed.
     unread = {
         name
-        for name, version in solution.of_conda.items()
+        for name, version in solution.conda_versions.items()
         if name in problem.read_anyway or Version(version) != Version(problem.from_conda[name])
     }
-    requires: dict[str, Sequence[str]] = dict.fromkeys(solution.of_conda, ())
+    requires: dict[str, Sequence[str]] = dict.fromkeys(solution.conda_versions, ())
     for package in solution.packages:
         if given := _given_metadata(package, problem):
             requires[package.name] = given.requires

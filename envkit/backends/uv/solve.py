@@ -35,11 +35,11 @@ _ANNOTATED_PIN = re.compile(r"^([\w.-]+)(?:\[([^\]]*)\])?(?:==| @ ).*?\s# via (.
 
 @dataclass(frozen=True)
 class Solution:
-    """What uv chose. Its packages have no dependencies yet, because uv's output has none."""
+    """What uv chose. The packages' lists of dependencies are still empty, because uv does not print them."""
 
     packages: tuple[Package, ...]
-    of_conda: Mapping[str, str]
-    """The versions that uv chose of the distributions that conda installs."""
+    conda_versions: Mapping[str, str]
+    """uv's version for each package that conda will install."""
     uploaded: Mapping[str, date]
     """When each package was published, where the index says."""
     sizes: Mapping[str, int]
@@ -52,64 +52,70 @@ class Requirers:
 
     packages: frozenset[str]
     is_root: bool
-    """Whether one of the problem's own lines asks for it."""
+    """Whether it is a direct requirement."""
     extras: tuple[str, ...]
     """The extras of it that are required."""
 
 
 def solve(problem: Problem) -> Solution:
-    """Return one file, commit or folder for each package, or raise one of the errors in `failures`."""
-    with tempfile.TemporaryDirectory(prefix="envkit-") as name:
-        folder = Path(name).resolve()  # uv gives paths from the real folder
+    """Have uv choose one file, commit or folder for each package. Raise an EnvkitError if it cannot."""
+    with tempfile.TemporaryDirectory(prefix="envkit-") as temporary:
+        folder = Path(temporary).resolve()  # uv gives paths from the real folder
         # uv keeps the versions that it finds in its output file, wherever they still fit.
         pins = [{"name": name, "version": version} for name, version in problem.preferred.items()]
         preferred = tomli_w.dumps({"lock-version": "1.0", "created-by": "envkit", "packages": pins})
         (folder / "pylock.toml").write_text(preferred, "utf-8")
         output = _compile(problem, folder, "-o", "pylock.toml")
     entries = pylock.Pylock.from_dict({"packages": [], **tomllib.loads(output)}).packages
-    packages, of_conda, uploaded = [], {}, {}
+    packages, conda_versions, uploaded = [], {}, {}
     for entry in entries:
         if entry.name in problem.from_conda and not entry.is_direct:
-            of_conda[str(entry.name)] = str(entry.version)
+            conda_versions[str(entry.name)] = str(entry.version)
             continue
         packages.append(_package(entry, problem, folder))
         files = [entry.sdist, *(entry.wheels or ())]
         if times := [file.upload_time for file in files if file and file.upload_time]:
             uploaded[str(entry.name)] = min(times).date()
     wheels = [wheel for entry in entries for wheel in entry.wheels or ()]
-    sizes = {wheel.hashes.get("sha256", ""): wheel.size for wheel in wheels if wheel.size}
-    return Solution(tuple(packages), of_conda, uploaded, sizes)
+    sizes = {
+        wheel.hashes["sha256"]: wheel.size for wheel in wheels if wheel.size and "sha256" in wheel.hashes
+    }
+    return Solution(tuple(packages), conda_versions, uploaded, sizes)
 
 
 def requirers(problem: Problem, solution: Solution) -> dict[str, Requirers]:
     """Ask uv what requires each package of a solution. It says so only in the requirements.txt format."""
-    versions = {**solution.of_conda, **{package.name: package.version for package in solution.packages}}
-    with tempfile.TemporaryDirectory(prefix="envkit-") as name:
-        folder = Path(name).resolve()
+    versions = {**solution.conda_versions, **{package.name: package.version for package in solution.packages}}
+    with tempfile.TemporaryDirectory(prefix="envkit-") as temporary:
+        folder = Path(temporary).resolve()
         (folder / "pins.txt").write_text("".join(f"{name}=={v}\n" for name, v in versions.items()), "utf-8")
         output = _compile(problem, folder, "-o", "pins.txt", "--annotation-style=line", "--no-strip-extras")
     found = {}
     for name, extras, via in _ANNOTATED_PIN.findall(output):
         sources = via.strip().split(", ")
         is_root = "-r requirements.in" in sources
-        found[name] = Requirers(frozenset(versions.keys() & sources), is_root, tuple(extras.split(",")))
+        required_extras = tuple(filter(None, extras.split(",")))
+        found[name] = Requirers(frozenset(versions.keys() & sources), is_root, required_extras)
     if found.keys() != versions.keys():
         raise EnvkitError(
-            f"uv did not say why it chose {', '.join(sorted(found.keys() ^ versions.keys()))}",
-            "It gave two different answers, as it can when a branch or a folder changes while locking.",
-            "Try again. If it happens again, reinstall envkit, and let it bring its own uv.",
+            f"two runs of uv disagree about {', '.join(sorted(found.keys() ^ versions.keys()))}",
+            "That can happen when a branch or a folder changes while locking.",
+            "Try again. If it happens again, reinstall envkit, so that it gets the uv that it requires.",
         )
     return found
 
 
-def wheels_for(session: Session, requirements: Iterable[str], target: Target, minor: int) -> list[Package]:
-    """Return the published wheels that meet plain requirements, from the default index."""
+def wheels_for(
+    session: Session, requirements: Iterable[str], target: Target, python_minor: int
+) -> list[Package]:
+    """Return the published wheels that meet requirements such as `ninja>=1`, from the default index."""
     indexes = Indexes(session, [Setting("only-binary", ":all:")], Path.cwd())
-    return list(solve(Problem(target, f"3.{minor}", indexes, (), first=[*requirements])).packages)
+    problem = Problem(target, f"3.{python_minor}", indexes, lines=(), first=[*requirements])
+    return list(solve(problem).packages)
 
 
 def _compile(problem: Problem, folder: Path, *flags: str) -> str:
-    """Return the output of `uv pip compile`, or raise its failure as a typed error."""
+    """Return the output of `uv pip compile`, or raise the EnvkitError that matches its failure."""
     try:
         done = cache.retrying(problem.indexes.session, lambda: _run(problem, folder, *flags))
     except process.UvError as error:
@@ -122,17 +128,18 @@ def _compile(problem: Problem, folder: Path, *flags: str) -> str:
 def _run(problem: Problem, folder: Path, *flags: str) -> subprocess.CompletedProcess[str]:
     # Only a warning tells that uv skipped a release because it is offline.
     environ = {**os.environ, "RUST_LOG": "warn" if problem.indexes.session.offline else "off"}
-    if problem.target.macos:  # or uv assumes macOS 13, and passes over every torch after 2.11
+    if problem.target.macos:  # or uv assumes macOS 13, and skips every torch after 2.11
         environ["MACOSX_DEPLOYMENT_TARGET"] = problem.target.macos
     files = {name: text + "\n" for name, text in input_files(problem).items()}
-    words, session = [*arguments(problem), *flags], problem.indexes.session
+    session = problem.indexes.session
+    words = [*arguments(problem), *flags]
     return process.run(
         session, words, config=configuration(problem), environ=environ, cwd=folder, files=files
     )
 
 
 def _typed_failure(error: process.UvError, problem: Problem, folder: Path) -> Exception:
-    """Return the typed error. Where uv does not say which unnamed line failed, try each one alone."""
+    """Return the EnvkitError for a failure. uv does not say which bare URL or path failed, so try each."""
     if failures.is_of_unnamed_build(error):
         for line in [line for line in problem.lines if not line.name]:
             try:
@@ -143,7 +150,7 @@ def _typed_failure(error: process.UvError, problem: Problem, folder: Path) -> Ex
 
 
 def _package(entry: pylock.Package, problem: Problem, folder: Path) -> Package:
-    """Return the one file, commit or folder that the target will install."""
+    """Return the one file, commit or folder that the target will install. Raise if a --hash is wrong."""
     name, version = entry.name, str(entry.version or NO_VERSION)
     editables = [line.url for line in problem.lines if line.editable]
     if git := entry.vcs:
@@ -154,17 +161,31 @@ def _package(entry: pylock.Package, problem: Problem, folder: Path) -> Package:
         url = _local(folder / entry.directory.path, problem)
         return Package("pip", name, version, url, editable=url in editables)
     file = entry.archive or _best_file(entry, problem)
-    url, sha256 = (file.url or "file:").partition("#")[0], file.hashes.get("sha256", "")
-    for line in problem.lines:
-        if line.hashes and redact(line.url.partition("#")[0]) == redact(url) and sha256 not in line.hashes:
-            what, hint = "the file does not have the listed hash", "Check the file, then fix the hash."
-            raise UnavailableSourceError(what, f"Its sha256 is {sha256}.", hint, origin=line.origin)
+    url = (file.url or "file:").partition("#")[0]
     if url.startswith("file:"):
         path = Path(os.path.normpath(folder / (file.path or url2pathname(urlsplit(url).path))))
-        return Package("pip", name, version, _local(path, problem), sha256_of(path))
+        package = Package("pip", name, version, _local(path, problem), sha256_of(path))
+        _check_hash(problem, package.url, package.sha256)
+        return package
+    sha256 = file.hashes.get("sha256", "")
+    _check_hash(problem, url, sha256)
     subdirectory = entry.archive.subdirectory if entry.archive else None
     source = FileSource(problem.indexes.session.credentials.storable(url), subdirectory or "")
     return Package("pip", name, version, str(source), sha256)
+
+
+def _check_hash(problem: Problem, url: str, sha256: str) -> None:
+    """Raise if a requirement names this file with a --hash that it does not have."""
+    for line in problem.lines:
+        if not line.hashes or sha256 in line.hashes:
+            continue
+        if redact(line.url.partition("#")[0]) == redact(url):
+            raise UnavailableSourceError(
+                "the file does not have the listed hash",
+                f"Its sha256 is {sha256 or 'unknown'}.",
+                "Check the file, then fix the hash.",
+                origin=line.origin,
+            )
 
 
 def _local(path: Path, problem: Problem) -> str:
@@ -175,19 +196,21 @@ def _local(path: Path, problem: Problem) -> str:
 def _best_file(entry: pylock.Package, problem: Problem) -> File:
     """Return the release's best wheel for the target, or else its sdist, among those that --hash allows."""
     target = problem.target
-    pinned: list[PipRequirement] = [line for line in problem.lines if line.name == entry.name and line.hashes]
+    hashed_lines: list[PipRequirement] = [
+        line for line in problem.lines if line.name == entry.name and line.hashes
+    ]
 
     def is_allowed(file: File) -> bool:
-        return all(file.hashes.get("sha256") in line.hashes for line in pinned)
+        return all(file.hashes.get("sha256") in line.hashes for line in hashed_lines)
 
     wheels = {wheel.filename: wheel for wheel in entry.wheels or () if is_allowed(wheel)}
     if best := tags.best_wheel(wheels, target, tags.minor_of(problem.python)):
         return wheels[best]
     if entry.sdist and is_allowed(entry.sdist):
         return entry.sdist
-    if pinned:
+    if hashed_lines:
         hint = "Add this platform's hash, or remove --hash: the lock records it anyway."
         what = f"no file of {entry.name} for {target.name} has a listed hash"
-        raise NoSolutionError(what, hint=hint, origin=pinned[0].origin)
+        raise NoSolutionError(what, hint=hint, origin=hashed_lines[0].origin)
     what = f"{entry.name} {entry.version} has no file for {target.name}"
     raise NoSolutionError(what, hint="Pin another version.", packages=[entry.name])

@@ -9,7 +9,7 @@ import click
 from envkit import progress
 from envkit.cli import options, output
 from envkit.commands.init.draft import import_from
-from envkit.commands.init.found import Import
+from envkit.commands.init.found import ImportResult
 from envkit.commands.init.sources import pointer
 from envkit.errors import InputError
 from envkit.lock.imported import write_imported
@@ -49,7 +49,7 @@ def command(targets: tuple[str, ...], source: str | None, file: Path | None) -> 
             hint = "Use it with `envkit create`, or name another file with --file."
             raise InputError(f"{taken} already exists", "envkit never overwrites a manifest.", hint)
     root = path.absolute().parent.resolve()
-    found = import_from(source, root, options.session(None)) if source else Import(STARTER)
+    found = import_from(source, root, options.session(None)) if source else ImportResult(STARTER)
     declared = _declared(targets) if targets or not found.targets else found.targets
     groups = {} if found.installed_groups is None else {"groups": found.installed_groups}
     content = manifest_text(found.draft, {name: own | groups for name, own in declared.items()}).encode()

@@ -8,7 +8,14 @@ from pathlib import Path
 from packaging.specifiers import SpecifierSet
 
 from envkit.commands.init.environment import draft_of_environment
-from envkit.commands.init.found import MAIN, Collected, Import, group_name, read_toml, reading
+from envkit.commands.init.found import (
+    MAIN,
+    Collected,
+    ImportResult,
+    group_name,
+    read_toml,
+    reporting_malformed,
+)
 from envkit.commands.init.other_locks import OtherLock, read_other_lock
 from envkit.commands.init.pixi import read_pixi
 from envkit.commands.init.pyproject import read_pyproject
@@ -37,7 +44,7 @@ _CONDA_LIST_LINE = re.compile(r"[\w.-]+=[^=\s]+=[^=\s]+|\S+\.(conda|tar\.bz2)(#\
 _PYTHON = re.compile(r"(python|pypy)[\d.]*(\.exe)?", re.IGNORECASE)
 
 
-def import_from(source: str, root: Path, session: Session) -> Import:
+def import_from(source: str, root: Path, session: Session) -> ImportResult:
     """Draft a manifest for the folder `root` from a file, a project's folder or an environment."""
     path = Path(source).expanduser().absolute()
     is_environment = any((path / sign).exists() for sign in ("conda-meta", "pyvenv.cfg", "bin/python"))
@@ -51,7 +58,7 @@ def import_from(source: str, root: Path, session: Session) -> Import:
         path = file
     if path.suffix in (".yml", ".yaml"):
         raise InputError(f"{source} needs no importing", hint="Pass it to `envkit create` with --file.")
-    with reading(path):
+    with reporting_malformed(path):
         result = _import_file(path.parent.resolve() / path.name, root)
     has_more_than_python = len(result.draft.conda) > 1
     if not (result.draft.pip or has_more_than_python or result.draft.groups or result.targets):
@@ -66,7 +73,7 @@ def lines_of_requirements(path: Path, root: Path) -> list[str]:
     return _written_out(lines, OtherLock({}), [])
 
 
-def _import_file(path: Path, root: Path) -> Import:
+def _import_file(path: Path, root: Path) -> ImportResult:
     """Read a file of any kind that can be imported, and the other tool's lock beside it."""
     found, text = Collected(root, path), read_text(path, path.name)
     lock_names: list[str] = []
@@ -101,7 +108,7 @@ def _import_file(path: Path, root: Path) -> Import:
     return _assembled(found, OtherLock({}, python))
 
 
-def _assembled(found: Collected, lock: OtherLock) -> Import:
+def _assembled(found: Collected, lock: OtherLock) -> ImportResult:
     """Turn what was collected into a draft, with notes on what the user may still want to add."""
     names = dict.fromkeys([MAIN, *(group for group, _ in (*found.conda, *found.pip))])
     lists = {name: _lists_of(name, found, lock) for name in names}
@@ -118,7 +125,7 @@ def _assembled(found: Collected, lock: OtherLock) -> Import:
     optional = [name for name in groups if name not in installed]
     if optional:
         found.notes.append(f"to install {', '.join(optional)} too, add that to the targets' `groups:`")
-    return Import(
+    return ImportResult(
         draft=Draft(
             conda, main.pip, found.channels or ["conda-forge"], found.variables, groups, found.settings
         ),
@@ -158,8 +165,8 @@ def _python_beside(path: Path) -> str:
     return ""
 
 
-def _import_conda_list(entries: dict[int, str], shown: str) -> Import:
-    """Import the output of `conda list --export` or `--explicit`, given its lines by number."""
+def _import_conda_list(entries: dict[int, str], shown: str) -> ImportResult:
+    """ImportResult the output of `conda list --export` or `--explicit`, given its lines by number."""
     conda, pip = [], []
     for number, line in entries.items():
         if line.endswith("=pypi_0"):
@@ -168,7 +175,7 @@ def _import_conda_list(entries: dict[int, str], shown: str) -> Import:
             spec = parse_conda_spec(line, Origin(shown, number), EVERYWHERE)
             conda.append(f"{spec.name}={spec.version.lstrip('=')}={spec.build}")
     note = f"{shown} is conda's list of one machine's packages: `envkit create --relax` fits it to another"
-    return Import(Draft(conda, pip), [note])
+    return ImportResult(Draft(conda, pip), [note])
 
 
 def _written_out(lines: PipLines, lock: OtherLock, notes: list[str]) -> list[str]:
@@ -212,7 +219,7 @@ def _option_value(value: str) -> str:
     return value.replace(" ", "%20")
 
 
-def _without_credentials(result: Import) -> Import:
+def _without_credentials(result: ImportResult) -> ImportResult:
     """Remove the credentials that URLs spell out, because a manifest is meant to be committed."""
 
     def cleaned(lines: Iterable[str]) -> list[str]:

@@ -19,7 +19,7 @@ from urllib.request import url2pathname
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
-from envkit.commands.init.found import Import
+from envkit.commands.init.found import ImportResult
 from envkit.errors import InputError
 from envkit.files import relative_path
 from envkit.install.runtime import runtime_of_python
@@ -41,7 +41,7 @@ _INSTALLERS = ("python", "pip", "setuptools", "wheel")
 _ALWAYS_PINNED = (*FAMILY, "numpy")
 
 
-def draft_of_environment(given: str, root: Path, session: Session) -> Import:
+def draft_of_environment(given: str, root: Path, session: Session) -> ImportResult:
     """Draft a manifest for the folder `root` from an environment's folder or its python."""
     python_series, prefix, search_path = _ask_python(given)
     records = [json.loads(path.read_bytes()) for path in sorted(Path(prefix, "conda-meta").glob("*.json"))]
@@ -78,7 +78,7 @@ def draft_of_environment(given: str, root: Path, session: Session) -> Import:
         f"conda:{each['name']}": f"{each['version']} {each.get('build', '')}".strip() for each in records
     }
     versions |= {f"pip:{name}": each.version for name, each in from_pip.items()}
-    return Import(
+    return ImportResult(
         draft,
         [note] if unlisted else [],
         versions={ANY_PLATFORM: versions},

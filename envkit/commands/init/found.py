@@ -1,7 +1,8 @@
-"""Collect what another tool's files say, and provide the helpers that their readers share."""
+"""Collect what the files of uv, pixi, Poetry and setuptools say, for `envkit init --from`."""
 
 import re
 import tomllib
+import zlib
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
@@ -25,8 +26,8 @@ MAIN = ""
 
 
 @dataclass(frozen=True)
-class Import:
-    """A draft manifest, with all else that `init` writes or says."""
+class ImportResult:
+    """A draft manifest, with the targets, versions and notes that go with it."""
 
     draft: Draft
     notes: Sequence[str] = ()
@@ -42,7 +43,10 @@ class Import:
 
 @dataclass
 class Collected:
-    """What the readers have collected so far. Lines are kept by their group and their selector."""
+    """What has been read so far.
+
+    `conda` and `pip` are keyed by a group and a selector, such as `linux` in `# [linux]`.
+    """
 
     root: Path
     """The folder that will hold the manifest."""
@@ -72,16 +76,16 @@ class Collected:
         """Add the imported project itself, as an editable package."""
         self.add_pip(f"-e {self.source.parent.as_uri()}")
 
-    def add_bounds(self, key: str, texts: list[str]) -> None:
-        """Add lines to `constraints` or `overrides`, skipping any that is more than a name and a range."""
-        for text in texts:
+    def add_bounds(self, section: str, requirements: list[str]) -> None:
+        """Add lines to `constraints` or `overrides`, skipping URLs and paths."""
+        for text in requirements:
             if re.match(r"\w[^/@:]*$", text):
-                self.settings.setdefault(key, []).append(text)
+                self.settings.setdefault(section, []).append(text)
             else:
-                self.skip(f"{text} among the {key}, which take only a name and a range")
+                self.skip(f"{text} among the {section}, which take only a name and a range")
 
     def set_exclude_newer(self, value: object) -> None:
-        """Set `exclude-newer` to the day of a date or a time, skipping any other value."""
+        """Set `exclude-newer` to the date part of a date or a timestamp, skipping any other value."""
         try:
             self.settings["exclude-newer"] = date.fromisoformat(str(value)[:10]).isoformat()
         except ValueError:
@@ -99,7 +103,10 @@ class Collected:
 
 def group_name(name: str) -> str:
     """Return another tool's name for a group, an extra or a feature as a valid name of a group."""
-    return MAIN if name == "main" else re.sub(r"[^a-z0-9]+", "-", name.lower()).strip("-")[:40]
+    if name.lower() in (MAIN, "main"):
+        return MAIN
+    valid = re.sub(r"[^a-z0-9]+", "-", name.lower()).strip("-")[:40].rstrip("-")
+    return valid or f"group-{zlib.crc32(name.encode()):08x}"
 
 
 def as_list(value: Any) -> list[Any]:
@@ -115,13 +122,15 @@ def read_toml(path: Path) -> Table:
 
 
 @contextmanager
-def reading(path: Path) -> Iterator[None]:
+def reporting_malformed(path: Path) -> Iterator[None]:
     """Report a value of the wrong type in another tool's file as an error in that file."""
     try:
         yield
     except (AttributeError, TypeError, LookupError, ValueError) as error:
         why = f"An entry has a form that its tool does not allow ({error})."
-        raise InputError(f"cannot read the dependencies of {path.name}", why, "Fix it.") from None
+        raise InputError(
+            f"cannot read the dependencies of {path.name}", why, "Check its dependency tables."
+        ) from None
 
 
 def direct_reference(name: str, source: Table, folder: Path) -> str | None:
@@ -131,7 +140,7 @@ def direct_reference(name: str, source: Table, folder: Path) -> str | None:
     """
     subdirectory = f"#subdirectory={source['subdirectory']}" if "subdirectory" in source else ""
     if "git" in source:
-        ref = "".join(f"@{source[key]}" for key in ("rev", "tag", "branch") if key in source)
+        ref = next((f"@{source[key]}" for key in ("rev", "tag", "branch") if key in source), "")
         return f"{name} @ git+{source['git'].removeprefix('git+')}{ref}{subdirectory}"
     if "url" in source:
         return f"{name} @ {source['url']}{subdirectory}"
@@ -142,8 +151,8 @@ def direct_reference(name: str, source: Table, folder: Path) -> str | None:
 
 
 def add_index(found: Collected, option: str, url: str) -> None:
-    """Add an index as that pip option, unless it is one of PyTorch's."""
+    """Add the pip line `--<option> <url>`, unless the index is one of PyTorch's."""
     if "pytorch.org/" in url:
-        found.skip(f"the index {url}, since the target chooses among PyTorch's")
+        found.skip(f"the index {url}, since envkit picks the PyTorch index for each target")
     else:
         found.add_pip(f"--{option} {url}")

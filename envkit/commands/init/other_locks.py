@@ -12,7 +12,7 @@ from packaging.markers import Marker
 from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
-from envkit.commands.init.found import Table, as_list, reading
+from envkit.commands.init.found import Table, as_list, reporting_malformed
 from envkit.errors import InputError
 from envkit.lock.imported import ANY_PLATFORM, Versions
 from envkit.lock.reader import load_document
@@ -43,7 +43,7 @@ def read_other_lock(path: Path, python: str, allowed: str) -> OtherLock:
     except (InputError, ValueError, yaml.YAMLError):
         hint = "Have its tool write it again, or move it away to lock the newest versions."
         raise InputError(f"cannot read {path.name}", "It is cut, edited or badly merged.", hint) from None
-    with reading(path):
+    with reporting_malformed(path):
         if is_pixi:
             return _read_pixi(document)
         return _read_uv_or_poetry(document.get("package", []), python, allowed)

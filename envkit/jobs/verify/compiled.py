@@ -11,7 +11,7 @@ import torch
 
 from ..channel import SCRATCH
 from . import device
-from .compare import error, exact, worst
+from .compare import as_float64, largest_error, relative_error
 from .inventory import is_installed
 from .job import Job, Skipped
 from .training import reference
@@ -32,12 +32,12 @@ def compile_and_run(job: Job) -> None:
     for seed in job.seeds:
         torch.manual_seed(seed)
         start, upstream = torch.randn(16, 32), torch.randn(16, 32)
-        x, x64 = start.clone().to(job.device).requires_grad_(), exact(start).requires_grad_()
+        x, x64 = start.clone().to(job.device).requires_grad_(), as_float64(start).requires_grad_()
         got, wanted = compiled(x), reference.softmax(x64.sin() * x64)
         got.backward(upstream.to(job.device))
-        wanted.backward(exact(upstream))
-        errors = {"forward": error(got, wanted), "backward": error(x.grad, x64.grad)}
-        job.measured("compile", "operator", *worst(errors))
+        wanted.backward(as_float64(upstream))
+        errors = {"forward": relative_error(got, wanted), "backward": relative_error(x.grad, x64.grad)}
+        job.measured("compile", "operator", *largest_error(errors))
 
 
 def _fused(x: Any) -> Any:

@@ -48,7 +48,7 @@ def is_on(tensor: Any, device: str) -> bool:
     return bool(tensor.device.type == kind and (tensor.device.index or 0) == int(index or 0))
 
 
-def check_place(tensor: Any, device: str) -> None:
+def assert_on_device(tensor: Any, device: str) -> None:
     """Fail the check if the tensor is not on the device."""
     if not is_on(tensor, device):
         raise Failed(f"a tensor made on {device} is on {tensor.device}", "misplaced")
@@ -137,6 +137,6 @@ def kernel(job: Job, name: str = "device.kernel") -> None:
     expected = [sum(a * b for a, b in zip(row, column)) * 2 + 1 for row in rows for column in zip(*rows)]
     matrix = torch.tensor(rows, device=job.device)
     product = matrix @ matrix * 2 + 1
-    check_place(product, job.device)
+    assert_on_device(product, job.device)
     wrong = sum(got != wanted for got, wanted in zip(product.cpu().flatten().tolist(), expected))
     job.counted(name, wrong, len(expected), "values of a matrix product are exact")

@@ -9,7 +9,7 @@ from torch.nn import functional
 
 from ..channel import SCRATCH
 from . import device
-from .compare import error, worst
+from .compare import largest_error, relative_error
 from .job import Failed, Job, Skipped
 from .training.models import Cnn, Model, Transformer, build
 
@@ -56,10 +56,10 @@ def _autocast_step(job: Job, precision: str, model: Model) -> None:
     # All gradients as one vector: at 8 bits, single small ones are mostly rounding.
     got = torch.cat([gradient.reshape(-1) for gradient in model.gradients().values()]) / LOSS_SCALE
     errors = {
-        "logits": error(logits, wanted_logits),
-        "gradients": error(got, torch.cat([gradient.reshape(-1) for gradient in wanted.values()])),
+        "logits": relative_error(logits, wanted_logits),
+        "gradients": relative_error(got, torch.cat([gradient.reshape(-1) for gradient in wanted.values()])),
     }
-    figure, where = worst(errors)
+    figure, where = largest_error(errors)
     job.measured(f"autocast.{precision}", precision, figure, f"{type(model).__name__.lower()} {where}")
 
 
@@ -101,14 +101,16 @@ def checkpoint(job: Job) -> None:
     state = torch.load(path, map_location="cpu")
     loaded.load_state_dict(state["model"])
     resumed.load_state_dict(state["optimizer"])
-    errors = {name: error(value, saved.state_dict()[name]) for name, value in loaded.state_dict().items()}
+    errors = {
+        name: relative_error(value, saved.state_dict()[name]) for name, value in loaded.state_dict().items()
+    }
     # The same gradients for both: a GPU's backward pass need not repeat exactly.
     for original, copy in zip(saved.parameters(), loaded.parameters()):
         copy.grad = torch.empty_like(copy).copy_(original.grad)
     optimizer.step()
     resumed.step()
     for name, weight in saved.weights().items():
-        errors[f"{name}, after the next step"] = error(loaded.weights()[name], weight)
-    figure, where = worst(errors)
+        errors[f"{name}, after the next step"] = relative_error(loaded.weights()[name], weight)
+    figure, where = largest_error(errors)
     detail = where if figure else "weights and optimizer state restored"
     job.measured("checkpoint", "output", figure, detail)

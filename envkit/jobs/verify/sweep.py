@@ -10,7 +10,7 @@ import torch
 from torch.nn import functional
 
 from . import device
-from .compare import error, exact, worst
+from .compare import as_float64, largest_error, relative_error
 from .job import Job, Skipped
 from .operators import CASES, Case
 
@@ -29,7 +29,7 @@ def sweep(job: Job) -> None:
             device.need_torch(case.since, name)
             try:
                 for seed in job.seeds:
-                    job.measured(f"operator.{name}", "operator", *worst(_errors(job, case, seed)))
+                    job.measured(f"operator.{name}", "operator", *largest_error(_errors(job, case, seed)))
             except (RuntimeError, TypeError) as refusal:
                 refused = re.search(r"not (currently )?(support|implement)|[Uu]nsupported", str(refusal))
                 if case.optional and refused and job.kind == "mps" and not job.request["no_fallback"]:
@@ -55,15 +55,15 @@ def _errors(job: Job, case: Case, seed: int) -> dict[str, float]:
     inputs = [
         (_reversed_in_memory(x) if n in case.strided else x).requires_grad_() for n, x in enumerate(moved)
     ]
-    references = [exact(start).requires_grad_() for start in starts]
+    references = [as_float64(start).requires_grad_() for start in starts]
     got, wanted = case.run(*inputs), (case.reference_forward or case.run)(*references)
-    device.check_place(got, job.device)
+    device.assert_on_device(got, job.device)
     # Mostly positive, so that the sums in a backward pass do not cancel down to their own rounding.
     upstream = torch.randn(wanted.shape) + 0.5
     got.backward(upstream.to(job.device))
-    gradients = torch.autograd.grad(wanted, references, exact(upstream))
-    backward = {f"gradient of input {n}": error(x.grad, gradients[n]) for n, x in enumerate(inputs)}
-    return {"forward": error(got, wanted), **backward}
+    gradients = torch.autograd.grad(wanted, references, as_float64(upstream))
+    backward = {f"gradient of input {n}": relative_error(x.grad, gradients[n]) for n, x in enumerate(inputs)}
+    return {"forward": relative_error(got, wanted), **backward}
 
 
 def _fill(job: Job, name: str, seed: int) -> None:
@@ -72,7 +72,7 @@ def _fill(job: Job, name: str, seed: int) -> None:
     torch.manual_seed(seed)
     tensor = torch.full((200, 200), 9.0, device=job.device).t()
     fill(tensor)
-    values = exact(tensor)
+    values = as_float64(tensor)
     got = torch.stack([values.mean() - mean + deviation, values.std()])
-    figure = error(got, torch.tensor([deviation, deviation]))
+    figure = relative_error(got, torch.tensor([deviation, deviation]))
     job.measured(f"operator.{name}-strided", "spread", figure, "mean and deviation of 40,000 draws")

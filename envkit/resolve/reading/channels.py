@@ -12,6 +12,9 @@ _PYTORCH = re.compile(r"(.+://.+/)?pytorch(-nightly|-test|-lts)?")
 _DEFAULTS = ("defaults", "default", "anaconda", "main", "pkgs/main", "pkgs/r", "pkgs/free")
 _DEFAULTS_URL = re.compile(r"https?://repo\.(anaconda|continuum)\.\w+/pkgs/\w+")
 _ANACONDA_MAIN = "main"
+_PROVIDES_PYTHON = re.compile(r"(^|(?<!/label)/)(conda-forge|main)$")
+_TORCH_EXTENSION_CHANNELS = ("xformers", "pyg", "rusty1s")
+"""These hold only extensions that were built for the pytorch channel's torch."""
 
 
 def _is_defaults(channel: str) -> bool:
@@ -28,9 +31,9 @@ def stand_in(channel: str, request: Request) -> str:
 
 
 def channels_for(request: Request, kept: Sequence[CondaSpec], notes: list[Note]) -> tuple[str, ...]:
-    """Return the channels to solve with, and add a note for each change to the manifest's list.
+    """Return the channels to solve with, and append to `notes` what became of the others.
 
-    `kept` are the conda lines that are still conda's to solve.
+    `kept` are the conda requirements that were not moved to pip.
     """
     listed = [channel.name for channel in request.channels]
     named = [spec.channel for spec in kept if spec.channel]
@@ -45,11 +48,12 @@ def channels_for(request: Request, kept: Sequence[CondaSpec], notes: list[Note])
             notes.append(
                 note("nightly-channel-ended" if channel.endswith("nightly") else "channel-ended", channel)
             )
-        channels += filter(None, [stand_in(channel, request)])
-    has_python = any(re.search(r"(^|/)(conda-forge|main)$", channel) for channel in channels)
-    self_contained = "nodefaults" in listed or all("://" in channel for channel in channels)
-    if not channels or not (has_python or self_contained):
-        # conda would have added `defaults` here, which is where Python came from.
+        if replacement := stand_in(channel, request):
+            channels.append(replacement)
+    provides_python = any(_PROVIDES_PYTHON.search(channel) for channel in channels)
+    wants_no_other = "nodefaults" in listed or all("://" in channel for channel in channels)
+    if not channels or not (provides_python or wants_no_other):
+        # conda would take Python from its implicit `defaults` channel. conda-forge takes that place.
         if listed:
             notes.append(note("channel-added", "conda-forge"))
         channels.append("conda-forge")
@@ -59,5 +63,6 @@ def channels_for(request: Request, kept: Sequence[CondaSpec], notes: list[Note])
 def _served_only_torch(channel: str, kept: Sequence[CondaSpec]) -> bool:
     """Return whether the manifest listed the channel only for conda's torch or its extensions."""
     if re.fullmatch(r"nvidia(/label/.*)?", channel):
+        # It served CUDA to the pytorch channel's torch, unless the manifest names a CUDA package itself.
         return not any(matches_any(spec.name, known("cuda_only")) for spec in kept)
-    return channel in ("xformers", "pyg", "rusty1s")
+    return channel in _TORCH_EXTENSION_CHANNELS

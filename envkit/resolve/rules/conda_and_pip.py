@@ -21,7 +21,7 @@ def extras_of_conda_packages(answer: Answer) -> Iterator[Revision]:
     if not wheels:
         return
     already_read = question.for_pip.read_anyway
-    unread = (wheels.graph.with_extras & wheels.of_conda.keys()) - already_read - set(FAMILY)
+    unread = (wheels.graph.with_extras & wheels.conda_versions.keys()) - already_read - set(FAMILY)
     if unread:
         reasons = [note("extra-of-conda", name) for name in sorted(unread)]
         yield Revision(question.with_pip_choices(read_anyway=already_read | unread), reasons)
@@ -46,7 +46,7 @@ def own_copy_replaces_condas(answer: Answer) -> Iterator[Revision]:
 
 def wheels_need_other_versions(answer: Answer) -> Iterator[Revision]:
     """Record the conda packages of which uv chose another version, for conda to move next."""
-    question, chosen = answer.question, answer.wheels.of_conda if answer.wheels else {}
+    question, chosen = answer.question, answer.wheels.conda_versions if answer.wheels else {}
     clashes = {name: v for name, v in chosen.items() if Version(v) != Version(answer.conda_versions[name])}
     if clashes:
         reasons = [note("wheels-need", name, version=version) for name, version in clashes.items()]

@@ -13,7 +13,7 @@ import torch
 from torch.nn import functional
 
 from .. import device
-from ..compare import error, exact, gradient_errors, worst
+from ..compare import as_float64, gradient_errors, largest_error, relative_error
 from ..job import Job, Skipped
 from . import reference
 from .models import Cnn, Model, Transformer, build, transposed_in_memory
@@ -45,15 +45,15 @@ def _train(job: Job, name: str, model: Model) -> None:
         loss.backward()
         losses.append(loss.item())
         if step == STEPS:
-            forward[f"logits, step {step}"] = error(
+            forward[f"logits, step {step}"] = relative_error(
                 logits, model.reference_forward(model.weights(), cpu_inputs)
             )
         if step > COMPARED_STEPS:
             optimizer.step()
             continue
         wanted_logits, wanted_loss, wanted_gradients = model.expected(cpu_inputs, cpu_labels)
-        forward[f"logits, step {step}"] = error(logits, wanted_logits)
-        forward[f"loss, step {step}"] = error(loss, wanted_loss)
+        forward[f"logits, step {step}"] = relative_error(logits, wanted_logits)
+        forward[f"loss, step {step}"] = relative_error(loss, wanted_loss)
         for where, figure in gradient_errors(model.gradients(), wanted_gradients).items():
             backward[f"{where}, step {step}"] = figure
         if step == 1:
@@ -71,10 +71,10 @@ def _train(job: Job, name: str, model: Model) -> None:
     tensors = [inputs, logits, loss, *model.parameters(), *gradients]
     misplaced = sum(not device.is_on(tensor, job.device) for tensor in tensors)
     job.counted(f"{name}.placement", misplaced, len(tensors), f"tensors are on {job.device}")
-    job.measured(f"{name}.forward", "output", *worst(forward))
-    job.measured(f"{name}.gradients", "gradient", *worst(backward))
+    job.measured(f"{name}.forward", "output", *largest_error(forward))
+    job.measured(f"{name}.gradients", "gradient", *largest_error(backward))
     job.measured(f"{name}.autograd", "slope", slope, "the reference against a finite difference")
-    figure, where = worst(updates)
+    figure, where = largest_error(updates)
     job.measured(f"{name}.optimizer", "update", figure, f"{type(optimizer).__name__}: {where}")
     finite = all(map(math.isfinite, losses)) and all(
         torch.isfinite(w).all() for w in model.weights().values()
@@ -85,15 +85,17 @@ def _train(job: Job, name: str, model: Model) -> None:
 
 def _step_errors(optimizer: Any, parameters: dict[str, Any], references: dict[str, Any]) -> dict[str, float]:
     """Take an optimizer step, and return how far each parameter's move is from the reference's."""
-    before = {name: exact(parameter) for name, parameter in parameters.items()}
+    before = {name: as_float64(parameter) for name, parameter in parameters.items()}
     wanted = {
-        name: references[name].change(before[name], before[name] * 0 if p.grad is None else exact(p.grad))
+        name: references[name].change(
+            before[name], before[name] * 0 if p.grad is None else as_float64(p.grad)
+        )
         for name, p in parameters.items()
     }
     optimizer.step()
     return {
-        name + ("" if p.is_contiguous() else " (non-contiguous)"): error(
-            exact(p) - before[name], wanted[name]
+        name + ("" if p.is_contiguous() else " (non-contiguous)"): relative_error(
+            as_float64(p) - before[name], wanted[name]
         )
         for name, p in parameters.items()
     }
@@ -110,7 +112,7 @@ def sgd(job: Job) -> None:
         for _ in range(COMPARED_STEPS):
             optimizer.zero_grad()
             (parameters["weight"] * parameters["transposed"]).sum().backward()
-            figure, where = worst(_step_errors(optimizer, parameters, references))
+            figure, where = largest_error(_step_errors(optimizer, parameters, references))
             job.measured("sgd", "update", figure, f"with momentum: {where}")
 
 

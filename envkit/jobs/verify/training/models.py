@@ -8,7 +8,7 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from ..compare import exact
+from ..compare import as_float64
 from . import reference
 from .reference import Weights
 
@@ -31,7 +31,7 @@ class Model(nn.Module):  # type: ignore[misc]
         raise NotImplementedError
 
     def weights(self) -> Weights:
-        return {name: exact(parameter) for name, parameter in self.named_parameters()}
+        return {name: as_float64(parameter) for name, parameter in self.named_parameters()}
 
     def gradients(self) -> Weights:
         return {name: parameter.grad for name, parameter in self.named_parameters()}
@@ -67,7 +67,7 @@ class Cnn(Model):
         def per_channel(name: str) -> Any:
             return weights[name][:, None, None]
 
-        x = exact(inputs) * weights["gain"]
+        x = as_float64(inputs) * weights["gain"]
         x = reference.windows(x * (x > 0)).max(-1)[0]
         x = reference.gelu(reference.convolve(x, weights["conv1.weight"]) + per_channel("conv1.bias"))
         x = reference.standardize(reference.convolve(x, weights["conv2.weight"]), (0, 2, 3))

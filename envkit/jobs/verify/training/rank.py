@@ -10,7 +10,7 @@ from torch import distributed
 from torch.nn import functional
 
 from .. import device
-from ..compare import error, gradient_errors, worst
+from ..compare import gradient_errors, largest_error, relative_error
 from ..job import Job
 from .models import Transformer, build
 
@@ -37,13 +37,15 @@ def train(job: Job) -> None:
         optimizer.zero_grad()
         logits = wrapped(inputs[rank::ranks].to(place))
         functional.cross_entropy(logits, labels[rank::ranks].to(place)).backward()
-        figure, where = worst(gradient_errors(model.gradients(), model.expected(inputs, labels)[2]))
+        figure, where = largest_error(gradient_errors(model.gradients(), model.expected(inputs, labels)[2]))
         job.measured("ddp.gradients", "gradient", figure, f"{where}, step {step}, against the whole batch")
         optimizer.step()
     own = torch.cat([parameter.detach().reshape(-1) for parameter in model.parameters()])
     first = own.clone()
     distributed.broadcast(first, 0)
-    job.measured("ddp.weights", "output", error(own, first), f"between the ranks after {STEPS} steps")
+    job.measured(
+        "ddp.weights", "output", relative_error(own, first), f"between the ranks after {STEPS} steps"
+    )
     # If DDP held the last reference to the group, it would join gloo's thread with the GIL held, and hang.
     del wrapped
     distributed.barrier()

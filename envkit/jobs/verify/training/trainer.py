@@ -12,7 +12,7 @@ import torch
 
 from ...channel import SCRATCH
 from .. import device
-from ..compare import error, worst
+from ..compare import largest_error, relative_error
 from ..inventory import is_installed
 from ..job import Job, Skipped
 from .models import BATCH, CLASSES, Transformer
@@ -71,8 +71,10 @@ def _train(job: Job, seed: int) -> None:
         job.measured("trainer.n_gpu", "count", abs(arguments.n_gpu - 1), detail)
     # The losses shrink, so both are measured against the larger.
     scale = max(wanted.values())
-    errors = {name: error(torch.tensor(got[name]), torch.tensor(wanted[name]), scale) for name in wanted}
-    figure, name = worst(errors)
+    errors = {
+        name: relative_error(torch.tensor(got[name]), torch.tensor(wanted[name]), scale) for name in wanted
+    }
+    figure, name = largest_error(errors)
     job.measured(
         "trainer.metrics", "metric", figure, f"{name} {got[name]:.4f}; on the CPU {wanted[name]:.4f}"
     )
