@@ -47,8 +47,15 @@ class RunResult:
                 series.values = other.series[key].values
 
 
-def run_once(side: Side, job: UserJob, probe: Path, seed: int | None) -> RunResult:
-    """Run the job with the probe in it. Fail if the job does, or if it used another environment."""
+class JobFailedError(EnvkitError):
+    """The user's job exited with an error."""
+
+
+def run_once(side: Side, job: UserJob, probe: Path, seed: int | None, since: int | None = None) -> RunResult:
+    """Run the job with the probe in it. Fail if the job does, or if it used another environment.
+
+    With `since`, a time in nanoseconds, record which files written since then the job reads.
+    """
     with (
         tempfile.TemporaryDirectory(prefix="envkit-compare-") as folder,
         tempfile.TemporaryFile() as stdout,
@@ -60,16 +67,19 @@ def run_once(side: Side, job: UserJob, probe: Path, seed: int | None) -> RunResu
         metrics = MetricsFile(job.metrics, scratch, job.folder or Path.cwd()) if job.metrics else None
         variables = probe_variables(probe, records, side.runtime.environ, seed)
         variables |= {SCRATCH: str(scratch), COMPARED_PREFIX: str(side.prefix), "PYTHONIOENCODING": "utf-8"}
+        if since:
+            job_folder = (job.folder or Path.cwd()).resolve()
+            variables["ENVKIT_COMPARE_EARLIER_RUNS"] = f"{since} {time.time_ns()} {job_folder}"
         started = time.monotonic()
         code = side.runtime.run(
             job.command, cwd=job.folder, variables=variables, stdout=stdout, stderr=stderr
         )
         seconds = time.monotonic() - started
         if code:
-            raise EnvkitError(
+            raise JobFailedError(
                 f"the command failed in {side.name}, with exit code {code}",
                 _last_lines(stderr) or _last_lines(stdout),
-                "If only the current environment fails, `envkit rollback` goes back.",
+                f"If it works under `envkit run`, have it write under ${SCRATCH}, or try --no-seed.",
             )
         measured = read_measurements(records)
         _confirm_environment(side, measured)
@@ -88,6 +98,10 @@ def _confirm_environment(side: Side, measured: Measurements) -> None:
     if others := sorted(strays - {own}):
         why = f"It ran the Python of {others[0]}, and {side.name} is in {own}."
         raise EnvkitError(f"the command did not stay in {side.name}", why, hint)
+    for folder in sorted(measured.package_folders):
+        if not folder.is_relative_to(own) and any((each / STATE_FOLDER).is_dir() for each in folder.parents):
+            why = f"It imported from {folder}, which is another environment's."
+            raise EnvkitError(f"the command did not stay in {side.name}", why, "Take it out of PYTHONPATH.")
     if own not in measured.pythons:
         why = "So nothing shows that the environment was used. A Python that gets -I or -S cannot be seen."
         raise EnvkitError(f"the command did not start the Python of {side.name}", why, hint)

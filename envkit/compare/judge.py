@@ -18,11 +18,15 @@ _FALSE_ALARMS = 0.01
 """The chance that noise alone is called a difference, over all the series of one comparison."""
 _COARSE = 0.005
 """A clock whose last digit is worth more than this share of it can repeat exactly by chance."""
+_MANY_DIGITS = 20
+"""A coarse clock does not repeat on both sides and also move by this many times its last digit."""
+_UNLIKE = 1.5
+"""Two sides whose means are this many times apart do not vary alike."""
 _FINE = 0.001
 """A printed loss may round the other way if its last digit is worth less than this share of its largest."""
 
 Status = Literal["agree", "differ", "noisy", "clock", "one-sided"]
-WhyLeftOut = Literal["ignored", "clock", "machine", "varies", "message", "irregular"]
+WhyLeftOut = Literal["ignored", "clock", "machine", "varies", "message", "irregular", "erased"]
 
 
 class Criteria(NamedTuple):
@@ -50,6 +54,8 @@ class Judged:
     """For a series that varies between runs, the relative change that its noise could hide."""
     why_left_out: WhyLeftOut | None = None
     is_by_parameter: bool = False
+    varies_alike: bool = False
+    """Whether it varies between runs around much the same mean on both sides, as a clock would."""
 
     @property
     def label(self) -> str:
@@ -75,21 +81,26 @@ def judge(old_runs: Sequence[RunSeries], new_runs: Sequence[RunSeries], criteria
     return _without_learnt_clocks(_with_rounding_excused(judged, criteria.tolerance))
 
 
-def _matches(key: Key, patterns: Collection[str]) -> bool:
-    return any(key.label == pattern or fnmatchcase(key.label, pattern) for pattern in patterns)
+def matches(key: Key, patterns: Collection[str]) -> bool:
+    """Return whether any of the patterns of --keep or --ignore names the series. `lr` names `lr #2` too."""
+    labels = (key.label, key.label.partition(" #")[0])
+    return any(label == pattern or fnmatchcase(label, pattern) for label in labels for pattern in patterns)
 
 
 def _judge_series(
     key: Key, old: list[Series | None], new: list[Series | None], criteria: Criteria, chance: float
 ) -> Judged:
-    kind = Guess.METRIC if _matches(key, criteria.kept) else guess(key)
+    kind = Guess.METRIC if matches(key, criteria.kept) else guess(key)
     left_out = Judged(key, "clock", kind)
-    if _matches(key, criteria.ignored):
+    if matches(key, criteria.ignored):
         return replace(left_out, why_left_out="ignored")
     if kind == Guess.MACHINE:
         return replace(left_out, why_left_out="machine")
     before, after = [run for run in old if run], [run for run in new if run]
-    if len(before) + len(after) < len(old) + len(new):
+    is_in_every_run = len(before) + len(after) == len(old) + len(new)
+    if key.witness == Witness.ERASED_BAR and not (is_in_every_run and _is_exact(before, after)):
+        return replace(left_out, why_left_out="erased")
+    if not is_in_every_run:
         return _judge_missing(left_out, before, after, len(old))
 
     runs = on_shared_steps(before + after)
@@ -133,11 +144,22 @@ def _repeats(runs: list[Series], tolerance: Tolerance) -> bool:
     )
 
 
+def _is_exact(old: list[Series], new: list[Series]) -> bool:
+    """Return whether each side's runs give the very same values."""
+    return all(run.values == side[0].values for side in (old, new) for run in side)
+
+
 def _is_too_exact_for_a_clock(series: Judged, old: list[Series], new: list[Series]) -> bool:
-    """Return whether a series with a clock's name gives the very same fine values in each run of a side."""
-    is_exact = all(run.values == side[0].values for side in (old, new) for run in side)
+    """Return whether a series with a clock's name repeats more exactly than a coarse clock could."""
+    if not _is_exact(old, new):
+        return False
     shown = [value for value in (*series.old[:100], *series.new[:100]) if value]
-    return is_exact and any(last_digit(value) < _COARSE * abs(value) for value in shown)
+    if any(last_digit(value) < _COARSE * abs(value) for value in shown):
+        return True
+    gap = series.largest
+    return bool(
+        gap and gap.of == "value" and abs(gap.new - gap.old) > _MANY_DIGITS * last_digit(gap.old, gap.new)
+    )
 
 
 def _gap_at(place: int, label: str, old: Series, new: Series) -> Gap:
@@ -185,7 +207,9 @@ def _judge_noisy(
     largest = max(differing or gaps.values(), key=lambda each: each.relative)
     if differing:
         return replace(series, status="differ", first=differing[0], largest=largest, hidden=hidden)
-    return replace(series, status="noisy", largest=largest, hidden=hidden)
+    smaller, larger = sorted((abs(shifts[0].old), abs(shifts[0].new)))
+    varies_alike = larger <= _UNLIKE * smaller
+    return replace(series, status="noisy", largest=largest, hidden=hidden, varies_alike=varies_alike)
 
 
 def _steady_difference(label: str, old: list[Series], new: list[Series], tolerance: Tolerance) -> Gap | None:
@@ -260,7 +284,7 @@ def _without_learnt_clocks(judged: list[Judged]) -> list[Judged]:
         return judged
     return [
         replace(series, status="clock", why_left_out="varies", hidden=None)
-        if series.status == "noisy" and series.guess == Guess.UNKNOWN
+        if series.varies_alike and series.guess == Guess.UNKNOWN
         else series
         for series in judged
     ]

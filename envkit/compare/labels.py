@@ -5,21 +5,26 @@ from enum import Enum, auto
 
 from envkit.compare.series import Key, Witness
 
-_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_WORD = re.compile(r"cuDNN|[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _METRIC = re.compile(
-    r"\w*loss(es)?|acc|accuracy|top|err|error|reward|return|score|f|bleu|rouge\w*|ppl|perplexity|auc|auroc|map"
+    r"\w*loss(es)?|acc|accuracy|top|err|error|reward|return|score|bleu|rouge\w*|ppl|perplexity|auc|auroc|map"
     r"|\w*ssim|psnr|lpips|fid|r?mse|mae|wer|cer|m?iou|dice|precision|recall|norm|nll|kl|elbo|entropy|corr\w*"
+    r"|spearman\w*|pearson\w*"
 )
 _TIME = re.compile(
     r"\w*time|times?|timestamp|elapsed|eta|dt|took|duration|secs?|seconds?|ms|mins|minutes?|hours?|speed"
-    r"|throughput|latency|fps|mfu|t?flops|wall|remaining|date|[tsi]ps"
+    r"|throughput|latency|fps|mfu|t?flops|wall|remaining|date|[tsiuw]ps|microstep"
 )
-_RATE = re.compile(r"(?i)(/|per[ _])(s|secs?|seconds?|min|h)$")
+_TIME_PHRASE = re.compile(
+    r"(?i)(/|per[ _])(s|secs?|seconds?|min|h)(/\w+)?$"  # a rate, such as tok/s or TFLOP/s/GPU
+    r"|(done|finished|completed) in$|^data$|耗时|用时|时间"  # common loggers call the time for loading `data`
+)
+_F_SCORE = re.compile(r"(?i)(?<![a-z\d])f[12](?![a-z\d])")
 _MACHINE = re.compile(
-    r"mem|memory|rss|v?ram|allocated|reserved|pid|port|version|python|torch|cuda|cudnn|nccl"
+    r"mem|memory|rss|v?ram|allocated|reserved|pid|port|version|python|torch|cuda|cudnn|nccl|gb"
 )
 _SETTING = re.compile(r"steps?|epochs?|it|iters?|iterations?|batch(es)?|lr|rate|seed|size|rank|workers|of")
-_MEMORY_UNIT = re.compile(r"[kKMGT]i?B")
+_MEMORY_UNIT = re.compile(r"[kKMGT]i?B|G")
 
 
 class Guess(Enum):
@@ -38,12 +43,12 @@ def guess(key: Key) -> Guess:
     """Return what the series seems to be. The label's last word counts most: `loss time` is a time."""
     if key.witness == Witness.MEASURED:
         return Guess.METRIC
-    name, _, position = key.label.partition(" #")
-    words = [word.lower() for word in _WORD.findall(name)]
+    name, _, position = key.label.partition(" [")[0].partition(" #")
+    words = [word.lower() for word in _WORD.findall(_F_SCORE.sub(" score", name))]
     last = words[-1] if words else ""
     if _MEMORY_UNIT.fullmatch(key.unit):
         return Guess.MACHINE
-    if _RATE.search(name) or "/" in key.unit:
+    if _TIME_PHRASE.search(name):
         return Guess.CLOCK
     if _METRIC.fullmatch(last) and not (position and key.unit):
         return Guess.METRIC

@@ -21,6 +21,7 @@ _LABELS = {
     "unclipped": "gradient norm before clipping",
     "gradients": "gradient norm",
     "weights": "weight norm",
+    "final": "final weight norm",
     "backward": "backward passes",
     "step": "optimizer steps",
 }
@@ -69,16 +70,32 @@ class Measurements:
     """The prefix of each Python that started."""
     torches: set[Path] = field(default_factory=set)
     """The prefix of each Python that imported torch."""
+    package_folders: set[Path] = field(default_factory=set)
+    """Each site-packages folder that a Python searched."""
+    leftovers: set[Path] = field(default_factory=set)
+    """The files that this run read, and that an earlier run of the comparison had written."""
     seeds_itself: bool = False
     random_states: set[tuple[int, int]] = field(default_factory=set)
     """Each rank, with a hash of what torch was about to draw when its training began."""
     errors: set[str] = field(default_factory=set)
     """Why something could not be measured."""
 
+    @property
+    def skipped_steps(self) -> bool:
+        """Whether the probe left steps out to save time."""
+        curves = [series.steps for series in self.series.values() if series.steps and len(series.steps) > 1]
+        return any(steps[-1] - steps[0] >= len(steps) for steps in curves)
+
 
 def read_measurements(records: Path) -> Measurements:
     """Read every process's records. Series of a rank other than 0, or of a later process, say so."""
     found = Measurements()
+    paths = {
+        "python": found.pythons,
+        "torch": found.torches,
+        "packages": found.package_folders,
+        "left over": found.leftovers,
+    }
     trainers: Counter[int] = Counter()
     for path in sorted(records.glob("*.jsonl")):
         own: dict[str, Series] = {}
@@ -101,7 +118,7 @@ def read_measurements(records: Path) -> Measurements:
             elif kind == "error":
                 found.errors.add(fields[0])
             else:
-                (found.pythons if kind == "python" else found.torches).add(Path(fields[0]))
+                paths[kind].add(Path(fields[0]))
         if state is not None:
             found.random_states.add((rank, state))
         if any(series.steps for series in own.values()):

@@ -14,6 +14,8 @@ class MetricsFile:
     """Make it before the run, so that it can tell what the run wrote from what was there."""
 
     def __init__(self, given: Path, scratch: Path, folder: Path) -> None:
+        if given.parts[:1] in [("$ENVKIT_SCRATCH",), ("${ENVKIT_SCRATCH}",)]:
+            given = Path(*given.parts[1:])
         self._given, self._in_scratch, self._in_folder = given, scratch / given, folder / given
         self._before = self._stamp()
 
@@ -46,7 +48,7 @@ class MetricsFile:
             return self._in_scratch.read_bytes()
         after = self._stamp()
         if after == self._before:
-            hint = "Give --metrics the file's path from the job's folder, or from $ENVKIT_SCRATCH."
+            hint = "For a file in the job's folder or its scratch folder, give just the name, as in m.csv."
             raise EnvkitError(f"the command did not write {self._given} in {side}", hint=hint)
         old, new = self._before[0], after[0]
         added = new.removeprefix(old)

@@ -1,17 +1,21 @@
 """Run the job on both sides in turn, as often as it takes to judge it."""
 
 import tempfile
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 
 from envkit import progress
-from envkit.compare.job import RunResult, UserJob, run_once
+from envkit.compare.job import SCRATCH, JobFailedError, RunResult, UserJob, run_once
 from envkit.compare.judge import Criteria, Judged, judge
 from envkit.compare.measured import install_probe
+from envkit.compare.series import Witness
 from envkit.compare.sides import Side
 from envkit.compare.verdict import Verdict, is_settled, verdict_of
+from envkit.errors import EnvkitError
+from envkit.wording import a_few
 
 FEWEST_RUNS = 2
 
@@ -41,6 +45,11 @@ class Comparison:
         return sorted({error for run in (*self.old_runs, *self.new_runs) for error in run.measured.errors})
 
     @property
+    def leftovers(self) -> list[Path]:
+        """The files that the old side's first run wrote and the new side's first run read."""
+        return sorted(self.new_runs[0].measured.leftovers)
+
+    @property
     def verdict(self) -> Verdict:
         return verdict_of(self.series)
 
@@ -65,7 +74,20 @@ def compare(old: Side, new: Side, job: UserJob, criteria: Criteria, most_runs: i
                 return _with_varied_seeds(runner, most_runs)
             if is_settled(found.series):
                 break
+        _require_own_results(found, job)
         return found
+
+
+def _require_own_results(found: Comparison, job: UserJob) -> None:
+    """Fail if the agreement may rest only on results that the other side left in a cache."""
+    if found.verdict != "agree" or any(series.key.witness == Witness.MEASURED for series in found.series):
+        return
+    if cached := [path.name for path in found.leftovers if not job.metrics or path.name != job.metrics.name]:
+        raise EnvkitError(
+            f"{found.new.name} read {a_few(cached, 5)}, which {found.old.name} had just written",
+            "If results are cached there, both sides only repeat what one of them computed.",
+            f"Delete it, and have the job write it under ${SCRATCH}. If it is a download, compare again.",
+        )
 
 
 def _draw_differently(found: Comparison) -> bool:
@@ -90,16 +112,29 @@ def _with_varied_seeds(runner: "_Runner", runs: int) -> Comparison:
 class _Runner:
     def __init__(self, old: Side, new: Side, job: UserJob, criteria: Criteria, probe: Path) -> None:
         self._old, self._new, self._job, self._criteria, self._probe = old, new, job, criteria, probe
+        self._started = time.time_ns()
         self._old_runs: list[RunResult] = []
         self._new_runs: list[RunResult] = []
 
     def run_both(self, number: int, seed: int | None) -> None:
         for side, runs in ((self._old, self._old_runs), (self._new, self._new_runs)):
             with progress.task(f"Run {number} in {side.name}"):
-                result = run_once(side, self._job, self._probe, seed)
+                result = self._run(side, seed)
             if self._old_runs:
                 result.share_equal_values(runs[0] if runs else self._old_runs[0])
             runs.append(result)
+
+    def _run(self, side: Side, seed: int | None) -> RunResult:
+        is_first_on_new_side = bool(self._old_runs) and not self._new_runs
+        if not is_first_on_new_side:
+            return run_once(side, self._job, self._probe, seed)
+        try:
+            return run_once(side, self._job, self._probe, seed, since=self._started)
+        except JobFailedError as error:
+            # This raises if the job cannot be run twice, in which case the upgrade is not to blame.
+            run_once(self._old, self._job, self._probe, seed)
+            hint = f"It still works in {self._old.name}. After an upgrade, `envkit rollback` goes back."
+            raise error.reworded(hint=hint) from None
 
     def keep_first_run(self) -> None:
         del self._old_runs[1:], self._new_runs[1:]

@@ -14,6 +14,8 @@ class Witness(Enum):
     STDOUT = auto()
     STDERR = auto()
     PROGRESS_BAR = auto()
+    ERASED_BAR = auto()
+    """A progress bar that was erased at its end, so that its last values may depend on timing."""
     METRICS_FILE = auto()
 
 

@@ -87,7 +87,10 @@ def _lock_named(project: Project, current: Generation, against: str) -> Lock:
         if lock := project.installed_lock(target) or project.lock(target):
             return lock
         raise InputError(f"{target} is not locked", hint=f"Run {project.command(f'lock --target {target}')}.")
-    (pair,) = against_ref(project, against, [current.target])
+    try:
+        (pair,) = against_ref(project, against, [current.target])
+    except InputError as error:
+        raise error.reworded(hint="Name a commit, branch or tag of the project, or a target.") from None
     if not pair.old:
         raise InputError(f"{current.target} had no lock at {against}", hint="Name a later ref, or a target.")
     return pair.old.without(current.lock.left_out)

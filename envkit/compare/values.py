@@ -11,6 +11,8 @@ from envkit.compare.series import Series
 
 _MOST_DRIFT = 30
 """Rounding builds up, so a measured value at step N may be off by N tolerances, up to this many."""
+DEFAULT_RTOL = 1e-4
+_LARGEST_EXACT_INTEGER = 2**53
 _SMALLEST_PARAMETER = 0.01
 """A parameter's norm is judged as if it were at least this share of the largest, whose rounding it holds."""
 
@@ -65,6 +67,8 @@ def places_beyond(old: Series, new: Series, tolerance: Tolerance) -> Iterator[in
     if old.values.tobytes() == new.values.tobytes():
         return
     floor = _smallest_size(old)
+    # Token ids and counts are never rounded, so they must be equal unless the user has widened the tolerance.
+    is_exact = tolerance.rtol <= DEFAULT_RTOL and not old.steps and _are_integers(old) and _are_integers(new)
     for place, (before, after) in enumerate(zip(old.values, new.values, strict=False)):
         if before == after:
             continue
@@ -75,8 +79,13 @@ def places_beyond(old: Series, new: Series, tolerance: Tolerance) -> Iterator[in
         drift = min(old.steps[place], _MOST_DRIFT) if old.steps else 1
         if old.is_by_parameter:
             drift = _MOST_DRIFT
-        if abs(after - before) > tolerance.allowance(max(abs(before), floor) * drift):
+        size = 0 if is_exact else max(abs(before), floor) * drift
+        if abs(after - before) > tolerance.allowance(size):
             yield place
+
+
+def _are_integers(series: Series) -> bool:
+    return all(value.is_integer() and abs(value) < _LARGEST_EXACT_INTEGER for value in series.values)
 
 
 def _smallest_size(series: Series) -> float:

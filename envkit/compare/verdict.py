@@ -44,7 +44,7 @@ def is_settled(series: Sequence[Judged]) -> bool:
     if any(each.hidden is not None or each.why_left_out in ("varies", "irregular") for each in series):
         return False
     differing = [each for each in series if each.status == "differ"]
-    if any(each.guess == Guess.CLOCK for each in differing):
+    if any(each.guess == Guess.CLOCK or each.key.witness == Witness.ERASED_BAR for each in differing):
         return False
     distinct = sum(len(set(each.old[:100])) for each in results_in(series))
     return not differing or distinct >= _ENOUGH_VALUES

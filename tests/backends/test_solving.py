@@ -119,7 +119,7 @@ def test_annotations_that_cannot_be_read_are_an_error_and_not_an_empty_graph(pyp
 
     monkeypatch.setattr(process, "run", run)
     solved = failure(EnvkitError, ask, "app", from_conda={"lib": "1.0"}, read_anyway=frozenset({"lib"}))
-    assert "did not say why it chose app, lib" in solved.what
+    assert "disagree about app, lib" in solved.what
 
 
 def test_a_source_packages_edges_come_from_uv_and_its_ranges_from_its_files(pypi, ask, tmp_path):

@@ -180,6 +180,7 @@ def test_every_spelling_of_a_csv_gives_the_same_rows(envkit, text):
         ("text,label\n", "no rows"),
         ("text,label\nFine,good\n", "only the class 'good'"),
         (REVIEWS + "Long, dull,bad\n", "line 5: 3 columns"),
+        ("text,label,\nLong, dull,bad\n", "line 2: 3 columns"),
         (REVIEWS + "Unrated\n", "line 5: the label is empty"),
         (REVIEWS + '"Unclosed,bad\nFine,good\n', "line 5: a double quote"),
     ],

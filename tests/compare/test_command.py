@@ -17,6 +17,28 @@ lines = [f"step {n} loss={scale * 0.9**n:.5f} elapsed {time.time() % 1}" for n i
 (scratch / "out.log").write_text("\\n".join(lines))
 print(*lines, sep="\\n")
 """
+CACHING = """\
+import pathlib, demo
+cache = pathlib.Path("cached.txt")
+cache.exists() or cache.write_text(demo.__version__)
+print("loss", cache.read_text())
+"""
+WORKERS = """\
+import multiprocessing, random, subprocess, sys
+def draw(queue):
+    queue.put(random.random())
+if __name__ == "__main__":
+    drawn = [random.random()]
+    for method in multiprocessing.get_all_start_methods() * 2:
+        context = multiprocessing.get_context(method)
+        queue = context.Queue()
+        context.Process(target=draw, args=(queue,)).start()
+        drawn.append(queue.get())
+        code = "import random; print(random.random())"
+        drawn.append(float(subprocess.check_output(["python", "-c", code])))
+    assert len(set(drawn)) == len(drawn)
+    print("score", *drawn)
+"""
 # No lock holds it, so each side must find it in the manifest.
 SECRET = "  tasks: {train: python job.py}\nvariables: {HUB_TOKEN: s3cret}\n"
 
@@ -58,14 +80,21 @@ def test_a_fault_in_a_metrics_file_is_a_difference(upgraded):
     [
         (["--", "python", "-c", "print('done')"], 1, "No numbers were found"),
         (["--", "python", "-c", "import demo; assert demo.__version__ == '1'"], 1, "failed in current"),
+        (["--keep", "lsos", "--", "python", "job.py"], 2, "--keep lsos matches no label"),
         (["--metrics", "job.py", "--", "python", "job.py"], 1, "did not write job.py"),
         (["--against", "nowhere", "--", "python", "job.py"], 2, "git knows no ref"),
+        (["--", "python", "-c", "import os; os.mkdir('once')"], 1, "failed in previous"),
+        (["--", "python", "-c", CACHING], 1, "current read cached.txt, which previous had just written"),
+        (
+            ["--", "sh", "-c", "PYTHONPATH=$(echo .envkit/linux-cpu/lib/*3.12/site-packages) python job.py"],
+            1,
+            "PYTHONPATH",
+        ),
         (["--", "absent"], 2, "no program absent"),
         (["--", "sh", "-c", ".envkit/linux-cpu/bin/python job.py"], 1, "did not stay in previous"),
         (["--", "sh", "-c", "echo loss=1"], 1, "did not start the Python of previous"),
         (["--no-seed", "python", "-c", "import random; print('loss', random.random())"], 1, "none, as asked"),
     ],
-    ids=["no numbers", "failed run", "stale file", "ref", "program", "wrong python", "no python", "noise"],
 )
 def test_what_is_never_agreement(upgraded, words, code, expected):
     assert expected in upgraded("compare", *words, code=code).text
@@ -88,6 +117,11 @@ def test_each_run_stays_on_its_side(upgraded, words):
 def test_an_unseeded_job_is_seeded_alike(upgraded):
     code = "import random; print('score', random.random(), hash('text') % 1000)"
     assert upgraded("compare", "--json", "python", "-c", code).json["seeding"] == "alike"
+
+
+def test_each_child_process_draws_its_own_numbers_and_the_same_in_every_run(upgraded):
+    upgraded.write(WORKERS, "workers.py")
+    assert "2 of each" in upgraded("compare", "python", "workers.py").text
 
 
 def test_another_targets_new_lock_is_said_not_to_be_covered(upgraded):

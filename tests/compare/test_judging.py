@@ -56,6 +56,12 @@ def test_one_per_cent_is_caught_even_in_two_digits_and_rounding_is_not(digits, f
         ("ms_ssim {}", 0.9, 0.8),
         ("accuracy: {}", 0.9, 0.8),
         ("time={}", 12.345, 12.745),
+        ("tokens [{}]", "50256, 7", "50257, 7"),
+        ("tokens [{}]", "100,200,300,400,500,600", "100,200,300,400,500,610"),
+        ("params {}", "124.4M", "124.4K"),
+        ("RMSE {} m/s", 1.25, 4.8),
+        ("mean survival time: {}", 195, 12),
+        ("\r 0%| | 0/3 [00:00<?, ?it/s, acc={}]\r      \r", 0.9, 0.2),
         ("{}", 1e190, 2e190),
         ("acc={}", 0.91, "nan"),
         ("acc={}", 0.91, "0.10 extra=3"),
@@ -124,6 +130,8 @@ def test_a_clock_is_learnt_from_how_it_varies_and_can_be_brought_back():
     assert (verdict_of(found), found[-1].why_left_out) == ("agree", "varies")
     assert verdict(runs(), runs(), kept=["zeit"]) == "too-noisy"
     assert verdict(runs(), runs(50)) == "differ"
+    erratic = [f"{log(LOSSES)}zeit {value}\n" for value in (5.1, 15.2, 45.3, 5.4, 15.5)]
+    assert verdict(runs(), erratic) == "too-noisy"
     assert verdict(runs(), runs(50), ignored=["z*"]) == "agree"
 
 

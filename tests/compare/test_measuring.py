@@ -104,6 +104,22 @@ for _ in range(3):
     ]
 
 
+def test_each_optimizer_is_followed_to_its_final_weights(torch_python):
+    code = """\
+import os, torch
+for fold in range(6):
+    model = torch.nn.Linear(4, 1)
+    optimizer = torch.optim.SGD(model.parameters(), 0.1)
+    for _ in range(5):
+        model(torch.ones(4)).backward()
+        optimizer.step()
+model.bias.data *= float(os.environ["FACTOR"])
+"""
+    found = compared(torch_python, code, {"FACTOR": "1"}, {"FACTOR": "nan"})
+    unlike = [each.label for each in found.series if each.status != "agree"]
+    assert unlike == ["final weight norm (optimizer 6)"]
+
+
 @pytest.mark.parametrize(("factor", "verdict"), [(1, "agree"), (1.05, "differ")])
 def test_releases_that_draw_other_numbers_are_compared_over_seeds(torch_python, tmp_path, factor, verdict):
     (tmp_path / "torch.py").write_text(PRETEND_TORCH)

@@ -77,6 +77,13 @@ def test_a_source_that_fails_names_its_line(upstream, git, line, cause):
     assert "ENVKIT_PYPI_INDEX" not in error
 
 
+def test_a_local_wheel_must_have_its_listed_hash(upstream):
+    wheel = Wheel("mine", "1.0")
+    upstream.envkit.write(wheel.content, wheel.filename)
+    upstream.manifest([f"./{wheel.filename} --hash=sha256:{'0' * 64}"])
+    assert "listed hash" in upstream.envkit("lock", "-t", "m1", code=1).err
+
+
 def test_git_is_locked_to_a_commit_that_only_an_update_moves(upstream, git):
     first = git.commit("lab/one.git", project("one", requires=["torch"]))
     nested = git.commit("lab/mono", {f"pkg/{name}": text for name, text in project("two").items()})

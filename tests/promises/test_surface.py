@@ -11,6 +11,8 @@ from support.cli import Envkit
 from support.small_project import SmallProject
 
 RELEASED = Path(__file__).with_name("released.json")
+WITHDRAWN = {"compare: .first.line", "compare: .largest.line"}
+"""CHANGELOG.md has an upgrade step for each of these."""
 
 
 @pytest.fixture
@@ -32,7 +34,7 @@ def missing(request, shared_dir):
                 added = {part: sorted({*released.get(part, ()), *found})}
                 RELEASED.write_text(json.dumps(released | added, indent=1) + "\n")
                 pytest.skip(f"{RELEASED.name} now has the last release's {part}")
-        return sorted(set(released[part]) - found)
+        return sorted(set(released[part]) - found - WITHDRAWN)
 
     return compare
 

@@ -27,7 +27,7 @@ from envkit.lock.model import Package
 from envkit.manifest.model import CondaSpec
 from envkit.net.mirrors import CONDA, host_of
 from envkit.net.session import Session
-from envkit.secrets import redact, strip_credentials
+from envkit.secrets import redact_urls, strip_credentials
 from envkit.targets import facts
 from envkit.targets.target import Target
 
@@ -144,7 +144,7 @@ class Channels:
         self, target: Target, channels: Sequence[str], specs: Sequence[CondaSpec], exclude_newer: str | None
     ) -> Solutions:
         """Return the cache of earlier solutions for the same machine, channels and last day."""
-        urls = [redact(strip_credentials(self._url(channel))) for channel in channels]
+        urls = [redact_urls(strip_credentials(self._url(channel))) for channel in channels]
         from_channels = sorted((spec.name, spec.channel) for spec in specs if spec.channel)
         machine = [target.platform, *map(str, _virtual_packages(target))]
         folder = self._session.cache / cache_layout.CONDA_INDEXES / "solutions"
@@ -248,7 +248,7 @@ class Channels:
             manager="conda",
             name=record.name.normalized,
             version=str(record.version),
-            url=redact(self._session.mirrors.upstream_conda(strip_credentials(record.url))),
+            url=redact_urls(self._session.mirrors.upstream_conda(strip_credentials(record.url))),
             sha256=record.sha256.hex(),
             md5=(record.md5 or b"").hex(),
             depends=tuple(sorted(edges.items())),

@@ -25,7 +25,7 @@ from envkit.manifest import names
 from envkit.manifest.model import PipRequirement, Setting
 from envkit.manifest.source import FileSource, GitSource, LocalSource
 from envkit.net.session import Session
-from envkit.secrets import redact
+from envkit.secrets import redact_urls
 from envkit.targets import tags
 from envkit.targets.target import Target
 
@@ -154,7 +154,7 @@ def _package(entry: pylock.Package, problem: Problem, folder: Path) -> Package:
     name, version = entry.name, str(entry.version or NO_VERSION)
     editables = [line.url for line in problem.lines if line.editable]
     if git := entry.vcs:
-        url = redact(str(GitSource(str(git.url), git.commit_id, git.subdirectory or "")))
+        url = redact_urls(str(GitSource(str(git.url), git.commit_id, git.subdirectory or "")))
         editable = names.repository(url) in map(names.repository, editables)
         return Package("pip", name, version, url, git.commit_id, editable=editable)
     if entry.directory:
@@ -179,7 +179,7 @@ def _check_hash(problem: Problem, url: str, sha256: str) -> None:
     for line in problem.lines:
         if not line.hashes or sha256 in line.hashes:
             continue
-        if redact(line.url.partition("#")[0]) == redact(url):
+        if redact_urls(line.url.partition("#")[0]) == redact_urls(url):
             raise UnavailableSourceError(
                 "the file does not have the listed hash",
                 f"Its sha256 is {sha256 or 'unknown'}.",

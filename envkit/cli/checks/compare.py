@@ -12,11 +12,11 @@ from envkit.cli import options, output
 from envkit.cli.render.comparison import comparison_json, show_comparison, verdict_in_words
 from envkit.cli.render.mismatch import report_mismatch
 from envkit.compare.job import SCRATCH, UserJob
-from envkit.compare.judge import Criteria
+from envkit.compare.judge import Criteria, matches
 from envkit.compare.runs import FEWEST_RUNS, compare
 from envkit.compare.sides import other_side, other_targets_changed, side_of
-from envkit.compare.values import Tolerance
-from envkit.errors import EnvkitError, InputError
+from envkit.compare.values import DEFAULT_RTOL, Tolerance
+from envkit.errors import EnvkitError, InputError, did_you_mean
 from envkit.install.activation import program_folders
 from envkit.workspace.entering.tasks import command_line
 from envkit.workspace.generation import Generation
@@ -37,7 +37,9 @@ _SIZE = click.FloatRange(min=0, max=1e300)
     type=click.Path(path_type=Path),
     help="Read this file, which the command writes, in place of its output: CSV, JSON or lines.",
 )
-@click.option("--rtol", type=_SIZE, metavar="X", default=1e-4, show_default=True, help="Relative tolerance.")
+@click.option(
+    "--rtol", type=_SIZE, metavar="X", default=DEFAULT_RTOL, show_default=True, help="Relative tolerance."
+)
 @click.option("--atol", type=_SIZE, metavar="X", default=1e-7, show_default=True, help="Absolute tolerance.")
 @click.option(
     "--runs",
@@ -98,6 +100,11 @@ def command(
             f"Each run has an empty folder in ${SCRATCH}."
         )
         found = compare(old, current, job, Criteria(Tolerance(rtol, atol), ignore, keep), runs, not no_seed)
+    for pattern in keep:
+        if not any(matches(series.key, [pattern]) for series in found.series):
+            labels = [series.label for series in found.series]
+            hint = f"{did_you_mean(pattern, labels)}Run it without --keep to see what is left out."
+            raise InputError(f"--keep {pattern} matches no label", "So it was not compared.", hint)
     uncovered = other_targets_changed(project, generation, against)
     if as_json:
         failure = EnvkitError(verdict_in_words(found), hint="Run it without --json to see the curves.")

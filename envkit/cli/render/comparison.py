@@ -1,6 +1,7 @@
 """Show the result of `envkit compare`, as text or as JSON."""
 
 import math
+import shlex
 import statistics
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -33,6 +34,7 @@ _LEFT_OUT = {
     "varies": "they vary while the results repeat",
     "message": "messages on one side's stderr",
     "irregular": "printed only in some runs",
+    "erased": "on a progress bar that was erased",
 }
 
 
@@ -65,8 +67,9 @@ def verdict_in_words(found: Comparison) -> str:
 def _difference_in_words(differing: Sequence[Judged]) -> str:
     curves = [series for series in differing if not series.is_by_parameter] or differing
     text = f"The numbers differ: {_labels(curves, 6)}."
-    if all(series.guess != Guess.METRIC and series.hidden is not None for series in differing):
-        text += " If that is only a time or a speed, leave it out with --ignore."
+    if all(series.guess != Guess.METRIC for series in differing):
+        options = " ".join(f"--ignore {shlex.quote(series.label)}" for series in differing[:6])
+        text += f" If that is only a time, a speed or a version, add {options}"
     return text
 
 
@@ -81,18 +84,25 @@ def show_comparison(found: Comparison) -> None:
     rows += _rows("not measured", found.probe_errors[:3])
     if not any(series.key.witness == Witness.MEASURED for series in found.series):
         rows.append(["not measured", "the job ran no backward pass and no optimizer step of torch's"])
+    if any(run.measured.skipped_steps for run in (*found.old_runs, *found.new_runs)):
+        rows.append(["not measured", "some steps, to save time; the first steps and the final weights were"])
     gaps = {
         "first difference": first_difference(found.series),
-        "largest gap": largest_difference(found.series),
+        "largest gap" if found.verdict == "differ" else "largest accepted gap": largest_difference(
+            found.series
+        ),
     }
     rows += [[title, _described(gap)] for title, gap in gaps.items() if gap and gap.relative]
     if noisy := [series for series in found.series if series.status == "noisy"]:
-        rows.append(["vary by themselves", _labels(noisy)])
+        rows.append(["vary by themselves", _labels(noisy, 8)])
     left_out = []
     for why, words in _LEFT_OUT.items():
         if group := [series for series in found.series if series.why_left_out == why]:
             left_out.append(f"{_labels(group)} ({words})")
     rows += _rows("left out", [*left_out, "--keep LABEL compares one anyway"] if left_out else [])
+    if found.leftovers:
+        names = a_few([path.name for path in found.leftovers], 5)
+        rows.append(["shared files", f"current read {names}, which {found.old.name} had just written"])
     if found.text_differs:
         rows.append(["not compared", "the words on stdout, which differ between the sides"])
     output.out(output.table(rows))

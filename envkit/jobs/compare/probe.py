@@ -10,7 +10,7 @@ import sys
 from importlib.util import find_spec
 from typing import Any, Callable
 
-from . import records, seeding
+from . import inputs, records, seeding
 
 Callback = Callable[[Any], None]
 
@@ -53,5 +53,17 @@ def _on_torch(torch: Any) -> None:
 
 if records.FOLDER:
     records.write("python", os.path.realpath(sys.prefix))
+    for _folder in sys.path:
+        if _folder.endswith("site-packages"):
+            records.write("packages", os.path.realpath(_folder))
     seeding.seed_python()
-    sys.meta_path.insert(0, _AfterImport({"torch": _on_torch, "numpy.random": seeding.seed_numpy}))
+    inputs.watch()
+    _callbacks: dict[str, Callback] = {
+        "torch": _on_torch,
+        "numpy.random": seeding.seed_numpy,
+        "multiprocessing.process": seeding.number_workers,
+        "subprocess": seeding.number_subprocesses,
+    }
+    for _name in _callbacks.keys() & sys.modules.keys():  # a .pth file may have imported one already
+        _callbacks.pop(_name)(sys.modules[_name])
+    sys.meta_path.insert(0, _AfterImport(_callbacks))

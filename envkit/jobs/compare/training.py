@@ -132,6 +132,9 @@ class _Watcher:
         with records.reporting_failure():
             if optimizer not in self._optimizers:
                 self._optimizers[optimizer] = next(self._optimizer_numbers)
+                # The budget may skip the last step, so the weights are measured when the optimizer goes.
+                last = (optimizer.param_groups, self._optimizers[optimizer], os.getpid())
+                weakref.finalize(optimizer, self._record_final_weights, *last)
             number = self._optimizers[optimizer]
             step = self._next(f"step {number}")
             if self._step_budget.is_due(step):
@@ -165,6 +168,15 @@ class _Watcher:
                 self._record(f"{name} {number}", step, squares.sum().sqrt())
                 if step <= _DETAILED_STEPS:
                     records.write("each", f"{name} {number}", step, [math.sqrt(x) for x in squares.tolist()])
+
+    def _record_final_weights(self, groups: list[Any], number: int, pid: int) -> None:
+        if os.getpid() != pid or self._is_compiling():  # a forked worker has only a copy of the optimizer
+            return
+        with records.reporting_failure():
+            weights = [weight for group in groups for weight in group["params"] if weight.requires_grad]
+            if weights:
+                norm = self._squared_norms(weights).sum().sqrt()
+                records.write("value", f"final {number}", self._counts[f"step {number}"], norm.item())
 
     def _squared_norms(self, tensors: list[Any]) -> Any:
         """Return each tensor's sum of squares. On the CPU, `norm` is too inexact for large tensors."""

@@ -15,7 +15,7 @@ from envkit.resolve.result.files import with_portable_urls, with_true_files
 from envkit.resolve.result.groups import needed_packages
 from envkit.resolve.result.notes import notes_of
 from envkit.resolve.result.torch import torch_of
-from envkit.secrets import redact, strip_credentials
+from envkit.secrets import redact_urls, strip_credentials
 from envkit.targets import facts, tags
 from envkit.targets.fit import shortfalls
 from envkit.targets.miniforge import installer_for
@@ -56,7 +56,7 @@ def assemble(request: Request, options: Options, answer: Answer) -> Lock:
 
 def _as_stored(found: Note) -> Note:
     """Return the note as reading the lock will give it, which is without credentials."""
-    return Note(**json.loads(redact(json.dumps(found.to_json()))))
+    return Note(**json.loads(redact_urls(json.dumps(found.to_json()))))
 
 
 def _needs(lock: Lock, answer: Answer) -> Needs:
