@@ -10,7 +10,9 @@ from pathlib import Path
 import pytest
 from support import sources
 from support.server import Response
+from support.system import WITHOUT_ROOTS_POWER, posix_only
 
+from envkit import cache_layout
 from envkit.cli.main import COMMANDS
 from envkit.cli.main import envkit as command_line
 from envkit.errors import disk_error
@@ -117,6 +119,17 @@ def test_any_server_error_is_retried(upstream, index, status):
     upstream.envkit("lock")
     assert not faults
     assert upstream.versions("linux-cpu")["torch"] == "2.16.0+cpu"
+
+
+@posix_only
+@pytest.mark.parametrize("folder", [cache_layout.CONDA_INDEXES, cache_layout.UV])
+def test_a_solvers_cache_that_cannot_be_written_is_not_blamed_on_the_network(upstream, tmp_path, folder):
+    upstream.manifest(["requests"], targets=["m1"])
+    (cache_layout.claim(tmp_path / "cache") / folder).mkdir(mode=0o555)
+    ordinary_user = upstream.envkit.with_program((*WITHOUT_ROOTS_POWER, *upstream.envkit.program))
+    said = ordinary_user("lock", code=1).err
+    assert "Permission denied" in said
+    assert "network" not in said.partition("next: ")[2]
 
 
 def test_a_permission_error_is_not_the_networks():

@@ -15,6 +15,8 @@ from support.server import Server
 from support.tools import conda_tool
 from support.wheels import Wheel
 
+pytestmark = pytest.mark.exhaustive
+
 MANIFEST = """\
 name: small
 channels: [conda-forge]
@@ -104,7 +106,6 @@ def spoiled(path, sha256):
     return copy
 
 
-@pytest.mark.exhaustive
 def test_conda_lock_and_micromamba_install_the_merged_lock(project, micromamba, tmp_path):
     path = exported(project, "conda-lock", tmp_path / "conda-lock.yml", "linux-cpu", "m1", "win-cpu")
     assert yaml.safe_load(path.read_bytes())["metadata"]["platforms"] == ["linux-64", "osx-arm64", "win-64"]
@@ -116,7 +117,6 @@ def test_conda_lock_and_micromamba_install_the_merged_lock(project, micromamba, 
         assert_wheels(project, prefix)
 
 
-@pytest.mark.exhaustive
 def test_explicit_then_requirements_rebuild_the_whole_environment(project, micromamba, tmp_path):
     explicit, prefix = exported(project, "explicit", tmp_path / "explicit.txt"), tmp_path / "env"
     wrong = spoiled(explicit, locked(project, "conda")["six"]["hash"]["sha256"])
@@ -135,7 +135,6 @@ def test_explicit_then_requirements_rebuild_the_whole_environment(project, micro
     run(prefix / "bin" / "python", "-c", "import dateutil.parser")
 
 
-@pytest.mark.exhaustive
 def test_micromamba_solves_the_environment_file_to_the_locked_builds(project, micromamba, tmp_path):
     prefix = tmp_path / "env"
     micromamba(
@@ -218,7 +217,6 @@ def test_repositories_folders_and_archives_are_carried(envkit, install, tmp_path
     assert "2 local paths (mine, vendored)" in envkit("export", "--format", "conda-lock").err
 
 
-@pytest.mark.exhaustive
 def test_an_export_installs_the_locked_set_although_metadata_disagrees(envkit, micromamba, tmp_path):
     envkit.write(
         "channels: [conda-forge]\ndependencies: [python=3.12, pip: [python-dateutil==2.8.2]]\n"
