@@ -87,6 +87,9 @@ def run_once(side: Side, job: UserJob, probe: Path, seed: int | None, since: int
             return RunResult(measured.series | metrics.read(side.name), measured, 0, seconds)
         printed = PrintedNumbers(Witness.STDOUT)
         series = printed.read(_as_text(stdout)) | PrintedNumbers(Witness.STDERR).read(_as_text(stderr))
+        if len({rank for rank, _ in measured.random_states}) > 1:
+            # Several ranks print to one stream, in an order that depends on chance.
+            series = {key: each.in_order_of_size() for key, each in series.items()}
         return RunResult(measured.series | series, measured, printed.text_hash, seconds)
 
 

@@ -1,5 +1,6 @@
 """A series: the values that one label took during one run of the job."""
 
+import math
 from array import array
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -40,6 +41,10 @@ class Series:
         """Return a series of the values at these places."""
         steps = array("q", [self.steps[place] for place in places]) if self.steps else None
         return Series(array("d", [self.values[place] for place in places]), steps)
+
+    def in_order_of_size(self) -> "Series":
+        """Return a series of the same values, sorted, with any NaN last."""
+        return Series(array("d", sorted(self.values, key=lambda value: (math.isnan(value), value))))
 
 
 RunSeries = dict[Key, Series]

@@ -20,9 +20,9 @@ ISSUED = "hf_" + "a1" * 17
 
 @pytest.fixture
 def remember(monkeypatch):
-    monkeypatch.setattr(secrets, "_remembered", {})
+    monkeypatch.setattr(secrets.hiding, "_remembered", {})
     yield secrets.remember
-    secrets._known_patterns.cache_clear()
+    secrets.hiding._known_patterns.cache_clear()
 
 
 @pytest.mark.parametrize(

@@ -323,7 +323,7 @@ def test_a_report_hides_what_a_lock_would(monkeypatch):
     ],
 )
 def test_a_short_value_goes_back_to_its_name(monkeypatch, url, value, served, stored):
-    monkeypatch.setattr(secrets, "_expanded", {})
+    monkeypatch.setattr(secrets.url_variables, "_expanded", {})
     monkeypatch.setenv("V", value)
     expand(f"https://host{url}")
     assert (

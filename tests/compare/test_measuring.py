@@ -120,6 +120,17 @@ model.bias.data *= float(os.environ["FACTOR"])
     assert unlike == ["final weight norm (optimizer 6)"]
 
 
+def test_the_order_in_which_ranks_print_is_no_difference(torch_python, tmp_path):
+    (tmp_path / "torch.py").write_text(PRETEND_TORCH)
+    code = """\
+import os, subprocess
+for rank in os.environ["ORDER"]:
+    subprocess.run(["python", "-c", f"import torch; print('loss {rank}.5')"], env=os.environ | {"RANK": rank})
+"""
+    old, new = ({"PYTHONPATH": str(tmp_path), "RELEASE": "a", "ORDER": order} for order in ("01", "10"))
+    assert compared(torch_python, code, old, new).verdict == "agree"
+
+
 @pytest.mark.parametrize(("factor", "verdict"), [(1, "agree"), (1.05, "differ")])
 def test_releases_that_draw_other_numbers_are_compared_over_seeds(torch_python, tmp_path, factor, verdict):
     (tmp_path / "torch.py").write_text(PRETEND_TORCH)

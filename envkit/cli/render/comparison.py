@@ -137,7 +137,9 @@ def _show_curve(found: Comparison) -> None:
     """Draw the most telling series: one that differs, and a loss if there is one."""
     curves = [s for s in results_in(found.series) if not s.is_by_parameter and len(set(s.old[:100])) > 2]
     if curves:
-        shown = max(curves, key=lambda s: (s.status == "differ", "loss" in s.label, len(s.old)))
+        shown = max(
+            curves, key=lambda s: (s.status == "differ", "loss" in s.label, "measured" in s.label, len(s.old))
+        )
         key = f"{plot.OLD} {found.old.name}, {plot.NEW} current, {plot.BOTH} both"
         output.out(f"\n{shown.label} ({key})\n{plot.plot(_thinned(shown.old), _thinned(shown.new))}\n")
 
