@@ -84,7 +84,8 @@ class RemoteWheel(io.RawIOBase):
             sent = re.fullmatch(r"bytes (\d+)-\d+/(\d+)", response.headers.get("Content-Range", ""))
             if response.status_code != 206 or not sent:
                 raise NoRangesError
-            self._parts.append((int(sent[1]), response.content))
+            content = response.raw.read(decode_content=True)  # `response.content` reads in small pieces
+            self._parts.append((int(sent[1]), content))
             return int(sent[2])
 
         headers = {"Range": f"bytes={start}-{end - 1}", "Accept-Encoding": "identity"}

@@ -5,11 +5,9 @@ import json
 import re
 import zipfile
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, cast
-
-from packaging.metadata import parse_email
 
 from envkit import cache_layout, parallel, progress
 from envkit.backends.ranges import NoRangesError, RemoteWheel
@@ -19,7 +17,8 @@ from envkit.net.pages import Link
 from envkit.net.session import Session
 
 _METADATA = re.compile(r"[^/]+\.dist-info/METADATA")
-_REQUIREMENT_HEADER = re.compile(rb"(?im)^Requires-Dist:.*(?:\n[ \t].*)*")
+_REQUIREMENT_HEADER = re.compile(rb"(?im)^Requires-Dist:(.*(?:\n[ \t].*)*)")
+"""The header's value, which may go on over indented lines."""
 
 
 @dataclass(frozen=True)
@@ -59,7 +58,7 @@ class MetadataReader:
         metadata = self._read(link, size)
         # A cache need not be flushed to disk. Windows refuses while another envkit reads the old copy.
         with suppress(PermissionError), replacing(self._path(link)) as temporary:
-            temporary.write_text(json.dumps(asdict(metadata)))
+            temporary.write_text(json.dumps(vars(metadata)))
         return metadata
 
     def _read(self, link: Link, size: int | None) -> WheelMetadata:
@@ -100,4 +99,6 @@ def _requires_in(text: bytes) -> list[str]:
     """Return the Requires-Dist lines of a METADATA file."""
     # The description and the other headers are most of the file, and parsing them would slow a lock.
     headers = re.split(rb"\r?\n\r?\n", text, maxsplit=1)[0]
-    return parse_email(b"\n".join(_REQUIREMENT_HEADER.findall(headers)))[0].get("requires_dist", [])
+    return [
+        " ".join(value.decode(errors="replace").split()) for value in _REQUIREMENT_HEADER.findall(headers)
+    ]
