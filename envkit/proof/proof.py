@@ -116,11 +116,10 @@ def examine(runtime: Runtime, device: str | None, asked: CheckPlan) -> tuple[Rep
     if "python" in evidence.facts:
         versions["python"] = evidence.facts["python"]["version"]
     advisories, findings = _advisories(evidence), findings_in(evidence)
-    if asked.edited_files:
+    # A pip install over a locked package changes files too, and the failed lock check names that cause.
+    if asked.edited_files and not evidence.failure("lock"):
         evidence.checks.insert(0, Check("files", "failed", a_few(asked.edited_files, 3)))
-        # A pip install over a locked package changes files too, and has a finding that names that cause.
-        if not any(check.name == "lock" for check in evidence.failures):
-            findings = (_edited_files_finding(evidence), *findings)
+        findings = (_edited_files_finding(evidence), *findings)
     report = Report(
         python=str(runtime.python),
         wanted_device=evidence.wanted_device,
