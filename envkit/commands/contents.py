@@ -51,14 +51,7 @@ def needs_of(lock: Lock) -> dict[Package, list[Package]]:
             f"`envkit lock --target {lock.target.name} --update NAME` writes that, and moves only NAME; "
             "so does the next `envkit add`."
         )
-    by_key = {f"pip:{name}": p for p in lock.of("conda") for name in names.pypi_names(p.name)}
-    by_key |= {package.key: package for package in lock.packages}
-    return {
-        package: list(
-            dict.fromkeys(filter(None, (by_key.get(f"{package.manager}:{n}") for n, _ in package.depends)))
-        )
-        for package in sorted(lock.packages, key=lambda package: package.name)
-    }
+    return {package: lock.needs_of(package) for package in sorted(lock.packages, key=lambda p: p.name)}
 
 
 def tree(lock: Lock, name: str | None) -> list[Branch]:
@@ -66,7 +59,7 @@ def tree(lock: Lock, name: str | None) -> list[Branch]:
     edges = needs_of(lock)
     if name:
         return _branches(_called(lock, name), edges)
-    direct = [package for package in edges if package.key in lock.named]
+    direct = [package for package in edges if package.key in lock.direct_keys]
     covered = reached((p.key for p in direct), {p.key: [n.key for n in needs] for p, needs in edges.items()})
     needed = {need for needs in edges.values() for need in needs}
     return _branches([*direct, *(p for p in edges if p.key not in covered and p not in needed)], edges)

@@ -62,7 +62,9 @@ def _cause(package: Package, lock: Lock, ahead: Lock, highest: str, earlier: Loc
     for other in lock.packages:
         bound = dict(other.depends).get(package.name, "")
         if rules_out(bound, highest):
-            return note("needed-by", other.label, name=package.name, range=bound)
+            return note(
+                "needed-by", other.name if other.is_project else other.label, name=package.name, range=bound
+            )
     if earlier and package.label in {old.label for old in earlier.packages}:
         return note("kept-pin", package.name)
     source = "conda" if package.manager == "conda" else "the index"

@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Any
 from urllib.parse import unquote
 
+from envkit.manifest.names import pypi_names
 from envkit.manifest.source import LOCAL, FileSource, GitSource, LocalSource, Source, parse_source
 from envkit.notes import Note
 from envkit.secrets import NOT_STORED
@@ -72,6 +73,11 @@ class Package:
     @property
     def is_local(self) -> bool:
         return isinstance(self.source, LocalSource)
+
+    @property
+    def is_project(self) -> bool:
+        """Whether it is a folder of the user's, and not an archive on disk."""
+        return self.is_local and not self.sha256
 
     @property
     def is_download(self) -> bool:
@@ -173,8 +179,26 @@ class Lock:
         return {name: package for name, package in found.items() if package}
 
     def direct(self) -> list[Package]:
-        """Return the packages that the manifest itself names."""
-        return [package for package in self.packages if package.key in self.named]
+        """Return the packages that the user asked for: in the manifest, or through a local project."""
+        return [package for package in self.packages if package.key in self.direct_keys]
+
+    @cached_property
+    def direct_keys(self) -> frozenset[str]:
+        """The keys of the packages that `direct` returns."""
+        projects = [package for package in self.packages if package.is_project]
+        return frozenset([*self.named, *(need.key for each in projects for need in self.needs_of(each))])
+
+    def needs_of(self, package: Package) -> list[Package]:
+        """Return the locked packages that one requires. A wheel's requirement may be met by conda's."""
+        found = (self._providers.get(f"{package.manager}:{name}") for name, _ in package.depends)
+        return list(dict.fromkeys(filter(None, found)))
+
+    @cached_property
+    def _providers(self) -> dict[str, Package]:
+        of_conda = {
+            f"pip:{name}": package for package in self.of("conda") for name in pypi_names(package.name)
+        }
+        return of_conda | {package.key: package for package in self.packages}
 
     def without(self, groups: Collection[str]) -> "Lock":
         """Return the lock without those groups, and without the packages that only they need."""

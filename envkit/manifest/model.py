@@ -113,6 +113,10 @@ class Overrules:
     exclude: tuple[Setting, ...] = ()
     exclude_newer: str | None = None
     pypi_names: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    from_pypi: tuple[str, ...] = ()
+    """The packages to take from the default index, whatever an extra index lists."""
+    prebuilt: bool = True
+    """Whether compiled extensions may come from the indexes that build them for each torch."""
 
 
 @dataclass(frozen=True)

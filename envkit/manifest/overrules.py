@@ -14,7 +14,7 @@ from envkit.manifest.names import specifier_of
 from envkit.manifest.pip_lines import PipLines
 from envkit.secrets import excerpt
 
-KEYS = ("constraints", "overrides", "exclude", "exclude-newer", "pypi-names")
+KEYS = ("constraints", "overrides", "exclude", "exclude-newer", "pypi-names", "from-pypi", "prebuilt")
 _CONDA_SPELLING = re.compile(r"_.*|[\w.-]+( ?=[^=].*| [\d*].*)")
 
 
@@ -31,6 +31,8 @@ def read_overrules(settings: Section) -> Overrules:
         ),
         exclude_newer=day.day("exclude-newer") if day and not day.is_empty else None,
         pypi_names={key.package_name(): _pypi_names(key, value) for key, value in renamed},
+        from_pypi=tuple(sorted({node.package_name() for node in listed_under(settings, "from-pypi")})),
+        prebuilt="prebuilt" not in settings or settings["prebuilt"].flag("prebuilt"),
     )
 
 

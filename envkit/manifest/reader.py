@@ -11,6 +11,7 @@ from envkit.manifest.conda_specs import parse_channel
 from envkit.manifest.declared_targets import read_targets
 from envkit.manifest.dependencies import read_dependencies
 from envkit.manifest.document import Document, Node, Section, decode, listed_under, pairs_under, read_text
+from envkit.manifest.markers import marker_warnings
 from envkit.manifest.model import Dependencies, Manifest, Setting
 from envkit.secrets import excerpt, has_token_in_path, hide_secrets, random_path_segments
 
@@ -61,6 +62,7 @@ def read_manifest(path: Path, content: bytes | None = None, saved: bytes | None 
         imports_skip=tuple(dict.fromkeys(map(_name_to_skip, listed_under(imports, "skip")))),
     )
     warnings = [*_unknown_key_warnings(top), *variables.unexpanded_warnings(manifest)]
+    warnings += marker_warnings(line for part in manifest.parts for line in part.pip)
     return replace(manifest, warnings=(*warnings, *_check_paths_of_urls(manifest)))
 
 

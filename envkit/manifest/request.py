@@ -42,6 +42,8 @@ class Request:
     exclude_newer: str | None = None
     pypi_names: dict[str, tuple[str, ...]] = field(default_factory=dict)
     """The user's PyPI names for conda packages, by canonical name. They win over the bundled ones."""
+    from_pypi: tuple[str, ...] = ()
+    prebuilt: bool = True
     groups: tuple[str, ...] = ()
     """The groups that this target installs. `conda` and `pip` hold the lines of every group."""
     run_variables: dict[str, str] = field(default_factory=dict)
@@ -64,6 +66,8 @@ class Request:
             "settings": [
                 *(name for name, is_set in switches.items() if is_set),
                 *(f"no-build-isolation {name}" for name in self.no_build_isolation),
+                *(f"from-pypi {name}" for name in self.from_pypi),
+                *([] if self.prebuilt else ["prebuilt: false"]),
             ],
             "constraints": [str(line) for line in self.constraints],
             "overrides": [str(line) for line in self.overrides],
@@ -152,6 +156,8 @@ def request_for(manifest: Manifest, target: Target) -> Request:
         exclude=tuple(sorted(selected(overrules.exclude), key=lambda package: package.name)),
         exclude_newer=overrules.exclude_newer,
         pypi_names=overrules.pypi_names,
+        from_pypi=overrules.from_pypi,
+        prebuilt=overrules.prebuilt,
         groups=tuple(sorted(groups)),
     )
 

@@ -35,7 +35,8 @@ class Newer:
     locked: str
     newest: str
     pin: str | None
-    """The manifest's line that rules the newest out, with its place."""
+    """The manifest's line that rules the newest out, with its place, or a local project's requirement."""
+    direct: bool
 
 
 def admits(line: PipRequirement, version: str) -> bool:
@@ -66,8 +67,8 @@ class Survey:
             return self._pin(package, newest) or (self._python_pin() if needs_python else None)
 
         return [
-            Newer(package.manager, package.name, package.version, newest, pin(package, newest))
-            for package, newest in sorted((conda | wheels).items(), key=lambda p: (p[0].manager, p[0].name))
+            Newer(p.manager, p.name, p.version, newest, pin(p, newest), p.key in self._lock.direct_keys)
+            for p, newest in sorted((conda | wheels).items(), key=lambda p: (p[0].manager, p[0].name))
         ]
 
     def awaited_release(self) -> str | None:
@@ -158,6 +159,10 @@ class Survey:
         for spec in self._request.conda:
             if (names.pypi_name(spec.name) or spec.name) == name and not names.admits(spec, public):
                 return f"{spec.origin}: {spec}"
+        for project in self._lock.direct():
+            bound = dict(project.depends).get(name, "")
+            if project.is_project and names.rules_out(bound, public):
+                return f"{project.name}: {name}{bound}"
         if package.manager == "conda" and name not in FAMILY:
             return None
         for line in self._request.pip:

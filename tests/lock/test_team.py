@@ -100,3 +100,19 @@ def test_a_merge_conflict_keeps_what_both_sides_changed(upstream, style):
     assert upstream.versions("m1") == {"a": "2", "b": "2", "c": "1"}
     assert [upstream.versions("m1", "conda")[name] for name in ("c-a", "c-b")] == ["1", "2"]
     upstream.envkit("lock", "--check")
+
+
+def test_what_a_local_project_requires_is_direct_and_compared_between_targets(upstream):
+    envkit = upstream.envkit
+    upstream.pypi.add(Wheel("web", "1.0", ["helper"]))
+    upstream.pypi.add(Wheel("web", "2.0", ["helper"]))
+    upstream.pypi.add(Wheel("helper"))
+    requires = '["web", "web<2; sys_platform == \'win32\'"]'
+    envkit.write(f'[project]\nname = "lab"\nversion = "1"\ndependencies = {requires}\n', "lab/pyproject.toml")
+    upstream.manifest(["-e ./lab"], targets=["m1", "win-cpu"])
+    assert "win-cpu has web 1.0, not 2.0: lab needs web <2" in envkit("lock").err
+    listed = envkit("list", "--direct", "--json", "-t", "m1").json["packages"]
+    assert {each["name"] for each in listed} == {"lab", "python", "web"}
+    (report,) = envkit("outdated", "--json", "-t", "win-cpu").json["targets"]
+    (web,) = [each for each in report["newer"] if each["name"] == "web"]
+    assert (web["direct"], web["pin"]) == (True, "lab: web<2")

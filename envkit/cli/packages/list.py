@@ -12,7 +12,7 @@ from envkit.workspace.project import Project
 
 @click.command()
 @click.argument("text", required=False)
-@click.option("--direct", is_flag=True, help="Only the packages that the manifest names.")
+@click.option("--direct", is_flag=True, help="Only what the manifest or a local project asks for.")
 @options.locked_target
 @options.file
 @options.as_json
@@ -22,7 +22,7 @@ def command(text: str | None, direct: bool, target: str | None, file: Path | Non
     lock = lock_of(Project.find(file), target)
     part = (text or "").lower().replace("_", "-")
     packages = [p for p in (lock.direct() if direct else lock.packages) if part in p.name.replace("_", "-")]
-    packages.sort(key=lambda package: (package.key not in lock.named, package.name))
+    packages.sort(key=lambda package: (package.key not in lock.direct_keys, package.name))
     if as_json:
         output.out_json({"target": lock.target.name, "packages": [package_json(lock, p) for p in packages]})
         return
@@ -32,7 +32,7 @@ def command(text: str | None, direct: bool, target: str | None, file: Path | Non
             p.name,
             shown_version(p.manager, p.version),
             p.manager,
-            "yes" if p.key in lock.named else "",
+            "yes" if p.key in lock.direct_keys else "",
             ", ".join(groups_of(lock, p)),
         ]
         for p in packages

@@ -33,10 +33,12 @@ def command(targets: tuple[str, ...], file: Path | None, as_json: bool) -> None:
 def _show(report: Outdated) -> None:
     name = output.style(report.target, bold=True)
     if report.newer:
-        rows = [[n.name, n.manager, n.locked, n.newest, n.pin or ""] for n in report.newer]
-        output.out(
-            f"{name}:\n{output.table(rows, ('package', 'from', 'locked', 'newest', 'pinned by'), '  ')}"
-        )
+        rows = [
+            [n.name, n.manager, n.locked, n.newest, "yes" if n.direct else "", n.pin or ""]
+            for n in report.newer
+        ]
+        columns = ("package", "from", "locked", "newest", "direct", "pinned by")
+        output.out(f"{name}:\n{output.table(rows, columns, '  ')}")
         output.out(f"  `envkit lock --target {report.target} --update [NAME]` moves what its pins allow.")
     else:
         output.out(f"{name}: nothing is newer")

@@ -43,7 +43,7 @@ def command(
 
 def _lines(lock: Lock, branch: Branch) -> Iterator[str]:
     package = branch.package
-    facts = [package.manager, *(["direct"] if package.key in lock.named else [])]
+    facts = [package.manager, *(["direct"] if package.key in lock.direct_keys else [])]
     facts += [f"group {group}" for group in contents.groups_of(lock, package)]
     version = shown_version(package.manager, package.version)
     yield f"{package.name} {version} ({', '.join(facts)})" + (" (*)" if branch.is_repeat else "")

@@ -71,7 +71,7 @@ def _explanation(lock: Lock) -> tuple[str, list[str]]:
 
 def _brief_changes(old: Lock, new: Lock) -> str:
     """Return a table of the user's own packages and the few others that moved, and count the rest."""
-    own = {*old.named, *new.named, "conda:python", *(package.key for package in new.family().values())}
+    own = {*old.direct_keys, *new.direct_keys, "conda:python", *(p.key for p in new.family().values())}
     found = changes(old, new)
     listed = [change for change in found if f"{change.manager}:{change.name}" in own]
     moved = [change for change in found if change.change == "changed" and change not in listed]
@@ -84,7 +84,7 @@ def _brief_changes(old: Lock, new: Lock) -> str:
 
 
 def package_json(lock: Lock, package: Package) -> dict[str, object]:
-    facts = {"direct": package.key in lock.named, "groups": groups_of(lock, package)}
+    facts = {"direct": package.key in lock.direct_keys, "groups": groups_of(lock, package)}
     return {key: getattr(package, key) for key in ("name", "version", "manager", "url", "sha256")} | facts
 
 
