@@ -7,6 +7,8 @@ from filelock import FileLock
 from support.cli import Envkit
 from support.upstream import Upstream
 
+from envkit import advice
+
 TRAINING_MANIFEST = """\
 channels: [conda-forge]
 dependencies:
@@ -38,6 +40,12 @@ def pytest_collection_modifyitems(config, items):
 
     config.hook.pytest_deselected(items=[item for item in items if not is_wanted(item)])
     items[:] = filter(is_wanted, items)
+
+
+@pytest.fixture(autouse=True)
+def _advice_for_environment_yml():
+    """Forget which manifest an earlier test in this process had."""
+    advice.speak_of("environment.yml")
 
 
 @pytest.fixture(scope="session")

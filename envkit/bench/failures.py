@@ -2,6 +2,7 @@
 
 import re
 
+from envkit import advice
 from envkit.bench.plan import Plan
 from envkit.errors import EnvkitError, InputError
 from envkit.install.runtime import Runtime
@@ -88,10 +89,10 @@ def _out_of_memory(what: str, why: str, plan: Plan) -> EnvkitError:
 
 def _missing(packages: list[str], runtime: Runtime) -> EnvkitError:
     create = f"envkit create --target {runtime.lock.target.name}" if runtime.lock else "envkit create"
-    lines = "".join(f"\n  - {package}" for package in packages)
+    lines = "".join(f"\n  {advice.item(package)}" for package in packages)
     lacking = " and ".join(filter(None, [", ".join(packages[:-1]), packages[-1]]))
     return EnvkitError(
         f"the environment lacks {lacking}",
         f"{runtime.python} cannot import {'them' if packages[1:] else 'it'}.",
-        f"Add this to the `pip:` list in environment.yml, then run `{create}`:{lines}",
+        f"Add this to the {advice.list_of('pip')} list in {advice.manifest()}, then run `{create}`:{lines}",
     )

@@ -2,6 +2,7 @@
 
 from dataclasses import asdict, dataclass
 
+from envkit import advice
 from envkit.bisect.trial import INCOHERENT, DayResult
 from envkit.lock.diff import Change, changes
 from envkit.lock.model import Lock
@@ -59,7 +60,7 @@ class Culprit:
     def pin(self) -> list[str]:
         """Lines for the manifest that keep the last good nightly."""
         if self.pins_by_date:
-            return [f"nightly: {self.last_good.day}"]
+            return [advice.setting("nightly", self.last_good.day)]
         pins = [f"{name}=={version}" for name, version in self.last_good.versions.items()]
         return pins if self._specifiers_hold("+") else [pin.partition("+")[0] for pin in pins]
 

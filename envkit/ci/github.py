@@ -6,6 +6,7 @@ import re
 from collections.abc import Collection
 from pathlib import Path
 
+from envkit import advice
 from envkit.ci import spec as specs
 from envkit.errors import EnvkitError, InputError, did_you_mean
 from envkit.files import write_atomically
@@ -34,7 +35,8 @@ def write_workflows(
         spec = _stated("ENVKIT_SPEC", "".join(before.values())) or specs.spec_of_this_install()
     task = _stated("TASK", "".join(before.values())) if task is None else task
     if task and task not in tasks:
-        hint = f"{did_you_mean(task, tasks)}Declare it under `envkit: tasks:`, or pass --task '' to run none."
+        hint = f"{did_you_mean(task, tasks)}Declare it under {advice.key('tasks')}, "
+        hint += "or pass --task '' to run none."
         raise InputError(f"{manifest.name} has no task '{task}'", hint=hint)
     values = {
         "task": _quoted(task or ""),

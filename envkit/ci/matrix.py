@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from envkit import __version__
+from envkit import __version__, advice
 from envkit.errors import InputError
 from envkit.lock.model import Lock
 from envkit.targets.facts import numbers
@@ -43,7 +43,7 @@ def jobs_for(project: Project) -> list[MatrixEntry]:
     declared = project.declared
     targets = project.targets(list(declared))
     if not targets:
-        hint = "List them in it, as `envkit: {targets: [linux-cpu, m1]}`, then run `envkit lock`."
+        hint = f"List them in it, then run `envkit lock`:\n{advice.block(['targets'], ['linux-cpu', 'm1'])}"
         raise InputError(f"{project.path.name} declares no targets", hint=hint)
     jobs: list[MatrixEntry] = []
     for target in targets:

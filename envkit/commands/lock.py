@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from envkit import parallel, progress
+from envkit import advice, parallel, progress
 from envkit.backends import git
 from envkit.errors import EnvkitError, InputError, did_you_mean
 from envkit.lock.merge import merged
@@ -113,7 +113,7 @@ def _updates(starts: Sequence[LockOutcome], names: frozenset[str]) -> frozenset[
     known = set().union(*(_spellings_in(start.old) for start in starts)) if names else set()
     for name in sorted(names):
         if all(start.old for start in starts) and not _spellings(name) & known:
-            hint = did_you_mean(name, known) + "To add a package, list it in environment.yml."
+            hint = did_you_mean(name, known) + f"To add a package, list it in {advice.manifest()}."
             raise InputError(f"no lock holds a package called '{name}'", hint=hint)
     return frozenset().union(*map(_spellings, names))
 

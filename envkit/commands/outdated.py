@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from envkit import parallel, progress
+from envkit import advice, parallel, progress
 from envkit.errors import EnvkitError
 from envkit.lock.nightly import day_of
 from envkit.net.session import Session
@@ -74,8 +74,8 @@ def _release(project: Project, target: Target, version: str) -> AwaitedRelease:
     elif target.name == target.base:
         name, update = stable, "--update torch"
     else:
-        edit = f"{project.path.name}: give {name} `base: {stable}`"
-        edits.append(f"{edit} and no `nightly:`" if target.nightly else edit)
+        edit = f"{project.path.name}: give {name} `{advice.setting('base', stable)}`"
+        edits.append(f"{edit} and no {advice.short_key('nightly')}" if target.nightly else edit)
         update = "--update torch"
     return AwaitedRelease(
         version, tuple(edits), f"envkit lock --target {name} {update} && envkit create --target {name}"

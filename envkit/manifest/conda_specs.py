@@ -5,6 +5,7 @@ Locks store these parts as they are spelt here, and MatchSpec would respell them
 
 import re
 
+from envkit import advice
 from envkit.errors import InputError
 from envkit.manifest.model import CondaSpec, Scope
 from envkit.origin import Origin
@@ -86,7 +87,7 @@ def _refusal(text: str, origin: Origin) -> InputError:
     if re.match(r"pip\s+-\s", text):
         hint = "Write `pip:` with a colon to start pip's list."
     elif re.search(r"^[-.]|git\+|://|\[|;| @ ", text):
-        hint = "If it is meant for pip, move it under `- pip:`."
+        hint = f"If it is meant for pip, move it under {advice.list_of('pip')}."
     else:
         hint = "Write a name and perhaps a version, as numpy=2.1 or numpy>=2,<3."
     return InputError(f"{origin}: cannot read the conda package '{excerpt(text)}'", hint=hint)

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 
+from envkit import advice
 from envkit.errors import did_you_mean
 from envkit.manifest.dependencies import read_dependencies
 from envkit.manifest.document import Node, Section, listed_under
@@ -56,7 +57,8 @@ def _base(name: str, key: Node, settings: Section, declared_earlier: Collection[
     if base is None:
         error = unknown_target(base_name, where=f"{settings.get('base', key).origin}: ")
         if "base" not in settings or base_name in declared_earlier:
-            why = "A name of your own needs `base:` and a built-in name, as {base: linux-cuda}."
+            example = advice.inline({"base": "linux-cuda"})
+            why = f"A name of your own needs {advice.short_key('base')} and a built-in name, as {example}."
             raise error.reworded(why=why)
         raise error
     if built_in(name) and base.name != name:
@@ -113,7 +115,7 @@ def _groups(node: Node, known: Collection[str]) -> tuple[str, ...]:
     for item in node.one_or_more("groups"):
         name = item.word("a group")
         if name not in known:
-            hint = f"{did_you_mean(name, known)}Declare it under `envkit: groups:`."
+            hint = f"{did_you_mean(name, known)}Declare it under {advice.groups()}."
             raise item.error(f"unknown group '{excerpt(name)}'", hint=hint)
         names.add(name)
     return tuple(sorted(names))

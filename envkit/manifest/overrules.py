@@ -6,6 +6,7 @@ from pathlib import Path
 
 from packaging.utils import canonicalize_name
 
+from envkit import advice
 from envkit.errors import InputError
 from envkit.manifest.conda_specs import parse_conda_spec
 from envkit.manifest.document import Node, Section, listed_under, pairs_under
@@ -71,12 +72,15 @@ def _not_a_range(node: Node, what: str) -> InputError:
     return node.error(
         f"cannot read '{excerpt(node.text(what))}' as {what}",
         "It takes a name and one range of versions, as numpy>=1.24,<2.",
-        "Ask for a URL, a path, a channel or a build under `dependencies:`.",
+        "Ask for a URL, a path, a channel or a build among the dependencies.",
     )
 
 
 def _pypi_names(key: Node, value: Node) -> tuple[str, ...]:
     names = [node.package_name() for node in value.one_or_more("pypi-names")]
     if not names:
-        raise key.error(f"{key.package_name()} is given no PyPI name", hint="Write it as `pytables: tables`.")
+        raise key.error(
+            f"{key.package_name()} is given no PyPI name",
+            hint=f"Write it as `{advice.setting('pytables', 'tables')}`.",
+        )
     return tuple(dict.fromkeys(names))

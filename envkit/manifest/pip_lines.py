@@ -11,6 +11,7 @@ from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
+from envkit import advice
 from envkit.errors import InputError
 from envkit.files import relative_path
 from envkit.manifest.document import read_text
@@ -246,7 +247,7 @@ def _name_to_build(found: list[PipRequirement], origin: Origin) -> str:
     raise InputError(
         f"{origin}: --no-build-isolation needs a package's name",
         "It is a switch for one package, not for all.",
-        "Put it after a named requirement, or list the names under `envkit: no-build-isolation:`.",
+        f"Put it after a named requirement, or list the names under {advice.key('no-build-isolation')}.",
     )
 
 

@@ -3,6 +3,7 @@
 import re
 import shlex
 
+from envkit import advice
 from envkit.errors import InputError, did_you_mean
 from envkit.origin import Origin
 from envkit.secrets import excerpt
@@ -77,8 +78,9 @@ def _long_name(flag: str, origin: Origin) -> str:
         raise InputError(
             f"{origin}: {flag} cannot be locked",
             "A lock holds all that its packages need, except where you overrule them by name.",
-            "Remove it. Under `envkit:`, list what must not be installed in `exclude: [NAME]`, "
-            "and replace a bound that is too tight with `overrides: [NAME>=VERSION]`.",
+            f"Remove it. Under {advice.section()}, list what must not be installed in "
+            f"`{advice.setting('exclude', ['NAME'])}`, and replace a bound that is too tight with "
+            f"`{advice.setting('overrides', ['NAME>=VERSION'])}`.",
         )
     known = [f"--{name}" for name in _KNOWN]
     # pip takes any prefix that is not ambiguous, as --index for --index-url.

@@ -5,6 +5,7 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
+from envkit import advice
 from envkit.errors import InputError, did_you_mean
 from envkit.manifest import overrules, variables
 from envkit.manifest.conda_specs import parse_channel
@@ -128,7 +129,9 @@ def _tasks(settings: Section) -> dict[str, str]:
             raise key.error(f"'{name}' appears twice in tasks:", hint="Keep one of them.")
         tasks[name] = value.text(f"the task {name}").strip()
         if not tasks[name]:
-            raise key.error(f"the task {name} has no command", hint="Write it as `test: pytest -q`.")
+            raise key.error(
+                f"the task {name} has no command", hint=f"Write it as `{advice.setting('test', 'pytest')}`."
+            )
     return tasks
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from envkit import advice
 from envkit.manifest.document import Node, Section, pairs_under
 from envkit.manifest.model import Manifest, Setting
 from envkit.secrets import excerpt, is_secret
@@ -24,7 +25,7 @@ def read_run_variables(section: Section) -> tuple[Setting, ...]:
             hint = "Write ${NAME} or ${NAME:-default}, and $$ for a dollar sign."
             raise key.error(f"cannot read the reference in {variable.name}", hint=hint)
         if "$" in variable.value and is_secret_template(variable.name, variable.value):
-            why = "`run-variables:` are written to the lock as they stand."
+            why = f"{advice.short_key('run-variables')} are written to the lock as they stand."
             hint = "Put ${NAME} in the secret's place, and set NAME where the command runs."
             raise key.error(f"{variable.name} spells out a password or a token", why, hint)
         found.append(variable)
@@ -44,7 +45,7 @@ def unexpanded_warnings(manifest: Manifest) -> Iterator[str]:
             if _MEANT_TO_EXPAND.search(variable.value) and not is_secret(variable.name, variable.value):
                 yield (
                     f"{variable.origin}: {variable.name} is set to that very text, with nothing filled in. "
-                    "To fill in ${NAME} when a command runs, move it to `run-variables:` under `envkit:`."
+                    f"To fill in ${{NAME}} when a command runs, move it to {advice.key('run-variables')}."
                 )
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
-from envkit import progress
+from envkit import advice, progress
 from envkit.errors import InputError
 from envkit.install.runtime import Runtime
 from envkit.proof import fit, history
@@ -176,7 +176,7 @@ def _check_scripts(scripts: Sequence[Path]) -> None:
         if not script.is_file():
             raise InputError(
                 f"no script at {script}",
-                "It was named by --script, or by verify: under envkit: in the manifest.",
+                f"It was named by --script, or by {advice.key('verify')} in the manifest.",
                 "Correct the path, or remove it.",
             )
 

@@ -1,10 +1,9 @@
 """Lock one target: run the loop, and turn its answer into a Lock or an explained error."""
 
-import json
 from collections.abc import Callable
 from dataclasses import replace
 
-from envkit import parallel, progress
+from envkit import advice, parallel, progress
 from envkit.backends.rattler.solve import Channels
 from envkit.backends.wheel_metadata import MetadataReader
 from envkit.errors import EnvkitError, InputError, NetworkError
@@ -30,7 +29,7 @@ from envkit.resolve.solvers import Solvers
 from envkit.targets.facts import FAMILY
 from envkit.targets.target import TORCH_INDEX
 
-_IF_NEEDLESS = "If you know that a package's bound is needless, it locks with this under `envkit:`"
+_IF_NEEDLESS = "If you know that a package's bound is needless, it locks with this under"
 
 
 class Resolver:
@@ -121,8 +120,8 @@ def _with_overrides(
     lines = overrides_that_lock(request, answer, solve)
     if not lines:
         return error
-    offer = f"overrides: {json.dumps([str(line) for line in lines])}"
-    return error.reworded(hint=f"{error.hint}\n{_IF_NEEDLESS}\n  {offer}")
+    offer = advice.setting("overrides", [str(line) for line in lines])
+    return error.reworded(hint=f"{error.hint}\n{_IF_NEEDLESS} {advice.section()}\n  {offer}")
 
 
 def _say_what_moved(lock: Lock, imported: Imported) -> None:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
+from envkit import advice
 from envkit.targets import facts
 from envkit.targets.facts import numbers
 from envkit.targets.host import Gpu, Host
@@ -97,7 +98,5 @@ def target_for(host: Host, accelerator: str | None = None) -> Target | None:
 
 
 def declaration(name: str, settings: dict[str, str]) -> str:
-    """Return the lines that declare a target in environment.yml."""
-    quoted = ("macos", "glibc", "driver")
-    pairs = [f'{key}: "{value}"' if key in quoted else f"{key}: {value}" for key, value in settings.items()]
-    return f"envkit:\n  targets:\n    {name}: {{{', '.join(pairs)}}}"
+    """Return the lines that declare a target in the manifest."""
+    return advice.block(["targets", name], settings)

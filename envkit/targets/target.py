@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
+from envkit import advice
 from envkit.errors import InputError, did_you_mean
 
 MACHINES = {
@@ -139,6 +140,6 @@ def unknown_target(name: str, declared: Iterable[str] = (), where: str = "") -> 
     known = [*declared, *(base + suffix for base in BUILT_IN for suffix in ("", "-nightly", "-rc"))]
     return InputError(
         f"{where}unknown target '{name}'",
-        "It is neither built in nor declared under envkit: targets.",
+        f"It is neither built in nor declared under {advice.key('targets')}.",
         did_you_mean(name, known) + "`envkit targets` lists them all.",
     )

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from envkit import progress, settings
+from envkit import advice, progress, settings
 from envkit.errors import EnvkitError, InputError
 from envkit.lock.imported import read_imported
 from envkit.lock.model import Lock, Options
@@ -34,7 +34,9 @@ def chosen_targets(project: Project, names: Sequence[str]) -> list[Target]:
     """Return the named targets, or all of the project's. Fail if there are none."""
     if targets := project.targets(names):
         return targets
-    hint = "Name one with --target, or declare some under `envkit: targets:`. `envkit targets` lists them."
+    hint = (
+        f"Name one with --target, or declare some under {advice.key('targets')}. `envkit targets` lists them."
+    )
     raise InputError("no target is declared or locked", hint=hint)
 
 

@@ -11,7 +11,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from envkit import progress
+from envkit import advice, progress
 from envkit.errors import EnvkitError, InputError
 from envkit.files import write_atomically
 from envkit.install.layout import has_python, python_in
@@ -40,6 +40,7 @@ class Project:
         self.path = self.root / path.name
         self._unsaved = unsaved
         self._warns = warns
+        advice.speak_of(path.name)
 
     def read_again(self) -> "Project":
         """Return the same project, with nothing remembered of its manifest."""

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from dataclasses import replace
 
+from envkit import advice
 from envkit.errors import InputError, did_you_mean
 from envkit.lock.model import Lock
 from envkit.workspace.project import Project
@@ -13,7 +14,7 @@ def check_groups(project: Project, names: Collection[str], lock: Lock | None = N
     known = {*project.manifest.groups, *((*lock.groups, *lock.left_out) if lock else ())}
     for name in sorted(set(names) - known):
         why = f"The groups are {', '.join(sorted(known))}." if known else "There are no groups."
-        hint = did_you_mean(name, known) + "Groups are declared under `envkit: groups:`."
+        hint = did_you_mean(name, known) + f"Groups are declared under {advice.groups()}."
         raise InputError(f"there is no group called '{name[:200]}'", why, hint)
 
 

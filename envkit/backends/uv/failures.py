@@ -2,6 +2,7 @@
 
 import re
 
+from envkit import advice
 from envkit.backends.mentions import packages_in
 from envkit.backends.uv.problem import Problem
 from envkit.backends.uv.process import UvError
@@ -57,7 +58,7 @@ class BuildError(NoSolutionError):
     """A source package failed to build the metadata that states its requirements."""
 
     def __init__(self, target: str, error: UvError, why: str, line: PipRequirement | None) -> None:
-        hint = "If it can only be built beside torch, list it under `envkit: no-build-isolation:`."
+        hint = f"If it can only be built beside torch, list it under {advice.key('no-build-isolation')}."
         super().__init__(
             f"a source package of {target} cannot state its requirements",
             why,

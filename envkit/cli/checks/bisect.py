@@ -1,10 +1,12 @@
 """envkit bisect"""
 
 import sys
+import textwrap
 from pathlib import Path
 
 import click
 
+from envkit import advice
 from envkit.bisect.culprit import Culprit
 from envkit.bisect.search import bisect
 from envkit.bisect.trial import NightlyTest
@@ -109,7 +111,8 @@ def _show(project: Project, culprit: Culprit) -> None:
     if culprit.pins_by_date:
         output.out(f"To pin the last good one, merge this into {manifest}:")
         kept = "  # beside its other settings" if target.name in project.manifest.targets else ""
-        output.out(f"  envkit:\n    targets:\n      {target.name}:\n        {pin[0]}{kept}")
+        lines = advice.block(["targets", target.name, "nightly"], good.day)
+        output.out(textwrap.indent(lines, "  ") + kept)
     else:
-        output.out(f"To pin the last good one, put this under pip: in {manifest}:")
-        output.out("\n".join(f"  - {line}" for line in pin))
+        output.out(f"To pin the last good one, put this under {advice.list_of('pip')} in {manifest}:")
+        output.out("\n".join(f"  {advice.item(line)}" for line in pin))

@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from envkit import progress
+from envkit import advice, progress
 from envkit.cli import options, output
 from envkit.cli.checks.verify import device_option, skip_import_option, timeout_option
 from envkit.cli.render import report
@@ -96,7 +96,7 @@ def _show(diagnosis: Diagnosis) -> None:
     if not diagnosis.exit_code:
         output.out(f"\nNo errors found. {_LIMIT}")
     if diagnosis.target:
-        output.out(f"\nThis machine as a target, for environment.yml:\n\n{diagnosis.target}")
+        output.out(f"\nThis machine as a target, for {advice.manifest()}:\n\n{diagnosis.target}")
 
 
 def _markdown(diagnosis: Diagnosis) -> str:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import click
 
+from envkit import advice
 from envkit.cli import options, output
 from envkit.cli.render.creating import ONLY_THE_PROOF
 from envkit.cli.render.revival import (
@@ -142,7 +143,8 @@ def _failure(revival: Revival) -> EnvkitError | None:
         return None
     why = "The best environment is kept." if revival.environment else "The project is as it was."
     hint = (
-        "Add what is missing with `envkit add`, or list it under `envkit: imports: skip:`, and run it again."
+        f"Add what is missing with `envkit add`, or list it under {advice.key('imports', 'skip')}, "
+        "and run it again."
     )
     if revival.was_cut_short:
         why = f"The search reached its limit after {revival.trials} trials. {why}"

@@ -109,7 +109,7 @@ def become(words: Sequence[str], generation: Generation, environ: dict[str, str]
             os.execvpe(words[0], list(words), environ)
     except (OSError, ValueError, InputError) as error:
         what = f"cannot run '{words[0]}'"
-        hint = "Check its name, or add its package to environment.yml and run `envkit create`."
+        hint = "Check its name, or add its package with `envkit add`."
         if isinstance(error, FileNotFoundError | ValueError | InputError):
             raise NoProgramError(what, f"It is not in {generation.target} or on PATH.", hint) from None
         raise CannotStartError(what, str(error), hint) from None

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
-from envkit import progress
+from envkit import advice, progress
 from envkit.commands.add.merging import merged_text
 from envkit.commands.add.typed_line import (
     TypedLine,
@@ -56,7 +56,7 @@ def with_added(
     """Return the manifest with the specs in that place, and the edits made. With no `manager`, choose one."""
     requests = [project.request(target) for target in targets if place.target in ("", target.name)]
     if not requests:
-        hint = "List it under `envkit: targets:`."
+        hint = f"List it under {advice.key('targets')}."
         raise InputError(f"the manifest does not declare {place.target}", hint=hint)
     made = []
     additions: list[_Addition] = []
@@ -253,7 +253,8 @@ def _not_listed(project: Project, word: str, names: set[str], place: Place) -> I
         return InputError(what, f"It comes from {origins[0]}.", "Remove it there, then run `envkit create`.")
     if any(lock.find(name) for lock in locks.readable(project, {}) for name in names):
         hint = (
-            f"`envkit tree --invert {word}` shows which. To do without it, list it under `envkit: exclude:`."
+            f"`envkit tree --invert {word}` shows which. "
+            f"To do without it, list it under {advice.key('exclude')}."
         )
         return InputError(what, "It is locked because other packages need it.", hint)
     hint = did_you_mean(word, map(name_of, lines)) + "`envkit list` shows the packages."

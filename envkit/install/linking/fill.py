@@ -6,7 +6,7 @@ import time
 from collections.abc import Mapping
 from pathlib import Path
 
-from envkit import parallel, progress
+from envkit import advice, parallel, progress
 from envkit.backends.rattler import link as conda
 from envkit.files import remove_file, sha256_of
 from envkit.install import downloads, inventory
@@ -191,5 +191,5 @@ def _overlap_warning(overlap: Overlap) -> str:
     return (
         f"{winner} ({winner_manager}) and {loser} ({loser_manager}) both write {what}, with different "
         f"contents. The files of {winner} are used. If {loser} is not needed, remove it, or list it under "
-        "`envkit: exclude:`"
+        + advice.key("exclude")
     )

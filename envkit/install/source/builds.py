@@ -11,7 +11,7 @@ from pathlib import Path
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from envkit import progress
+from envkit import advice, progress
 from envkit.backends.uv.building import UvBuild
 from envkit.backends.uv.process import NO_TORCH, OLD_SETUPTOOLS, UvError
 from envkit.errors import EnvkitError
@@ -99,7 +99,7 @@ def _next_attempt(failed: UvBuild, package: Package, error: UvError) -> UvBuild:
         raise CannotBuildError(package, why, f"Name its code in pyproject.toml, as in:\n{table}")
     hint = "Add what its build asks for to the manifest, or pin a release that has a wheel."
     if failed.is_isolated:
-        hint += f" To let the build see the environment, add:\nenvkit:\n  no-build-isolation: [{name}]"
+        hint += f" To let the build see the environment, add:\n{advice.block(['no-build-isolation'], [name])}"
     raise CannotBuildError(package, "\n".join(error.why.splitlines()[-_LOG_LINES:]), hint)
 
 

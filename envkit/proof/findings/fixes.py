@@ -6,6 +6,7 @@ envkit's environments are changed through their manifest, and others through the
 import re
 import shlex
 
+from envkit import advice
 from envkit.proof.evidence import Evidence
 from envkit.targets import facts
 from envkit.targets.choice import PYTHON_MINORS, Build, TorchFilter, known_builds, rank
@@ -47,13 +48,13 @@ def pip(evidence: Evidence, *words: str) -> str:
 def conda(evidence: Evidence, *specs: str) -> str:
     """Return the steps that install conda packages into the environment."""
     if evidence.runtime.lock:
-        return through_manifest(evidence, f"add {', '.join(specs)} to the dependencies")
+        return through_manifest(evidence, f"add {', '.join(specs)} to {advice.list_of('conda')}")
     return command(evidence, "conda", "install", "--prefix", prefix(evidence), "-c", "conda-forge", *specs)
 
 
 def through_manifest(evidence: Evidence, change: str) -> str:
     """Return the advice to make a change in the manifest, and the command that applies it."""
-    return f"# In environment.yml, {change}. Then:\n{create(evidence)}"
+    return f"# In {advice.manifest()}, {change}. Then:\n{create(evidence)}"
 
 
 def create(evidence: Evidence, *flags: str) -> str:
@@ -96,7 +97,7 @@ def upgrade(evidence: Evidence, least: str | None = None) -> str:
     if lock := evidence.runtime.lock:
         relock = command(evidence, "envkit", "lock", "--target", lock.target.name, "--update")
         wanted = f"torch {least} or later" if least else "a later torch"
-        return f"# Let environment.yml allow {wanted}. Then:\n{relock}\n{create(evidence)}"
+        return f"# Let {advice.manifest()} allow {wanted}. Then:\n{relock}\n{create(evidence)}"
     if evidence.torch and evidence.torch.from_conda:
         bound = f">={least}" if least else f">{evidence.torch.release}"
         return conda(evidence, f"pytorch{bound}", *companions(evidence))
@@ -111,15 +112,17 @@ def fitting_build(evidence: Evidence, gpu: Gpu) -> str:
     accelerator, host = gpu.accelerator, evidence.host
     best = _best_build(evidence, accelerator)
     if not best:
-        advice = "update the driver, " if accelerator == "cuda" else ""
+        first = "update the driver, " if accelerator == "cuda" else ""
         return (
-            f"# No release that envkit knows fits this GPU, driver and Python: {advice}try a nightly, or\n"
+            f"# No release that envkit knows fits this GPU, driver and Python: {first}try a nightly, or\n"
             "# train on the CPU:\nenvkit verify --device cpu"
         )
     if evidence.runtime.lock:
         lines = declaration("this-machine", settings_for(host, accelerator)).splitlines()
         declared = "".join(f"#   {line}\n" for line in lines)
-        return f"# Declare this machine in environment.yml:\n{declared}envkit create --target this-machine"
+        return (
+            f"# Declare this machine in {advice.manifest()}:\n{declared}envkit create --target this-machine"
+        )
     wanted = ["--force-reinstall", f"torch=={facts.series(str(best.version))}.*", *companions(evidence)]
     install = pip(evidence, *wanted, "--index-url", torch_index("stable", best.variant))
     return f"# torch {best.version} for {best.variant} fits this machine:\n{install}"

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from envkit import advice
 from envkit.proof.evidence import Evidence
 from envkit.proof.findings import fixes
 from envkit.proof.loading.model import LoadFailure
@@ -67,14 +68,17 @@ def _fix(evidence: Evidence, failure: LoadFailure) -> str:
     if failure.requirement and failure.cure:
         if not evidence.runtime.lock:
             return fixes.pip(evidence, failure.requirement)
-        place = "pip:" if failure.cure.startswith("-") else "envkit:"
-        return f"# In environment.yml, under {place}\n#   {failure.cure}\n{fixes.create(evidence)}"
-    advice = f"# {_advice(evidence, failure)}"
+        place = (
+            advice.list_of("pip") if failure.cure == advice.item(failure.requirement) else advice.section()
+        )
+        return f"# In {advice.manifest()}, under {place}\n#   {failure.cure}\n{fixes.create(evidence)}"
+    comment = f"# {_advice(evidence, failure)}"
     if not failure.worth_trying:
-        return advice
+        return comment
     if evidence.runtime.lock:
-        return f"{advice}\n# A first try, under envkit: is `constraints: [{failure.worth_trying}]`"
-    return f"{advice}\n# A first try:\n{fixes.pip(evidence, failure.worth_trying)}"
+        bound = advice.setting("constraints", [failure.worth_trying])
+        return f"{comment}\n# A first try, under {advice.section()} is `{bound}`"
+    return f"{comment}\n# A first try:\n{fixes.pip(evidence, failure.worth_trying)}"
 
 
 def _advice(evidence: Evidence, failure: LoadFailure) -> str:
@@ -104,9 +108,10 @@ def _advice(evidence: Evidence, failure: LoadFailure) -> str:
 def _how_to_skip(evidence: Evidence, names: list[str]) -> str:
     """Return the comment lines that tell how to leave these packages unchecked."""
     if evidence.runtime.lock:
+        skip = advice.setting("imports", {"skip": names})
         return (
             "# `envkit revive` searches for versions that work, and writes them to the manifest\n"
-            f"# To leave it unchecked, under envkit: put `imports: {{skip: [{', '.join(names)}]}}`"
+            f"# To leave it unchecked, under {advice.section()} put `{skip}`"
         )
     flags = " ".join(f"--skip-import {name}" for name in names)
     return f"# To leave it unchecked, pass {flags} (in a manifest, `imports: skip`)."

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from envkit import breakages
+from envkit import advice, breakages
 from envkit.proof import fit
 from envkit.proof.evidence import Evidence, same_release
 from envkit.proof.findings import fixes
@@ -70,7 +70,7 @@ def drift(evidence: Evidence) -> Iterator[Finding]:
             "error",
             "the environment no longer holds the locked torch family",
             f"{'; '.join(problems)}. A later `pip install` does this, as pip does not read the lock.",
-            "# Install your own code with --no-deps from now on, or list it in environment.yml.\n"
+            f"# Install your own code with --no-deps from now on, or list it in {advice.manifest()}.\n"
             + fixes.reinstall(evidence),
         )
 

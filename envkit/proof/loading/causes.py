@@ -7,7 +7,7 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 
-from envkit import breakages
+from envkit import advice, breakages
 from envkit.proof.loading import symptoms
 from envkit.proof.loading.excuses import extra_that_supplies
 from envkit.proof.loading.model import Kind, LoadFailure, ObservedError, Owner, Wanted
@@ -36,15 +36,19 @@ def explain(wanted: Wanted, observed: ObservedError) -> LoadFailure:
     has_torch_extra = any(re.search(r"""extra == ['"]torch['"]""", line) for line in raiser.requirements)
     if kind == "torch-off" and has_torch_extra and _unmet(raiser, "torch", failure.at_fault_version):
         # With the extra, the solver may move either of the two.
-        return replace(failure, requirement=f"{raiser.name}[torch]", cure=f"- {raiser.name}[torch]")
+        return replace(
+            failure, requirement=f"{raiser.name}[torch]", cure=advice.item(f"{raiser.name}[torch]")
+        )
     known_bound = breakage.requirement if breakage else None
     bound = known_bound or _unmet(raiser, culprit, failure.at_fault_version) or _torch_asked_for(observed)
     if bound:
         # A constraint installs nothing, so an absent package needs a line of its own.
-        cure = f"constraints: [{_quoted(bound)}]" if failure.at_fault_version else f"- {bound}"
+        cure = advice.setting("constraints", [bound]) if failure.at_fault_version else advice.item(bound)
         return replace(failure, requirement=bound, cure=cure)
     if kind == "missing-module" and (extra := extra_that_supplies(wanted, observed)):
-        return replace(failure, requirement=f"{wanted.name}[{extra}]", cure=f"- {wanted.name}[{extra}]")
+        return replace(
+            failure, requirement=f"{wanted.name}[{extra}]", cure=advice.item(f"{wanted.name}[{extra}]")
+        )
     return replace(failure, worth_trying=_worth_trying(failure, wanted))
 
 
@@ -108,8 +112,3 @@ def _torch_asked_for(observed: ObservedError) -> str | None:
     """Return the lower bound on torch that a library printed when it turned torch off."""
     least = re.search(r"(?i)torch *>= *(\d+(?:\.\d+)*)", observed.messages)
     return f"torch>={least[1]}" if least and observed.part == "torch-off" else None
-
-
-def _quoted(bound: str) -> str:
-    """Quote a requirement that holds a comma, which would end the item of a YAML list."""
-    return f'"{bound}"' if "," in bound else bound

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from urllib.parse import unquote
 
+from envkit import advice
 from envkit.backends.rattler.solve import Channels, CondaConflictError, MissingChannelError
 from envkit.backends.uv.failures import WheelConflictError
 from envkit.errors import EnvkitError, NetworkError, NoSolutionError, UnavailableSourceError, did_you_mean
@@ -108,7 +109,8 @@ def _with_suggestion(error: NoSolutionError, answer: Answer, channels: Channels)
         is_meant = Published(question, answer.indexes, channels).is_known(name)
         hint = "" if is_meant else _typo_hint(name, channels.names(question.target, question.channels))
         return error.reworded(
-            why=f"There is no {name} in {place}.", hint=f"{hint}If PyPI has it, move it under `pip:`."
+            why=f"There is no {name} in {place}.",
+            hint=f"{hint}If PyPI has it, move it under {advice.list_of('pip')}.",
         )
     if isinstance(error, WheelConflictError) and (unknown := error.unknown_name):
         if not answer.indexes.values("index-url") + answer.indexes.values("no-index"):
@@ -171,5 +173,5 @@ def _with_lines(error: NoSolutionError, request: Request, relaxed: bool) -> NoSo
 
 def _source_line(target: Target, source: str) -> str:
     """Return the lines of a manifest that give the target that source of torch."""
-    base = "" if target.base == target.name else f"base: {target.base}, "
-    return f"envkit:\n  targets:\n    {target.name}: {{{base}source: {source}}}"
+    base = {} if target.base == target.name else {"base": target.base}
+    return advice.block(["targets", target.name], base | {"source": source})

@@ -10,6 +10,7 @@ from packaging.specifiers import SpecifierSet
 from packaging.utils import InvalidWheelFilename, canonicalize_name, parse_wheel_filename
 from packaging.version import InvalidVersion
 
+from envkit import advice
 from envkit.errors import InputError
 from envkit.lock.model import Options
 from envkit.manifest import names
@@ -51,7 +52,8 @@ def first_question(request: Request, options: Options, conda_torch: bool) -> Que
     channel = family.channel_of(target, options, members, [url["channel"] for url in indexes.values()], notes)
     if conda_torch and channel != "stable":
         raise InputError(
-            f"conda-forge has no {channel} builds of torch", hint="Remove `source:` from the target."
+            f"conda-forge has no {channel} builds of torch",
+            hint=f"Remove {advice.short_key('source')} from the target.",
         )
     variant = family.required_variant(target, members, notes)
     hints = [*(url["variant"] for url in indexes.values()), *map(family.hint_in, selectors + of_conda)]

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from packaging.utils import parse_wheel_filename
 
+from envkit import advice
 from envkit.errors import NoSolutionError
 from envkit.lock.model import Lock, Options, Package
 from envkit.manifest.request import Request
@@ -71,7 +72,7 @@ def _needs(lock: Lock, answer: Answer) -> Needs:
         raise NoSolutionError(
             f"the torch that was found does not suit {target.name}",
             f"torch {version} for {variant} {' and '.join(found)}.",
-            "Remove `source:` from the target.",
+            f"Remove {advice.short_key('source')} from the target.",
         )
     return needs
 

@@ -9,6 +9,7 @@ from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
+from envkit import advice
 from envkit.errors import NoSolutionError
 from envkit.lock.model import Package
 from envkit.manifest import names
@@ -110,19 +111,24 @@ def _other_builds(package: Package, answer: Answer, torch: str, variant: str) ->
 
 def _misfit(package: Package, built: BuiltFor, answer: Answer, torch: str, variant: str) -> NoSolutionError:
     """Return the error for an extension that no revision could make load."""
-    way_out = f"To take it regardless, add under `envkit:`\n  overrides: [{package.name}]"
+    override = advice.setting("overrides", [package.name])
+    way_out = f"To take it regardless, add under {advice.section()}\n  {override}"
     if not built.suits_device(variant):
         cuda = "CUDA" if built.cuda == "any" else f"CUDA {built.cuda}"
         why = f"Its wheel needs {cuda}, and this torch is a {variant} build. No other build of it fits."
         hint = (
-            "Limit its line with `# [cuda]`." if package.name in answer.named else "Put it under `exclude:`."
+            "Limit its line with `# [cuda]`."
+            if package.name in answer.named
+            else f"Put it under {advice.short_key('exclude')}."
         )
     elif not built.suits_release(torch):
         why = f"It was built for torch{built.torch}, which does not fit this target and manifest."
         hint = "Loosen the pin of either."
     else:
         why = "Its wheel has another C++ ABI than conda-forge's torch, and no conda build of it fits."
-        hint = "Take torch as a wheel: remove `source:` from the target, or set it to pypi."
+        hint = (
+            f"Take torch as a wheel: remove {advice.short_key('source')} from the target, or set it to pypi."
+        )
     what = f"{package.label} would not load beside torch {torch}"
     return NoSolutionError(what, why, f"{hint} {way_out}\n", packages=[package.name, "torch"])
 
