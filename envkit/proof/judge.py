@@ -8,6 +8,7 @@ from envkit.proof.report import Cause, Check
 from envkit.proof.runner import OLD_PYTHON, Transcript
 from envkit.proof.tolerances import tolerance
 
+_NCCL_CAUSE = "Last error:"
 _KEPT_LINES = 60
 _KEPT_COLUMNS = 600
 _FIRST_WINDOWS_CRASH = 0xC0000000
@@ -107,8 +108,13 @@ def _innermost_frame(dump: str) -> str:
 
 
 def first_line(text: str, limit: int = 300) -> str:
-    """Return an error's first line of text, joined with the second if it ends in a colon."""
+    """Return an error's first line of text, joined with the second if it ends in a colon.
+
+    NCCL's first line is the same for many faults, so for its errors this is the line that gives the cause.
+    """
     lines = [line.strip() for line in text.splitlines() if line.strip()]
+    if _NCCL_CAUSE in lines[:-1]:
+        return f"NCCL: {lines[lines.index(_NCCL_CAUSE) + 1]}"[:limit]
     # Some errors open with an empty line, which leaves only their type on the first.
     return " ".join(lines[: 2 if lines and lines[0].endswith(":") else 1])[:limit]
 

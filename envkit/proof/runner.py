@@ -21,6 +21,10 @@ JOBS = Path(__file__).parents[1] / "jobs"
 OLD_PYTHON = 37
 """The exit code of jobs/start.py on a Python that is too old."""
 _FELL_BACK = re.compile(r"The operator '([^']+)' is not currently supported on the MPS backend")
+_LAUNCHER_VARIABLE = re.compile(
+    r"(LOCAL_|GROUP_|ROLE_)?(RANK|WORLD_SIZE)|MASTER_(ADDR|PORT)|(TORCHELASTIC|PET)_\w+"
+)
+"""What torchrun and Kubeflow set. A job that saw these would wait for other ranks, or join their store."""
 _POLL_SECONDS = 0.02
 _KEPT_OUTPUT = 16 << 20
 
@@ -61,7 +65,7 @@ class Transcript:
 
 
 def run_job(python: Path, environ: dict[str, str], request: dict[str, Any], on_step: OnStep) -> Transcript:
-    """Run the job in the folder of envkit/jobs that `request["job"]` names."""
+    """Run the job in envkit/jobs that `request["job"]` names, as if no launcher had started envkit."""
     # Running a copy in a scratch folder keeps bytecode out of envkit, and the user's folder out of sys.path.
     folder = Path(tempfile.mkdtemp(prefix=f"envkit-{request['job']}-"))
     try:
@@ -72,7 +76,8 @@ def run_job(python: Path, environ: dict[str, str], request: dict[str, Any], on_s
         shutil.copyfile(JOBS / "start.py", folder / "start.py")
         (folder / "request.json").write_text(json.dumps(request))
         (folder / "events.jsonl").touch()
-        return _supervise(python, environ, folder, on_step)
+        alone = {name: value for name, value in environ.items() if not _LAUNCHER_VARIABLE.fullmatch(name)}
+        return _supervise(python, alone, folder, on_step)
     finally:
         remove_tree(folder)
 

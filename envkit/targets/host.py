@@ -11,6 +11,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 PROBE_SECONDS = 10
+_NVIDIA_SMI = ("nvidia-smi", "/usr/lib/wsl/lib/nvidia-smi")
+"""Under WSL its folder is not on the PATH of ssh, sudo or a service, and no kernel module shows the GPU."""
 _SCHEDULERS = ("sbatch", "qsub", "bsub")
 _JOB_VARIABLES = ("SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID")
 _ASK_LIBCUDA = """import ctypes
@@ -181,14 +183,15 @@ def _nvidia(system: System, unknown: list[str]) -> tuple[str | None, list[Gpu]]:
     """Return the NVIDIA driver's version and the GPUs. What cannot be found out is added to `unknown`."""
     module = re.fullmatch(r"\d+(\.\d+)+", system.read("/sys/module/nvidia/version"))
     loaded_driver = module[0] if module else None
-    if not system.has("nvidia-smi") and not loaded_driver:
+    program = next(filter(system.has, _NVIDIA_SMI), None)
+    if not program and not loaded_driver:
         return None, []
-    if not system.has("nvidia-smi") and "/dev/nvidiactl" not in system.children("/dev"):
+    if not program and "/dev/nvidiactl" not in system.children("/dev"):
         # A container sees the host's /sys and /proc whether or not it was given the GPUs.
         unknown.append("An NVIDIA driver is loaded, but no GPU is in reach; a container needs --gpus")
         return None, []
     try:
-        rows = _nvidia_rows(system)
+        rows = _nvidia_rows(system, program or "nvidia-smi")
     except ProbeError as error:
         unknown.append(f"The NVIDIA GPU is unknown: {error}")
         present = system.children("/proc/driver/nvidia/gpus")
@@ -201,11 +204,11 @@ def _nvidia(system: System, unknown: list[str]) -> tuple[str | None, list[Gpu]]:
     return driver, gpus
 
 
-def _nvidia_rows(system: System) -> list[re.Match[str]]:
+def _nvidia_rows(system: System, program: str) -> list[re.Match[str]]:
     """Ask nvidia-smi for each GPU's name, driver and compute capability."""
 
     def query(columns: str) -> str:
-        return system.run("nvidia-smi", f"--query-gpu={columns}", "--format=csv,noheader")
+        return system.run(program, f"--query-gpu={columns}", "--format=csv,noheader")
 
     try:
         answer = query("name,driver_version,compute_cap")

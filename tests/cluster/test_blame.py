@@ -96,4 +96,4 @@ def test_a_dead_link_is_found_wherever_it_is(size):
 @pytest.mark.parametrize(("size", "largest"), [(2, 1), (6, 1), (6, 2)])
 def test_no_node_is_blamed_on_a_guess(size, largest):
     verdict = blame_links([f"n{n}" for n in range(size)], network(lambda group: len(group) > largest))
-    assert (verdict.faults, verdict.unexplained) == ({}, "timed out")
+    assert (verdict.faults, verdict.unexplained.problem) == ({}, "timed out")

@@ -70,6 +70,10 @@ def mac(machine, version, arm, translated):
 MACHINES = {
     "no GPU": (Recorded(), {"base": "linux-cpu"}),
     "CentOS 7": (Recorded(c_library="glibc 2.17"), {"base": "linux-cpu", "glibc": "2.17"}),
+    "WSL, with nvidia-smi off the PATH": (
+        Recorded({f"/usr/lib/wsl/lib/{SMI}": "NVIDIA GeForce RTX 4090, 581.29, 8.9"}),
+        {"base": "linux-cuda", "driver": "581.29", "gpu": "sm_89"},
+    ),
     "GB10": (
         Recorded({SMI: "NVIDIA GB10, 580.95.05, 12.1"}, machine=("linux", "aarch64")),
         {"base": "linux-arm-cuda", "driver": "580.95.05", "gpu": "sm_121"},

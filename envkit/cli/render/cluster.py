@@ -12,6 +12,17 @@ from envkit.proof.report import Check
 from envkit.wording import counted
 
 _MOST_ROWS = 20
+_LAUNCH_FAULTS = {
+    "gpus-isolated": (
+        "the tasks of a node cannot see each other's GPUs, which NCCL needs",
+        "Add --gres-flags=allow-task-sharing to srun, or use --gpus-per-node in place of --gpus-per-task.",
+    ),
+    "gpu-shared": (
+        "two tasks were given the same GPU, which NCCL refuses",
+        "Start no more tasks on a node than it has GPUs, and pass no index in --device.",
+    ),
+}
+"""What is wrong, and the cure."""
 
 
 def show_cluster(report: ClusterReport) -> None:
@@ -32,6 +43,8 @@ def show_cluster(report: ClusterReport) -> None:
     output.out(output.style(summary(report), colour, bold=True))
     if report.exit_code == 1:
         output.out(failure_of(report).hint)
+    elif report.gpus_used < report.gpus_visible:
+        output.out(_unused_gpus(report).detail)
 
 
 def summary(report: ClusterReport) -> str:
@@ -39,6 +52,8 @@ def summary(report: ClusterReport) -> str:
     size = f"{counted(report.ranks, 'task')} on {counted(len(report.nodes), 'node')}"
     if report.faulty:
         return f"Failed on {len(report.faulty)} of {counted(len(report.nodes), 'node')}."
+    if report.launch_fault:
+        return f"Failed: {_LAUNCH_FAULTS[report.launch_fault][0]}. No node is at fault."
     if report.link_problem:
         return "Failed: the nodes pass alone, but not together, and no one node is the cause."
     if report.outcome == "device-absent":
@@ -48,13 +63,20 @@ def summary(report: ClusterReport) -> str:
     shared = ", ".join(
         f"{name} {first.environment[name]}" for name in ("torch", "lock") if name in first.environment
     )
-    return f"Proved{only} on {(first.device or '').partition(':')[0]}: {size}, all with {shared}."
+    where = (first.device or "").partition(":")[0]
+    if report.gpus_used < report.gpus_visible:
+        only, where = " only", f"{report.gpus_used} of {report.gpus_visible} {where} GPUs"
+    elif report.gpus_used:
+        where = counted(report.gpus_used, f"{where} GPU")
+    return f"Proved{only} on {where}: {size}, all with {shared}."
 
 
 def failure_of(report: ClusterReport) -> EnvkitError:
     """Return the failure with its next step, such as the nodes to exclude."""
     if report.outcome == "device-absent":
         hint = "Ask the scheduler for GPUs, as with --gpus-per-node."
+    elif report.launch_fault and not report.faulty:
+        hint = _LAUNCH_FAULTS[report.launch_fault][1]
     elif len(report.faulty) == len(report.nodes):
         hint = "Every node failed, so fix the cause. `envkit doctor` on one of them may name it."
     elif report.exclude:
@@ -70,25 +92,39 @@ def failure_of(report: ClusterReport) -> EnvkitError:
 
 def suite_of(report: ClusterReport) -> Suite:
     """Return the report as a JUnit suite, with a case for each node and one for the links."""
-    nodes = [
-        Check(node.name, "failed" if node.fault else "passed", _detail(node) or _devices(node))
+    checks = [
+        Check(node.name, "failed", node.fault.detail, output=node.fault.output)
+        if node.fault
+        else Check(node.name, "passed", _devices(node))
         for node in report.nodes
     ]
+    checks.append(_links(report))
+    if report.gpus_used < report.gpus_visible:
+        checks.append(_unused_gpus(report))
     name = f"{report.ranks} tasks over {report.backend}"
-    return Suite(name, [*nodes, _links(report)], report.seconds, report.when, summary(report))
+    return Suite(name, checks, report.seconds, report.when, summary(report))
+
+
+def _unused_gpus(report: ClusterReport) -> Check:
+    """Return the GPUs that no task used as a skipped check."""
+    unused = counted(report.gpus_visible - report.gpus_used, "GPU")
+    return Check("other GPUs", "skipped", f"No task used the other {unused}. Start one task for each GPU.")
 
 
 def _links(report: ClusterReport) -> Check:
     """Return the result of the link tests as one check."""
     healthy = sum(len(node.tasks) for node in report.nodes if not node.fault)
     if report.link_problem:
-        return Check("links", "failed", f"The links over {report.backend} failed: {report.link_problem}")
+        detail = f"The links over {report.backend} failed: {report.link_problem}"
+        return Check("links", "failed", detail, output=report.link_output)
     if healthy < 2:
         return Check("links", "skipped", "Fewer than two tasks were healthy, so no link was proved.")
     rate = f"; bus bandwidth {report.bandwidth / 1e9:.3g} GB/s" if report.bandwidth else ""
     detail = (
         f"{healthy} tasks over {report.backend}: all_reduce is exact, and DDP leaves equal weights{rate}."
     )
+    if any(task.device == "mps" for node in report.nodes for task in node.tasks):
+        detail += " That was on the CPU, since MPS has no distributed backend."
     return Check("links", "passed", detail)
 
 
@@ -99,7 +135,10 @@ def _names(nodes: Sequence[ClusterNode]) -> str:
 
 def _devices(node: ClusterNode) -> str:
     names = dict.fromkeys(task.device_name for task in node.tasks if task.device_name)
-    return f"{len(node.tasks)} x {', '.join(names)}" if names else ""
+    number = str(node.gpus_used or len(node.tasks))
+    if node.gpus_used < node.gpus_visible:
+        number += f" of {node.gpus_visible}"
+    return f"{number} x {', '.join(names)}" if names else ""
 
 
 def _driver(node: ClusterNode) -> str:

@@ -1,10 +1,10 @@
 """Find the nodes that are at fault, from their own proofs and by testing their links in smaller groups."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass
 
-from envkit.proof.cluster.model import ClusterNode, Fault, LinkResult, TaskProof
+from envkit.proof.cluster.model import ClusterNode, Fault, FaultKind, LinkResult, TaskProof
 from envkit.proof.cluster.placement import Placement
 
 _MOST_PAIRINGS = 3
@@ -70,7 +70,8 @@ def _difference(own: Mapping[str, str], usual: Mapping[str, str]) -> str:
 @dataclass(frozen=True)
 class LinkVerdict:
     faults: dict[str, Fault]
-    unexplained: str | None = None
+    unexplained: LinkResult | None = None
+    """A failure that no node can be blamed for."""
 
 
 def blame_links(nodes: Sequence[str], link_test: LinkTest) -> LinkVerdict:
@@ -78,48 +79,76 @@ def blame_links(nodes: Sequence[str], link_test: LinkTest) -> LinkVerdict:
     faults: dict[str, Fault] = {}
     while healthy := [node for node in nodes if node not in faults]:
         results = link_test([healthy])
-        problems = _problems(results)
-        if not problems:
+        failures = _failures(results)
+        if not failures:
             break
+        for failure in failures.values():
+            if failure.launch_fault:
+                return LinkVerdict(faults, failure)
         found = (
             _that_died(results)
             or _that_fail_alone(healthy, link_test)
             or _that_fail_in_pairs(healthy, link_test)
         )
         if not found:
-            return LinkVerdict(faults, Counter(problems.values()).most_common(1)[0][0])
+            return LinkVerdict(faults, most_telling(list(failures.values())))
         faults |= found
     return LinkVerdict(faults)
 
 
-def _problems(results: Results) -> dict[str, str]:
-    said = {node: result.problem if result else "stopped answering" for node, result in results.items()}
-    return {node: problem for node, problem in said.items() if problem}
+def most_telling(results: Sequence[LinkResult]) -> LinkResult:
+    """Return the result that says most of a failure: a task's own fault before its wait for another."""
+    counts = Counter(result.problem for result in results)
+
+    def rank(result: LinkResult) -> tuple[bool, bool, bool, bool, int]:
+        return (
+            bool(result.problem),
+            bool(result.launch_fault),
+            not result.is_aborted,
+            bool(result.cause),
+            counts[result.problem],
+        )
+
+    return max(results, key=rank)
+
+
+def _failures(results: Results) -> dict[str, LinkResult]:
+    said = {node: result or LinkResult("stopped answering") for node, result in results.items()}
+    return {node: result for node, result in said.items() if result.problem}
+
+
+def _fault(kind: FaultKind, failure: LinkResult, context: str = "") -> Fault:
+    return Fault(kind, f"{context}{failure.problem}", failure.output)
 
 
 def _that_died(results: Results) -> dict[str, Fault]:
-    """Return the nodes that stopped answering, or the few that crashed while the others did not hang."""
-    problems = _problems(results)
-    causes = {node: result.cause for node, result in results.items() if result}
-    if silent := results.keys() - causes.keys():
-        return {node: Fault("silent", problems[node]) for node in silent}
-    crashed = [node for node, cause in causes.items() if cause in ("crashed", "exited")]
-    # nccl aborts the ranks that wait for a hung one.
-    if "hung" in causes.values() or len(crashed) > len(results) / 2:
+    """Return the nodes that stopped answering, or the few that crashed while the others did not hang.
+
+    An abort shows nothing by itself, since NCCL aborts the ranks that wait for a bad one.
+    """
+    failures = _failures(results)
+    if silent := [node for node, result in results.items() if not result]:
+        return {node: _fault("silent", failures[node]) for node in silent}
+    crashed = [
+        node
+        for node, failure in failures.items()
+        if failure.cause in ("crashed", "exited") and not failure.is_aborted
+    ]
+    if any(failure.cause == "hung" for failure in failures.values()) or len(crashed) > len(results) / 2:
         return {}
-    return {node: Fault("link", problems[node]) for node in crashed}
+    return {node: _fault("link", failures[node]) for node in crashed}
 
 
 def _that_fail_alone(nodes: Sequence[str], link_test: LinkTest) -> dict[str, Fault]:
     """Return the nodes whose own tasks cannot work together."""
-    problems = _problems(link_test([[node] for node in nodes]))
-    return {node: Fault("link", problem) for node, problem in problems.items()}
+    failures = _failures(link_test([[node] for node in nodes]))
+    return {node: _fault("link", failure) for node, failure in failures.items()}
 
 
 def _that_fail_in_pairs(nodes: Sequence[str], link_test: LinkTest) -> dict[str, Fault]:
     """Return the nodes that fail beside a partner which passes with another."""
     passed: set[str] = set()
-    failed: dict[frozenset[str], str] = {}
+    failed: dict[frozenset[str], LinkResult] = {}
     faulty: dict[str, Fault] = {}
     if len(nodes) <= 2:
         return faulty  # there is no third node to tell the two apart
@@ -128,22 +157,22 @@ def _that_fail_in_pairs(nodes: Sequence[str], link_test: LinkTest) -> dict[str, 
         pairs = _pairs(suspects, sorted(passed), failed)
         if not pairs:
             break
-        problems = _problems(link_test(pairs))
+        failures = _failures(link_test(pairs))
         for pair in pairs:
-            if problem := problems.get(pair[0]) or problems.get(pair[1]):
-                failed[frozenset(pair)] = problem
+            if of_pair := [failures[node] for node in pair if node in failures]:
+                failed[frozenset(pair)] = most_telling(of_pair)
             else:
                 passed.update(pair)
         faulty = {
-            node: Fault("link", f"fails with {min(both & passed)}, which works with another: {problem}")
-            for both, problem in failed.items()
+            node: _fault("link", failure, f"fails with {min(both & passed)}, which works with another: ")
+            for both, failure in failed.items()
             for node in both - passed
             if both & passed
         }
     return faulty
 
 
-def _pairs(suspects: list[str], passed: list[str], tried: Mapping[frozenset[str], str]) -> list[list[str]]:
+def _pairs(suspects: list[str], passed: list[str], tried: Container[frozenset[str]]) -> list[list[str]]:
     """Pair each suspect with a node that it has not been tried with, preferring one that has passed."""
     free, pairs = [*passed, *suspects], []
     for node in suspects:

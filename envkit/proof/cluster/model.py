@@ -1,6 +1,7 @@
 """The messages that tasks send each other, and the report that rank 0 makes of them."""
 
 import statistics
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
@@ -12,6 +13,8 @@ _SLOW = 0.5
 """A node is listed as slow below this share of the median node's speed."""
 
 FaultKind = Literal["absent", "silent", "failed", "device-absent", "other-environment", "link"]
+LaunchFault = Literal["gpus-isolated", "gpu-shared"]
+"""A way of giving GPUs to tasks that NCCL cannot work with, however healthy the nodes are."""
 
 
 @dataclass(frozen=True)
@@ -37,12 +40,22 @@ class LinkResult:
     cause: Cause | None = None
     gflops: float | None = None
     bandwidth: float | None = None
+    output: str = ""
+    """The end of what the failed test printed."""
+    is_aborted: bool = False
+    """Whether it ended in an abort, which is also how NCCL's watchdog ends a rank that waits for another."""
+    launch_fault: LaunchFault | None = None
+    gpu: str | None = None
+    """The GPU that it used, by a name that is the same for every task on the node."""
+    visible_gpus: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
 class Fault:
     kind: FaultKind
     detail: str
+    output: str = ""
+    """For a failed test of the links, the end of what it printed."""
 
 
 @dataclass
@@ -54,6 +67,18 @@ class ClusterNode:
     """The speed of its slowest device."""
     is_named: bool = True
     """False where the launcher does not tell the name of a node that never arrived."""
+    gpus_used: int = 0
+    gpus_visible: int = 0
+    """How many GPUs its tasks could have used."""
+
+    def count_gpus(self, results: Sequence[LinkResult], backend: str) -> None:
+        """Record how many of the node's GPUs took part in a test of the links that gave these results."""
+        used = {result.gpu for result in results if result.gpu}
+        # An old torch knows a GPU only by its index, which is 0 in every task that sees just its own.
+        # But only gloo lets two tasks share a GPU.
+        self.gpus_used = len(results) if used and backend != "gloo" else len(used)
+        visible = {gpu for result in results for gpu in result.visible_gpus}
+        self.gpus_visible = max(len(visible), self.gpus_used)
 
 
 @dataclass(frozen=True)
@@ -67,6 +92,17 @@ class ClusterReport:
     """A failure of the links that no node could be blamed for."""
     bandwidth: float | None = None
     """The bus bandwidth in bytes a second, among the healthy nodes."""
+    link_output: str = ""
+    """The end of what one task printed when it met `link_problem`."""
+    launch_fault: LaunchFault | None = None
+
+    @property
+    def gpus_used(self) -> int:
+        return sum(node.gpus_used for node in self.nodes)
+
+    @property
+    def gpus_visible(self) -> int:
+        return sum(node.gpus_visible for node in self.nodes)
 
     @property
     def faulty(self) -> list[ClusterNode]:
@@ -99,6 +135,8 @@ class ClusterReport:
             "proved": self.outcome == "proved",
             "exit_code": self.exit_code,
             "exclude": self.exclude,
+            "gpus_used": self.gpus_used,
+            "gpus_visible": self.gpus_visible,
             "slow": [node.name for node in self.slow],
             **asdict(self),
         }

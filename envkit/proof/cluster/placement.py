@@ -13,7 +13,6 @@ from envkit.errors import InputError
 from envkit.proof.cluster import hostlist
 from envkit.proof.devices import VISIBLE_GPUS
 
-TORCHRUN_VARIABLES = ("RANK", "WORLD_SIZE", "LOCAL_RANK", "LOCAL_WORLD_SIZE", "MASTER_ADDR", "MASTER_PORT")
 _PORTS = range(15000, 29000)
 """Below torchrun's default, and below those that the system hands out."""
 
@@ -49,11 +48,12 @@ class Placement:
 def find_placement(environ: Mapping[str, str]) -> Placement:
     """Return the task's placement, or fail if no launcher started it."""
     try:
+        # A batch script has SLURM_PROCID too, but is no step. It often exports one RANK to all of a step's
+        # tasks, so within a step RANK counts only if torchrun itself has set it.
+        if "SLURM_STEP_NUM_TASKS" in environ and "TORCHELASTIC_RUN_ID" not in environ:
+            return _under_srun(environ)
         if "RANK" in environ and "WORLD_SIZE" in environ:
             return _under_torchrun(environ)
-        # A batch script has SLURM_PROCID too, but is no step.
-        if "SLURM_STEP_NUM_TASKS" in environ:
-            return _under_srun(environ)
         why = "Neither srun's variables nor torchrun's are set."
     except KeyError as error:
         why = f"The launcher did not set {error.args[0]}."
@@ -102,7 +102,7 @@ def _under_torchrun(environ: Mapping[str, str]) -> Placement:
         host=environ["MASTER_ADDR"],
         port=int(environ["MASTER_PORT"]),
         hosts_store=rank == 0 and not has_agent_store,
-        prefix=f"envkit/{environ.get('TORCHELASTIC_RESTART_COUNT', 0)}",
+        prefix="envkit",
         is_backup_reporter=rank == (per_node if per_node < ranks else 1),
     )
 

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import datetime
 import hashlib
+import inspect
+import os
 import time
 from typing import Any, Callable
 
@@ -11,7 +13,7 @@ import torch
 from torch import distributed
 from torch.nn import functional
 
-from ..device import has_backend
+from ..device import backend, count, has_backend
 from ..job import Failed, Job
 from .models import Transformer, build
 
@@ -26,19 +28,41 @@ def try_links(job: Job) -> None:
     rank, ranks = group["rank"], group["ranks"]
     if not has_backend(group["backend"]):
         raise Failed(f"this build of torch has no {group['backend']}")
+    if job.kind != "cpu":
+        gpus = _visible_gpus(job.kind)
+        job.tell(gpus=gpus, gpu=gpus[torch.device(job.device).index or 0])
     job.tell(gflops=_speed(job.device))
-    patience = datetime.timedelta(seconds=group["seconds"])
-    shared = distributed.TCPStore(group["host"], group["port"], 1, False, patience)
+    timeout = datetime.timedelta(seconds=group["seconds"])
+    shared = distributed.TCPStore(group["host"], group["port"], 1, False, timeout)
     store = distributed.PrefixStore(group["prefix"], shared)
-    distributed.init_process_group(
-        group["backend"], store=store, rank=rank, world_size=ranks, timeout=patience
-    )
+    join_group(group["backend"], job.device, store=store, rank=rank, world_size=ranks, timeout=timeout)
     job.pulse()
     _check_sums(job, rank, ranks)
     _check_training(job, rank, ranks)
     if ranks > 1:
         job.tell(bandwidth=_bandwidth(job, ranks))
     distributed.destroy_process_group()
+
+
+def join_group(name: str, device: str, **options: Any) -> None:
+    """Start the default process group with the backend of that name, on this rank's own device.
+
+    From torch 2.15, NCCL ignores `set_device`, and unless it is told the device it guesses one from the rank.
+    """
+    # `device_id` came with torch 2.3.
+    if name != "gloo" and "device_id" in inspect.signature(distributed.init_process_group).parameters:
+        place = torch.device(device)
+        options["device_id"] = torch.device(place.type, place.index or 0)
+    distributed.init_process_group(name, **options)
+
+
+def _visible_gpus(kind: str) -> list[str]:
+    """Return a name for each GPU that this process sees: its UUID, or in an old torch its number."""
+    numbers = os.environ.get("CUDA_VISIBLE_DEVICES", "").split(",")
+    if len(numbers) != count(kind):
+        numbers = [str(index) for index in range(count(kind))]
+    cards = [backend(kind).get_device_properties(index) for index in range(count(kind))]
+    return [str(getattr(card, "uuid", number or "0")) for card, number in zip(cards, numbers)]
 
 
 def _check_sums(job: Job, rank: int, ranks: int) -> None:

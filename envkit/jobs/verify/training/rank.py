@@ -12,6 +12,7 @@ from torch.nn import functional
 from .. import device
 from ..compare import gradient_errors, largest_error, relative_error
 from ..job import Job
+from .links import join_group
 from .models import Transformer, build
 
 STEPS = 3
@@ -22,7 +23,7 @@ def train(job: Job) -> None:
     place = "cpu" if job.kind == "cpu" else f"{job.kind}:{rank}"
     device.use_full_precision(job.kind)
     device.select(place)
-    distributed.init_process_group(job.request["backend"], timeout=datetime.timedelta(seconds=120))
+    join_group(job.request["backend"], place, timeout=datetime.timedelta(seconds=120))
     total = torch.full((8,), rank + 1.0, device=place)
     distributed.all_reduce(total)
     wrong = sum(value != ranks * (ranks + 1) / 2 for value in total.cpu().tolist())
