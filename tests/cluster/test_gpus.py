@@ -137,11 +137,7 @@ class Cluster:
 
             def collect(self, keys, deadline):
                 while True:
-                    found = {
-                        key: cluster.keys[self.prefix, key]
-                        for key in keys
-                        if (self.prefix, key) in cluster.keys
-                    }
+                    found = {key: self.keys[key] for key in keys if key in self.keys}
                     if len(found) == len(keys) or time.monotonic() >= deadline:
                         return found
                     threading.Event().wait(0.005)
