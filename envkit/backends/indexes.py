@@ -10,7 +10,7 @@ from packaging.tags import Tag
 from packaging.utils import parse_sdist_filename, parse_wheel_filename
 from packaging.version import Version
 
-from envkit.manifest.model import Setting
+from envkit.manifest.model import FALLBACK_INDEX, PackageIndex, Setting
 from envkit.manifest.source import LOCAL
 from envkit.net.pages import Link
 from envkit.net.session import Session
@@ -81,7 +81,13 @@ class Indexes:
         """Return the indexes in the order in which uv searches them."""
         if self.values("no-index"):
             return []
-        return list(dict.fromkeys([*map(self.located, self.values("extra-index-url")), self.default()]))
+        ahead, behind = (map(self.located, self.values(name)) for name in ("extra-index-url", FALLBACK_INDEX))
+        return list(dict.fromkeys([*ahead, self.default(), *behind]))
+
+    def by_package(self) -> dict[str, str]:
+        """Return the index of each package that the manifest ties to one."""
+        tied = [option for option in self.options if isinstance(option, PackageIndex)]
+        return {option.package: self.located(option.value) for option in tied}
 
     def are_remote(self) -> bool:
         """Return whether every index and page of links is on a server. Only those can be listed."""
@@ -98,6 +104,8 @@ class Indexes:
 
     def releases(self, name: str) -> list[Release]:
         """Return the project's files on the pages of links, and on the first index that has it."""
+        if own_index := self.by_package().get(name):
+            return self.on_page(f"{own_index}/{name}/")
         linked = [release for url in self.values("find-links") for release in self.on_page(self.located(url))]
         indexed = next(filter(None, (self.on_page(f"{index}/{name}/") for index in self.in_order())), [])
         return [release for release in (*linked, *indexed) if release.name == name]

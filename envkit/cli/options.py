@@ -82,7 +82,7 @@ file = click.option(
     "--file",
     "-f",
     type=click.Path(dir_okay=False, path_type=Path),
-    help="The manifest. Default: the nearest environment.yml in this folder or above.",
+    help="The manifest. Default: the nearest environment.yml or pyproject.toml, in this folder or above.",
 )
 target = target_option("target", "The target. Default: ENVKIT_TARGET, then the one last installed here.")
 locked_target = target_option(

@@ -1,8 +1,9 @@
 """Watch the scripts and plugins that local projects declare. A change needs a new install, not a new lock."""
 
-import tomllib
 from contextlib import suppress
 from pathlib import Path
+
+import tomli
 
 from envkit.files import read_versioned_json, write_json
 from envkit.install.layout import STATE_FOLDER, python_in
@@ -48,7 +49,7 @@ def outdated(prefix: Path, lock: Lock, root: Path) -> list[str]:
 def _tables(folder: Path) -> Tables:
     """Return the tables of entry points in the folder's pyproject.toml, if it can be read."""
     with suppress(OSError, ValueError, KeyError, TypeError, AttributeError):  # the build will report it
-        project = tomllib.loads((folder / "pyproject.toml").read_text("utf-8-sig"))["project"]
+        project = tomli.loads((folder / "pyproject.toml").read_text("utf-8-sig"))["project"]
         keys = ("scripts", "gui-scripts", "entry-points")
         return {key: dict(project[key]) for key in keys if project.get(key)}
     return {}

@@ -44,6 +44,13 @@ def differences(locks: Sequence[Lock], before: Mapping[str, Lock | None]) -> lis
     return found
 
 
+def ranges_asked(lock: Lock, *names: str) -> frozenset[str]:
+    """Return the manifest's lines that limit the versions of these packages for the lock's target."""
+    with_range = re.compile(rf"(\S+::)?({'|'.join(map(re.escape, names))})(\[.*\])?( [\d@<>=!~]|[<>=!~])")
+    lines = (line for part in ("conda", "pip", "constraints") for line in lock.asked.get(part, ()))
+    return frozenset(filter(with_range.match, lines))
+
+
 def _comparable_version(package: Package) -> tuple[int, ...]:
     """Return a version's numbers, leaving out a local label and Python's patch number."""
     version = facts.series(package.version) if package.name == "python" else package.version.partition("+")[0]
@@ -52,10 +59,8 @@ def _comparable_version(package: Package) -> tuple[int, ...]:
 
 def _cause(package: Package, lock: Lock, ahead: Lock, highest: str, earlier: Lock | None) -> Note:
     """Return why `lock` has an older version of a package than the `highest`, which `ahead` has."""
-    for part in ("conda", "pip", "constraints"):
-        for line in sorted(set(lock.asked.get(part, ())) - set(ahead.asked.get(part, ()))):
-            if re.match(rf"{re.escape(package.name)}[ <>=!~]", line):
-                return note("own-line", line)
+    if own := ranges_asked(lock, package.name) - ranges_asked(ahead, package.name):
+        return note("own-line", min(own))
     for found in lock.notes:
         if found.subject == package.name and {"bound", "newer"} & found.data.keys():
             return found

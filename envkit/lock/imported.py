@@ -1,7 +1,8 @@
 """Store the versions that a project had under another tool, for each target's first lock to keep."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from packaging.version import InvalidVersion, Version
 
@@ -19,12 +20,23 @@ ANY_PLATFORM holds the versions for whatever a platform's own entry does not lis
 """
 
 
+class Commit(NamedTuple):
+    ref: str
+    """The branch or tag that was asked for, or nothing for the default branch."""
+    hash: str
+
+
+Commits = dict[tuple[str, str], Commit]
+"""The commit that each git requirement was locked at, by `names.repository` of its URL."""
+
+
 @dataclass(frozen=True)
 class Imported:
     """The imported versions for one platform, and the name of the file or environment that they came from."""
 
     source: str
     versions: dict[str, str]
+    commits: Commits = field(default_factory=dict)
 
     def of(self, manager: str) -> list[Package]:
         """Return one manager's versions as packages. They have no hash, and at most a file name as URL."""
@@ -48,9 +60,15 @@ class Imported:
             is_python_package = package.manager == "pip" or "python" in dict(package.depends)
             if was is None and is_python_package:  # the other manager may have supplied it
                 was = by_pypi_name.get(pypi_name(package.name))
+            if was and package.name == "python":  # only its series is known
+                was = package.version if package.version.startswith(f"{was}.") else was
             if was and package.is_download and not _is_same_release(was, package.version):
                 found.append((package.name, was, package.version))
         return found
+
+
+def for_platform(versions: Versions, platform: str) -> dict[str, str]:
+    return versions.get(ANY_PLATFORM, {}) | versions.get(platform, {})
 
 
 def write_imported(path: Path, source: str, versions: Versions) -> None:
@@ -63,7 +81,7 @@ def read_imported(path: Path, platform: str) -> Imported | None:
         return None
     try:
         record = read_versioned_json(path, FORMAT) or {}
-        versions = record["versions"].get(ANY_PLATFORM, {}) | record["versions"].get(platform, {})
+        versions = for_platform(record["versions"], platform)
         return Imported(str(record["source"]), {key: str(version) for key, version in versions.items()})
     except (KeyError, TypeError, AttributeError):
         hint = "Restore it from git, or delete it to lock the newest versions."

@@ -15,9 +15,9 @@ from envkit.secrets import NOT_STORED, is_secret, variables_in, variables_writte
 def stale_reasons(lock: Lock, request: Request) -> list[str]:
     """Return a sentence for each difference between the request and the lock. A fresh lock has none."""
     reasons = _changed_target(lock, request)
-    summary = request.summary()
-    for part in sorted(lock.asked.keys() | summary.keys()):
-        before, now = lock.asked.get(part, []), summary.get(part, [])
+    asked, summary = _without_unsolved_groups(lock.asked, request), request.summary()
+    for part in sorted(asked.keys() | summary.keys()):
+        before, now = asked.get(part, []), summary.get(part, [])
         if part == "variables":
             reasons += _changed_variables(lock, request)
         elif part == LOCAL_VERSIONS and not before:
@@ -27,6 +27,22 @@ def stale_reasons(lock: Lock, request: Request) -> list[str]:
         elif before != now:
             reasons += _changed_lines(part, before, now)
     return reasons + _values_written_out(lock, request)
+
+
+def _without_unsolved_groups(asked: dict[str, list[str]], request: Request) -> dict[str, list[str]]:
+    """Drop the lines of the groups that the target did not install, and no longer solves."""
+    relevant = {*request.solved_groups, *asked.get("installed groups", ())}
+    members = [line.partition(": ")[::2] for line in asked.get("groups", [])]
+    kept = [(group, line) for group, line in members if group in relevant]
+    gone = {line for _, line in members} - {line for _, line in kept}
+    result = asked | {"groups": [f"{group}: {line}" for group, line in kept]}
+    for manager in ("conda", "pip"):
+        result[manager] = [
+            line
+            for line in asked.get(manager, [])
+            if f"{manager} {line.removeprefix('-c ').partition(' --hash')[0]}" not in gone
+        ]
+    return result
 
 
 def _changed_target(lock: Lock, request: Request) -> list[str]:

@@ -4,6 +4,7 @@ Locks store these parts as they are spelt here, and MatchSpec would respell them
 """
 
 import re
+from dataclasses import replace
 
 from envkit import advice
 from envkit.errors import InputError
@@ -64,6 +65,16 @@ def parse_conda_spec(text: str, origin: Origin, scope: Scope) -> CondaSpec:
         origin=origin,
         scope=scope,
     )
+
+
+def conda_text(spec: CondaSpec) -> str:
+    """Return a conda line as users write it: numpy=2.1, numpy>=2,<3 or numpy 2.* mkl."""
+    if spec.build:
+        return str(spec)
+    name = str(replace(spec, version=""))
+    if re.fullmatch(r"[\w.]+\.\*", spec.version):
+        return f"{name}={spec.version.removesuffix('.*')}"
+    return f"{name} {spec.version}" if spec.version[:1].isdigit() else name + spec.version
 
 
 def _explicit_version(version: str, has_build: bool) -> str:

@@ -7,9 +7,10 @@ from pathlib import Path
 
 from envkit import advice
 from envkit.errors import did_you_mean
-from envkit.manifest.dependencies import read_dependencies
+from envkit.manifest.dependencies import TOML_LISTS, read_dependencies
 from envkit.manifest.document import Node, Section, listed_under
 from envkit.manifest.model import DeclaredTarget
+from envkit.manifest.toml_document import TomlDocument
 from envkit.secrets import excerpt
 from envkit.targets.target import SOURCES, Target, built_in, canonical_name, unknown_target
 
@@ -37,7 +38,8 @@ def read_targets(settings: Section, root: Path, groups: Collection[str]) -> dict
         if not _NAME.fullmatch(name):
             hint = "Use up to 40 letters, digits, dots and dashes."
             raise key.error(f"'{excerpt(name)}' cannot name a target", hint=hint)
-        own = value.mapping(f"target {name}", KEYS) if value else {}
+        known = (*KEYS, *TOML_LISTS) if isinstance(key.document, TomlDocument) else KEYS
+        own = value.mapping(f"target {name}", known) if value else {}
         target = DeclaredTarget(
             _with_settings(_base(name, key, own, declared), name, own),
             read_dependencies(own, root),

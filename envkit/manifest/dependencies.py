@@ -15,6 +15,9 @@ from envkit.manifest.selectors import scope_of
 from envkit.manifest.variables import read_run_variables, read_variables
 from envkit.secrets import excerpt
 
+TOML_LISTS = ("conda", "pip")
+"""TOML has a list for each manager, where YAML has `dependencies:` with its `pip:` block."""
+
 
 @dataclass(frozen=True)
 class ListItem:
@@ -34,10 +37,17 @@ class ListItem:
         return ListItem(self.node, self.manager, scope, (*self.selectors, selector))
 
 
-def list_items(dependencies: Node) -> Iterator[ListItem]:
+def list_items(dependencies: Node, manager: str = "conda") -> Iterator[ListItem]:
     """Yield each line of a list of dependencies, going into its `pip:` and `sel(...):` blocks."""
     for node in dependencies.items("dependencies"):
-        yield from _lines_in(ListItem(node))
+        yield from _lines_in(ListItem(node, manager))
+
+
+def items_in(section: Section) -> Iterator[ListItem]:
+    """Yield the lines of all of a section's lists."""
+    for key, manager in (("dependencies", "conda"), ("conda", "conda"), ("pip", "pip")):
+        if key in section:
+            yield from list_items(section[key], manager)
 
 
 def _lines_in(item: ListItem) -> Iterator[ListItem]:
@@ -66,24 +76,18 @@ def read_dependencies(section: Section, root: Path) -> Dependencies:
     """Read the keys of a section that ask for packages and set variables. Paths start at `root`."""
     conda: list[CondaSpec] = []
     pip = PipLines(root)
-    if "dependencies" in section:
-        for item in list_items(section["dependencies"]):
-            text = item.node.text("a dependency")
-            if item.manager == "pip":
-                pip.add(text, item.node.origin, item.scope)
-            else:
-                conda.append(parse_conda_spec(text, item.node.origin, item.scope))
-            if max(len(conda), len(pip.requirements)) > MAX_PACKAGES:
-                why = f"The limit is {MAX_PACKAGES:,} for each of conda and pip."
-                raise item.node.error("too many packages", why, "Check that it is the right file.")
+    for item in items_in(section):
+        text = item.node.text("a dependency")
+        if item.manager == "pip":
+            pip.add(text, item.node.origin, item.scope)
+        else:
+            conda.append(parse_conda_spec(text, item.node.origin, item.scope))
+        if max(len(conda), len(pip.requirements)) > MAX_PACKAGES:
+            why = f"The limit is {MAX_PACKAGES:,} for each of conda and pip."
+            raise item.node.error("too many packages", why, "Check that it is the right file.")
     if "pip-repositories" in section:
         for node in section["pip-repositories"].items("pip-repositories"):
             pip.add(f"--extra-index-url {shlex.quote(node.text('a URL'))}", node.origin, EVERYWHERE)
-    return Dependencies(
-        conda=tuple(conda),
-        pip=tuple(pip.requirements),
-        pip_options=tuple(pip.options),
-        variables=read_variables(section),
-        run_variables=read_run_variables(section),
-        included=tuple(pip.included),
+    return pip.dependencies() + Dependencies(
+        conda=tuple(conda), variables=read_variables(section), run_variables=read_run_variables(section)
     )

@@ -1,4 +1,4 @@
-"""Parse a YAML file into a tree that knows where each value stands. The reader and the editor share it.
+"""Parse a YAML file into a tree that knows where each value stands. The readers and the editors share it.
 
 Scalars stay the text that was typed, so 14.10 never becomes the number 14.1.
 """
@@ -70,20 +70,28 @@ def yaml_error(error: yaml.YAMLError, shown: str, text: str, hint: str) -> Input
     """Reword the parser's error to quote the line, without its secrets, and to name a likely cause."""
     mark = getattr(error, "problem_mark", None)
     lines = text.splitlines()
-    if marker := re.search(r"^(<{7}|={7}|>{7})( |\r?$)", text, re.MULTILINE):
-        line = text.count("\n", 0, marker.start()) + 1
-        return InputError(f"{shown}:{line}: the file holds merge conflict markers", lines[line - 1], hint)
+    if conflict := conflict_error(text, shown, hint):
+        return conflict
     if mark is None or not lines:
         return InputError(f"{shown} is not valid YAML", str(error), hint)
     line = min(mark.line, len(lines) - 1)
     problem = " ".join(filter(None, (getattr(error, "problem", ""), getattr(error, "context", ""))))
     nearby = "".join(lines[max(line - 1, 0) : line + 1])
     problem += "".join(f". {cause}" for sign, cause in _PASTING_MISTAKES.items() if sign in nearby)
-    why = f"{_quoted_line(lines, line)}\n{problem}."
+    why = f"{quoted_line(lines, line)}\n{problem}."
     return InputError(f"{shown}:{line + 1}: this is not valid YAML", why, hint)
 
 
-def _quoted_line(lines: list[str], number: int) -> str:
+def conflict_error(text: str, shown: str, hint: str) -> InputError | None:
+    """Return the error for a text that holds git's merge conflict markers, or None if it has none."""
+    marker = re.search(r"^(<{7}|={7}|>{7})( [^\r\n]*|(?=\r?$))", text, re.MULTILINE)
+    if not marker:
+        return None
+    line = text.count("\n", 0, marker.start()) + 1
+    return InputError(f"{shown}:{line}: the file holds merge conflict markers", marker[0], hint)
+
+
+def quoted_line(lines: list[str], number: int) -> str:
     """Return a line for an error message, or nothing if it may continue a secret on the line before."""
     is_entry = re.match(r"\s*(- |[\w.-]+:(\s|$))", lines[number])
     before = lines[number - 1] if number and not is_entry else ""
@@ -92,11 +100,20 @@ def _quoted_line(lines: list[str], number: int) -> str:
 
 
 class Document:
-    """A YAML file's text and its tree."""
+    """A YAML file's text and its tree. `TomlDocument` is the same for TOML."""
+
+    SCALAR_HINT = "Put it in quotes if it holds a colon."
+    LIST_HINT = "Start each entry with a dash and a space."
+    MAPPING_FORM = "`key: value` lines"
+    MAPPING_HINT = "Check the colons and the indentation."
 
     def __init__(self, text: str, shown: str = "the manifest", saved: str | None = None) -> None:
         """Errors call the file `shown`. For an unsaved edit, they count the lines of the `saved` text."""
         self.text, self.shown, self._saved = text, shown, saved
+        self.root = self._parsed()
+
+    def _parsed(self) -> "Node":
+        text, shown = self.text, self.shown
         self.lines = text.splitlines()
         try:
             root = _TreeBuilder(self).build()
@@ -108,7 +125,7 @@ class Document:
             why = "It has no `dependencies:` key."
             hint = f"If it lists requirements, make a manifest from it: `envkit init --from {shown}`."
             raise InputError(f"{shown} is not an environment file", why, hint)
-        self.root = root
+        return root
 
     def origin(self, line: int) -> Origin:
         """Return the origin of a line, given its index from 0."""
@@ -214,7 +231,7 @@ class Node:
     def text(self, what: str) -> str:
         """Return a scalar's text, and refuse any other kind of node."""
         if self.kind != "scalar":
-            raise self.error(f"{what} must be a single value", hint="Put it in quotes if it holds a colon.")
+            raise self.error(f"{what} must be a single value", hint=self.document.SCALAR_HINT)
         if _NOT_TEXT.search(self.value):
             raise self.error(f"{what} holds a character that is not text", hint="Remove it.")
         return "" if self.is_empty else self.value
@@ -248,7 +265,7 @@ class Node:
     def items(self, what: str) -> list["Node"]:
         """Return a list's items, leaving out the empty ones."""
         if not self.is_list and not self.is_empty:
-            raise self.error(f"{what} must be a list", hint="Start each entry with a dash and a space.")
+            raise self.error(f"{what} must be a list", hint=self.document.LIST_HINT)
         nodes = [child.anchored or child for child in self.children]
         return [node for node in nodes if not node.is_empty]
 
@@ -259,8 +276,7 @@ class Node:
     def pairs(self, what: str) -> list[tuple["Node", "Node"]]:
         """Return a mapping's keys and values, followed by those that `<<:` merges in."""
         if not self.is_mapping and not self.is_empty:
-            hint = "Check the colons and the indentation."
-            raise self.error(f"{what} must be `key: value` lines", hint=hint)
+            raise self.error(f"{what} must be {self.document.MAPPING_FORM}", hint=self.document.MAPPING_HINT)
         found, bases = [], []
         for child in self.children:
             assert child.key

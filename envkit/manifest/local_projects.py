@@ -7,12 +7,13 @@ import hashlib
 import json
 import os
 import re
-import tomllib
 from collections.abc import Iterator
 from contextlib import suppress
 from glob import glob
 from pathlib import Path
 from typing import Any
+
+import tomli
 
 from envkit.errors import InputError
 from envkit.files import sha256_of
@@ -21,7 +22,7 @@ from envkit.manifest.setup_cfg import SetupCfg, files_named_by, read_setup_cfg
 _BUILD_FILES = ("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt")
 _BUILD_HOOKS = ("hatch_build.py", "pdm_build.py")
 # A file that cannot be read is passed over here. Building the project says what is wrong with it.
-_MALFORMED = (tomllib.TOMLDecodeError, KeyError, TypeError, AttributeError)
+_MALFORMED = (tomli.TOMLDecodeError, KeyError, TypeError, AttributeError)
 
 _INCLUDE = re.compile(r"^\s*(?:-[rc]|--requirement|--constraint)[ =]*([^#\n]+)", re.MULTILINE)
 _STRING_OR_IMPORT = re.compile(r"""["']([\w./*{}%-]+)["']|^\s*(?:from|import) ([\w.]+)""", re.MULTILINE)
@@ -168,7 +169,7 @@ def _strings_in(value: object) -> list[str]:
 
 
 def _pyproject(folder: Path) -> dict[str, Any]:
-    return tomllib.loads(_text(folder / "pyproject.toml"))
+    return tomli.loads(_text(folder / "pyproject.toml"))
 
 
 def _setup_cfg(folder: Path) -> SetupCfg:

@@ -15,6 +15,9 @@ Scope = frozenset[tuple[str, str]]
 EVERYWHERE: Scope = frozenset((platform, each) for platform in MACHINES.values() for each in ACCELERATORS)
 MAX_PACKAGES = 2_000
 """The limit for each of conda and pip. The largest exports list a few hundred."""
+# uv and Poetry have these two kinds of index, for which pip has no option.
+PACKAGE_INDEX = "package-index"
+FALLBACK_INDEX = "fallback-index-url"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,6 +40,13 @@ class Setting(Entry):
 
     name: str
     value: str = ""
+
+
+@dataclass(frozen=True)
+class PackageIndex(Setting):
+    """The option PACKAGE_INDEX. Its value is the index that alone supplies one package."""
+
+    package: str = ""
 
 
 @dataclass(frozen=True)
@@ -101,7 +111,10 @@ class Dependencies:
     variables: tuple[Setting, ...] = ()
     run_variables: tuple[Setting, ...] = ()
     included: tuple[Path, ...] = ()
-    """The files that -r and -c name, present or not."""
+    """The other files that they were read from, such as those that -r and -c name, present or not."""
+
+    def __add__(self, other: "Dependencies") -> "Dependencies":
+        return Dependencies(**{name: value + getattr(other, name) for name, value in vars(self).items()})
 
 
 @dataclass(frozen=True)
@@ -129,12 +142,12 @@ class DeclaredTarget:
     runner: tuple[str, ...] = ()
     """The labels of a self-hosted CI runner."""
     groups: tuple[str, ...] | None = None
-    """The groups to install. None stands for all."""
+    """The groups to install. None stands for the manifest's default ones."""
 
 
 @dataclass(frozen=True)
 class Manifest:
-    """All that an environment.yml says, for every target."""
+    """All that a manifest says, for every target."""
 
     path: Path
     name: str = ""
@@ -148,7 +161,15 @@ class Manifest:
     verify_scripts: tuple[Path, ...] = ()
     overrules: Overrules = field(default_factory=Overrules)
     groups: dict[str, Dependencies] = field(default_factory=dict)
+    default_groups: tuple[str, ...] = ()
+    """The groups of a target that names none."""
+    torch_groups: tuple[Setting, ...] = ()
+    """Rival groups that each choose a build of torch. A machine gets the one whose scope holds it."""
+    own_package: str = ""
+    """The name of the project that a pyproject.toml installs, if the manifest has all its requirements."""
     tasks: dict[str, str] = field(default_factory=dict)
+    task_targets: dict[str, str] = field(default_factory=dict)
+    """The target of each task that names one."""
     imports_also: tuple[str, ...] = ()
     """More modules for the proof to import."""
     imports_skip: tuple[str, ...] = ()
@@ -180,6 +201,29 @@ class Manifest:
             *self.groups.values(),
             *(declared.extra for declared in self.targets.values()),
         ]
+
+    def installed_groups(self, target: Target) -> frozenset[str]:
+        """Return the groups that a target installs."""
+        declared = self.targets.get(target.name)
+        groups = frozenset(
+            self.default_groups if not declared or declared.groups is None else declared.groups
+        )
+        if groups.isdisjoint(group.name for group in self.torch_groups):
+            groups |= {group.name for group in self.torch_groups if group.is_for(target)}
+        return groups
+
+    def solved_groups(self, target: Target) -> frozenset[str]:
+        """Return the groups to solve for a target: its own, and those that other targets install with them.
+
+        So a target that only leaves a group out has the same versions as one that installs it. If those other
+        groups are never all installed together, they may conflict, and the target solves its own alone.
+        """
+        own = self.installed_groups(target)
+        rivals = {group.name for group in self.torch_groups}
+        others = [self.installed_groups(each.target) - rivals for each in self.targets.values()]
+        wider = [groups for groups in others if groups >= own - rivals]
+        together = frozenset[str]().union(*wider)
+        return own | together if together in wider else own
 
     def target(self, name: str) -> Target:
         """Return the declared or built-in target of that name, or refuse an unknown one."""

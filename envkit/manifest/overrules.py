@@ -19,25 +19,32 @@ KEYS = ("constraints", "overrides", "exclude", "exclude-newer", "pypi-names", "f
 _CONDA_SPELLING = re.compile(r"_.*|[\w.-]+( ?=[^=].*| [\d*].*)")
 
 
-def read_overrules(settings: Section) -> Overrules:
-    """Read those keys from the settings under `envkit:`."""
+def read_overrules(settings: Section, base: Overrules) -> Overrules:
+    """Read those keys from envkit's settings. They add to the `base`, which another tool's settings give."""
     day = settings.get("exclude-newer")
     renamed = pairs_under(settings, "pypi-names")
     return Overrules(
-        constraints=tuple(map(_constraint, listed_under(settings, "constraints"))),
-        overrides=tuple(_version_range(node, "an override") for node in listed_under(settings, "overrides")),
-        exclude=tuple(
+        constraints=base.constraints + tuple(map(read_constraint, listed_under(settings, "constraints"))),
+        overrides=base.overrides + tuple(map(read_override, listed_under(settings, "overrides"))),
+        exclude=base.exclude
+        + tuple(
             Setting(node.package_name(), origin=node.origin, scope=node.scope)
             for node in listed_under(settings, "exclude")
         ),
-        exclude_newer=day.day("exclude-newer") if day and not day.is_empty else None,
+        exclude_newer=day.day("exclude-newer") if day and not day.is_empty else base.exclude_newer,
         pypi_names={key.package_name(): _pypi_names(key, value) for key, value in renamed},
-        from_pypi=tuple(sorted({node.package_name() for node in listed_under(settings, "from-pypi")})),
+        from_pypi=tuple(
+            sorted({*base.from_pypi, *map(Node.package_name, listed_under(settings, "from-pypi"))})
+        ),
         prebuilt="prebuilt" not in settings or settings["prebuilt"].flag("prebuilt"),
     )
 
 
-def _constraint(node: Node) -> PipRequirement:
+def read_override(node: Node) -> PipRequirement:
+    return _version_range(node, "an override")
+
+
+def read_constraint(node: Node) -> PipRequirement:
     """Read a constraint, which must have a range and no extras."""
     line = _version_range(node, "a constraint")
     if not line.specifier or line.extras:
@@ -72,7 +79,7 @@ def _not_a_range(node: Node, what: str) -> InputError:
     return node.error(
         f"cannot read '{excerpt(node.text(what))}' as {what}",
         "It takes a name and one range of versions, as numpy>=1.24,<2.",
-        "Ask for a URL, a path, a channel or a build among the dependencies.",
+        f"Ask for a URL, a path, a channel or a build under {advice.short_key('dependencies')}.",
     )
 
 

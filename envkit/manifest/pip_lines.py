@@ -15,7 +15,7 @@ from envkit import advice
 from envkit.errors import InputError
 from envkit.files import relative_path
 from envkit.manifest.document import read_text
-from envkit.manifest.model import PipRequirement, Scope, Setting
+from envkit.manifest.model import Dependencies, PipRequirement, Scope, Setting
 from envkit.manifest.pip_options import read_options
 from envkit.manifest.source import ARCHIVE_SUFFIXES, LOCAL, GitSource, LocalSource, parse_source
 from envkit.origin import Origin
@@ -69,7 +69,7 @@ class PipLines:
                 self._include(value, origin, scope, is_constraint, name == "constraint")
             elif name not in ("editable", "hash"):
                 if name in ("index-url", "extra-index-url", "find-links"):
-                    value = self._index_location(name, value, origin)
+                    value = self.index_location(name, value, origin)
                 elif name == "no-build-isolation":
                     value = _name_to_build(found, origin)
                 self.options.append(Setting(name, value, origin=origin, scope=scope))
@@ -77,6 +77,12 @@ class PipLines:
             replace(each, origin=origin, scope=scope, hashes=hashes, is_constraint=is_constraint)
             for each in found
         ]
+
+    def dependencies(self) -> Dependencies:
+        """Return all that has been read."""
+        return Dependencies(
+            pip=tuple(self.requirements), pip_options=tuple(self.options), included=tuple(self.included)
+        )
 
     def add_file(self, path: Path, shown: str, scope: Scope, is_constraint: bool = False) -> None:
         """Read a requirements file, joining the lines that end in a backslash. Errors call it `shown`."""
@@ -116,7 +122,7 @@ class PipLines:
             # Only locking needs the file. The manifest can still be explained, and the environment used.
             self.options.append(Setting(MISSING_FILE, shown, origin=origin, scope=scope))
 
-    def _index_location(self, option: str, text: str, origin: Origin) -> str:
+    def index_location(self, option: str, text: str, origin: Origin) -> str:
         """Return the URL or the folder of an index. As in pip, a folder beside the current file wins."""
         if self._open_files:
             beside = self._open_files[-1].parent / text

@@ -1,29 +1,27 @@
-"""Read environment.yml into a Manifest."""
+"""Read an environment.yml, a pyproject.toml or a script's header into a Manifest."""
 
-import os
-import re
 from dataclasses import replace
 from pathlib import Path
 
-from envkit import advice
 from envkit.errors import InputError, did_you_mean
-from envkit.manifest import overrules, variables
-from envkit.manifest.conda_specs import parse_channel
-from envkit.manifest.declared_targets import read_targets
-from envkit.manifest.dependencies import read_dependencies
-from envkit.manifest.document import Document, Node, Section, decode, listed_under, pairs_under, read_text
+from envkit.manifest import variables
+from envkit.manifest.dependencies import TOML_LISTS, read_dependencies
+from envkit.manifest.document import Document, Node, Section, decode, read_text
+from envkit.manifest.envkit_keys import ENVKIT_KEYS, read_channels, with_settings
 from envkit.manifest.markers import marker_warnings
-from envkit.manifest.model import Dependencies, Manifest, Setting
+from envkit.manifest.model import Manifest
+from envkit.manifest.pyproject.project_file import ProjectFile, table_at
+from envkit.manifest.pyproject.reader import read_project
+from envkit.manifest.script_header import header_of
+from envkit.manifest.toml_document import TomlDocument
 from envkit.secrets import excerpt, has_token_in_path, hide_secrets, random_path_segments
 
 TOP_KEYS = (
     *("name", "channels", "dependencies", "variables", "envkit"),
     *("platforms", "pip-repositories", "prefix", "category"),
 )
-ENVKIT_KEYS = (
-    *("targets", "portable", "use-defaults", "no-build-isolation", "verify"),
-    *("groups", "tasks", "imports", "run-variables", *overrules.KEYS),
-)
+TOML_KEYS = (*TOML_LISTS, "channels", "variables")
+"""The keys of [tool.envkit] that environment.yml has at its top."""
 # Ignoring these at the top would give an environment that silently lacks what was asked for.
 _MISPLACED = {"pip": "Make it an entry of dependencies: `- pip:`.", "targets": "Put it under `envkit:`."}
 
@@ -34,37 +32,52 @@ def read_manifest(path: Path, content: bytes | None = None, saved: bytes | None 
     If `content` is an edit of the bytes `saved`, origins give the line numbers that the user can still see.
     """
     text = read_text(path, path.name) if content is None else decode(content, path.name)
-    root = Document(text, path.name, None if saved is None else decode(saved, path.name)).root
-    folder = path.parent
+    saved_text = None if saved is None else decode(saved, path.name)
+    if path.suffix == ".toml":
+        manifest = _from_toml(path, TomlDocument(text, path.name, saved_text).root, is_script=False)
+    elif path.suffix in (".yml", ".yaml") or (header := header_of(text, path.name)) is None:
+        manifest = _from_yaml(path, text, saved_text)
+    else:
+        manifest = _from_toml(path, TomlDocument(header, path.name).root, is_script=True)
+    warnings = [*manifest.warnings, *variables.unexpanded_warnings(manifest)]
+    warnings += marker_warnings(line for part in manifest.parts for line in part.pip)
+    return replace(manifest, warnings=(*warnings, *_check_paths_of_urls(manifest)))
+
+
+def _from_yaml(path: Path, text: str, saved: str | None) -> Manifest:
+    if path.suffix == ".py":
+        hint = 'Start it with:\n# /// script\n# dependencies = ["torch"]\n# ///'
+        raise InputError(f"{path.name} has no header that lists its packages", hint=hint)
+    root = Document(text, path.name, saved).root
     top = root.mapping("the manifest")
     _check_keys(root, top)
     settings = top["envkit"].mapping("envkit:", ENVKIT_KEYS) if "envkit" in top else {}
     platforms = top["platforms"].items("platforms") if "platforms" in top else []
-    scripts = [folder / node.text("a script").strip() for node in listed_under(settings, "verify")]
-    common = read_dependencies({key: top[key] for key in top if key in TOP_KEYS}, folder)
-    groups = _groups(settings["groups"], folder) if "groups" in settings else {}
-    imports = settings["imports"].mapping("imports:", ("also", "skip")) if "imports" in settings else {}
-    unisolated = {node.package_name() for node in listed_under(settings, "no-build-isolation")}
-    manifest = Manifest(
+    base = Manifest(
         path=path,
         name=top["name"].text("name") if "name" in top else "",
-        channels=tuple(map(_channel, listed_under(top, "channels"))),
-        dependencies=replace(common, run_variables=variables.read_run_variables(settings)),
+        channels=read_channels(top),
+        dependencies=read_dependencies({key: top[key] for key in top if key in TOP_KEYS}, path.parent),
         platforms=tuple(node.word("a platform") for node in platforms),
-        targets=read_targets(settings, folder, groups),
-        portable="portable" in settings and settings["portable"].flag("portable"),
-        use_defaults="use-defaults" in settings and settings["use-defaults"].flag("use-defaults"),
-        no_build_isolation=tuple(sorted(unisolated)),
-        verify_scripts=tuple(Path(os.path.normpath(script)) for script in scripts),
-        overrules=overrules.read_overrules(settings),
-        groups=groups,
-        tasks=_tasks(settings),
-        imports_also=tuple(dict.fromkeys(map(_module_to_import, listed_under(imports, "also")))),
-        imports_skip=tuple(dict.fromkeys(map(_name_to_skip, listed_under(imports, "skip")))),
+        warnings=tuple(_unknown_key_warnings(top)),
     )
-    warnings = [*_unknown_key_warnings(top), *variables.unexpanded_warnings(manifest)]
-    warnings += marker_warnings(line for part in manifest.parts for line in part.pip)
-    return replace(manifest, warnings=(*warnings, *_check_paths_of_urls(manifest)))
+    return with_settings(base, settings)
+
+
+def _from_toml(path: Path, root: Node, is_script: bool) -> Manifest:
+    """Read the project's own tables, and add [tool.envkit] to them."""
+    tools = table_at(root, "tool")
+    for key, value in tools.items():
+        if key != "envkit" and did_you_mean(key, ["envkit"]) and key.startswith("en"):
+            raise value.error(f"unknown table [tool.{excerpt(key)}]", hint="Write [tool.envkit].")
+    settings = (
+        tools["envkit"].mapping("[tool.envkit]", (*TOML_KEYS, *ENVKIT_KEYS)) if "envkit" in tools else {}
+    )
+    own = read_dependencies({key: settings[key] for key in settings if key in TOML_KEYS}, path.parent)
+    names_python = any(spec.name == "python" for spec in own.conda)
+    base = read_project(path, ProjectFile(root, path.parent, is_script), with_pinned_python=not names_python)
+    base = replace(base, channels=read_channels(settings), dependencies=base.dependencies + own)
+    return with_settings(base, settings)
 
 
 def _check_paths_of_urls(manifest: Manifest) -> list[str]:
@@ -101,52 +114,3 @@ def _unknown_key_warnings(top: Section) -> list[str]:
             hint = "Put it under `envkit:`." if key in ENVKIT_KEYS else did_you_mean(key, TOP_KEYS)
             warnings.append(f"{value.origin}: ignoring the unknown key '{excerpt(key)}'. {hint}".strip())
     return warnings
-
-
-def _channel(node: Node) -> Setting:
-    name = parse_channel(node.text("a channel"), node.origin)
-    return Setting(name, origin=node.origin, scope=node.scope)
-
-
-def _groups(node: Node, root: Path) -> dict[str, Dependencies]:
-    groups = node.mapping("groups:")
-    for name, entries in groups.items():
-        if name == "main" or not re.fullmatch(r"[a-z0-9][a-z0-9._-]{0,39}", name):
-            hint = "Use up to 40 letters, digits, dots and dashes. `main` stands for `dependencies:`."
-            raise entries.error(f"'{excerpt(name)}' cannot name a group", hint=hint)
-        entries.items(f"the group {name}")  # refuses anything but a list, in the group's name
-    return {name: read_dependencies({"dependencies": entries}, root) for name, entries in groups.items()}
-
-
-def _tasks(settings: Section) -> dict[str, str]:
-    tasks: dict[str, str] = {}
-    for key, value in pairs_under(settings, "tasks"):
-        name = key.text("a task's name")
-        if not re.fullmatch(r"\w[\w.:-]*", name, re.ASCII):
-            hint = "Use letters, digits, dots, colons and dashes."
-            raise key.error(f"'{excerpt(name)}' cannot name a task", hint=hint)
-        if name in tasks:
-            raise key.error(f"'{name}' appears twice in tasks:", hint="Keep one of them.")
-        tasks[name] = value.text(f"the task {name}").strip()
-        if not tasks[name]:
-            raise key.error(
-                f"the task {name} has no command", hint=f"Write it as `{advice.setting('test', 'pytest')}`."
-            )
-    return tasks
-
-
-def _module_to_import(node: Node) -> str:
-    """Read an entry of `imports: also:`, which is module, module:name or module:name:keyword."""
-    name = node.text("a module").strip()
-    module, *within = name.split(":", 2)
-    if not all(part.isidentifier() for part in (*module.split("."), *within)):
-        hint = "Write it as after `import`, such as mylab.train, or mylab.train:main for a name in it."
-        raise node.error(f"'{excerpt(name)}' is not a module's name", hint=hint)
-    return name
-
-
-def _name_to_skip(node: Node) -> str:
-    name = node.text("a package").strip()
-    if not re.fullmatch(r"\w[\w.-]*", name):
-        raise node.error(f"'{excerpt(name)}' names no package or module", hint="Write the name alone.")
-    return name

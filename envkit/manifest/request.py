@@ -6,7 +6,15 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from envkit.manifest.local_projects import fingerprint, requirement_files, stated_version
-from envkit.manifest.model import CondaSpec, Dependencies, Entry, Manifest, PipRequirement, Setting
+from envkit.manifest.model import (
+    CondaSpec,
+    Dependencies,
+    Entry,
+    Manifest,
+    PackageIndex,
+    PipRequirement,
+    Setting,
+)
 from envkit.manifest.pip_lines import MISSING_FILE
 from envkit.manifest.source import LocalSource
 from envkit.manifest.variables import is_secret_template
@@ -45,7 +53,10 @@ class Request:
     from_pypi: tuple[str, ...] = ()
     prebuilt: bool = True
     groups: tuple[str, ...] = ()
-    """The groups that this target installs. `conda` and `pip` hold the lines of every group."""
+    """The groups that this target installs. `conda` and `pip` hold the lines of all `solved_groups`."""
+    solved_groups: frozenset[str] = frozenset()
+    own_package: str = ""
+    """The project whose requirements are the manifest's own lines, so that its metadata need not be read."""
     run_variables: dict[str, str] = field(default_factory=dict)
     secret_variables: dict[str, str] = field(default_factory=dict, repr=False)
     """The values that `variables` hides. They may only be given to a command that runs."""
@@ -94,9 +105,10 @@ class Request:
             if not isinstance(line.source, LocalSource):
                 continue
             shown, path = line.source.path, line.source.under(self.root)
-            parts[LOCAL_PROJECTS].append(f"{shown} {fingerprint(path)}")
-            for name, digest in requirement_files(path).items():
-                parts[LOCAL_FILES].append(f"{shown}/{name} {digest}")
+            if not self.own_package or line.name != self.own_package:
+                parts[LOCAL_PROJECTS].append(f"{shown} {fingerprint(path)}")
+                for name, digest in requirement_files(path).items():
+                    parts[LOCAL_FILES].append(f"{shown}/{name} {digest}")
             if version := stated_version(path):
                 parts[LOCAL_VERSIONS].append(f"{shown} {version}")
         return parts
@@ -108,6 +120,8 @@ def _pip_line(requirement: PipRequirement) -> str:
 
 
 def _option_line(option: Setting) -> str:
+    if isinstance(option, PackageIndex):
+        return f"--{option.name} {option.package} {option.value}"
     return f"-r {option.value}" if option.name == MISSING_FILE else f"--{option.name} {option.value}".strip()
 
 
@@ -120,7 +134,9 @@ def request_for(manifest: Manifest, target: Target) -> Request:
         return without_repeats(entry for entry in entries if entry.is_for(target))
 
     shared_conda, shared_pip, options = list(common.conda), list(common.pip), list(common.pip_options)
-    for name, group in sorted(manifest.groups.items()):
+    solved_groups = manifest.solved_groups(target)
+    for name in sorted(solved_groups):
+        group = manifest.groups[name]
         shared_conda += [replace(spec, groups=frozenset({name})) for spec in group.conda]
         shared_pip += [replace(line, groups=frozenset({name})) for line in group.pip]
         options += group.pip_options
@@ -136,7 +152,6 @@ def request_for(manifest: Manifest, target: Target) -> Request:
     literal, run_variables = _variables([common, own], target)
     secret = {name: value for name, value in literal.items() if is_secret(name, value)}
     overrules = manifest.overrules
-    groups = manifest.groups if not declared or declared.groups is None else declared.groups
     return Request(
         root=manifest.path.parent,
         target=target,
@@ -158,7 +173,9 @@ def request_for(manifest: Manifest, target: Target) -> Request:
         pypi_names=overrules.pypi_names,
         from_pypi=overrules.from_pypi,
         prebuilt=overrules.prebuilt,
-        groups=tuple(sorted(groups)),
+        groups=tuple(sorted(manifest.installed_groups(target))),
+        solved_groups=solved_groups,
+        own_package=manifest.own_package,
     )
 
 

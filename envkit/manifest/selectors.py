@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from envkit.errors import InputError, did_you_mean
 from envkit.manifest.model import ACCELERATORS, EVERYWHERE, Scope
-from envkit.origin import Origin
+from envkit.origin import NOWHERE, Origin
 
 _PLATFORMS: dict[str, set[str]] = {
     "linux": {"linux-64", "linux-aarch64"},
@@ -50,6 +50,29 @@ def _is_selector(bracketed: str) -> bool:
     operands = [word for word in words if word != "not"]
     is_expression = set(operands[1::2]) <= {"and", "or"} and not re.search(r"[^\w\s()]", bracketed)
     return is_expression and any(word in ACCELERATORS for word in words)
+
+
+def selector_for(scope: Scope) -> str:
+    """Return a selector that selects exactly these machines."""
+    by_accelerators: dict[tuple[str, ...], list[str]] = {}
+    for word in ("linux64", "aarch64", "osx64", "arm64", "win"):
+        (platform,) = _PLATFORMS[word]
+        if accelerators := tuple(each for each in ACCELERATORS if (platform, each) in scope):
+            by_accelerators.setdefault(accelerators, []).append(word)
+    terms = []
+    for accelerators, platforms in by_accelerators.items():
+        choices = [
+            words
+            for words in (platforms, accelerators)
+            if scope_of(" or ".join(words), NOWHERE) != EVERYWHERE
+        ]
+        needs_brackets = len(choices) > 1
+        texts = [
+            f"({' or '.join(words)})" if needs_brackets and words[1:] else " or ".join(words)
+            for words in choices
+        ]
+        terms.append(" and ".join(texts))
+    return " or ".join(terms)
 
 
 def scope_of_comment(comment: str) -> Scope:

@@ -11,8 +11,10 @@ from envkit.backends.uv.process import NO_TORCH, OLD_SETUPTOOLS
 from envkit.errors import UnavailableSourceError
 from envkit.files import relative_path
 from envkit.manifest import names
+from envkit.manifest.local_projects import stated_version
 from envkit.manifest.model import CondaSpec, PipRequirement
 from envkit.manifest.pip_lines import is_conda_leftover
+from envkit.manifest.request import Request
 from envkit.manifest.source import LocalSource
 from envkit.resolve.answer import Answer
 from envkit.resolve.question import Question
@@ -86,7 +88,7 @@ def wheel_problem(answer: Answer) -> Problem:
         prereleases=None if question.channel == "stable" else [*route.offered],
         exclude_newer=question.options.exclude_newer,
         wheels_only=sorted({*names.known("wheels_only"), *question.for_pip.wheels_only} - by_url),
-        metadata=[*_missing_requirements(route), *sources.metadata],
+        metadata=[*_own_package(request), *_missing_requirements(route), *sources.metadata],
         build_constraints=build_constraints,
         overrides=[str(line) for line in request.overrides if line.name not in by_url],
         excluded=sorted({*(package.name for package in request.exclude), *question.for_pip.stand_ins}),
@@ -125,6 +127,16 @@ def _wheel_constraints(answer: Answer, lines: list[PipRequirement]) -> list[str]
     if question.options.relax and question.target.accelerator == "mps":
         found.append(_WITH_MPS)
     return found
+
+
+def _own_package(request: Request) -> list[Metadata]:
+    """Return a stand-in for the metadata of the manifest's own project, whose requirements are its lines.
+
+    A version that only a build computes is taken to be a late one, which meets the lower bounds of others.
+    """
+    if not request.own_package:
+        return []
+    return [Metadata(request.own_package, stated_version(request.root) or "9999")]
 
 
 def _missing_requirements(route: Route) -> list[Metadata]:

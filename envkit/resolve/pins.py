@@ -14,6 +14,7 @@ from envkit.lock.imported import Imported
 from envkit.lock.model import Lock, Package
 from envkit.manifest import names
 from envkit.manifest.model import PipRequirement
+from envkit.manifest.source import GitSource
 from envkit.secrets import strip_credentials
 from envkit.targets import facts
 from envkit.targets.choice import Build
@@ -94,6 +95,15 @@ class Pins:
 
     def at_locked_commit(self, line: PipRequirement) -> PipRequirement:
         """Return an unchanged git requirement at its locked commit, even if its branch has moved."""
+        commit = self.imported.commits.get(names.repository(line.url)) if self.imported and line.url else None
+        if (
+            commit
+            and isinstance(line.source, GitSource)
+            and not (self.update_all or line.name in self.update)
+        ):
+            return (
+                replace(line, url=str(line.source.at(commit.hash))) if commit.ref == line.source.ref else line
+            )
         if not self.previous or strip_credentials(str(line)) not in self.previous.asked.get("pip", []):
             return line
         for package in self.kept("pip"):

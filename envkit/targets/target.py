@@ -30,6 +30,13 @@ BUILT_IN = (
 )
 SOURCES = ("pytorch", "pypi", "conda-forge")
 TORCH_INDEX = "https://download.pytorch.org/whl"
+VARIANT = r"cpu|xpu|cu\d{2,4}|rocm\d+(?:\.\d+)+"
+# The PyTorch index or a mirror of it, as an index or as one of its old find-links pages.
+TORCH_URL = re.compile(
+    r"https?://(?!flashinfer)[^/]*(?:pytorch\.org/whl|.*/pytorch-wheels"
+    rf"|(?:/.*torch[^/]*)?/whl(?=/(?:nightly|test|{VARIANT})\b))"
+    rf"(?:/lts/[\d.]+)?(?:/(?P<channel>nightly|test))?(?:/(?P<variant>{VARIANT}))?(?:/torch\w*(?:\.html)?)?"
+)
 DEFAULT_GLIBC = "2.28"
 DEFAULT_MACOS = "15.0"
 

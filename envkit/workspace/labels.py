@@ -12,6 +12,7 @@ from envkit.errors import EnvkitError
 from envkit.workspace.home import LABEL_MARK, Home
 
 MANIFEST_NAMES = ("environment.yml", "environment.yaml")
+PYPROJECT = "pyproject.toml"
 LOCK_FOLDER = "lockfiles"
 LOCK_SUFFIX = ".conda-lock.yml"
 
@@ -34,6 +35,8 @@ def target_of(filename: str, label: str) -> str | None:
 def label_of(manifest: Path) -> str:
     """Return the label of a manifest that exists or is about to. It is empty for the one with plain names."""
     root, label = manifest.parent, manifest.name.removesuffix(".yml").lstrip(".")
+    if manifest.suffix == ".py":  # a script's locks never pass for the project's
+        return label
     with suppress(OSError):
         owner = root / os.fsdecode(_owner_record(root).read_bytes())
         if owner.is_file():
@@ -47,7 +50,7 @@ def label_of(manifest: Path) -> str:
         return ""
     # A fresh clone has the locks but no `.envkit/` to say whose they are, so see which manifest they fit.
     plain = [lock for lock in locks if target_of(lock.name, "")]
-    others = sorted(set(root.glob("*.y*ml")) - {manifest}) if plain else []
+    others = sorted({*root.glob("*.y*ml"), *root.glob(PYPROJECT)} - {manifest}) if plain else []
     if _best_fitting([*filter(None, [usual]), manifest, *others], plain) != manifest:
         return label
     with suppress(OSError):
@@ -58,8 +61,14 @@ def label_of(manifest: Path) -> str:
 def keep_plain_names(manifest: Path) -> None:
     """Record that this manifest has the plain names, so that a manifest added later does not take them."""
     path = _owner_record(manifest.parent)
-    if manifest.exists() and not (path.exists() and path.read_bytes() == os.fsencode(manifest.name)):
+    if manifest.exists() and not has_plain_names(manifest):
         path.write_bytes(os.fsencode(manifest.name))
+
+
+def has_plain_names(manifest: Path) -> bool:
+    """Return whether the folder's record gives the plain names to this manifest."""
+    path = _owner_record(manifest.parent)
+    return path.exists() and path.read_bytes() == os.fsencode(manifest.name)
 
 
 def _owner_record(root: Path) -> Path:

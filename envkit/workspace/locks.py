@@ -8,13 +8,15 @@ from typing import TYPE_CHECKING, Literal
 
 from envkit import advice, progress, settings
 from envkit.errors import EnvkitError, InputError
-from envkit.lock.imported import read_imported
+from envkit.lock.imported import Imported, for_platform, read_imported
 from envkit.lock.model import Lock, Options
+from envkit.lock.other_tools import read_other_lock
 from envkit.lock.reader import DamagedLockError, ForeignLockError
 from envkit.lock.staleness import stale_reasons
 from envkit.net.session import Session
 from envkit.targets.target import Target
-from envkit.workspace.labels import LOCK_SUFFIX
+from envkit.workspace.finding import OTHER_LOCKS
+from envkit.workspace.labels import LOCK_SUFFIX, PYPROJECT
 from envkit.workspace.project import Project
 
 if TYPE_CHECKING:
@@ -129,8 +131,19 @@ def pins_for(
     if siblings is None:
         siblings = readable(project, {target.name: None})
     is_locked = project.lock_path(target.name).exists()
-    imported = None if is_locked else read_imported(imported_path(project), target.platform)
-    return Pins(previous, siblings=siblings, imported=imported)
+    return Pins(previous, siblings=siblings, imported=None if is_locked else _imported(project, target))
+
+
+def _imported(project: Project, target: Target) -> Imported | None:
+    """Return what a first lock keeps: the lock of the pyproject.toml's own tool, or what `init` stored."""
+    from envkit.resolve.reading.first_question import allowed_pythons  # as in `solve`
+
+    present = [project.root / name for name in OTHER_LOCKS if (project.root / name).is_file()]
+    if project.path.name != PYPROJECT or not present:
+        return read_imported(imported_path(project), target.platform)
+    other = read_other_lock(present[0], allowed_pythons(project.request(target).conda))
+    python = {"conda:python": other.python} if other.python else {}
+    return Imported(present[0].name, for_platform(other.versions, target.platform) | python, other.commits)
 
 
 def may_fall_back(project: Project, target: Target) -> bool:

@@ -17,6 +17,7 @@ from envkit.files import write_atomically
 from envkit.install.layout import has_python, python_in
 from envkit.targets.target import MACHINES, Target, built_in, canonical_name, name_for
 from envkit.workspace import labels
+from envkit.workspace.finding import nearest_manifest
 from envkit.workspace.generation import Generation
 from envkit.workspace.home import Home
 from envkit.workspace.labels import LOCK_FOLDER, MANIFEST_NAMES
@@ -65,14 +66,8 @@ class Project:
             if not file.is_file():
                 raise InputError(f"there is no {file}", hint="Check the path given to --file.")
             return cls(file)
-        here = Path.cwd()
-        for folder in (here, *here.parents):
-            for name in MANIFEST_NAMES:
-                if (folder / name).is_file():
-                    return cls(folder / name)
-            if Home(folder).exists():
-                return cls(folder / MANIFEST_NAMES[0])
-        return None
+        path = nearest_manifest(Path.cwd())
+        return cls(path) if path else None
 
     @classmethod
     def find(cls, file: Path | None) -> "Project":
@@ -178,7 +173,8 @@ class Project:
 
     def command(self, words: str, rest: str = "") -> str:
         """Return an envkit command for this manifest, in backticks, to offer as a next step."""
-        file = "" if self.path.name == MANIFEST_NAMES[0] else f"--file {shlex.quote(self.path.name)}"
+        is_default = self.path.name == MANIFEST_NAMES[0] or nearest_manifest(self.root) == self.path
+        file = "" if is_default else f"--file {shlex.quote(self.path.name)}"
         return f"`{' '.join(filter(None, ('envkit', words, file, rest)))}`"
 
     def named_target(self, given: str | None) -> str | None:
@@ -227,6 +223,6 @@ class Project:
 
 def _no_manifest(where: str) -> InputError:
     return InputError(
-        f"there is no environment.yml {where}",
+        f"there is no environment.yml or pyproject.toml {where}",
         hint="Write one with `envkit init`, or name another file with --file.",
     )

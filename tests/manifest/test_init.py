@@ -37,7 +37,7 @@ def test_a_manifest_is_never_overwritten(envkit, name):
         (["--from", "in.txt"], "six\nnumpy=1\n", "in.txt:2: cannot read"),
         (["--from", "in.txt"], "-r gone.txt\n", "in.txt:1: there is no gone.txt"),
         (["--from", "in.toml"], "[project\n", "not valid TOML"),
-        (["--from", "in.toml"], "[project]\ndependencies = 'torch'\n", "cannot read the dependencies"),
+        (["--from", "in.toml"], "[project]\ndependencies = 'torch'\n", "in.toml:2: dependencies must be"),
     ],
 )
 def test_a_failure_writes_nothing(envkit, words, content, cause):
@@ -115,12 +115,12 @@ sphinx = {version = "*", optional = true}
     [
         (
             STANDARD,
-            "<3.13,>=3.10",
+            ">=3.10,<3.13",
             ["torch>=2", 'clip[all] @ git+https://git.invalid/clip@v2 ; os_name == "posix"', "-e ."],
         ),
         (
             POETRY,
-            "<4,>=3.10",
+            ">=3.10,<4",
             ["torch<2.2,>=2.1.1", "einops<0.7,>=0.6.1", "six==1.16.0", 'tomli ; python_version < "3.11"'],
         ),
     ],

@@ -79,13 +79,15 @@ def test_from_uv(upstream):
     envkit.write(UV, "pyproject.toml")
     envkit.write(UV_LOCK.replace("\n", "\r\n").encode("utf-8-sig"), "uv.lock")
     notes = envkit("init", "--from", ".", "-t", "m1", "-t", "linux-cpu").err
-    for left in ("fork @", "resolution of uv's settings", "cpu and cu126, which conflict"):
-        assert f"not carried over: {left}" in notes
+    for left in ("12: envkit does not apply a URL in `override", "14: envkit does not apply `resolution`"):
+        assert f"pyproject.toml:{left}" in notes
     assert manifest(envkit)["dependencies"][0] == "python=3.12"
     assert manifest(envkit)["envkit"] == {
         "targets": {"m1": {"groups": ["dev"]}, "linux-cpu": {"groups": ["dev"]}},
         "groups": {
             "docs": [{"pip": ["requests"]}],
+            "cpu": [{"pip": ["torchvision"]}],
+            "cu126": [{"pip": ["torchvision"]}],
             "dev": [{"pip": ["requests", "linter"]}],
             "lint": [{"pip": ["linter"]}],
         },
@@ -137,7 +139,7 @@ def test_from_poetry_with_a_locked_commit(envkit):
     envkit.write(
         '[tool.poetry.group.dev.dependencies]\nclip = {git = "https://git.invalid/c"}\n', "pyproject.toml"
     )
-    source = f'{{type = "git", resolved_reference = "{"a" * 40}"}}'
+    source = f'{{type = "git", url = "https://git.invalid/c", resolved_reference = "{"a" * 40}"}}'
     envkit.write(f'[[package]]\nname = "clip"\nversion = "1"\nsource = {source}\n', "poetry.lock")
     envkit("init", "--from", "poetry.lock")
     assert manifest(envkit)["envkit"]["groups"] == {

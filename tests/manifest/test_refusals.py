@@ -33,7 +33,7 @@ FILES = {
 }
 CONDA_LINES = {
     "numpy=>1.2": "cannot read the conda package",
-    "--force": "move it under `- pip:`",
+    "--force": "move it under `pip:`",
     "numpy # [linx]": "Did you mean 'linux'",
     "numpy # [not windows]": "Did you mean 'win'",
     "pipp: [torch]": "Did you mean 'pip'",

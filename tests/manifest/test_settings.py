@@ -63,6 +63,7 @@ envkit:
     dev: [ruff, pip: [pytest]]
     test: [tox, pip: [pytest]]
   targets:
+    m1:
     cluster: {base: linux-cuda, groups: []}
 """
     everything, cluster = request(envkit, text), request(envkit, text, "cluster")

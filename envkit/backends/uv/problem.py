@@ -13,6 +13,7 @@ from pathlib import Path
 
 from envkit import cache_layout
 from envkit.backends.indexes import Indexes
+from envkit.errors import UnavailableSourceError
 from envkit.file_locks import exclusively
 from envkit.files import write_atomically
 from envkit.manifest.model import PipRequirement
@@ -168,9 +169,14 @@ def _indexes(problem: Problem) -> list[dict[str, object]]:
     named = indexes.in_order() or [_write_pages(indexes, {"empty": []}).as_uri()]
     *ahead, default = map(session.credentials.with_login, named)
     found: list[dict[str, object]] = []
-    if problem.routed:
-        pages = {f"{name}/index.html": links for name, links in problem.routed.items()}
+    own_indexes = indexes.by_package()
+    if routed := {name: _on_own_index(name, problem) for name in own_indexes} | dict(problem.routed):
+        pages = {f"{name}/index.html": links for name, links in routed.items()}
         found.append({"url": _write_pages(indexes, pages).as_uri()})
+        for number, url in enumerate(sorted(set(own_indexes.values()) - set(named))):  # for its login
+            found.append(
+                {"name": f"own{number}", "url": session.credentials.with_login(url), "explicit": True}
+            )
         if session.mirrors.mirror(TORCH):
             # Never searched: naming it gives uv the mirror's login for the files that the pages link to.
             url = session.credentials.with_login(session.mirrors.served(TORCH_INDEX))
@@ -181,6 +187,19 @@ def _indexes(problem: Problem) -> list[dict[str, object]]:
         *found,
         {"url": default, "default": True, **({"cache-control": _PYPI_CACHING} if is_pypi else {})},
     ]
+
+
+def _on_own_index(name: str, problem: Problem) -> list[Link]:
+    """Return the files to choose from for a package that one index alone supplies."""
+    last_day = problem.exclude_newer
+    links = [release.link for release in problem.indexes.releases(name) if not release.link.yanked]
+    links = [link for link in links if not last_day or link.uploaded[:10] <= last_day]
+    if not links:  # uv would go on to the next index, where anybody may have published that name
+        why = (
+            f"The manifest takes it from {problem.indexes.by_package()[name]}, which has no release to take."
+        )
+        raise UnavailableSourceError(f"cannot find {name}", why, "Check its name, and the index's address.")
+    return links
 
 
 def _write_pages(indexes: Indexes, pages: Mapping[str, Sequence[Link]]) -> Path:

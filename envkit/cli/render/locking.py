@@ -10,10 +10,11 @@ from envkit.cli.main import explain
 from envkit.cli.render.locks import identity, show_lock, torch_json, warnings_of
 from envkit.cli.render.notes import worded, worded_all
 from envkit.commands.lock import LockOutcome
-from envkit.lock.alignment import misalignment
+from envkit.lock.alignment import Misalignment, misalignment
 from envkit.lock.diff import changes
-from envkit.lock.differences import differences
+from envkit.lock.differences import differences, ranges_asked
 from envkit.lock.model import Lock
+from envkit.targets.facts import FAMILY
 from envkit.workspace.locks import readable
 from envkit.workspace.project import Project
 
@@ -55,19 +56,31 @@ def _show_outcome(outcome: LockOutcome, alone: bool) -> None:
 
 
 def _show_differences(locks: Sequence[Lock], outcomes: Sequence[LockOutcome]) -> list[dict[str, str]]:
-    """Warn of each package that a newly locked target has at a lower version than the others."""
+    """Warn of each package that a newly locked target has at a lower version than the others.
+
+    If the manifest gives it another range there, the user asked for that, and only the JSON has it.
+    """
     found = differences(locks, {o.target.name: o.old for o in outcomes if o.status == "written"})
     for each in found:
-        progress.warn(
-            f"{each.target} has {each.name} {each.version}, not {each.highest}: {worded(each.cause)}"
-        )
+        if each.cause.code != "own-line":
+            progress.warn(
+                f"{each.target} has {each.name} {each.version}, not {each.highest}: {worded(each.cause)}"
+            )
     return [vars(each) | {"cause": worded(each.cause)} for each in found]
 
 
 def _show_alignment(project: Project, locks: Sequence[Lock]) -> dict[str, object] | None:
-    """Warn if the targets have different torch releases, with a pin that would align them."""
-    if not (found := misalignment(locks)):
-        return None
+    """Warn if targets that ask for the same torch have different releases. Return all that differ."""
+    asking_alike: dict[frozenset[str], list[Lock]] = {}
+    for lock in locks:
+        asking_alike.setdefault(ranges_asked(lock, *FAMILY, "pytorch"), []).append(lock)
+    for unasked in filter(None, map(misalignment, asking_alike.values())):
+        _warn_of_misalignment(project, unasked)
+    found = misalignment(locks)
+    return asdict(found) if found else None
+
+
+def _warn_of_misalignment(project: Project, found: Misalignment) -> None:
     spread = "; ".join(f"{release} on {', '.join(names)}" for release, names in found.releases.items())
     remedy = (
         f"To align them, pin {found.pin} in {project.path.name}."
@@ -75,7 +88,6 @@ def _show_alignment(project: Project, locks: Sequence[Lock]) -> dict[str, object
         else "No release suits them all."
     )
     progress.warn(f"the targets end on different torch releases: {spread}. {remedy}")
-    return asdict(found)
 
 
 def _summary(project: Project, outcome: LockOutcome) -> list[str]:

@@ -12,6 +12,7 @@ from packaging.specifiers import SpecifierSet
 from envkit.commands.add.typed_line import parse
 from envkit.errors import InputError
 from envkit.manifest import names
+from envkit.manifest.conda_specs import conda_text
 from envkit.manifest.model import CondaSpec, PipRequirement
 from envkit.manifest.pip_lines import requirement_text, split_options
 from envkit.manifest.source import ARCHIVE_SUFFIXES, FileSource
@@ -37,7 +38,7 @@ def merged_text(listed: str, listed_manager: str, typed: str, manager: str, root
         spec = _merged_conda(old if isinstance(old, CondaSpec) else _as_conda(old, new, listed), new)
         if spec == old:
             return listed
-        return typed if spec == new else _conda_text(spec)
+        return typed if spec == new else conda_text(spec)
 
     line = _merged_pip(old if isinstance(old, PipRequirement) else _as_pip(old, new), new, listed)
     options = list(dict.fromkeys([*old_options, *_other_options(typed)]))
@@ -118,16 +119,6 @@ def _cannot_move(listed: str, what: str) -> InputError:
         f"A conda line has no place for its {what}.",
         "To do without that, take the line out with `envkit remove` first.",
     )
-
-
-def _conda_text(spec: CondaSpec) -> str:
-    """Return a conda line as users write it: numpy=2.1, numpy>=2,<3 or numpy 2.* mkl."""
-    if spec.build:
-        return str(spec)
-    name = str(replace(spec, version=""))
-    if re.fullmatch(r"[\w.]+\.\*", spec.version):
-        return f"{name}={spec.version.removesuffix('.*')}"
-    return f"{name} {spec.version}" if spec.version[:1].isdigit() else name + spec.version
 
 
 def _other_options(line: str) -> list[str]:

@@ -5,8 +5,6 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from packaging.specifiers import SpecifierSet
-
 from envkit.commands.init.environment import draft_of_environment
 from envkit.commands.init.found import (
     MAIN,
@@ -16,16 +14,16 @@ from envkit.commands.init.found import (
     read_toml,
     reporting_malformed,
 )
-from envkit.commands.init.other_locks import OtherLock, read_other_lock
 from envkit.commands.init.pixi import read_pixi
 from envkit.commands.init.pyproject import read_pyproject
 from envkit.commands.init.setuptools import read_setup_files
 from envkit.commands.init.sources import LOCKS, source_in
 from envkit.errors import InputError
-from envkit.manifest.conda_specs import parse_conda_spec
+from envkit.lock.other_tools import OtherLock, python_in_use, read_other_lock
+from envkit.manifest.conda_specs import conda_text, parse_conda_spec
 from envkit.manifest.document import read_text
 from envkit.manifest.model import EVERYWHERE, PipRequirement
-from envkit.manifest.names import conda_range
+from envkit.manifest.names import repository
 from envkit.manifest.pip_lines import (
     MISSING_FILE,
     PipLines,
@@ -37,6 +35,7 @@ from envkit.manifest.source import GitSource, LocalSource, parse_source
 from envkit.manifest.starter import SELECTOR_MARK, Draft, PackageLists
 from envkit.net.session import Session
 from envkit.origin import Origin
+from envkit.resolve.reading.first_question import allowed_pythons
 from envkit.secrets import strip_written_credentials
 from envkit.targets.facts import FAMILY
 
@@ -82,7 +81,7 @@ def _import_file(path: Path, root: Path) -> ImportResult:
         lock_names = ["pixi.lock"]
     elif path.suffix == ".toml":
         document = read_toml(path)
-        read_pyproject(document, found)
+        read_pyproject(found)
         tools = document.get("tool", {})
         lock_names = ["uv.lock", "poetry.lock"]
         if "poetry" in tools and "uv" not in tools:
@@ -100,12 +99,11 @@ def _import_file(path: Path, root: Path) -> ImportResult:
         if entries and all(map(_CONDA_LIST_LINE.fullmatch, entries.values())):
             return _import_conda_list(entries, path.name)
         found.pip_lines().add_file(path, path.name, EVERYWHERE)
-    python = _python_beside(path)
     for name in lock_names:
         if path.with_name(name).is_file():
-            lock = read_other_lock(path.with_name(name), python, found.python)
+            lock = read_other_lock(path.with_name(name), allowed_pythons(found.pythons))
             return replace(_assembled(found, lock), versions_from=name)
-    return _assembled(found, OtherLock({}, python))
+    return _assembled(found, OtherLock({}, python_in_use(path.parent)))
 
 
 def _assembled(found: Collected, lock: OtherLock) -> ImportResult:
@@ -116,8 +114,8 @@ def _assembled(found: Collected, lock: OtherLock) -> ImportResult:
     groups = {name: lines for name, lines in lists.items() if lines.conda or lines.pip}
     conda = list(main.conda)
     if not any(re.match(r"python( |$)", line) for line in conda):
-        allowed = conda_range(SpecifierSet(found.python)).replace("==", "=")
-        conda.insert(0, f"python={lock.python}" if lock.python else f"python{allowed}")
+        allowed = [conda_text(spec) for spec in found.pythons] or ["python"]
+        conda[:0] = [f"python={lock.python}"] if lock.python else allowed
     pip_names = {line.name for lines in found.pip.values() for line in lines.requirements}
     if pip_names.isdisjoint(FAMILY) and not any("torch" in line for line in main.conda):
         found.notes.append("torch is not listed: add it, unless one of these packages needs it")
@@ -152,21 +150,8 @@ def _with_selector(lines: list[str], selector: str) -> list[str]:
     return [f"{line}{SELECTOR_MARK}{selector}]" if selector else line for line in lines]
 
 
-def _python_beside(path: Path) -> str:
-    """Return the Python series in .python-version, or else that of the project's .venv, or nothing."""
-    for name, pattern in (
-        (".python-version", r"^\s*(?:cpython-)?(3\.\d+)"),
-        (".venv/pyvenv.cfg", r"\nversion\w* = (3\.\d+)"),
-    ):
-        file = path.parent / name
-        version = re.search(pattern, read_text(file, name)) if file.is_file() else None
-        if version:
-            return version[1]
-    return ""
-
-
 def _import_conda_list(entries: dict[int, str], shown: str) -> ImportResult:
-    """ImportResult the output of `conda list --export` or `--explicit`, given its lines by number."""
+    """Import the output of `conda list --export` or `--explicit`, given its lines by number."""
     conda, pip = [], []
     for number, line in entries.items():
         if line.endswith("=pypi_0"):
@@ -203,10 +188,10 @@ def _portable(line: PipRequirement, lock: OtherLock, notes: list[str]) -> PipReq
         return replace(line, url="")
     if isinstance(line.source, LocalSource):
         return replace(line, name="")  # pip takes no name before a relative path
-    commit = lock.commits.get(line.name)
-    if isinstance(line.source, GitSource) and commit and line.source.ref != commit:
+    commit = lock.commits.get(repository(line.url)) if line.url else None
+    if isinstance(line.source, GitSource) and commit and line.source.ref != commit.hash:
         notes.append(f"{line.name} is listed at the commit that was locked")
-        return replace(line, url=str(line.source.at(commit)))
+        return replace(line, url=str(line.source.at(commit.hash)))
     return line
 
 
@@ -227,11 +212,21 @@ def _without_credentials(result: ImportResult) -> ImportResult:
 
     def urls(draft: Draft) -> list[str]:
         lists = (draft, *draft.groups.values())
-        return [*draft.channels, *(line for each in lists for line in (*each.conda, *each.pip))]
+        indexes = [
+            *draft.settings.get("package-indexes", {}).values(),
+            *draft.settings.get("fallback-indexes", []),
+        ]
+        return [*indexes, *draft.channels, *(line for each in lists for line in (*each.conda, *each.pip))]
 
     draft = result.draft
+    settings = dict(draft.settings)
+    if own_indexes := settings.get("package-indexes"):
+        settings["package-indexes"] = dict(zip(own_indexes, cleaned(own_indexes.values()), strict=True))
+    if "fallback-indexes" in settings:
+        settings["fallback-indexes"] = cleaned(settings["fallback-indexes"])
     safe = replace(
         draft,
+        settings=settings,
         conda=cleaned(draft.conda),
         pip=cleaned(draft.pip),
         channels=cleaned(draft.channels),

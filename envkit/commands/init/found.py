@@ -1,8 +1,6 @@
 """Collect what the files of uv, pixi, Poetry and setuptools say, for `envkit init --from`."""
 
 import re
-import tomllib
-import zlib
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
@@ -12,11 +10,15 @@ from pathlib import Path
 from typing import Any
 
 from envkit.errors import InputError
+from envkit.files import relative_path
 from envkit.lock.imported import Versions
 from envkit.manifest.document import read_text
-from envkit.manifest.model import EVERYWHERE
+from envkit.manifest.model import EVERYWHERE, CondaSpec
 from envkit.manifest.pip_lines import PipLines
+from envkit.manifest.pyproject import listed
+from envkit.manifest.source import LOCAL, LocalSource
 from envkit.manifest.starter import Draft
+from envkit.manifest.toml_document import load_toml
 from envkit.origin import Origin
 
 Table = dict[str, Any]
@@ -52,8 +54,8 @@ class Collected:
     """The folder that will hold the manifest."""
     source: Path
     """The file that is being imported."""
-    python: str = ""
-    """The range of Python, as a standard specifier."""
+    pythons: list[CondaSpec] = field(default_factory=list)
+    """The ranges of Python that the project states."""
     conda: dict[tuple[str, str], list[str]] = field(default_factory=lambda: defaultdict(list))
     pip: dict[tuple[str, str], PipLines] = field(default_factory=dict)
     channels: list[str] = field(default_factory=list)
@@ -75,6 +77,12 @@ class Collected:
     def add_project_itself(self) -> None:
         """Add the imported project itself, as an editable package."""
         self.add_pip(f"-e {self.source.parent.as_uri()}")
+
+    def moved(self, url: str) -> str:
+        """Return one of the imported file's sources with its path starting at the new manifest's folder."""
+        if not url.startswith(LOCAL):
+            return url
+        return str(LocalSource(relative_path(self.source.parent / url.removeprefix(LOCAL), self.root)))
 
     def add_bounds(self, section: str, requirements: list[str]) -> None:
         """Add lines to `constraints` or `overrides`, skipping URLs and paths."""
@@ -103,10 +111,7 @@ class Collected:
 
 def group_name(name: str) -> str:
     """Return another tool's name for a group, an extra or a feature as a valid name of a group."""
-    if name.lower() in (MAIN, "main"):
-        return MAIN
-    valid = re.sub(r"[^a-z0-9]+", "-", name.lower()).strip("-")[:40].rstrip("-")
-    return valid or f"group-{zlib.crc32(name.encode()):08x}"
+    return MAIN if name.lower() in (MAIN, "main") else listed.group_name(name)
 
 
 def as_list(value: Any) -> list[Any]:
@@ -115,10 +120,7 @@ def as_list(value: Any) -> list[Any]:
 
 
 def read_toml(path: Path) -> Table:
-    try:
-        return tomllib.loads(read_text(path, path.name))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(f"{path.name} is not valid TOML", str(error), "Fix that line.") from None
+    return load_toml(read_text(path, path.name), path.name)
 
 
 @contextmanager
@@ -131,23 +133,6 @@ def reporting_malformed(path: Path) -> Iterator[None]:
         raise InputError(
             f"cannot read the dependencies of {path.name}", why, "Check its dependency tables."
         ) from None
-
-
-def direct_reference(name: str, source: Table, folder: Path) -> str | None:
-    """Return the pip line for a table that names a repository, a URL or a path, or else None.
-
-    uv, pixi and Poetry all use the same keys for these.
-    """
-    subdirectory = f"#subdirectory={source['subdirectory']}" if "subdirectory" in source else ""
-    if "git" in source:
-        ref = next((f"@{source[key]}" for key in ("rev", "tag", "branch") if key in source), "")
-        return f"{name} @ git+{source['git'].removeprefix('git+')}{ref}{subdirectory}"
-    if "url" in source:
-        return f"{name} @ {source['url']}{subdirectory}"
-    if "path" in source:
-        editable = "-e " if source.get("editable") or source.get("develop") else ""
-        return f"{editable}{name} @ {(folder / source['path']).as_uri()}"
-    return None
 
 
 def add_index(found: Collected, option: str, url: str) -> None:

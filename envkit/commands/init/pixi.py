@@ -2,6 +2,8 @@
 
 import re
 import shlex
+from fnmatch import fnmatchcase
+from pathlib import Path
 
 from envkit.commands.init.found import (
     MAIN,
@@ -9,10 +11,10 @@ from envkit.commands.init.found import (
     Table,
     add_index,
     as_list,
-    direct_reference,
     group_name,
 )
 from envkit.manifest.names import pypi_name
+from envkit.manifest.pyproject.listed import remote_url
 from envkit.targets.facts import FAMILY
 from envkit.targets.target import MACHINES, name_for
 
@@ -30,16 +32,17 @@ def read_pixi(pixi: Table, found: Collected) -> None:
     """Collect a pixi workspace's packages, features, tasks, variables and platforms."""
     workspace: Table = pixi.get("workspace") or pixi.get("project", {})
     found.channels += _channels(workspace)
-    _read_part(pixi, found, MAIN)
+    pixi = _with_inherited(pixi, workspace.get("dependencies", {}))
+    _read_part(pixi, found, MAIN, workspace)
     found.skip_unknown_keys(
         pixi, (*_PART_KEYS, *_TOP_KEYS, "system-requirements", "$schema"), found.source.name
     )
-    known = (*_DESCRIPTIONS, "channels", "platforms", "exclude-newer")
+    known = (*_DESCRIPTIONS, "channels", "platforms", "exclude-newer", "dependencies")
     found.skip_unknown_keys(workspace, known, "pixi's workspace")
     if "exclude-newer" in workspace:
         found.set_exclude_newer(workspace["exclude-newer"])
     found.add_bounds("constraints", [_conda_line(*each) for each in pixi.get("constraints", {}).items()])
-    _read_features(pixi, found)
+    _read_features(pixi, found, workspace)
     _read_pypi_options(pixi.get("pypi-options", {}), found)
     for name, value in pixi.get("activation", {}).get("env", {}).items():
         if "PIXI_" in value:
@@ -52,7 +55,18 @@ def read_pixi(pixi: Table, found: Collected) -> None:
     _read_platforms(workspace.get("platforms", []), pixi.get("system-requirements", {}), found)
 
 
-def _read_part(part: Table, found: Collected, group: str, selector: str = "") -> None:
+def _with_inherited(table: Table, shared: Table) -> Table:
+    """Return the table with each `NAME = {workspace = true}` in it replaced by the workspace's entry."""
+    result = {}
+    for key, value in table.items():
+        if isinstance(value, dict) and value.get("workspace") is True and key in shared:
+            inherited = {"version": shared[key]} if isinstance(shared[key], str) else shared[key]
+            value = inherited | {name: own for name, own in value.items() if name != "workspace"}
+        result[key] = _with_inherited(value, shared) if isinstance(value, dict) else value
+    return result
+
+
+def _read_part(part: Table, found: Collected, group: str, workspace: Table, selector: str = "") -> None:
     """Collect the packages and tasks of the workspace, of a feature, or of one platform of either."""
     for name, wanted in part.get("dependencies", {}).items():
         if isinstance(wanted, dict) and wanted.keys() & {"path", "git", "url"}:
@@ -66,14 +80,38 @@ def _read_part(part: Table, found: Collected, group: str, selector: str = "") ->
     for name, task in part.get("tasks", {}).items():
         _read_task(name, task if isinstance(task, dict) else {"cmd": task}, found, selector)
     for platform, own in part.get("target", {}).items():
-        if platform in _SELECTORS:
-            _read_part(own, found, group, _SELECTORS[platform])
+        if machines := _selector_of(platform, workspace.get("platforms", [])):
+            _read_part(own, found, group, workspace, machines)
             found.skip_unknown_keys(own, _PART_KEYS, f"pixi's target {platform}")
         else:
             found.skip(f"the lines for {platform}")
 
 
-def _read_features(pixi: Table, found: Collected) -> None:
+def _selector_of(pattern: str, platforms: list[str | Table]) -> str:
+    """Return the selector for one of pixi's targets: a system, a subdir, or the name of a platform."""
+    if pattern in _SELECTORS:
+        return _SELECTORS[pattern]
+    tables = list(map(_as_table, platforms))
+    with_cuda = {each["platform"] for each in tables if "cuda" in each}
+    terms = []
+    for each in tables:
+        if fnmatchcase(each["name"], pattern) and each["platform"] in _SELECTORS:
+            term = _SELECTORS[each["platform"]]
+            if each["platform"] in with_cuda:
+                term += " and cuda" if "cuda" in each else " and not cuda"
+            terms.append(term)
+    return " or ".join(dict.fromkeys(terms))
+
+
+def _as_table(platform: str | Table) -> Table:
+    """Return an entry of `platforms` with its subdir, and the name that pixi gives it if it has none."""
+    table = {"platform": platform} if isinstance(platform, str) else platform
+    subdir = table.get("platform") or table["name"]
+    versions = [f"{key}-{value}".replace(".", "-") for key, value in table.items() if key != "platform"]
+    return {"name": "-".join([subdir, *versions])} | table | {"platform": subdir}
+
+
+def _read_features(pixi: Table, found: Collected, workspace: Table) -> None:
     """Turn features into groups.
 
     Groups share one solve, so a feature that chooses another version or build of a package is skipped.
@@ -95,7 +133,7 @@ def _read_features(pixi: Table, found: Collected) -> None:
             continue
         taken |= ranges
         found.channels += _channels(feature)
-        _read_part(feature, found, MAIN if ranges.keys() & {"python", *FAMILY} else name)
+        _read_part(feature, found, MAIN if ranges.keys() & {"python", *FAMILY} else name, workspace)
         found.skip_unknown_keys(feature, (*_PART_KEYS, "channels"), f"the feature {name}")
     if others := [name for name in pixi.get("environments", {}) if name != "default"]:
         found.skip(f"the environments {', '.join(others)}. A target's `groups:` chooses among the features")
@@ -125,8 +163,17 @@ def _pip_line(name: str, wanted: str | Table, found: Collected) -> str:
     if table.get("extras"):
         name += f"[{','.join(table['extras'])}]"
     version = table.get("version", "*")
-    line = direct_reference(name, table, found.source.parent) or name + ("" if version == "*" else version)
+    line = _direct_reference(name, table, found.source.parent) or name + ("" if version == "*" else version)
     return f"{line} ; {table['env-markers']}" if "env-markers" in table else line
+
+
+def _direct_reference(name: str, table: Table, folder: Path) -> str | None:
+    """Return the pip line for a table that names a repository, a URL or a path, or else None."""
+    if url := remote_url(table):
+        return f"{name} @ {url}"
+    if "path" in table:
+        return f"{'-e ' if table.get('editable') else ''}{name} @ {(folder / table['path']).as_uri()}"
+    return None
 
 
 def _read_task(name: str, task: Table, found: Collected, selector: str) -> None:
@@ -163,22 +210,31 @@ def _read_platforms(platforms: list[str | Table], system: Table, found: Collecte
     has_conda_torch = any(re.match(r"(conda-forge::)?pytorch(-[cg]pu)?( |$)", line) for line in lines)
     has_wheel = any(line.name == "torch" for part in found.pip.values() for line in part.requirements)
     wants_cuda = "cuda" in system or any(re.match(r"(\S+::)?pytorch(-gpu|-cuda| .* cuda)", s) for s in lines)
-    for each in platforms:
-        platform = each if isinstance(each, str) else each.get("platform") or each["name"]
+    tables = list(map(_as_table, platforms))
+    says_where_cuda_is = any("cuda" in each for each in tables)
+    for each in tables:
+        platform = each["platform"]
         if platform not in MACHINES.values():
             found.skip(f"the platform {platform}")
             continue
         # PyPI's torch for Linux is the CUDA build.
         is_cuda = (
-            wants_cuda
-            or (isinstance(each, dict) and "cuda" in each)
-            or (has_wheel and platform == "linux-64")
+            "cuda" in each if says_where_cuda_is else wants_cuda or (has_wheel and platform == "linux-64")
         )
         settings = {"source": "conda-forge"} if has_conda_torch and "pytorch" not in found.channels else {}
-        if platform.startswith("osx") and "macos" in system:
-            settings["macos"] = system["macos"]
-        if platform.startswith("linux") and "libc" in system:
-            libc = system["libc"]
-            settings["glibc"] = libc["version"] if isinstance(libc, dict) else libc
-        found.targets[name_for(platform, "cuda" if is_cuda else "cpu")] = settings
+        base = name_for(platform, "cuda" if is_cuda else "cpu")
+        settings |= _machine_settings(system | each)
+        if found.targets.setdefault(base, settings) != settings:
+            found.targets[group_name(each["name"])] = {"base": base} | settings
     found.skip_unknown_keys(system, ("cuda", "macos", "libc"), "pixi's system-requirements")
+
+
+def _machine_settings(machine: Table) -> dict[str, str]:
+    """Return a target's settings for the versions that one of pixi's platforms declares."""
+    libc, cuda = machine.get("glibc") or machine.get("libc"), machine.get("cuda")
+    settings = {"gpu": cuda.get("arch") if isinstance(cuda, dict) else None}
+    if machine["platform"].startswith("osx"):
+        settings["macos"] = machine.get("macos") or machine.get("osx")
+    if machine["platform"].startswith("linux"):
+        settings["glibc"] = libc["version"] if isinstance(libc, dict) else libc
+    return {key: value for key, value in settings.items() if value}

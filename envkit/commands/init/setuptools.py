@@ -2,10 +2,14 @@
 
 from dataclasses import asdict
 
+from packaging.specifiers import SpecifierSet
+
 from envkit.commands.init.found import MAIN, Collected, Table
 from envkit.manifest.document import read_text
 from envkit.manifest.model import EVERYWHERE
+from envkit.manifest.pyproject.reader import python_lines
 from envkit.manifest.setup_cfg import files_named_by, read_setup_cfg
+from envkit.origin import Origin
 from envkit.resolve.sources.setup_files import of_setup_py
 
 
@@ -16,7 +20,8 @@ def read_setup_files(found: Collected) -> None:
     texts = {name: read_text(folder / name, name) for name in names if (folder / name).is_file()}
     fields: Table = asdict(read_setup_cfg(texts.get("setup.cfg", ""))) | of_setup_py(texts)
 
-    found.python = found.python or fields["python_requires"]
+    if fields["python_requires"] and not found.pythons:
+        found.pythons += python_lines([SpecifierSet(fields["python_requires"])], Origin(found.source.name))
     for key, entries in {MAIN: fields["install_requires"], **fields["extras_require"]}.items():
         group, _, marker = key.partition(":")
         files = files_named_by(entries) if isinstance(entries, str) else []

@@ -2,12 +2,12 @@
 
 import os
 import tempfile
-import tomllib
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import tomli
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
@@ -106,7 +106,7 @@ def _next_attempt(failed: UvBuild, package: Package, error: UvError) -> UvBuild:
 def _build_requirements(source: Path) -> list[Requirement]:
     """Return the requirements in the project's [build-system], or those of a plain setup.py."""
     with suppress(OSError, ValueError, KeyError, TypeError):
-        pyproject = tomllib.loads((source / "pyproject.toml").read_text("utf-8-sig"))
+        pyproject = tomli.loads((source / "pyproject.toml").read_text("utf-8-sig"))
         return list(map(Requirement, pyproject["build-system"]["requires"]))
     return [Requirement("setuptools>=64"), Requirement("wheel")]  # 64 was the first to build editables
 

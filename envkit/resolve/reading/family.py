@@ -12,15 +12,7 @@ from envkit.manifest.model import CondaSpec, PipRequirement
 from envkit.notes import Note, note
 from envkit.targets import facts
 from envkit.targets.facts import FAMILY
-from envkit.targets.target import Target
-
-_VARIANT = r"cpu|xpu|cu\d{2,4}|rocm\d+(?:\.\d+)+"
-# The PyTorch index or a mirror of it, as an index or as one of its old find-links pages.
-TORCH_URL = re.compile(
-    r"https?://(?!flashinfer)[^/]*(?:pytorch\.org/whl|.*/pytorch-wheels"
-    rf"|(?:/.*torch[^/]*)?/whl(?=/(?:nightly|test|{_VARIANT})\b))"
-    rf"(?:/lts/[\d.]+)?(?:/(?P<channel>nightly|test))?(?:/(?P<variant>{_VARIANT}))?(?:/torch\w*(?:\.html)?)?"
-)
+from envkit.targets.target import VARIANT, Target
 
 
 def lacks_mps(torch: PipRequirement, target: Target) -> bool:
@@ -63,7 +55,7 @@ def is_for_gpu_of(target: Target, variant: str) -> bool:
 
 def required_variant(target: Target, family: list[PipRequirement], notes: list[Note]) -> str | None:
     """Return the variant that the target or a pin such as +cu126 requires, and note the pins it overrules."""
-    tags = {match[1]: line for line in family if (match := re.search(rf"\+({_VARIANT})", line.specifier))}
+    tags = {match[1]: line for line in family if (match := re.search(rf"\+({VARIANT})", line.specifier))}
     suiting = [tag for tag in tags if is_for_gpu_of(target, tag)]
     if len(suiting) > 1 and not target.variant:
         first, second = (tags[tag] for tag in suiting[:2])

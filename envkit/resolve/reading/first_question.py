@@ -24,7 +24,7 @@ from envkit.targets import facts
 from envkit.targets.choice import PYTHON_MINORS, TorchFilter
 from envkit.targets.facts import FAMILY
 from envkit.targets.tags import marker_environment
-from envkit.targets.target import Target
+from envkit.targets.target import TORCH_URL, Target
 
 
 def first_question(request: Request, options: Options, conda_torch: bool) -> Question:
@@ -41,9 +41,7 @@ def first_question(request: Request, options: Options, conda_torch: bool) -> Que
     dependents = [spec for spec in conda if names.needs_torch(spec.name)]
     selectors = _build_selectors(conda, target, bool(members or dependents), conda_torch)
     notes += [note("selector-left-out", spec) for spec in selectors]
-    indexes = {
-        option: url for option in request.pip_options if (url := family.TORCH_URL.fullmatch(option.value))
-    }
+    indexes = {option: url for option in request.pip_options if (url := TORCH_URL.fullmatch(option.value))}
     notes += [note("torch-index-option", f"--{option.name} {option.value}") for option in indexes]
     other_options = [option for option in request.pip_options if option not in indexes]
     pip, pip_options = pyg.for_accelerator(pip, other_options, target, notes)

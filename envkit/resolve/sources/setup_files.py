@@ -5,12 +5,12 @@ Most that cannot be built while locking import torch in their setup.py, to compi
 
 import ast
 import re
-import tomllib
 from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
+import tomli
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from packaging.version import Version
@@ -119,8 +119,8 @@ def _of_setup_cfg(texts: dict[str, str]) -> dict[str, Any]:
 
 def _of_pyproject(texts: dict[str, str]) -> dict[str, Any]:
     """Return the same fields from the [project] table, which outranks the other files."""
-    with suppress(tomllib.TOMLDecodeError, KeyError, TypeError):
-        project = tomllib.loads(texts["pyproject.toml"])["project"]
+    with suppress(tomli.TOMLDecodeError, KeyError, TypeError):
+        project = tomli.loads(texts["pyproject.toml"])["project"]
         fields = {key: project[key] for key in ("name", "version") if key in project}
         if "dependencies" not in project.get("dynamic", ()):
             return fields | {"install_requires": project.get("dependencies", []), "is_computed": False}

@@ -1,24 +1,27 @@
 """Read the versions in uv.lock, poetry.lock and pixi.lock."""
 
 import re
-import tomllib
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
-from urllib.parse import unquote
+from typing import Any
+from urllib.parse import parse_qs, unquote
 
+import tomli
 import yaml
 from packaging.markers import Marker
-from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
-from envkit.commands.init.found import Table, as_list, reporting_malformed
 from envkit.errors import InputError
-from envkit.lock.imported import ANY_PLATFORM, Versions
+from envkit.lock.imported import ANY_PLATFORM, Commit, Commits, Versions
 from envkit.lock.reader import load_document
+from envkit.manifest import names
+from envkit.manifest.pyproject.reader import pinned_python
+from envkit.manifest.source import GitSource, parse_source
 from envkit.targets import facts, tags
 from envkit.targets.target import MACHINES, built_in, name_for
 
+Table = dict[str, Any]
 _LATEST_PYTHON = "3.99"
 """Stands for a Python that no marker's lower bound excludes."""
 _CONDA_FILE = re.compile(r"([^/]+)-([^-/]+)-([^-/]+)\.(?:conda|tar\.bz2)$")
@@ -31,27 +34,36 @@ class OtherLock:
     versions: Versions
     python: str = ""
     """The series that the versions are for, where it is known."""
-    commits: dict[str, str] = field(default_factory=dict)
-    """The commit of each package that comes from git, by name."""
+    commits: Commits = field(default_factory=dict)
 
 
-def read_other_lock(path: Path, python: str, allowed: str) -> OtherLock:
-    """Read a lock. `python` is the series that the project uses, if known, and `allowed` its range."""
+def read_other_lock(path: Path, pythons: Collection[int]) -> OtherLock:
+    """Read a lock. `pythons` are the minor versions of Python 3 that the project allows."""
     is_pixi = path.name == "pixi.lock"
     try:
-        document = load_document(path) if is_pixi else tomllib.loads(path.read_text("utf-8-sig"))
-    except (InputError, ValueError, yaml.YAMLError):
-        hint = "Have its tool write it again, or move it away to lock the newest versions."
-        raise InputError(f"cannot read {path.name}", "It is cut, edited or badly merged.", hint) from None
-    with reporting_malformed(path):
+        document = load_document(path) if is_pixi else tomli.loads(path.read_text("utf-8-sig"))
         if is_pixi:
             return _read_pixi(document)
-        return _read_uv_or_poetry(document.get("package", []), python, allowed)
+        return _read_uv_or_poetry(document.get("package", []), python_in_use(path.parent), pythons)
+    except (InputError, ValueError, yaml.YAMLError, AttributeError, TypeError, LookupError, RecursionError):
+        hint = "Have its tool write it again, or move it away to lock the newest versions."
+        raise InputError(f"cannot read {path.name}", "It is cut, edited or badly merged.", hint) from None
 
 
-def _read_uv_or_poetry(packages: list[Table], python: str, allowed: str) -> OtherLock:
+def python_in_use(folder: Path) -> str:
+    """Return the Python series in .python-version, or else that of the project's .venv, or nothing."""
+    for spec in pinned_python(folder):
+        return spec.version.removesuffix(".*")
+    config = folder / ".venv" / "pyvenv.cfg"
+    text = config.read_text("utf-8", "replace") if config.is_file() else ""
+    found = re.search(r"^version\w* = (3\.\d+)", text, re.MULTILINE)
+    return found[1] if found else ""
+
+
+def _read_uv_or_poetry(packages: list[Table], python: str, allowed: Collection[int]) -> OtherLock:
     """Choose each package's version for each platform. These tools lock all platforms at once."""
-    python = python or _python_with_wheels(packages, allowed)
+    if not python or tags.minor_of(python) not in allowed:
+        python = _python_with_wheels(packages, allowed)
     ranked = sorted((p for p in packages if "version" in p), key=lambda p: facts.numbers(p["version"]))
     versions = {ANY_PLATFORM: {_key(package): package["version"] for package in ranked}}
     for platform in MACHINES.values():
@@ -65,13 +77,27 @@ def _read_uv_or_poetry(packages: list[Table], python: str, allowed: str) -> Othe
         }
         if others := dict(own.items() - versions[ANY_PLATFORM].items()):
             versions[platform] = dict(sorted(others.items()))
-    sources = {canonicalize_name(package["name"]): package.get("source", {}) for package in packages}
-    commits = {
-        str(name): source.get("resolved_reference") or source["git"].rpartition("#")[2]
-        for name, source in sources.items()
-        if "git" in source or source.get("type") == "git"
-    }
+    commits: Commits = {}
+    for source in (package.get("source", {}) for package in packages):
+        if "git" in source:
+            commits.update([_commit_in(source["git"])])
+        elif source.get("type") == "git":
+            place = GitSource(source["url"], subdirectory=source.get("subdirectory", ""))
+            ref = source.get("reference", "").removeprefix("HEAD")
+            commits[names.repository(str(place))] = Commit(ref, source["resolved_reference"])
     return OtherLock(versions, python, commits)
+
+
+def _commit_in(url: str) -> tuple[tuple[str, str], Commit]:
+    """Read uv's form, REPOSITORY?branch=NAME#COMMIT, or the REPOSITORY@COMMIT of pixi's older locks."""
+    location, _, commit = url.partition("#")
+    repository, _, query = location.partition("?")
+    keys = {key: values[0] for key, values in parse_qs(query).items()}
+    source = parse_source(f"git+{repository}")
+    assert isinstance(source, GitSource)
+    place = GitSource(source.repository, subdirectory=keys.get("subdirectory", ""))
+    ref = keys.get("rev") or keys.get("tag") or keys.get("branch", "")
+    return names.repository(str(place)), Commit(ref, commit or source.ref)
 
 
 def _key(package: Table) -> str:
@@ -81,10 +107,12 @@ def _key(package: Table) -> str:
 def _markers(package: Table) -> Iterable[str]:
     """Return the markers under which uv or Poetry chose this version of a package."""
     markers = package.get("resolution-markers", package.get("markers", []))
-    return markers.values() if isinstance(markers, dict) else as_list(markers)
+    if isinstance(markers, dict):
+        return markers.values()
+    return [markers] if isinstance(markers, str) else list(markers or ())
 
 
-def _python_with_wheels(packages: list[Table], allowed: str) -> str:
+def _python_with_wheels(packages: list[Table], allowed: Collection[int]) -> str:
     """Return the latest allowed Python for which the most locked packages have wheels.
 
     Return nothing if the wheels do not depend on the Python.
@@ -95,7 +123,7 @@ def _python_with_wheels(packages: list[Table], allowed: str) -> str:
         if not re.search(r"-(abi3|none)-", files):
             minors = map(int, re.findall(r"-cp3(\d+)-cp3\d+m?-", files))
             built.setdefault(package["name"], set()).update(minors)
-    usable = [minor for minor in set().union(*built.values()) if f"3.{minor}.99" in SpecifierSet(allowed)]
+    usable = [minor for minor in set().union(*built.values()) if minor in allowed]
     if not usable:
         return ""
     best = max(usable, key=lambda minor: (sum(minor in each for each in built.values()), minor))
@@ -107,11 +135,13 @@ def _read_pixi(document: Table) -> OtherLock:
 
     A platform that the lock lacks gets the versions of its first one.
     """
-    wheels = {entry.get("pypi", entry.get("url")): entry for entry in document["packages"]}
+    wheels = {
+        entry.get("pypi") or entry.get("url") or entry.get("path"): entry for entry in document["packages"]
+    }
     subdirs = {each["name"]: each.get("subdir", each["name"]) for each in document.get("platforms", [])}
     environments = document["environments"]
     versions: Versions = {}
-    commits = {}
+    commits: Commits = {}
     for name in sorted(environments, key=lambda name: name != "default"):
         for platform, entries in environments[name]["packages"].items():
             own = versions.setdefault(subdirs.get(platform, platform), {})
@@ -121,6 +151,6 @@ def _read_pixi(document: Table) -> OtherLock:
                 elif "pypi" in entry and "version" in wheels[entry["pypi"]]:
                     wheel = wheels[entry["pypi"]]
                     own.setdefault(_key(wheel), wheel["version"])
-                    if entry["pypi"].startswith("git+"):  # pixi puts the commit after a # or an @
-                        commits[str(canonicalize_name(wheel["name"]))] = re.split("[#@]", entry["pypi"])[-1]
+                    if entry["pypi"].startswith("git+"):
+                        commits.update([_commit_in(entry["pypi"].removeprefix("git+"))])
     return OtherLock({ANY_PLATFORM: next(iter(versions.values()), {}), **versions}, commits=commits)

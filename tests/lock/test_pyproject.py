@@ -1,0 +1,88 @@
+"""Locking a pyproject.toml as it stands."""
+
+from support.sources import GitHost, project
+from support.torch_index import SimpleIndex
+from support.wheels import Wheel
+
+PROJECT = """\
+[build-system]
+requires = ["never-built"]
+[project]
+name = "lab"
+dynamic = ["version"]
+requires-python = ">=3.10"
+dependencies = [{}]
+"""
+
+
+def test_the_first_lock_keeps_uvs_versions_and_later_edits_make_it_stale(upstream, tmp_path):
+    envkit, host = upstream.envkit, GitHost(tmp_path / "git")
+    envkit.environ |= host.environ
+    first = host.commit("clip", project("clip"))
+    host.commit("clip", project("clip", "2.0"))
+    url = "https://git.invalid/clip"
+    upstream.pypi.add(Wheel("plugin", "1", requires=["lab>=2"]))
+    text = PROJECT.format(f'"torch", "numpy", "clip @ git+{url}"') + '[dependency-groups]\ndev = ["plugin"]\n'
+    envkit.write(text, "pyproject.toml")
+    packages = [("numpy", "1.26.4", ""), ("torch", "2.14.0", ""), ("clip", "1.0", f'git = "{url}#{first}"')]
+    entries = [f'[[package]]\nname = "{n}"\nversion = "{v}"\nsource = {{{s}}}\n' for n, v, s in packages]
+    envkit.write("".join(entries), "uv.lock")
+    assert "m1 keeps the versions of uv.lock\n" in envkit("lock", "-t", "m1").err
+    assert upstream.versions("m1").items() > {"numpy": "1.26.4", "torch": "2.14.0", "plugin": "1"}.items()
+    assert first in upstream.packages("m1")["clip"]["url"]
+    assert not (envkit.folder / "environment.yml").exists()
+
+    envkit.write(text + '[tool.ruff]\nx = 1\n[tool.envkit.tasks]\nt = "pytest"\n', "pyproject.toml")
+    envkit("lock", "--check")
+    envkit.write(text.replace('["plugin"]', '["plugin", "requests"]'), "pyproject.toml")
+    stale = envkit("lock", "--check", code=1).text
+    assert "requests was added" in stale and "--file" not in stale
+    envkit("lock")
+    assert first in upstream.packages("m1")["clip"]["url"]
+
+
+def test_an_explicit_index_gives_only_its_package_and_a_supplemental_one_comes_last(upstream):
+    with SimpleIndex() as own, SimpleIndex() as spare:
+        for index, version in ((upstream.pypi, "9"), (own, "1"), (spare, "5")):
+            index.add(Wheel("private", version))
+            index.add(Wheel("common", version))
+        spare.add(Wheel("rare", "5"))
+        sources = "".join(
+            f'[[tool.poetry.source]]\nname = "{kind}"\nurl = "{index.url}"\npriority = "{kind}"\n'
+            for kind, index in (("explicit", own), ("supplemental", spare))
+        )
+        text = '[tool.poetry.dependencies]\nprivate = {version = "*", source = "explicit"}\ncommon = "*"\n'
+        upstream.envkit.write(text + 'rare = "*"\n' + sources, "pyproject.toml")
+        upstream.envkit("lock", "-t", "m1")
+        assert upstream.versions("m1") == {"private": "1", "common": "9", "rare": "5"}
+        upstream.envkit("init", "--from", "pyproject.toml", "-t", "m1", "-f", "copy.yml")
+        upstream.envkit("lock", "-f", "copy.yml")
+        assert upstream.versions("copy@m1") == upstream.versions("m1")
+
+        upstream.envkit.write(text + 'requests = {source = "explicit"}\n' + sources, "pyproject.toml")
+        assert "cannot find requests" in upstream.envkit("lock", code=1).err
+
+
+def test_a_lock_stays_fresh_when_a_group_that_it_did_not_install_is_no_longer_solved(upstream):
+    groups, bare = {"dev": [{"pip": ["numpy"]}]}, {"base": "m1", "groups": []}
+    upstream.manifest(["requests"], groups=groups, targets={"bare": bare, "m1": None})
+    upstream.envkit("lock", "-t", "bare")
+    upstream.manifest(["requests"], groups=groups, targets={"bare": bare})
+    upstream.envkit("lock", "--check")
+
+
+def test_a_torch_that_a_target_asks_for_gets_no_warning(upstream):
+    old = {"base": "m1", "dependencies": [{"pip": ["torch==2.14.0"]}]}
+    upstream.manifest(["torch"], targets={"m1": None, "old": old})
+    result = upstream.envkit("lock", "--json")
+    assert "different torch" not in result.err and len(result.json["alignment"]["releases"]) == 2
+
+
+def test_groups_of_different_targets_may_conflict(upstream):
+    upstream.manifest(
+        [],
+        groups={"train": [{"pip": ["numpy<2"]}], "serve": [{"pip": ["numpy>=2"]}]},
+        targets={name: {"base": "m1", "groups": [name]} for name in ("train", "serve")},
+    )
+    assert "warning" not in upstream.envkit("lock").err
+    assert [upstream.versions(name)["numpy"] for name in ("train", "serve")] == ["1.26.4", "2.5.0"]
