@@ -10,6 +10,7 @@ from envkit.errors import InputError
 from envkit.manifest.document import Document, Node
 from envkit.manifest.reader import TOP_KEYS
 from envkit.manifest.selectors import selector_in
+from envkit.manifest.toml_document import TomlDocument, is_toml
 from envkit.manifest.variables import is_secret_template
 from envkit.secrets import (
     NOT_STORED,
@@ -21,6 +22,11 @@ from envkit.secrets import (
 )
 
 _COMMENT = re.compile(r"(?:^|(?<=\s))#[^\r\n]*")
+_READ_IN_TOML = (
+    *(("project", key) for key in ("name", "version", "dependencies", "optional-dependencies")),
+    *(("tool", name) for name in ("envkit", "uv", "poetry", "setuptools")),
+    ("dependency-groups",),
+)
 LEFT_OUT_TASK = (
     """python -c "raise SystemExit('This task held a secret, so it was left out of the pack. """
     """Write it into the manifest again.')\""""
@@ -80,9 +86,8 @@ def _rewritten(
     variables, secret = _variable_values(root)
     known = [node.value.strip() for node in secret]
     pieces, done = [], 0
-    for node in root.walk():
-        if node.kind != "scalar" or node.is_empty:
-            continue
+    scalars = [node for node in root.walk() if node.kind == "scalar" and not node.is_empty]
+    for node in sorted(scalars, key=lambda node: node.start):  # TOML's tables may come in any order
         written = text[node.start : node.end]
         if node in secret:
             written = _with_value(text, node, NOT_STORED)
@@ -94,9 +99,14 @@ def _rewritten(
             written = _within_quotes(partial(hide_secrets, known=known), written)
         else:
             written = relocate(_within_quotes(partial(_cleaned, known_secrets=known), written))
-        pieces += [clean_gap(text[done : node.start]), written]
+        pieces += [clean_gap(_spaced(text[done : node.start])), written]
         done = node.end
-    return "".join([*pieces, clean_gap(text[done:])])
+    return "".join([*pieces, clean_gap(_spaced(text[done:]))])
+
+
+def _spaced(gap: str) -> str:
+    """Put a space before each comment that has none, which TOML allows."""
+    return re.sub(r"(?m)^([^#\n]*[^#\s])#", r"\1 #", gap)
 
 
 def _with_value(text: str, node: Node, value: str) -> str:
@@ -108,12 +118,20 @@ def _with_value(text: str, node: Node, value: str) -> str:
 def _tasks(root: Node) -> dict[str, Node]:
     """Return the node that holds each task's command, wherever an alias leads."""
     node = root
-    for name in ("envkit", "tasks"):
+    for name in ("tool", "envkit", "tasks") if _is_toml(root) else ("envkit", "tasks"):
         found = [value for key, value in _pairs(node) if key.value.lower() == name]
         if not found:
             return {}
         node = found[0]
-    return {key.value: value for key, value in _pairs(node)}
+    tasks = {key.value: value for key, value in _pairs(node)}
+    for name, task in tasks.items():
+        if task.is_mapping:
+            tasks[name] = next((value for key, value in _pairs(task) if key.value.lower() == "run"), task)
+    return tasks
+
+
+def _is_toml(node: Node) -> bool:
+    return isinstance(node.document, TomlDocument)
 
 
 def _without_comments(text: str) -> str:
@@ -127,8 +145,10 @@ def _without_comments(text: str) -> str:
 
 
 def _manifest_root(text: str) -> Node | None:
-    """Return the root of the text's YAML tree, or None if the text is not a manifest."""
+    """Return the root of the text's tree, or None if the text is neither TOML nor a YAML manifest."""
     try:
+        if is_toml(text):
+            return TomlDocument(text).root
         root = Document(text).root
     except InputError:
         return None
@@ -154,6 +174,9 @@ def _variable_values(root: Node) -> tuple[set[Node], set[Node]]:
 
 def _is_ignored(node: Node) -> bool:
     """Return whether a node is the root, or is under a key that envkit ignores, such as x-wandb."""
+    if _is_toml(node):
+        path = tuple(each.name for each in node.lineage()[1:3])
+        return not any(path[: len(keys)] == keys for keys in _READ_IN_TOML)
     return all(each.name not in TOP_KEYS for each in node.lineage()[:2])
 
 
@@ -162,7 +185,8 @@ def _is_free_text(node: Node) -> bool:
     lineage = node.lineage()
     if not node.parent or any(each.is_shared for each in lineage):
         return False
-    return _is_ignored(node) or [each.name for each in lineage[1:3]] == ["envkit", "tasks"]
+    keys = lineage[2:4] if _is_toml(node) else lineage[1:3]
+    return _is_ignored(node) or [each.name for each in keys] == ["envkit", "tasks"]
 
 
 def _pairs(mapping: Node) -> list[tuple[Node, Node]]:

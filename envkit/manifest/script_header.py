@@ -4,18 +4,48 @@
 """
 
 import re
+from itertools import takewhile
 
 from envkit.errors import InputError
 
 _OPENING = "# /// script"
 _CLOSING = "# ///"
+_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 
 
 def header_of(code: str, shown: str) -> str | None:
     """Return the block as TOML, or None if there is none. Blank lines before it keep its line numbers."""
-    if _OPENING not in code:
+    lines: list[str] = _LINE.findall(code) if _OPENING in code else []
+    inside = _block_in(lines, shown)
+    if inside is None:
         return None
-    lines = [line.rstrip() for line in re.split(r"\r\n?|\n", code)]
+    return "".join(["\n" * inside.start, *(f"{_content(line)}\n" for line in lines[inside])])
+
+
+def with_header(code: str, toml: str) -> str:
+    """Return the script with other TOML in its block. A line that did not change keeps its bytes."""
+    lines = _LINE.findall(code)
+    inside = _block_in(lines, "the script")
+    assert inside is not None
+    opening = lines[inside.start - 1]
+    line_break = opening[len(opening.rstrip("\r\n")) :]
+    written = {_content(line): line for line in lines[inside]}
+    blank_start = list(takewhile(lambda line: not _content(line), lines[inside]))
+    new = [
+        written.get(line, f"# {line}{line_break}" if line else f"#{line_break}")
+        for line in toml.lstrip("\n").split("\n")
+    ]
+    lines[inside] = blank_start + (new if toml.rstrip("\n") == toml and toml else new[:-1])
+    return "".join(lines)
+
+
+def _content(line: str) -> str:
+    return line.rstrip("\r\n")[2:]
+
+
+def _block_in(lines: list[str], shown: str) -> slice | None:
+    """Return the lines between the block's first and last, or None if the script has no block."""
+    lines = [line.rstrip() for line in lines]
     openings = [index for index, line in enumerate(lines) if line == _OPENING]
     if not openings:
         return None
@@ -30,4 +60,4 @@ def header_of(code: str, shown: str) -> str | None:
         )
     if openings[1:]:
         raise InputError(f"{shown}:{openings[1] + 1}: a second header starts here", hint="Join the two.")
-    return "\n" * start + "".join(f"{line[2:]}\n" for line in lines[start : closings[-1]])
+    return slice(start, closings[-1])

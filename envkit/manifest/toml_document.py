@@ -34,7 +34,7 @@ class TomlDocument(Document):
 
     def _parsed(self) -> Node:
         self.lines = self.text.split("\n")
-        self.data = load_toml(self.text, self.shown)
+        load_toml(self.text, self.shown)
         self.section_ends: dict[Node, int] = {}
         """Where the last line ends in the root, and in each table that has a [heading]."""
         self.dotted: set[Node] = set()
@@ -42,6 +42,14 @@ class TomlDocument(Document):
         self.pair_starts: dict[Node, int] = {}
         """Where the whole key starts, for each value that follows an = sign."""
         return _Locator(self).root()
+
+
+def is_toml(text: str) -> bool:
+    """Return whether a text is TOML that says something. No YAML manifest and no requirements file is."""
+    try:
+        return bool(tomli.loads(text))
+    except (ValueError, RecursionError):
+        return False
 
 
 def load_toml(text: str, shown: str) -> dict[str, Any]:

@@ -25,6 +25,9 @@ _OUTSIDE = "included-from-outside"
 
 def project_files(project: Project) -> dict[str, bytes]:
     """Return the manifest and the files that it names, by their paths in the packed project."""
+    if project.path.suffix == ".py":
+        hint = "Pack a project that lists the same packages, and copy the script."
+        raise InputError(f"{project.path.name} is a script, and a pack holds no code", hint=hint)
     known = secret_values(read_text(project.path, project.path.name))
     names = _packed_names(project)
     files = {name: _packed_text(project, path, names).encode() for path, name in names.items()}

@@ -39,6 +39,7 @@ _AGAIN = "Copy it again, or write a new one with `envkit pack`."
 @dataclass(frozen=True)
 class Pack:
     lock: Lock
+    manifest_name: str
     manifest: bytes
     built: dict[str, Path]
     """For each package that is installed from source, the wheel that was built of it."""
@@ -115,7 +116,7 @@ class _Reader:
         if installer and not installer.sha256 and MINIFORGE + installer.filename in locked:
             write_atomically(sha256_file(self._session, installer), locked[MINIFORGE + installer.filename])
         wheels = {name: stored[entry] for name, entry in built.items()}
-        return Pack(lock, project_files.pop(manifest_name), wheels, project_files)
+        return Pack(lock, manifest_name, project_files.pop(manifest_name), wheels, project_files)
 
     def _locked_hashes(self, lock: Lock) -> dict[str, str]:
         """Return the sha256 that the lock expects of each entry that it names."""

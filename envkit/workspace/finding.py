@@ -10,7 +10,6 @@ from envkit.workspace import labels
 from envkit.workspace.home import Home
 from envkit.workspace.labels import MANIFEST_NAMES, PYPROJECT
 
-OTHER_LOCKS = ("uv.lock", "poetry.lock")
 _TABLE = re.compile(
     r"^[ \t]*\[{0,2}[ \t]*(project|dependency-groups|tool\.(?:envkit|poetry|pixi|uv\.workspace))[ \t]*[].=]",
     re.MULTILINE,
@@ -30,12 +29,9 @@ def nearest_manifest(here: Path) -> Path | None:
                 return folder / name
         tables = _tables_in(folder / PYPROJECT)
         is_candidate = bool(tables) and "tool.pixi" not in tables  # without pixi's tables, packages are lost
-        has_home = Home(folder).exists()
-        is_locked = is_candidate and (labels.has_plain_names(folder / PYPROJECT) or not has_home)
-        if "tool.envkit" in tables or (is_locked and (has_home or labels.all_locks(folder))):
-            stands_alone = unused and any(unused.with_name(name).is_file() for name in OTHER_LOCKS)
-            return unused if stands_alone else folder / PYPROJECT
-        if has_home:
+        if "tool.envkit" in tables or (is_candidate and _has_envkits_locks(folder)):
+            return unused if unused and other_lock_in(unused.parent) else folder / PYPROJECT
+        if Home(folder).exists():
             return folder / MANIFEST_NAMES[0]
         if is_candidate and (not unused or _is_member(unused.parent, folder, tables)):
             unused = folder / PYPROJECT
@@ -44,8 +40,41 @@ def nearest_manifest(here: Path) -> Path | None:
     return unused
 
 
+def manifest_in(folder: Path) -> Path:
+    """Return this very folder's manifest: the environment.yml that it has or would get.
+
+    A pyproject.toml counts only if some tool has locked it, or envkit has keys in it.
+    """
+    found = nearest_manifest(folder)
+    if (
+        found
+        and found.parent == folder
+        and (found.name != PYPROJECT or other_lock_in(folder) or is_in_use(found))
+    ):
+        return found
+    return folder / MANIFEST_NAMES[0]
+
+
+def is_in_use(pyproject: Path) -> bool:
+    """Return whether envkit has keys in this pyproject.toml, or has locked it."""
+    tables = _tables_in(pyproject)
+    return "tool.envkit" in tables or (bool(tables) and _has_envkits_locks(pyproject.parent))
+
+
 def has_envkit_table(pyproject: Path) -> bool:
     return "tool.envkit" in _tables_in(pyproject)
+
+
+def other_lock_in(folder: Path) -> Path | None:
+    """Return the folder's uv.lock or poetry.lock, if it has one."""
+    return next(filter(Path.is_file, (folder / "uv.lock", folder / "poetry.lock")), None)
+
+
+def _has_envkits_locks(folder: Path) -> bool:
+    """Return whether the folder has locks or environments that no record gives to another manifest."""
+    if Home(folder).exists():
+        return labels.has_plain_names(folder / PYPROJECT)
+    return any(labels.target_of(lock.name, "") for lock in labels.all_locks(folder))
 
 
 def _tables_in(pyproject: Path) -> set[str]:

@@ -15,7 +15,7 @@ from envkit.lock.reader import DamagedLockError, ForeignLockError
 from envkit.lock.staleness import stale_reasons
 from envkit.net.session import Session
 from envkit.targets.target import Target
-from envkit.workspace.finding import OTHER_LOCKS
+from envkit.workspace.finding import other_lock_in
 from envkit.workspace.labels import LOCK_SUFFIX, PYPROJECT
 from envkit.workspace.project import Project
 
@@ -138,12 +138,12 @@ def _imported(project: Project, target: Target) -> Imported | None:
     """Return what a first lock keeps: the lock of the pyproject.toml's own tool, or what `init` stored."""
     from envkit.resolve.reading.first_question import allowed_pythons  # as in `solve`
 
-    present = [project.root / name for name in OTHER_LOCKS if (project.root / name).is_file()]
-    if project.path.name != PYPROJECT or not present:
+    path = other_lock_in(project.root)
+    if project.path.name != PYPROJECT or not path:
         return read_imported(imported_path(project), target.platform)
-    other = read_other_lock(present[0], allowed_pythons(project.request(target).conda))
+    other = read_other_lock(path, allowed_pythons(project.request(target).conda))
     python = {"conda:python": other.python} if other.python else {}
-    return Imported(present[0].name, for_platform(other.versions, target.platform) | python, other.commits)
+    return Imported(path.name, for_platform(other.versions, target.platform) | python, other.commits)
 
 
 def may_fall_back(project: Project, target: Target) -> bool:

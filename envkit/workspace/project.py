@@ -17,7 +17,7 @@ from envkit.files import write_atomically
 from envkit.install.layout import has_python, python_in
 from envkit.targets.target import MACHINES, Target, built_in, canonical_name, name_for
 from envkit.workspace import labels
-from envkit.workspace.finding import nearest_manifest
+from envkit.workspace.finding import has_envkit_table, nearest_manifest
 from envkit.workspace.generation import Generation
 from envkit.workspace.home import Home
 from envkit.workspace.labels import LOCK_FOLDER, MANIFEST_NAMES
@@ -95,7 +95,16 @@ class Project:
         if self._warns:
             for warning in manifest.warnings:
                 progress.warn(warning)
+            self._warn_of_hidden_pyproject()
         return manifest
+
+    def _warn_of_hidden_pyproject(self) -> None:
+        """Warn if this environment.yml hides envkit's keys in a pyproject.toml that has no locks."""
+        other = self.root / labels.PYPROJECT
+        if self.path.name in MANIFEST_NAMES and has_envkit_table(other):
+            label = labels.label_of(other)
+            if not any(labels.target_of(lock.name, label) for lock in labels.all_locks(self.root)):
+                progress.warn(f"[tool.envkit] in {other.name} is not read, because {self.path.name} is here")
 
     @cached_property
     def declared(self) -> "dict[str, DeclaredTarget]":

@@ -27,7 +27,7 @@ from envkit.revive.reading.imports import ProjectImports, top_module_of
 from envkit.revive.revival import Revival, ReviveDisplay, revive
 from envkit.revive.trials import Limits
 from envkit.targets.target import Target
-from envkit.workspace.labels import MANIFEST_NAMES
+from envkit.workspace.finding import manifest_in
 from envkit.workspace.project import Project
 
 
@@ -49,7 +49,7 @@ from envkit.workspace.project import Project
     "--file",
     "-f",
     type=click.Path(dir_okay=False, exists=True, path_type=Path),
-    help="The manifest. Default: environment.yml in this folder, which is written if there is none.",
+    help="The manifest. Default: this folder's. If it has none, environment.yml is written.",
 )
 @options.as_json
 @options.common
@@ -66,7 +66,7 @@ def command(
 
     It installs and runs code that the repository names, also with --dry-run.
     """
-    project = Project(file or next(filter(Path.exists, map(Path, MANIFEST_NAMES)), Path(MANIFEST_NAMES[0])))
+    project = Project(file or manifest_in(Path.cwd()))
     words, limits = _words(check), Limits(max_trials, max_minutes)
     show = ReviveDisplay(partial(_show_start, project), show_trial(), ONLY_THE_PROOF, worded)
     revival = revive(

@@ -22,7 +22,8 @@ from envkit.miniforge.conda_lock import install_with_conda_lock
 from envkit.net import leases
 from envkit.pack.reader import read_pack
 from envkit.targets.host import host_platform
-from envkit.workspace.labels import MANIFEST_NAMES
+from envkit.workspace.finding import manifest_in
+from envkit.workspace.labels import PYPROJECT
 from envkit.workspace.project import Project
 from envkit.workspace.state_cache import quick_state
 
@@ -155,13 +156,19 @@ def _from_pack(project: Project, path: Path, flags: Flags, show: CreateDisplay) 
     session = options.session(project, offline=True)
     with leases.using(session.cache):
         pack = read_pack(session, path)
-        if not flags.file and project.root != Path.cwd().resolve() and not _is_of(project, pack.lock):
-            project = Project(Path(MANIFEST_NAMES[0]))  # the project in a folder above is another one
+        if not flags.file and not _is_of(project, pack.lock):
+            project = _project_here(pack.manifest_name)  # the project in a folder above is another one
         source = creating.given_lock(pack.lock, path, flags.target, save_if_absent=not flags.prefix)
         how = replace(flags.install_options, built=pack.built)
         if not flags.prefix and pack.lock.target.platform == host_platform():
             pack.start_project(project)  # first, so that the proof runs the manifest's own checks
         return project, creating.create(project, session, source, how, show)
+
+
+def _project_here(packed_name: str) -> Project:
+    """Return this folder's project. If it has no manifest yet, it will get one in the pack's syntax."""
+    path = manifest_in(Path.cwd())
+    return Project(Path(PYPROJECT) if packed_name.endswith(".toml") and not path.exists() else path)
 
 
 def _is_of(project: Project, lock: Lock) -> bool:

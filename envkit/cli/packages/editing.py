@@ -4,9 +4,11 @@ import sys
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from functools import partial
+from pathlib import Path
 
 import click
 
+from envkit import advice, progress
 from envkit.cli import options, output
 from envkit.cli.render.creating import ONLY_THE_PROOF, not_proved, say_not_proved
 from envkit.cli.render.locking import outcome_json, show_team
@@ -17,9 +19,11 @@ from envkit.commands.add.typed_line import Why
 from envkit.commands.create import InstallOptions
 from envkit.commands.lock import LockOutcome
 from envkit.errors import InputError
+from envkit.files import relative_path
 from envkit.manifest.editing.edits import Place
 from envkit.net.session import Session
 from envkit.targets.target import Target
+from envkit.workspace.labels import PYPROJECT
 from envkit.workspace.project import Project
 from envkit.workspace.transaction import transaction
 
@@ -75,12 +79,24 @@ def edit(
             if each.why in _REASONS:
                 output.err(f"{each.line} comes from {each.manager}: {_REASONS[each.why]}")
         edited = pending.project
+        _warn_of_unused_groups(edited, edits, targets)
         session = options.session(edited)  # a new line may bring a login for its server
         how = None if no_install else InstallOptions(verify=not no_verify)
         show_locks = partial(_show_locks, edited)
         changed = change.apply(pending, session, targets, how, show_locks, ONLY_THE_PROOF, relax)
     _show_result(project, edits, changed, as_json)
     sys.exit(changed.environment.exit_code if changed.environment else 0)
+
+
+def _warn_of_unused_groups(project: Project, edits: Sequence[Edit], targets: Sequence[Target]) -> None:
+    """Warn of each group that has gained a line which no lock will hold."""
+    used = set[str]().union(*map(project.manifest.installed_groups, targets))
+    for group in sorted({each.place.group for each in edits if each.action != "removed"} - used - {""}):
+        groups = sorted({*project.manifest.installed_groups(targets[0]), group})
+        line = advice.block(["targets", targets[0].name, "groups"], groups)
+        progress.warn(
+            f"no target installs the group {group}, so it is not locked. To install it, set:\n{line}"
+        )
 
 
 def _show_locks(project: Project, outcomes: Sequence[LockOutcome]) -> None:
@@ -118,6 +134,10 @@ def _show_result(project: Project, edits: Sequence[Edit], changed: change.Change
         return
     for each in edits:
         output.out(_worded(each))
+    if project.path.name == PYPROJECT and project.root != Path.cwd().resolve() and Path(PYPROJECT).exists():
+        output.err(
+            f"The manifest is {relative_path(project.path, Path.cwd())}, and not this folder's {PYPROJECT}."
+        )
     if environment:
         state = "is updated" if environment.installed else "is up to date"
         output.out(f"{environment.lock.target.name} {state}")

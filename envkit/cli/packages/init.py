@@ -13,14 +13,17 @@ from envkit.commands.init.found import ImportResult
 from envkit.commands.init.sources import pointer
 from envkit.errors import InputError
 from envkit.lock.imported import write_imported
+from envkit.manifest.editing import toml_edits
 from envkit.manifest.reader import read_manifest
 from envkit.manifest.starter import STARTER, manifest_text
 from envkit.targets.host import probe
 from envkit.targets.needs import settings_for
 from envkit.targets.target import built_in, canonical_name, unknown_target
-from envkit.workspace.labels import MANIFEST_NAMES
+from envkit.workspace.finding import nearest_manifest
+from envkit.workspace.labels import MANIFEST_NAMES, PYPROJECT
 from envkit.workspace.locks import imported_path
 from envkit.workspace.project import Project
+from envkit.workspace.transaction import transaction
 
 
 @click.command()
@@ -42,7 +45,16 @@ from envkit.workspace.project import Project
 )
 @options.common
 def command(targets: tuple[str, ...], source: str | None, file: Path | None) -> None:
-    """Write a starter environment.yml, or import one with --from. An existing one is never overwritten."""
+    """Write a starter environment.yml, or import one with --from. An existing one is never overwritten.
+
+    A project's pyproject.toml is a manifest as it stands, so there this only declares the targets.
+    """
+    own = Path.cwd() / PYPROJECT
+    if not source and not file and nearest_manifest(own.parent) == own:
+        _declare_in(Project(own), targets)
+        return
+    if file and file.suffix in (".toml", ".py"):
+        raise InputError(f"init writes YAML, which {file} cannot hold", hint="Name a .yml file with --file.")
     path = file or Path(MANIFEST_NAMES[0])
     for taken in [path] if file else map(Path, MANIFEST_NAMES):
         if taken.exists() or taken.is_symlink():
@@ -72,6 +84,22 @@ def command(targets: tuple[str, ...], source: str | None, file: Path | None) -> 
     output.out(f"Wrote {path} for {', '.join(declared)}.")
     flag = "" if str(path) in MANIFEST_NAMES else f" --file {shlex.quote(str(path))}"
     output.out(f"Next: envkit create{flag}")
+
+
+def _declare_in(project: Project, names: tuple[str, ...]) -> None:
+    """Add the targets to a pyproject.toml, apart from those that it declares already."""
+    known = project.manifest.targets
+    wanted = _declared(names) if names or not known else {}
+    new = {name: settings for name, settings in wanted.items() if name not in known}
+    with transaction(project, options.session(None)) as change:
+        before = after = project.path.read_bytes()
+        for name, settings in new.items():
+            after = toml_edits.add_target(after, name, settings)
+        change.edit_manifest(before, after)
+        change.commit()
+    added = f"Declared {', '.join(new)} in it." if new else f"It declares {', '.join(known)}."
+    output.out(f"{project.path.name} is the manifest. {added}")
+    output.out("Next: envkit create")
 
 
 def _declared(names: tuple[str, ...]) -> dict[str, dict[str, Any]]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Literal
 
 from envkit import advice, progress
@@ -11,6 +10,7 @@ from envkit.commands.add.typed_line import (
     TypedLine,
     Why,
     choose_manager,
+    name_in_source,
     name_of,
     parse,
     read_typed_line,
@@ -22,6 +22,7 @@ from envkit.manifest.editing.edits import TOP, Line, Place
 from envkit.manifest.model import PipRequirement, Requirement
 from envkit.manifest.pip_lines import requirement_text
 from envkit.manifest.selectors import scope_of_comment, selector_in
+from envkit.manifest.source import LocalSource
 from envkit.net.session import Session
 from envkit.targets.target import Target
 from envkit.workspace import locks
@@ -60,7 +61,7 @@ def with_added(
         raise InputError(f"the manifest does not declare {place.target}", hint=hint)
     made = []
     additions: list[_Addition] = []
-    for typed in [read_typed_line(spec, manager, project.root) for spec in specs]:
+    for typed in [_read(spec, manager, project) for spec in specs]:
         listed = _lines_named(project, raw, [typed.name], place)
         if manager:
             chosen, why = manager, Why.ASKED
@@ -78,6 +79,20 @@ def with_added(
     if not place.target:
         _warn_of_own_lines(project, raw, [addition.name for addition in additions])
     return raw, made
+
+
+def _read(spec: str, manager: str | None, project: Project) -> TypedLine:
+    """Read a typed line. A folder or a wheel gets its name where the manifest's standard lists need one."""
+    typed = read_typed_line(spec, manager, project.root)
+    line = typed.readings.get("pip")
+    if not advice.is_toml() or not isinstance(line, PipRequirement) or line.name:
+        return typed
+    name = name_in_source(line, project.root)
+    if not name and not isinstance(line.source, LocalSource):
+        hint = f"Add it as 'NAME @ {line.url}'."
+        raise InputError(f"{project.path.name} takes no URL without the package's name", hint=hint)
+    named = replace(line, name=name)
+    return replace(typed, text=requirement_text(named), readings={"pip": named}) if name else typed
 
 
 def _warn_of_own_lines(project: Project, raw: bytes, names: Collection[str]) -> None:
@@ -214,7 +229,7 @@ def _warn_of_included_lines(project: Project, word: str, names: Collection[str])
     """Name each line of an included file that still asks for a removed package."""
     for part in project.manifest.parts:
         for line in part.pip:
-            is_included = Path(line.origin.file).name != project.path.name
+            is_included = line.origin.file != project.path.name
             if is_included and not line.is_constraint and name_of(line) in names:
                 progress.warn(
                     f"{word} stays, because {line.origin} lists it too. "
@@ -235,7 +250,11 @@ def _lines_named(project: Project, raw: bytes, names: Collection[str], place: Pl
 
 def _names_meant_by(project: Project, word: str) -> set[str]:
     """Return the names that a word may stand for. A folder has its package's name only in the locks."""
-    names = set(map(name_of, read_typed_line(word, None, project.root).readings.values()))
+    readings = read_typed_line(word, None, project.root).readings.values()
+    names = set(map(name_of, readings))
+    names |= {name_in_source(line, project.root) for line in readings if isinstance(line, PipRequirement)} - {
+        ""
+    }
     packages = [package for lock in locks.readable(project, {}) for package in lock.of("pip")]
     return names | {package.url for package in packages if package.name in names}
 

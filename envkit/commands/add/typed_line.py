@@ -8,6 +8,8 @@ from enum import Enum, auto
 from functools import lru_cache
 from pathlib import Path
 
+from packaging.utils import canonicalize_name
+
 from envkit.backends.indexes import Indexes
 from envkit.backends.rattler.solve import Channels
 from envkit.errors import EnvkitError, InputError, NetworkError
@@ -15,14 +17,19 @@ from envkit.files import relative_path
 from envkit.lock.model import Lock, Options
 from envkit.manifest import names
 from envkit.manifest.conda_specs import parse_conda_spec
+from envkit.manifest.document import read_text
 from envkit.manifest.model import EVERYWHERE, MAX_PACKAGES, CondaSpec, PipRequirement, Requirement
 from envkit.manifest.pip_lines import PipLines, path_for_pip
+from envkit.manifest.pyproject.project_file import ProjectFile
 from envkit.manifest.request import Request
+from envkit.manifest.source import LocalSource
+from envkit.manifest.toml_document import TomlDocument
 from envkit.net.session import Session
 from envkit.origin import Origin
 from envkit.resolve.reading.first_question import first_question
 from envkit.secrets import excerpt, strip_written_credentials
 from envkit.targets.facts import FAMILY
+from envkit.workspace.labels import PYPROJECT
 
 _COMMAND_LINE = Origin("the command line")
 _RELATIVE_PATH = re.compile(r"(?P<editable>-e )?(?P<path>\.\.?(?:[/\\][^\[]*)?)(?P<extras>\[.*)?")
@@ -59,6 +66,22 @@ def name_of(line: Requirement) -> str:
     if isinstance(line, CondaSpec):
         return names.pypi_name(line.name) or line.name
     return line.name or line.url
+
+
+def name_in_source(line: PipRequirement, root: Path) -> str:
+    """Return the name that a wheel's file or a folder's pyproject.toml gives, or nothing."""
+    filename = line.url.partition("#")[0].replace(":", "/").rpartition("/")[2]
+    if filename.endswith(".whl"):
+        return canonicalize_name(filename.partition("-")[0])
+    if not isinstance(line.source, LocalSource):
+        return ""
+    path = line.source.under(root) / PYPROJECT
+    shown = relative_path(path, root)
+    return (
+        ProjectFile(TomlDocument(read_text(path, shown), shown).root, path.parent).name
+        if path.is_file()
+        else ""
+    )
 
 
 @lru_cache(maxsize=2 * MAX_PACKAGES)

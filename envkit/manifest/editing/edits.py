@@ -1,253 +1,69 @@
-"""Make one change to the bytes of a valid manifest.
+"""Make one change to the bytes of a valid manifest, whichever syntax it has.
 
 Each function reads its result again, and raises InputError unless the change is exactly the one asked for.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from functools import lru_cache
 
-from envkit.errors import InputError
-from envkit.manifest.declared_targets import target_entries
-from envkit.manifest.dependencies import ListItem, list_items
-from envkit.manifest.document import Node, Section, listed_under, pairs_under
-from envkit.manifest.editing.meaning import Keys, Statement, checked, statements_in
-from envkit.manifest.editing.yaml_editor import Value, YamlEditor
-from envkit.manifest.model import Scope
-from envkit.manifest.selectors import scope_of_comment
-from envkit.targets.target import canonical_name
+from envkit.manifest.document import decode
+from envkit.manifest.editing import toml_edits, yaml_edits
+from envkit.manifest.editing.line import TOP, Line, Place
+from envkit.manifest.script_header import header_of
+from envkit.manifest.toml_document import is_toml
 
-
-@dataclass(frozen=True)
-class Place:
-    """Names a list of dependencies: a group's, a target's, or with neither the one at the top."""
-
-    group: str = ""
-    target: str = ""
-
-    @property
-    def keys(self) -> Keys:
-        """The keys that lead to the list."""
-        if self.target:
-            return ("envkit", "targets", self.target, "dependencies")
-        return ("envkit", "groups", self.group) if self.group else ("dependencies",)
-
-
-TOP = Place()
-
-
-@dataclass(frozen=True)
-class Line:
-    """A conda or pip line of the manifest. It is valid only for the bytes that it was read from."""
-
-    manager: str
-    text: str
-    place: Place
-    item: ListItem = field(repr=False)
-
-    @property
-    def scope(self) -> Scope:
-        return self.item.scope
-
-    @property
-    def selector_comment(self) -> str:
-        """The comment, such as `[linux]`, that limits a line anywhere else to the same machines."""
-        selectors = self.item.selectors
-        if len(selectors) > 1:
-            return "[" + " and ".join(f"({selector})" for selector in selectors) + "]"
-        return f"[{selectors[0]}]" if selectors else ""
-
-    @property
-    def whole_comment(self) -> str:
-        """`selector_comment`, followed by the rest of the user's comment if the line has one to itself."""
-        node = self.item.node
-        if node.in_flow:
-            return self.selector_comment
-        rest_of_line = node.document.text[node.end :].partition("\n")[0].partition("\r")[0]
-        remark = rest_of_line.replace(f"[{node.selector}]", "").strip("# \t")
-        return " # ".join(filter(None, [self.selector_comment, remark]))
-
-    @property
-    def statement(self) -> Statement:
-        return Statement((*self.place.keys, self.manager), self.text, self.scope)
+__all__ = ["TOP", "Line", "Place"]
 
 
 def lines_of(raw: bytes) -> list[Line]:
     """Return every conda and pip line that the file itself holds, without those of the files it includes."""
-    top = _editor(raw).root.mapping("the manifest")
-    settings = _settings(top)
-    lists = [(top.get("dependencies"), TOP)]
-    lists += [(value, Place(group=key.word("a group"))) for key, value in pairs_under(settings, "groups")]
-    for name, own in target_entries(settings):
-        if own:
-            lists.append(
-                (own.mapping("a target").get("dependencies"), Place(target=canonical_name(name.value)))
-            )
-    return [
-        Line(item.manager, item.node.value, place, item)
-        for node, place in lists
-        if node
-        for item in list_items(node)
-    ]
+    return toml_edits.lines_of(raw) if _is_toml(raw) else yaml_edits.lines_of(raw)
 
 
 def add_line(raw: bytes, manager: str, text: str, place: Place = TOP, comment: str = "") -> bytes:
     """Add a line to a list, which is made if it is new. A selector in `comment` limits this line alone."""
-    added = Statement((*place.keys, manager), text, scope_of_comment(comment))
-    before = editor = _editor(raw)
-    start, keys = editor.root, list(place.keys)
-    if place.target:
-        name, own = _declared_target(editor, place.target)
-        if own is None:
-            editor = editor.replace(name, {name.value: {}})
-            own = editor.counterpart(name).children[0]
-        start, keys = own, ["dependencies"]
-    node, missing = _descend(start, keys)
-    item: Value = {"pip": [text]} if manager == "pip" else text
-    if missing:
-        after = editor.insert(node, _nested(missing, [item]), comment)
-    elif manager == "conda":
-        after = editor.insert(node, [item], comment, after=_last_conda_package(node))
-    elif block := _pip_block_for_all_machines(node):
-        after = editor.insert(block, [text], comment)
-    else:
-        after = editor.insert(node, [item], comment)
-    return checked(before, after, added=[added])
+    edit = toml_edits.add_line if _is_toml(raw) else yaml_edits.add_line
+    return edit(raw, manager, text, place, comment)
 
 
 def replace_line(raw: bytes, line: Line, text: str, comment: str = "") -> bytes:
     """Give a line another text. Its selector and its comment stay, and `comment` follows them."""
-    before = _editor(raw)
-    after = before.replace(line.item.node, text, comment)
-    return checked(before, after, added=[line.statement._replace(text=text)], removed=[line.statement])
+    edit = toml_edits.replace_line if _is_toml(raw) else yaml_edits.replace_line
+    return edit(raw, line, text, comment)
 
 
 def remove_line(raw: bytes, line: Line) -> bytes:
-    """Remove a line, and with it a `pip:` block, a group or an `envkit:` key that holds nothing else."""
-    before = _editor(raw)
-    after = before.remove(line.item.node, _must_stay)
-    if line.place.target:
-        after = _with_bare_name(after, line.place.target)
-    return checked(before, after, removed=[line.statement])
+    """Remove a line, and with it a block, a group or a table that holds nothing else."""
+    edit = toml_edits.remove_line if _is_toml(raw) else yaml_edits.remove_line
+    return edit(raw, line)
 
 
 def add_to_setting(raw: bytes, keys: Sequence[str], text: str, comment: str = "") -> bytes:
-    """Add an item to a list under `envkit:`, such as ["constraints"] or ["imports", "also"], if it is new."""
-    path = ("envkit", *keys)
-    added = Statement(path, text, scope_of_comment(comment))
-    before = editor = _editor(raw)
-    node, missing = _descend(editor.root, path)
-    if not missing and added in statements_in(node.anchored or node, path):
-        return raw
-    if not missing and node.kind == "scalar" and not node.is_empty:
-        editor = editor.replace(node, [node.value])
-        node = editor.counterpart(node)
-    return checked(before, editor.insert(node, _nested(missing, [text]), comment), added=[added])
+    """Add an item to one of envkit's lists, such as ["constraints"] or ["imports", "also"], if it is new."""
+    edit = toml_edits.add_to_setting if _is_toml(raw) else yaml_edits.add_to_setting
+    return edit(raw, keys, text, comment)
 
 
 def remove_from_setting(raw: bytes, keys: Sequence[str], text: str) -> bytes:
-    """Remove an item from a list under `envkit:`, if it is there."""
-    return _remove_item(raw, ("envkit", *keys), text)
+    """Remove an item from one of envkit's lists, if it is there."""
+    edit = toml_edits.remove_from_setting if _is_toml(raw) else yaml_edits.remove_from_setting
+    return edit(raw, keys, text)
 
 
 def remove_channel(raw: bytes, name: str) -> bytes:
-    """Remove a channel from `channels:`, if it is there."""
-    return _remove_item(raw, ("channels",), name)
+    """Remove a channel from the manifest's list, if it is there."""
+    if _is_toml(raw):
+        return toml_edits.remove_from_setting(raw, ["channels"], name)
+    return yaml_edits.remove_channel(raw, name)
 
 
 def set_setting(raw: bytes, keys: Sequence[str], text: str, comment: str = "") -> bytes:
-    """Set a single value under `envkit:`, such as ["exclude-newer"]."""
-    path = ("envkit", *keys)
-    before = _editor(raw)
-    node, missing = _descend(before.root, path)
-    if missing:
-        after, removed = before.insert(node, _nested(missing, text), comment), []
-    else:
-        after, removed = before.replace(node, text, comment), list(statements_in(node, path))
-    return checked(before, after, added=[Statement(path, text)], removed=removed)
+    """Set one of envkit's keys that takes a single value, such as ["exclude-newer"]."""
+    edit = toml_edits.set_setting if _is_toml(raw) else yaml_edits.set_setting
+    return edit(raw, keys, text, comment)
 
 
 @lru_cache(maxsize=2)
-def _editor(raw: bytes) -> YamlEditor:
-    """Return an editor of these bytes. Callers list the lines and then edit one, which takes one parse."""
-    return YamlEditor.of(raw)
-
-
-def _settings(top: Section) -> Section:
-    return top["envkit"].mapping("envkit:") if "envkit" in top else {}
-
-
-def _remove_item(raw: bytes, keys: Keys, text: str) -> bytes:
-    before = _editor(raw)
-    node, missing = _descend(before.root, keys)
-    items = [] if missing else (node.anchored or node).one_or_more(keys[-1])
-    for item in items:
-        if item.value == text:
-            return checked(before, before.remove(item, _must_stay), removed=statements_in(item, keys))
-    return raw
-
-
-def _descend(node: Node, keys: Sequence[str]) -> tuple[Node, Sequence[str]]:
-    """Follow the keys as far as they exist. Return the node reached and the keys that are missing."""
-    if not keys:
-        return node, keys
-    if child := node.child(keys[0]):
-        return _descend(child, keys[1:])
-    merged = node.child("<<")
-    # A new key would hide a merged one. Returning the alias makes the editor refuse.
-    return (merged if merged and node.parent else node), keys
-
-
-def _nested(keys: Sequence[str], value: Value) -> Value:
-    return {keys[0]: _nested(keys[1:], value)} if keys else value
-
-
-def _last_conda_package(dependencies: Node) -> Node | None:
-    """Return the item that a new conda line should follow, which keeps `pip` next to its block."""
-    packages = [node for node in dependencies.children if node.value not in ("pip", "")]
-    return packages[-1] if packages else None
-
-
-def _pip_block_for_all_machines(dependencies: Node) -> Node | None:
-    """Return the last `pip:` block that no selector limits."""
-    for item in reversed(dependencies.children):
-        block = item.child("pip")
-        if block and not item.selector:
-            return block
-    return None
-
-
-def _declared_target(editor: YamlEditor, name: str) -> tuple[Node, Node | None]:
-    """Return a target's name and its settings, and refuse unless it is declared exactly once."""
-    entries = target_entries(_settings(editor.root.mapping("the manifest")))
-    found = [entry for entry in entries if canonical_name(entry[0].value) == name]
-    if len(found) != 1:
-        raise InputError(
-            f"the manifest declares {name} more than once"
-            if found
-            else f"the manifest does not declare {name}",
-            "A target's own lines go under its name.",
-            "List it once under `envkit: targets:`.",
-        )
-    return found[0]
-
-
-def _with_bare_name(editor: YamlEditor, target: str) -> YamlEditor:
-    """Write `{m1: {}}` in a list of targets as `m1`, which `add_line` turned into that."""
-    for item in listed_under(_settings(editor.root.mapping("the manifest")), "targets"):
-        if item.is_flow and item.key is None and len(item.children) == 1:
-            settings = item.children[0]
-            is_unused = settings.is_mapping and not settings.children and not settings.is_shared
-            if is_unused and settings.key and canonical_name(settings.name) == target:
-                return editor.replace(item, settings.key.value)
-    return editor
-
-
-def _must_stay(node: Node) -> bool:
-    """Return whether a collection means something even when it is empty."""
-    targets = [own for _, own in target_entries(_settings(node.document.root.mapping("the manifest"))) if own]
-    path = [each.name for each in node.lineage()[1:]]
-    if path[:-1] == ["envkit", "groups"]:
-        named = [group for own in targets for group in listed_under(own.mapping("a target"), "groups")]
-        return any(group.word("a group") == node.name for group in named)
-    return path == ["dependencies"] or node in targets
+def _is_toml(raw: bytes) -> bool:
+    text = decode(raw)
+    return is_toml(text) or header_of(text, "the script") is not None

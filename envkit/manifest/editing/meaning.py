@@ -25,7 +25,6 @@ _LISTS_WITH_SELECTORS = (
     ("envkit", "overrides"),
     ("envkit", "exclude"),
 )
-_HINT = "Edit the manifest by hand, then run `envkit lock`."
 
 
 class Statement(NamedTuple):
@@ -45,14 +44,18 @@ def checked(
     try:
         found = Counter(statements(after.root))
     except InputError:
-        why = "The result would not be a valid manifest."
-        raise InputError("envkit cannot make this edit in the manifest's layout", why, _HINT) from None
+        raise cannot_edit("The result would not be a valid manifest.") from None
     for statement in [*expected, *found]:
         if expected[statement] != found[statement]:
             name = statement.keys[-1] if _is_variable(statement.keys[:-1]) else excerpt(statement.text)
             why = f"The result would not have '{name}' as it should be, for the same machines."
-            raise InputError("envkit cannot make this edit in the manifest's layout", why, _HINT)
+            raise cannot_edit(why)
     return after.to_bytes()
+
+
+def cannot_edit(why: str) -> InputError:
+    hint = "Edit the manifest by hand, then run `envkit lock`."
+    return InputError("envkit cannot make this edit in the manifest's layout", why, hint)
 
 
 def statements(root: Node) -> Iterator[Statement]:

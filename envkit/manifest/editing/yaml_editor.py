@@ -7,17 +7,16 @@ with another selector.
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 from envkit.errors import InputError
-from envkit.manifest.document import BYTE_ORDER_MARK, Document, Node, encoding_of
+from envkit.manifest.document import Document, Node
+from envkit.manifest.editing.text_editor import LINE_BREAK, TextEditor, as_comment
 from envkit.manifest.selectors import selector_in
 from envkit.manifest.starter import yaml_scalar
 
 Value = str | list["Value"] | dict[str, "Value"]
-_REST_OF_LINE = re.compile(r"[^\r\n]*")
-_LINE_BREAK = re.compile(r"\r\n?|\n")
 _COMMA_AND_COMMENT = re.compile(r"[ \t]*(?P<comma>,?)[ \t]*(#.*)?")
 _COMMENT_START = re.compile(r"[ \t]+#|[ \t]*$")
 _NEXT_COMMA = re.compile(r"(?:\s|#[^\r\n]*+)*+,")
@@ -25,32 +24,12 @@ _ENTRY_TEXT = re.compile(r"[^\s,\]}]")
 
 
 @dataclass(frozen=True)
-class YamlEditor:
+class YamlEditor(TextEditor):
     """A file's text. Each edit returns a new editor, whose nodes are new too."""
-
-    text: str
-    encoding: str
-    byte_order_mark: str
-
-    @classmethod
-    def of(cls, raw: bytes) -> "YamlEditor":
-        encoding = encoding_of(raw)
-        text = raw.decode(encoding)
-        mark = BYTE_ORDER_MARK if text.startswith(BYTE_ORDER_MARK) else ""
-        return cls(text.removeprefix(mark), encoding, mark)
-
-    def to_bytes(self) -> bytes:
-        return (self.byte_order_mark + self.text).encode(self.encoding)
 
     @cached_property
     def root(self) -> Node:
         return Document(self.text).root
-
-    def counterpart(self, earlier: Node) -> Node:
-        """Return the node that has the position in the tree that `earlier` had before an edit."""
-        if not earlier.parent:
-            return self.root
-        return self.counterpart(earlier.parent).children[earlier.parent.children.index(earlier)]
 
     def replace(self, node: Node, value: Value, comment: str = "") -> "YamlEditor":
         """Write `value` in the node's place, and `comment` at the end of its line."""
@@ -104,7 +83,7 @@ class YamlEditor:
             added = self._add_lines(previous.end, column, [written + ending["comma"]], comment)
             return added if ending["comma"] else added._splice(previous.end, previous.end, ",")
         position = previous.end if previous else self._inside(into)
-        if not selector_in(_as_comment(comment)) and not selector_in(self._line_at(position)):
+        if not selector_in(as_comment(comment)) and not selector_in(self._line_at(position)):
             inline = f", {written}" if previous else written
             return self._with_comment(position, comment)._splice(position, position, inline)
         if previous is not last:
@@ -120,7 +99,7 @@ class YamlEditor:
         column = self._column(self._inside(into))
         lines = [
             ("," if into.children else "") + self.text[comment_start:line_end],
-            " " * column + written + comma + _as_comment(comment),
+            " " * column + written + comma + as_comment(comment),
         ]
         if rest:
             lines.append(" " * (column - 1) + rest + _repeated_selector(self._line_at(position), rest))
@@ -163,7 +142,7 @@ class YamlEditor:
                 start, node.end, word + comment + self._line_break + " " * self._column(start)
             )
             return shrunk._cut(shrunk.counterpart(node))
-        if previous and not _LINE_BREAK.search(self.text, previous.end, start):
+        if previous and not LINE_BREAK.search(self.text, previous.end, start):
             return self._splice(previous.end, node.end, "")
         if comma := re.compile(r"[ \t]*,(?:[ \t]*(?![ \t#]))?").match(self.text, node.end):
             return self._splice(start, comma.end(), "")
@@ -233,43 +212,6 @@ class YamlEditor:
         found = _COMMENT_START.search(self.text, max(scalar_ends, default=position), line_end)
         return found.start() if found else line_end
 
-    def _add_lines(self, position: int, column: int, lines: list[str], comment: str) -> "YamlEditor":
-        """Add lines below the one that holds `position`."""
-        margin = self._line_break + " " * column
-        end = self._line_end(position)
-        return self._splice(end, end, "".join(margin + line for line in lines) + _as_comment(comment))
-
-    def _cut_lines(self, start: int, end: int) -> "YamlEditor":
-        """Remove whole lines, with the break before them: the file's last line may have none after it."""
-        before = self.text[: start - self._column(start)].removesuffix("\n").removesuffix("\r")
-        return self._splice(len(before), self._line_end(end), "")
-
-    def _with_comment(self, position: int, comment: str) -> "YamlEditor":
-        end = self._line_end(position)
-        return self._splice(end, end, _as_comment(comment))
-
-    def _splice(self, start: int, end: int, written: str) -> "YamlEditor":
-        return replace(self, text=self.text[:start] + written + self.text[end:])
-
-    @property
-    def _line_break(self) -> str:
-        first = _LINE_BREAK.search(self.text)
-        return first[0] if first else "\n"
-
-    def _line_at(self, position: int) -> str:
-        return self.text[position - self._column(position) : self._line_end(position)]
-
-    def _text_before(self, position: int) -> str:
-        """Return what stands before a position on its line, without the white space around it."""
-        return self.text[position - self._column(position) : position].strip()
-
-    def _column(self, position: int) -> int:
-        return position - 1 - max(self.text.rfind("\n", 0, position), self.text.rfind("\r", 0, position))
-
-    def _line_end(self, position: int) -> int:
-        rest = _REST_OF_LINE.match(self.text, position)
-        return rest.end() if rest else position
-
 
 def _refuse_if_shared(node: Node) -> None:
     for each in node.lineage():
@@ -294,10 +236,4 @@ def _in_brackets(value: Value) -> str:
 def _repeated_selector(line: str, moved: str) -> str:
     """Return the comment that text needs to keep its meaning when it is moved off `line`."""
     selector = selector_in(line)
-    return _as_comment(f"[{selector}]") if selector and _ENTRY_TEXT.search(moved) else ""
-
-
-def _as_comment(text: str) -> str:
-    """Return the text as a comment on one line, with the spaces before it. Empty text gives none."""
-    words = "".join(letter if letter.isprintable() else " " for letter in text).split()
-    return f"  # {' '.join(words)}" if words else ""
+    return as_comment(f"[{selector}]") if selector and _ENTRY_TEXT.search(moved) else ""
