@@ -85,9 +85,11 @@ class Indexes:
         return list(dict.fromkeys([*ahead, self.default(), *behind]))
 
     def by_package(self) -> dict[str, str]:
-        """Return the index of each package that the manifest ties to one."""
+        """Return the index of each package that the manifest ties to one. No URL means the default one."""
         tied = [option for option in self.options if isinstance(option, PackageIndex)]
-        return {option.package: self.located(option.value) for option in tied}
+        return {
+            option.package: self.located(option.value) if option.value else self.default() for option in tied
+        }
 
     def are_remote(self) -> bool:
         """Return whether every index and page of links is on a server. Only those can be listed."""

@@ -17,7 +17,11 @@ TORCH = "ENVKIT_TORCH_INDEX"
 PYPI = "ENVKIT_PYPI_INDEX"
 CONDA = "ENVKIT_CONDA_MIRROR"
 MINIFORGE = "ENVKIT_MINIFORGE_MIRROR"
+PREBUILT = "ENVKIT_PREBUILT_INDEX"
+PYG = "ENVKIT_PYG_INDEX"
 
+EXTENSION_INDEXES = {PREBUILT: "https://wheels.astral.sh", PYG: "https://data.pyg.org/whl"}
+"""The indexes of prebuilt extensions, by the variable that names a mirror of each."""
 _TORCH_HOSTS = (TORCH_INDEX, "https://download-r2.pytorch.org/whl")
 
 # Tokens are pasted unescaped, so all that comes before the last @ and a host is the login.
@@ -42,6 +46,15 @@ def host_of(url: str) -> str:
 def is_torch_url(url: str) -> bool:
     """Return whether the URL is on one of PyTorch's own hosts."""
     return any(_is_under(url, host) for host in _TORCH_HOSTS)
+
+
+def is_prebuilt_url(url: str) -> bool:
+    """Return whether the URL is on an index that builds its wheels for each torch."""
+    return is_torch_url(url) or _variable_of_extension_index(url) is not None
+
+
+def _variable_of_extension_index(url: str) -> str | None:
+    return next((variable for variable, base in EXTENSION_INDEXES.items() if _is_under(url, base)), None)
 
 
 def _is_under(url: str, base: str) -> bool:
@@ -87,6 +100,9 @@ class Mirrors:
                 chosen = self.mirror(TORCH)
                 bases = [chosen] if chosen else _TORCH_HOSTS
                 return [base + url.removeprefix(host) for base in bases]
+        if variable := _variable_of_extension_index(url):
+            base = EXTENSION_INDEXES[variable]
+            return [_rebased(url, base, self.mirror(variable) or base)]
         if chosen := self.mirror(MINIFORGE):
             url = _rebased(url, RELEASES_URL, chosen)
         if chosen := self.mirror(CONDA):
@@ -107,8 +123,16 @@ class Mirrors:
         chosen = self.mirror(TORCH)
         if chosen and _is_under(url, chosen):
             return _rebased(url, chosen, TORCH_INDEX)
+        if _variable_of_extension_index(url):
+            return url
         _, found, path = urlsplit(url).path.partition("/whl/")
         return f"{TORCH_INDEX}/{path}" if found else url
+
+    def upstream_prebuilt(self, url: str, page: str) -> str:
+        """Return the upstream URL of a link that the mirror's copy of an extension index's page holds."""
+        variable = _variable_of_extension_index(page)
+        chosen = self.mirror(variable) if variable else None
+        return _rebased(url, chosen, EXTENSION_INDEXES[variable]) if variable and chosen else url
 
     def advice(self, url: str) -> str:
         """Return the next step to suggest when a URL cannot be fetched."""
@@ -119,7 +143,7 @@ class Mirrors:
 
     def _variable_for(self, url: str) -> str:
         """Return the mirror variable that redirects this URL, or that would if it were set."""
-        for variable in (TORCH, MINIFORGE, CONDA, PYPI):
+        for variable in (TORCH, MINIFORGE, CONDA, PYPI, *EXTENSION_INDEXES):
             chosen = self.mirror(variable)
             if chosen and _is_under(url, chosen):
                 return variable
@@ -127,4 +151,6 @@ class Mirrors:
             return TORCH
         if url.startswith(RELEASES_URL):
             return MINIFORGE
+        if of_extensions := _variable_of_extension_index(url):
+            return of_extensions
         return CONDA if re.search(r"\.conda$|\.tar\.bz2$|repodata", url) else PYPI

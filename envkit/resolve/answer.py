@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
 
+from packaging.specifiers import SpecifierSet
 from packaging.version import InvalidVersion, Version
 
 from envkit.backends.indexes import Indexes, Release
@@ -95,7 +96,7 @@ class Answer:
     def packages(self) -> list[Package]:
         return [*(record.package for record in self.records), *self.pip_packages]
 
-    @property
+    @cached_property
     def versions(self) -> dict[str, str]:
         """The version of every Python distribution, by its name on PyPI."""
         return self.conda_versions | {package.name: package.version for package in self.pip_packages}
@@ -107,9 +108,26 @@ class Answer:
         found = {name for spec in request.conda for name in (spec.name, *question.pypi_names(spec.name)[:1])}
         found |= {line.name for line in (*request.pip, *question.pip) if line.name and not line.is_constraint}
         if self.wheels:  # URLs and paths may have been given without a name
-            found |= self.wheels.graph.roots - {*FAMILY, *self.pins.updated_wheels(), *question.undeclared}
+            added = {*FAMILY, *self.pins.updated_wheels(), *question.undeclared, *question.for_pip.first}
+            found |= self.wheels.graph.roots - added
             found |= {package.name for package in self.wheels.packages if not package.is_download}
         return found | {package.name for name, package in self.of_conda.items() if name in found}
+
+    @cached_property
+    def direct(self) -> set[str]:
+        """The packages that the user asked for: in the manifest, or through a local project."""
+        projects = (package for package in self.pip_packages if package.is_project)
+        return self.named | {name for project in projects for name, _ in project.depends}
+
+    def asked_range(self, name: str) -> SpecifierSet:
+        """Return the versions of a package that the pip lines and the local projects allow."""
+        ranges = [line.specifier for line in self.question.pip if line.name == name]
+        ranges += [dict(package.depends).get(name, "") for package in self.pip_packages if package.is_project]
+        return SpecifierSet(",".join(ranges))
+
+    def allowed(self, name: str) -> SpecifierSet:
+        """Return the versions of a package that the user and the caps allow."""
+        return self.asked_range(name) & ",".join(cap.specifier for cap in self.caps if cap.name == name)
 
     @property
     def torch_variant(self) -> str | None:
@@ -129,7 +147,7 @@ class Answer:
     @property
     def torch_build(self) -> Build | None:
         """The build of torch that uv chose among those on the route."""
-        if not (self.route and self.wheels and self.torch_version):
+        if not (self.route and self.route.builds and self.wheels and self.torch_version):
             return None
         version = Version(Version(self.torch_version).public)
         return next(build for build in self.route.builds if build.version == version)

@@ -16,7 +16,10 @@ from envkit.manifest.model import CondaSpec, PipRequirement
 from envkit.manifest.pip_lines import is_conda_leftover
 from envkit.manifest.request import Request
 from envkit.manifest.source import LocalSource
+from envkit.net.mirrors import is_prebuilt_url
 from envkit.resolve.answer import Answer
+from envkit.resolve.prebuilt.table import prebuilt_table
+from envkit.resolve.prebuilt.wanted import awaited
 from envkit.resolve.question import Question
 from envkit.resolve.rules.python import python_choices
 from envkit.resolve.torch.route import Route
@@ -27,8 +30,10 @@ _WITH_MPS = "torch>=1.12"
 
 def conda_specs(question: Question) -> list[CondaSpec]:
     """Return the packages to ask conda for, with the torch family if it comes from conda-forge."""
+    companions = [CondaSpec(cap.name) for cap in question.caps if cap.is_requirement and cap.conda_only]
+    specs = [*question.conda, *question.for_conda.bounds, *question.prebuilt.conda, *companions]
     if not question.conda_torch:
-        return [*question.conda, *question.for_conda.bounds]
+        return specs
     cuda = (question.torch_filter.variant or "").removeprefix("cu")
     build = f"cuda{cuda}*" if question.target.accelerator == "cuda" else "cpu*"
     family = [
@@ -40,7 +45,7 @@ def conda_specs(question: Question) -> list[CondaSpec]:
         )
         for line in question.family
     ]
-    return [*question.conda, *question.for_conda.bounds, *family]
+    return [*specs, *family]
 
 
 def conda_constraints(answer: Answer) -> list[str]:
@@ -74,16 +79,21 @@ def wheel_problem(answer: Answer) -> Problem:
     if sources.old_setuptools:
         build_constraints.append(OLD_SETUPTOOLS)
     by_url = {line.name for line in lines if line.url}
+    left_out = {*question.for_pip.stand_ins, *awaited(answer)}
     return Problem(
         target=question.target,
         python=answer.python,
         indexes=answer.indexes,
-        lines=[line for line in lines if line.name not in question.for_pip.stand_ins],
+        lines=[line for line in lines if line.name not in left_out],
         constraints=[*route.constraints, *_wheel_constraints(answer, lines)],
         from_conda=answer.conda_versions,
         read_anyway=question.for_pip.read_anyway,
         preferred=_preferred(answer),
-        first=pins.updated_wheels(),
+        first=[
+            name
+            for name in dict.fromkeys([*pins.updated_wheels(), *question.for_pip.first])
+            if name not in left_out
+        ],
         routed=route.offered,
         prereleases=None if question.channel == "stable" else [*route.offered],
         exclude_newer=question.options.exclude_newer,
@@ -91,7 +101,7 @@ def wheel_problem(answer: Answer) -> Problem:
         metadata=[*_own_package(request), *_missing_requirements(route), *sources.metadata],
         build_constraints=build_constraints,
         overrides=[str(line) for line in request.overrides if line.name not in by_url],
-        excluded=sorted({*(package.name for package in request.exclude), *question.for_pip.stand_ins}),
+        excluded=sorted({*(package.name for package in request.exclude), *left_out}),
     )
 
 
@@ -105,6 +115,10 @@ def _preferred(answer: Answer) -> dict[str, str]:
             versions.pop(name, None)
         elif name in answer.pins.of_siblings and local:
             versions[name] += f"+{local}"
+    # PyPI has an extension's release without the local tag of its prebuilt wheel.
+    for name in versions.keys() & prebuilt_table().keys() - answer.question.prebuilt.with_wheels:
+        if not any(p.name == name and not is_prebuilt_url(p.url) for p in answer.pins.kept("pip")):
+            versions[name] = versions[name].partition("+")[0]
     return versions | answer.conda_versions
 
 
@@ -116,7 +130,7 @@ def _wheel_constraints(answer: Answer, lines: list[PipRequirement]) -> list[str]
         name for spec in question.conda if spec.version for name in question.pypi_names(spec.name)[:1]
     }
     firm = (versioned | question.for_pip.pinned_to_conda | set(FAMILY)) & of_conda.keys()
-    found = [str(cap) for cap in answer.caps if not cap.conda_only]
+    found = [str(cap) for cap in answer.caps if cap.specifier and not cap.conda_only]
     found += [f"{name}=={of_conda[name]}" for name in sorted(firm)]
     # uv lets an override replace the user's own range too.
     found += [

@@ -39,6 +39,8 @@ class Revision:
     """Whether the lock records the reasons, because the manifest alone would have given something else."""
     once: bool = False
     """Whether to ignore it once it has been applied, as its rule will still find the same fault."""
+    is_judged_at_once: bool = False
+    """Whether `keep` also judges the first solution, so that no rule works on a dead end."""
 
 
 Rule = Callable[[Answer], Iterable[Revision]]
@@ -104,7 +106,8 @@ def settle(first: Question, solvers: SolverPair, rules: Rules, record: list[Trie
         question = revision.question
         if revision.is_noted:
             question = replace(question, notes=(*question.notes, *revision.reasons))
-        path.append(_Round(_offers(question, solvers, rules), revision, len(record)))
+        is_hopeful = revision.keep if revision.is_judged_at_once else always
+        path.append(_Round(_offers(question, solvers, rules, is_hopeful), revision, len(record)))
         record.append(TriedRevision(revision.reasons))
         rounds += 1
     raise EnvkitError(
@@ -113,7 +116,9 @@ def settle(first: Question, solvers: SolverPair, rules: Rules, record: list[Trie
     )
 
 
-def _offers(question: Question, solvers: SolverPair, rules: Rules) -> Generator[Revision, None, Answer]:
+def _offers(
+    question: Question, solvers: SolverPair, rules: Rules, is_hopeful: Callable[[Answer], bool] = always
+) -> Generator[Revision, None, Answer]:
     """Solve the question, yield the rules' revisions one by one, and return the answer if none is kept.
 
     It is lazy, so that uv is not asked about conda packages that a rule is about to change.
@@ -124,6 +129,8 @@ def _offers(question: Question, solvers: SolverPair, rules: Rules) -> Generator[
             for rule in rules.after_conda:
                 yield from rule(answer)
             answer = solvers.wheels(answer)
+            if not answer.failure and not is_hopeful(answer):
+                return answer
         last_rules = rules.on_failure if answer.failure else rules.after_wheels
         for rule in last_rules:
             yield from rule(answer)

@@ -4,14 +4,18 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
+from envkit.backends.indexes import Release
 from envkit.backends.uv.problem import Metadata
 from envkit.lock.model import Options
 from envkit.manifest import names
 from envkit.manifest.model import CondaSpec, PipRequirement, Setting
 from envkit.manifest.request import Request
+from envkit.net.pages import Link
 from envkit.notes import Note, note
+from envkit.resolve.prebuilt.table import prebuilt_table
 from envkit.targets.choice import Build, TorchFilter
 from envkit.targets.facts import FAMILY
 from envkit.targets.target import Target
@@ -19,7 +23,7 @@ from envkit.targets.target import Target
 
 @dataclass(frozen=True)
 class Cap:
-    """A bound on a package that another needs, though no metadata states it."""
+    """A bound on a package that another needs, though no metadata requires it."""
 
     name: str
     specifier: str
@@ -70,6 +74,56 @@ class TorchSearch:
     to_beat: Build | None = None
     """Only an index with a better build than this one is worth a solve."""
     all_sources: bool = False
+    may_widen: bool = True
+    """Whether a conflict may lead to the PyTorch index, for releases that PyPI has no fitting build of."""
+
+
+def kind_of_build(build: Build) -> tuple[tuple[int, ...], str, str]:
+    """Return a build's series, variant and source. An extension is built for the first two."""
+    return build.version.release[:2], build.variant, build.source
+
+
+@dataclass(frozen=True)
+class Prebuilt:
+    """The builds of extensions that go with one torch. All of it is chosen again when torch may move."""
+
+    sought: frozenset[str] = frozenset()
+    """The extensions that have been looked for, whether or not they were found."""
+    torch: Build | None = None
+    """The build that `files` are for. Other patch releases of it will do too."""
+    files: Mapping[str, tuple[Link, ...]] = field(default_factory=dict)
+    """The only files that uv may take of each extension. None at all keeps PyPI's placeholder out."""
+    conda: tuple[CondaSpec, ...] = ()
+    instead_of: str | None = None
+    """The version that torch had without the extensions, if they may have moved it."""
+    holders: tuple[str, ...] = ()
+    """The extensions that have no wheel for that torch."""
+    notes: tuple[Note, ...] = ()
+
+    @property
+    def with_wheels(self) -> set[str]:
+        return {name for name, links in self.files.items() if links}
+
+    @property
+    def barred(self) -> set[str]:
+        """The extensions that cannot be installed, as PyPI's placeholder is all that there is."""
+        return self.files.keys() - self.with_wheels
+
+    @property
+    def holding(self) -> list[str]:
+        """The extensions that torch was moved for."""
+        return [*self.holders, *(spec.name for spec in self.conda)]
+
+    def admits(self, build: Build) -> bool:
+        """Return whether the chosen wheels load beside that build of torch."""
+        return not self.torch or kind_of_build(build) == kind_of_build(self.torch)
+
+    def having_sought(self, extensions: Iterable[str], notes: Iterable[Note] = ()) -> "Prebuilt":
+        return replace(self, sought=self.sought.union(extensions), notes=(*self.notes, *notes))
+
+    def with_files(self, torch: Build, files: Mapping[str, Sequence[Release]]) -> "Prebuilt":
+        links = {name: tuple(file.link for file in found) for name, found in files.items()}
+        return replace(self, torch=torch, files={**self.files, **links})
 
 
 @dataclass(frozen=True)
@@ -97,8 +151,10 @@ class PipChoices:
     read_anyway: frozenset[str] = frozenset()
     """Conda's packages whose requirements uv must read."""
     wheels_only: frozenset[str] = frozenset()
-    routed: frozenset[str] = frozenset()
-    """Extensions to take from torch's own index."""
+    first: tuple[str, ...] = ()
+    """The packages to decide before all others, so that they get their newest."""
+    extensions: frozenset[str] = frozenset()
+    """The extensions without a wheel on PyPI that other packages are known to require."""
     following_torch: frozenset[str] = frozenset()
     """Members of the torch family whose earlier pins are dropped, because torch has moved."""
     stand_ins: Mapping[str, str] = field(default_factory=dict)
@@ -139,6 +195,9 @@ class Question:
     """The caps that torch needs. None until a torch has been chosen."""
     caps: tuple[Cap, ...] = ()
     """The caps that other packages need."""
+    asked_of_torch: SpecifierSet | None = None
+    """The manifest's own range of torch, once a cap has narrowed that of `torch_filter`."""
+    prebuilt: Prebuilt = field(default_factory=Prebuilt)
     for_conda: CondaChoices = field(default_factory=CondaChoices)
     for_pip: PipChoices = field(default_factory=PipChoices)
     sources: SourceFacts = field(default_factory=SourceFacts)
@@ -154,8 +213,8 @@ class Question:
 
     @property
     def undeclared(self) -> list[str]:
-        """The packages that others import without requiring them."""
-        return [cap.name for cap in self.caps if cap.is_requirement]
+        """The Python packages that others import without requiring them."""
+        return [cap.name for cap in self.caps if cap.is_requirement and not cap.conda_only]
 
     def with_conda_choices(self, **changes: Any) -> "Question":
         """Return the question with those fields of `for_conda` replaced."""
@@ -174,11 +233,39 @@ class Question:
 
     def capped(self, cap: Cap) -> "Question":
         """Return the question with one more cap. A cap on torch also restarts the choice of torch."""
-        question = replace(self, caps=(*self.caps, cap))
-        if cap.name != "torch":
+        return self._with_caps((*self.caps, cap), [cap])
+
+    def uncapped(self, caps: Sequence[Cap]) -> "Question":
+        """Return the question without those caps."""
+        return self._with_caps(tuple(cap for cap in self.caps if cap not in caps), caps)
+
+    def _with_caps(self, caps: tuple[Cap, ...], changed: Sequence[Cap]) -> "Question":
+        question = replace(self, caps=caps)
+        if any(cap.name in prebuilt_table() for cap in changed):
+            question = question.without_prebuilt()
+        if all(cap.name != "torch" for cap in changed):
             return question
-        wanted = replace(self.torch_filter, specifier=self.torch_filter.specifier & cap.specifier)
-        return replace(question.without_fitting(), torch_filter=wanted, torch_caps=None)
+        asked = self.torch_filter.specifier if self.asked_of_torch is None else self.asked_of_torch
+        bounds = ",".join(cap.specifier for cap in caps if cap.name == "torch")
+        wanted = replace(self.torch_filter, specifier=asked & bounds)
+        return replace(question.without_fitting(), torch_filter=wanted, asked_of_torch=asked, torch_caps=None)
+
+    def with_prebuilt(self, prebuilt: Prebuilt) -> "Question":
+        """Return the question with those builds of extensions, and with torch chosen anew to go with them."""
+        if not prebuilt.torch or prebuilt.torch == self.prebuilt.torch:
+            return replace(self, prebuilt=prebuilt)
+        search = TorchSearch(all_sources=prebuilt.torch.source == "pytorch")
+        return replace(self, prebuilt=prebuilt, torch_search=search, torch_caps=None)
+
+    def without_prebuilt(self) -> "Question":
+        """Return the question with no extension looked for yet, and with torch free of them."""
+        if not self.prebuilt.sought:
+            return self
+        return replace(self, prebuilt=Prebuilt(), torch_search=TorchSearch(), torch_caps=None)
+
+    def is_excluded(self, name: str) -> bool:
+        """Return whether the manifest lists the name under `exclude`."""
+        return any(package.name == name for package in self.request.exclude)
 
     def is_overridden(self, *names: str) -> bool:
         """Return whether the manifest lists any of the names under `overrides`."""
@@ -208,7 +295,7 @@ class Question:
     def without_fitting(self) -> "Question":
         """Return the question without the choices that fitted one set of conda's packages to the wheels."""
         return replace(
-            self,
+            self.without_prebuilt(),
             notes=tuple(each for each in self.notes if each.code not in ("fitted-to-conda", "earlier-wheel")),
             torch_search=TorchSearch(),
             for_conda=replace(self.for_conda, python_choice=0, clashes={}, bounds=()),

@@ -16,19 +16,23 @@ from envkit.net.session import Session
 from envkit.resolve.answer import Answer
 from envkit.resolve.failure.explain import explained, with_its_line
 from envkit.resolve.failure.overrides import overrides_that_lock
+from envkit.resolve.failure.stale_copies import from_pypi_that_locks
 from envkit.resolve.loop import TriedRevision, settle
 from envkit.resolve.pins import Pins
+from envkit.resolve.prebuilt.wanted import kept_extensions
 from envkit.resolve.question import SourceFacts
 from envkit.resolve.reading.first_question import first_question
 from envkit.resolve.relax.changes import Relaxation
 from envkit.resolve.relax.search import relax
 from envkit.resolve.result.assemble import assemble
+from envkit.resolve.result.held import held_by_rules
 from envkit.resolve.result.torch import FELL_BACK
 from envkit.resolve.rules import RULES
 from envkit.resolve.solvers import Solvers
 from envkit.targets.facts import FAMILY
 from envkit.targets.target import TORCH_INDEX
 
+_IF_STALE = "An extra index has only old copies of PyPI's files. It locks with this under"
 _IF_NEEDLESS = "If you know that a package's bound is needless, it locks with this under"
 
 
@@ -78,6 +82,8 @@ class Resolver:
             nonlocal sources
             first = first_question(asked, options, conda_torch)
             first = replace(first, sources=sources, may_fall_back=may_fall_back and not previous)
+            if first.family:  # this only spares the rounds that would find them again
+                first = first.with_pip_choices(extensions=kept_extensions(pins))
             answer = settle(first, solvers, RULES, record)
             sources = answer.question.sources
             return answer
@@ -90,12 +96,14 @@ class Resolver:
                 error = explained(answer, request, self.channels, steps)
                 if options.relax:
                     raise error
-                raise _with_overrides(error, request, answer, lambda other: solve(other, []))
+                raise _with_a_setting_that_locks(error, request, answer, lambda other: solve(other, []))
             if answer.question.conda_torch and not conda_torch:
                 host = host_of(self.session.mirrors.served(TORCH_INDEX))
                 progress.warn(
                     f"{host} cannot be reached, so {target.name} takes conda-forge's CPU build of torch"
                 )
+            notes = (*answer.question.notes, *held_by_rules(answer, solvers))
+            answer = replace(answer, question=replace(answer.question, notes=notes))
             lock = assemble(request, options, answer)
         except NetworkError as error:
             raise with_its_line(error, request) from None
@@ -113,10 +121,13 @@ def _moving_family_together(pins: Pins, nightly: str | None) -> Pins:
     return pins
 
 
-def _with_overrides(
+def _with_a_setting_that_locks(
     error: EnvkitError, request: Request, answer: Answer, solve: Callable[[Request], Answer]
 ) -> EnvkitError:
-    """Add to the error the `overrides:` with which the request solves, if there are any."""
+    """Add to the error the `from-pypi` or the `overrides` with which the request solves, if there are any."""
+    if names := from_pypi_that_locks(request, answer, solve):
+        offer = advice.setting("from-pypi", names)
+        return error.reworded(hint=f"{_IF_STALE} {advice.section()}\n  {offer}")
     lines = overrides_that_lock(request, answer, solve)
     if not lines:
         return error

@@ -22,7 +22,7 @@ from envkit.resolve.question import Question
 from envkit.resolve.rules.caps import caps_for
 from envkit.resolve.torch.candidates import candidates
 from envkit.resolve.torch.catalogue import Catalogue
-from envkit.resolve.torch.route import route_to
+from envkit.resolve.torch.route import Route, route_to, with_extensions
 from envkit.resolve.wheels import solve_wheels
 from envkit.targets import facts, tags
 from envkit.targets.facts import FAMILY
@@ -76,11 +76,11 @@ class Solvers:
             if facts.numbers(answer.python) < (3, 6):
                 why = f"It is Python {answer.python}, and uv needs 3.6 or later."
                 raise NoSolutionError("cannot lock wheels for this Python", why, packages=["python"])
+            route = Route()
             if answer.torches:
                 builds = answer.torches.to_try(question, tags.minor_of(answer.python))
-                answer = replace(
-                    answer, route=route_to(builds, answer.torches.catalogue, question.for_pip.routed)
-                )
+                route = route_to(builds, answer.torches.catalogue)
+            answer = replace(answer, route=with_extensions(route, question.prebuilt.files, self._session))
             problem = wheel_problem(answer)
             if answer.torches and question.is_overridden(*FAMILY):
                 problem = self._with_family_paired(problem)

@@ -6,13 +6,13 @@ those it is asked for the edges, and the ranges are the ones that the package's 
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import cache
 
 from packaging.requirements import InvalidRequirement, Requirement
-from packaging.specifiers import Specifier
+from packaging.specifiers import Specifier, SpecifierSet
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
@@ -26,6 +26,7 @@ from envkit.resolve.sources.stated import stated_requirements
 from envkit.targets import tags
 
 _PARALLEL_READS = 12
+_EXTRA = re.compile(r"""extra *== *["']([^"']+)""")
 _ROOT = ""
 """Stands for the manifest among the packages that require others."""
 
@@ -60,16 +61,19 @@ class Wheels:
     def versions(self) -> dict[str, str]:
         return {**self.conda_versions, **{package.name: package.version for package in self.packages}}
 
-    def torch_under_extras(self, name: str) -> dict[str, Requirement]:
-        """Return the requirement on torch that each extra of a wheel states."""
-        lines = self.metadata[name].requires if name in self.metadata else []
-        requirements = [_parse(line) for line in lines if re.match(r"(?i)torch(?![\w.-])", line)]
-        return {
-            canonicalize_name(extra): requirement
-            for requirement in requirements
-            if requirement
-            for extra in re.findall(r'extra == "([^"]+)"', str(requirement.marker))
-        }
+
+def requirements_by_extra(
+    metadata: WheelMetadata, environment: Mapping[str, str], only: Collection[str] | None
+) -> dict[str, dict[str, SpecifierSet]]:
+    """Return the range that each extra of a wheel, or `only` those, requires of each package."""
+    found: dict[str, dict[str, SpecifierSet]] = {}
+    for line in metadata.requires:
+        for extra in map(canonicalize_name, _EXTRA.findall(line)):
+            requirement = _parse(line) if only is None or extra in only else None
+            if requirement and _applies(requirement, environment, extra):
+                stated, name = found.setdefault(extra, {}), canonicalize_name(requirement.name)
+                stated[name] = requirement.specifier & stated.get(name, SpecifierSet())
+    return found
 
 
 def solve_wheels(problem: Problem, reader: MetadataReader) -> Wheels:
@@ -154,7 +158,7 @@ class _Walk:
         self._environment = tags.marker_environment(problem.target, problem.python)
         overrides = filter(None, map(_parse, problem.overrides))
         self._overrides = {
-            canonicalize_name(each.name): each for each in overrides if self._applies(each, "")
+            canonicalize_name(each.name): each for each in overrides if _applies(each, self._environment, "")
         }
         self.edges: dict[str, dict[str, set[Specifier]]] = defaultdict(dict)
         self.malformed: set[str] = set()
@@ -200,19 +204,18 @@ class _Walk:
             requirement = _parse(line)
             if not requirement:
                 self.malformed.add(name)
-            if not requirement or not self._applies(requirement, extra):
+            if not requirement or not _applies(requirement, self._environment, extra):
                 continue
             child = canonicalize_name(requirement.name)
             if child in self._requires:
                 yield child, self._overrides.get(child, requirement)
 
-    def _applies(self, requirement: Requirement, extra: str) -> bool:
-        try:
-            return not requirement.marker or requirement.marker.evaluate(
-                {**self._environment, "extra": extra}
-            )
-        except (ValueError, KeyError):
-            return False  # if uv's laxer reading of the marker chose the package, uv reports the edge
+
+def _applies(requirement: Requirement, environment: Mapping[str, str], extra: str) -> bool:
+    try:
+        return not requirement.marker or requirement.marker.evaluate({**environment, "extra": extra})
+    except (ValueError, KeyError):
+        return False  # if uv's laxer reading of the marker chose the package, uv reports the edge
 
 
 @cache

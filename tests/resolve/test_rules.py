@@ -29,6 +29,7 @@ from envkit.resolve.rules import (
     conda_and_pip,
     examining,
     extensions,
+    extras,
     hidden_needs,
     named,
     python,
@@ -369,13 +370,15 @@ def test_a_bound_under_an_extra_moves_the_package_or_torch(stated, first):
     wheels, builds = [wheel("torch 2.3.1"), wheel("lib 5")], [build("2.3.1")]
     found = answer(question(["torch", "lib"]), wheels=wheels, builds=builds)
     found = replace(found, wheels=replace(found.wheels, metadata={"lib": metadata}))
-    revisions = offers(extensions.bounds_under_extras, found)
+    revisions = offers(extras.bounds_under_extras, found)
     assert next((revision.reasons[0].code for revision in revisions), None) == first
 
 
 def test_a_probe_leaves_only_a_cap():
-    asked = question(["lib"], for_pip=PipChoices(probe=(PipRequirement("lib", extras=("torch",)),)))
-    revised = only(extensions.release_found_by_a_probe, answer(asked, wheels=[wheel("lib 4")], route=Route()))
+    asked = question(
+        ["lib"], for_pip=PipChoices(probe=(PipRequirement("lib", extras=("torch",)), PipRequirement("torch")))
+    )
+    revised = only(extras.release_found_by_a_probe, answer(asked, wheels=[wheel("lib 4")], route=Route()))
     assert (revised.for_pip.probe, lines(revised.caps)) == ((), ["lib<=4"])
 
 

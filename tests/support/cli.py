@@ -50,6 +50,8 @@ class Envkit:
             "ENVKIT_CACHE_DIR": str(cache),
             "ENVKIT_TORCH_INDEX": CLOSED_PORT,
             "ENVKIT_MINIFORGE_MIRROR": CLOSED_PORT,
+            "ENVKIT_PREBUILT_INDEX": f"{CLOSED_PORT}/prebuilt",
+            "ENVKIT_PYG_INDEX": f"{CLOSED_PORT}/pyg",
         }
 
     def with_program(self, program):

@@ -3,6 +3,7 @@
 import hashlib
 import json
 from datetime import UTC, datetime
+from functools import partial
 
 from support.server import Server
 
@@ -14,9 +15,7 @@ class CondaIndex(Server):
 
     def __init__(self):
         super().__init__()
-        self._records = {subdir: {} for subdir in (*SUBDIRS, "noarch")}
-        for subdir in self._records:
-            self.put(f"/conda-forge/{subdir}/repodata.json", lambda subdir=subdir: self._repodata(subdir))
+        self._records = {}
         for minor in range(10, 14):
             self.add("python", f"3.{minor}.5", subdirs=SUBDIRS, build="0_cpython")
         self.add("pip", "25.0", ["python"])
@@ -25,10 +24,22 @@ class CondaIndex(Server):
     def environ(self):
         return {"ENVKIT_CONDA_MIRROR": self.url}
 
-    def add(self, name, version, depends=(), subdirs=("noarch",), build="0", published="2020-01-01"):
+    def add(
+        self,
+        name,
+        version,
+        depends=(),
+        subdirs=("noarch",),
+        build="0",
+        published="2020-01-01",
+        channel="conda-forge",
+    ):
+        for subdir in (*SUBDIRS, "noarch"):
+            self._records.setdefault((channel, subdir), {})
+            self.put(f"/{channel}/{subdir}/repodata.json", partial(self._repodata, channel, subdir))
         filename = f"{name}-{version}-{build}.conda"
         for subdir in subdirs:
-            self._records[subdir][filename] = {
+            self._records[channel, subdir][filename] = {
                 "name": name,
                 "version": version,
                 "build": build,
@@ -40,7 +51,7 @@ class CondaIndex(Server):
                 "timestamp": int(datetime.fromisoformat(published).replace(tzinfo=UTC).timestamp() * 1000),
             }
 
-    def _repodata(self, subdir):
+    def _repodata(self, channel, subdir):
         return json.dumps(
-            {"info": {"subdir": subdir}, "packages": {}, "packages.conda": self._records[subdir]}
+            {"info": {"subdir": subdir}, "packages": {}, "packages.conda": self._records[channel, subdir]}
         )

@@ -6,6 +6,7 @@ import yaml
 
 from support.cli import CLOSED_PORT, Envkit
 from support.conda_index import CondaIndex
+from support.prebuilt import AstralIndex, PygIndex
 from support.torch_index import ARM, INTEL_MAC, LINUX, MAC, WINDOWS, SimpleIndex, TorchIndex
 from support.wheels import Wheel
 
@@ -22,15 +23,18 @@ PYTHONS = ("3.12",)
 
 
 class Upstream(ExitStack):
-    """`envkit` runs the command line against `conda`, `pypi` and `torch`, and can reach nothing else."""
+    """`envkit` runs the command line against these stand-ins, and can reach nothing else."""
 
     def __init__(self, folder, r2=False):
         super().__init__()
         self.conda = self.enter_context(CondaIndex())
         self.pypi = self.enter_context(SimpleIndex())
         self.torch = self.enter_context(TorchIndex(r2))
+        self.astral = self.enter_context(AstralIndex())
+        self.pyg = self.enter_context(PygIndex())
         self.envkit = Envkit(folder / "project", folder / "cache")
         self.envkit.environ |= self.conda.environ | self.pypi.environ | self.torch.environ
+        self.envkit.environ |= self.astral.environ | self.pyg.environ
         self.envkit.environ |= {"HTTPS_PROXY": CLOSED_PORT, "https_proxy": CLOSED_PORT}
         self.envkit.environ |= {"NO_PROXY": "127.0.0.1", "no_proxy": "127.0.0.1"}
         self.envkit.environ["ENVKIT_MINIFORGE_MIRROR"] += "/miniforge"

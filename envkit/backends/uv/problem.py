@@ -18,10 +18,10 @@ from envkit.file_locks import exclusively
 from envkit.files import write_atomically
 from envkit.manifest.model import PipRequirement
 from envkit.manifest.source import LOCAL
-from envkit.net.mirrors import PYPI, TORCH
+from envkit.net.mirrors import EXTENSION_INDEXES, PYPI, TORCH
 from envkit.net.pages import Link
 from envkit.targets import tags
-from envkit.targets.target import TORCH_INDEX, Target
+from envkit.targets.target import Target
 
 # What PyPI itself says. Behind a proxy that drops it, uv would fetch everything again for each solve.
 _PYPI_CACHING = {"api": "max-age=600", "files": "max-age=365000000, immutable"}
@@ -177,10 +177,11 @@ def _indexes(problem: Problem) -> list[dict[str, object]]:
             found.append(
                 {"name": f"own{number}", "url": session.credentials.with_login(url), "explicit": True}
             )
-        if session.mirrors.mirror(TORCH):
-            # Never searched: naming it gives uv the mirror's login for the files that the pages link to.
-            url = session.credentials.with_login(session.mirrors.served(TORCH_INDEX))
-            found.append({"name": "torch", "url": url, "explicit": True})
+        for variable in (TORCH, *EXTENSION_INDEXES):
+            if mirror := session.mirrors.mirror(variable):
+                # Never searched: naming it gives uv the mirror's login for the files that the pages link to.
+                url = session.credentials.with_login(mirror)
+                found.append({"name": variable.lower(), "url": url, "explicit": True})
     found += [{"url": url} for url in ahead]
     is_pypi = not session.mirrors.mirror(PYPI) and default == session.mirrors.pypi_index()
     return [
@@ -226,6 +227,8 @@ def _anchor(link: Link) -> str:
     href = f"{link.url}#sha256={sha256}" if sha256 else link.url
     # An early date, so that --exclude-newer does not judge again what was already let through.
     attributes = 'data-upload-time="2000-01-01T00:00:00Z"'
+    if link.requires_python:
+        attributes += f' data-requires-python="{html.escape(link.requires_python)}"'
     if link.has_metadata:
         attributes += ' data-core-metadata="true"'
     return f'<a href="{html.escape(href)}" {attributes}>{html.escape(link.filename)}</a>\n'

@@ -75,12 +75,20 @@ def solve(problem: Problem) -> Solution:
         packages.append(_package(entry, problem, folder))
         files = [entry.sdist, *(entry.wheels or ())]
         if times := [file.upload_time for file in files if file and file.upload_time]:
-            uploaded[str(entry.name)] = min(times).date()
+            uploaded[str(entry.name)] = _day_of(packages[-1], problem) or min(times).date()
     wheels = [wheel for entry in entries for wheel in entry.wheels or ()]
     sizes = {
         wheel.hashes["sha256"]: wheel.size for wheel in wheels if wheel.size and "sha256" in wheel.hashes
     }
     return Solution(tuple(packages), conda_versions, uploaded, sizes)
+
+
+def _day_of(package: Package, problem: Problem) -> date | None:
+    """Return the true day of a package that is tied to an index. uv is shown its files with an early one."""
+    is_tied = package.name in problem.indexes.by_package()
+    links = [file.link for file in problem.indexes.releases(package.name)] if is_tied else []
+    days = [link.uploaded[:10] for link in links if link.filename == package.filename and link.uploaded]
+    return date.fromisoformat(days[0]) if days else None
 
 
 def requirers(problem: Problem, solution: Solution) -> dict[str, Requirers]:

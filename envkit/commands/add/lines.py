@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from envkit import advice, progress
+from envkit.commands.add.fitting import with_selector
 from envkit.commands.add.merging import merged_text
 from envkit.commands.add.typed_line import (
     TypedLine,
@@ -19,7 +20,7 @@ from envkit.commands.add.typed_line import (
 from envkit.errors import InputError, did_you_mean
 from envkit.manifest.editing import edits
 from envkit.manifest.editing.edits import TOP, Line, Place
-from envkit.manifest.model import PipRequirement, Requirement
+from envkit.manifest.model import EVERYWHERE, PipRequirement, Requirement
 from envkit.manifest.pip_lines import requirement_text
 from envkit.manifest.selectors import scope_of_comment, selector_in
 from envkit.manifest.source import LocalSource
@@ -69,7 +70,9 @@ def with_added(
             chosen, why = listed[0].manager, Why.LISTED
         else:
             chosen, why = choose_manager(typed, requests, locks.readable(project, {}), session)
-        addition = _Addition(project, raw, typed, chosen, place)
+        is_new_pip_line = chosen == "pip" and all(line.scope != EVERYWHERE for line in listed)
+        fitted = with_selector(typed, requests, session) if is_new_pip_line else typed
+        addition = _Addition(project, raw, fitted, chosen, place)
         for earlier in additions:
             addition.refuse_to_undo(earlier)
         additions.append(addition)

@@ -2,11 +2,10 @@
 #
 # A row holds from its version up to the next row's. `torch` is the range that it loads beside. `cuda` maps
 # the platforms on which PyPI's wheel needs CUDA to its major version, or to "any".
-# `conda` is the name of conda-forge's build, which states its torch itself.
+# `torch_minor_ahead: N` stands for a row for each release 1.M, which was built for torch 2.(M+N).
 
 # Sources: the table in the README of torchcodec 1.0.0, and the libraries that its wheels on PyPI link.
 torchcodec:
-  conda: torchcodec
   rows:
     - {from: "0", torch: "==2.4.*"}
     - {from: "0.1", torch: "==2.5.*"}
@@ -22,14 +21,12 @@ torchcodec:
 
 # The last release asks only for torch>=2.3. Source: pytorch/text#2288. Earlier ones pin their torch.
 torchtext:
-  conda: torchtext
   rows:
     - {from: "0.9"}
     - {from: "0.18", torch: "==2.3.*"}
 
 # Source: the wheels on PyPI. Those before 0.0.36 hold CUDA kernels; that one is plain Python.
 xformers:
-  conda: xformers
   rows:
     - {from: "0", cuda: {linux-64: any, win-64: any}}
     - {from: "0.0.36", torch: ">=2.10"}
@@ -37,6 +34,18 @@ xformers:
 # It imports without its kernels where they cannot load, so it has no rows, and its wheel is not examined.
 torchao:
   rows: []
+
+# It does nothing beside a torch that has its own DLPack interface. Source: core.py in the wheel of 0.1.5.
+torch-c-dlpack-ext:
+  rows: []
+
+# Source: the table in the README of meta-pytorch/MSLK.
+mslk:
+  torch_minor_ahead: 10
+
+# Source: on PyPI, each release from 1.0 to 1.9 came out within weeks of that torch.
+fbgemm-gpu:
+  torch_minor_ahead: 5
 
 # For conda-forge's builds, which before 0.11 accept any torch. Source: the table in torchvision's README.
 torchvision:

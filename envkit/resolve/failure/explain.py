@@ -11,6 +11,7 @@ from envkit.manifest import names
 from envkit.manifest.model import CondaSpec, PipRequirement
 from envkit.manifest.request import Request
 from envkit.net.mirrors import host_of
+from envkit.notes import note
 from envkit.origin import NOWHERE
 from envkit.resolve.answer import Answer
 from envkit.resolve.failure.blame import blamed
@@ -68,7 +69,9 @@ def explained(
         request,
         question.options.relax,
     )
-    error = error.reworded(notes=[cap.note for cap in answer.caps if cap.name in error.packages])
+    causes = [*(cap.note for cap in answer.caps), *question.prebuilt.notes]
+    causes += [note("only-placeholder", name) for name in sorted(question.prebuilt.barred)]
+    error = error.reworded(notes=[cause for cause in causes if cause.subject in error.packages])
     fell_back = question.conda_torch and not target.source and not answer.pins.previous
     if fell_back and not isinstance(answer.failure, UnavailableSourceError):
         host = host_of(answer.indexes.session.mirrors.served(TORCH_INDEX))

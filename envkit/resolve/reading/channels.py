@@ -15,6 +15,25 @@ _ANACONDA_MAIN = "main"
 _PROVIDES_PYTHON = re.compile(r"(^|(?<!/label)/)(conda-forge|main)$")
 _TORCH_EXTENSION_CHANNELS = ("xformers", "pyg", "rusty1s")
 """These hold only extensions that were built for the pytorch channel's torch."""
+_STILL_ON_PYTORCH = ["faiss*", "libfaiss*", "magma-cuda*", "torch-model-archiver", "torchserve"]
+"""What the pytorch channel went on publishing after torch 2.5, or is the only home of."""
+
+
+def channel_for(spec: CondaSpec, request: Request) -> str:
+    """Return the channel that a conda line must come from, or an empty string for any.
+
+    The pytorch channel serves only what still lives there, so that its old torch and FFmpeg stay out.
+    """
+    if matches_any(spec.name, _STILL_ON_PYTORCH):
+        listed = [spec.channel] if spec.channel else [channel.name for channel in request.channels]
+        if own := next(filter(_PYTORCH.fullmatch, listed), None):
+            return own
+    return stand_in(spec.channel, request)
+
+
+def is_pytorchs(channel: str) -> bool:
+    """Return whether it is the pytorch channel, one of its siblings, or a mirror of them."""
+    return bool(_PYTORCH.fullmatch(channel))
 
 
 def _is_defaults(channel: str) -> bool:
@@ -44,6 +63,9 @@ def channels_for(request: Request, kept: Sequence[CondaSpec], notes: list[Note])
             continue
         if _is_defaults(channel) and not request.use_defaults:
             notes.append(note("channel-replaced", channel))
+        elif _PYTORCH.fullmatch(channel) and channel in named:
+            served = ", ".join(spec.name for spec in kept if spec.channel == channel)
+            notes.append(note("channel-serves-only", channel, packages=served))
         elif _PYTORCH.fullmatch(channel):
             notes.append(
                 note("nightly-channel-ended" if channel.endswith("nightly") else "channel-ended", channel)
@@ -57,7 +79,7 @@ def channels_for(request: Request, kept: Sequence[CondaSpec], notes: list[Note])
         if listed:
             notes.append(note("channel-added", "conda-forge"))
         channels.append("conda-forge")
-    return tuple(dict.fromkeys(channels))
+    return tuple(dict.fromkeys([*channels, *filter(is_pytorchs, named)]))
 
 
 def _served_only_torch(channel: str, kept: Sequence[CondaSpec]) -> bool:

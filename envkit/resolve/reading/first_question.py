@@ -14,12 +14,12 @@ from envkit import advice
 from envkit.errors import InputError
 from envkit.lock.model import Options
 from envkit.manifest import names
-from envkit.manifest.model import CondaSpec, PipRequirement
+from envkit.manifest.model import PACKAGE_INDEX, CondaSpec, PackageIndex, PipRequirement
 from envkit.manifest.request import Request
 from envkit.notes import Note, note
 from envkit.resolve.question import Question
 from envkit.resolve.reading import family, pyg
-from envkit.resolve.reading.channels import channels_for, stand_in
+from envkit.resolve.reading.channels import channel_for, channels_for
 from envkit.targets import facts
 from envkit.targets.choice import PYTHON_MINORS, TorchFilter
 from envkit.targets.facts import FAMILY
@@ -79,7 +79,7 @@ def first_question(request: Request, options: Options, conda_torch: bool) -> Que
         pip += [replace(names.as_pip(spec), groups=spec.groups) for spec in dependents]
         conda = [spec for spec in conda if spec not in dependents]
     conda = [spec for spec in conda if spec not in of_conda + selectors]
-    conda = [replace(spec, channel=stand_in(spec.channel, request)) for spec in conda]
+    conda = [replace(spec, channel=channel_for(spec, request)) for spec in conda]
     conda += map(CondaSpec, sorted({"python", "pip"} - {spec.name for spec in conda}))
     return Question(
         request=request,
@@ -91,7 +91,10 @@ def first_question(request: Request, options: Options, conda_torch: bool) -> Que
         family=tuple(routed),
         conda=tuple(conda),
         pip=tuple(pip),
-        pip_options=tuple(pip_options),
+        pip_options=(
+            *pip_options,
+            *(PackageIndex(PACKAGE_INDEX, package=name) for name in request.from_pypi),
+        ),
         channels=channels_for(request, conda, notes),
         wants_cpu="cpu" in hints and not any("+cu" in line.specifier for line in members),
         notes=tuple(notes),

@@ -25,9 +25,12 @@ def needed_packages(answer: Answer) -> tuple[list[Package], dict[str, list[str]]
     for name, children in wheel_edges.items():
         if name in answer.of_conda:  # an extra of a conda package
             edges[answer.of_conda[name].key] += [_key(child, "pip", answer) for child in children]
-    roots: dict[str, list[str]] = {
-        "": ["conda:python", "conda:pip", *(_key(n, "pip", answer) for n in question.undeclared)]
-    }
+    roots: dict[str, list[str]] = {"": ["conda:python", "conda:pip"]}
+    for cap in (cap for cap in question.caps if cap.is_requirement):
+        # A companion goes with its package. Many may import setuptools, though its cap names only one.
+        owner = _key(cap.needed_by.partition(" ")[0], "pip", answer)
+        holder = edges.get(owner, roots[""]) if cap.cause == "companion" else roots[""]
+        holder.append(_key(cap.name, "conda" if cap.conda_only else "pip", answer))
     for line in (*lines_of(question.request), *question.pip):
         for group in line.groups or [""]:
             roots.setdefault(group, []).extend(_keys_of(line, answer))

@@ -10,8 +10,10 @@ from envkit.lock.model import Lock, Package
 from envkit.notes import Note, note
 from envkit.resolve.answer import Answer
 from envkit.resolve.pins import Pins
+from envkit.resolve.result.prebuilt import prebuilt_notes
 from envkit.resolve.result.unchecked import unchecked_wheels
-from envkit.resolve.rules.named import YEAR, later_releases
+from envkit.resolve.rules.named import later_releases
+from envkit.resolve.rules.offers import YEAR
 from envkit.targets import facts, tags
 
 
@@ -29,6 +31,7 @@ def notes_of(lock: Lock, answer: Answer) -> Iterator[Note]:
     if lock.torch and lock.target.accelerator == "cuda" and not lock.needs.gpus:
         yield note("fit-unknown", lock.torch.version)
     yield from unchecked_wheels(answer)
+    yield from prebuilt_notes(lock, answer)
     merely_kept = _merely_kept(answer.pins)
     for package in lock.of("pip"):
         yield from _of_package(package, lock, answer)

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from packaging.specifiers import SpecifierSet
+from packaging.version import Version
 
 from envkit.lock.model import Lock, Package, Torch
 from envkit.manifest import names
@@ -33,15 +34,47 @@ def torch_of(lock: Lock, answer: Answer) -> Torch | None:
             "conda-forge",
             None,
             reason,
-            _capped(answer) or _held_on_conda(package, answer),
+            _capped(answer) or _held_for_extensions(answer) or _held_on_conda(package, answer),
         )
     if not (build and answer.torches):
         variant = package.version.partition("+")[2] or facts.pypi_variant(
             package.version, lock.target.platform
         )
         return Torch(package.version, variant, "url", None, note("named-by-url"))
-    held_back = _capped(answer) or _held_back(build, answer.torches, answer)
-    return replace(describe(_with_variant(build, lock), answer.question, held_back), version=package.version)
+    held_back = _capped(answer) or _held_for_extensions(answer) or _held_back(build, answer.torches, answer)
+    torch = replace(describe(_with_variant(build, lock), answer.question, held_back), version=package.version)
+    return replace(torch, reason=_variant_for_extensions(build, answer.torches, answer) or torch.reason)
+
+
+def _held_for_extensions(answer: Answer) -> Note | None:
+    """Return the note of a torch that went back for prebuilt extensions, now or in the last lock."""
+    prebuilt, torch = answer.question.prebuilt, answer.torch_version
+    if torch and prebuilt.instead_of and Version(torch).release < Version(prebuilt.instead_of).release:
+        wanted = Version(prebuilt.instead_of).public
+        return note("held-by-extensions", wanted, series=facts.series(torch), extensions=prebuilt.holding)
+    kept = _kept_with_extensions(answer)
+    earlier = kept.held_back if kept else None
+    return earlier if earlier and earlier.code == "held-by-extensions" else None
+
+
+def _variant_for_extensions(build: Build, torches: Candidates, answer: Answer) -> Note | None:
+    """Return the reason for a variant that is not the usual one of its release, if extensions chose it."""
+    prebuilt, kept = answer.question.prebuilt, _kept_with_extensions(answer)
+    if kept and kept.reason.code == "variant-for-extensions":
+        return kept.reason
+    usual = next(each for each in torches.ranked if each.version == build.version)
+    if prebuilt.holders and usual != build:
+        return note("variant-for-extensions", build.variant, extensions=prebuilt.holding)
+    return None
+
+
+def _kept_with_extensions(answer: Answer) -> Torch | None:
+    """Return the previous lock's record of this same torch, if it still has prebuilt extensions."""
+    previous, prebuilt = answer.pins.previous, answer.question.prebuilt
+    has_extensions = prebuilt.with_wheels or prebuilt.conda
+    is_same = previous and previous.torch and previous.torch.version == answer.torch_version
+    is_updated = answer.pins.update_all or "torch" in answer.pins.update
+    return previous.torch if previous and is_same and not is_updated and has_extensions else None
 
 
 def _capped(answer: Answer) -> Note | None:

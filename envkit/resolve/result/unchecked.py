@@ -16,7 +16,7 @@ def unchecked_wheels(answer: Answer) -> Iterator[Note]:
         if is_too_large(package, answer):
             yield note("too-large-to-examine", package.label)
     for package in extensions:
-        states_its_torch = any(sign in dict(package.depends).get("torch", "") for sign in ("==", "<"))
+        states_its_torch = "<" in dict(package.depends).get("torch", "")
         if states_its_torch or torch_of_its_day(package, answer):
             continue
         if examine(package, answer).links_torch:

@@ -1,4 +1,4 @@
-"""Add the bounds that a given torch needs on other packages, without which it installs and then breaks."""
+"""Add the bounds that a given torch needs on other packages, and drop any bound whose cause is gone."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -6,7 +6,7 @@ from dataclasses import replace
 from envkit import breakages
 from envkit.notes import note
 from envkit.resolve.answer import Answer
-from envkit.resolve.loop import Revision
+from envkit.resolve.loop import Revision, if_it_solves
 from envkit.resolve.question import Cap, Question
 from envkit.targets.facts import series
 
@@ -50,3 +50,12 @@ def caps_of_the_chosen_torch(answer: Answer) -> Iterator[Revision]:
         reasons = [cap.note for cap in needed if cap not in answer.torch_caps]
         reasons += [note("cap-lifted", cap) for cap in answer.torch_caps if cap not in needed]
         yield Revision(replace(question, torch_caps=needed), reasons)
+
+
+def caps_whose_cause_is_gone(answer: Answer) -> Iterator[Revision]:
+    """Drop each cap whose cause has left the answer or moved. One that is still needed is found again."""
+    labels = {f"{name} {version}" for name, version in answer.versions.items()}
+    for cap in answer.question.caps:
+        if cap.needed_by not in labels:
+            reason = note("cause-gone", cap, needed_by=cap.needed_by)
+            yield Revision(answer.question.uncapped([cap]), [reason], if_it_solves, once=True)

@@ -1,34 +1,34 @@
-"""Meet packages' unstated needs of torch: a release, a device, or a bound under an extra."""
+"""Meet packages' unstated needs of torch: a release or a device."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import timedelta
+from functools import partial
 
-from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
 from envkit import advice
 from envkit.errors import NoSolutionError
+from envkit.graph import reached
 from envkit.lock.model import Package
 from envkit.manifest import names
-from envkit.manifest.model import CondaSpec, PipRequirement
+from envkit.manifest.model import CondaSpec
 from envkit.notes import note
 from envkit.resolve.answer import Answer
 from envkit.resolve.loop import Revision, if_it_solves
+from envkit.resolve.prebuilt.table import prebuilt_table
 from envkit.resolve.question import Cap
 from envkit.resolve.rules.examining import examine, is_compiled, is_third_party_wheel
-from envkit.resolve.rules.offers import with_cap, with_warning
+from envkit.resolve.rules.offers import sacrificed, with_cap, with_warning
 from envkit.resolve.sources.built_for import BuiltFor, built_for, extension_table, rows_of
-from envkit.targets import facts, tags
+from envkit.targets import facts
 from envkit.targets.facts import FAMILY
 
 _FIRST_WITH_CONDAS_ABI = Version("2.7")
 """Before it, Linux wheels of torch and of its extensions used another C++ ABI than conda-forge does."""
 _RELEASED_AHEAD = timedelta(days=7)
 """Extensions are sometimes built for a release candidate."""
-_FOR_DEVELOPERS = re.compile(r"test|dev|doc|lint|typing|mypy|quality|bench|example|^ci$")
 
 
 def extensions_go_with_their_torch(answer: Answer) -> Iterator[Revision]:
@@ -82,30 +82,17 @@ def may_link_torch(package: Package, answer: Answer) -> bool:
 
 
 def _other_builds(package: Package, answer: Answer, torch: str, variant: str) -> Iterator[Revision]:
-    """Offer the extension from where torch came, and then its other releases that suit this torch."""
-    question, name, build = answer.question, package.name, answer.torch_build
-    conda_name = extension_table().get(name, {}).get("conda") or names.conda_names(name)[-1]
+    """Offer conda's build beside conda's torch, and then its other releases that suit this torch."""
+    question, name = answer.question, package.name
+    listed = prebuilt_table().get(name)
+    conda_name = (listed and listed.conda) or names.conda_names(name)[-1]
     if question.conda_torch and conda_name not in {spec.name for spec in question.conda}:
-        allowed = SpecifierSet(",".join(line.specifier for line in question.pip if line.name == name))
-        other = replace(question, conda=(*question.conda, CondaSpec(conda_name, names.conda_range(allowed))))
+        spec = CondaSpec(conda_name, names.conda_range(answer.asked_range(name)))
+        other = replace(question, conda=(*question.conda, spec))
         yield Revision(other, [note("extension-from-conda", name)], if_it_solves, is_noted=True)
-    is_listed = (
-        build
-        and build.source == "pytorch"
-        and name in extension_table()
-        and name not in question.for_pip.routed
-    )
-    if is_listed and answer.torches and answer.torches.catalogue.files(variant, name):
-        other = question.with_pip_choices(routed=question.for_pip.routed | {name})
-        yield Revision(other, [note("extension-from-index", name)], if_it_solves, is_noted=True)
     for row in rows_of(name, question.target.platform):
         is_other = Version(package.version).base_version not in SpecifierSet(row.versions)
-        if (
-            is_other
-            and row.torch
-            and row.suits_release(torch)
-            and (name in question.for_pip.routed or row.suits_device(variant))
-        ):
+        if is_other and row.torch and row.suits_release(torch) and row.suits_device(variant):
             yield with_cap(answer, Cap(name, row.versions, "extension-for-torch", f"torch {torch}"))
 
 
@@ -140,20 +127,38 @@ def extensions_predate_their_torch(answer: Answer) -> Iterator[Revision]:
         return
     for package in extensions_judged_by_age(answer):
         current = torch_of_its_day(package, answer)
-
-        if (
-            current
-            and current.release[:2] < Version(torch).release[:2]
-            and examine(package, answer).links_torch
-        ):
+        if not current or current.release[:2] >= Version(torch).release[:2]:
+            continue
+        if not _is_vouched_for(package, current, answer) and examine(package, answer).links_torch:
             bound = f"<{current.major}.{current.minor + 1}"
             cap = Cap("torch", bound, "extension-predates-torch", package.label)
-            yield with_cap(answer, cap)
+            yield with_cap(answer, cap, partial(_is_worth_a_guess, package, answer))
             yield with_warning(answer, cap.unmet)
 
 
+def _is_vouched_for(extension: Package, of_its_day: Version, answer: Answer) -> bool:
+    """Return whether a package that needs the extension pins a later torch, and so vouches for the pair."""
+    edges = answer.wheels.graph.edges if answer.wheels else {}
+    return any(
+        "==" in needs.get("torch", "")
+        and names.rules_out(needs["torch"], str(of_its_day))
+        and extension.name in reached([name], edges)
+        for name, needs in edges.items()
+    )
+
+
+def _is_worth_a_guess(extension: Package, before: Answer, after: Answer) -> bool:
+    """Return whether to keep a cap that rests on a date.
+
+    It may hold the user's packages back only if the user asked for the extension too.
+    """
+    if after.failure or extension.name not in after.versions:
+        return False
+    return extension.name in before.direct or not sacrificed(before, after)
+
+
 def extensions_judged_by_age(answer: Answer) -> list[Package]:
-    """Return the possible extensions of a stable torch whose version does not say which torch they need."""
+    """Return the possible extensions of a stable torch that do not say which torch they need."""
     question = answer.question
     if not answer.torch_version or question.channel != "stable":
         return []
@@ -161,7 +166,8 @@ def extensions_judged_by_age(answer: Answer) -> list[Package]:
         package
         for package in answer.pip_packages
         if may_link_torch(package, answer) and "+" not in package.version
-        if not question.is_overridden(package.name, "torch")
+        if "==" not in dict(package.depends).get("torch", "")
+        and not question.is_overridden(package.name, "torch")
     ]
 
 
@@ -176,71 +182,3 @@ def torch_of_its_day(package: Package, answer: Answer) -> Version | None:
         if release.link.uploaded and release.link.uploaded[:10] <= f"{day + _RELEASED_AHEAD}"
     ]
     return max(earlier, default=None)
-
-
-def bounds_under_extras(answer: Answer) -> Iterator[Revision]:
-    """Keep to the range of torch that a package states only under an extra, by moving either of the two.
-
-    Such a package uses torch whenever it finds one, whether or not the extra was asked for.
-    """
-    question, torch, wheels = answer.question, answer.torch_version, answer.wheels
-    if not (torch and wheels) or question.channel != "stable" or question.is_overridden("torch"):
-        return
-    for package in answer.pip_packages:
-        bounds = _bounds_that_count(wheels.torch_under_extras(package.name), package, answer)
-        if not bounds or any(bound.contains(torch, prereleases=True) for bound in bounds.values()):
-            continue
-        extra, bound = next(iter(bounds.items()))
-        cap = Cap("torch", str(bound), "bound-under-extra", package.label)
-        with_extra = PipRequirement(package.name, extras=(extra,))
-        same_torch = PipRequirement("torch", f"=={torch}", is_constraint=True)
-        probing = question.with_pip_choices(probe=(with_extra, same_torch))
-        other_release = Revision(probing, [note("probing", with_extra)], if_it_solves, once=True)
-        # A torch below the bound is held there by something, and one above it is merely the newest.
-        if _is_below(torch, bound):
-            yield from (other_release, with_cap(answer, cap))
-        else:
-            yield from (with_cap(answer, cap), other_release)
-        yield with_warning(answer, cap.unmet)
-
-
-def _is_below(version: str, bound: SpecifierSet) -> bool:
-    floors = [clause.version for clause in bound if clause.operator in (">", ">=", "==", "~=")]
-    return any(Version(floor.removesuffix(".*")) > Version(version) for floor in floors)
-
-
-def release_found_by_a_probe(answer: Answer) -> Iterator[Revision]:
-    """Turn a probe's result into a cap, which keeps the release and not the extra's other requirements."""
-    question = answer.question
-    if question.for_pip.probe:
-        name = question.for_pip.probe[0].name
-        cap = Cap(
-            name, f"<={answer.versions[name]}", "later-need-other-torch", f"torch {answer.torch_version}"
-        )
-        yield Revision(question.with_pip_choices(probe=()).capped(cap), [cap.note])
-
-
-def _bounds_that_count(
-    stated: dict[str, Requirement], package: Package, answer: Answer
-) -> dict[str, SpecifierSet]:
-    """Return the bounds on torch, by extra, of which the package needs one to be met.
-
-    An extra called torch decides alone. Without one, the extras for users count, and only for a package that
-    the manifest names.
-    """
-    if not stated:
-        return {}
-    environment = tags.marker_environment(answer.question.target, answer.python)
-    bounds = {
-        extra: requirement.specifier
-        for extra, requirement in stated.items()
-        if requirement.marker and requirement.marker.evaluate({**environment, "extra": extra})
-    }
-    if own := {extra: bound for extra, bound in bounds.items() if extra in ("torch", "pytorch")}:
-        return own
-    # A package that always requires torch has stated its range there.
-    if package.name not in answer.named or "torch" in dict(package.depends):
-        return {}
-    if len(bounds) > 1:
-        bounds.pop("all", None)  # it repeats the others, those for developers too
-    return {extra: bound for extra, bound in bounds.items() if not _FOR_DEVELOPERS.search(extra)}

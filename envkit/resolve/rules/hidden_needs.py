@@ -80,15 +80,14 @@ def pkg_resources_suspects(answer: Answer) -> list[Package]:
     """Return the wheels that may import pkg_resources, if the answer has no setuptools that supplies it."""
     question, setuptools = answer.question, answer.versions.get("setuptools")
     is_supplied = setuptools and SpecifierSet(_PKG_RESOURCES.bound).contains(setuptools, prereleases=True)
-    is_excluded = any(package.name == "setuptools" for package in question.request.exclude)
-    if is_supplied or is_excluded or question.is_overridden("setuptools"):
+    if is_supplied or question.is_excluded("setuptools") or question.is_overridden("setuptools"):
         return []
     return [package for package in answer.pip_packages if _may_import_pkg_resources(package, answer)]
 
 
 def _may_import_pkg_resources(package: Package, answer: Answer) -> bool:
     """Pick wheels by their age, so that a lock downloads few. One of unknown age is always picked."""
-    is_likely = package.name in answer.named or "setuptools" in dict(package.depends)
+    is_likely = package.name in answer.direct or "setuptools" in dict(package.depends)
     cutoff = _RID_OF_PKG_RESOURCES if is_likely else _DECLARING_SETUPTOOLS
     metadata = answer.wheels.metadata.get(package.name) if answer.wheels else None
     if package.name in answer.uploaded:

@@ -5,7 +5,6 @@ from dataclasses import replace
 from datetime import date, timedelta
 from functools import partial
 
-from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
 from envkit.backends.indexes import Release
@@ -15,10 +14,9 @@ from envkit.manifest.model import PipRequirement
 from envkit.notes import note
 from envkit.resolve.answer import Answer
 from envkit.resolve.loop import Revision
+from envkit.resolve.rules.offers import YEAR, gone_back
 from envkit.targets import tags
 from envkit.targets.facts import FAMILY
-
-YEAR = timedelta(days=365)
 
 
 def named_packages_come_first(answer: Answer) -> Iterator[Revision]:
@@ -28,10 +26,14 @@ def named_packages_come_first(answer: Answer) -> Iterator[Revision]:
     """
     question, kept = answer.question, answer.pins.wheel_versions()
     for package in answer.pip_packages:
-        if kept.get(package.name) != package.version and later_releases(package, answer, YEAR):
+        is_kept = kept.get(package.name, "").partition("+")[0] == package.version.partition("+")[0]
+        if not is_kept and later_releases(package, answer, YEAR):
             floor = PipRequirement(package.name, f">{package.version}", is_constraint=True)
-            other = replace(question, pip=(*question.pip, floor))
-            yield Revision(other, [note("named-comes-first", floor)], partial(_costs_nothing_named, answer))
+            search = replace(question.torch_search, may_widen=False)
+            other = replace(question, pip=(*question.pip, floor), torch_search=search)
+            other = other.with_pip_choices(first=(*question.for_pip.first, package.name))
+            keep = partial(_costs_less_than_it_gains, package.name, answer)
+            yield Revision(other, [note("named-comes-first", floor)], keep)
 
 
 def later_releases(package: Package, answer: Answer, gap: timedelta) -> list[Release]:
@@ -41,12 +43,12 @@ def later_releases(package: Package, answer: Answer, gap: timedelta) -> list[Rel
     """
     question, uploaded = answer.question, answer.uploaded
     lines = [line for line in question.pip if line.name == package.name]
-    allowed = SpecifierSet(",".join(line.specifier for line in lines))
+    allowed = answer.asked_range(package.name)
     is_open = not names.exact_pin(str(allowed)) and not any(line.url for line in lines)
     day = uploaded.get(package.name)
     # Only one that is old beside the others is worth a request for its page.
     is_old = not day or max(uploaded.values()) - day > gap
-    is_named = package.name in answer.named and package.name not in FAMILY
+    is_named = package.name in answer.direct and package.name not in FAMILY
     if not (is_named and package.is_download and is_open and is_old):
         return []
     first = (day + gap).isoformat() if day else ""
@@ -60,12 +62,21 @@ def later_releases(package: Package, answer: Answer, gap: timedelta) -> list[Rel
     ]
 
 
-def _costs_nothing_named(before: Answer, after: Answer) -> bool:
-    """Return whether torch and the named packages did not go back, and nothing more needs building."""
+def _costs_less_than_it_gains(name: str, before: Answer, after: Answer) -> bool:
+    """Return whether the package came further forward than torch or any other of the user's went back.
+
+    None of those may lose over a year, or its wheel.
+    """
     if after.failure:
         return False
-    versions = before.versions
-    built = {package.name for package in before.pip_packages if package.needs_building}
-    guarded = (before.named | set(FAMILY)) & versions.keys() & after.versions.keys()
-    has_gone_back = any(Version(after.versions[name]) < Version(versions[name]) for name in guarded)
-    return not has_gone_back and all(p.name in built for p in after.pip_packages if p.needs_building)
+    wheels = {package.name for package in before.pip_packages if not package.needs_building}
+    if any(p.needs_building and p.name in wheels & before.direct for p in after.pip_packages):
+        return False
+    losers = gone_back(before, after) & {*before.direct, *FAMILY}
+    if after.question.prebuilt.instead_of and not before.question.prebuilt.instead_of:
+        losers -= set(FAMILY)  # the extensions took torch back
+    dated = before.uploaded.keys() & after.uploaded.keys()
+    if not losers or not {name, *losers} <= dated:
+        return not losers
+    loss = max(before.uploaded[each] - after.uploaded[each] for each in losers)
+    return loss <= min(YEAR, after.uploaded[name] - before.uploaded[name])

@@ -21,7 +21,7 @@ def python_choices(answer: Answer) -> list[frozenset[int]]:
 
     An empty set leaves the choice to the manifest.
     """
-    possible = best = _allowed(answer)
+    possible = best = allowed_minors(answer)
     if len(answer.question.torch_filter.pythons) < 2:
         return [frozenset()]
     if answer.torches:
@@ -30,7 +30,7 @@ def python_choices(answer: Answer) -> list[frozenset[int]]:
         best = possible & frozenset().union(*(b.pythons for b in ranked if b.version == ranked[0].version))
     kept = possible & {tags.minor_of(answer.pins.python)} if answer.pins.python else None
     choices = dict.fromkeys(filter(None, (kept, settled_pythons(best), settled_pythons(possible), possible)))
-    return [*choices] or [_allowed(answer)]
+    return [*choices] or [allowed_minors(answer)]
 
 
 def next_python(answer: Answer) -> Iterator[Revision]:
@@ -48,7 +48,7 @@ def python_with_the_missing_wheels(answer: Answer) -> Iterator[Revision]:
     """Try the Pythons for which uv says that the missing wheels exist, or else the older ones."""
     failure = answer.failure
     if isinstance(failure, WheelConflictError) and (failure.pythons or failure.lacks_wheels):
-        yield from _narrowed(
+        yield from with_python_among(
             answer, failure.pythons or frozenset(range(OLDEST_PYTHON, tags.minor_of(answer.python)))
         )
 
@@ -64,7 +64,7 @@ def free_threaded_python(answer: Answer) -> Iterator[Revision]:
 
 def python_that_spares_a_compiler(answer: Answer) -> Iterator[Revision]:
     """Try the Pythons for which the compiled source packages have wheels."""
-    allowed, target = _allowed(answer), answer.question.target
+    allowed, target = allowed_minors(answer), answer.question.target
     if len(allowed) < 2:
         return
     with_wheels = []
@@ -75,12 +75,12 @@ def python_that_spares_a_compiler(answer: Answer) -> Iterator[Revision]:
         ):
             with_wheels.append(minors)
     if with_wheels:
-        yield from _narrowed(answer, frozenset.intersection(*with_wheels))
+        yield from with_python_among(answer, frozenset.intersection(*with_wheels))
 
 
-def _narrowed(answer: Answer, minors: frozenset[int]) -> Iterator[Revision]:
+def with_python_among(answer: Answer, minors: frozenset[int]) -> Iterator[Revision]:
     """Offer those of the minor versions that are allowed, other than the current one."""
-    others = (minors & _allowed(answer)) - {tags.minor_of(answer.python)}
+    others = (minors & allowed_minors(answer)) - {tags.minor_of(answer.python)}
     if others:
         question = replace(
             answer.question.without_fitting().with_conda_choices(pythons=others), torch_caps=None
@@ -88,7 +88,8 @@ def _narrowed(answer: Answer, minors: frozenset[int]) -> Iterator[Revision]:
         yield Revision(question, [note("python-for-wheels", _listed(others))], if_it_solves, is_noted=True)
 
 
-def _allowed(answer: Answer) -> frozenset[int]:
+def allowed_minors(answer: Answer) -> frozenset[int]:
+    """Return the minor versions of Python that the manifest and the earlier revisions allow."""
     return answer.question.for_conda.pythons or answer.question.torch_filter.pythons
 
 

@@ -23,7 +23,7 @@ def one_of_each_set_of_rivals(answer: Answer) -> Iterator[Revision]:
     }
 
     def rank(name: str) -> tuple[bool, ...]:
-        return name in answer.of_conda, name in of_torch, name in answer.named, name in versioned
+        return name in answer.of_conda, name in of_torch, name in answer.direct, name in versioned
 
     for rivals in load_data(Path(__file__).parents[1] / "data" / "rivals.yml"):
         present = [name for name in rivals if name in wheels or name in answer.of_conda]

@@ -116,6 +116,7 @@ def earlier_release_with_a_wheel(answer: Answer) -> Iterator[Revision]:
                 [note("earlier-wheel", package.name, newer=package.version, version="an earlier release")],
                 partial(_moves_only, package.name, answer),
                 is_noted=True,
+                is_judged_at_once=True,
             )
 
 

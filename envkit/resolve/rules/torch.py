@@ -10,6 +10,7 @@ from envkit.resolve.answer import Answer
 from envkit.resolve.loop import Revision, if_it_solves
 from envkit.resolve.question import TorchSearch
 from envkit.resolve.reading.first_question import first_question
+from envkit.resolve.rules.offers import with_torchs_holders_first
 from envkit.targets import tags
 from envkit.targets.facts import FAMILY
 from envkit.targets.target import TORCH_INDEX
@@ -36,7 +37,8 @@ def family_needed_by_others(answer: Answer) -> Iterator[Revision]:
         p.name for p in answer.pip_packages if p.name in FAMILY and p.name not in (*routed, *answer.of_conda)
     ]
     if strays and not question.has_own_torch:
-        yield Revision(question.with_family(strays), [note("needed-by-others", name) for name in strays])
+        other = question if question.family else with_torchs_holders_first(answer)
+        yield Revision(other.with_family(strays), [note("needed-by-others", name) for name in strays])
 
 
 def companions_move_with_torch(answer: Answer) -> Iterator[Revision]:
@@ -72,7 +74,7 @@ def another_torch_index(answer: Answer) -> Iterator[Revision]:
     if builds := torches.to_try(replace(question, torch_search=search), tags.minor_of(answer.python)):
         reason = note("another-index", builds[0].label(question.target))
         yield Revision(replace(question, torch_search=search), [reason], if_it_solves)
-    elif torches.may_widen and not search.to_beat:
+    elif torches.may_widen and search.may_widen and not (search.to_beat or question.prebuilt.torch):
         wider = replace(question, torch_search=TorchSearch(all_sources=True))
         yield Revision(wider, [note("every-source")], if_it_solves)
 

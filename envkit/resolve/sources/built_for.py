@@ -11,6 +11,8 @@ from packaging.version import Version
 
 from envkit.targets import facts
 
+_MINORS_FORESEEN = 30
+
 
 @dataclass(frozen=True)
 class BuiltFor:
@@ -42,7 +44,13 @@ def extension_table() -> dict[str, Any]:
 
 def rows_of(name: str, platform: str) -> list[BuiltFor]:
     """Return the table's rows for an extension's wheels on PyPI, newest first."""
-    rows = extension_table().get(name, {}).get("rows", [])
+    entry = extension_table().get(name, {})
+    rows = entry.get("rows", [])
+    if ahead := entry.get("torch_minor_ahead"):
+        rows = [
+            {"from": f"1.{minor}", "torch": f"==2.{minor + ahead}.*"} for minor in range(_MINORS_FORESEEN)
+        ]
+        rows.append({"from": f"1.{_MINORS_FORESEEN}"})  # nightlies, which are numbered by their date
     ends = [f",<{row['from']}" for row in rows[1:]]
     return [
         BuiltFor(row.get("torch", ""), row.get("cuda", {}).get(platform), f">={row['from']}{end}")
@@ -53,14 +61,14 @@ def rows_of(name: str, platform: str) -> list[BuiltFor]:
 def built_for(name: str, version: str, platform: str) -> BuiltFor | None:
     """Return what a release was built for, if that is known.
 
-    A local tag, as in 2.1.2+pt24cu118 or 2.7.4+cu12torch2.6, outranks the table.
+    A local tag, as in 2.1.2+pt24cu118, 2.7.4+cu12torch2.6 or 2.8.3+cu.13.0.torch.2.13, outranks the table.
     """
     parsed = Version(version)
     row = next((r for r in rows_of(name, platform) if parsed.base_version in SpecifierSet(r.versions)), None)
-    release = re.search(r"(?:pt|torch)(\d)\.?(\d+)", parsed.local or "")
+    release = re.search(r"(?:pt|torch)\.?(\d)\.?(\d+)", parsed.local or "")
     if not (release or (row and parsed.local)):
         return row
-    cuda = re.search(r"cu(\d\d)", parsed.local or "")
+    cuda = re.search(r"cu\.?(\d\d)", parsed.local or "")
     torch = row.torch if row else ""
     if release:
         torch = f"=={release[1]}.{release[2]}.*"

@@ -45,7 +45,11 @@ class Candidates:
         better = self.ranked[: self.ranked.index(search.to_beat)] if search.to_beat else self.ranked
         offered = better if question.channel == "nightly" else self.ranked
         for build in offered:
-            if python_minor in build.pythons and build not in search.passed:
+            if (
+                python_minor in build.pythons
+                and build not in search.passed
+                and question.prebuilt.admits(build)
+            ):
                 key = build.variant == question.torch_filter.hint if build.source == "pypi" else build.variant
                 indexes.setdefault((build.source, key), []).append(build)
         hopeful = [builds for builds in indexes.values() if builds[0] in better]

@@ -16,8 +16,8 @@ from envkit.lock.nightly import day_of
 from envkit.manifest import names
 from envkit.net.mirrors import is_torch_url
 from envkit.net.pages import Link
+from envkit.resolve.prebuilt.table import prebuilt_table
 from envkit.resolve.question import Question
-from envkit.resolve.sources.built_for import extension_table
 from envkit.targets import facts, tags
 from envkit.targets.choice import PYTHON_MINORS, Build
 from envkit.targets.facts import FAMILY
@@ -100,7 +100,7 @@ class Catalogue:
         listed = self._indexes.on_page(self.page(variant, name))
         filenames = {file.link.filename for file in listed}
         unlisted = [f for f in self._unlisted if f.name == name and f.link.filename not in filenames]
-        if name not in FAMILY and name not in extension_table():
+        if name not in FAMILY and name not in prebuilt_table():
             return listed + unlisted
         is_nightly = self._question.channel == "nightly"
         return [

@@ -1,12 +1,12 @@
-"""Send the torch family, and nothing else, to one source, cut down to the files that suit the target."""
+"""Send the torch family to one source, and its extensions to theirs, with only the files that suit."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from envkit import parallel
 from envkit.errors import NoSolutionError
 from envkit.manifest import names
-from envkit.net.mirrors import is_torch_url
+from envkit.net.mirrors import is_prebuilt_url
 from envkit.net.pages import Link
 from envkit.net.session import Session
 from envkit.resolve.torch.catalogue import Catalogue
@@ -21,12 +21,12 @@ class Route:
     """Those that uv may choose among, best first; all from one index."""
     constraints: tuple[str, ...] = ()
     offered: Mapping[str, Sequence[Link]] = field(default_factory=dict)
-    """For each project of a PyTorch index, the files that uv is shown."""
+    """For each project of a PyTorch index, and each prebuilt extension, the files that uv is shown."""
     listed: Mapping[str, Link] = field(default_factory=dict)
     """The same files as the index lists them, by file name."""
 
 
-def route_to(builds: list[Build], catalogue: Catalogue, extensions: Iterable[str] = ()) -> Route:
+def route_to(builds: list[Build], catalogue: Catalogue) -> Route:
     """Return the route to one index's builds: a range for PyPI's, or else pages with only their files."""
     if not builds:
         what = "no compatible torch supports the Python that the conda packages require"
@@ -41,7 +41,7 @@ def route_to(builds: list[Build], catalogue: Catalogue, extensions: Iterable[str
             constraints.append("torchvision>=0.5")
         return Route(tuple(builds), tuple(constraints))
 
-    projects = [*catalogue.companions(variant), *sorted(extensions)]
+    projects = catalogue.companions(variant)
     files = dict(
         zip(projects, parallel.each(lambda name: catalogue.files(variant, name), projects), strict=True)
     )
@@ -57,11 +57,18 @@ def route_to(builds: list[Build], catalogue: Catalogue, extensions: Iterable[str
     return Route(tuple(builds), (), offered, listed)
 
 
+def with_extensions(route: Route, files: Mapping[str, Sequence[Link]], session: Session) -> Route:
+    """Return the route with those extensions' wheels, which are then all that uv is shown of them."""
+    offered = {name: [_nearest_copy(link, session) for link in links] for name, links in files.items()}
+    listed = {link.filename: link for links in files.values() for link in links}
+    return replace(route, offered={**route.offered, **offered}, listed={**route.listed, **listed})
+
+
 def _nearest_copy(link: Link, session: Session) -> Link:
     """Return a link to the cache's copy of a file, or else to the mirror's."""
     # A cached copy spares the request for metadata, and outlives the file's removal.
     if (
-        is_torch_url(link.url)
+        is_prebuilt_url(link.url)
         and not link.has_metadata
         and (copy := session.store.cached(link.sha256, link.filename))
     ):

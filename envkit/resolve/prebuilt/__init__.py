@@ -1,0 +1,1 @@
+"""Find wheels of compiled extensions that were built for a given torch."""
