@@ -26,7 +26,7 @@ from envkit.errors import EnvkitError, NetworkError, UnavailableSourceError, Unr
 from envkit.files import discard
 from envkit.manifest.model import CondaSpec, PipRequirement
 from envkit.net.pages import Link
-from envkit.resolve.wheels import solve_wheels
+from envkit.resolve.wheels import requirements_by_extra, solve_wheels
 from envkit.targets.target import built_in
 
 TARGET = built_in("linux-cpu")
@@ -177,11 +177,8 @@ def test_metadata_that_is_not_delivered_is_an_error_and_not_a_wheel_without_boun
 def test_bounds_under_extras_are_read_from_the_wheel(pypi, ask):
     long = "torch>=2.1,!=2.1.1,<2.7; extra == 'torch'"
     pypi.add(Wheel("lib", requires=[long, "torch; extra == 'a'", "torchvision>1; extra == 'b'"]))
-    found = ask("lib").torch_under_extras("lib")
-    assert {extra: bound.specifier for extra, bound in found.items()} == {
-        "torch": ">=2.1,!=2.1.1,<2.7",
-        "a": "",
-    }
+    found = requirements_by_extra(ask("lib").metadata["lib"], {}, only={"torch", "a"})
+    assert found == {"torch": {"torch": ">=2.1,!=2.1.1,<2.7"}, "a": {"torch": ""}}
 
 
 def test_conflicts(pypi, ask):

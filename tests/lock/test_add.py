@@ -73,7 +73,7 @@ def test_groups_and_targets_show_in_the_list_and_the_tree(project):
 
 def test_a_refusal_changes_nothing(project):
     before = files(project)
-    refusal = project.envkit("add", "app", "linux-only", code=1).err
+    refusal = project.envkit("add", "--pip", "app", "linux-only", code=1).err
     assert "It locks for linux-cpu" in refusal and "the new line: linux-only" in refusal
     for words in (
         ["a b c"],

@@ -19,10 +19,10 @@ _SYSTEMS = {"linux": "linux", "osx": "macosx", "win": "win"}
 """Each system's selector, and the word for it in a wheel's platform tag."""
 
 
-def with_selector(typed: TypedLine, requests: Sequence[Request], session: Session) -> TypedLine:
+def with_selector(typed: TypedLine, requests: Sequence[Request], session: Session | None) -> TypedLine:
     """Return a pip line with a selector, if some target can never have its package. Refuse if none can.
 
-    A line that has a selector, a marker or a URL is left as it was typed.
+    A line that has a selector, a marker or a URL is left as typed. Without a session, no index is asked.
     """
     line = typed.readings.get("pip")
     if not isinstance(line, PipRequirement) or line.url or line.marker or selector_in(f" # {typed.comment}"):
@@ -45,12 +45,12 @@ def with_selector(typed: TypedLine, requests: Sequence[Request], session: Sessio
     return replace(typed, comment=f"[{selector}] {typed.comment}".strip())
 
 
-def _selector_of(name: str, requests: Sequence[Request], session: Session) -> str | None:
+def _selector_of(name: str, requests: Sequence[Request], session: Session | None) -> str | None:
     """Return the machines that the package is made for: by the table, or else by the wheels that it has."""
     if extension := prebuilt_table().get(name):
         return extension.only_for
     # With one system, locking reports a package that it lacks.
-    if name in FAMILY or len({request.target.system for request in requests}) < 2:
+    if not session or name in FAMILY or len({request.target.system for request in requests}) < 2:
         return None
     files = Indexes(session, requests[0].pip_options, requests[0].root).releases(name)
     platforms = {tag.platform for file in files for tag in file.tags}

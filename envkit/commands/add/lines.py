@@ -71,7 +71,8 @@ def with_added(
         else:
             chosen, why = choose_manager(typed, requests, locks.readable(project, {}), session)
         is_new_pip_line = chosen == "pip" and all(line.scope != EVERYWHERE for line in listed)
-        fitted = with_selector(typed, requests, session) if is_new_pip_line else typed
+        looking = session if why == Why.HAS_WHEELS else None  # its page has been read already
+        fitted = with_selector(typed, requests, looking) if is_new_pip_line else typed
         addition = _Addition(project, raw, fitted, chosen, place)
         for earlier in additions:
             addition.refuse_to_undo(earlier)
