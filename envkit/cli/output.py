@@ -16,6 +16,7 @@ from envkit import progress
 from envkit.cli.wrapping import visible_width, wrapped
 from envkit.errors import EnvkitError
 from envkit.secrets import redact, redact_all
+from envkit.wording import counted
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -152,7 +153,11 @@ class Terminal(progress.Listener):
                 nonlocal finished, total
                 with self._guard:
                     finished, total = finished + done, total + more
-                    update(finished, total, f"{shown(finished)} of {shown(total)}")
+                    if unit == "files":  # their number is not always known
+                        figures = f"{finished} of {total} files" if total else counted(finished, "file")
+                    else:
+                        figures = f"{shown(finished)} of {shown(total)}"
+                    update(finished, total, figures)
 
             yield advance
 

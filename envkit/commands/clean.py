@@ -178,7 +178,7 @@ def _unused_cache(session: Session, locks: list[Lock], cutoff: float) -> Iterato
 
     installers = [lock.miniforge for lock in locks if lock.miniforge]
     releases = {installer.version for installer in installers}
-    hashes = {package.sha256 for lock in locks for package in lock.packages}
+    hashes = {package.sha256 for lock in locks for package in (*lock.packages, *lock.build_tools)}
     hashes |= {installer.sha256 for installer in installers if installer.sha256}
     hashes |= {path.name for path in entries(cache_layout.DOWNLOADS) if not is_old(path)}
     built = _built_wheels(session, locks)

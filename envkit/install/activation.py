@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from envkit.errors import EnvkitError, InputError
-from envkit.install import variables
+from envkit.install import layout, variables
 
 DIGEST_VARIABLE = "ENVKIT_LOCK_DIGEST"
 # These would make the environment's Python load another's standard library, or look like a virtualenv.
@@ -29,6 +29,8 @@ def activated(prefix: Path, strict: bool = True) -> dict[str, str]:
     """
     environ = {name: value for name, value in os.environ.items() if name not in _FOREIGN}
     environ["PATH"] = os.pathsep.join([*map(str, program_folders(prefix)), environ.get("PATH", os.defpath)])
+    if (prefix / layout.SPARE_PROGRAMS).is_dir():
+        environ["PATH"] += os.pathsep + str(prefix / layout.SPARE_PROGRAMS)
     # With the outer CONDA_DEFAULT_ENV left at "base", uv would take this for conda's own and ignore it.
     environ["CONDA_PREFIX"] = environ["CONDA_DEFAULT_ENV"] = str(prefix)
     for package_file in sorted(prefix.glob("etc/conda/env_vars.d/*.json")):

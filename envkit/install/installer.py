@@ -15,6 +15,7 @@ from envkit.install import (
     origins,
     places,
     snapshot,
+    toolchain,
     variables,
 )
 from envkit.install.cache import bytecode
@@ -102,6 +103,7 @@ def _add_own_files(lock: Lock, prefix: Path, manifest: Path) -> None:
     """Write the variables, a copy of the lock, and the modules that run when the prefix's Python starts."""
     (prefix / layout.STATE_FOLDER).mkdir(parents=True, exist_ok=True)
     variables.write(prefix, lock, manifest)
+    toolchain.set_up_environment(lock, prefix)
     (prefix / layout.INSTALLED_LOCK).write_bytes(render(lock).encode())
     (prefix / layout.IN_USE).touch()
     if not lock.python.startswith("3."):

@@ -17,7 +17,9 @@ from envkit.targets.miniforge import Installer
 from envkit.targets.needs import Needs
 from envkit.targets.target import Target
 
-FORMAT = 2
+FORMAT = 3
+FORMAT_WITHOUT_BUILD_TOOLS = 2
+"""Format 3 adds only the build tools. A lock that has none is written as 2, which earlier envkits read."""
 PORTABLE_CONDA = "envkit-conda://"
 PORTABLE_PYPI = "envkit-pypi://"
 NO_VERSION = "0"
@@ -146,7 +148,9 @@ class Lock:
     overrules: dict[str, list[str]] = field(default_factory=dict)
     """The manifest's constraints, overrides and exclude. `rivals` lists packages that others replace."""
     compilers: dict[str, str] = field(default_factory=dict)
-    """The compiler, cuda or c++, that each source package is known to need."""
+    """What each source package is known to compile: cuda or c++ against torch, or else rust or c."""
+    build_tools: tuple[Package, ...] = ()
+    """The conda packages that source packages are built with. They are not in the environment."""
     groups: dict[str, list[str]] = field(default_factory=dict)
     """For each group, the keys of the packages that it needs beyond the main ones."""
     left_out: tuple[str, ...] = ()
@@ -211,6 +215,11 @@ class Lock:
         return replace(
             self, packages=packages, groups=kept, left_out=tuple(sorted({*self.left_out, *leaving}))
         )
+
+    @property
+    def torch_extensions(self) -> list[str]:
+        """The names of the source packages that compile against torch."""
+        return [name for name, compiler in self.compilers.items() if compiler in ("cuda", "c++")]
 
     @property
     def literal_variables(self) -> dict[str, str]:

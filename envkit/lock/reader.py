@@ -41,6 +41,7 @@ _SHAPES = {
     "left_out": [str],
     "overrules": {...: [str]},
     "compilers": {...: str},
+    "build_tools": [{"dependencies": {...: str}, ...: str}],
     "local": [{"dependencies": {...: str}, ...: str}],
     "editable": [str],
 }
@@ -222,6 +223,10 @@ def _lock(document: dict[str, Any], custom: dict[str, str]) -> Lock:
         named=tuple(metadata.get("named", ())),
         overrules=metadata.get("overrules", {}),
         compilers=metadata.get("compilers", {}),
+        build_tools=tuple(
+            read_package({**entry, "manager": "conda", "hash": entry})
+            for entry in metadata.get("build_tools", [])
+        ),
         groups=metadata.get("groups", {}),
         left_out=tuple(metadata.get("left_out", ())),
         format=int(custom["envkit_format"]),

@@ -8,7 +8,7 @@ from typing import Any
 import yaml
 
 from envkit.files import write_atomically
-from envkit.lock.model import FORMAT, Lock, Package, Torch
+from envkit.lock.model import FORMAT, FORMAT_WITHOUT_BUILD_TOOLS, Lock, Package, Torch
 from envkit.secrets import variables_in
 
 _DUMPER = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
@@ -78,19 +78,21 @@ def render(lock: Lock) -> str:
         "left_out": lock.left_out,
         "overrules": lock.overrules,
         "compilers": lock.compilers,
-        "local": [_local_json(package) for package in lock.packages if package.is_local],
+        "build_tools": [_package_json(tool) | {"md5": tool.md5} for tool in lock.build_tools],
+        "local": [_package_json(package) for package in lock.packages if package.is_local],
         "editable": sorted(package.name for package in lock.packages if package.editable),
     }
     # conda-lock takes only strings here, so each value is JSON.
     encoded = {f"envkit_{key}": json.dumps(value, sort_keys=True) for key, value in metadata.items() if value}
     header = f"# Written by envkit. Do not edit. Install with: envkit create --target {lock.target.name}\n"
+    version = FORMAT if lock.build_tools else FORMAT_WITHOUT_BUILD_TOOLS
     return header + dump_yaml(
-        document([lock], {"envkit_format": str(FORMAT), "envkit_digest": lock.digest, **encoded})
+        document([lock], {"envkit_format": str(version), "envkit_digest": lock.digest, **encoded})
     )
 
 
-def _local_json(package: Package) -> dict[str, Any]:
-    """Return a local package's entry. conda-lock cannot install one, so it goes in the custom metadata."""
+def _package_json(package: Package) -> dict[str, Any]:
+    """Return the entry in the custom metadata for a package that conda-lock must not install."""
     fields = {key: getattr(package, key) for key in ("name", "version", "url", "sha256")}
     return fields | {"dependencies": dict(package.depends)}
 

@@ -20,7 +20,7 @@ from envkit.install.linking.wheel import check_archive
 from envkit.install.scratch import scratch_environment
 from envkit.install.source import compilers
 from envkit.install.source import packages as sources
-from envkit.install.source.builds import Builder
+from envkit.install.source.builds import Builder, starts_isolated
 from envkit.install.source.trees import local_path
 from envkit.lock.model import Lock, Package
 from envkit.net.session import Session
@@ -101,7 +101,7 @@ def _build_natively(
 def _own_python_builder(session: Session, lock: Lock, root: Path, platform: str, venv: Path) -> Builder:
     """Return a builder that uses envkit's own Python, for a target that cannot run on this machine."""
     # The cache files these wheels under this machine's platform, so the target's own builds never take them.
-    local_lock = replace(lock, target=replace(lock.target, platform=platform), packages=())
+    local_lock = replace(lock, target=replace(lock.target, platform=platform), packages=(), build_tools=())
     if sys.platform == "win32":  # there, a venv's python.exe is not where a conda prefix has it
         return Builder(session, local_lock, Path(sys.base_prefix), root)
     wheels.make_venv(session, venv)
@@ -133,7 +133,7 @@ def _has_only_metadata(wheel: Path) -> bool:
 
 def _build_pure(builder: Builder, package: Package, scratch: Path, platform: str) -> Path:
     """Build a wheel for another platform, which is possible only for pure Python that builds in isolation."""
-    if package.name in builder.lock.no_build_isolation:
+    if not starts_isolated(builder.lock, package):
         why = "It builds against the environment's own packages."
     else:
         wheel = _build(builder, package, scratch)

@@ -121,6 +121,8 @@ class _Reader:
     def _locked_hashes(self, lock: Lock) -> dict[str, str]:
         """Return the sha256 that the lock expects of each entry that it names."""
         hashes = {entry_of(package): package.sha256 for package in lock.packages if package.is_download}
+        # The build tools are there only if the other machine has to compile something.
+        hashes |= {entry_of(tool): tool.sha256 for tool in lock.build_tools if entry_of(tool) in self._hashes}
         if lock.miniforge:
             entry = MINIFORGE + lock.miniforge.filename
             if entry in self._hashes:

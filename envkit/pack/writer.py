@@ -94,7 +94,9 @@ def _write(
 
     entries: Entries = {layout.LOCK: render(lock).encode()}
     entries |= {layout.PROJECT + name: content for name, content in own_files.items()}
-    entries |= _locked_files(session, lock)
+    entries |= _locked_files(
+        session, lock, with_build_tools=not lock.compilers.keys().isdisjoint(builds.failures)
+    )
     installer_entry = _add_miniforge(entries, session, lock) if options.with_miniforge else None
     envkit_entry = _add_envkit(entries, session, lock.target) if options.with_envkit else None
     built = {name: layout.BUILT + wheel.name for name, wheel in wheels.items()}
@@ -139,9 +141,10 @@ def _report_failed_builds(failures: Mapping[str, EnvkitError], allow_unbuilt: bo
         )
 
 
-def _locked_files(session: Session, lock: Lock) -> Entries:
+def _locked_files(session: Session, lock: Lock, with_build_tools: bool) -> Entries:
     """Return the lock's conda packages, wheels and sdists, after fetching them."""
-    packages = sorted((package for package in lock.packages if package.is_download), key=layout.entry_of)
+    wanted = {*lock.packages, *(lock.build_tools if with_build_tools else ())}
+    packages = sorted((package for package in wanted if package.is_download), key=layout.entry_of)
     files = downloads.fetch_all(session, packages, f"Gathering {len(packages)} packages")
     for package, file in files.items():
         if package.manager == "pip" and not package.needs_building:

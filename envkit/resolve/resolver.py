@@ -104,7 +104,7 @@ class Resolver:
                 )
             notes = (*answer.question.notes, *held_by_rules(answer, solvers))
             answer = replace(answer, question=replace(answer.question, notes=notes))
-            lock = assemble(request, options, answer)
+            lock = assemble(request, options, answer, self.channels)
         except NetworkError as error:
             raise with_its_line(error, request) from None
         if pins.imported and not pins.update_all:

@@ -94,7 +94,8 @@ def test_a_crash_and_another_environment_are_named(srun, tmp_path):
     found = faults(done)
     assert (codes, list(found)) == ([1, 1, 1], ["node1", "node3"])
     assert "SIGSEGV" in found["node1"]["detail"]
-    assert found["node3"] == {"kind": "other-environment", "detail": "has torchaudio 2.13.0, not absent"}
+    assert found["node3"]["kind"] == "other-environment"
+    assert found["node3"]["detail"] == "has torchaudio 2.13.0, not absent"
 
 
 @pytest.mark.exhaustive

@@ -114,7 +114,7 @@ def test_a_damaged_lock_is_refused_and_left_as_it_is(sample, damage):
 @pytest.mark.parametrize(
     ("old", "new", "expected"),
     [
-        ("envkit_format: '1'", "envkit_format: '3'", "newer envkit"),
+        ("envkit_format: '1'", "envkit_format: '4'", "newer envkit"),
         ("envkit_", "other_", "not written by envkit"),
     ],
 )

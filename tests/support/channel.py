@@ -43,6 +43,7 @@ def conda_package(name, version, files, links=None):
         ).items():
             entry = tarfile.TarInfo(path)
             entry.size = len(data)
+            entry.mode = 0o755 if data.startswith(b"#!") else 0o644
             archive.addfile(entry, io.BytesIO(data))
         for path, destination in links.items():
             entry = tarfile.TarInfo(path)
@@ -87,10 +88,10 @@ class Channel(Server):
         self.add("python", version, files, links | dict.fromkeys(("bin/python", "bin/python3"), "python3.12"))
         self.add("pip", "26.0", {"lib/python3.12/site-packages/pip/__init__.py": ""})
 
-    def add(self, name, version, files, links=None):
+    def add(self, name, version, files, links=None, needs=()):
         content = conda_package(name, version, files, links)
         hashes = hashlib.sha256(content).hexdigest(), hashlib.md5(content).hexdigest()
-        self._list(SUBDIR, f"{name}-{version}-0.tar.bz2", content, [], *hashes)
+        self._list(SUBDIR, f"{name}-{version}-0.tar.bz2", content, list(needs), *hashes)
 
     def _list(self, subdir, filename, content, depends, sha256, md5):
         name, version, build = filename.removesuffix(".conda").removesuffix(".tar.bz2").rsplit("-", 2)

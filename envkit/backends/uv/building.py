@@ -1,5 +1,6 @@
 """Build a source package with uv. A failure is a UvError, whose properties say what the build lacked."""
 
+import re
 import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -8,6 +9,11 @@ from pathlib import Path
 
 from envkit.backends.uv import cache, process
 from envkit.net.session import Session
+
+
+def was_killed(error: process.UvError) -> bool:
+    """Return whether the output of a failed build shows that one of its compilers was killed."""
+    return bool(re.search(r"Killed signal terminated|died due to signal 9|^\s*Killed$", error.why, re.M))
 
 
 @dataclass(frozen=True)

@@ -114,6 +114,14 @@ _DEPARTURES = {
     "excluded-line": "{0} is left out: it is under exclude",
     "fit-unknown": "envkit does not know which GPUs and driver torch {0} needs, so the fit is unchecked",
     "needs-nvcc": "building {0} takes a C++ compiler and the nvcc of CUDA {cuda}; {gpus}",
+    "compiled-with-nvcc": "{0} is compiled with nvcc {nvcc}, which is locked as a build tool; {gpus}",
+    "compiled-with-gcc": "{0} is compiled with gcc {gcc}, which is locked as a build tool",
+    "no-build-tools": "the channels have no compilers for {0}, so the machine's own are used",
+    "nvcc-at-run-time": "nvcc and g++ are added for {0}, whose kernels are compiled as they run",
+    "no-nvcc-at-run-time": "{0} will call nvcc, and none for CUDA {cuda} can be locked: each node needs one",
+    "gcc-at-run-time": "gcc is added for {0}, whose Triton kernels need a C compiler as they run",
+    "no-gcc-at-run-time": "{0} will call gcc through Triton, and none can be locked: each node needs one",
+    "cuda-differs": "conda's packages are for CUDA {0} and torch is for {cuda}, so they may clash",
     "needs-compiler": "building {0} takes a C++ compiler",
     "wheel-for-newer-system": '{0} {version} has a wheel for a target with {setting}: "{value}"',
     "other-blas": "conda's BLAS is {0}: " + _OPENMP,
@@ -158,6 +166,9 @@ _ROUNDS = {
     "prebuilt-for": "{0} may be prebuilt for torch {torch}",
     "probing": "its extra rules out this {other}, so {0} is asked for to find a release that does not",
     "named-comes-first": "a later release was passed over, so {0} is tried",
+    "cuda-version-kept": "a conda package goes by it, so {0} is kept",
+    "cuda-follows-torch": "conda's CUDA differs from torch's, so {0} is tried",
+    "compiler-tried": "code is to be compiled, so it is solved again with {0}",
     "follows-torch": "torch has moved, so {0} is not held at its pin",
     "more-pythons": "conda has no solution, so Python may be {0}",
     "build-with-old-setuptools": "a build needs pkg_resources, so it gets an older setuptools",
@@ -196,7 +207,7 @@ _PARTS: dict[str, Callable[[Any], str]] = {
     "extensions": ", ".join,
     "causes": lambda found: "; ".join(worded(Note(**each)) for each in found),
     "gpus": lambda gpus: (
-        f"it gets kernels for {', '.join(gpus)}" if gpus else "name the target's `gpu` to build for it"
+        f"it gets kernels for {', '.join(gpus)}" if gpus else "name the target's `gpu` to build for it alone"
     ),
     "limit": lambda day: f" up to {day}" if day else "",
     "kind": lambda kind: {"mps": "Mac", "cpu": "CPU"}.get(kind, kind),

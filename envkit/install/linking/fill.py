@@ -4,18 +4,17 @@ import shutil
 import stat
 import time
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 
 from envkit import advice, parallel, progress
-from envkit.backends.rattler import link as conda
 from envkit.files import remove_file, sha256_of
 from envkit.install import downloads, inventory
 from envkit.install.cache import bytecode, unpacked
 from envkit.install.contents import Contents, File, Owner, conda_contents, mismatches, without_losers
-from envkit.install.linking import post_link
+from envkit.install.linking import archives, post_link
 from envkit.install.linking.overlaps import Claims, Overlap
 from envkit.install.linking.wheel import WheelLinker
-from envkit.install.locate import full_url
 from envkit.install.snapshot import Snapshot
 from envkit.install.source import compilers
 from envkit.install.source import packages as sources
@@ -52,9 +51,11 @@ class PrefixFiller:
         session, lock = self._session, self._lock
         to_build = [package for package in sources.of(lock) if package.name not in built]
         published = [package for package in lock.of("pip") if not sources.is_source(package)]
-        missing = sources.missing(session, [*lock.of("conda"), *published, *to_build], lock)
-        downloads.refuse_if_offline(session, missing)
-        compilers.require(lock, [p for p in to_build if not sources.cached_wheel(session, p, lock)])
+        unbuilt = [package for package in to_build if not sources.cached_wheel(session, package, lock)]
+        tools = [tool for package in unbuilt for tool in compilers.locked_tools(lock, package)]
+        needed = dict.fromkeys([*lock.of("conda"), *published, *to_build, *tools])
+        downloads.refuse_if_offline(session, sources.missing(session, needed, lock))
+        compilers.require(lock, unbuilt)
 
         linker, provided_by_conda = self._link_published(published)
         builder = Builder(session, lock, self._prefix, self._root)
@@ -75,7 +76,10 @@ class PrefixFiller:
         ranked = sorted(wheels, key=lambda package: self._claims.rank["pip", package.name])
         queue = [*ranked[:_EARLY_WHEELS], *conda_packages, *ranked[_EARLY_WHEELS:]]
         with progress.task(f"Installing {len(self._lock.packages)} packages", unit="bytes") as advance:
-            started = parallel.start(lambda package: self._unpack(package, advance), queue, _WORKERS)
+            unpack = partial(
+                archives.unpack, self._session, self._lock, advance=advance, thorough=self._thorough
+            )
+            started = parallel.start(unpack, queue, _WORKERS)
             futures = dict(zip(queue, started, strict=True))
             try:
                 self._link_conda({package: futures[package].result() for package in conda_packages})
@@ -92,34 +96,9 @@ class PrefixFiller:
             bytecode.protect(tree.folder, [path for path in tree.files if path.endswith(".pyc")])
         return linker, provided_by_conda
 
-    def _unpack(self, package: Package, advance: progress.Advance) -> unpacked.Unpacked:
-        """Return the package's files in the cache, after downloading and unpacking it if that is needed."""
-        session = self._session
-        cached = downloads.cached(session, package)
-        archive = cached or downloads.fetch_locked(session, self._lock, package, advance)
-
-        def checked_archive() -> Path:
-            if not cached:
-                return archive  # it was hashed just now, as it arrived
-            session.store.forget_check(package.sha256)
-            return downloads.fetch(session, package, advance)
-
-        sha256 = archive.parent.name
-        return unpacked.ensure(session.cache, sha256, package.name, checked_archive, self._thorough)
-
     def _link_conda(self, trees: Mapping[Package, unpacked.Unpacked]) -> None:
         """Link the conda packages with rattler, settle their overlaps, and run their post-link scripts."""
-        session = self._session
-        archives = [
-            conda.Archive(
-                package,
-                session.store.path_of(package.sha256, package.filename),
-                tree.folder,
-                full_url(session, package),
-            )
-            for package, tree in trees.items()
-        ]
-        conda.link(session, archives, self._prefix, self._lock.target.platform)
+        archives.link_conda(self._session, trees, self._prefix, self._lock.target.platform)
         self._conda_linked_at = time.time_ns()
         self._conda_contents = conda_contents(self._prefix)
         self._conda_executables = {

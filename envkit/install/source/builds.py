@@ -2,7 +2,7 @@
 
 import os
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,13 +12,13 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from envkit import advice, progress
-from envkit.backends.uv.building import UvBuild
+from envkit.backends.uv.building import UvBuild, was_killed
 from envkit.backends.uv.process import NO_TORCH, OLD_SETUPTOOLS, UvError
 from envkit.errors import EnvkitError
 from envkit.install import inventory
 from envkit.install.activation import activated
 from envkit.install.layout import python_in
-from envkit.install.source import compilers
+from envkit.install.source import build_progress, build_tools, build_variables
 from envkit.lock.model import Lock, Package
 from envkit.net.mirrors import PYPI
 from envkit.net.session import Session
@@ -51,24 +51,29 @@ class Builder:
 
         Returns whether the attempt that succeeded was isolated from the environment.
         """
-        progress.say(f"Building {package.name} from source...")
-        index = self.lock.build_index or self.session.mirrors.mirror(PYPI)
-        toolkit = compilers.toolkit_variables(self.lock, self.prefix)
-        build = UvBuild(
-            self.session,
-            python_in(self.prefix),
-            activated(self.prefix, strict=False) | toolkit | compilers.gpu_variables(self.lock),
-            self.session.credentials.with_login(index) if index else None,
-            constraints=[NO_TORCH] if self.lock.torch else [],
-            is_isolated=package.name not in self.lock.no_build_isolation,
-        )
-        while True:
-            try:
-                with tempfile.TemporaryDirectory(prefix="envkit-") as tools:
-                    step(build if build.is_isolated else self._with_tools(build, source, Path(tools)))
-                return build.is_isolated
-            except UvError as error:
-                build = _next_attempt(build, package, error)
+        session, lock = self.session, self.lock
+        index = lock.build_index or session.mirrors.mirror(PYPI)
+        variables = build_variables.for_build(lock, package, source)
+        environ = activated(self.prefix, strict=False) | variables
+        with (
+            build_tools.provided(session, lock, package, self.prefix, environ) as with_compilers,
+            build_progress.shown(_title(lock, package, variables), source),
+        ):
+            build = UvBuild(
+                session,
+                python_in(self.prefix),
+                with_compilers,
+                session.credentials.with_login(index) if index else None,
+                constraints=[NO_TORCH] if lock.torch else [],
+                is_isolated=starts_isolated(lock, package),
+            )
+            while True:
+                try:
+                    with tempfile.TemporaryDirectory(prefix="envkit-") as tools:
+                        step(build if build.is_isolated else self._with_tools(build, source, Path(tools)))
+                    return build.is_isolated
+                except UvError as error:
+                    build = _next_attempt(build, package, error)
 
     def _with_tools(self, build: UvBuild, source: Path, folder: Path) -> UvBuild:
         """Return the build with its missing tools in `folder`, so that the environment stays as locked."""
@@ -84,6 +89,24 @@ class Builder:
         return replace(build, environ={**build.environ, "PYTHONPATH": str(folder), "PATH": path})
 
 
+def starts_isolated(lock: Lock, package: Package) -> bool:
+    """Return whether the first attempt to build the package is made apart from the environment.
+
+    Without torch, some of its extensions would build and silently leave out their compiled part.
+    """
+    return package.name not in (*lock.no_build_isolation, *lock.torch_extensions)
+
+
+def _title(lock: Lock, package: Package, variables: Mapping[str, str]) -> str:
+    """Return the line that announces a build."""
+    title = f"Building {package.name} from source"
+    if package.name not in lock.torch_extensions:
+        return title
+    if lock.compilers[package.name] == "cuda" and (capabilities := build_variables.capabilities(lock)):
+        title += " for " + ", ".join(f"sm_{capability}" for capability in capabilities)
+    return f"{title} (MAX_JOBS={variables['MAX_JOBS']})"
+
+
 def _next_attempt(failed: UvBuild, package: Package, error: UvError) -> UvBuild:
     """Return the settings that may cure the failure, or raise CannotBuildError if there are none."""
     name = package.name
@@ -97,6 +120,9 @@ def _next_attempt(failed: UvBuild, package: Package, error: UvError) -> UvBuild:
         why = "setuptools takes every folder beside pyproject.toml for code, even envkit's lockfiles."
         table = f'[tool.setuptools.packages.find]\ninclude = ["{name.replace("-", "_")}*"]'
         raise CannotBuildError(package, why, f"Name its code in pyproject.toml, as in:\n{table}")
+    if was_killed(error):
+        why = "A compiler was killed, as happens when memory runs out."
+        raise CannotBuildError(package, why, "Set MAX_JOBS=1, or run this in a job that has more memory.")
     hint = "Add what its build asks for to the manifest, or pin a release that has a wheel."
     if failed.is_isolated:
         hint += f" To let the build see the environment, add:\n{advice.block(['no-build-isolation'], [name])}"

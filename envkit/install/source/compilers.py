@@ -1,4 +1,4 @@
-"""Check that this machine has the compilers for a source package, and point the build at the right GPUs."""
+"""Decide whether the lock's compilers or this machine's build a package, and check that they are there."""
 
 import os
 import re
@@ -10,12 +10,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from envkit import advice
 from envkit.errors import EnvkitError
+from envkit.graph import reached
+from envkit.lock.compilers import NVCC, cuda_release, has_own_cxx, own_nvcc
 from envkit.lock.model import Lock, Package
 
-_CONDA_CXX = re.compile(r"cxx-compiler|compilers|(gxx|clangxx)(_(linux|osx)-\w+)?")
-_CONDA_NVCC = re.compile(r"cuda-nvcc(_\w+-\w+)?|cudatoolkit-dev")
-_ARCH_LISTS = ("TORCH_CUDA_ARCH_LIST", "CUDAARCHS", "PYTORCH_ROCM_ARCH")
+_COMMON_TOOLS = ("gxx_impl_", "sysroot_", "ninja", "cmake", "make")
+"""How the names of the build tools that every kind of package may use begin."""
 _USUAL_TOOLKIT = "/usr/local/cuda"
 
 
@@ -26,63 +28,67 @@ class Nvcc(NamedTuple):
     """Its CUDA release, such as 12.6, or empty if it does not run."""
 
 
+def locked_tools(lock: Lock, package: Package) -> list[Package]:
+    """Return those of the lock's build tools that this package is built with on this machine.
+
+    Plain C often needs the system's headers, which only the system's compiler finds, so that one goes first.
+    """
+    kind = lock.compilers.get(package.name)
+    if not kind or (kind == "c" and _has_cxx(lock)):
+        return []
+    needs = {tool.name: dict(tool.depends).keys() for tool in lock.build_tools}
+    own = {"cuda": "cuda-", "rust": "rust"}.get(kind, _COMMON_TOOLS)
+    roots = [name for name in needs if name.startswith(_COMMON_TOOLS) or name.startswith(own)]
+    wanted = reached(roots, needs)
+    return [tool for tool in lock.build_tools if tool.name in wanted]
+
+
 def require(lock: Lock, to_build: Sequence[Package]) -> None:
-    """Refuse the builds if one needs a compiler that is missing. Call it before anything is downloaded."""
-    names = [package.name for package in to_build if package.name in lock.compilers]
+    """Refuse the builds if neither the lock nor this machine has their compilers.
+
+    Call it before anything is downloaded.
+    """
+    names = [package.name for package in to_build if package.name in lock.torch_extensions]
+    tools = [tool.name for tool in lock.build_tools]
     faults = []
-    dependencies = []
-    if names and not _has_cxx(lock):
+    if names and f"gxx_impl_{lock.target.platform}" not in tools and not _has_cxx(lock):
         faults.append("There is no C++ compiler.")
-        dependencies.append("cxx-compiler")
     wanted = cuda_release(lock)
-    if wanted and any(lock.compilers[name] == "cuda" for name in names):
+    needs_nvcc = any(lock.compilers[name] == "cuda" for name in names)
+    if wanted and needs_nvcc and NVCC not in tools:
         nvcc = _nvcc(lock)
         # torch builds extensions with any nvcc of its own major release.
         if not nvcc or nvcc.release.partition(".")[0] != wanted.partition(".")[0]:
             faults.append(f"torch is built for CUDA {wanted}, and {_described(nvcc)}.")
-            dependencies += _toolkit_packages(wanted)
     if faults:
-        raise EnvkitError(
-            f"{', '.join(names)} must be compiled, and this machine lacks the tools",
-            "\n".join(faults),
-            "\n  - ".join(["Install or load them, or add to the manifest:\ndependencies:", *dependencies]),
+        what = f"{', '.join(names)} must be compiled, and this machine lacks the tools"
+        raise EnvkitError(what, "\n".join(faults), _cure(lock, names[0], wanted if needs_nvcc else None))
+
+
+def _cure(lock: Lock, name: str, cuda: str | None) -> str:
+    """Return the next step for a package whose compilers are missing. `cuda` is the release that it needs."""
+    if own := [variable for variable in ("CUDA_HOME", "CXX") if variable in lock.variables]:
+        return f"Correct {' and '.join(own)} in {advice.manifest()}, or remove it to get conda-forge's tools."
+    if lock.target.system == "osx":
+        return "Install Apple's compilers with `xcode-select --install`."
+    if lock.target.system == "win" and not _has_cxx(lock):
+        return "Install Visual Studio's Build Tools for C++."
+    if cuda and int(cuda.partition(".")[0]) < 12:
+        return (
+            f"Install or load CUDA {cuda} and a C++ compiler that it supports. "
+            "conda-forge has nvcc only from CUDA 12, so with a torch for that envkit brings them."
         )
+    if lock.target.accelerator in ("rocm", "xpu") or any(n.code == "no-build-tools" for n in lock.notes):
+        return "Install or load them."
+    return f"Run `envkit lock --target {lock.target.name} --update {name}`, which locks the tools too."
 
 
-def cuda_release(lock: Lock) -> str | None:
-    """Return the CUDA release of the lock's torch, such as 12.6, or None if it is not a CUDA build."""
-    match = re.fullmatch(r"cu(\d+)(\d)", lock.torch.variant) if lock.torch else None
-    return f"{match[1]}.{match[2]}" if match else None
-
-
-def gpu_variables(lock: Lock) -> dict[str, str]:
-    """Return the variables that make a build compile for the target's GPUs, whichever this machine has.
-
-    Values in the manifest take precedence. So do the caller's own, if the target names no GPU.
-    """
-    gpus = lock.target.gpu
-    variables = {}
-    if cuda_release(lock):
-        variables["FORCE_CUDA"] = "1"
-        numbers = [gpu.removeprefix("sm_") for gpu in gpus if re.fullmatch(r"sm_\d\d+[a-z]?", gpu)]
-        if numbers:
-            # torch spells sm_90a as 9.0a, and CMake as 90a.
-            variables["TORCH_CUDA_ARCH_LIST"] = ";".join(re.sub(r"(\d[a-z]?)$", r".\1", n) for n in numbers)
-            variables["CUDAARCHS"] = ";".join(numbers)
-    elif lock.target.accelerator == "rocm" and gpus:
-        variables["PYTORCH_ROCM_ARCH"] = ";".join(gpus)
-    given = lock.variables if gpus else {**os.environ, **lock.variables}
-    return variables | {name: given[name] for name in ("FORCE_CUDA", *_ARCH_LISTS) if name in given}
-
-
-def toolkit_variables(lock: Lock, prefix: Path) -> dict[str, str]:
-    """Return the variables that make a build use the nvcc that `require` found."""
-    home = ""
-    if _conda_nvcc(lock):
-        home = str(prefix / "Library" if sys.platform == "win32" else prefix)
-    elif cuda_release(lock) and "CUDA_HOME" not in {*os.environ, *lock.variables}:
-        nvcc = _nvcc(lock)
-        home = _toolkit_of(nvcc.where) if nvcc else ""
+def machine_toolkit(lock: Lock) -> dict[str, str]:
+    """Return the variables that make a build use the nvcc that `require` found on this machine."""
+    if not cuda_release(lock) or "CUDA_HOME" in {*os.environ, *lock.variables}:
+        return {}
+    nvcc = _nvcc(lock)
+    home = _toolkit_of(nvcc.where) if nvcc else ""
     return {"CUDA_HOME": home, "CUDA_PATH": home} if home else {}
 
 
@@ -97,28 +103,23 @@ def _toolkit_of(program: str) -> str:
 
 
 def _has_cxx(lock: Lock) -> bool:
-    """Return whether the lock or this machine has a C++ compiler."""
+    """Return whether the environment or this machine has a C++ compiler."""
     if sys.platform == "win32":
         # setuptools finds Visual Studio through this program, whatever PATH holds.
         finder = Path(
             os.environ.get("PROGRAMFILES(X86)", ""), "Microsoft Visual Studio/Installer/vswhere.exe"
         )
         return bool(shutil.which("cl")) or finder.exists()
-    if any(_CONDA_CXX.fullmatch(package.name) for package in lock.of("conda")):
+    if has_own_cxx(lock):
         return True
     chosen_command = (lock.variables.get("CXX") or os.environ.get("CXX", "")).split()
     programs = chosen_command[:1] or ["c++", "g++", "clang++"]
     return any(map(shutil.which, programs))
 
 
-def _conda_nvcc(lock: Lock) -> Package | None:
-    """Return the lock's conda package that brings nvcc, if it has one."""
-    return next((package for package in lock.of("conda") if _CONDA_NVCC.fullmatch(package.name)), None)
-
-
 def _nvcc(lock: Lock) -> Nvcc | None:
     """Return the lock's own nvcc, or else the one that torch would find on this machine."""
-    if package := _conda_nvcc(lock):
+    if package := own_nvcc(lock):
         return Nvcc(f"the lock's {package.name}", ".".join(package.version.split(".")[:2]))
     environ = {**os.environ, **lock.variables}
     if home := environ.get("CUDA_HOME") or environ.get("CUDA_PATH"):
@@ -142,10 +143,3 @@ def _described(nvcc: Nvcc | None) -> str:
     if not nvcc:
         return "there is no nvcc (it is looked for in CUDA_HOME if that is set, else on PATH)"
     return f"{nvcc.where} is for CUDA {nvcc.release}" if nvcc.release else f"{nvcc.where} does not run"
-
-
-def _toolkit_packages(release: str) -> list[str]:
-    """Return the conda dependencies that provide nvcc for a CUDA release."""
-    if int(release.partition(".")[0]) < 12:  # conda-forge has nvcc itself only from 12 on
-        return [f"cudatoolkit-dev={release}"]
-    return ["cuda-nvcc", "cuda-libraries-dev", f"cuda-version={release}"]

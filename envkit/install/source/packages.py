@@ -1,24 +1,18 @@
-"""Build a lock's source packages, and cache the wheels that are built from sdists and commits."""
+"""Get a wheel of each of a lock's source packages, from the cache or by building it."""
 
-import hashlib
-import os
-import shutil
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
+from dataclasses import replace
 from pathlib import Path
 
-from envkit import cache_layout, progress
-from envkit.files import discard, staged_folder
 from envkit.install import downloads
-from envkit.install.cache import listing
-from envkit.install.source import compilers, trees
-from envkit.install.source.builds import Builder
+from envkit.install.source import build_variables, built_wheels, trees
+from envkit.install.source.builds import Builder, starts_isolated
 from envkit.install.source.clean_copy import clean_copy
+from envkit.install.source.fingerprint import fingerprint
 from envkit.lock.model import Lock, Package
 from envkit.net.session import Session
-
-_LISTING = "listing"
 
 
 def is_source(package: Package) -> bool:
@@ -28,7 +22,7 @@ def is_source(package: Package) -> bool:
 
 def of(lock: Lock) -> list[Package]:
     """Return the source packages in build order. Builds without isolation go last: they may need others."""
-    return sorted(filter(is_source, lock.of("pip")), key=lambda p: p.name in lock.no_build_isolation)
+    return sorted(filter(is_source, lock.of("pip")), key=lambda p: not starts_isolated(lock, p))
 
 
 def missing(session: Session, packages: Iterable[Package], lock: Lock) -> list[Package]:
@@ -69,44 +63,45 @@ def wheel_of(builder: Builder, package: Package, ready: Path | None = None) -> I
 
 
 def local_wheel(builder: Builder, package: Package, output: Path) -> Path:
-    """Return a local package's wheel: the file itself, or one that is built into the empty `output`."""
+    """Return a local package's wheel: the file itself, or one that is built into the empty `output`.
+
+    An extension of torch is cached, by the content of its folder.
+    """
     source = trees.local_path(package, builder.root)
     if source.suffix == ".whl":
         return source
     with clean_copy(source, builder.root.resolve()) if source.is_dir() else nullcontext(source) as copy:
+        if package.name in builder.lock.torch_extensions:
+            content = fingerprint(copy) if copy.is_dir() else package.sha256
+            if content:
+                known = replace(package, sha256=content)
+                return built_wheels.find(builder.session, known, builder.lock) or _build(
+                    builder, known, copy, output
+                )
         builder.run(package, copy, lambda build: build.wheel(copy, output))
     return next(output.glob("*.whl"))
 
 
 def cached_wheel(session: Session, package: Package, lock: Lock) -> Path | None:
     """Return the wheel from an earlier build of this sdist or commit, if the cache has it."""
-    if package.is_local or package.editable:
-        return None
-    # A build that started in isolation may have been retried without it.
-    for is_isolated in (package.name not in lock.no_build_isolation, False):
-        folder = _wheel_folder(session, package, lock, is_isolated)
-        wheel = next(folder.glob("*.whl"), None)
-        if not wheel:
-            continue
-        known = listing.read(folder / _LISTING)
-        if known and listing.is_intact(folder, known):
-            os.utime(folder)  # tells `clean` when it was last used
-            return wheel
-        progress.warn(f"{wheel.name} is corrupt in the cache, so it is discarded")
-        discard(folder)
-    return None
+    return None if package.is_local or package.editable else built_wheels.find(session, package, lock)
 
 
 def built_wheel(builder: Builder, package: Package) -> Path:
     """Return the wheel of an sdist or a commit, from the cache or by building it."""
-    session, lock = builder.session, builder.lock
-    if wheel := cached_wheel(session, package, lock):
+    if wheel := cached_wheel(builder.session, package, builder.lock):
         return wheel
     with tempfile.TemporaryDirectory(prefix="envkit-") as scratch:
-        source = trees.copy_into(session, package, Path(scratch, "source"))
-        output = Path(scratch, "wheel")
-        is_isolated = builder.run(package, source, lambda build: build.wheel(source, output))
-        return _store(next(output.glob("*.whl")), _wheel_folder(session, package, lock, is_isolated))
+        source = trees.copy_into(builder.session, package, Path(scratch, "source"))
+        return _build(builder, package, source, Path(scratch, "wheel"))
+
+
+def _build(builder: Builder, package: Package, source: Path, output: Path) -> Path:
+    """Build a wheel in the folder `output`, and return its copy in the cache."""
+    variables = build_variables.read_by(source)
+    is_isolated = builder.run(package, source, lambda build: build.wheel(source, output))
+    wheel = next(output.glob("*.whl"))
+    return built_wheels.store(builder.session, package, builder.lock, wheel, is_isolated, variables)
 
 
 def keep_wheels(session: Session, lock: Lock, wheels: Mapping[str, Path]) -> None:
@@ -117,24 +112,4 @@ def keep_wheels(session: Session, lock: Lock, wheels: Mapping[str, Path]) -> Non
     for package in lock.of("pip"):
         is_cacheable = package.needs_building and not package.is_local and not package.editable
         if is_cacheable and package.name in wheels and not cached_wheel(session, package, lock):
-            _store(wheels[package.name], _wheel_folder(session, package, lock, is_isolated=False))
-
-
-def _store(wheel: Path, folder: Path) -> Path:
-    """Copy a wheel into its folder in the cache, unless one is there, and return its path there."""
-    if not any(folder.glob("*.whl")):
-        discard(folder)
-    with staged_folder(folder) as temporary:
-        shutil.copyfile(wheel, temporary / wheel.name)
-        listing.write(temporary / _LISTING, listing.take(temporary, listing.paths_in(temporary)))
-    return next(folder.glob("*.whl"))
-
-
-def _wheel_folder(session: Session, package: Package, lock: Lock, is_isolated: bool) -> Path:
-    """Return the cache's folder for the wheel. Its name is a hash of everything that affects the build."""
-    # A build without isolation may compile against anything in the environment.
-    environment = "" if is_isolated else lock.digest
-    key = [package.sha256, trees.subdirectory(package), lock.target.platform, lock.python, environment]
-    if not is_isolated or package.name in lock.compilers:
-        key += [f"{name}={value}" for name, value in sorted(compilers.gpu_variables(lock).items())]
-    return session.cache / cache_layout.BUILT_WHEELS / hashlib.sha256(" ".join(key).encode()).hexdigest()[:32]
+            built_wheels.keep(session, package, lock, wheels[package.name])

@@ -45,6 +45,8 @@ def _pip_losses(kind: str, lock: Lock) -> Iterator[str]:
         yield f"the editable mode of {', '.join(clones)}"
     if unisolated := [package.name for package in pip if package.name in lock.no_build_isolation]:
         yield f"no-build-isolation for {', '.join(unisolated)}"
+    if lock.build_tools:
+        yield f"the compilers that build {', '.join(sorted(lock.compilers))}; the machine must have its own"
     variables = sorted({name for package in pip for name in variables_in(package.url)})
     if variables and kind == "pylock":
         yield f"the meaning of {', '.join(variables)} in URLs, as the format has no variables"

@@ -6,11 +6,13 @@ from dataclasses import replace
 from packaging.utils import parse_wheel_filename
 
 from envkit import advice
+from envkit.backends.rattler.solve import Channels
 from envkit.errors import NoSolutionError
 from envkit.lock.model import Lock, Options, Package
 from envkit.manifest.request import Request
 from envkit.notes import Note
 from envkit.resolve.answer import Answer
+from envkit.resolve.result.build_tools import with_build_tools
 from envkit.resolve.result.compilers import compilers_for
 from envkit.resolve.result.files import with_portable_urls, with_true_files
 from envkit.resolve.result.groups import needed_packages
@@ -23,7 +25,7 @@ from envkit.targets.miniforge import installer_for
 from envkit.targets.needs import Needs, needs_of_build
 
 
-def assemble(request: Request, options: Options, answer: Answer) -> Lock:
+def assemble(request: Request, options: Options, answer: Answer, channels: Channels) -> Lock:
     """Return the lock for an answer. `request` and `options` are as the user gave them, before any rule."""
     question, target, asked = answer.question, request.target, request.summary()
     packages, groups = needed_packages(answer)
@@ -50,9 +52,12 @@ def assemble(request: Request, options: Options, answer: Answer) -> Lock:
         held_back = torch.held_back and _as_stored(torch.held_back)
         lock = replace(lock, torch=replace(torch, reason=_as_stored(torch.reason), held_back=held_back))
     lock = replace(lock, needs=_needs(lock, answer))
-    notes = sorted(set(map(_as_stored, notes_of(lock, answer))), key=Note.sort_key)
-    urls = with_portable_urls(packages, answer) if request.portable else lock.packages
-    return replace(lock, notes=tuple(notes), packages=urls)
+    lock = with_build_tools(lock, answer, channels)
+    notes = sorted(set(map(_as_stored, [*lock.notes, *notes_of(lock, answer)])), key=Note.sort_key)
+    if request.portable:
+        tools = with_portable_urls(list(lock.build_tools), answer)
+        lock = replace(lock, packages=with_portable_urls(packages, answer), build_tools=tools)
+    return replace(lock, notes=tuple(notes))
 
 
 def _as_stored(found: Note) -> Note:

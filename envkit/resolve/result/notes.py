@@ -73,12 +73,6 @@ def _of_package(package: Package, lock: Lock, answer: Answer) -> Iterator[Note]:
         yield note("built-from-source", package.name, version=package.version)
         if package.is_download:
             yield from _with_a_newer_system(package.name, package.version, answer)
-    compiler = lock.compilers.get(package.name)
-    if compiler == "cuda" and lock.torch:
-        cuda = ".".join(map(str, facts.variant_order(lock.torch.variant)))
-        yield note("needs-nvcc", package.name, cuda=cuda, gpus=list(lock.target.gpu))
-    elif compiler:
-        yield note("needs-compiler", package.name)
 
 
 def _merely_kept(pins: Pins) -> dict[str, str]:

@@ -15,19 +15,14 @@ from envkit.resolve.sources import sdists, setup_files
 
 def stated_requirements(package: Package, indexes: Indexes) -> tuple[str, ...]:
     """Return the requirements that the package's files state. Building it may compute others."""
-    files = _files(package, indexes)
+    files = build_files(package, indexes)
     if "PKG-INFO" in files:
         return sdists.metadata_in(package.name, package.version, files).requires
     stated = setup_files.stated_in(files, package.name, package.name)
     return stated.metadata.requires if stated else ()
 
 
-def setup_script(package: Package, indexes: Indexes) -> str:
-    """Return the text of the package's setup.py, which is empty if it has none."""
-    return _files(package, indexes).get("setup.py", "")
-
-
-def _files(package: Package, indexes: Indexes) -> dict[str, str]:
+def build_files(package: Package, indexes: Indexes) -> dict[str, str]:
     """Return the package's build and metadata files by name. All but a local package's are cached."""
     source, session = package.source, indexes.session
     if isinstance(source, LocalSource):

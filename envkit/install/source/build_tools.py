@@ -1,0 +1,81 @@
+"""Install a lock's build tools for the length of one build, and point the build at them."""
+
+import os
+import sys
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from envkit import parallel, progress
+from envkit.files import remove_tree
+from envkit.install import layout, toolchain
+from envkit.install.activation import program_folders
+from envkit.install.linking import archives
+from envkit.install.source import build_variables, compilers
+from envkit.lock.compilers import NVCC, own_nvcc
+from envkit.lock.model import Lock, Package
+from envkit.net.session import Session
+
+_NVCC_FILTER = Path(__file__).parents[2] / "jobs" / "nvcc.py"
+
+
+@contextmanager
+def provided(
+    session: Session, lock: Lock, package: Package, prefix: Path, environ: Mapping[str, str]
+) -> Iterator[dict[str, str]]:
+    """Yield the variables `environ` with the compilers for the package. `prefix` is its environment."""
+    # It is in the cache, where files can be linked and `clean` frees what a kill leaves.
+    folder = Path(tempfile.mkdtemp(prefix=".tools-", dir=session.cache)).resolve()
+    try:
+        tools, programs = folder / "prefix", folder / "bin"
+        needed = compilers.locked_tools(lock, package)
+        variables: dict[str, str] = {}
+        path = []
+        if needed:
+            _install(session, lock, needed, tools)
+            path = program_folders(tools)
+        if any(tool.name.startswith("gxx_impl") for tool in needed):
+            toolchain.write_programs(tools, programs)
+            variables |= {"CC": str(programs / "gcc"), "CXX": str(programs / "g++")}
+            path.insert(0, programs)
+        if any(tool.name == NVCC for tool in needed):
+            variables |= _with_conda_nvcc(lock, tools, prefix, folder)
+        elif own_nvcc(lock):
+            variables |= _with_conda_nvcc(lock, prefix, prefix, folder)
+        else:
+            variables |= compilers.machine_toolkit(lock)
+        if "CUDACXX" in variables:
+            path.insert(0, Path(variables["CUDACXX"]).parent)
+        variables = {name: value for name, value in variables.items() if name not in lock.variables}
+        yield {**environ, **variables, "PATH": os.pathsep.join([*map(str, path), environ["PATH"]])}
+    finally:
+        remove_tree(folder)
+
+
+def _install(session: Session, lock: Lock, tools: Sequence[Package], prefix: Path) -> None:
+    with progress.task(f"Installing {len(tools)} packages of build tools", unit="bytes") as advance:
+        trees = parallel.each(lambda tool: archives.unpack(session, lock, tool, advance), tools)
+        archives.link_conda(session, dict(zip(tools, trees, strict=True)), prefix, lock.target.platform)
+
+
+def _with_conda_nvcc(lock: Lock, tools: Path, environment: Path, folder: Path) -> dict[str, str]:
+    """Return the variables for the nvcc in the conda prefix `tools`. New files go in `folder`."""
+    if sys.platform == "win32":
+        library = tools / "Library"
+        libraries = os.pathsep.join(filter(None, [str(library / "lib"), os.environ.get("LIB")]))
+        return {"CUDA_HOME": str(library), "CUDA_PATH": str(library), "LIB": libraries}
+    if not any(tools.glob("targets/*/include")):  # cudatoolkit-dev has NVIDIA's own layout
+        return {"CUDA_HOME": str(tools), "CUDA_PATH": str(tools)}
+    home = folder / "cuda"
+    gpus = " ".join(map(str, build_variables.capabilities(lock)))
+    narrowing: list[str | Path] = [layout.python_in(environment), "-I", "-S", _NVCC_FILTER, gpus]
+    toolchain.write_cuda_home(tools, environment, home, folder / "bin", narrowing)
+    return {
+        **dict.fromkeys(("CUDA_HOME", "CUDA_PATH", "CUDAToolkit_ROOT"), str(home)),
+        "CUDACXX": str(home / "bin" / "nvcc"),
+        # CUDA's driver is not on a login node, so the linker gets the toolkit's stand-in for it.
+        "LIBRARY_PATH": os.pathsep.join(
+            filter(None, [str(home / "lib64" / "stubs"), os.environ.get("LIBRARY_PATH")])
+        ),
+    }
