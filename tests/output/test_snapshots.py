@@ -136,6 +136,8 @@ def test_errors(small):
 
 def test_locking_torch(upstream, request):
     said = Transcript(upstream.envkit, request.config.getoption("--refresh"))
+    upstream.conda.add("gcc_impl_linux-64", "12.4.0")
+    upstream.conda.add("sysroot_linux-64", "2.28")
     cluster = {"base": "linux-cuda", "driver": "550", "gpu": "sm_80"}
     upstream.manifest(["torch", "torchvision", "requests"], targets={"cluster": cluster, "m1": None})
     said.run("lock", "--target", "cluster")
