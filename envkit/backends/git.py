@@ -1,5 +1,6 @@
 """Run git: to fetch requirements, and to read the history of the user's own repository."""
 
+import io
 import os
 import re
 import shutil
@@ -103,6 +104,24 @@ def files_at(root: Path, ref: str, folder: str) -> dict[str, bytes]:
         Path(path).name: run(f"cannot read {ref}", "cat-file", "blob", blob)
         for blob, path in re.findall(r"\d+ blob (\w+)\t([^\0]+)\0", listing)
     }
+
+
+def all_versions_in(root: Path, folder: str) -> list[bytes]:
+    """Return each content that a file in a folder under `root` has had, on any branch, the latest first."""
+    history = ("log", "--all", "--reflog", "--full-history", "-m", "--no-show-signature", "--no-renames")
+    log = _run(root, *history, "--format=", "--raw", "--no-abbrev", "--", folder, in_users_repository=True)
+    blobs = list(
+        dict.fromkeys(re.findall(r"^:\d+ 100\d+ \w+ (\w+) ", log.decode(errors="replace"), re.MULTILINE))
+    )
+    with tempfile.TemporaryFile() as names:
+        names.write("".join(f"{blob}\n" for blob in blobs).encode())
+        names.seek(0)
+        stream = io.BytesIO(processes.run(["git", "cat-file", "--batch"], cwd=root, stdin=names).stdout)
+    versions = []
+    for heading in iter(stream.readline, b""):
+        if size := re.fullmatch(rb"\w+ blob (\d+)\n", heading):
+            versions.append(stream.read(int(size[1])))
+    return versions
 
 
 def merge_base_of(path: Path) -> bytes | None:

@@ -24,7 +24,7 @@ SECTIONS = {
         "create": ("environments", "Lock if needed, install, and prove the environment by training."),
         "add": ("packages", "Add packages, lock every target and update the environment."),
         "remove": ("packages", "Remove packages, lock every target and update the environment."),
-        "run": ("environments", "Run a command in the environment."),
+        "run": ("environments", "Run a command, a task or a script in the environment."),
         "shell": ("environments", "Start a shell in the environment."),
         "shell-hook": ("environments", "Print the code that activates the environment in this shell."),
         "kernel": ("environments", "Register a Jupyter kernel that follows the project."),
@@ -57,6 +57,18 @@ SECTIONS = {
         "miniforge": ("sharing", "Choose, download or install Miniforge."),
     },
 }
+_UPDATE = (
+    "`envkit lock --update [NAME]` moves the locks to newer versions, and `envkit create` installs them."
+)
+_IN_OTHER_TOOLS = {
+    "sync": "`envkit create` locks if needed, and brings the environment up to date.",
+    "install": "`envkit create` installs the project's packages, and `envkit add NAME` adds one.",
+    "uninstall": "`envkit remove NAME` takes a package out.",
+    "update": _UPDATE,
+    "upgrade": _UPDATE,
+    "activate": "`envkit shell` enters the environment, and `envkit shell-hook` activates it in this shell.",
+}
+"""What to type in place of the commands that people know from uv, Poetry, pixi and conda."""
 COMMANDS = {name: entry for section in SECTIONS.values() for name, entry in section.items()}
 
 
@@ -88,7 +100,8 @@ class Envkit(click.Group):
         if name not in COMMANDS:
             if context.resilient_parsing:
                 return None
-            context.fail(f"No such command '{name}'. {did_you_mean(name, COMMANDS)}".strip())
+            pointer = _IN_OTHER_TOOLS.get(name) or did_you_mean(name, COMMANDS)
+            context.fail(f"No such command '{name}'. {pointer}".strip())
         folder, _ = COMMANDS[name]
         module = importlib.import_module(f"envkit.cli.{folder}.{name.replace('-', '_')}")
         command: click.Command = module.command

@@ -89,6 +89,9 @@ locked_target = target_option(
     "target", "The target. Default: the one that `run` uses, else the first locked."
 )
 targets = target_option("targets", "A target; may be repeated. Default: all that are declared or locked.")
+every_target = click.option(
+    "--all", "every_target", is_flag=True, help="Each declared or locked target that this machine can run."
+)
 python = click.option("--python", metavar="PATH", help="Any environment's Python, in place of a target.")
 relax = click.option("--relax", is_flag=True, help="Loosen only the pins that cannot be met, and list each.")
 no_group = click.option(

@@ -16,7 +16,7 @@ from envkit.backends.uv import cache as uv_cache
 from envkit.errors import EnvkitError
 from envkit.files import discard, sha256_of
 from envkit.install.cache import unpacked
-from envkit.install.layout import INSTALLED_LOCK
+from envkit.install.layout import IN_USE, INSTALLED_LOCK
 from envkit.install.source.packages import cached_wheel
 from envkit.lock.model import Lock
 from envkit.lock.reader import read_lock
@@ -31,6 +31,7 @@ from envkit.workspace.project import Project
 
 _SECONDS_IN_A_DAY = 86400
 _DOWNLOADS = "downloads"
+_KEPT_ENVIRONMENTS = "environments of scripts, --with and --at"
 
 
 class Spared(StrEnum):
@@ -90,16 +91,22 @@ def _survey(project: Project | None, session: Session, keep: Keep) -> list[Item]
         generations = list(_generations(project.home, cutoff, keep.previous))
     leaving = {item.path for item in generations if not item.spared}
     locks = [lock for root in roots for lock in _locks_of(root, leaving)]
+    kept = list(_kept_environments(session, cutoff))
+    staying = filter(None, (Generation.at(item.path) for item in kept if item.spared))
+    locks += filter(None, (generation.readable_lock for generation in staying))
     cached = list(_unused_cache(session, locks, cutoff))
     if keep.nightlies:
         cached = _sparing_nightlies(cached, roots)
-    return _with_sizes(project, [*generations, *cached])
+    return _with_sizes(project, [*generations, *kept, *cached])
 
 
 def _remove(project: Project | None, item: Item) -> Item:
     """Remove the item unless it is spared. If that fails, return it marked as stuck."""
     if item.spared:
         return item
+    kept = Generation.at(item.path) if item.label == _KEPT_ENVIRONMENTS else None
+    if kept and not kept.give_up():  # a job has started since the survey
+        return replace(item, spared=Spared.IN_USE, size=0)
     is_gone = False
     with suppress(PermissionError):  # Windows raises this for a file that is open
         if project and item.kind == "environment":
@@ -139,6 +146,22 @@ def _generations(home: Home, cutoff: float, keep_previous: bool) -> Iterator[Ite
         if not spared and home.owner_of(entry) not in (None, home.root):
             label = f"link to another project's {label}"
         yield Item("environment", label, entry, spared)
+
+
+def _kept_environments(session: Session, cutoff: float) -> Iterator[Item]:
+    """Yield an item for each environment in the cache, whether it is spared or not."""
+    for path in filter(Path.is_dir, (session.cache / cache_layout.ENVIRONMENTS).glob("[!.]*")):
+        spared = None
+        if is_in_use(path):
+            spared = Spared.IN_USE
+        elif Generation.at(path) and _last_use_of(path) > cutoff:
+            spared = Spared.RECENT
+        yield Item("cache", _KEPT_ENVIRONMENTS, path, spared)
+
+
+def _last_use_of(prefix: Path) -> float:
+    mark = prefix / IN_USE
+    return mark.stat().st_mtime if mark.exists() else 0
 
 
 def _owner_is_out_of_sight(home: Home, entry: Path) -> bool:
@@ -191,6 +214,8 @@ def _unused_cache(session: Session, locks: list[Lock], cutoff: float) -> Iterato
         "built wheels": entries(cache_layout.BUILT_WHEELS) - {wheel.parent for wheel in built},
         "git checkouts": [path for path in entries(cache_layout.GIT_CHECKOUTS) if path.name not in hashes],
         "Miniforge": [path for path in folders(cache_layout.MINIFORGE) if path.name not in releases],
+        "locks of scripts and --with": entries(cache_layout.ENVIRONMENTS)
+        - folders(cache_layout.ENVIRONMENTS),
         "results of revive": entries(cache_layout.REVIVE),
         "index pages": entries(cache_layout.INDEX_PAGES)
         | entries(cache_layout.GENERATED_INDEXES)

@@ -32,7 +32,7 @@ from envkit.workspace.links import followed
 from envkit.workspace.mismatch import Cause
 from envkit.workspace.project import Project
 from envkit.workspace.state import State, drift_error
-from envkit.workspace.state_cache import quick_state
+from envkit.workspace.state_cache import quick_state, quick_tasks
 from envkit.workspace.transaction import Transaction, transaction
 
 _MOST_CHANGES_SHOWN = 10
@@ -164,6 +164,7 @@ def after_commit(project: Project, name: str) -> None:
     """Remember the new state, so the next `run` starts quickly, and warn a shell that has the old one."""
     if generation := project.home.current(name):
         quick_state(project, generation)
+        quick_tasks(project)
         tell_if_left_behind(project, name)
 
 

@@ -1,23 +1,19 @@
 """Find or install the two environments of a comparison."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from envkit.commands.diff import against_ref
 from envkit.errors import EnvkitError, InputError
 from envkit.install.runtime import Runtime, runtime_of_prefix
-from envkit.install.scratch import scratch_environment
 from envkit.lock.model import Lock
 from envkit.net.session import Session
-from envkit.targets import host
 from envkit.targets.target import built_in, canonical_name
-from envkit.workspace import other_locks, target_choice
+from envkit.workspace import other_locks
 from envkit.workspace.entering import in_use
 from envkit.workspace.generation import Generation
 from envkit.workspace.project import Project
-from envkit.workspace.state import State, lock_differences
+from envkit.workspace.scratch import environment_of
 
 
 @dataclass(frozen=True)
@@ -35,28 +31,16 @@ def side_of(name: str, generation: Generation) -> Side:
     return Side(name, lock, prefix, runtime_of_prefix(prefix, lock, strict=True))
 
 
-@contextmanager
-def other_side(
-    project: Project, session: Session, current: Generation, against: str | None
-) -> Iterator[Side]:
-    """Yield the previous generation, another target, or a git ref's lock, installing it if need be."""
-    candidates = list(filter(None, map(Generation.at, project.home.entries())))
+def other_side(project: Project, session: Session, current: Generation, against: str | None) -> Side:
+    """Return the previous generation, another target, or a git ref's lock, installing it if need be."""
     if against is not None:
         name, lock = against, _lock_named(project, current, against)
     elif previous := project.home.previous(current.target):
-        name, lock, candidates = "previous", previous.lock, [previous]
+        name, lock = "previous", previous.lock
     else:
         hint = "Upgrade it first, or name a git ref or another target with --against."
         raise EnvkitError(f"{current.target} has no previous environment", hint=hint)
-    for generation in candidates:
-        if _holds(State(project, generation), lock):
-            yield side_of(name, generation)
-            return
-    target_choice.check_platform(lock.target, "run the same command.")
-    target_choice.check_machine(lock, host.probe(), with_gpu=True)
-    with scratch_environment(session, lock, project.path) as scratch:
-        # With a generation's record, an `envkit run` inside the job can use it.
-        yield side_of(name, Generation.finish(scratch.prefix, lock, lock, project.root))
+    return side_of(name, environment_of(project, session, lock, with_earlier_code=True))
 
 
 def other_targets_changed(project: Project, current: Generation, against: str | None) -> list[str]:
@@ -72,12 +56,6 @@ def other_targets_changed(project: Project, current: Generation, against: str | 
 
 def _is_target(project: Project, word: str) -> bool:
     return canonical_name(word) in project.declared or bool(built_in(word))
-
-
-def _holds(state: State, lock: Lock) -> bool:
-    """Return whether the generation has this lock's packages and variables, unchanged since its install."""
-    installed = state.generation.readable_lock
-    return bool(installed and not (lock_differences(installed, lock) or state.has_moved or state.drift()))
 
 
 def _lock_named(project: Project, current: Generation, against: str) -> Lock:

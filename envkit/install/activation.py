@@ -9,6 +9,7 @@ from envkit.errors import EnvkitError, InputError
 from envkit.install import layout, variables
 
 DIGEST_VARIABLE = "ENVKIT_LOCK_DIGEST"
+LOCK_FILE_VARIABLE = "ENVKIT_LOCK_FILE"
 # These would make the environment's Python load another's standard library, or look like a virtualenv.
 _FOREIGN = ("PYTHONHOME", "VIRTUAL_ENV", "__PYVENV_LAUNCHER__")
 _DUMP = "import json, os; print(); print(json.dumps(dict(os.environ)))"
@@ -41,6 +42,11 @@ def activated(prefix: Path, strict: bool = True) -> dict[str, str]:
     if scripts:
         environ = _after_scripts(scripts, environ) | declared
     return environ | variables.found_now(prefix, environ, strict)
+
+
+def lock_variables(prefix: Path, digest: str) -> dict[str, str]:
+    """Return the variables with which a job can record the lock that it runs in."""
+    return {DIGEST_VARIABLE: digest, LOCK_FILE_VARIABLE: str(prefix / layout.INSTALLED_LOCK)}
 
 
 def find_program(name: str, environ: dict[str, str], where: str) -> str:

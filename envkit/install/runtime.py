@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import IO
 
 from envkit.errors import InputError
-from envkit.install.activation import DIGEST_VARIABLE, activated, find_program
+from envkit.install.activation import activated, find_program, lock_variables
 from envkit.install.layout import INSTALLED_LOCK, STATE_FOLDER, python_in
 from envkit.lock.model import Lock
 from envkit.lock.reader import read_lock
@@ -64,7 +64,7 @@ class Runtime:
 
 def runtime_of_prefix(prefix: Path, lock: Lock, strict: bool = False) -> Runtime:
     """Return the runtime of a prefix of envkit's. If `strict`, an unset run-variable is an error."""
-    environ = activated(prefix, strict) | {DIGEST_VARIABLE: lock.digest}
+    environ = activated(prefix, strict) | lock_variables(prefix, lock.digest)
     return Runtime(python_in(prefix), environ, lock, prefix / STATE_FOLDER)
 
 

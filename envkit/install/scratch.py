@@ -1,4 +1,7 @@
-"""Install any lock outside the project for a while, as `compare`, `bisect`, `revive` and `pack` need to."""
+"""Install any lock outside the project for one trial or build, as `bisect`, `revive` and `pack` need to.
+
+`workspace.scratch` keeps such an environment for later commands.
+"""
 
 import tempfile
 from collections.abc import Iterator

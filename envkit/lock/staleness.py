@@ -29,6 +29,13 @@ def stale_reasons(lock: Lock, request: Request) -> list[str]:
     return reasons + _values_written_out(lock, request)
 
 
+def only_local_projects_changed(lock: Lock, request: Request) -> bool:
+    """Return whether a stale lock would be fresh, if it had the local projects as they are now."""
+    summary = request.summary()
+    local = {part: summary.get(part, []) for part in (LOCAL_PROJECTS, LOCAL_FILES, LOCAL_VERSIONS)}
+    return not stale_reasons(replace(lock, asked=lock.asked | local), request)
+
+
 def _without_unsolved_groups(asked: dict[str, list[str]], request: Request) -> dict[str, list[str]]:
     """Drop the lines of the groups that the target did not install, and no longer solves."""
     relevant = {*request.solved_groups, *asked.get("installed groups", ())}

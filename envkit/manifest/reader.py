@@ -31,7 +31,12 @@ def read_manifest(path: Path, content: bytes | None = None, saved: bytes | None 
 
     If `content` is an edit of the bytes `saved`, origins give the line numbers that the user can still see.
     """
-    text = read_text(path, path.name) if content is None else decode(content, path.name)
+    if content is not None:
+        text = decode(content, path.name)
+    elif path.suffix == ".py":  # only its header need be plain text
+        text = path.read_text("utf-8-sig", "replace")
+    else:
+        text = read_text(path, path.name)
     saved_text = None if saved is None else decode(saved, path.name)
     if path.suffix == ".toml":
         manifest = _from_toml(path, TomlDocument(text, path.name, saved_text).root, is_script=False)

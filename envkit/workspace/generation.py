@@ -13,8 +13,9 @@ from typing import TYPE_CHECKING, Any
 
 from envkit.errors import EnvkitError
 from envkit.files import read_versioned_json, staged, write_atomically, write_json
-from envkit.install.activation import DIGEST_VARIABLE, activated, program_folders
-from envkit.install.layout import INSTALLED_LOCK, STATE_FOLDER
+from envkit.install.activation import activated, lock_variables, program_folders
+from envkit.install.layout import CONDA_STATE, IN_USE, INSTALLED_LOCK, INVENTORY, STATE_FOLDER, site_packages
+from envkit.workspace.entering import in_use
 from envkit.workspace.links import followed
 
 if TYPE_CHECKING:
@@ -136,6 +137,25 @@ class Generation:
         """
         return (self.installed_at.resolve(), self.project.resolve()) != (self.prefix, root)
 
+    def package_lists(self) -> list[Path]:
+        """Return the paths that change when a package or a variable is added or removed by hand."""
+        prefix = self.prefix
+        return [site_packages(prefix), prefix / "conda-meta", prefix / INVENTORY, prefix / CONDA_STATE]
+
+    def hold(self) -> bool:
+        """Keep `clean` from removing it while this process lives. Return False if `clean` came first."""
+        in_use.hold(self.prefix)
+        with suppress(OSError):  # for `clean` on another node, which cannot see this process
+            os.utime(self.prefix / IN_USE)
+        return (self.prefix / _RECORD).exists()
+
+    def give_up(self) -> bool:
+        """Remove its record, so that no job starts in it any more. Return False if a job is using it."""
+        with in_use.unused(self.prefix) as is_unused:
+            if is_unused:
+                (self.prefix / _RECORD).unlink()
+        return is_unused
+
     def entered_sibling(self) -> "Generation | None":
         """Return the project's other generation that the calling shell has activated, if there is one."""
         prefix = os.environ.get("ENVKIT_PREFIX")
@@ -145,7 +165,7 @@ class Generation:
 
     def environ(self) -> dict[str, str]:
         """Return all the environment variables for a job that runs in it."""
-        environ = activated(self.prefix) | {DIGEST_VARIABLE: self.digest}
+        environ = activated(self.prefix) | lock_variables(self.prefix, self.digest)
         # The shell's earlier generation leaves PATH, or a program that was removed would still be found.
         entered = self.entered_sibling()
         earlier = program_folders(entered.prefix) if entered else []

@@ -229,6 +229,16 @@ class Home:
             with self.exclusive():
                 write_json(self._history_file, self._history() | {"last": target})
 
+    @contextmanager
+    def keeping_choice(self) -> Iterator[None]:
+        """Let the block install other targets without changing the one of the commands that name none."""
+        chosen = self.last_target()
+        try:
+            yield
+        finally:
+            if chosen:
+                self.choose(chosen)
+
     def _history(self) -> dict[str, Any]:
         """Return the stored history, or an empty one if it is absent or damaged."""
         empty: dict[str, Any] = {"format": FORMAT, "last": None, "retired": {}}

@@ -35,7 +35,7 @@ def target_of(filename: str, label: str) -> str | None:
 def label_of(manifest: Path) -> str:
     """Return the label of a manifest that exists or is about to. It is empty for the one with plain names."""
     root, label = manifest.parent, manifest.name.removesuffix(".yml").lstrip(".")
-    if manifest.suffix == ".py":  # a script's locks never pass for the project's
+    if _is_script(manifest):  # a script's locks never pass for the project's
         return label
     with suppress(OSError):
         owner = root / os.fsdecode(_owner_record(root).read_bytes())
@@ -56,6 +56,12 @@ def label_of(manifest: Path) -> str:
     with suppress(OSError):
         keep_plain_names(manifest)
     return ""
+
+
+def _is_script(manifest: Path) -> bool:
+    if manifest.suffix:
+        return manifest.suffix in (".py", ".pyw")
+    return manifest.is_file() and manifest.read_bytes().startswith(b"#!")
 
 
 def keep_plain_names(manifest: Path) -> None:

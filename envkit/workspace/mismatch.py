@@ -11,6 +11,7 @@ class Cause(StrEnum):
     BAD_INSTALLED_LOCK = "bad-installed-lock"
     UNDECLARED = "undeclared"
     MANIFEST_CHANGED = "manifest-changed"
+    LOCAL_CHANGED = "local-changed"
     NOT_LOCKED = "not-locked"
     LOCK_CHANGED = "lock-changed"
     SCRIPTS_CHANGED = "scripts-changed"

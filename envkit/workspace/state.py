@@ -13,7 +13,7 @@ from envkit.install.layout import INSTALLED_LOCK
 from envkit.lock import foreign
 from envkit.lock.diff import changes
 from envkit.lock.model import Lock
-from envkit.lock.staleness import stale_reasons
+from envkit.lock.staleness import only_local_projects_changed, stale_reasons
 from envkit.manifest.request import LOCAL_FILES, LOCAL_PROJECTS, LOCAL_VERSIONS
 from envkit.proof.history import Imports, LastProof, ProofKey, covering_proof
 from envkit.targets.target import built_in
@@ -79,7 +79,10 @@ class State:
         if state.error:
             return Mismatch(Cause.BAD_LOCK, (state.error.what,))
         if state.status == "stale":
-            return Mismatch(Cause.MANIFEST_CHANGED, state.reasons)
+            is_local = state.lock and only_local_projects_changed(
+                state.lock, self.project.request(state.target)
+            )
+            return Mismatch(Cause.LOCAL_CHANGED if is_local else Cause.MANIFEST_CHANGED, state.reasons)
         if state.status == "missing":
             installed = self.generation.readable_lock
             reasons = stale_reasons(installed, self.project.request(state.target)) if installed else []

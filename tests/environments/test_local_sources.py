@@ -1,7 +1,7 @@
 """Which edits to a local folder make its installed copy out of date."""
 
 import pytest
-from support.sources import save
+from support.sources import project, save
 
 from envkit.install import local_sources
 from envkit.install.layout import site_packages
@@ -51,3 +51,13 @@ def test_a_packs_wheel_of_older_code_is_out_of_date_at_once(tmp_path):
 
 def test_a_copy_with_no_record_is_not_known_to_be_current(tmp_path):
     assert local_sources.changed(tmp_path / "prefix", LOCK, tmp_path) == ["."]
+
+
+def test_another_version_of_a_local_project_is_not_blamed_on_the_manifest(small):
+    files = project("core")
+    files["pyproject.toml"] += '[project]\nname = "core"\nversion = "1.0"\n'
+    save(files, small.folder / "core")
+    small.upgrade(more="./core")
+    small.write(files["pyproject.toml"].replace("1.0", "0.2"), "core/pyproject.toml")
+    refusal = small("run", "--locked", "demo", code=1).err
+    assert "a local project has changed" in refusal and "environment.yml" not in refusal

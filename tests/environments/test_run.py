@@ -77,8 +77,8 @@ def test_shell_keeps_the_environment_first_whatever_the_start_up_file_does(proje
 @pytest.mark.parametrize(
     "words",
     [
-        ["run", "-t", "linux-cpu", "--target=m1", "true"],
-        ["create", "-t", "linux-cpu", "-t", "m1"],
+        ["shell", "-t", "linux-cpu", "--target=m1", "true"],
+        ["rollback", "-t", "linux-cpu", "-t", "m1"],
         ["verify", "--python", "a", "--python", "b"],
         ["miniforge", "url", "-t", "linux-cpu", "-t", "m1"],
     ],

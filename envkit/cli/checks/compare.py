@@ -22,6 +22,7 @@ from envkit.workspace.entering.tasks import command_line
 from envkit.workspace.generation import Generation
 from envkit.workspace.project import Project
 from envkit.workspace.state import State, drift_error
+from envkit.workspace.state_cache import quick_tasks
 
 _SIZE = click.FloatRange(min=0, max=1e300)
 
@@ -87,19 +88,20 @@ def command(
     if math.isnan(rtol + atol):
         raise InputError("a tolerance is not a number", hint="Write one such as 1e-3.")
     project = Project.find(file)
-    generation = project.installed(target)
+    own_target = None if is_program else quick_tasks(project).targets.get(words[0])
+    generation = project.installed(target or own_target)
     state = State(project, generation)
     report_mismatch(project, generation.target, state.mismatch)
     if state.edited_files:
         raise drift_error(state)
     current = side_of("current", generation)
     job = _job(project, generation, words, is_program, metrics)
-    with other_side(project, options.session(project), generation, against) as old:
-        progress.say(
-            f"The command runs {FEWEST_RUNS} to {runs} times in each of {old.name} and current. "
-            f"Each run has an empty folder in ${SCRATCH}."
-        )
-        found = compare(old, current, job, Criteria(Tolerance(rtol, atol), ignore, keep), runs, not no_seed)
+    old = other_side(project, options.session(project), generation, against)
+    progress.say(
+        f"The command runs {FEWEST_RUNS} to {runs} times in each of {old.name} and current. "
+        f"Each run has an empty folder in ${SCRATCH}."
+    )
+    found = compare(old, current, job, Criteria(Tolerance(rtol, atol), ignore, keep), runs, not no_seed)
     for pattern in keep:
         if not any(matches(series.key, [pattern]) for series in found.series):
             labels = [series.label for series in found.series]

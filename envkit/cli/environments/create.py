@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import click
 
 from envkit.cli import options, output
+from envkit.cli.environments import matrix
 from envkit.cli.render.creating import not_proved, say_not_proved, show_proof
 from envkit.cli.render.locks import show_lock
 from envkit.cli.render.mismatch import report_mismatch
@@ -31,7 +32,8 @@ _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
 class Flags(NamedTuple):
-    target: str | None
+    targets: tuple[str, ...]
+    every_target: bool
     locked: bool
     no_verify: bool
     dry_run: bool
@@ -48,6 +50,14 @@ class Flags(NamedTuple):
     exclude_newer: str | None
     file: Path | None
     as_json: bool
+
+    @property
+    def target(self) -> str | None:
+        return self.targets[0] if self.targets else None
+
+    @property
+    def has_several_targets(self) -> bool:
+        return self.every_target or len(self.targets) > 1
 
     @property
     def lock_options(self) -> Options:
@@ -67,9 +77,11 @@ class Flags(NamedTuple):
 
 @click.command()
 @options.target_option(
-    "target",
-    "The target. Default: ENVKIT_TARGET, then the one last installed, then the best for this machine.",
+    "targets",
+    "The target; may be repeated. "
+    "Default: ENVKIT_TARGET, then the one last installed, then the best for this machine.",
 )
+@options.every_target
 @click.option("--locked", is_flag=True, help="Refuse a stale or missing lock.")
 @click.option("--no-verify", is_flag=True, help="Skip the proof, and the GPU and driver checks.")
 @click.option("--dry-run", is_flag=True, help="Only show what would be chosen, and why. Offline.")
@@ -107,9 +119,11 @@ def command(**given: Any) -> None:
     """
     flags = Flags(**given)
     _refuse_clashes(flags)
-    needs_manifest = flags.locked and not (flags.lockfile or flags.from_pack)
+    needs_manifest = (flags.locked or flags.has_several_targets) and not (flags.lockfile or flags.from_pack)
     project = Project.find(flags.file) if needs_manifest else Project.nearest_or_new(flags.file)
-    if flags.dry_run and flags.lockfile:
+    if flags.has_several_targets:
+        sys.exit(matrix.on_each(project, flags.targets, partial(_create_one, project, flags), flags.as_json))
+    elif flags.dry_run and flags.lockfile:
         show_plan(plan_of_lockfile(flags.lockfile), flags.as_json)
     elif flags.dry_run:
         show_plan(plan_for(project, flags.target, flags.lock_options), flags.as_json)
@@ -131,7 +145,28 @@ def sync(project: Project, target: str | None) -> None:
         creating.create(project, options.session(project), source, InstallOptions(), show)
 
 
+def _create_one(project: Project, flags: Flags, name: str) -> matrix.Outcome:
+    """Create one of several targets."""
+    show = CreateDisplay(show_lock, partial(show_proof, to_stderr=flags.as_json))
+    created = _create(project, flags._replace(targets=(name,)), show)
+    unproved = not_proved(created, project.command("verify", f"--target {name}"))
+    words = "installed" if created.installed else "up to date"
+    if unproved:
+        say_not_proved(unproved)
+    if unproved or (flags.no_verify and created.installed):
+        words += ", not proved"
+    error = {"error": output.error_json(unproved)} if unproved else {}
+    return matrix.Outcome(
+        created.exit_code, words, _as_json(created, project.home.lasting_path(name)) | error
+    )
+
+
 def _refuse_clashes(flags: Flags) -> None:
+    options.refuse_clash({"--all": flags.every_target, "--target": flags.targets})
+    several = {"--all" if flags.every_target else "a second --target": flags.has_several_targets}
+    for_one = {"--prefix": flags.prefix, "--lockfile": flags.lockfile, "--from-pack": flags.from_pack}
+    for flag, value in (for_one | {"--dry-run": flags.dry_run}).items():
+        options.refuse_clash({**several, flag: value})
     solving = {"--relax, --nightly or --exclude-newer": flags.lock_options != Options()}
     pack = {"--from-pack": flags.from_pack}
     options.refuse_clash({"--lockfile": flags.lockfile, **pack, **solving})
@@ -185,20 +220,7 @@ def _show_result(project: Project, created: Created, flags: Flags) -> None:
     if (flags.from_pack or flags.lockfile) and not flags.prefix:
         report_mismatch(project, name, quick_state(project, project.current(name)).mismatch)
     if flags.as_json:
-        output.out_json(
-            {
-                "target": name,
-                "prefix": str(created.prefix),
-                "link": link and str(link),
-                "lock_digest": lock.digest,
-                "torch": lock.torch and lock.torch.version,
-                "left_out": lock.left_out,
-                "installed": created.installed,
-                "exit_code": created.exit_code,
-                "report": created.report and created.report.to_json(),
-            },
-            unproved,
-        )
+        output.out_json(_as_json(created, link), unproved)
         return
     state = "is installed" if created.installed else "is up to date"
     place = link.relative_to(project.root) if link else created.prefix
@@ -211,3 +233,18 @@ def _show_result(project: Project, created: Created, flags: Flags) -> None:
     elif created.installed and not flags.prefix and not project.home.retired():
         run = project.command("run", "-- python train.py")
         output.err(f"Use it with {run} or {project.command('shell')}.")
+
+
+def _as_json(created: Created, link: Path | None) -> dict[str, object]:
+    lock = created.lock
+    return {
+        "target": lock.target.name,
+        "prefix": str(created.prefix),
+        "link": link and str(link),
+        "lock_digest": lock.digest,
+        "torch": lock.torch and lock.torch.version,
+        "left_out": lock.left_out,
+        "installed": created.installed,
+        "exit_code": created.exit_code,
+        "report": created.report and created.report.to_json(),
+    }

@@ -4,21 +4,25 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
+from contextlib import nullcontext
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 import click
 
+from envkit import progress
 from envkit.cli import options, output
 from envkit.cli.render.mismatch import report_mismatch
+from envkit.commands.run import scripts
+from envkit.commands.run.wanted import Wanted, remembered
 from envkit.errors import EnvkitError, InputError, did_you_mean
 from envkit.install.activation import find_program
+from envkit.install.layout import python_in
 from envkit.secrets import hide_secrets
 from envkit.workspace.entering import in_use
 from envkit.workspace.generation import Generation
-from envkit.workspace.mismatch import Cause
 from envkit.workspace.project import Project
-from envkit.workspace.state_cache import quick_state
+from envkit.workspace.state_cache import Tasks, quick_state, quick_tasks
 
 
 class NoProgramError(EnvkitError):
@@ -32,44 +36,139 @@ class CannotStartError(EnvkitError):
 locked_option = click.option("--locked", is_flag=True, help="Refuse an environment that is out of date.")
 
 
+class Flags(NamedTuple):
+    locked: bool
+    sync: bool
+    packages: tuple[str, ...]
+    at: str | None
+    file: Path | None
+    targets: tuple[str, ...]
+    every_target: bool
+    words: tuple[str, ...]
+    is_program: bool
+
+
 @click.command(cls=options.CommandWithProgram, context_settings={"allow_interspersed_args": False})
 @locked_option
 @click.option("--sync", is_flag=True, help="If it is out of date or not installed, run `create` first.")
+@click.option(
+    "--with",
+    "packages",
+    metavar="SPEC",
+    multiple=True,
+    help="Add this package for this command alone; may be repeated.",
+)
+@click.option(
+    "--at",
+    metavar="REF|DIGEST|FILE",
+    help="Use the environment of a git ref, a logged digest or a saved lock.",
+)
 @options.file
-@options.target
+@options.target_option(
+    "targets",
+    "The target; may be repeated. Default: the task's, then ENVKIT_TARGET, then the one last installed.",
+)
+@options.every_target
 @options.common
 @click.argument("words", metavar="[--] COMMAND [ARGUMENT]...", nargs=-1, type=click.UNPROCESSED)
-def command(
-    locked: bool, sync: bool, file: Path | None, target: str | None, words: tuple[str, ...], is_program: bool
-) -> None:
-    """Run a task or a program in the environment, with its variables set. The exit code is the command's.
+def command(**given: Any) -> None:
+    """Run a task, a program or a Python file in the environment. The exit code is the command's.
 
-    A task comes before a program of the same name, except after `--`. With no command, lists the tasks.
+    A task comes before a program of the same name, except after `--`. With no command, lists the tasks. A
+    Python file with a `# /// script` header gets an environment of its own. That, --with and --at change
+    nothing in the project.
     """
-    options.refuse_clash({"--locked": locked, "--sync": sync})
-    project = Project.find(file)
-    if not words:
-        raise _no_command(project)
-    if sync and not _is_up_to_date(project, target):
+    flags = Flags(**given)
+    options.refuse_clash({"--locked": flags.locked, "--sync": flags.sync, "--at": flags.at})
+    options.refuse_clash({"--with": flags.packages, "--at": flags.at})
+    options.refuse_clash({"--all": flags.every_target, "--target": flags.targets})
+    if flags.at == "":  # as from a variable that is not set
+        raise InputError("--at is empty", hint="Give a git ref, a logged digest or a saved lock.")
+    if not flags.words:
+        raise _no_command(Project.find(flags.file))
+    name, *arguments = flags.words
+    project = Project.nearest(flags.file)
+    tasks = quick_tasks(project) if project else Tasks({}, {})
+    is_task = name in tasks.commands and not flags.is_program
+    if is_task and tasks.error:
+        raise tasks.error
+    is_script = not is_task and scripts.is_python_file(name)
+    header = scripts.header_in(Path(name)) if is_script and not flags.at else None
+    if header is not None:
+        project = Project(Path(name).resolve())
+    elif not project:
+        project = Project.nearest_or_new(None) if flags.packages or flags.at else Project.find(None)
+    if flags.every_target or len(flags.targets) > 1:
+        sys.exit(_run_on_each(project, flags))
+
+    target = flags.targets[0] if flags.targets else None
+    own_target = tasks.targets.get(name) if is_task and not target else None
+    if header is not None or flags.packages or flags.at:
+        wanted = Wanted(project, target or own_target, flags.packages, flags.at, header, flags.locked)
+        generation, environ = _elsewhere(wanted)
+    else:
+        with project.home.keeping_choice() if own_target and flags.sync else nullcontext():
+            generation, environ = _current(project, target or own_target, flags)
+    if is_task:
+        from envkit.workspace.entering.tasks import command_line
+
+        os.chdir(project.root)
+        become(command_line(name, tasks.commands[name], arguments), generation, environ)
+    words = [str(python_in(generation.prefix)), *flags.words] if is_script else flags.words
+    try:
+        become(words, generation, environ)
+    except NoProgramError as error:
+        raise error.reworded(hint=_hint_for_missing(project, name, tasks.commands)) from None
+
+
+def _current(project: Project, target: str | None, flags: Flags) -> tuple[Generation, dict[str, str]]:
+    """Return the target's current environment and a job's variables, and say if it is out of date."""
+    if flags.sync and not _is_up_to_date(project, target):
         from envkit.cli.environments import create  # it imports the installer, which `run` seldom needs
 
         create.sync(project, target)
     generation = project.installed(target)
     state = quick_state(project, generation)
-    name, tasks, environ = words[0], state.tasks, state.environ(generation)
-    is_task = name in tasks and not is_program
-    if is_task and state.mismatch and state.mismatch.cause == Cause.BAD_MANIFEST:
-        tasks = project.manifest.tasks  # raises what is wrong with it
-    report_mismatch(project, generation.target, state.mismatch, refuse=locked)
-    if is_task:
-        from envkit.workspace.entering.tasks import command_line
+    environ = state.environ(generation)
+    report_mismatch(project, generation.target, state.mismatch, refuse=flags.locked)
+    return generation, environ
 
-        os.chdir(project.root)
-        become(command_line(name, tasks[name], words[1:]), generation, environ)
-    try:
-        become(words, generation, environ)
-    except NoProgramError as error:
-        raise error.reworded(hint=_hint_for_missing(project, name, tasks)) from None
+
+def _elsewhere(wanted: Wanted) -> tuple[Generation, dict[str, str]]:
+    """Return the environment of a script, of --with or of --at, and a job's variables."""
+    memo = wanted.memo()
+    found = remembered(memo)
+    if not found:
+        from envkit.cli.render.locks import show_lock  # as in `_current`
+        from envkit.commands.run.preparing import prepare
+
+        # A past lock needs no more of today's manifest than its logins.
+        can_be_read = not (wanted.at and quick_tasks(wanted.project).error)
+        found = prepare(wanted, options.session(wanted.project if can_be_read else None), memo, show_lock)
+    for warning in found.warnings:
+        progress.warn(warning)
+    return found.generation, found.generation.environ()
+
+
+def _run_on_each(project: Project, flags: Flags) -> int:
+    """Run the command in each target, through an `envkit run` of its own. Return the exit code."""
+    from envkit import processes  # as in `_current`
+    from envkit.cli.environments import matrix
+
+    switches = {"--locked": flags.locked, "--sync": flags.sync}
+    switches |= {f"--{name}": options.is_given(name) for name in (options.OFFLINE, options.VERBOSE)}
+    values = [("--file", flags.file), ("--at", flags.at), *(("--with", spec) for spec in flags.packages)]
+    passed_on = [flag for flag, is_given in switches.items() if is_given]
+    passed_on += [f"{flag}={value}" for flag, value in values if value]
+    passed_on += ["--", *flags.words] if flags.is_program else flags.words
+
+    def run_in(name: str) -> matrix.Outcome:
+        words = [sys.executable, "-P", "-m", "envkit", "run", "--target", name, *passed_on]
+        code = processes.run(words, stdin=None, stdout=None, stderr=None).returncode
+        code = 128 - code if code < 0 else code  # as a shell reports a signal
+        return matrix.Outcome(code, f"failed with exit code {code}" if code else "passed", {})
+
+    return matrix.on_each(project, flags.targets, run_in, as_json=False)
 
 
 def _is_up_to_date(project: Project, target: str | None) -> bool:
@@ -89,6 +188,8 @@ def _no_command(project: Project) -> InputError:
 
 def _hint_for_missing(project: Project, name: str, tasks: dict[str, str]) -> str:
     """Return the next step after a program was not found."""
+    if name.endswith(".py"):
+        return f"There is no such file in {Path.cwd()}. Check its path."
     if name in tasks:
         return f"For the task, leave out the `--`: {project.command('run', name)}."
     listed = f"The tasks are {', '.join(tasks)}. " if tasks else ""

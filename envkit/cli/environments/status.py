@@ -17,7 +17,13 @@ _ENVIRONMENTS = {"absent": "not installed", "current": "installed", "behind": "o
 _HEADER = ("target", "lock", "torch", "environment", "drift")
 _MOST_LINES = 20
 # The lock's reasons and the list of drifts already say these in full.
-_LISTED_CAUSES = (Cause.MANIFEST_CHANGED, Cause.BAD_LOCK, Cause.BAD_INSTALLED_LOCK, Cause.DRIFT)
+_LISTED_CAUSES = (
+    Cause.MANIFEST_CHANGED,
+    Cause.LOCAL_CHANGED,
+    Cause.BAD_LOCK,
+    Cause.BAD_INSTALLED_LOCK,
+    Cause.DRIFT,
+)
 
 
 @click.command()

@@ -30,6 +30,7 @@ def cause_in_words(project: Project, name: str, cause: Cause) -> str:
         Cause.BAD_INSTALLED_LOCK: "its copy of the lock is damaged",
         Cause.UNDECLARED: f"{manifest} does not declare it",
         Cause.MANIFEST_CHANGED: f"{manifest} has changed",
+        Cause.LOCAL_CHANGED: "a local project has changed since it was locked",
         Cause.NOT_LOCKED: f"there is no {lock}",
         Cause.LOCK_CHANGED: f"{lock} has changed",
         Cause.SCRIPTS_CHANGED: "a local project's scripts have changed",

@@ -2,7 +2,8 @@
 
 import os
 import sys
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from envkit.install.layout import IN_USE
@@ -16,23 +17,30 @@ def hold(prefix: Path) -> None:
             import fcntl
 
             os.set_inheritable(descriptor, True)
-            fcntl.flock(descriptor, fcntl.LOCK_SH | fcntl.LOCK_NB)
+            fcntl.flock(descriptor, fcntl.LOCK_SH)
 
 
 def is_in_use(prefix: Path) -> bool:
     """Return whether a process on this machine holds the prefix."""
-    path = prefix / IN_USE
-    try:
-        if sys.platform == "win32":
-            # Windows will not rename a file that any process has open.
-            path.rename(path.with_suffix(".free")).rename(path)
-        else:
-            import fcntl
+    with unused(prefix) as is_unused:
+        return not is_unused
 
-            with path.open("r+b") as file:
-                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except (BlockingIOError, PermissionError):
-        return True
-    except OSError:
-        pass
-    return False
+
+@contextmanager
+def unused(prefix: Path) -> Iterator[bool]:
+    """Yield whether no process on this machine holds the prefix. If so, `hold` waits for the block to end."""
+    path, is_unused = prefix / IN_USE, True
+    with ExitStack() as held:
+        try:
+            if sys.platform == "win32":
+                # Windows will not rename a file that any process has open.
+                path.rename(path.with_suffix(".free")).rename(path)
+            else:
+                import fcntl
+
+                fcntl.flock(held.enter_context(path.open("r+b")), fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except (BlockingIOError, PermissionError):
+            is_unused = False
+        except OSError:
+            pass
+        yield is_unused
