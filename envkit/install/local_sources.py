@@ -29,7 +29,9 @@ _BUILD_OUTPUTS = ("build", "dist", "target")
 def write(prefix: Path, lock: Lock, root: Path, prebuilt: Collection[str]) -> None:
     """Record the source files of each copied folder. `prebuilt` names those whose wheel came in a pack."""
     packages = {
-        name: _describe(_installed_files(prefix, name), folder, root, name in prebuilt)
+        name: _describe(
+            _installed_files(prefix, name), folder, root, name in prebuilt, name in lock.compilers
+        )
         for name, folder in _copied_folders(lock, root, prebuilt).items()
     }
     if packages:
@@ -98,7 +100,7 @@ def _installed_files(prefix: Path, name: str) -> dict[PurePosixPath, Path]:
 
 
 def _describe(
-    installed: dict[PurePosixPath, Path], folder: Path, root: Path, is_prebuilt: bool
+    installed: dict[PurePosixPath, Path], folder: Path, root: Path, is_prebuilt: bool, compiles: bool
 ) -> dict[str, Any]:
     """Return one package's record: the hash of each source file, and where a new file would count."""
     candidates = [parent / name for parent, names in _walk(folder, _BUILD_OUTPUTS) for name in names]
@@ -115,7 +117,7 @@ def _describe(
         "suffixes": sorted({".py", *(source.suffix for source in sources.values() if source.suffix)}),
     }
     watched = {*sources.values(), *_package_files(record, root), *(folder / name for name in _BUILD_FILES)}
-    if any(path.suffix in _COMPILED for path in installed.keys() - sources.keys()):
+    if compiles or any(path.suffix in _COMPILED for path in installed.keys() - sources.keys()):
         watched |= {path for path in candidates if path.name.endswith(_COMPILER_INPUTS)}
     hashes = {path: _hash(path) for path in watched}
     if is_prebuilt:  # the wheel was built from the code as it was then

@@ -10,12 +10,14 @@ import shlex
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from envkit.files import write_json
+from envkit.files import write_atomically, write_json
 from envkit.install import layout
 from envkit.lock.compilers import NVCC
 from envkit.lock.model import Lock
 
 _CONDA_NAME = re.compile(r"\w+-conda(?:_cos\d)?-linux-gnu-(.+)")
+_FLAG_WITH_A_PATH = rb"""((?:-B|-isystem|-I|-L|-rpath,|-rpath-link,) ?(?:['"]\s+['"])?)"""
+"""Python's sysconfig data may go on to a new string between a flag and its path."""
 _VARIABLES_FILE = Path("etc", "conda", "env_vars.d", "envkit-compilers.json")
 
 
@@ -34,6 +36,16 @@ def set_up_environment(lock: Lock, prefix: Path) -> None:
         home = programs.with_name("cuda")
         write_cuda_home(prefix, prefix, home, programs)
         write_json(prefix / _VARIABLES_FILE, {"CUDA_HOME": str(home), "CXX": str(programs / "g++")})
+
+
+def escape_compiler_flags(prefix: Path) -> None:
+    """Escape the spaces of the prefix in the flags that its Python gives compilers, or every build fails."""
+    if " " not in str(prefix):
+        return
+    in_flag = re.compile(_FLAG_WITH_A_PATH + re.escape(bytes(prefix)))
+    escaped = bytes(prefix).replace(b" ", rb"\\ ")  # one backslash, within a string of Python's
+    for module in layout.site_packages(prefix).parent.glob("_sysconfigdata_*.py"):
+        write_atomically(module, in_flag.sub(lambda found: found[1] + escaped, module.read_bytes()))
 
 
 def write_programs(tools: Path, folder: Path) -> None:

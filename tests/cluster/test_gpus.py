@@ -2,6 +2,7 @@
 
 import ast
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -106,6 +107,20 @@ def test_nccl_binds_the_gpu_that_the_task_proved(nccl_device_choice, torch_pytho
     guessed, bound = done.stdout.split()[::2], done.stdout.split()[1::2]
     assert bound == [device for _, device in tasks]
     assert guessed != bound
+
+
+@pytest.mark.parametrize(("card", "names"), [("uuid=f'GPU-{index}'", "GPU-0 GPU-1"), ("", "5 7")])
+def test_a_gpu_is_known_by_its_uuid_or_else_by_its_number(torch_python, card, names):
+    script = f"""
+import types, torch
+from envkit.jobs.verify.training import links
+torch.cuda.device_count = lambda: 2
+torch.cuda.get_device_properties = lambda index: types.SimpleNamespace({card})
+print(*links._visible_gpus("cuda"))
+"""
+    environ = os.environ | {"CUDA_VISIBLE_DEVICES": "5,7"}
+    printed = subprocess.check_output([torch_python, "-c", script], cwd=REPOSITORY, env=environ, text=True)
+    assert printed.strip() == names
 
 
 def test_a_rank_that_the_batch_script_exports_is_not_the_tasks():

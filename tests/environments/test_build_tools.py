@@ -28,6 +28,7 @@ def test_the_locks_tools_build_it_once_for_each_torch_and_gpu(project):
             "nvcc": "nvcc 13.2 -gencode=arch=compute_90,code=sm_90\n",
             "cxx": "conda g++\n",
             "files": ["cublas.h", "cuda.h", "libcublas.so", "libcublas.so.13"],
+            "specs": ["%{!static:}"],
             "force": "TRUE",
         }
     ]

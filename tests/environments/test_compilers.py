@@ -1,12 +1,14 @@
 """What a compiled source package needs is checked first, and it is built for the target's GPUs."""
 
 import runpy
+import shlex
 from dataclasses import replace
 
 import pytest
 from support.system import posix_only
 
 from envkit.errors import EnvkitError
+from envkit.install import toolchain
 from envkit.install.source import build_progress, build_variables, compilers
 from envkit.lock.model import Lock, Package, Torch
 from envkit.proof.runner import JOBS
@@ -122,3 +124,16 @@ def test_a_package_gets_only_the_tools_that_it_needs(monkeypatch, kind, cxx, wan
     tools.append(Package("conda", "gxx_impl_linux-64", "1", "", depends=(("gcc_impl_linux-64", ""),)))
     chosen = compilers.locked_tools(replace(LOCK, compilers={"kernels": kind}, build_tools=tools), KERNELS)
     assert sorted(tool.name.partition("_")[0] for tool in chosen) == wanted.split()
+
+
+@posix_only
+def test_a_space_in_the_prefix_does_not_split_a_compilers_flag(tmp_path):
+    prefix = tmp_path / "my project"
+    module = prefix / "lib" / "python3.12" / "_sysconfigdata__linux.py"
+    module.parent.mkdir(parents=True)
+    module.with_name("os.py").touch()
+    module.write_text(f"CC = 'gcc -B ' '{prefix}/compat -Wl,-rpath,{prefix}/lib'\nLIBDIR = '{prefix}/lib'\n")
+    toolchain.escape_compiler_flags(prefix)
+    values = runpy.run_path(module)
+    assert shlex.split(values["CC"]) == ["gcc", "-B", f"{prefix}/compat", f"-Wl,-rpath,{prefix}/lib"]
+    assert values["LIBDIR"] == f"{prefix}/lib"

@@ -84,6 +84,12 @@ def test_packages_that_do_not_build_against_torch(stocked, script, kind, tools):
     assert (lock.compilers.get("kernels"), versions(lock.build_tools).keys()) == (kind, tools)
 
 
+def test_builds_run_wherever_the_rest_of_the_lock_does(stocked):
+    stocked.pypi.add(Wheel("native", tag="cp312-cp312-manylinux2014_x86_64"))
+    (lock,) = locked(stocked, ["native", "kernels"], source={"setup.py": "Extension('a', ['a.c'])"})
+    assert (lock.needs.glibc, versions(lock.build_tools)["sysroot_linux-64"]) == ("2.17", "2.17")
+
+
 def test_where_nvcc_cannot_be_had_the_lock_says_so(upstream):
     (lock,) = locked(upstream, ["torch", "kernels"], source=CUDA_EXTENSION)
     assert (lock.build_tools, {"needs-nvcc", "no-build-tools"} - codes(lock)) == ((), set())

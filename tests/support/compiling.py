@@ -12,6 +12,7 @@ from support.wheels import Wheel
 
 linux_only = pytest.mark.skipif(SUBDIR != "linux-64", reason="The stand-in compilers are for x86-64 Linux.")
 SETUP = 'from torch.utils.cpp_extension import CUDAExtension\ngetenv("KERNELS_FORCE_BUILD", "FAST")\n'
+_SPECS = "lib/gcc/x86_64-conda-linux-gnu/12.4.0/specs"
 _RECORD = """
 import json, os, subprocess
 if "CUDAARCHS" in os.environ:  # which is not so while it is locked
@@ -21,6 +22,7 @@ if "CUDAARCHS" in os.environ:  # which is not so while it is locked
         "nvcc": subprocess.check_output([home / "bin" / "nvcc", *codes], text=True),
         "cxx": subprocess.check_output([os.environ["CXX"]], text=True),
         "files": sorted(path.name for path in home.glob("[il]*/*") if path.exists()),
+        "specs": [path.read_text() for path in home.parent.glob("prefix/lib/gcc/*/*/specs")],
         "force": os.environ["KERNELS_FORCE_BUILD"],
     }}
     with open({log!r}, "a") as log:
@@ -39,7 +41,11 @@ class CompilingProject:
         self.small, self.log = small, small.folder.parent / "builds.jsonl"
         channel, pypi = small.channel, small.pypi
         gcc, gxx = (f"bin/x86_64-conda-linux-gnu-{name}" for name in ("gcc", "g++"))
-        channel.add("gcc_impl_linux-64", "12.4.0", {gcc: _program("conda gcc")})
+        channel.add(
+            "gcc_impl_linux-64",
+            "12.4.0",
+            {gcc: _program("conda gcc"), _SPECS: "%{!static:-rpath /tools/lib}"},
+        )
         channel.add("gxx_impl_linux-64", "12.4.0", {gxx: _program("conda g++")}, needs=["gcc_impl_linux-64"])
         for name in ("sysroot_linux-64", "ninja", "cuda-cudart-dev", "cuda-driver-dev"):
             channel.add(name, "2.28", {f"share/{name}": ""})

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from envkit import advice, parallel, progress
 from envkit.files import remove_file, sha256_of
-from envkit.install import downloads, inventory
+from envkit.install import downloads, inventory, toolchain
 from envkit.install.cache import bytecode, unpacked
 from envkit.install.contents import Contents, File, Owner, conda_contents, mismatches, without_losers
 from envkit.install.linking import archives, post_link
@@ -105,6 +105,7 @@ class PrefixFiller:
             path for tree in trees.values() for path, entry in tree.files.items() if entry.mode & stat.S_IXUSR
         }
         self._settle_conda_overlaps()
+        toolchain.escape_compiler_flags(self._prefix)
         post_link.run_all(self._lock, self._prefix, self._conda_contents)
 
     def _settle_conda_overlaps(self) -> None:

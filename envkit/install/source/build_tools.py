@@ -1,6 +1,7 @@
 """Install a lock's build tools for the length of one build, and point the build at them."""
 
 import os
+import re
 import sys
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
@@ -8,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from envkit import parallel, progress
-from envkit.files import remove_tree
+from envkit.files import remove_tree, write_atomically
 from envkit.install import layout, toolchain
 from envkit.install.activation import program_folders
 from envkit.install.linking import archives
@@ -25,8 +26,10 @@ def provided(
     session: Session, lock: Lock, package: Package, prefix: Path, environ: Mapping[str, str]
 ) -> Iterator[dict[str, str]]:
     """Yield the variables `environ` with the compilers for the package. `prefix` is its environment."""
-    # It is in the cache, where files can be linked and `clean` frees what a kill leaves.
-    folder = Path(tempfile.mkdtemp(prefix=".tools-", dir=session.cache)).resolve()
+    # In the cache, files can be linked, and `clean` frees what a kill leaves. But gcc, nvcc and build
+    # scripts all split a path at its spaces.
+    parent = None if " " in str(session.cache.resolve()) else session.cache
+    folder = Path(tempfile.mkdtemp(prefix=".tools-", dir=parent)).resolve()
     try:
         tools, programs = folder / "prefix", folder / "bin"
         needed = compilers.locked_tools(lock, package)
@@ -36,6 +39,7 @@ def provided(
             _install(session, lock, needed, tools)
             path = program_folders(tools)
         if any(tool.name.startswith("gxx_impl") for tool in needed):
+            _drop_run_path(tools)
             toolchain.write_programs(tools, programs)
             variables |= {"CC": str(programs / "gcc"), "CXX": str(programs / "g++")}
             path.insert(0, programs)
@@ -57,6 +61,12 @@ def _install(session: Session, lock: Lock, tools: Sequence[Package], prefix: Pat
     with progress.task(f"Installing {len(tools)} packages of build tools", unit="bytes") as advance:
         trees = parallel.each(lambda tool: archives.unpack(session, lock, tool, advance), tools)
         archives.link_conda(session, dict(zip(tools, trees, strict=True)), prefix, lock.target.platform)
+
+
+def _drop_run_path(tools: Path) -> None:
+    """Stop gcc from making what it links look for libraries in `tools`, which is about to be removed."""
+    for specs in tools.glob("lib/gcc/*/*/specs"):
+        write_atomically(specs, re.sub(rb"-rpath [^\s}]+", b"", specs.read_bytes()))
 
 
 def _with_conda_nvcc(lock: Lock, tools: Path, environment: Path, folder: Path) -> dict[str, str]:

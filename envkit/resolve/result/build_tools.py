@@ -13,6 +13,10 @@ from envkit.resolve import compiler_specs
 from envkit.resolve.answer import Answer
 from envkit.resolve.result.compilers import uses_cmake
 from envkit.targets import facts
+from envkit.targets.target import Target
+
+_OLDEST_GLIBC = "2.17"
+"""What conda-forge's compilers themselves need."""
 
 
 def with_build_tools(lock: Lock, answer: Answer, channels: Channels) -> Lock:
@@ -21,7 +25,9 @@ def with_build_tools(lock: Lock, answer: Answer, channels: Channels) -> Lock:
     lock = replace(lock, build_tools=_first_solution(choices, lock, answer, channels))
     notes = [_how_compiled(name, lock) for name in lock.torch_extensions]
     if choices and not lock.build_tools:
-        notes.append(note("no-build-tools", ", ".join(sorted(lock.compilers))))
+        is_linux = lock.target.system == "linux"
+        names = [name for name, kind in lock.compilers.items() if is_linux or kind in ("cuda", "rust")]
+        notes.append(note("no-build-tools", ", ".join(sorted(names))))
     return replace(lock, notes=(*lock.notes, *notes))
 
 
@@ -34,9 +40,16 @@ def _first_solution(
     keep, limit = earlier or lock.of("conda"), question.options.exclude_newer
     for specs in choices:
         with suppress(CondaConflictError):
-            records = channels.solve(lock.target, question.channels, specs, (), keep, limit)
+            records = channels.solve(_oldest_machine(lock), question.channels, specs, (), keep, limit)
             return tuple(record.package for record in records)
     return ()
+
+
+def _oldest_machine(lock: Lock) -> Target:
+    """Return the target with the oldest glibc that its lock installs on, which may be below its own."""
+    if not lock.needs.glibc:
+        return lock.target
+    return lock.target.with_system(max(lock.needs.glibc, _OLDEST_GLIBC, key=facts.numbers))
 
 
 def _how_compiled(name: str, lock: Lock) -> Note:
@@ -54,7 +67,7 @@ def _how_compiled(name: str, lock: Lock) -> Note:
 
 def _choices(lock: Lock, answer: Answer) -> Iterator[list[CondaSpec]]:
     """Yield the sets of specs that would do, best first. There are none if no tool is to be locked."""
-    target, kinds = lock.target, set(lock.compilers.values())
+    target, kinds = _oldest_machine(lock), set(lock.compilers.values())
     cuda = facts.variant_order(lock.torch.variant) if lock.torch and cuda_release(lock) else None
     wants_nvcc = "cuda" in kinds
     gets_nvcc = wants_nvcc and cuda and cuda >= compiler_specs.FIRST_NVCC and not _names_a_toolkit(lock)
