@@ -188,9 +188,10 @@ def test_beside_condas_torch_the_build_is_condas_and_keeps_to_a_bound_under_an_e
         if mmcv:
             upstream.conda.add("mmcv", mmcv, ["python", f"pytorch =={torch}"], SUBDIRS)
     upstream.pypi.add(Wheel("mmdet", requires=["mmcv<2.2; extra == 'mim'"]))
+    upstream.pypi.add(Wheel("opencv-python-headless"))
     said = lock(["mmcv", "mmdet"], targets={"t": {"base": "linux-cpu", "source": "conda-forge"}})
     assert "2.9 is the newest with prebuilt mmcv" in said and "mmcv 2.1.0 is conda-forge's build" in said
-    assert upstream.versions("t") == {"mmdet": "1.0"}
+    assert upstream.versions("t") == {"mmdet": "1.0", "opencv-python-headless": "1.0"}
 
 
 def test_add_leaves_out_the_targets_that_can_never_have_the_package(upstream, lock):

@@ -143,3 +143,10 @@ def test_the_pytorch_channel_serves_faiss_and_nothing_else(upstream):
         upstream.envkit("lock", "--target", "linux-cpu")
         locked = upstream.packages("linux-cpu", "conda")
         assert f"/{channel}/" in locked["faiss-cpu"]["url"] and "/conda-forge/" in locked["ffmpeg"]["url"]
+
+
+def test_torch_goes_back_for_an_extension_that_has_no_release_for_it_yet(upstream, lock):
+    upstream.pypi.add(Wheel("fbgemm-gpu", "1.9.0", tag=COMPILED))
+    publish(upstream, ("torchrec", "0.1", "torch"), ("torchrec", "1.9", "torch", "fbgemm-gpu"))
+    lock(["torchrec"])
+    assert upstream.versions("t") == {"torchrec": "1.9", "fbgemm-gpu": "1.9.0", "torch": "2.14.1"}

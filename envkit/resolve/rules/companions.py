@@ -14,6 +14,7 @@ from envkit.resolve.answer import Answer
 from envkit.resolve.loop import Revision
 from envkit.resolve.question import Cap
 from envkit.resolve.rules.offers import is_free_of_cost, with_cap, with_warning
+from envkit.resolve.rules.rivals import rival_sets
 from envkit.targets.facts import load_data
 
 
@@ -27,6 +28,7 @@ class Companion:
     range: str = ""
     beside: tuple[str, ...] = ()
     from_conda: bool = False
+    in_conda_build: bool = False
     otherwise: str | None = None
 
 
@@ -59,11 +61,13 @@ def _is_wanting(companion: Companion, answer: Answer) -> bool:
         return False
     if question.is_excluded(companion.needs) or question.is_overridden(companion.needs, companion.package):
         return False
-    if companion.beside:
-        if versions.keys().isdisjoint(companion.beside):
-            return False
-    elif companion.package in answer.of_conda:  # conda's builds state these needs themselves
+    if companion.beside and versions.keys().isdisjoint(companion.beside):
+        return False
+    if companion.package in answer.of_conda and not companion.in_conda_build:
         return False
     if companion.from_conda:
         versions = {record.package.name: record.package.version for record in answer.records}
-    return companion.needs not in versions or names.rules_out(companion.range, versions[companion.needs])
+    present = versions.keys() & next(
+        (each for each in rival_sets() if companion.needs in each), [companion.needs]
+    )
+    return all(names.rules_out(companion.range, versions[name]) for name in present)

@@ -90,9 +90,12 @@ def _other_builds(package: Package, answer: Answer, torch: str, variant: str) ->
         spec = CondaSpec(conda_name, names.conda_range(answer.asked_range(name)))
         other = replace(question, conda=(*question.conda, spec))
         yield Revision(other, [note("extension-from-conda", name)], if_it_solves, is_noted=True)
+    published = {file.version.base_version for file in answer.releases_of(package)}
     for row in rows_of(name, question.target.platform):
         is_other = Version(package.version).base_version not in SpecifierSet(row.versions)
-        if is_other and row.torch and row.suits_release(torch) and row.suits_device(variant):
+        # A cap that no release meets would only take back the packages that require the extension.
+        is_out = not published or any(version in SpecifierSet(row.versions) for version in published)
+        if is_other and is_out and row.torch and row.suits_release(torch) and row.suits_device(variant):
             yield with_cap(answer, Cap(name, row.versions, "extension-for-torch", f"torch {torch}"))
 
 

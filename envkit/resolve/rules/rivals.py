@@ -10,6 +10,11 @@ from envkit.resolve.loop import Revision
 from envkit.targets.facts import load_data
 
 
+def rival_sets() -> list[list[str]]:
+    """Return the sets of distributions that install the same files."""
+    return list(load_data(Path(__file__).parents[1] / "data" / "rivals.yml"))
+
+
 def one_of_each_set_of_rivals(answer: Answer) -> Iterator[Revision]:
     """Leave out all but one of each set in rivals.yml.
 
@@ -25,7 +30,7 @@ def one_of_each_set_of_rivals(answer: Answer) -> Iterator[Revision]:
     def rank(name: str) -> tuple[bool, ...]:
         return name in answer.of_conda, name in of_torch, name in answer.direct, name in versioned
 
-    for rivals in load_data(Path(__file__).parents[1] / "data" / "rivals.yml"):
+    for rivals in rival_sets():
         present = [name for name in rivals if name in wheels or name in answer.of_conda]
         winner = max(present, key=rank, default="")
         if losers := [name for name in present if name != winner and name in wheels]:
