@@ -1,6 +1,6 @@
 - id: envkit-lock-check
   name: envkit lock --check
-  description: Fails, offline, when a lock no longer fits environment.yml.
+  description: Fails, offline, when a lock no longer fits the manifest.
   entry: envkit lock --check
   language: python
   pass_filenames: false

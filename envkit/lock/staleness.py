@@ -7,7 +7,7 @@ from envkit.lock.model import Lock
 from envkit.manifest.local_projects import stated_version
 from envkit.manifest.names import rules_out
 from envkit.manifest.request import LOCAL_FILES, LOCAL_PROJECTS, LOCAL_VERSIONS, Request
-from envkit.manifest.source import LocalSource
+from envkit.manifest.source import LOCAL, LocalSource
 from envkit.manifest.variables import is_secret_template
 from envkit.secrets import NOT_STORED, is_secret, variables_in, variables_written_out
 
@@ -16,6 +16,7 @@ def stale_reasons(lock: Lock, request: Request) -> list[str]:
     """Return a sentence for each difference between the request and the lock. A fresh lock has none."""
     reasons = _changed_target(lock, request)
     asked, summary = _without_unsolved_groups(lock.asked, request), request.summary()
+    asked = _without_absent_package(asked, request)
     for part in sorted(asked.keys() | summary.keys()):
         before, now = asked.get(part, []), summary.get(part, [])
         if part == "variables":
@@ -50,6 +51,13 @@ def _without_unsolved_groups(asked: dict[str, list[str]], request: Request) -> d
             if f"{manager} {line.removeprefix('-c ').partition(' --hash')[0]}" not in gone
         ]
     return result
+
+
+def _without_absent_package(asked: dict[str, list[str]], request: Request) -> dict[str, list[str]]:
+    """Drop the project's own line where its code is absent, as in a pack or the first stage of an image."""
+    if not request.own_package or any(line.name == request.own_package for line in request.pip):
+        return asked
+    return asked | {"pip": [line for line in asked["pip"] if line != f"-e {request.own_package} @ {LOCAL}."]}
 
 
 def _changed_target(lock: Lock, request: Request) -> list[str]:

@@ -166,7 +166,10 @@ class Manifest:
     torch_groups: tuple[Setting, ...] = ()
     """Rival groups that each choose a build of torch. A machine gets the one whose scope holds it."""
     own_package: str = ""
-    """The name of the project that a pyproject.toml installs, if the manifest has all its requirements."""
+    """The name of a pyproject.toml's package, if the manifest has all its requirements.
+
+    It has a line too, unless its code is absent.
+    """
     tasks: dict[str, str] = field(default_factory=dict)
     task_targets: dict[str, str] = field(default_factory=dict)
     """The target of each task that names one."""

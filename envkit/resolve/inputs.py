@@ -148,7 +148,7 @@ def _own_package(request: Request) -> list[Metadata]:
 
     A version that only a build computes is taken to be a late one, which meets the lower bounds of others.
     """
-    if not request.own_package:
+    if not any(line.url and line.name and line.name == request.own_package for line in request.pip):
         return []
     return [Metadata(request.own_package, stated_version(request.root) or "9999")]
 

@@ -71,6 +71,16 @@ def test_a_lock_stays_fresh_when_a_group_that_it_did_not_install_is_no_longer_so
     upstream.envkit("lock", "--check")
 
 
+def test_a_poetry_lock_stays_fresh_where_only_the_manifest_was_copied(upstream):
+    envkit = upstream.envkit
+    envkit.write('[tool.poetry]\nname = "lab"\nversion = "1"\ndependencies.numpy = "*"\n', "pyproject.toml")
+    code = envkit.write("", "lab.py")
+    envkit("lock", "-t", "m1")
+    assert "lab" in envkit("list").out
+    code.unlink()
+    envkit("lock", "--check")
+
+
 def test_a_torch_that_a_target_asks_for_gets_no_warning(upstream):
     old = {"base": "m1", "dependencies": [{"pip": ["torch==2.14.0"]}]}
     upstream.manifest(["torch"], targets={"m1": None, "old": old})

@@ -89,7 +89,7 @@ class ProjectFile:
         if self.is_script:
             return False
         if self.is_of_poetry:
-            return is_set(self.poetry, "package-mode", default=True) and self._has_poetrys_code()
+            return is_set(self.poetry, "package-mode", default=True) and not self.lacks_its_code
         has_build_system = bool(table_at(self.root, "build-system"))
         if not self.project:
             return has_build_system and any(
@@ -97,15 +97,18 @@ class ProjectFile:
             )
         return is_set(self.uv, "package", default=has_build_system or not self.states_requirements)
 
-    def _has_poetrys_code(self) -> bool:
-        """Return whether Poetry would find a package. Many applications have none, and use --no-root."""
+    @property
+    def lacks_its_code(self) -> bool:
+        """Whether Poetry would look for a package in vain. Many applications have none, and use --no-root."""
+        if not self.is_of_poetry or not is_set(self.poetry, "package-mode", default=True):
+            return False
         module = self.name.replace("-", "_")
         places = [
             parent / name
             for parent in (self.folder, self.folder / "src")
             for name in (module, f"{module}.py")
         ]
-        return "packages" in self.poetry or (bool(module) and any(place.exists() for place in places))
+        return "packages" not in self.poetry and not (module and any(place.exists() for place in places))
 
     @property
     def states_requirements(self) -> bool:

@@ -52,7 +52,7 @@ def read_project(path: Path, own: ProjectFile, with_pinned_python: bool = True) 
         groups=groups,
         default_groups=tuple(map(own.group_of, own.default_lists)),
         torch_groups=_torch_groups(own, groups),
-        own_package=own.name if own.is_package and own.states_requirements else "",
+        own_package=own.name if (own.is_package or own.lacks_its_code) and own.states_requirements else "",
         overrules=replace(
             overrules,
             exclude=(*overrules.exclude, *map(Setting, sorted(workspace.not_installed - {own.name}))),
