@@ -11,30 +11,38 @@ import json
 import shutil
 import subprocess
 import sys
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 ENVKIT = [sys.executable, "-m", "envkit"]
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("folder", type=Path)
-    folder = parser.parse_args().folder
-    packages, exit_code = set(), 0
-    for manifest in sorted(Path(__file__).with_name("popular").glob("*.yml")):
+def reports(manifests: Path, folder: Path) -> Iterator[tuple[Path, dict[str, Any]]]:
+    """Install each manifest in a subfolder of `folder`, and yield that with the report of its proof."""
+    for manifest in sorted(manifests.glob("*.yml")):
         project = folder / manifest.stem
         project.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(manifest, project / "environment.yml")
         subprocess.run([*ENVKIT, "create", "--no-verify"], cwd=project, check=True, stdout=sys.stderr)
         done = subprocess.run([*ENVKIT, "verify", "--json"], cwd=project, stdout=subprocess.PIPE)
-        report = json.loads(done.stdout)
-        print(f"{manifest.name}: {report['summary']}")
+        yield project, json.loads(done.stdout)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("folder", type=Path)
+    packages, exit_code = set(), 0
+    for project, report in reports(Path(__file__).with_name("popular"), parser.parse_args().folder):
+        print(f"{project.name}: {report['summary']}")
         for check in report["checks"]:
             if check["name"].startswith("import.") and check["status"] == "passed":
                 packages.add(check["name"])
-            elif check["name"].startswith("import.") or check["status"] == "failed":
+            elif check["status"] == "failed" or check["detail"].startswith("not checked"):
                 print(f"  {check['status']} {check['name']}: {check['detail']}")
-        exit_code |= done.returncode != 0
+        for finding in report["findings"]:
+            print(f"  {finding['severity']}: {finding['problem']}")
+        exit_code |= report["exit_code"] != 0
     print(f"{len(packages)} different packages loaded")
     return exit_code
 

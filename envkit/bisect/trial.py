@@ -14,7 +14,7 @@ from envkit.install.scratch import scratch_environment
 from envkit.lock.model import Lock
 from envkit.net.session import Session
 from envkit.processes import WINDOWS_CTRL_C
-from envkit.proof.history import Imports
+from envkit.proof.imports import Imports
 from envkit.proof.proof import prove
 from envkit.proof.report import DeviceAbsentError
 

@@ -67,6 +67,14 @@ releases:
     errors: ["No module named 'torchvision\\.transforms\\.functional_tensor'"]
     source: the wheel of torchvision 0.16.2 has that module, and that of 0.17.0 does not
 
+  torchaudio-backends:
+    package: torchaudio
+    bound: "<2.9"
+    errors:
+      - "module 'torchaudio' has no attribute '(AudioMetaData|list_audio_backends|[gs]et_audio_backend|info)'"
+      - "No module named 'torchaudio\\.(backend|io|sox_effects)'"
+    source: the wheel of torchaudio 2.8.0 has these, and that of 2.9.0 does not
+
   hub-cached-download:
     package: huggingface-hub
     bound: "<0.26"

@@ -17,7 +17,7 @@ from envkit.lock.model import Lock, Options
 from envkit.lock.nightly import delisting_warning
 from envkit.net.session import Session
 from envkit.proof import history
-from envkit.proof.history import Imports
+from envkit.proof.imports import Imports
 from envkit.proof.plan import Kept
 from envkit.proof.proof import prove
 from envkit.proof.report import Report
@@ -40,6 +40,10 @@ _MOST_CHANGES_SHOWN = 10
 
 class FailedProofError(EnvkitError):
     """A new environment failed its proof. The error says that nothing has changed."""
+
+    def __init__(self, what: str, why: str, hint: str, project: Project, lock: Lock, report: Report) -> None:
+        super().__init__(what, why, hint)
+        self.project, self.lock, self.report = project, lock, report
 
 
 @dataclass(frozen=True)
@@ -348,7 +352,8 @@ def _install_and_prove_in(
     if report.outcome == "failed":
         why = report.summary + (" The old environment and its lock are as they were." if current else "")
         hint = "Fix the cause above. To look inside, run `envkit create --no-verify --prefix DIR`."
-        raise FailedProofError(f"the new {name} failed its proof, so it was discarded", why, hint)
+        what = f"the new {name} failed its proof, so it was discarded"
+        raise FailedProofError(what, why, hint, project, lock, report)
     if not kept or kept.must_start_torch:  # otherwise next to nothing was compiled
         installation.keep_bytecode()
     return Created(lock, prefix, report.exit_code, report, installed=True)

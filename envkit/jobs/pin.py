@@ -1,4 +1,4 @@
-"""Installed by envkit, and imported as this environment's Python starts.
+"""Tie a Python to its environment as it starts. envkit installs this module in every environment.
 
 The project's link moves when the environment is upgraded. A Python that was started through it would then
 import the new packages beside the old, so every path that it holds is turned into the real one here.
@@ -55,7 +55,23 @@ def _mark_in_use(prefix: str) -> None:
         pass
 
 
+def _load_own_libstdcxx(prefix: str) -> None:
+    """Load the environment's C++ runtime before a wheel can load the system's.
+
+    A process gets only the first of that name, and the system's is often too old for conda's packages.
+    """
+    path = os.path.join(prefix, "lib", "libstdc++.so.6")
+    if sys.platform == "linux" and os.access(path, os.F_OK):
+        try:
+            import _ctypes  # ctypes itself would take longer than the library
+
+            _ctypes.dlopen(path, os.RTLD_LOCAL)
+        except (ImportError, OSError):
+            pass
+
+
 _real = os.path.realpath(sys.base_prefix)
 if _real != sys.base_prefix:
     _pin(sys.base_prefix, _real)
 _mark_in_use(_real)
+_load_own_libstdcxx(_real)

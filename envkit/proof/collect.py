@@ -7,9 +7,8 @@ from typing import Any
 from envkit import progress
 from envkit.proof import judge, plan
 from envkit.proof.evidence import Evidence
-from envkit.proof.loading.model import Wanted
 from envkit.proof.loading.trials import Loader
-from envkit.proof.loading.verdicts import load_checks, load_failures
+from envkit.proof.packages import PackageChecks
 from envkit.proof.plan import Batch, CheckPlan, CheckStep
 from envkit.proof.report import Check
 from envkit.proof.runner import Event, Transcript, run_job
@@ -24,9 +23,12 @@ def collect(evidence: Evidence, asked: CheckPlan) -> None:
     names = {step.name for batch in batches for step in batch.setup + batch.steps}
     with progress.task(f"Checking on {evidence.wanted_device}", len(names)) as advance:
         collector = _Collector(evidence, asked, advance)
-        for batch in batches:
-            collector.run(batch)
-        collector.finish_loading()
+        try:
+            for batch in batches:
+                collector.run(batch)
+            collector.packages.finish()
+        finally:
+            collector.packages.cancel()
     evidence.checks = judge.worst_of_each(evidence.checks)
 
 
@@ -37,9 +39,8 @@ class _Collector:
         self.stopped_by = ""
         self.usual_seconds = plan.CPU_SECONDS if evidence.wanted_kind == "cpu" else plan.GPU_SECONDS
         allowed_silence = asked.timeout or self.usual_seconds
-        self.loader = Loader(
-            evidence.runtime.python, self._environ(), allowed_silence, bool(evidence.host.gpus)
-        )
+        loader = Loader(evidence.runtime.python, self._environ(), allowed_silence, bool(evidence.host.gpus))
+        self.packages = PackageChecks(evidence, asked, loader)
 
     def run(self, batch: Batch) -> None:
         """Run a batch. After a crash, start a new process for the steps that are left."""
@@ -56,23 +57,6 @@ class _Collector:
                 self.started.add(step.name)
                 self.evidence.checks.append(Check(step.name, "skipped", f"not run: {self.stopped_by}"))
 
-    def finish_loading(self) -> None:
-        """Load the packages that the batches did not reach, and add a check for each package."""
-        evidence = self.evidence
-        wanted = [Wanted(**each) for each in evidence.facts.get("wanted", [])]
-        # A broken member of torch's family has its own check and finding.
-        broken = {name for name in ("torch", "torchvision") if evidence.failure(f"{name}.import")}
-        wanted = [each for each in wanted if not broken & {each.name}]
-        if "torch" in broken and evidence.torch:
-            wanted = [each for each in wanted if not each.needs_torch]
-        self.loader.finish(wanted)
-        if self.asked.full or self.asked.import_orders:
-            self.loader.try_backwards(wanted)
-        names = [check.name for check in evidence.checks]
-        place = names.index(plan.DEVICE.name) if plan.DEVICE.name in names else len(names)
-        evidence.checks[place:place] = load_checks(self.loader, wanted)
-        evidence.load_failures = load_failures(self.loader, wanted)
-
     def _start(self, steps: tuple[CheckStep, ...], loads: bool) -> Transcript:
         """Run these steps in one process. With `loads`, it goes on to load the packages."""
         slow = {step.name for step in steps if step.slow}
@@ -84,20 +68,8 @@ class _Collector:
                 self.advance(1)
             return self.asked.timeout or (plan.SLOW_SECONDS if name in slow else self.usual_seconds)
 
-        request = self._request(steps) | {"load": self._load_request() if loads else None}
+        request = self._request(steps) | {"load": self.packages.request() if loads else None}
         return run_job(self.evidence.runtime.python, self._environ(), request, on_step)
-
-    def _load_request(self) -> dict[str, Any]:
-        """Return the part of the job's request that says which packages to load."""
-        lock, (also, skip, root) = self.evidence.runtime.lock, self.asked.imports
-        # With no lock, or with conda-lock's, which names nothing, the job asks the environment's records.
-        asked = [(package.manager, package.name) for package in lock.direct()] if lock else []
-        return {
-            "asked": asked or None,
-            "also": also,
-            "skip": (*skip, *self.asked.skip_once, *(self.asked.kept.packages if self.asked.kept else ())),
-            "root": str(root) if root else None,
-        }
 
     def _request(self, steps: tuple[CheckStep, ...]) -> dict[str, Any]:
         evidence = self.evidence
@@ -135,7 +107,7 @@ class _Collector:
         checks = list(judge.verdicts(transcript, evidence.device.get("id", evidence.wanted_device)))
         evidence.checks += checks
         if transcript.last("loading"):
-            self.loader.add_results(transcript)
+            self.packages.loader.add_results(transcript)
         if evidence.device.get("id") == "mps":
             evidence.fallbacks += transcript.mps_fallbacks
         essential = {step.name for step in setup} | {plan.PYTHON.name}

@@ -8,7 +8,7 @@ from typing import Any
 from envkit import __version__
 from envkit.install.runtime import Runtime
 from envkit.proof.evidence import Evidence, Installed
-from envkit.proof.history import Imports
+from envkit.proof.imports import Imports
 from envkit.proof.plan import CheckPlan
 from envkit.proof.proof import examine
 from envkit.proof.report import Finding, Report

@@ -1,11 +1,12 @@
 """Hold all that is known about an environment after its checks ran. Verdicts and findings read only this."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Any
 
 from envkit.install.runtime import Runtime
-from envkit.proof.loading.model import CHECK_PREFIX, LoadFailure
+from envkit.proof.loading.model import LOADING_PREFIXES, LoadFailure
 from envkit.proof.report import Check
 from envkit.targets import facts
 from envkit.targets.host import Gpu, Host
@@ -79,6 +80,13 @@ class Evidence:
     """What the checks told about the environment."""
     checks: list[Check] = field(default_factory=list)
     load_failures: list[LoadFailure] = field(default_factory=list)
+    load_warnings: list[LoadFailure] = field(default_factory=list)
+    """What does not load, in a part of a package or of the project that the user may never touch."""
+    outside: dict[str, list[str]] = field(default_factory=dict)
+    """For each variable that is shown to cause a failure, the packages and statements that it breaks."""
+    looked_for: dict[str, Collection[str]] = field(default_factory=dict)
+    """For each package that passed, and for the project, the top-level modules that it looked for."""
+    passed_statements: list[str] = field(default_factory=list)
     fallbacks: list[str] = field(default_factory=list)
     """Operators that torch said it moved from MPS to the CPU."""
 
@@ -135,5 +143,7 @@ class Evidence:
 
         The failures of loading a package count only with `by_any_package`.
         """
-        checks = [each for each in self.failures if by_any_package or not each.name.startswith(CHECK_PREFIX)]
+        checks = [
+            each for each in self.failures if by_any_package or not each.name.startswith(LOADING_PREFIXES)
+        ]
         return re.search(pattern, "\n".join(f"{check.detail}\n{check.output}" for check in checks))

@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from envkit.files import read_versioned_json, sha256_of, write_atomically, write_json
-from envkit.manifest.model import Manifest
+from envkit.lock.model import Lock
+from envkit.proof.imports import Imports
 from envkit.secrets import redact
 from envkit.targets import host
 
@@ -18,20 +19,7 @@ REPORT_FORMAT = 1
 PROOFS_FOLDER = "proofs"
 PROOF_FORMAT = 1
 # A name added here makes `create` prove existing environments again.
-_BUILT_IN_CHECKS = ("training", "loading")
-
-
-class Imports(NamedTuple):
-    """The manifest's `imports:` setting: further modules to load, and ones to skip."""
-
-    also: tuple[str, ...] = ()
-    skip: tuple[str, ...] = ()
-    root: Path | None = None
-    """The project's folder, where a module of `also` may lie without being installed."""
-
-    @classmethod
-    def of(cls, manifest: Manifest) -> Self:
-        return cls(manifest.imports_also, manifest.imports_skip, manifest.path.parent)
+_BUILT_IN_CHECKS = ("training", "loading", "use")
 
 
 class ProofKey(NamedTuple):
@@ -45,22 +33,18 @@ class ProofKey(NamedTuple):
     host: str
 
     @classmethod
-    def here(
-        cls,
-        lock_digest: str,
-        scripts: Iterable[Path] = (),
-        device: str | None = None,
-        imports: Imports | None = None,
-    ) -> Self:
-        """Return the key for this host, with the scripts' present content."""
-        contents = {f"script:{sha256_of(path) if path.is_file() else 'missing'}" for path in scripts}
-        also, skip, _ = imports or Imports()
-        contents.add(f"imports:also={','.join(sorted(also))};skip={','.join(sorted(skip))}")
-        return cls(lock_digest, (*_BUILT_IN_CHECKS, *sorted(contents)), device, platform.node())
+    def here(cls, lock_digest: str) -> Self:
+        """Return the key of envkit's own checks, on this host and the target's device."""
+        return cls(lock_digest, _BUILT_IN_CHECKS, None, platform.node())
 
-    def bare(self) -> Self:
-        """Return the key without the user's scripts and imports."""
-        return self._replace(checks=_BUILT_IN_CHECKS)
+    @classmethod
+    def of(cls, lock: Lock, scripts: Iterable[Path], imports: Imports, device: str | None = None) -> Self:
+        """Return the key of a whole proof on this host, with the user's present scripts and imports."""
+        own = {f"script:{sha256_of(path) if path.is_file() else 'missing'}" for path in scripts}
+        own.add(f"imports:also={','.join(sorted(imports.also))};skip={','.join(sorted(imports.skip))}")
+        if digest := imports.digest_of_required(lock):
+            own.add(f"project:{digest}")
+        return cls(lock.digest, (*_BUILT_IN_CHECKS, *sorted(own)), device, platform.node())
 
     def covers(self, wanted: Self) -> bool:
         """Return whether a proof with this key ran all the wanted checks in the same setting."""
@@ -128,14 +112,14 @@ def covering_record(state_dir: Path, wanted: ProofKey) -> dict[str, Any] | None:
 
 def thorough_failure(state_dir: Path, key: ProofKey) -> ThoroughFailure | None:
     """Return the failure on this host, in this or an earlier generation, that a quick proof skips."""
-    record = covering_record(state_dir, key.bare()) or {}
+    record = covering_record(state_dir, key._replace(checks=())) or {}
     with suppress(KeyError, TypeError):
         return ThoroughFailure(*record["facts"]["unresolved"])
     with suppress(KeyError, TypeError):
         report, seeds = record["report"], record.get("facts", {}).get("seeds", 1)
         failed = [check["name"] for check in report["checks"] if check["status"] == "failed"]
-        # The user's scripts and --no-fallback are demands of one run, and no fault of the environment.
-        faults = [name for name in failed if not name.startswith(("script.", "mps.fallback"))]
+        # The user's own code and --no-fallback are demands of one run, and no fault of the environment.
+        faults = [name for name in failed if not name.startswith(("script.", "project.", "mps.fallback"))]
         if faults and (report["full"] or seeds > 1):
             return ThoroughFailure(faults, report["full"], seeds)
     return None

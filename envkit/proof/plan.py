@@ -1,18 +1,20 @@
 """Plan which steps of the proof run, and which of them share a process."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from envkit.proof.history import Imports
-from envkit.proof.loading.model import CHECK_PREFIX
+from envkit.proof.imports import Imports
 from envkit.proof.report import Check
 
 # How long a step may be silent before it counts as hung.
 CPU_SECONDS = 60
 GPU_SECONDS = 180  # drivers compile kernels at their first use
 SLOW_SECONDS = 600  # for steps that wait on other programs: a compiler, torchrun, a user's script
+
+PROJECT = "(project)"
+"""The key under which `looked_for` holds the modules of the project's statements."""
 
 
 @dataclass(frozen=True)
@@ -69,13 +71,12 @@ class Kept:
     when: str
     """When torch trained."""
     checks: tuple[Check, ...]
-    facts: dict[str, Any]
+    device: dict[str, Any]
     must_start_torch: bool
-
-    @property
-    def packages(self) -> list[str]:
-        """The packages that the earlier proof loaded, and that need not be loaded again."""
-        return [c.name.removeprefix(CHECK_PREFIX) for c in self.checks if c.name.startswith(CHECK_PREFIX)]
+    looked_for: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """For training and for each package whose checks are kept, the top-level modules that it looked for."""
+    statements: Sequence[str] = ()
+    """Those of the project's statements that passed, and need not run again."""
 
 
 @dataclass(frozen=True)

@@ -14,8 +14,10 @@ from envkit.proof.collect import collect
 from envkit.proof.devices import check_device, own_device
 from envkit.proof.evidence import Evidence
 from envkit.proof.findings import findings_in, fixes
+from envkit.proof.imports import Imports
 from envkit.proof.plan import CheckPlan, Kept
 from envkit.proof.report import Check, Finding, Report
+from envkit.proof.reuse import lasting_facts
 from envkit.targets import facts, host
 from envkit.targets.advisories import Advisory, advisories_for
 from envkit.targets.target import Target, device_of
@@ -29,7 +31,7 @@ def prove(
     full: bool = False,
     no_fallback: bool = False,
     scripts: Sequence[Path] = (),
-    imports: history.Imports | None = None,
+    imports: Imports | None = None,
     skip_once: Sequence[str] = (),
     seeds: int = 1,
     timeout: float | None = None,
@@ -45,12 +47,12 @@ def prove(
     `may_add_checks` it is not kept. `unresolved` is such a failure of the environment that this one replaces,
     which the report then carries.
     """
-    imports = imports or history.Imports()
+    imports = imports or Imports()
     lock = runtime.lock
     other_device = None if lock and device == lock.target.device else device
-    covered = imports._replace(skip=(*imports.skip, *skip_once))
+    covered = replace(imports, skip=(*imports.skip, *skip_once))
     # Taken first: a script that is edited while the checks run has not been proved.
-    key = history.ProofKey.here(lock.digest, scripts, other_device, covered) if lock else None
+    key = history.ProofKey.of(lock, scripts, covered, other_device) if lock else None
     failure = history.thorough_failure(runtime.state_dir, key) if key and runtime.state_dir else None
     if failure and (failure.full > full or failure.seeds > seeds):
         if may_add_checks:
@@ -71,29 +73,18 @@ def prove(
         edited_files=edited_files,
     )
     report, evidence = examine(runtime, device, asked)
-    if kept and report.device not in (None, kept.facts["device"].get("id")):
+    if kept and report.device not in (None, kept.device.get("id")):
         # torch now finds another device than the one that it trained on.
         kept = None
         report, evidence = examine(runtime, device, replace(asked, kept=None))
     report = replace(report, unresolved=unresolved)
     if may_write and key and runtime.state_dir:
         try:
-            lasting = _lasting_facts(evidence, kept) | {"seeds": seeds, "unresolved": unresolved}
+            lasting = lasting_facts(evidence, kept) | {"seeds": seeds, "unresolved": unresolved}
             history.keep(runtime.state_dir, key, report.to_json(), lasting)
         except OSError as error:
             progress.warn(f"the report was not kept in {runtime.state_dir}: {error.strerror}")
     return report
-
-
-def _lasting_facts(evidence: Evidence, kept: Kept | None) -> dict[str, object]:
-    """Return what a later proof needs to build on this one: the device, and the modules looked for."""
-    by_torch = (kept.facts if kept else evidence.facts).get("looked_for_by_torch")
-    earlier = kept.facts.get("looked_for") if kept and not kept.must_start_torch else by_torch
-    facts: dict[str, object] = {"device": evidence.device}
-    if earlier is not None and "looked_for" in evidence.facts:
-        facts["looked_for"] = sorted({*earlier, *evidence.facts["looked_for"]})
-        facts["looked_for_by_torch"] = by_torch
-    return facts
 
 
 def examine(runtime: Runtime, device: str | None, asked: CheckPlan) -> tuple[Report, Evidence]:
@@ -104,7 +95,7 @@ def examine(runtime: Runtime, device: str | None, asked: CheckPlan) -> tuple[Rep
     usual = own_device(runtime, machine)
     evidence = Evidence(runtime, machine, device or usual)
     if asked.kept and not asked.kept.must_start_torch:
-        evidence.facts["device"] = asked.kept.facts["device"]
+        evidence.facts["device"] = asked.kept.device
     collect(evidence, asked)
     if evidence.expects_torch:
         _add_fit_checks(evidence, asked)
@@ -139,6 +130,7 @@ def examine(runtime: Runtime, device: str | None, asked: CheckPlan) -> tuple[Rep
         known_faults=tuple(each.problem for each in advisories if each.gives_wrong_numbers),
         imports=asked.imports,
         load_failures=tuple(evidence.load_failures),
+        load_warnings=tuple(evidence.load_warnings),
         kept_from=asked.kept.when if asked.kept else None,
     )
     return report, evidence

@@ -5,8 +5,9 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
 from envkit.errors import EXIT_NOT_PROVED, EnvkitError
-from envkit.proof.history import REPORT_FORMAT, Imports, ThoroughFailure
-from envkit.proof.loading.model import CHECK_PREFIX, LoadFailure
+from envkit.proof.history import REPORT_FORMAT, ThoroughFailure
+from envkit.proof.imports import Imports
+from envkit.proof.loading.model import CHECK_PREFIX, PROJECT_CHECK, USE_PREFIX, LoadFailure
 from envkit.wording import a_few, counted
 
 Status = Literal["passed", "failed", "skipped"]
@@ -16,6 +17,7 @@ Cause = Literal["crashed", "hung", "exited", "old-python", "unusable-device", "m
 SEVERITIES = ("error", "warning", "note")
 UNRECOGNISED = "unrecognised"
 _NAMED_FAILURES = 4
+_NAMED_PACKAGES = 6
 
 
 def exit_code_of(outcome: Outcome) -> int:
@@ -83,6 +85,7 @@ class Report:
     """Checks that an earlier generation failed, and that have not run since."""
     imports: Imports = field(default_factory=Imports)
     load_failures: tuple[LoadFailure, ...] = ()
+    load_warnings: tuple[LoadFailure, ...] = ()
     kept_from: str | None = None
     """When torch trained, if that was in an earlier environment."""
 
@@ -143,8 +146,21 @@ class Report:
 
     @property
     def _loaded(self) -> str:
-        count = sum(name.startswith(CHECK_PREFIX) for name in self.named("passed"))
-        return f", and {count} package{' loads' if count == 1 else 's load'}" if count else ""
+        """The clauses that say which packages were used, which only imported, and whose imports ran."""
+        passed = self.named("passed")
+        used = [name.removeprefix(USE_PREFIX) for name in passed if name.startswith(USE_PREFIX)]
+        loaded = [name.removeprefix(CHECK_PREFIX) for name in passed if name.startswith(CHECK_PREFIX)]
+        own = [name.partition(".")[2] for name in passed if name.partition(".")[0] == PROJECT_CHECK]
+        if "" in own:
+            own = [*filter(None, own), "your other files" if own[1:] else "your files"]
+        clauses = {
+            "used": used,
+            "only imported": [name for name in loaded if name not in (*used, "torch")],
+            "ran the imports of": own,
+        }
+        return "".join(
+            f"; {verb} {a_few(names, _NAMED_PACKAGES)}" for verb, names in clauses.items() if names
+        )
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -171,4 +187,5 @@ class Report:
             "known_faults": list(self.known_faults),
             "imports": {"also": list(self.imports.also), "skip": list(self.imports.skip)},
             "load_failures": [asdict(failure) for failure in self.load_failures],
+            "load_warnings": [asdict(failure) for failure in self.load_warnings],
         }

@@ -1,6 +1,8 @@
 """Find the part of an earlier environment's proof that still holds for a new one on the same host."""
 
 import configparser
+import sys
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
 from importlib.metadata import PathDistribution
@@ -14,12 +16,16 @@ from envkit.install import inventory
 from envkit.install.layout import STATE_FOLDER, site_packages
 from envkit.lock.model import Lock, Package
 from envkit.proof import history
-from envkit.proof.loading.model import CHECK_PREFIX
-from envkit.proof.plan import DEVICE, IMPORT, KERNEL, QUICK, Kept
+from envkit.proof.evidence import Evidence
+from envkit.proof.imports import Imports
+from envkit.proof.loading.model import CHECK_PREFIX, USE_PREFIX
+from envkit.proof.plan import DEVICE, IMPORT, KERNEL, PROJECT, QUICK, Kept
 from envkit.proof.report import Check
 
 _TRAINING = (*(step.name for step in QUICK), "mps.fallback")
 _SETUP = (IMPORT.name, DEVICE.name, KERNEL.name)
+_TORCH = "(training)"
+"""The key under which `looked_for` holds the modules of the training checks."""
 _START_UP_FILES = ("*.pth", "sitecustomize.py", "sitecustomize/__init__.py")
 
 
@@ -28,9 +34,9 @@ class Environment(NamedTuple):
     lock: Lock
 
 
-def kept_from(old: Environment, new: Environment, imports: history.Imports) -> Kept | None:
+def kept_from(old: Environment, new: Environment, imports: Imports) -> Kept | None:
     """Return the checks that need not run again in the new environment, or None if all must."""
-    record = history.covering_record(old.prefix / STATE_FOLDER, history.ProofKey.here(old.lock.digest).bare())
+    record = history.covering_record(old.prefix / STATE_FOLDER, history.ProofKey.here(old.lock.digest))
     with suppress(KeyError, TypeError, OSError, ValueError, configparser.Error):  # in any doubt, train
         if record and _can_be_kept(record["report"]["outcome"], new.lock) and _trains_alike(old, new):
             return _kept(record, old, new, imports)
@@ -42,19 +48,50 @@ def _can_be_kept(outcome: str, lock: Lock) -> bool:
     return outcome == "proved" or history.is_still_absent(outcome, lock.target.accelerator)
 
 
-def _kept(record: dict[str, Any], old: Environment, new: Environment, imports: history.Imports) -> Kept:
-    """Keep the training checks, and the loading ones too if only unrelated wheels were added."""
-    report, facts = record["report"], record.get("facts", {})
-    checks = [replace(Check(**each), kept=True) for each in report["checks"]]
-    wanted = [check for check in checks if check.name.startswith(_TRAINING)]
-    is_untouched = "looked_for" in facts and _only_adds_unrelated_wheels(old, new, set(facts["looked_for"]))
-    if is_untouched:
-        # The user's own code may have changed.
-        own = {*imports.also, *imports.skip, *(p.name for p in new.lock.packages if p.is_local)}
-        loaded = [c for c in checks if c.name.startswith(CHECK_PREFIX) and c.status == "passed"]
-        wanted += [check for check in checks if check.name in _SETUP]
-        wanted += [check for check in loaded if check.name.removeprefix(CHECK_PREFIX) not in own]
-    return Kept(report.get("kept_from") or report["when"], tuple(wanted), facts, not is_untouched)
+def _kept(record: dict[str, Any], old: Environment, new: Environment, imports: Imports) -> Kept:
+    """Keep the training checks, and those of each package and statement that the change cannot touch."""
+    report, facts = record["report"], record["facts"]
+    change = _change(old, new)
+    looked_for = {
+        name: modules
+        for name, modules in facts["looked_for"].items()
+        if change and not change.touches(name, modules)
+    }
+    must_start_torch = _TORCH not in looked_for
+    if must_start_torch:
+        looked_for = {}
+    looked_for[_TORCH] = facts["looked_for"][_TORCH]
+    # The user's own code may have changed, and a package may no longer be asked for.
+    own = {*imports.also, *(package.name for package in new.lock.packages if package.is_local)}
+    unasked = {key.partition(":")[2] for key in old.lock.direct_keys - new.lock.direct_keys}
+    has_other_skips = list(imports.skip) != report["imports"]["skip"]
+    for name in {*own, *unasked, *(looked_for if has_other_skips else ())} - {_TORCH}:
+        looked_for.pop(name, None)
+
+    def is_kept(check: Check) -> bool:
+        if check.name.startswith((CHECK_PREFIX, USE_PREFIX)):
+            return check.name.split(".")[1] in looked_for
+        return check.name.startswith(_TRAINING) or (check.name in _SETUP and not must_start_torch)
+
+    checks = filter(is_kept, (replace(Check(**each), kept=True) for each in report["checks"]))
+    statements = facts["passed_statements"] if PROJECT in looked_for else ()
+    when = report.get("kept_from") or report["when"]
+    return Kept(when, tuple(checks), facts["device"], must_start_torch, looked_for, statements)
+
+
+def lasting_facts(evidence: Evidence, kept: Kept | None) -> dict[str, object]:
+    """Return what a later proof needs to build on this one."""
+    looked_for = {name: set(modules) for name, modules in (kept.looked_for if kept else {}).items()}
+    now = {**evidence.looked_for, _TORCH: evidence.facts.get("looked_for_by_torch", ())}
+    for name, modules in now.items():
+        looked_for.setdefault(name, set()).update(modules)
+    return {
+        "device": evidence.device,
+        "looked_for": {
+            name: sorted(modules - sys.stdlib_module_names) for name, modules in looked_for.items()
+        },
+        "passed_statements": evidence.passed_statements,
+    }
 
 
 def _trains_alike(old: Environment, new: Environment) -> bool:
@@ -89,30 +126,49 @@ def _winners(each: Environment) -> dict[str, tuple[str, str]]:
     return inventory.file_facts(each.prefix).winners
 
 
-def _only_adds_unrelated_wheels(old: Environment, new: Environment, looked_for: set[str]) -> bool:
-    """Return whether the new lock differs only by pure wheels that no check would load."""
-    before = set(map(_file_of, old.lock.packages))
-    if not before <= set(map(_file_of, new.lock.packages)):
-        return False
-    if not set(old.lock.named) <= set(new.lock.named):
-        return False
+class _Change(NamedTuple):
+    """The wheels that were added, removed or replaced."""
+
+    modules: set[str]
+    """Their top-level modules."""
+    dependents: set[str]
+    """They themselves, and the packages that require them, however indirectly."""
+
+    def touches(self, package: str, looked_for: Collection[str]) -> bool:
+        return package in self.dependents or not self.modules.isdisjoint(looked_for)
+
+
+def _change(old: Environment, new: Environment) -> _Change | None:
+    """Return the wheels that differ, or None if they could touch anything.
+
+    A plugin can, since no import finds it. So can new compiled code, which may clash with any other.
+    """
+    removed, added = _wheels_only_in(old, new), _wheels_only_in(new, old)
+    if not all(package.filename.endswith("-none-any.whl") for package in added):
+        return None
+    modules = set()
+    for wheel in (*removed.values(), *added.values()):
+        if any(point.group not in ("console_scripts", "gui_scripts") for point in wheel.entry_points):
+            return None
+        modules |= {file.parts[0].partition(".")[0] for file in wheel.files or ()}
+    if any("torch" in line.partition(";")[0] for wheel in added.values() for line in wheel.requires or ()):
+        modules.add("torch")
+    required_by: dict[str, list[str]] = {}
+    for package in (*old.lock.of("pip"), *new.lock.of("pip")):
+        for name, _ in package.depends:
+            required_by.setdefault(name, []).append(package.name)
+    return _Change(modules, set(reached([package.name for package in (*removed, *added)], required_by)))
+
+
+def _wheels_only_in(one: Environment, other: Environment) -> dict[Package, PathDistribution]:
+    """Return the packages of one environment that the other lacks, each with its installed metadata."""
+    others = set(map(_file_of, other.lock.packages))
     infos = {
         str(canonicalize_name(path.name.partition("-")[0])): path
-        for path in site_packages(new.prefix).glob("*.dist-info")
+        for path in site_packages(one.prefix).glob("*.dist-info")
     }
-    added = [package for package in new.lock.packages if _file_of(package) not in before]
-    return all(
-        package.filename.endswith("-none-any.whl") and _is_unrelated_wheel(infos[package.name], looked_for)
-        for package in added
-    )
-
-
-def _is_unrelated_wheel(info: Path, looked_for: set[str]) -> bool:
-    """Return whether the earlier proof never looked for this wheel, and it does not use torch."""
-    wheel = PathDistribution(info)
-    modules = {file.parts[0].partition(".")[0] for file in wheel.files or () if file.parts[0] != info.name}
-    return (
-        modules.isdisjoint(looked_for)
-        and all(point.group in ("console_scripts", "gui_scripts") for point in wheel.entry_points)
-        and not any("torch" in line.partition(";")[0] for line in wheel.requires or ())
-    )
+    return {
+        package: PathDistribution(infos[package.name])
+        for package in one.lock.packages
+        if _file_of(package) not in others
+    }

@@ -82,7 +82,8 @@ class Trials:
     path: Path
     """The manifest's path. The file itself is neither read nor written."""
     manifest: bytes
-    copy: ProjectCopy
+    copy: ProjectCopy | None
+    """Where the trials run. With None they run in the project itself, as its proof does."""
     target: Target
     may_fall_back: bool
     pins: Pins
@@ -110,7 +111,8 @@ class Trials:
     def request(self, plan: ChangePlan) -> Request:
         """Return what the manifest asks for once the plan is applied."""
         manifest = read_manifest(self.path, applied(self.manifest, plan, self.path.parent, self.target))
-        return self.copy.request_in_copy(request_for(manifest, self.target))
+        request = request_for(manifest, self.target)
+        return self.copy.request_in_copy(request) if self.copy else request
 
     def lock(self, request: Request) -> Lock:
         """Return the request's lock, with no pin relaxed."""
@@ -192,7 +194,7 @@ class Trials:
 
     def _failures(self, lock: Lock, only: frozenset[str]) -> list[LoadFailure]:
         """Install the lock, and return how the imports and the check fail in the project's copy."""
-        root = self.copy.root
+        root = self.copy.root if self.copy else self.path.parent
         packages = [p for p in lock.packages if canonicalize_name(p.name) in only] if only else lock.direct()
         imports = [entry for entry in self.imports if not only or only & {entry, f"{entry} (module)"}]
         # Removing an environment takes as long as the next lock, so the two overlap.
@@ -202,7 +204,7 @@ class Trials:
             with progress.task("Trying the imports"):
                 failures = survey(runtime, imports, self._skipped, root, packages)
             scratch.installation.keep_bytecode()
-            if self.check and (not only or CHECK in only):
+            if self.copy and self.check and (not only or CHECK in only):
                 seconds = max(self._deadline - time.monotonic(), _LEAST_CHECK_SECONDS)
                 command = list(map(self.copy.in_copy, self.check))
                 with progress.task("Running the check"):

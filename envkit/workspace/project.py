@@ -51,6 +51,10 @@ class Project:
     def has_manifest(self) -> bool:
         return self._unsaved is not None or self.path.exists()
 
+    def manifest_bytes(self) -> bytes:
+        """Return the manifest's content, with the edit that is not saved yet if there is one."""
+        return self.path.read_bytes() if self._unsaved is None else self._unsaved
+
     @cached_property
     def _label(self) -> str:
         return labels.label_of(self.path) if self.has_manifest else ""

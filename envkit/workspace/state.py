@@ -15,7 +15,8 @@ from envkit.lock.diff import changes
 from envkit.lock.model import Lock
 from envkit.lock.staleness import only_local_projects_changed, stale_reasons
 from envkit.manifest.request import LOCAL_FILES, LOCAL_PROJECTS, LOCAL_VERSIONS
-from envkit.proof.history import Imports, LastProof, ProofKey, covering_proof
+from envkit.proof.history import LastProof, ProofKey, covering_proof
+from envkit.proof.imports import Imports
 from envkit.targets.target import built_in
 from envkit.workspace import drift, locks
 from envkit.workspace.drift import Drift
@@ -137,7 +138,7 @@ class State:
         """The proof, passed or not, that covers this host, the target's device and today's checks."""
         with suppress(EnvkitError):  # without a readable manifest, today's checks are unknown
             manifest = self.project.manifest
-            key = ProofKey.here(self.generation.digest, manifest.verify_scripts, imports=Imports.of(manifest))
+            key = ProofKey.of(self.generation.lock, manifest.verify_scripts, Imports.of(manifest))
             return covering_proof(self.generation.state_dir, key)
         return None
 

@@ -1,6 +1,7 @@
 import json
 import os
 import shlex
+import subprocess
 import sys
 import venv
 from pathlib import Path
@@ -111,3 +112,18 @@ class Sketch:
 @pytest.fixture
 def sketch(tmp_path):
     return Sketch(tmp_path / "my env")
+
+
+@pytest.fixture
+def compiled(tmp_path):
+    """A shared library's bytes. It links to `needs`, which is then nowhere to be found."""
+
+    def build(source="int f;", needs=None):
+        command, output = ["gcc", "-shared", "-fPIC", "-xc", "-"], tmp_path / "built.so"
+        if needs:
+            subprocess.run([*command, f"-Wl,-soname,{needs}", "-o", tmp_path / needs], input=b"", check=True)
+            command += ["-xnone", "-Wl,--no-as-needed", tmp_path / needs]
+        subprocess.run([*command, "-o", output], input=source.encode(), check=True)
+        return output.read_bytes()
+
+    return build

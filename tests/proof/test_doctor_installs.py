@@ -149,6 +149,7 @@ def test_ld_library_path_shadows_a_library_and_the_fix_can_be_pasted(envkit, ske
 
 def test_findings_come_worst_first(envkit, sketch, on, tmp_path):
     on(pythonpath=tmp_path / "elsewhere")
+    sketch.add("torch", "2.6.0+cpu")
     sketch.write(tmp_path / "elsewhere" / "torch" / "__init__.py", "import a_lost_dependency")
     found = findings(envkit, sketch, env={"KMP_DUPLICATE_LIB_OK": "TRUE"})
     assert [(finding["severity"], finding["id"]) for finding in found] == [

@@ -4,7 +4,14 @@ import json
 
 import pytest
 
-from envkit.proof.history import Imports, ProofKey, covering_proof, keep, last_proof
+from envkit.lock.model import Lock
+from envkit.proof.history import ProofKey, covering_proof, keep, last_proof
+from envkit.proof.imports import Imports
+from envkit.targets.target import built_in
+
+
+def key_of(scripts=(), imports=None):
+    return ProofKey.of(Lock(built_in("linux-cpu"), ()), scripts, imports or Imports())._replace(lock="abc")
 
 
 def report(outcome="proved"):
@@ -25,20 +32,20 @@ def test_a_proof_covers_nothing_else(tmp_path, change):
 def test_a_script_counts_by_its_content(tmp_path):
     script = tmp_path / "check.py"
     script.write_text("pass")
-    keep(tmp_path, ProofKey.here("abc", [script]), report())
-    assert covering_proof(tmp_path, ProofKey.here("abc", [script]))
+    keep(tmp_path, key_of([script]), report())
+    assert covering_proof(tmp_path, key_of([script]))
     assert covering_proof(tmp_path, ProofKey.here("abc"))
     script.write_text("assert False")
-    assert covering_proof(tmp_path, ProofKey.here("abc", [script])) is None
+    assert covering_proof(tmp_path, key_of([script])) is None
     script.unlink()
-    assert covering_proof(tmp_path, ProofKey.here("abc", [script])) is None
+    assert covering_proof(tmp_path, key_of([script])) is None
 
 
 @pytest.mark.parametrize("changed", [Imports(), Imports(("lab",), ("gui",)), Imports(also=("gui",))])
 def test_a_proof_covers_only_its_imports(tmp_path, changed):
-    keep(tmp_path, ProofKey.here("abc", imports=Imports(skip=("gui",))), report())
-    assert covering_proof(tmp_path, ProofKey.here("abc", imports=Imports(skip=("gui",), root=tmp_path)))
-    assert covering_proof(tmp_path, ProofKey.here("abc", imports=changed)) is None
+    keep(tmp_path, key_of(imports=Imports(skip=("gui",))), report())
+    assert covering_proof(tmp_path, key_of(imports=Imports(skip=("gui",), root=tmp_path)))
+    assert covering_proof(tmp_path, key_of(imports=changed)) is None
 
 
 def test_a_proof_of_training_alone_no_longer_counts(tmp_path):

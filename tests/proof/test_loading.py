@@ -1,24 +1,19 @@
 """Everything that was asked for must load. Small wheels and C libraries fail here as real ones did."""
 
-import io
 import json
 import os
 import py_compile
-import subprocess
 import sys
-import zipfile
 from dataclasses import replace
 
 import pytest
+from support.loading import Loaded, install
 from support.small_project import SmallProject
 from support.wheels import Wheel
 
 from envkit.install.runtime import runtime_of_python
-from envkit.proof.collect import collect
-from envkit.proof.evidence import Evidence
-from envkit.proof.history import Imports
+from envkit.proof.imports import Imports
 from envkit.proof.loading.survey import survey
-from envkit.proof.plan import CheckPlan
 from envkit.targets import host
 
 TORCH_SYMBOL = "_ZN3c106detail14torchCheckFailEv"
@@ -39,43 +34,6 @@ int omp_get_max_threads(void) {
 LOADS = "import ctypes, os\nctypes.CDLL(os.path.join(os.path.dirname(__file__), {!r}))"
 
 
-@pytest.fixture
-def compiled(tmp_path):
-    """A shared library's bytes. It links to `needs`, which is then nowhere to be found."""
-
-    def build(source="int f;", needs=None):
-        command, output = ["gcc", "-shared", "-fPIC", "-xc", "-"], tmp_path / "built.so"
-        if needs:
-            subprocess.run([*command, f"-Wl,-soname,{needs}", "-o", tmp_path / needs], input=b"", check=True)
-            command += ["-xnone", "-Wl,--no-as-needed", tmp_path / needs]
-        subprocess.run([*command, "-o", output], input=source.encode(), check=True)
-        return output.read_bytes()
-
-    return build
-
-
-def install(sketch, name, code="", files=None, **options):
-    wheel = Wheel(name, **options)
-    wheel = replace(
-        wheel, files=({} if code is None else {f"{wheel.module}/__init__.py": code}) | (files or {})
-    )
-    zipfile.ZipFile(io.BytesIO(wheel.content)).extractall(sketch.site)
-
-
-class Loaded:
-    """The proof's checks of packages, run from this process."""
-
-    def __init__(self, sketch, gpus=(), environ=None, **asked):
-        runtime = replace(runtime_of_python(str(sketch.python)), environ=environ or {})
-        evidence = Evidence(runtime, replace(host.probe(), gpus=gpus), "cpu")
-        collect(evidence, CheckPlan(**asked))
-        self.checks = {
-            c.name.removeprefix("import."): c for c in evidence.checks if c.name.startswith("import.")
-        }
-        self.failures = {failure.package: failure for failure in evidence.load_failures}
-        self.passed = {name for name, check in self.checks.items() if check.status == "passed"}
-
-
 def test_modules_are_taken_from_the_metadata(sketch, tmp_path):
     broken = "raise ImportError('must not be imported')"
     install(
@@ -92,11 +50,10 @@ def test_modules_are_taken_from_the_metadata(sketch, tmp_path):
     assert {name: loaded.checks[name].detail for name in loaded.passed} == {
         "py-yaml": "yaml",
         "proto": "google.protobuf",
+        "two": "two",
     }
-    assert {name: failure.what for name, failure in loaded.failures.items()} == {
-        "two": "import second",
-        "my-lab": "import lab",
-    }
+    assert {name: failure.what for name, failure in loaded.failures.items()} == {"my-lab": "import lab"}
+    assert {name: warning.what for name, warning in loaded.warnings.items()} == {"two": "import second"}
 
 
 def test_without_a_lock_the_records_say_what_was_asked_for(sketch):
@@ -127,9 +84,7 @@ def test_a_failure_names_the_package_at_fault_and_only_a_bound_that_is_known(ske
     install(sketch, "unknown", "import huggingface_hub\nhuggingface_hub.gone")
     install(sketch, "stated", "import huggingface_hub.old", requires=["huggingface_hub<1; extra == 'hub'"])
     install(sketch, "pandas", "raise ValueError('numpy.dtype size changed, may indicate binary...')")
-    install(
-        sketch, "board", files={"board/cli.py": "import pkg_resources"}, scripts={"board": "board.cli:run"}
-    )
+    install(sketch, "board", "import pkg_resources")
     assert {
         name: (each.kind, each.at_fault, each.cure) for name, each in Loaded(sketch).failures.items()
     } == {
@@ -155,7 +110,8 @@ def test_scripts_are_loaded_and_never_run(sketch, tmp_path):
         scripts={"tool-cli": "tool.cli:f", "b": "os:stat"},
     )
     loaded = Loaded(sketch)
-    assert {name: each.what for name, each in loaded.failures.items()} == {
+    assert not loaded.failures
+    assert {name: each.what for name, each in loaded.warnings.items()} == {
         "renamed": "one",
         "tool": "tool-cli",
     }
@@ -263,12 +219,12 @@ def test_a_driver_or_a_display_excuses_only_a_machine_without_one(sketch):
     assert equipped.failures.keys() == {"kernels", "clicker"}
 
 
-def test_without_a_known_bound_the_message_gives_a_first_try(envkit, sketch):
+def test_without_a_known_bound_the_message_gives_a_guess_and_says_so(envkit, sketch):
     install(sketch, "hub", version="2.8")
     install(sketch, "models", "from hub import gone")
     out = envkit("verify", "--python", sketch.python, code=1).out
     assert "The package at fault is hub 2.8, which lacks that name." in out
-    assert "Nothing here says which hub suits it" in out
+    assert "A guess, not tried" in out
     assert "pip install 'hub<2.8'" in out
 
 
@@ -319,7 +275,7 @@ def test_create_proves_the_manifests_packages_and_its_imports(tmp_path, shared_d
         manifest = (envkit.folder / "environment.yml").read_text()
         envkit.write(manifest + "  imports: {skip: [broken]}\n")
         passed = envkit("create").out
-        assert "1 package loads" in passed
+        assert "only imported demo." in passed
         assert "import.demo" not in passed
         assert "pass  import.demo" in envkit("verify").out
         assert "skip  import.demo" in envkit("verify", "--skip-import", "demo").out
@@ -333,8 +289,8 @@ def test_create_proves_the_manifests_packages_and_its_imports(tmp_path, shared_d
         envkit("lock", "--check")
         assert "mylab.train does not import" in envkit("create", code=1).out
         envkit.write("import demo", "mylab/train.py")
-        assert "2 packages load" in envkit("create").out
-        assert "packages load" not in envkit("create").out
+        assert "only imported demo, mylab.train; ran the imports of mylab.train" in envkit("create").out
+        assert "only imported" not in envkit("create").out
         assert envkit.generations() == generations
 
 

@@ -1,13 +1,16 @@
 """A new generation keeps only that part of the last proof which its changes cannot touch."""
 
+import re
 from dataclasses import replace
 
 import pytest
+from support.sources import save
 
 from envkit.install.layout import STATE_FOLDER, site_packages
 from envkit.install.runtime import runtime_of_python
 from envkit.lock.model import Lock, Package
 from envkit.proof import history
+from envkit.proof.imports import Imports
 from envkit.proof.plan import Kept
 from envkit.proof.proof import prove
 from envkit.proof.report import Check, Report
@@ -22,22 +25,24 @@ def wheel(name, version="1", tag="py3-none-any", **more):
 
 TORCH, SYMPY, RICH = wheel("torch", depends=(("sympy", ""),)), wheel("sympy"), wheel("rich")
 OLD = Lock(built_in("linux-cpu"), (TORCH, SYMPY, RICH))
-EVERYTHING, TRAINING, NOTHING = ["cnn.loss", "torch.import", "import.rich"], ["cnn.loss"], None
+TRAINING, NOTHING = ["cnn.loss"], None
+TORCH_ALONE = [*TRAINING, "torch.import"]
+EVERYTHING = [*TORCH_ALONE, "import.rich", "use.rich"]
 
 
 def kept_checks(folder, lock, files=(), device="cpu", wanted="cpu", host=None, old=OLD):
     checks = tuple(Check(name, "passed") for name in (*EVERYTHING, "script.mine"))
     report = Report("python", wanted, "cpu", checks, "then", 1, target_device=device)
     key = history.ProofKey.here(old.digest)
-    facts = {"device": {}, "looked_for": ["torch", "rich", "tqdm"]}
+    looked_for = {"(training)": ["torch", "tqdm"], "rich": ["torch", "tqdm", "rich", "pygments"]}
+    facts = {"device": {}, "looked_for": looked_for, "passed_statements": []}
     history.keep(folder / "old" / STATE_FOLDER, key._replace(host=host or key.host), report.to_json(), facts)
-    site, texts = site_packages(folder / "new"), {}
-    for name in (package.name for package in lock.packages):
-        texts |= {f"{name}-1.dist-info/RECORD": f"{name}.py,,", f"{name}.py": ""}
-    for name, text in (texts | dict(files)).items():
-        (site / name).parent.mkdir(parents=True, exist_ok=True)
-        (site / name).write_text(text)
-    kept = kept_from(Environment(folder / "old", old), Environment(folder / "new", lock), history.Imports())
+    for side, each, more in (("old", old, ()), ("new", lock, files)):
+        texts = dict(more)
+        for name in (package.name for package in each.packages):
+            texts |= {f"{name}-1.dist-info/RECORD": f"{name}.py,,", f"{name}.py": ""}
+        save(texts, site_packages(folder / side))
+    kept = kept_from(Environment(folder / "old", old), Environment(folder / "new", lock), Imports())
     return kept and [check.name for check in kept.checks]
 
 
@@ -49,6 +54,7 @@ def with_more(package):
     ("lock", "files", "expected"),
     [
         (with_more(wheel("new")), {}, EVERYTHING),
+        (with_more(wheel("pygments")), {}, TORCH_ALONE),
         (with_more(wheel("tqdm")), {}, TRAINING),
         (with_more(wheel("new", tag="cp312-cp312-linux_x86_64")), {}, TRAINING),
         (
@@ -57,8 +63,8 @@ def with_more(package):
             TRAINING,
         ),
         (with_more(wheel("new")), {"new-1.dist-info/METADATA": "Requires-Dist: torch"}, TRAINING),
-        (replace(OLD, packages=(TORCH, SYMPY)), {}, TRAINING),
-        (replace(OLD, packages=(TORCH, SYMPY, wheel("rich", "2"))), {}, TRAINING),
+        (replace(OLD, packages=(TORCH, SYMPY)), {}, TORCH_ALONE),
+        (replace(OLD, packages=(TORCH, SYMPY, wheel("rich", "2"))), {}, TORCH_ALONE),
         (with_more(wheel("new")), {"new.pth": "import new"}, NOTHING),
         (with_more(wheel("numpy")), {}, NOTHING),
         (with_more(replace(wheel("mkl"), manager="conda")), {}, NOTHING),
@@ -91,7 +97,7 @@ def test_training_is_kept_only_for_the_device_that_torch_finds(
     planted, monkeypatch, pretended, outcome, is_kept
 ):
     monkeypatch.setattr("envkit.targets.host.probe", lambda: Host("linux-64"))
-    on_cpu = Kept("then", (Check("cnn.loss", "passed", kept=True),), {"device": {"id": "cpu"}}, True)
+    on_cpu = Kept("then", (Check("cnn.loss", "passed", kept=True),), {"id": "cpu"}, True)
     report = prove(runtime_of_python(str(planted(*pretended))), "cuda", skip_once=["*"], kept=on_cpu)
     (loss,) = (check for check in report.checks if check.name == "cnn.loss")
     assert (report.outcome, loss.kept) == (outcome, is_kept)
@@ -113,6 +119,8 @@ def test_real_torch_trains_once_and_a_new_wheel_must_still_load(envkit):
     assert "trained on cpu earlier" in second["summary"]
     assert passed_now(second) == {"python", "lock", "import.iniconfig"}
     assert {c["name"] for c in second["checks"]} == {c["name"] for c in first["checks"]} | passed_now(second)
-    assert "torch.import" in passed_now(create("").json["report"])
-    assert "torch.import" not in passed_now(create("iniconfig").json["report"])
+    assert passed_now(create("").json["report"]) == {"python", "lock"}
+    # The environment's own C++ runtime is loaded before any wheel can load the system's.
+    maps = envkit("run", "--", "python", "-c", "print(open('/proc/self/maps').read())").out
+    assert re.search(r"/\.envkit/\S+/lib/libstdc\+\+", maps)
     assert "import.pyreadline" in create("iniconfig, pyreadline", code=1).err

@@ -158,7 +158,8 @@ def test_pins_that_conflict_are_relaxed_in_the_manifest_itself(envkit):
     assert "core==1.1" in path.read_text()
     assert "relax" not in envkit.lock_path.read_text()
     # Scripts that the project does not use are worth no search.
-    assert "- lab-b  # this script of lab fails: module 'core' has no attribute 'b'" in path.read_text()
+    assert "core==1.2" not in path.read_text()
+    assert "warning: the script lab-a of lab 1.0 does not load" in envkit("verify").out
 
 
 def test_wheels_that_lack_a_system_library_give_way_to_builds_that_do_not(envkit):

@@ -5,11 +5,11 @@ import pytest
 from support.sources import save
 
 from envkit.notes import note
+from envkit.project_code.modules import packages_for
 from envkit.revive.changes import Constraint, LineEdit, NoChannel, applied, extended
 from envkit.revive.reading.dates import days_in_history
 from envkit.revive.reading.declared import declared_in
 from envkit.revive.reading.imports import imports_in
-from envkit.revive.reading.modules import packages_for
 from envkit.targets.target import built_in
 
 TRAIN = """\

@@ -14,7 +14,7 @@ from envkit.cli import options, output
 from envkit.cli.render.locks import shown_version
 from envkit.errors import EnvkitError, InputError
 from envkit.files import relative_path
-from envkit.proof.history import Imports
+from envkit.proof.imports import Imports
 from envkit.workspace.project import Project
 
 

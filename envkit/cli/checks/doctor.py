@@ -18,7 +18,8 @@ from envkit.errors import EnvkitError
 from envkit.install.runtime import Runtime, runtime_of_python
 from envkit.proof.anonymous import anonymous
 from envkit.proof.doctor import Diagnosis, diagnose
-from envkit.proof.history import Imports, last_imports
+from envkit.proof.history import last_imports
+from envkit.proof.imports import Imports
 from envkit.workspace.project import Project
 
 _LIMIT = "The checks are small, so they miss bugs that need large tensors. `envkit verify --full` tries more."

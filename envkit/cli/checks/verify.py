@@ -16,7 +16,8 @@ from envkit.errors import EXIT_NOT_PROVED, InputError
 from envkit.install.layout import INVENTORY
 from envkit.install.runtime import Runtime
 from envkit.proof.devices import check_device
-from envkit.proof.history import REPORT_FORMAT, Imports, last_imports
+from envkit.proof.history import REPORT_FORMAT, last_imports
+from envkit.proof.imports import Imports
 from envkit.proof.junit import Suite, junit_file, junit_xml
 from envkit.proof.proof import prove
 from envkit.proof.report import Report

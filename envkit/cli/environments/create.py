@@ -1,7 +1,7 @@
 """envkit create"""
 
 import sys
-from contextlib import redirect_stdout
+from contextlib import nullcontext, redirect_stdout
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -11,6 +11,7 @@ import click
 
 from envkit.cli import options, output
 from envkit.cli.environments import matrix
+from envkit.cli.environments.cure import offering_a_cure
 from envkit.cli.render.creating import not_proved, say_not_proved, show_proof
 from envkit.cli.render.locks import show_lock
 from envkit.cli.render.mismatch import report_mismatch
@@ -183,7 +184,9 @@ def _create(project: Project, flags: Flags, show: CreateDisplay) -> Created:
         source = creating.from_lockfile(flags.lockfile, flags.target)
     else:
         source = creating.from_manifest(project, flags.target, flags.lock_options, flags.locked)
-    return creating.create(project, session, source, flags.install_options, show)
+    may_change_the_lock = not (flags.locked or flags.lockfile)
+    with offering_a_cure(session) if may_change_the_lock else nullcontext():
+        return creating.create(project, session, source, flags.install_options, show)
 
 
 def _from_pack(project: Project, path: Path, flags: Flags, show: CreateDisplay) -> tuple[Project, Created]:

@@ -17,8 +17,10 @@ from envkit.commands.run import scripts
 from envkit.commands.run.wanted import Wanted, remembered
 from envkit.errors import EnvkitError, InputError, did_you_mean
 from envkit.install.activation import find_program
-from envkit.install.layout import python_in
+from envkit.install.hidden import hidden_packages
+from envkit.install.layout import python_in, site_packages
 from envkit.secrets import hide_secrets
+from envkit.wording import a_few
 from envkit.workspace.entering import in_use
 from envkit.workspace.generation import Generation
 from envkit.workspace.project import Project
@@ -200,6 +202,8 @@ def _hint_for_missing(project: Project, name: str, tasks: dict[str, str]) -> str
 def become(words: Sequence[str], generation: Generation, environ: dict[str, str]) -> NoReturn:
     """Give this process over to the command, so that signals and the exit code need no passing on."""
     in_use.hold(generation.prefix)
+    for folder, names in hidden_packages(site_packages(generation.prefix), environ).items():
+        progress.warn(f"PYTHONPATH hides the locked {a_few(names, 6)}: Python looks in {folder} first")
     try:
         if sys.platform == "win32":
             _wait_for([find_program(words[0], environ, generation.target), *words[1:]], environ)

@@ -10,6 +10,7 @@ import click
 
 from envkit import advice, progress
 from envkit.cli import options, output
+from envkit.cli.environments.cure import offering_a_cure
 from envkit.cli.render.creating import ONLY_THE_PROOF, not_proved, say_not_proved
 from envkit.cli.render.locking import outcome_json, show_team
 from envkit.cli.render.locks import show_news
@@ -70,7 +71,7 @@ def edit(
 ) -> None:
     """Edit the manifest, lock and install in one transaction, print the result, and exit."""
     session = options.session(project)
-    with transaction(project, session) as pending:
+    with offering_a_cure(session), transaction(project, session) as pending:
         targets = change.targets_of(pending.project)
         before = project.path.read_bytes()
         after, edits = editor(session, before, targets)

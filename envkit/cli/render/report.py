@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from envkit.cli import output
 from envkit.cli.render.markdown import as_text, fenced, markdown_table
 from envkit.errors import EnvkitError
-from envkit.proof.loading.model import CHECK_PREFIX
+from envkit.proof.loading.model import SOME_FILES
 from envkit.proof.report import UNRECOGNISED, Check, Finding, Report
 
 _STATUS = {"passed": ("pass", "green"), "failed": ("FAIL", "red"), "skipped": ("skip", "yellow")}
@@ -37,7 +37,8 @@ def show_briefly(report: Report) -> None:
         return
     for check in report.checks:
         if check.cause == "cannot-check":
-            output.out(f"{check.name.removeprefix(CHECK_PREFIX)} was {check.detail}")
+            subject = check.name.partition(".")[2].replace(SOME_FILES, "Some of your code")
+            output.out(f"{subject} was {check.detail}")
     show_findings([each for each in report.findings if each.severity != "note"], report.advisories)
     _show_summary(report)
 

@@ -7,10 +7,10 @@ from collections.abc import Callable, Sequence
 from envkit.cli import output
 from envkit.cli.render import notes
 from envkit.notes import Note
+from envkit.project_code.modules import packages_for
 from envkit.proof.loading.model import LoadFailure
 from envkit.revive.changes import Change, Constraint, Cutoff, Exclusion, LineEdit, NoChannel
 from envkit.revive.reading.imports import ProjectImports, module_of, top_module_of
-from envkit.revive.reading.modules import packages_for
 from envkit.revive.remedies.importing import is_unknown
 from envkit.revive.trials import Trial
 from envkit.wording import a_few

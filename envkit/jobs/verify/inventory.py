@@ -27,6 +27,8 @@ def describe(job: Job) -> None:
     job.tell(
         python={"version": platform.python_version(), "machine": platform.machine(), "prefix": sys.prefix},
         packages={name: package for name, package in packages.items() if package},
+        site_packages=sysconfig.get_path("purelib"),
+        user_site=site.getusersitepackages() if site.ENABLE_USER_SITE else None,
         hidden_pth=_hidden_pth_files(),
         # Asking the import system for pip would switch off setuptools' distutils, and break torch.compile.
         has_pip=PathFinder.find_spec("pip") is not None,
@@ -45,8 +47,10 @@ def _hidden_pth_files() -> list[str]:
 def is_installed(name: str) -> bool:
     try:
         spec = find_spec(name)
-    except (ImportError, ValueError):
+    except ImportError:
         return False
+    except ValueError:  # it is imported, and has replaced itself with an object that has no spec
+        return True
     # An uninstall can leave an empty folder, which Python takes for a namespace package.
     return bool(spec and spec.has_location)
 

@@ -13,22 +13,7 @@ from ..channel import Channel
 from .job import Job
 from .loading import bytecode, wanted
 from .loading.load import load_all
-
-
-class _ImportPulse:
-    """On a cold network disk an import takes minutes. Each new module tells envkit that it is no hang."""
-
-    def __init__(self, job: Job) -> None:
-        self.job = job
-        self.seen: set[str] = set()
-
-    def find_spec(self, name: str, path: object = None, target: object = None) -> None:
-        if name not in self.seen:
-            self.job.pulse()
-        self.seen.add(name)
-
-    def top_names(self) -> list[str]:
-        return sorted({name.partition(".")[0] for name in (*self.seen, *sys.modules)})
+from .loading.watcher import ImportWatcher
 
 
 def main(request: dict[str, Any], channel: Channel) -> None:
@@ -37,14 +22,16 @@ def main(request: dict[str, Any], channel: Channel) -> None:
     faulthandler.enable()
     if sys.platform != "win32":
         faulthandler.register(signal.SIGUSR1, all_threads=False)  # envkit asks where a hang is
-    pulse = _ImportPulse(job)
-    sys.meta_path.insert(0, pulse)
+    watcher = ImportWatcher(job)
+    sys.meta_path.insert(0, watcher)
     # Collecting while torch builds its million long-lived objects frees nothing and costs a fifth of the run.
     gc.disable()
     load = request.get("load")
     if load and "asked" in load:
         # Before any step, so that envkit knows what is left if one of them crashes.
         load["wanted"] = wanted.find(load["asked"], load["also"], load["skip"], load["root"])
+        for each in load["wanted"]:
+            each["is_kept"] = each["name"] in load.get("kept", ())
         job.tell(wanted=load["wanted"])
     for step in request["steps"]:
         job.emit("step", name=step["name"])
@@ -57,8 +44,7 @@ def main(request: dict[str, Any], channel: Channel) -> None:
                 sys.exit(1)  # so that torchrun ends the others, which would wait for this one
             job.emit("end")
             return
-    job.tell(looked_for_by_torch=pulse.top_names())
+    job.tell(looked_for_by_torch=watcher.top_names())
     job.emit("end")
     if load:
-        load_all(job, load["wanted"], load.get("before", []))
-        job.tell(looked_for=pulse.top_names())
+        load_all(job, watcher, [*load["wanted"], *load.get("statements", [])], load.get("before", []))

@@ -71,8 +71,10 @@ def old_libstdcxx(evidence: Evidence) -> Iterator[Finding]:
         return
     own = Path(fixes.prefix(evidence), "lib", "libstdc++.so.6")
     if own.exists() and Path(missing[1]).resolve() != own.resolve():
-        cause = "torch loaded it before the environment's newer one, so the order of imports decides."
-        fix = fixes.command(evidence, "export", f"LD_PRELOAD={own}")
+        cause = "A wheel loaded it before the environment's newer one, so the order of imports decides."
+        preload = fixes.command(evidence, "export", f"LD_PRELOAD={own}")
+        # Environments that today's envkit installs load their own as Python starts.
+        fix = fixes.reinstall(evidence) if evidence.runtime.lock else preload
     elif Path(fixes.prefix(evidence), "conda-meta").is_dir():
         cause, fix = "The environment has no newer one.", fixes.conda(evidence, "libstdcxx")
     else:

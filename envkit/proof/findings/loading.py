@@ -1,27 +1,76 @@
 """Word the findings for packages that were asked for and do not load."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from envkit import advice
+from envkit.project_code.modules import packages_for
 from envkit.proof.evidence import Evidence
 from envkit.proof.findings import fixes
-from envkit.proof.loading.model import LoadFailure
+from envkit.proof.loading.model import USE_PREFIX, LoadFailure
 from envkit.proof.loading.symptoms import is_gpu_library
 from envkit.proof.report import Finding
+from envkit.wording import a_few, counted
+
+_MOST_LISTED = 5
 
 
 def not_loaded(evidence: Evidence) -> Iterator[Finding]:
-    """Yield one finding for each group of packages that fail for the same reason."""
-    alike: dict[tuple[object, ...], list[LoadFailure]] = {}
-    for failure in evidence.load_failures:
-        reason = (failure.kind, failure.error, failure.at_fault or failure.package)
-        alike.setdefault(reason, []).append(failure)
-    for failures in alike.values():
-        first, names = failures[0], [failure.package for failure in failures]
-        others = f" The same error stops {', '.join(names[1:])}." if names[1:] else ""
+    """Yield one error for each group of packages and statements that fail for the same reason."""
+    from_outside = {name for names in evidence.outside.values() for name in names}
+    inside = [failure for failure in evidence.load_failures if failure.package not in from_outside]
+    if absent := list(filter(_is_absent_module, inside)):
+        # One finding, since `add` keeps nothing until all of them are there.
+        lines = [f"{_subject(first)}: {first.error}" for first, *_ in _alike(absent)]
+        fix = f"{_how_to_add(evidence, absent)}\n{_how_to_skip(evidence, absent)}"
+        yield Finding("load-missing-module", "error", _problem(absent[0]), "\n  ".join(lines), fix)
+    for failures in _alike([failure for failure in inside if failure not in absent]):
+        first, names = failures[0], list(dict.fromkeys(map(_subject, failures)))
+        others = f" The same error stops {a_few(names[1:], _MOST_LISTED)}." if names[1:] else ""
         cause = f"{first.error}\n  {_why(evidence, first)}{others}".strip()
-        fix = f"{_fix(evidence, first)}\n{_how_to_skip(evidence, names)}"
+        fix = f"{_fix(evidence, first)}\n{_how_to_skip(evidence, failures)}"
         yield Finding(f"load-{first.kind}", "error", _problem(first), cause, fix)
+
+
+def unused_parts(evidence: Evidence) -> Iterator[Finding]:
+    """Yield a warning for each part of a working package that does not load."""
+    for failure in evidence.load_warnings:
+        if failure.part != "statement":
+            cause = f"{failure.error}\n  The rest of it loads, so this matters only if you use that part."
+            fix = _cure(evidence, failure) or f"# If you do, try another release of {failure.package}."
+            is_module = failure.part == "import"
+            problem = f"`{failure.what}` fails, in {failure.package}" if is_module else _problem(failure)
+            yield Finding("unused-part", "warning", problem, cause, fix)
+
+
+def project_imports(evidence: Evidence) -> Iterator[Finding]:
+    """Yield one warning for all the project's statements that fail, and that nothing is known to need."""
+    groups = _alike([failure for failure in evidence.load_warnings if failure.part == "statement"])
+    if not groups:
+        return
+    lines = [f"{_subject(first)}: {first.error}" for first, *_ in groups[:_MOST_LISTED]]
+    if groups[_MOST_LISTED:]:
+        lines.append(f"and {len(groups) - _MOST_LISTED} more, which `envkit verify --json` lists")
+    failures = [failure for group in groups for failure in group]
+    cures = dict.fromkeys(filter(None, (_cure(evidence, first) for first, *_ in groups[:_MOST_LISTED])))
+    if absent := [first for first, *_ in groups[:_MOST_LISTED] if _is_absent_module(first)]:
+        cures[_how_to_add(evidence, absent)] = None
+    fix = "\n".join([*cures, _how_to_skip(evidence, [group[0] for group in groups[:_MOST_LISTED]])])
+    problem = f"{counted(len(failures), 'import')} in the project's code would fail"
+    yield Finding("project-imports", "warning", problem, "\n  ".join(lines), fix)
+
+
+def _alike(failures: Sequence[LoadFailure]) -> list[list[LoadFailure]]:
+    """Group the failures that have the same reason."""
+    groups: dict[tuple[object, ...], list[LoadFailure]] = {}
+    for failure in failures:
+        owner = failure.at_fault or (None if failure.part == "statement" else failure.package)
+        groups.setdefault((failure.kind, failure.error, owner), []).append(failure)
+    return list(groups.values())
+
+
+def _subject(failure: LoadFailure) -> str:
+    """Return what failed: a package, or the place of a statement."""
+    return failure.place or failure.started_by or failure.package
 
 
 def _label(name: str | None, version: str | None) -> str:
@@ -31,11 +80,16 @@ def _label(name: str | None, version: str | None) -> str:
 def _problem(failure: LoadFailure) -> str:
     """Return the finding's headline."""
     package = _label(failure.package, failure.version)
+    if failure.part == "statement":
+        place = f" at {failure.place}" if failure.place else ""
+        return f"{failure.started_by} would fail{place}, in `{failure.what}`"
     if failure.kind == "clash":
         return f"{package} and {failure.at_fault} load alone, but not together"
     return {
         "import": f"{package} does not import",
         "torch-off": f"{package} runs with torch turned off",
+        "use": f"{package} imports, but fails when it is used",
+        "lazy-name": f"{package} cannot load {failure.what}",
         "extension": f"{package} cannot load its compiled {failure.what}",
         "script": f"the script {failure.what} of {package} does not load",
         "exit": f"Python does not exit cleanly once {package} is imported",
@@ -64,21 +118,47 @@ def _why(evidence: Evidence, failure: LoadFailure) -> str:
 
 
 def _fix(evidence: Evidence, failure: LoadFailure) -> str:
-    """Return the cure as lines to paste, or else advice and the bound to try first."""
-    if failure.requirement and failure.cure:
-        if not evidence.runtime.lock:
-            return fixes.pip(evidence, failure.requirement)
-        place = (
-            advice.list_of("pip") if failure.cure == advice.item(failure.requirement) else advice.section()
-        )
-        return f"# In {advice.manifest()}, under {place}\n#   {failure.cure}\n{fixes.create(evidence)}"
+    """Return a cure to paste, or else the next step."""
+    if cure := _cure(evidence, failure):
+        return cure
     comment = f"# {_advice(evidence, failure)}"
-    if not failure.worth_trying:
+    # Where there is a manifest, a search can do better than a guess.
+    if not failure.worth_trying or evidence.runtime.lock:
         return comment
-    if evidence.runtime.lock:
-        bound = advice.setting("constraints", [failure.worth_trying])
-        return f"{comment}\n# A first try, under {advice.section()} is `{bound}`"
-    return f"{comment}\n# A first try:\n{fixes.pip(evidence, failure.worth_trying)}"
+    return f"{comment}\n# A guess, not tried:\n{fixes.pip(evidence, failure.worth_trying)}"
+
+
+def _cure(evidence: Evidence, failure: LoadFailure) -> str | None:
+    """Return the change that the error itself points to, as lines to paste. It has not been tried."""
+    requirement = failure.requirement
+    if not requirement:
+        return None
+    if not evidence.runtime.lock:
+        return f"# A guess from the error, not tried:\n{fixes.pip(evidence, requirement)}"
+    if failure.cure in (None, advice.item(requirement)):
+        return (
+            f"# A guess from the error, not tried:\n{fixes.command(evidence, 'envkit', 'add', requirement)}"
+        )
+    where = f"in {advice.manifest()}, under {advice.section()}"
+    return f"# A guess from the error, not tried: {where}\n#   {failure.cure}\n{fixes.create(evidence)}"
+
+
+def _is_absent_module(failure: LoadFailure) -> bool:
+    """Return whether a statement of the project's names a module that no installed package holds."""
+    return failure.part == "statement" and failure.is_absent_module
+
+
+def _how_to_add(evidence: Evidence, absent: Sequence[LoadFailure]) -> str:
+    """Return the command that adds the absent modules' packages, where the table of modules has them."""
+    holders = {failure.missing: packages_for(_name_to_skip(failure))[:1] for failure in absent}
+    known = dict.fromkeys(name for names in holders.values() for name in names)
+    unknown = [str(module) for module, names in holders.items() if not names]
+    lines = (
+        [f"# Find the package that supplies {a_few(unknown, _MOST_LISTED)}, and add it."] if unknown else []
+    )
+    if known:
+        lines += ["# A guess from the name, not tried:", fixes.command(evidence, "envkit", "add", *known)]
+    return "\n".join(lines)
 
 
 def _advice(evidence: Evidence, failure: LoadFailure) -> str:
@@ -100,18 +180,27 @@ def _advice(evidence: Evidence, failure: LoadFailure) -> str:
             return "Add conda-forge's libgl to the dependencies, or take a headless build of the package."
         case "missing-library" | "missing-module":
             return f"Add the package that supplies {missing} to the dependencies."
-    if failure.worth_trying:
-        return f"Nothing here says which {culprit} suits it. Try a later {package}, or an earlier {culprit}."
+    if failure.part == "statement":
+        return f"Correct the statement, or ask for {f'another {culprit}' if culprit else 'other releases'}."
+    if failure.at_fault_version:
+        return f"Nothing here says which releases of {package} and {culprit} suit each other."
     return f"Try another release of {package}." if failure.version else f"Correct {package}, or its name."
 
 
-def _how_to_skip(evidence: Evidence, names: list[str]) -> str:
-    """Return the comment lines that tell how to leave these packages unchecked."""
+def _how_to_skip(evidence: Evidence, failures: Sequence[LoadFailure]) -> str:
+    """Return the comment lines that tell how to leave these failures unchecked."""
+    names = list(dict.fromkeys(map(_name_to_skip, failures)))
     if evidence.runtime.lock:
         skip = advice.setting("imports", {"skip": names})
-        return (
-            "# `envkit revive` searches for versions that work, and writes them to the manifest\n"
-            f"# To leave it unchecked, under {advice.section()} put `{skip}`"
-        )
+        search = "# `envkit revive` searches for versions that work, and writes them to the manifest\n"
+        may_search = not any(map(_is_absent_module, failures))
+        return f"{search if may_search else ''}# To leave it unchecked, under {advice.section()} put `{skip}`"
     flags = " ".join(f"--skip-import {name}" for name in names)
     return f"# To leave it unchecked, pass {flags} (in a manifest, `imports: skip`)."
+
+
+def _name_to_skip(failure: LoadFailure) -> str:
+    """Return the narrowest name under `skip` that leaves this failure unchecked."""
+    if failure.part == "statement":  # whose second word is its module
+        return failure.what.split()[1]
+    return USE_PREFIX + failure.package if failure.part in ("use", "lazy-name") else failure.package

@@ -44,27 +44,9 @@ def hidden_pth_files(evidence: Evidence) -> Iterator[Finding]:
         )
 
 
-def hidden_by_pythonpath(evidence: Evidence) -> Iterator[Finding]:
-    """Report each package that PYTHONPATH supplies ahead of the environment's own."""
-    separator = ";" if fixes.on_windows(evidence) else ":"
-    listed = {
-        Path(folder) for folder in evidence.runtime.environ.get("PYTHONPATH", "").split(separator) if folder
-    }
-    for name, found in evidence.packages.items():
-        folder = Path(found.folder).parent
-        if folder in listed and not folder.is_relative_to(fixes.prefix(evidence)):
-            yield Finding(
-                "pythonpath",
-                "error" if evidence.failure("lock") else "warning",
-                f"PYTHONPATH supplies {name}",
-                f"Python takes it from {folder}, ahead of the environment's own.",
-                fixes.unset(evidence, "PYTHONPATH"),
-            )
-
-
 def drift(evidence: Evidence) -> Iterator[Finding]:
     """Report that the installed torch family differs from the lock's."""
-    if problems := fit.drift(evidence, count_outside=not any(hidden_by_pythonpath(evidence))):
+    if problems := fit.drift(evidence, count_outside=not evidence.runtime.environ.get("PYTHONPATH")):
         yield Finding(
             "drift",
             "error",
@@ -173,7 +155,6 @@ def missing_module(evidence: Evidence) -> Iterator[Finding]:
 RULES = (
     old_python,
     torch_missing,
-    hidden_by_pythonpath,
     hidden_pth_files,
     drift,
     two_torches,

@@ -6,7 +6,7 @@ from envkit.proof.collect import MPS_FALLBACK
 from envkit.proof.evidence import Evidence
 from envkit.proof.findings import fixes
 from envkit.proof.fit import NOT_ON_MPS
-from envkit.proof.loading.model import CHECK_PREFIX
+from envkit.proof.loading.model import LOADING_PREFIXES
 from envkit.proof.report import UNRECOGNISED, Finding
 from envkit.wording import a_few
 
@@ -102,7 +102,9 @@ def unrecognised(evidence: Evidence) -> Iterator[Finding]:
 
     A user's script needs no finding, and a package that does not load has its own.
     """
-    failed = next((c for c in evidence.failures if not c.name.startswith(("script.", CHECK_PREFIX))), None)
+    failed = next(
+        (c for c in evidence.failures if not c.name.startswith(("script.", *LOADING_PREFIXES))), None
+    )
     if not failed:
         return
     fix = f"# Rule out changed or missing files:\n{fixes.reinstall(evidence)}"

@@ -53,11 +53,16 @@ def explain(wanted: Wanted, observed: ObservedError) -> LoadFailure:
 
 
 def _worth_trying(failure: LoadFailure, wanted: Wanted) -> str | None:
-    """Return the bound to try first when no cure is known."""
-    if not failure.at_fault_version or failure.kind not in ("torch-symbol", "missing-name", "error"):
+    """Return a guess at a cure, where the error shows which way to go."""
+    if not failure.at_fault_version:
         return None
-    if failure.kind != "torch-symbol":
+    # Packages outrun the torch that people hold back. Any other package more often drops a name.
+    if failure.at_fault == "torch" and failure.kind in ("missing-name", "error"):
+        return f"{wanted.name}<{wanted.version}" if wanted.version else None
+    if failure.kind == "missing-name":
         return f"{failure.at_fault}<{failure.at_fault_version}"
+    if failure.kind != "torch-symbol":
+        return None
     # An extension is most often compiled for the oldest torch that it accepts.
     oldest = re.search(r"^torch *\(?>= *(\d+\.\d+)", "\n".join(wanted.requirements), re.MULTILINE)
     is_another = oldest and not failure.at_fault_version.startswith(f"{oldest[1]}.")

@@ -22,33 +22,44 @@ _RAN = re.compile(r"SystemExit: (0|2|None|)\s*")
 _EXTRA = re.compile(r"""extra *== *['"]([^'"]+)""")
 
 
-def excuse(wanted: Wanted, observed: ObservedError, has_gpu: bool, has_display: bool) -> str | None:
-    """Return why the error does not count as a failure, or None if it does."""
+def excuse(
+    wanted: Wanted, observed: ObservedError, has_gpu: bool, has_display: bool, is_needed: bool
+) -> str | None:
+    """Return why the error says nothing against the environment, or None if it does.
+
+    A part that `is_needed` has no excuse in an optional package that it lacks.
+    """
     if observed.partner or observed.part == "torch-off":
         return None
     if not has_gpu and _DRIVER.search(observed.messages):
         return "it needs a GPU's driver, and this machine has none"
     if not has_display and _DISPLAY.search(observed.messages):
         return "it needs a display, and there is none"
-    extra = extra_that_supplies(wanted, observed)
-    if extra and wanted.is_secondary(observed):
-        return f"it needs {wanted.name}[{extra}]"
-    return _for_script(wanted, observed) if observed.part == "script" else None
-
-
-def _for_script(wanted: Wanted, observed: ObservedError) -> str | None:
-    """Return why a console script's error does not count, or None if it does."""
-    if _RAN.fullmatch(observed.error):
+    if observed.refused_host and not observed.absent_module and not observed.lacking:
+        return f"it reaches for {observed.refused_host} as it loads, and the proof uses no network"
+    if observed.part == "script" and _RAN.fullmatch(observed.error):
         return "it starts to run when it is loaded"
-    if _is_main(wanted, observed.what) or _requirements_supplying(wanted, observed.absent_module):
+    if is_needed or observed.part == "use" or not wanted.is_secondary(observed):
         return None
-    # Healthy packages ship side scripts for those who have more installed, as jupyterlab does for JupyterHub.
+    if extra := extra_that_supplies(wanted, observed):
+        return f"it needs {wanted.name}[{extra}]"
+    is_side_script = observed.part == "script" and not _is_main(wanted, observed.what)
+    return _for_optional_part(wanted, observed) if is_side_script or observed.part == "lazy-name" else None
+
+
+def _for_optional_part(wanted: Wanted, observed: ObservedError) -> str | None:
+    """Return which optional package a side script or a lazy name lacks, or None if that is not its error.
+
+    Healthy packages ship parts for those who have more installed, as jupyterlab does for JupyterHub.
+    """
+    if _requirements_supplying(wanted, observed.absent_module):
+        return None
     module = observed.absent_module
     # Packages used these without requiring them, until setuptools or Python dropped them.
     was_removed = breakages.was_in_standard_library(module) or breakages.causing(observed.error)
     if module and "." not in module and not was_removed:
         return f"it needs {module}, which {wanted.name} does not require"
-    return "it asks for an optional package" if re.search("(pip|conda) install", observed.error) else None
+    return "it asks for an optional package" if re.search("(pip|conda) install", observed.messages) else None
 
 
 def _is_main(wanted: Wanted, script: str) -> bool:

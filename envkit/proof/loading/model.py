@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Literal
 
-Part = Literal["import", "torch-off", "extension", "script", "exit"]
+Part = Literal["import", "torch-off", "use", "lazy-name", "extension", "script", "statement", "exit"]
 Kind = Literal[
     "error",
     "missing-module",
@@ -17,6 +17,12 @@ Kind = Literal[
     "hung",
 ]
 CHECK_PREFIX = "import."
+USE_PREFIX = "use."
+PROJECT_CHECK = "project"
+SOME_FILES = "other-files"
+"""Follows PROJECT_CHECK in the name of the check that stands for files which were not read."""
+LOADING_PREFIXES = (CHECK_PREFIX, USE_PREFIX, PROJECT_CHECK)
+"""The names of the checks whose failures are explained as a LoadFailure begin with one of these."""
 
 
 @dataclass(frozen=True)
@@ -40,11 +46,20 @@ class Wanted:
     folders: list[str] = field(default_factory=list)
     """Where an indirect package's code lies."""
     is_skipped: bool = False
+    skips_use: bool = False
+    """Whether the user asked to have it only imported."""
+    is_kept: bool = False
+    """Whether an earlier proof's result stands, so that it is not loaded again."""
+    is_statement: bool = False
+    """Whether it is one import statement of the project's, which is also its name."""
+
+    def is_second_module(self, observed: "ObservedError") -> bool:
+        """Return whether the error is in another module than the package's main one."""
+        return observed.what in (f"import {module}" for module in self.modules[1:]) and not observed.ending
 
     def is_secondary(self, observed: "ObservedError") -> bool:
-        """Return whether the error is in a script or a second module, so that the package itself loaded."""
-        is_second = observed.what in (f"import {module}" for module in self.modules[1:])
-        return observed.part == "script" or (is_second and not observed.ending)
+        """Return whether the error came after the package's main module had been imported."""
+        return observed.part in ("use", "lazy-name", "script") or self.is_second_module(observed)
 
     @property
     def needs_torch(self) -> bool:
@@ -66,7 +81,7 @@ class ObservedError:
 
     part: Part
     what: str
-    """The statement, file or script."""
+    """The statement, name, file or script, or what the exercise does."""
     error: str
     messages: str = ""
     """The error with those that led to it, or the last words before a crash."""
@@ -79,8 +94,25 @@ class ObservedError:
     """The package whose module lacks the name that was asked for."""
     versions: dict[str, str] = field(default_factory=dict)
     """The version of every installed package."""
+    refused_host: str = ""
+    """A host that it had tried to reach, which the proof does not allow."""
     partner: str | None = None
     """If it loads alone, the package after which it fails."""
+
+
+@dataclass
+class LoadResult:
+    """What one process saw of one package."""
+
+    errors: list[ObservedError] = field(default_factory=list)
+    used: str = ""
+    """What its exercise did, if that passed."""
+    why_not_used: str = ""
+    """Why its exercise could not run, if it has one."""
+    sampled: int = 0
+    """How many of its lazy names were tried."""
+    looked_for: frozenset[str] = frozenset()
+    """The top-level modules that the process had looked for by the end of this package."""
 
 
 @dataclass(frozen=True)
@@ -103,4 +135,13 @@ class LoadFailure:
     cure: str | None = None
     """That requirement as a line of the manifest."""
     worth_trying: str | None = None
-    """With no cure, the bound to try first."""
+    """With no cure, a guess at one."""
+    place: str | None = None
+    """For a statement of the project's, its file and line."""
+    started_by: str | None = None
+    """The task, console script or module that reaches that statement."""
+
+    @property
+    def is_absent_module(self) -> bool:
+        """Whether a module is missing that no installed package holds, or asks for."""
+        return self.kind == "missing-module" and not self.at_fault

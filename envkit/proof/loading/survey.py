@@ -15,7 +15,7 @@ from envkit.targets import host
 def survey(
     runtime: Runtime, also: Sequence[str], skip: Sequence[str], root: Path, packages: Iterable[Package] = ()
 ) -> list[LoadFailure]:
-    """Load the packages as the proof would, and return the failures.
+    """Load and use the packages on the CPU as the proof would, and return the failures.
 
     For speed, a failure is not tried again in a process of its own.
     """
@@ -26,6 +26,6 @@ def survey(
     return [
         explain(each, observed)
         for each in wanted
-        for place, observed in enumerate(loader.unexcused(each))
+        for place, observed in enumerate(loader.weighed(each).failures)
         if place == 0 or observed.part == "script"
     ]

@@ -18,7 +18,7 @@ from envkit.manifest.editing import edits
 from envkit.manifest.reader import read_manifest
 from envkit.manifest.starter import Draft, manifest_text
 from envkit.net.session import Session
-from envkit.revive.reading.imports import is_secondary
+from envkit.project_code.files import is_secondary
 from envkit.targets.host import probe
 from envkit.targets.needs import settings_for
 

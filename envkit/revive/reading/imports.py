@@ -1,38 +1,21 @@
-"""Find the imports of other packages that a project's code cannot do without. No code is run."""
+"""List what a project's code cannot do without: its imports of other packages, and how it calls them."""
 
 import ast
 import json
-import os
 import re
 import sys
-import warnings
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from envkit.breakages import was_in_numpy, was_in_standard_library
-from envkit.revive.reading.modules import packages_for
+from envkit.project_code.files import code_files, is_tooling
+from envkit.project_code.own_modules import OwnNames, files_run_by, search_path
+from envkit.project_code.statements import Import, imports_of, parsed
 
 ProjectImports = dict[str, str]
 """From `module`, `module:name` or `module:name:keyword` to the first file that imports it."""
-
-_SECONDARY_FOLDERS = (
-    "build",
-    "dist",
-    "doc",
-    "docs",
-    "node_modules",
-    "site-packages",
-    "test",
-    "tests",
-    "__pycache__",
-)
-
-
-def is_secondary(folder: str) -> bool:
-    """Return whether a folder of this name holds tests, docs or build output, and not the main code."""
-    return folder.startswith(".") or folder in _SECONDARY_FOLDERS or folder.endswith(".egg-info")
 
 
 def module_of(entry: str) -> str:
@@ -47,67 +30,52 @@ def top_module_of(entry: str) -> str:
 
 def imports_in(root: Path) -> ProjectImports:
     """Return the project's imports, torch's first. Notebooks count only if there is no other code."""
-    files = list(_files(root))
-    scripts = [file for file in files if file.suffix == ".py"]
-    own = _OwnCode(root, files)
+    files = [file for file in code_files(root).paths if not is_tooling(file)]
+    own_names = OwnNames(root, files)
     found: ProjectImports = {}
-    for file in [each for each in scripts if not _is_tooling(each)] or files:
-        for entry in (entry for tree in _trees(file) for entry in _entries(tree)):
-            is_standard = top_module_of(entry) in sys.stdlib_module_names and not was_in_standard_library(
-                module_of(entry)
-            )
-            if not is_standard and not own.holds(entry, file):
-                found.setdefault(entry, file.relative_to(root).as_posix())
+    for file in [each for each in files if each.suffix == ".py"] or files:
+        folders = search_path(root, file)
+        for statement, entry in (pair for source in _sources(file) for pair in _entries(source)):
+            if entry in found or _is_standard(statement) or own_names.may_hold(statement.module):
+                continue
+            if files_run_by(statement, file, folders) is None:
+                found[entry] = file.relative_to(root).as_posix()
     return dict(sorted(found.items(), key=lambda item: (top_module_of(item[0]) != "torch", item[0])))
 
 
-def _files(root: Path) -> Iterator[Path]:
-    """Yield the project's code files and notebooks, each folder's before its subfolders'."""
-    for folder, subfolders, names in os.walk(root):
-        is_environment = "pyvenv.cfg" in names or "conda-meta" in subfolders
-        subfolders[:] = (
-            [] if is_environment else sorted(name for name in subfolders if not is_secondary(name))
-        )
-        yield from (Path(folder, name) for name in sorted(names) if name.endswith((".py", ".pyx", ".ipynb")))
+def _is_standard(statement: Import) -> bool:
+    return statement.top in sys.stdlib_module_names and not was_in_standard_library(statement.module)
 
 
-def _is_tooling(file: Path) -> bool:
-    return file.name in ("setup.py", "conftest.py", "noxfile.py")
-
-
-def _trees(file: Path) -> Iterator[ast.Module]:
-    """Yield the syntax tree of a file, or of each cell of a notebook. Code that does not parse is skipped."""
-    sources: list[bytes | str] = []
+def _sources(file: Path) -> list[bytes | str]:
+    """Return the content of a file, or of each cell of a notebook. What cannot be read is left out."""
     with suppress(OSError, ValueError, LookupError, TypeError):
-        if file.suffix == ".ipynb":
-            cells = [cell for cell in json.loads(file.read_bytes())["cells"] if cell["cell_type"] == "code"]
-            sources += [re.sub(r"(?m)^(\s*)[!%].*", r"\1pass", "".join(cell["source"])) for cell in cells]
-        elif not _is_tooling(file):
-            sources.append(file.read_bytes())
-    for source in sources:
-        with suppress(SyntaxError, ValueError, RecursionError):
-            with warnings.catch_warnings(action="ignore"):
-                tree = ast.parse(source)
-            yield tree
+        if file.suffix != ".ipynb":
+            return [file.read_bytes()]
+        cells = [cell for cell in json.loads(file.read_bytes())["cells"] if cell["cell_type"] == "code"]
+        return [re.sub(r"(?m)^(\s*)[!%].*", r"\1pass", "".join(cell["source"])) for cell in cells]
+    return []
 
 
-def _entries(tree: ast.Module) -> Iterator[str]:
-    """Yield the file's top-level imports. One under `try`, `if` or `def` is optional, and is left out."""
+def _entries(source: bytes | str) -> Iterator[tuple[Import, str]]:
+    """Yield each import with its entries: names, keywords passed to them, and NumPy's removed names."""
+    tree, read = parsed(source), imports_of(source, "__main__")
+    if not tree or not read:
+        return
     nodes = list(_unguarded(tree))
     keywords = _keywords_passed(nodes)
-    for node in tree.body:
-        if isinstance(node, ast.Import):
-            for alias in node.names:
-                yield alias.name
-                if alias.name == "numpy":
-                    yield from (
-                        f"numpy:{name}" for name in _removed_numpy_names(nodes, alias.asname or "numpy")
-                    )
-        elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
-            for alias in node.names:
-                entry = node.module if alias.name == "*" else f"{node.module}:{alias.name}"
-                yield entry
-                yield from (f"{entry}:{word}" for word in keywords.get(alias.asname or alias.name, ()))
+    local_names = {node.name: node.asname for node in nodes if isinstance(node, ast.alias) and node.asname}
+    for statement in read.imports:
+        module = statement.module
+        if not statement.names:
+            yield statement, module
+        if not statement.names and module == "numpy":
+            for name in _removed_numpy_names(nodes, local_names.get(module, module)):
+                yield statement, f"numpy:{name}"
+        for name in statement.names:
+            yield statement, f"{module}:{name}"
+            for word in keywords.get(local_names.get(name, name), ()):
+                yield statement, f"{module}:{name}:{word}"
 
 
 def _unguarded(tree: ast.Module) -> Iterator[ast.AST]:
@@ -145,34 +113,3 @@ def _keywords_passed(nodes: list[ast.AST]) -> dict[str, set[str]]:
             case ast.FunctionDef(name=name) | ast.ClassDef(name=name):
                 bound[name] += 1
     return {name: words for name, words in passed.items() if bound[name] == 1}
-
-
-class _OwnCode:
-    """Tells the project's own modules from those of other packages."""
-
-    def __init__(self, root: Path, files: list[Path]) -> None:
-        self._root = root
-        paths = [file.relative_to(root).with_suffix("") for file in files if file.suffix != ".ipynb"]
-        self._names = {part for path in paths for part in path.parts} | {root.name}
-
-    def holds(self, entry: str, importer: Path) -> bool:
-        """Return whether the import is of the project's own code.
-
-        Scripts edit sys.path, so a name that no known package has counts wherever it lies in the project.
-        """
-        top = top_module_of(entry)
-        if not packages_for(module_of(entry)):
-            return top in self._names or (self._root / top).is_dir()
-        above = [folder for folder in importer.parents if folder.is_relative_to(self._root)]
-        starts = [self._root, self._root / "src", *(f for f in above if not (f / "__init__.py").exists())]
-        return any(_is_in(start, entry, importer) for start in starts)
-
-
-def _is_in(start: Path, entry: str, importer: Path) -> bool:
-    """Return whether Python would find the entry with `start` on its path."""
-    top, *rest = re.split("[.:]", entry)
-    module, folder = start / f"{top}.py", start / top
-    if (module.is_file() and module != importer) or (folder / "__init__.py").is_file():
-        return True
-    # A folder with no __init__, such as wandb's logs, counts only if it holds what is asked of it.
-    return bool(rest) and ((folder / f"{rest[0]}.py").is_file() or any((folder / rest[0]).glob("*.py")))

@@ -11,11 +11,11 @@ from packaging.version import InvalidVersion, Version
 from envkit.breakages import was_in_standard_library
 from envkit.manifest import names
 from envkit.notes import note
+from envkit.project_code.modules import packages_for
 from envkit.proof.loading.model import LoadFailure
 from envkit.resolve.rules.python import OLDEST_PYTHON
 from envkit.revive.changes import Change, ChangePlan, Constraint, Cutoff, Exclusion, LineEdit, in_place_of
 from envkit.revive.reading.imports import top_module_of
-from envkit.revive.reading.modules import packages_for
 from envkit.revive.remedies import facts
 from envkit.revive.remedies.commits import earlier_commits
 from envkit.revive.remedies.moving_back import MoveBack, move_back
@@ -45,7 +45,7 @@ def certain_remedies(trial: Trial, listed: Collection[str]) -> Iterator[ChangePl
 
 def guesses(trials: Trials, trial: Trial, days: Sequence[str]) -> Iterator[ChangePlan | MoveBack]:
     """Yield the remedies that might help: earlier releases, commits, dates and Pythons, then other pins."""
-    curable = list(filter(_may_depend_on_a_version, trial.failures))
+    curable = list(filter(may_depend_on_a_version, trial.failures))
     if not curable:
         return
     suspects, of_pins = _suspects(trial, curable), _days_of_pins(trials, trial)
@@ -65,7 +65,7 @@ def guesses(trials: Trials, trial: Trial, days: Sequence[str]) -> Iterator[Chang
         yield from _other_pins(trials, trial, suspect, max(of_pins, default=""))
 
 
-def _may_depend_on_a_version(failure: LoadFailure) -> bool:
+def may_depend_on_a_version(failure: LoadFailure) -> bool:
     """Return whether another version of some package could cure the failure.
 
     None supplies an unknown module, a system library or a network.
@@ -77,7 +77,7 @@ def _may_depend_on_a_version(failure: LoadFailure) -> bool:
 def is_unknown(failure: LoadFailure) -> bool:
     """Return whether the project itself imports a module that no installed package holds."""
     absent = failure.missing or ""
-    return failure.kind == "missing-module" and not failure.at_fault and not was_in_standard_library(absent)
+    return failure.is_absent_module and not was_in_standard_library(absent)
 
 
 def _undeclared(trial: Trial, listed: Collection[str]) -> Iterator[LineEdit]:

@@ -7,6 +7,7 @@ import sys
 import traceback
 from typing import Any
 
+from ..job import Failed
 from . import records
 
 
@@ -42,7 +43,7 @@ def package_of(path: str) -> dict[str, Any] | None:
 
 
 def _worded(error: BaseException) -> str:
-    return f"{type(error).__name__}: {error}"
+    return str(error) if isinstance(error, Failed) else f"{type(error).__name__}: {error}"
 
 
 def _file_that_lacks(error: BaseException) -> str:

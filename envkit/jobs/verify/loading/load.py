@@ -4,31 +4,31 @@ from __future__ import annotations
 
 import importlib
 import inspect
-import io
 import sys
 from contextlib import suppress
 from functools import reduce
 from pathlib import Path
 from typing import Any
 
-from ..job import Job
-from . import blame, extensions, native, records
+from ..exercises import EXERCISES
+from ..job import Job, Skipped
+from . import blame, extensions, isolation, lazy_names, native, records
 from .wanted import Wanted
+from .watcher import ImportWatcher
 
 
-def load_all(job: Job, wanted: list[Wanted], before: list[Wanted]) -> None:
+def load_all(job: Job, watcher: ImportWatcher, wanted: list[Wanted], before: list[Wanted]) -> None:
     """Load each of `wanted` and report on it. `before` are only imported first, to reveal clashes."""
-    sys.stdin = io.TextIOWrapper(io.BytesIO())  # a prompt must fail, not wait
-    del sys.argv[1:]
+    isolation.isolate()
     for each in before:
         with suppress(BaseException):
             for statement in _statements(each):
                 _run(statement)
             native.start_openmp()
     for each in wanted:
-        if not each.get("is_skipped"):
-            _load(job, each)
-            job.emit("loaded", name=each["name"])
+        if not each.get("is_skipped") and not each.get("is_kept"):
+            _Loading(job, each).run()
+            job.emit("loaded", name=each["name"], looked_for=watcher.new_top_names())
     job.emit("all-loaded")
 
 
@@ -58,50 +58,120 @@ def _statements(wanted: Wanted) -> list[str]:
     return [*(f"import {module}" for module in wanted["modules"]), *wanted.get("statements", [])]
 
 
-def _load(job: Job, wanted: Wanted) -> None:
-    """Import a package, open its compiled files and load its scripts, announcing each step first."""
+class _Loading:
+    """The steps for one package. Each is announced first, so that envkit can tell which one crashed."""
 
-    def begin(part: str, what: str) -> None:
-        job.emit("loading", name=wanted["name"], part=part, what=what)
+    def __init__(self, job: Job, wanted: Wanted) -> None:
+        self.job, self.wanted = job, wanted
 
-    def failed(**fields: Any) -> None:
+    def run(self) -> None:
+        """Import the package and use it, then open its compiled files and load its scripts."""
+        try:
+            self._import()
+            if self.wanted.get("is_statement"):
+                return
+            asker = _turned_torch_off(self.wanted)
+            if asker:
+                self._begin("torch-off", asker.__name__)
+                answer = f"{asker.__name__}.is_torch_available() is False"
+                self._failed(error=answer, raiser=blame.package_of(asker.__file__ or ""))
+                return
+            self._use()
+            self._open_compiled_files()
+        except BaseException as error:
+            self._failed(**blame.describe(error))
+            return
+        self._load_scripts()
+
+    def _begin(self, part: str, what: str) -> None:
+        isolation.refused_hosts.clear()
+        self.job.emit("loading", name=self.wanted["name"], part=part, what=what)
+
+    def _failed(self, **fields: Any) -> None:
         versions = {name: each.version for name, each in records.distributions().items()}
-        job.emit("not-loaded", name=wanted["name"], versions=versions, **fields)
+        self.job.emit(
+            "not-loaded",
+            name=self.wanted["name"],
+            versions=versions,
+            **fields,
+            refused_hosts=isolation.refused_hosts,
+        )
 
-    try:
-        for statement in _statements(wanted):
-            begin("import", statement)
+    def _import(self) -> None:
+        known, statements = len(sys.modules), _statements(self.wanted)
+        for statement in statements:
+            self._begin("import", statement)
             try:
                 _run(statement)
-            except ImportError as error:
+            except Exception as error:
                 # A second module may be for an extra, and the rest must still be checked.
-                if statement == _statements(wanted)[0]:
+                if statement == statements[0]:
                     raise
-                failed(**blame.describe(error))
-        begin("import", "starting its OpenMP runtime")
-        native.start_openmp()
-        asker = _turned_torch_off(wanted)
-        if asker:
-            begin("torch-off", asker.__name__)
-            answer = f"{asker.__name__}.is_torch_available() is False"
-            failed(error=answer, raiser=blame.package_of(asker.__file__ or ""))
+                self._failed(**blame.describe(error))
+        if len(sys.modules) > known or self.wanted["modules"]:
+            self._begin("import", "starting its OpenMP runtime")
+            native.start_openmp()
+
+    def _use(self) -> None:
+        """Run the package's exercise. If it has none that runs here, load a sample of its lazy names."""
+        wanted = self.wanted
+        is_own = wanted["is_editable"] or wanted.get("root")
+        if is_own or not wanted["modules"] or wanted["name"] == "torch" or wanted.get("skips_use"):
             return
-        begin("extension", "its compiled files")
-        broken = _broken_extension(job, wanted)
-        if broken:
-            begin("extension", Path(broken[0]).name)
-            failed(error=broken[1])
-            return
-    except BaseException as error:
-        failed(**blame.describe(error))
-        return
-    for script, target in wanted["scripts"].items():
-        begin("script", script)
-        module, _, attributes = target.replace(" ", "").partition(":")
+        main_module = wanted["modules"][0]
+        module, exercise = sys.modules[main_module], EXERCISES.get(main_module)
+        if exercise:
+            self._begin("use", exercise.did)
+            try:
+                exercise.run(module, self.job.device)
+            except Skipped as reason:
+                self.job.emit("not-used", name=wanted["name"], detail=str(reason))
+            except BaseException as error:
+                self._failed(**blame.describe(error))
+                return
+            else:
+                self.job.emit("used", name=wanted["name"], detail=exercise.did)
+                return
+        self._load_lazy_names(module)
+
+    def _load_lazy_names(self, module: Any) -> None:
         try:
-            reduce(getattr, filter(None, attributes.split(".")), importlib.import_module(module))
-        except BaseException as error:
-            failed(**blame.describe(error))
+            names = lazy_names.sample(module, "torch" in map(records.name_in, self.wanted["requirements"]))
+        except Exception:  # a module may be any object, and need not list its names
+            return
+        self.job.emit("sampled", name=self.wanted["name"], count=len(names))
+        for name in names:
+            self._begin("lazy-name", name.text)
+            try:
+                name.load()
+            except BaseException as error:
+                self._failed(**blame.describe(error))
+
+    def _open_compiled_files(self) -> None:
+        self._begin("extension", "its compiled files")
+        broken = _broken_extension(self.job, self.wanted)
+        if broken:
+            self._begin("extension", Path(broken[0]).name)
+            self._failed(error=broken[1])
+            self._use_if_indirect()
+
+    def _use_if_indirect(self) -> None:
+        """Run the exercise of a package that another brought in, to learn whether it needs a broken file."""
+        name = self.wanted["name"]
+        exercise = EXERCISES.get(name.replace("-", "_"))
+        if exercise and self.wanted.get("is_indirect"):
+            with suppress(Exception):
+                exercise.run(importlib.import_module(name.replace("-", "_")), self.job.device)
+                self.job.emit("used", name=name, detail=exercise.did)
+
+    def _load_scripts(self) -> None:
+        for script, target in self.wanted["scripts"].items():
+            self._begin("script", script)
+            module, _, attributes = target.replace(" ", "").partition(":")
+            try:
+                reduce(getattr, filter(None, attributes.split(".")), importlib.import_module(module))
+            except BaseException as error:
+                self._failed(**blame.describe(error))
 
 
 def _turned_torch_off(wanted: Wanted) -> Any:

@@ -19,7 +19,7 @@ Wanted = Dict[str, Any]
 
 # Folders and scripts that wheels ship by accident.
 _STRAY = re.compile(
-    r"tests?|testing|test_.*|.*_tests?|docs?|examples?|samples?|demos?|benchmarks?|scripts?|tools|bin|build"
+    r"tests?|testing|test_.*|.*_tests?|docs?|(.*_)?examples?|samples?|demos?|benchmarks?|scripts?|tools|bin|build"
     r"|setup|conftest|noxfile|versioneer|sitecustomize|third_?party|__\w+"
 )
 _SUFFIXES = sorted(all_suffixes(), key=len, reverse=True)
@@ -30,6 +30,7 @@ def find(
 ) -> list[Wanted]:
     """Return what to load, in order: torch, the packages in `asked`, indirect extensions, and `also`.
 
+    Packages with many requirements come first, so that a change to a small one leaves their results standing.
     pip is the last of the packages, because importing it switches off setuptools' distutils.
     """
     found: dict[str, Wanted] = {}
@@ -37,11 +38,12 @@ def find(
         if name not in ("torch", "pytorch", "python"):
             for each in _with_modules(manager, normalized(name), set()):
                 found.setdefault(each["name"], each)
-    wanted = sorted(found.values(), key=lambda each: each["name"] == "pip")
+    wanted = sorted(found.values(), key=lambda each: (each["name"] == "pip", -len(each["requirements"])))
     if is_installed("torch"):
-        # Training proves torch's own libraries, and its other modules are tools for building it.
+        # Training proves torch's own libraries, and its other modules and scripts are its developers' tools.
         torch = records.distributions().get("torch")
         first = _described("torch", torch.version if torch else "", ["torch"], [], [torch] if torch else [])
+        first["scripts"] = {name: first["scripts"][name] for name in first["scripts"] if name == "torchrun"}
         wanted = [first, *(each for each in wanted if "torch" not in each["modules"])]
         wanted += _indirect_extensions({name for each in wanted for name in each["aliases"]})
     taken = {each["name"] for each in wanted}
@@ -122,7 +124,8 @@ def _apply_skip(skip: list[str], wanted: Wanted) -> Wanted:
     if any(map(is_skipped, wanted["aliases"])) or (wanted["modules"] and not kept):
         return {**wanted, "is_skipped": True}
     scripts = {name: target for name, target in wanted["scripts"].items() if not is_skipped(name)}
-    return {**wanted, "modules": kept, "scripts": scripts}
+    skips_use = any(is_skipped(f"use.{name}") for name in wanted["aliases"])
+    return {**wanted, "modules": kept, "scripts": scripts, "skips_use": skips_use}
 
 
 def _modules(name: str, site: Path, files: list[str], infos: list[Distribution]) -> list[str]:
@@ -136,12 +139,12 @@ def _modules(name: str, site: Path, files: list[str], infos: list[Distribution])
         found = _in_files(names, [_below(file, site, folders) for file in files])
     else:
         found = [module for module in declared if is_installed(module)]
-    found = [each for each in found if normalized(each) in names or not _is_stray(each)]
+    found = [each for each in found if normalized(each) in names or not is_stray(each)]
     public = [each for each in found if not each.startswith("_")]
     return sorted(set(public or found), key=lambda each: (normalized(each) not in names, each))
 
 
-def _is_stray(module: str) -> bool:
+def is_stray(module: str) -> bool:
     """Return whether a module has no importable name, or looks shipped by accident, as `tests` does."""
     return any(
         _STRAY.fullmatch(part) or not part.isidentifier() or keyword.iskeyword(part)
@@ -191,6 +194,6 @@ def _in_files(names: set[str], files: list[str]) -> list[str]:
     if namesakes:
         # Beside the package's own module, a folder with no __init__ holds data or samples.
         return namesakes + [module for module in outermost if "." not in module]
-    usable = [module for module in outermost if not _is_stray(module)]
+    usable = [module for module in outermost if not is_stray(module)]
     depth = min((module.count(".") for module in usable), default=0)
     return [module for module in usable if module.count(".") == depth]

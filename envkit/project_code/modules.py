@@ -7,7 +7,7 @@ from envkit.targets.facts import load_data
 
 def packages_for(module: str) -> list[str]:
     """Return the packages that hold the module, the usual one first, or none if the table lacks it."""
-    table = load_data(Path(__file__).parents[1] / "data" / "modules.yml")
+    table = load_data(Path(__file__).with_name("modules.yml"))
     parts = module.split(".")
     for name in (".".join(parts[:count]) for count in range(len(parts), 0, -1)):
         if name in table["renamed"]:

@@ -1,0 +1,60 @@
+"""Tell the project's own modules from those of other packages, and find their files."""
+
+from collections.abc import Iterable, Sequence
+from os.path import isdir, isfile
+from pathlib import Path
+
+from envkit.project_code.modules import packages_for
+from envkit.project_code.statements import Import
+
+
+def search_path(root: Path, importer: Path) -> list[Path]:
+    """Return the folders in which a file's imports may find the project's modules, the nearest first."""
+    above = [folder for folder in importer.parents if folder.is_relative_to(root)]
+    return [*(folder for folder in above if not isfile(folder / "__init__.py")), root, root / "src"]
+
+
+def files_run_by(statement: Import, importer: Path, folders: Sequence[Path]) -> list[Path] | None:
+    """Return the project's files that the import runs, in order, or None if it is of another package."""
+    parts = statement.module.split(".") if statement.module else []
+    if statement.level:
+        return _files(
+            importer.parents[min(statement.level, len(importer.parents)) - 1], parts, statement.names
+        )
+    for folder in folders:
+        if _holds(folder, [*parts, *statement.names[:1]], importer):
+            return _files(folder, parts, statement.names)
+    return None
+
+
+def _holds(folder: Path, parts: list[str], importer: Path) -> bool:
+    """Return whether Python would find the module with this folder on its path."""
+    module, package = folder / f"{parts[0]}.py", folder / parts[0]
+    if (isfile(module) and module != importer) or isfile(package / "__init__.py"):
+        return True
+    # A folder with no __init__, such as wandb's logs, counts only if it holds what is asked of it.
+    if len(parts) == 1 or not isdir(package):
+        return False
+    return isfile(package / f"{parts[1]}.py") or any((package / parts[1]).glob("*.py"))
+
+
+def _files(folder: Path, parts: list[str], names: Iterable[str]) -> list[Path]:
+    """Return the files of the module, of the packages above it, and of those names that are submodules."""
+    modules = [folder.joinpath(*parts[: count + 1]) for count in range(len(parts))] or [folder]
+    modules += [modules[-1] / name for name in names]
+    choices = ((module / "__init__.py", module.parent / f"{module.name}.py") for module in modules)
+    return [file for pair in choices for file in list(filter(isfile, pair))[:1]]
+
+
+class OwnNames:
+    """Knows the names of the project's files and folders, any of which a script may put on sys.path."""
+
+    def __init__(self, root: Path, files: Iterable[Path]) -> None:
+        self._root = root
+        paths = [file.relative_to(root).with_suffix("") for file in files if file.suffix != ".ipynb"]
+        self._names = {part for path in paths for part in path.parts} | {root.name}
+
+    def may_hold(self, module: str) -> bool:
+        """Return whether something in the project has the module's name, and no known package does."""
+        top = module.partition(".")[0]
+        return not packages_for(module) and (top in self._names or isdir(self._root / top))

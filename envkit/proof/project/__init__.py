@@ -1,0 +1,1 @@
+"""Prove the project's own imports: run its import statements, and never its code."""
