@@ -208,3 +208,13 @@ def test_add_leaves_out_the_targets_that_can_never_have_the_package(upstream, lo
     assert upstream.versions("linux-cuda")["flash-attn"] == "2.8.3+cu.13.2.torch.2.16"
     assert "Already listed" in upstream.envkit("add", "flash-attn").out
     assert "m1 cannot have mamba-ssm" in upstream.envkit("add", "--pip", "mamba-ssm", "-t", "m1", code=2).err
+
+
+def test_a_prebuilt_wheel_is_not_taken_for_an_old_one(upstream, lock):
+    upstream.pypi.has_upload_times = True
+    add_source(upstream, "flash-attn", "2.8.3.post2")
+    upstream.astral.add("flash-attn", "2.8.3", "2.14", "cu130", requires=["numpy"])
+    said = lock(["flash-attn"])
+    assert "flash-attn 2.8.3.post2 is out, but is not prebuilt" in said and "years older" not in said
+    versions = upstream.versions("t")
+    assert (versions["flash-attn"], versions["numpy"]) == ("2.8.3+cu.13.0.torch.2.14", "2.5.0")

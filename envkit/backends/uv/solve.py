@@ -73,9 +73,8 @@ def solve(problem: Problem) -> Solution:
             conda_versions[str(entry.name)] = str(entry.version)
             continue
         packages.append(_package(entry, problem, folder))
-        files = [entry.sdist, *(entry.wheels or ())]
-        if times := [file.upload_time for file in files if file and file.upload_time]:
-            uploaded[str(entry.name)] = _day_of(packages[-1], problem) or min(times).date()
+        if day := _upload_day(entry, problem):
+            uploaded[str(entry.name)] = day
     wheels = [wheel for entry in entries for wheel in entry.wheels or ()]
     sizes = {
         wheel.hashes["sha256"]: wheel.size for wheel in wheels if wheel.size and "sha256" in wheel.hashes
@@ -83,12 +82,17 @@ def solve(problem: Problem) -> Solution:
     return Solution(tuple(packages), conda_versions, uploaded, sizes)
 
 
-def _day_of(package: Package, problem: Problem) -> date | None:
-    """Return the true day of a package that is tied to an index. uv is shown its files with an early one."""
-    is_tied = package.name in problem.indexes.by_package()
-    links = [file.link for file in problem.indexes.releases(package.name)] if is_tied else []
-    days = [link.uploaded[:10] for link in links if link.filename == package.filename and link.uploaded]
-    return date.fromisoformat(days[0]) if days else None
+def _upload_day(entry: pylock.Package, problem: Problem) -> date | None:
+    """Return when a release was published, if that is known. envkit's own pages give uv a false day."""
+    if entry.name in problem.routed:
+        return None
+    if entry.name in problem.indexes.by_package():
+        listed = [file for file in problem.indexes.releases(entry.name) if file.version == entry.version]
+        days = [date.fromisoformat(file.link.uploaded[:10]) for file in listed if file.link.uploaded]
+    else:
+        files = [entry.sdist, *(entry.wheels or ())]
+        days = [file.upload_time.date() for file in files if file and file.upload_time]
+    return min(days, default=None)
 
 
 def requirers(problem: Problem, solution: Solution) -> dict[str, Requirers]:

@@ -39,6 +39,11 @@ torchao:
 torch-c-dlpack-ext:
   rows: []
 
+# Its one compiled file uses little of torch. Source: that of 0.15.0, from the time of torch 2.15, runs on 2.16.
+torchrl:
+  rows:
+    - {from: "0.15"}
+
 # Source: the table in the README of meta-pytorch/MSLK.
 mslk:
   torch_minor_ahead: 10

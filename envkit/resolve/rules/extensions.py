@@ -21,7 +21,7 @@ from envkit.resolve.prebuilt.table import prebuilt_table
 from envkit.resolve.question import Cap
 from envkit.resolve.rules.examining import examine, is_compiled, is_third_party_wheel
 from envkit.resolve.rules.offers import sacrificed, with_cap, with_warning
-from envkit.resolve.sources.built_for import BuiltFor, built_for, extension_table, rows_of
+from envkit.resolve.sources.built_for import BuiltFor, built_for, is_in_table, rows_of
 from envkit.targets import facts
 from envkit.targets.facts import FAMILY
 
@@ -77,7 +77,7 @@ def _built_for(package: Package, answer: Answer, variant: str) -> BuiltFor | Non
 def may_link_torch(package: Package, answer: Answer) -> bool:
     """Return whether the package may be an extension of torch that the table does not know."""
     is_for_torch = "torch" in dict(package.depends) or "torch" in package.name
-    is_known = package.name in extension_table() or "triton" in package.name
+    is_known = is_in_table(package.name, package.version) or "triton" in package.name
     return is_for_torch and not is_known and is_compiled(package) and is_third_party_wheel(package, answer)
 
 

@@ -102,7 +102,7 @@ def _ways_to_meet(
     # an earlier release of the package would admit it only for not having heard of it.
     if _is_below(version, bound):
         with_extra = PipRequirement(package.name, extras=(extra,))
-        same_other = PipRequirement(other, f"=={version}", is_constraint=True)
+        same_other = PipRequirement(other, f"=={Version(version).public}", is_constraint=True)
         yield Revision(
             answer.question.with_pip_choices(probe=(with_extra, same_other)),
             [note("probing", with_extra, other=other)],
@@ -131,5 +131,10 @@ def release_found_by_a_probe(answer: Answer) -> Iterator[Revision]:
     question, versions = answer.question, answer.versions
     if question.for_pip.probe:
         name, other = (line.name for line in question.for_pip.probe)
-        cap = Cap(name, f"<={versions[name]}", "later-need-other-torch", f"{other} {versions.get(other)}")
+        cap = Cap(
+            name,
+            f"<={Version(versions[name]).public}",
+            "later-need-other-torch",
+            f"{other} {versions.get(other)}",
+        )
         yield Revision(question.with_pip_choices(probe=()).capped(cap), [cap.note])

@@ -28,7 +28,7 @@ def named_packages_come_first(answer: Answer) -> Iterator[Revision]:
     for package in answer.pip_packages:
         is_kept = kept.get(package.name, "").partition("+")[0] == package.version.partition("+")[0]
         if not is_kept and later_releases(package, answer, YEAR):
-            floor = PipRequirement(package.name, f">{package.version}", is_constraint=True)
+            floor = PipRequirement(package.name, f">{Version(package.version).public}", is_constraint=True)
             search = replace(question.torch_search, may_widen=False)
             other = replace(question, pip=(*question.pip, floor), torch_search=search)
             other = other.with_pip_choices(first=(*question.for_pip.first, package.name))
@@ -49,7 +49,8 @@ def later_releases(package: Package, answer: Answer, gap: timedelta) -> list[Rel
     # Only one that is old beside the others is worth a request for its page.
     is_old = not day or max(uploaded.values()) - day > gap
     is_named = package.name in answer.direct and package.name not in FAMILY
-    if not (is_named and package.is_download and is_open and is_old):
+    is_prebuilt = package.name in question.prebuilt.with_wheels  # it has a note of its own
+    if is_prebuilt or not (is_named and package.is_download and is_open and is_old):
         return []
     first = (day + gap).isoformat() if day else ""
     last = question.options.exclude_newer or date.max.isoformat()
@@ -76,6 +77,7 @@ def _costs_less_than_it_gains(name: str, before: Answer, after: Answer) -> bool:
     if after.question.prebuilt.instead_of and not before.question.prebuilt.instead_of:
         losers -= set(FAMILY)  # the extensions took torch back
     dated = before.uploaded.keys() & after.uploaded.keys()
+    losers -= set(FAMILY) - dated  # the PyTorch index gives no day of release
     if not losers or not {name, *losers} <= dated:
         return not losers
     loss = max(before.uploaded[each] - after.uploaded[each] for each in losers)

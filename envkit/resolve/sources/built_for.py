@@ -58,6 +58,13 @@ def rows_of(name: str, platform: str) -> list[BuiltFor]:
     ]
 
 
+def is_in_table(name: str, version: str) -> bool:
+    """Return whether the table speaks for that release: by a row, or by having no rows for the extension."""
+    rows = rows_of(name, platform="")
+    release = Version(version).base_version
+    return name in extension_table() and (not rows or any(release in SpecifierSet(r.versions) for r in rows))
+
+
 def built_for(name: str, version: str, platform: str) -> BuiltFor | None:
     """Return what a release was built for, if that is known.
 
