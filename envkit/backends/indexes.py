@@ -14,6 +14,7 @@ from envkit.manifest.model import FALLBACK_INDEX, PackageIndex, Setting
 from envkit.manifest.source import LOCAL
 from envkit.net.pages import Link
 from envkit.net.session import Session
+from envkit.targets.target import TORCH_URL
 
 
 @dataclass(frozen=True)
@@ -57,8 +58,12 @@ class Indexes:
     root: Path
 
     def values(self, option_name: str) -> list[str]:
-        """Return the value of each use of a pip option, such as index-url."""
-        return [option.value for option in self.options if option.name == option_name]
+        """Return the value of each use of a pip option, such as index-url.
+
+        A PyTorch index is left out: it only says which build of torch to prefer, and is never searched here.
+        """
+        given = [option.value for option in self.options if option.name == option_name]
+        return [value for value in given if not TORCH_URL.fullmatch(value)]
 
     def names(self, option_name: str) -> list[str]:
         """Return the names given to an option that takes several, joined by commas."""

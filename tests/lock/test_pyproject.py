@@ -81,6 +81,13 @@ def test_a_poetry_lock_stays_fresh_where_only_the_manifest_was_copied(upstream):
     envkit("lock", "--check")
 
 
+def test_add_never_looks_for_a_package_on_the_pytorch_index_that_the_project_names(upstream):
+    index = '[[tool.uv.index]]\nurl = "https://download.pytorch.org/whl/cpu"\n'
+    upstream.envkit.write(PROJECT.format("") + index + "[tool.envkit.targets.m1]\n", "pyproject.toml")
+    result = upstream.envkit("add", "requests")
+    assert "requests" in upstream.versions("m1") and "local path" not in result.err
+
+
 def test_a_torch_that_a_target_asks_for_gets_no_warning(upstream):
     old = {"base": "m1", "dependencies": [{"pip": ["torch==2.14.0"]}]}
     upstream.manifest(["torch"], targets={"m1": None, "old": old})

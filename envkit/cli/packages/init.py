@@ -90,6 +90,8 @@ def _declare_in(project: Project, names: tuple[str, ...]) -> None:
     """Add the targets to a pyproject.toml, apart from those that it declares already."""
     known = project.manifest.targets
     wanted = _declared(names) if names or not known else {}
+    if not known:  # those in use so far stay the project's, for CI and for other machines
+        wanted = {target.name: {} for target in project.targets()} | wanted
     new = {name: settings for name, settings in wanted.items() if name not in known}
     with transaction(project, options.session(None)) as change:
         before = after = project.path.read_bytes()

@@ -42,7 +42,9 @@ def first_question(request: Request, options: Options, conda_torch: bool) -> Que
     selectors = _build_selectors(conda, target, bool(members or dependents), conda_torch)
     notes += [note("selector-left-out", spec) for spec in selectors]
     indexes = {option: url for option in request.pip_options if (url := TORCH_URL.fullmatch(option.value))}
-    notes += [note("torch-index-option", f"--{option.name} {option.value}") for option in indexes]
+    for option in indexes:
+        written = option.value if advice.is_toml() else f"--{option.name} {option.value}"
+        notes.append(note("torch-index-option", written))
     other_options = [option for option in request.pip_options if option not in indexes]
     pip, pip_options = pyg.for_accelerator(pip, other_options, target, notes)
 

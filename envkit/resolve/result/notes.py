@@ -66,7 +66,8 @@ def kept_caps(answer: Answer) -> list[Note]:
 def _of_package(package: Package, lock: Lock, answer: Answer) -> Iterator[Note]:
     """Yield the notes on how one of pip's packages is installed."""
     if package.is_local:
-        yield note("local-path", package.name)
+        if package.name != answer.question.request.own_package:  # nobody wrote a line for that one
+            yield note("local-path", package.name)
     elif package.editable:
         yield note("editable", package.name)
     elif package.needs_building:
