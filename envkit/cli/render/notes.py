@@ -42,8 +42,7 @@ _HELD_BACK = {
     "held-by-platform": _HELD + "nothing after {version} is built for {kind}",
     "held-by-python": _HELD + "nothing later is built for Python {python}",
     "held-by-packages": _HELD + "{holders}",
-    "held-by-extensions": _HELD
-    + "{series} is the newest with prebuilt {extensions}. To do without, pin torch=={0}",
+    "held-by-extensions": "{series} is the newest with prebuilt {extensions}. To do without, pin torch=={0}",
     "held-by-lock": _HELD + "the previous lock's pin is kept until `envkit lock --update torch`",
     "held-by-siblings": _HELD
     + "the other targets have this one. `envkit lock --update torch` moves them all",
