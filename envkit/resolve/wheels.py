@@ -62,6 +62,14 @@ class Wheels:
         return {**self.conda_versions, **{package.name: package.version for package in self.packages}}
 
 
+def requirements_of(metadata: WheelMetadata, environment: Mapping[str, str]) -> dict[str, SpecifierSet]:
+    """Return the range that a wheel always requires of each package."""
+    parsed = filter(None, map(_parse, metadata.requires))
+    return {
+        canonicalize_name(each.name): each.specifier for each in parsed if _applies(each, environment, "")
+    }
+
+
 def requirements_by_extra(
     metadata: WheelMetadata, environment: Mapping[str, str], only: Collection[str] | None
 ) -> dict[str, dict[str, SpecifierSet]]:

@@ -150,3 +150,21 @@ def test_torch_goes_back_for_an_extension_that_has_no_release_for_it_yet(upstrea
     publish(upstream, ("torchrec", "0.1", "torch"), ("torchrec", "1.9", "torch", "fbgemm-gpu"))
     lock(["torchrec"])
     assert upstream.versions("t") == {"torchrec": "1.9", "fbgemm-gpu": "1.9.0", "torch": "2.14.1"}
+
+
+def test_a_pin_that_keeps_a_package_years_behind_is_named(upstream, lock):
+    upstream.pypi.add(Wheel("server", "1", ["torch"]), uploaded="2022-01-01")
+    upstream.pypi.add(Wheel("server", "2", ["torch==2.14.0"]), uploaded="2026-10-01")
+    assert "server 2 needs torch==2.14.0, and the manifest asks for torch==2.14.1" in lock(
+        ["server", "torch==2.14.1"]
+    )
+
+
+@pytest.mark.parametrize(
+    ("base", "version"), [("linux-cu126", "0.19.1"), ("linux-cuda", "0.36.0"), ("linux-cpu", "0.36.0")]
+)
+def test_vllm_is_a_release_for_torchs_cuda(upstream, lock, base, version):
+    for release, torch in (("0.19.1", "2.7.0"), ("0.36.0", "2.14.0")):
+        upstream.pypi.add(Wheel("vllm", release, [f"torch=={torch}"], tag=COMPILED))
+    lock(["vllm"], base=base)
+    assert upstream.versions("t")["vllm"] == version

@@ -96,7 +96,7 @@ _DEPARTURES = {
     "source-unreachable": "{host} could not be reached, so its wheels of {0} were not considered: "
     "`envkit lock --update` looks again",
     "only-placeholder": "PyPI's {0} is only an empty placeholder",
-    "not-for-this-machine": "{0} is made only for {selector}, so it will not work on this target",
+    "not-for-this-machine": "{0} is made only for {selector}, so it may neither build nor load here",
     "torch-for-extensions": "torch is held at {0} for prebuilt {extensions}",
     "held-by-rule": "{0} is held at {version}, not {newer}, because {causes}",
     "companion": "{0} is there for {needed_by}, which needs it and does not say so",
@@ -130,6 +130,7 @@ _DEPARTURES = {
     "earlier-wheel": "{0} is held at {version}: {newer} has no wheel for this target",
     "years-older": "{0} {version} is years older than {newer}: "
     "to see what rules that out, ask for {0}>={newer}",
+    "newest-needs": "{0} needs {needs}, and the manifest asks for {line}",
     "real-name": "{0} is taken under its own name, {name}",
     "requirements-unknown": "{0} cannot state all its requirements until it is built: list them too",
     "local-path": "{0} is a local path, which other installers of this lock will skip",

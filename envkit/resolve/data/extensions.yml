@@ -2,6 +2,7 @@
 #
 # A row holds from its version up to the next row's. `torch` is the range that it loads beside. `cuda` maps
 # the platforms on which PyPI's wheel needs CUDA to its major version, or to "any".
+# `imports_without_cuda` means that only a torch for another CUDA is a misfit, and not one for the CPU.
 # `torch_minor_ahead: N` stands for a row for each release 1.M, which was built for torch 2.(M+N).
 
 # Sources: the table in the README of torchcodec 1.0.0, and the libraries that its wheels on PyPI link.
@@ -38,6 +39,13 @@ torchao:
 # It does nothing beside a torch that has its own DLPack interface. Source: core.py in the wheel of 0.1.5.
 torch-c-dlpack-ext:
   rows: []
+
+# Its metadata pins torch. Source of the CUDA: config/index.toml of astral-sh-build/_build-index.
+vllm:
+  imports_without_cuda: true
+  rows:
+    - {from: "0.9.1", cuda: {linux-64: "12"}}
+    - {from: "0.20", cuda: {linux-64: "13", linux-aarch64: "13"}}
 
 # Its one compiled file uses little of torch. Source: that of 0.15.0, from the time of torch 2.15, runs on 2.16.
 torchrl:

@@ -41,7 +41,7 @@ packages:
   # PyPI's last release is the first generation, in plain Python. The later ones are compiled.
   sageattention: {from: [astral], only_for: cuda or rocm}
   transformer-engine-torch: {from: [astral], only_for: linux and cuda}
-  vllm: {from: [astral], conda: vllm, on_pypi: wheels, only_for: unix}
+  vllm: {from: [astral], conda: vllm, on_pypi: wheels, only_for: linux}
 
   pyg-lib: {from: [astral, pyg], conda: pyg-lib}
   torch-cluster: {from: [pyg], conda: pytorch_cluster}

@@ -6,6 +6,7 @@ from dataclasses import replace
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
+from envkit.backends.wheel_metadata import MetadataReader
 from envkit.lock.model import Lock, Package
 from envkit.notes import Note, note
 from envkit.resolve.answer import Answer
@@ -14,6 +15,7 @@ from envkit.resolve.result.prebuilt import prebuilt_notes
 from envkit.resolve.result.unchecked import unchecked_wheels
 from envkit.resolve.rules.named import later_releases
 from envkit.resolve.rules.offers import YEAR
+from envkit.resolve.wheels import requirements_of
 from envkit.targets import facts, tags
 
 
@@ -84,9 +86,27 @@ def _merely_kept(pins: Pins) -> dict[str, str]:
 
 
 def _years_older(package: Package, answer: Answer) -> Iterator[Note]:
-    """Yield a note if a named package is over three years behind a release that its line allows."""
-    if later := [r.version for r in later_releases(package, answer, 3 * YEAR) if r.link.uploaded]:
-        yield note("years-older", package.name, version=package.version, newer=str(max(later)))
+    """Yield a note if a named package is over three years behind a release that its line allows.
+
+    A second one gives that release's requirement that a line of the manifest rules out, if it has one.
+    """
+    later = [file for file in later_releases(package, answer, 3 * YEAR) if file.link.uploaded]
+    if not later:
+        return
+    newest = max(later, key=lambda file: (file.version, bool(file.tags)))
+    yield note("years-older", package.name, version=package.version, newer=str(newest.version))
+    if not newest.tags:
+        return
+    question = answer.question
+    lines = {line.name: line for line in (*question.pip, *question.family) if line.specifier}
+    metadata = MetadataReader(answer.indexes.session).fetch(newest.link, None)
+    for name, bound in requirements_of(
+        metadata, tags.marker_environment(question.target, answer.python)
+    ).items():
+        version = answer.versions.get(name)
+        if name in lines and version and not bound.contains(version, prereleases=True):
+            label = f"{package.name} {newest.version}"
+            yield note("newest-needs", label, needs=f"{name}{bound}", line=str(lines[name]))
 
 
 def _with_a_newer_system(name: str, version: str, answer: Answer) -> Iterator[Note]:

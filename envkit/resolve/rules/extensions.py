@@ -95,7 +95,13 @@ def _other_builds(package: Package, answer: Answer, torch: str, variant: str) ->
         is_other = Version(package.version).base_version not in SpecifierSet(row.versions)
         # A cap that no release meets would only take back the packages that require the extension.
         is_out = not published or any(version in SpecifierSet(row.versions) for version in published)
-        if is_other and is_out and row.torch and row.suits_release(torch) and row.suits_device(variant):
+        if (
+            is_other
+            and is_out
+            and (row.torch or row.cuda)
+            and row.suits_release(torch)
+            and row.suits_device(variant)
+        ):
             yield with_cap(answer, Cap(name, row.versions, "extension-for-torch", f"torch {torch}"))
 
 
@@ -106,11 +112,12 @@ def _misfit(package: Package, built: BuiltFor, answer: Answer, torch: str, varia
     if not built.suits_device(variant):
         cuda = "CUDA" if built.cuda == "any" else f"CUDA {built.cuda}"
         why = f"Its wheel needs {cuda}, and this torch is a {variant} build. No other build of it fits."
-        hint = (
-            "Limit its line with `# [cuda]`."
-            if package.name in answer.named
-            else f"Put it under {advice.short_key('exclude')}."
-        )
+        if facts.accelerator_of(variant) == "cuda":
+            hint = f"Loosen its pin, or choose a target and a torch for {cuda}."
+        elif package.name in answer.named:
+            hint = "Limit its line with `# [cuda]`."
+        else:
+            hint = f"Put it under {advice.short_key('exclude')}."
     elif not built.suits_release(torch):
         why = f"It was built for torch{built.torch}, which does not fit this target and manifest."
         hint = "Loosen the pin of either."

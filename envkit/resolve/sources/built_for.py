@@ -24,12 +24,13 @@ class BuiltFor:
     """The major version of CUDA that it needs, or "any"."""
     versions: str = ""
     """The extension's releases for which this holds."""
+    imports_without_cuda: bool = False
 
     def suits_release(self, torch: str) -> bool:
         return SpecifierSet(self.torch).contains(Version(torch).base_version)
 
     def suits_device(self, variant: str) -> bool:
-        if self.cuda is None:
+        if self.cuda is None or (self.imports_without_cuda and facts.accelerator_of(variant) != "cuda"):
             return True
         is_known = self.cuda != "any" and variant != "cuda"
         return facts.accelerator_of(variant) == "cuda" and (not is_known or variant[2:-1] == self.cuda)
@@ -51,9 +52,10 @@ def rows_of(name: str, platform: str) -> list[BuiltFor]:
             {"from": f"1.{minor}", "torch": f"==2.{minor + ahead}.*"} for minor in range(_MINORS_FORESEEN)
         ]
         rows.append({"from": f"1.{_MINORS_FORESEEN}"})  # nightlies, which are numbered by their date
+    is_lenient = entry.get("imports_without_cuda", False)
     ends = [f",<{row['from']}" for row in rows[1:]]
     return [
-        BuiltFor(row.get("torch", ""), row.get("cuda", {}).get(platform), f">={row['from']}{end}")
+        BuiltFor(row.get("torch", ""), row.get("cuda", {}).get(platform), f">={row['from']}{end}", is_lenient)
         for row, end in reversed(list(zip(rows, [*ends, ""], strict=False)))
     ]
 
