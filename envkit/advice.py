@@ -7,26 +7,28 @@ and nothing has to pass it down.
 import json
 import re
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 Value = str | bool | Sequence["Value"] | Mapping[str, "Value"]
 _PLAIN_IN_YAML = re.compile(r"[A-Za-z][\w.<>=!~*+-]*|\d{4}-\d\d-\d\d")
-_manifest = "environment.yml"
+_STANDARD_LIST = re.compile(rb"(?m)^[#\t ]*dependencies\s*=\s*\[")
+_manifest = Path("environment.yml")
 
 
-def speak_of(filename: str) -> None:
-    """Make all later advice fit the manifest with this name."""
+def speak_of(path: Path | str) -> None:
+    """Make all later advice fit this manifest."""
     global _manifest
-    _manifest = filename
+    _manifest = Path(path)
 
 
 def manifest() -> str:
     """Return the manifest's file name."""
-    return _manifest
+    return _manifest.name
 
 
 def is_toml() -> bool:
     """Return whether the manifest is a pyproject.toml or a script's header."""
-    return _manifest.endswith((".toml", ".py"))
+    return _manifest.suffix in (".toml", ".py")
 
 
 def section() -> str:
@@ -73,7 +75,8 @@ def list_of(manager: str) -> str:
     """Return the list that holds conda's or pip's packages."""
     if not is_toml():
         return "`pip:`" if manager == "pip" else "`dependencies:`"
-    return "`dependencies`" if manager == "pip" else key("conda")
+    has_standard_list = _manifest.is_file() and _STANDARD_LIST.search(_manifest.read_bytes())
+    return "`dependencies`" if manager == "pip" and has_standard_list else key(manager)
 
 
 def groups() -> str:

@@ -41,7 +41,7 @@ class Project:
         self.path = self.root / path.name
         self._unsaved = unsaved
         self._warns = warns
-        advice.speak_of(path.name)
+        advice.speak_of(self.path)
 
     def read_again(self) -> "Project":
         """Return the same project, with nothing remembered of its manifest."""

@@ -93,6 +93,12 @@ def test_each_line_goes_into_the_table_that_uv_reads():
     assert b"h.invalid" not in from_index and b'"clip>=2",' in from_index
 
 
+def test_a_package_that_has_a_source_can_be_added_to_another_list():
+    raw = edits.add_line(LAYOUTS["inline"].encode(), "pip", "-e lib @ ./lib")
+    lines = edits.lines_of(edits.add_line(raw, "pip", "lib[test]", Place(group="dev")))
+    assert lines[-1].text == "-e lib[test] @ ./lib"
+
+
 def test_a_poetry_dependency_keeps_the_keys_that_did_not_change():
     raw = (POETRY + 'a = "^1.2"\nb = {version = "^2", source = "lab"}\n').encode()
     raw = edits.replace_line(raw, line_with(raw, "a"), "a[x]>=1.2,<2")

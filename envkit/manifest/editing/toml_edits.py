@@ -4,10 +4,11 @@
 """
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache, partial
 from pathlib import Path
+from typing import NamedTuple
 
 from packaging.utils import canonicalize_name
 
@@ -18,7 +19,7 @@ from envkit.manifest.document import Node, decode, listed_under, pairs_under
 from envkit.manifest.editing.line import TOP, Line, Place, declared_target
 from envkit.manifest.editing.meaning import cannot_edit
 from envkit.manifest.editing.toml_editor import TomlEditor, Value
-from envkit.manifest.model import EVERYWHERE, PipRequirement
+from envkit.manifest.model import EVERYWHERE, PipRequirement, Scope
 from envkit.manifest.pip_lines import PipLines, path_for_pip
 from envkit.manifest.pyproject.listed import MAIN_LIST, Listed, PackageSource, group_name, split_requirement
 from envkit.manifest.pyproject.project_file import ProjectFile, table_at
@@ -65,7 +66,7 @@ def add_line(raw: bytes, manager: str, text: str, place: Place, comment: str) ->
         after = editor.append([*_ENVKIT, "groups", place.group], item, comment)
     else:
         after = editor.append([*_ENVKIT, manager], text, comment)
-    return _checked(raw, after, added=(manager, text, place, scope_of_comment(comment)))
+    return _checked(raw, after, added=_Meaning.of(manager, text, place, scope_of_comment(comment)))
 
 
 def replace_line(raw: bytes, line: Line, text: str, comment: str) -> bytes:
@@ -86,7 +87,7 @@ def replace_line(raw: bytes, line: Line, text: str, comment: str) -> bytes:
         after = editor.replace(node, written, comment)
         if old and (old.url, old.editable) != (new.url, new.editable):
             after = _with_source(_without_sources(after, new.name), _project(raw), new)
-    return _checked(raw, after, added=(line.manager, text, line.place, line.scope), removed=line)
+    return _checked(raw, after, added=_Meaning.of(line.manager, text, line.place, line.scope), removed=line)
 
 
 def remove_line(raw: bytes, line: Line) -> bytes:
@@ -100,8 +101,9 @@ def remove_line(raw: bytes, line: Line) -> bytes:
             return _checked(raw, editor, removed=line)
     after = editor.remove(node, _must_stay)
     is_still_named = any(_name_in(each.manager, each.text) == name for each in lines_of(_saved(raw, after)))
-    # A workspace's other members may need the root's source.
-    if not is_still_named and line.manager == "pip" and "workspace" not in _project(raw).uv:
+    source = _only_source(_project(raw), name)
+    may_serve_a_member = "workspace" in _project(raw).uv and not (source and source.path)
+    if not is_still_named and line.manager == "pip" and not may_serve_a_member:
         after = _without_sources(after, name)
     return _checked(raw, after, removed=line)
 
@@ -153,29 +155,47 @@ def _saved(raw: bytes, after: TomlEditor) -> bytes:
     return replace(script, text=with_header(script.text, after.text)).to_bytes()
 
 
+class _Meaning(NamedTuple):
+    """What a line says, whatever its spelling."""
+
+    name: str
+    manager: str
+    place: Place
+    scope: Scope
+    requirement: PipRequirement | str
+
+    @classmethod
+    def of(cls, manager: str, text: str, place: Place, scope: Scope) -> "_Meaning":
+        line = _standard(text) if manager == "pip" else None
+        return cls(_name_in(manager, text), manager, place, scope, line or text)
+
+    def has_a_source(self) -> bool:
+        return isinstance(self.requirement, PipRequirement) and bool(self.requirement.url)
+
+
+def _meanings(lines: Iterable[Line]) -> Counter[_Meaning]:
+    return Counter(_Meaning.of(line.manager, line.text, line.place, line.scope) for line in lines)
+
+
 def _checked(
-    raw: bytes, after: TomlEditor, added: tuple[object, ...] = (), removed: Line | None = None
+    raw: bytes, after: TomlEditor, added: _Meaning | None = None, removed: Line | None = None
 ) -> bytes:
     """Return the edited file's bytes. Refuse if they lack the change, or change another package."""
-
-    def meaning(manager: object, text: object, *where: object) -> tuple[object, ...]:
-        line = _standard(str(text)) if manager == "pip" else None
-        return _name_in(str(manager), str(text)), manager, line or text, *where
-
-    def meanings(lines: list[Line]) -> Counter[tuple[object, ...]]:
-        return Counter(meaning(line.manager, line.text, line.place, line.scope) for line in lines)
-
-    result = _saved(raw, after)
+    result, before = _saved(raw, after), _meanings(lines_of(raw))
     try:
-        found = meanings(lines_of(result))
+        found = _meanings(lines_of(result))
     except InputError:
         raise cannot_edit("The result would not be a valid manifest.") from None
-    before = meanings(lines_of(raw))
-    gained, lost = Counter([meaning(*added)] if added else []), meanings([removed] if removed else [])
+    gained, lost, meant_to_go = found - before, before - found, _meanings([removed] if removed else [])
+    if added:
+        # A new line takes the source that the file already has for its package.
+        with_source = [each._replace(requirement=added.requirement) for each in gained if each.has_a_source()]
+        is_done = added in found or (not removed and added in with_source)
+    else:
+        is_done = meant_to_go <= lost
     # One entry or source may serve several lists, so the package's other lines may change with it.
-    names = {each[0] for each in (*gained, *lost)}
-    others_changed = any(each[0] not in names for each in (found - before) + (before - found))
-    if others_changed or any(not found[each] for each in gained) or (not gained and lost - (before - found)):
+    names = {each.name for each in (added, *meant_to_go) if each}
+    if not is_done or any(each.name not in names for each in gained + lost):
         raise cannot_edit("The result would not say what was asked, for the same machines.")
     return result
 
