@@ -30,7 +30,6 @@ BYTE_ORDER_MARK = "\ufeff"
 _NULLS = ("", "~", "null", "Null", "NULL")
 _NOT_TEXT = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\ud800-\udfff]")
 _PASTING_MISTAKES = {
-    "\t": "YAML is indented with spaces, not tabs",
     "\xa0": "There is a non-breaking space here or on the line before: type a plain one",
     "```": "The ``` lines are Markdown: delete them",
 }
@@ -76,10 +75,17 @@ def yaml_error(error: yaml.YAMLError, shown: str, text: str, hint: str) -> Input
         return InputError(f"{shown} is not valid YAML", str(error), hint)
     line = min(mark.line, len(lines) - 1)
     problem = " ".join(filter(None, (getattr(error, "problem", ""), getattr(error, "context", ""))))
-    nearby = "".join(lines[max(line - 1, 0) : line + 1])
-    problem += "".join(f". {cause}" for sign, cause in _PASTING_MISTAKES.items() if sign in nearby)
+    if "\t" in "".join(lines[max(line - 1, 0) : line + 1]):
+        problem += ". YAML is indented with spaces, not tabs"
+    problem += pasting_mistakes(lines, line)
     why = f"{quoted_line(lines, line)}\n{problem}."
     return InputError(f"{shown}:{line + 1}: this is not valid YAML", why, hint)
+
+
+def pasting_mistakes(lines: list[str], number: int) -> str:
+    """Return the sentences to add to a parser's error, if pasting has left something near its line."""
+    nearby = "".join(lines[max(number - 1, 0) : number + 1])
+    return "".join(f". {cause}" for sign, cause in _PASTING_MISTAKES.items() if sign in nearby)
 
 
 def conflict_error(text: str, shown: str, hint: str) -> InputError | None:

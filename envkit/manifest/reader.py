@@ -82,7 +82,21 @@ def _from_toml(path: Path, root: Node, is_script: bool) -> Manifest:
     names_python = any(spec.name == "python" for spec in own.conda)
     base = read_project(path, ProjectFile(root, path.parent, is_script), with_pinned_python=not names_python)
     base = replace(base, channels=read_channels(settings), dependencies=base.dependencies + own)
+    if not is_script and not own.pip and _leaves_out_requirements(base):
+        warning = (
+            f"{path.name} lists no dependencies, and requirements.txt is not read. "
+            'To read it, set `pip = ["-r requirements.txt"]` under [tool.envkit]'
+        )
+        base = replace(base, warnings=(*base.warnings, warning))
     return with_settings(base, settings)
+
+
+def _leaves_out_requirements(manifest: Manifest) -> bool:
+    """Return whether a pyproject.toml asks for nothing but its own package, beside a requirements.txt."""
+    others = [
+        line for line in manifest.dependencies.pip if line.name != manifest.own_package or not line.name
+    ]
+    return not others and manifest.path.with_name("requirements.txt").is_file()
 
 
 def _check_paths_of_urls(manifest: Manifest) -> list[str]:

@@ -11,7 +11,15 @@ from typing import Any, Literal
 import tomli
 
 from envkit.errors import InputError
-from envkit.manifest.document import MAX_DEPTH, MAX_VALUES, Document, Node, conflict_error, quoted_line
+from envkit.manifest.document import (
+    MAX_DEPTH,
+    MAX_VALUES,
+    Document,
+    Node,
+    conflict_error,
+    pasting_mistakes,
+    quoted_line,
+)
 
 _GAP = re.compile(r"(?:\s|#[^\n]*)*+")
 _STRING = (
@@ -60,7 +68,7 @@ def load_toml(text: str, shown: str) -> dict[str, Any]:
     except tomli.TOMLDecodeError as error:
         lines = text.rstrip("\n").split("\n")
         line = min(error.lineno, len(lines))
-        why = f"{quoted_line(lines, line - 1)}\n{error.msg}.".strip()
+        why = f"{quoted_line(lines, line - 1)}\n{error.msg}{pasting_mistakes(lines, line - 1)}.".strip()
         invalid = InputError(f"{shown}:{line}: this is not valid TOML", why, hint)
         raise conflict_error(text, shown, hint) or invalid from None
     except (RecursionError, ValueError):

@@ -219,6 +219,14 @@ def test_an_error_gives_the_line(tmp_path, tail, message):
     assert refusal.value.what.startswith(f"pyproject.toml{message}")
 
 
+def test_a_requirements_file_that_holds_the_real_list_is_pointed_out(tmp_path):
+    write(tmp_path, {"pyproject.toml": PROJECT + BUILT, "requirements.txt": "torch\n"})
+    (warning,) = read_manifest(tmp_path / "pyproject.toml").warnings
+    cure = warning.split("`")[1]
+    assert "torch" in lines(asked(tmp_path, f"{PROJECT}{BUILT}[tool.envkit]\n{cure}\n"))
+    assert not read_manifest(tmp_path / "pyproject.toml").warnings
+
+
 def test_a_scripts_header_is_read_with_its_own_line_numbers(tmp_path):
     script = '#!/bin/x\n# /// script\n# dependencies = [\n#\n#   "torch"]\n# ///\n# more\nimport os\n'
     script = script.replace("\n", "\r\n")
