@@ -53,6 +53,20 @@ def test_a_missing_package_is_added_and_an_indirect_one_moved_back(envkit):
     envkit("run", "python", "train.py")
 
 
+def test_a_pyproject_that_is_the_manifest_is_edited_in_place(envkit):
+    publish(envkit, "models", ["from hub import fetch\nNet = 1"], ["hub"])
+    publish(envkit, "hub", ["fetch = 1", ""])
+    envkit.pypi.add(Wheel("pyyaml", files={"yaml.py": ""}))
+    files = project_with_code("lab", "import yaml\nfrom models import Net\n")
+    files["pyproject.toml"] += '[project]\nname = "lab"\nversion = "1"\ndependencies = [\n    "models",\n]\n'
+    save(files | {"train.py": "import lab", "uv.lock": "version = 1\n"}, envkit.folder)
+    envkit("revive")
+    written = (envkit.folder / "pyproject.toml").read_text()
+    assert '    "models",\n    "pyyaml",  # ' in written and 'constraints = [\n    "hub<1.1",  # ' in written
+    assert not (envkit.folder / "environment.yml").exists()
+    envkit("run", "--locked", "train.py")
+
+
 def test_trials_cannot_touch_the_projects_files(envkit, tmp_path):
     publish(envkit, "hub", ["fetch = 1"])
     empties = "import hub, pathlib\nfor name in ('results.csv', 'data/kept.csv'):\n"
