@@ -22,6 +22,7 @@ releases:
     bound: "<2"
     errors:
       - 'removed in the NumPy 2\.0 release'
+      - 'Unable to avoid copy while creating an array'
       - "cannot import name '(Inf|NaN|infty|float_|string_|product|alltrue)' from 'numpy'"
     source: NumPy's own error message
 

@@ -1,6 +1,7 @@
 """Find a project's code files, without walking through its data."""
 
 import os
+import re
 from collections import deque
 from contextlib import suppress
 from itertools import islice
@@ -33,6 +34,14 @@ def is_secondary(folder: str) -> bool:
 def is_tooling(file: Path) -> bool:
     """Return whether a build or test tool runs the file, in an environment of its own."""
     return file.name in _TOOLING
+
+
+def has_own_environment(file: Path) -> bool:
+    """Return whether the file has a PEP 723 header, with which `envkit run` gives it its own environment."""
+    try:
+        return bool(re.search(rb"(?m)^# /// script\s*$", file.read_bytes()))
+    except OSError:
+        return False
 
 
 def code_files(root: Path) -> CodeFiles:

@@ -1,6 +1,9 @@
-# The modules for which `revive` may add a package. A model wrote the table from its knowledge of these projects.
-# Add a name only if its authors publish the package themselves, and no other project is imported by it:
-# `clip`, `apex`, `utils` and `detectron2` are left out because PyPI's namesakes are other things.
+# The modules of well-known packages. A model wrote this table from its knowledge of these projects. It comes before
+# the generated popular_modules.txt, and before a file of the same name deep in the user's project.
+# Add a name only if its authors publish the package themselves, and no other project is imported by it.
+
+# The generated table has these, but PyPI's namesakes are other things than people mean.
+misleading: [apex, args, azure, clip, detectron2, google, nvidia]
 
 # Where there are several, the first is added, and the others are known to hold the module too.
 renamed:
@@ -17,6 +20,7 @@ renamed:
   faiss: faiss-cpu faiss-gpu
   ffmpeg: ffmpeg-python
   fitz: pymupdf
+  flash_attn: flash-attn
   gin: gin-config
   git: gitpython
   google.protobuf: protobuf
@@ -26,6 +30,7 @@ renamed:
   imblearn: imbalanced-learn
   jwt: pyjwt
   Levenshtein: levenshtein
+  mamba_ssm: mamba-ssm
   mpl_toolkits: matplotlib
   open_clip: open-clip-torch
   OpenGL: pyopengl
@@ -44,10 +49,14 @@ renamed:
   skvideo: scikit-video
   slugify: python-slugify
   speech_recognition: speechrecognition
+  torch_cluster: torch-cluster
+  torch_scatter: torch-scatter
+  torch_sparse: torch-sparse
   torchcrf: pytorch-crf
   tree: dm-tree
   umap: umap-learn
   whisper: openai-whisper
+  xformers: xformers
   yaml: pyyaml
   zmq: pyzmq
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from os.path import isdir, isfile
 from pathlib import Path
 
-from envkit.project_code.modules import packages_for
+from envkit.project_code.modules import well_known_packages_for
 from envkit.project_code.statements import Import
 
 
@@ -25,6 +25,15 @@ def files_run_by(statement: Import, importer: Path, folders: Sequence[Path]) -> 
         if _holds(folder, [*parts, *statement.names[:1]], importer):
             return _files(folder, parts, statement.names)
     return None
+
+
+def absent_submodule(statement: Import, files: Sequence[Path]) -> str | None:
+    """Return the imported module if `files` end at its package, which has no such file."""
+    *_, package, name = ["", "", *statement.module.split(".")]
+    if statement.level or not files or files[-1].parts[-2:] != (package, "__init__.py"):
+        return None
+    has_it = any(files[-1].parent.glob(f"{name}*")) or b"__path__" in files[-1].read_bytes()
+    return None if has_it or name == package else statement.module
 
 
 def _holds(folder: Path, parts: list[str], importer: Path) -> bool:
@@ -55,6 +64,6 @@ class OwnNames:
         self._names = {part for path in paths for part in path.parts} | {root.name}
 
     def may_hold(self, module: str) -> bool:
-        """Return whether something in the project has the module's name, and no known package does."""
+        """Return whether something in the project has the module's name, and no well-known package does."""
         top = module.partition(".")[0]
-        return not packages_for(module) and (top in self._names or isdir(self._root / top))
+        return not well_known_packages_for(module) and (top in self._names or isdir(self._root / top))

@@ -2,21 +2,20 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from os.path import isfile
 from pathlib import Path
 
 from envkit.files import relative_path
-from envkit.project_code.commands import Start, read_command
-from envkit.project_code.files import code_files, is_tooling
-from envkit.project_code.own_modules import OwnNames, files_run_by, search_path
-from envkit.project_code.scripts import Reached, Script
+from envkit.project_code.commands import Command, Start, read_command
+from envkit.project_code.files import code_files, has_own_environment, is_tooling
+from envkit.project_code.own_modules import OwnNames, absent_submodule, files_run_by, search_path
+from envkit.project_code.scripts import Fault, Reached, Script
 from envkit.project_code.statements import Import, imports_of
 
 MOST_BYTES = 5_000_000
 """How much of the code that no task reaches is read."""
 _MOST_FOLLOWED = 20
-_OWN_ENVIRONMENT = re.compile(rb"^# /// script\s*$", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -29,15 +28,24 @@ class Entries:
     """From each name to its `module:function`."""
     modules: Sequence[str] = ()
     local_projects: Sequence[Path] = ()
+    paths: Sequence[Path] = ()
+    """The folders on PYTHONPATH."""
 
     @property
     def folders(self) -> list[Path]:
-        """The folders from which the local projects' modules are imported."""
-        return [folder for project in self.local_projects for folder in (project, project / "src")]
+        """The folders in which every script finds modules."""
+        return [
+            *self.paths,
+            *(each for project in self.local_projects for each in (project, project / "src")),
+        ]
+
+    def commands(self) -> dict[str, Command]:
+        """Return what each task starts."""
+        return {name: read_command(text, self.root) for name, text in self.tasks.items()}
 
     def programs(self) -> set[str]:
         """Return the names of the programs that the tasks run."""
-        return {name for text in self.tasks.values() for name in read_command(text, self.root).programs}
+        return {name for command in self.commands().values() for name in command.programs}
 
 
 @dataclass
@@ -56,30 +64,39 @@ class OtherCode:
 def required_scripts(entries: Entries) -> list[Script]:
     """Return what the tasks, the console scripts and the named modules import."""
     scripts = []
-    for name, text in entries.tasks.items():
-        command = read_command(text, entries.root)
+    for name, command in entries.commands().items():
+        with_its_paths = replace(entries, paths=[*command.paths, *entries.paths])
         for start in command.starts:
-            if not (start.file and has_own_environment(start.file)):
-                script = _started(start, f"the task {name}", entries)
-                script.variables = command.variables | script.variables
-                script.edits_path |= command.edits_path
-                scripts.append(script)
+            script = Script(
+                "", f"the task {name}", variables=dict(command.variables), edits_path=command.edits_path
+            )
+            scripts.append(script_of(start, with_its_paths, script))
     for name, target in entries.console_scripts.items():
         module, _, function = map(str.strip, target.partition("[")[0].partition(":"))
-        scripts.append(_of_module(Script(name, f"the console script {name}"), module, function, entries))
+        scripts.append(
+            _of_console_script(Script(name, f"the console script {name}"), module, function, entries)
+        )
     for entry in entries.modules:
         module = entry.partition(":")[0]
-        scripts.append(_of_module(Script(module, f"the module {module}"), module, "", entries))
-    return [script for script in scripts if script.imports or script.unread]
+        script, folders = Script(module, f"the module {module}"), [*entries.folders, entries.root]
+        files = files_run_by(Import(module, (), 0), entries.root, folders) if module else None
+        script.follow(files or [], "", entries.root, folders)
+        scripts.append(script)
+    return [script for script in scripts if script.imports or script.unread or script.faults]
 
 
-def _started(start: Start, started_by: str, entries: Entries) -> Script:
-    """Return the script that a command starts. For another package's module, that is its import."""
+def script_of(start: Start, entries: Entries, script: Script) -> Script:
+    """Fill in and return the script that a command starts. Another package's module is only imported."""
     if start.file:
-        return _of_file(start.file, started_by, entries)
-    script, statement = Script(start.module, started_by), Import(start.module, ("__main__",), 0)
-    folders = [start.folder, *entries.folders]
-    files = files_run_by(statement, start.folder, [*folders, entries.root / "src"])
+        script.name = relative_path(start.file, entries.root)
+        script.follow([start.file], "__main__", entries.root, [start.file.parent, *entries.folders])
+        read = None if start.file in script.unread else imports_of(start.file.read_bytes(), "__main__")
+        for each in (each for each in (read.imports if read else ()) if each.level and not script.edits_path):
+            script.faults.append(Fault(Reached(each, start.file), "a relative import needs `python -m`"))
+        return script
+    script.name, statement = start.module, Import(start.module, ("__main__",), 0)
+    folders = [start.folder, *entries.folders, *([] if script.started_by else [entries.root / "src"])]
+    files = files_run_by(statement, start.folder, folders)
     if files is None:
         top = Import(statement.top, (), 0)
         script.imports[top.statement] = Reached(top, entries.root)
@@ -87,25 +104,26 @@ def _started(start: Start, started_by: str, entries: Entries) -> Script:
     return script
 
 
-def _of_file(file: Path, started_by: str, entries: Entries) -> Script:
-    script = Script(relative_path(file, entries.root), started_by)
-    script.follow([file], "__main__", entries.root, [file.parent, *entries.folders])
+def _of_console_script(script: Script, module: str, function: str, entries: Entries) -> Script:
+    """Fill in the script that calls `module:function`, and return it."""
+    name = function.partition(".")[0]
+    launcher = Reached(Import(module, (name,) if name else (), 0), entries.root)
+    files = files_run_by(Import(module, (), 0), entries.root, entries.folders) if module else []
+    if (
+        not files
+        or files[-1].name not in (f"{module.rpartition('.')[2]}.py", "__init__.py")
+        or absent_submodule(launcher.of, files)
+    ):
+        script.imports[launcher.of.statement] = launcher  # only the installed package can tell where it is
+        return script
+    script.follow(files, name, entries.root, entries.folders)
+    source = name.encode() if files[-1] in script.unread else files[-1].read_bytes()
+    if (
+        not re.search(rb"\b%b\b|import \*|__getattr__" % re.escape(name.encode()), source)
+        and files[-1].name != "__init__.py"
+    ):
+        script.faults.append(Fault(launcher, f"{module} has no {name}"))
     return script
-
-
-def _of_module(script: Script, module: str, function: str, entries: Entries) -> Script:
-    if module:
-        files = files_run_by(Import(module, (), 0), entries.root, [*entries.folders, entries.root])
-        script.follow(files or [], function, entries.root, entries.folders)
-    return script
-
-
-def has_own_environment(file: Path) -> bool:
-    """Return whether the file has a PEP 723 header, and so does not run in the project's environment."""
-    try:
-        return bool(_OWN_ENVIRONMENT.search(file.read_bytes()))
-    except OSError:
-        return False
 
 
 def other_code(entries: Entries, required: Iterable[Script]) -> OtherCode:
@@ -133,7 +151,7 @@ def other_code(entries: Entries, required: Iterable[Script]) -> OtherCode:
             if each.statement not in other.imports and files_run_by(each, file, folders) is None:
                 other.imports[each.statement] = Reached(each, file)
         if (read.is_script or file.parent == root) and len(other.scripts) < _MOST_FOLLOWED:
-            other.scripts.append(_of_file(file, "", entries))
+            other.scripts.append(script_of(Start(root, file), entries, Script("")))
     return other
 
 

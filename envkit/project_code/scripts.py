@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from envkit.project_code.own_modules import files_run_by, search_path
-from envkit.project_code.statements import Import, imports_of
+from envkit.project_code.own_modules import absent_submodule, files_run_by, search_path
+from envkit.project_code.statements import Import, imports_of, plain_imports_of
 
 
 class Reached(NamedTuple):
@@ -15,6 +15,15 @@ class Reached(NamedTuple):
 
     of: Import
     file: Path
+
+
+class Fault(NamedTuple):
+    """An import of the project's own code that reading alone shows to be wrong."""
+
+    at: Reached
+    error: str
+    is_certain: bool = True
+    """False if a build or an install could still make it right."""
 
 
 @dataclass(eq=False)
@@ -28,9 +37,12 @@ class Script:
     """The first place of each statement, in the order in which they run."""
     variables: dict[str, str] = field(default_factory=dict)
     edits_path: bool = False
+    patches_modules: bool = False
+    faults: list[Fault] = field(default_factory=list)
     files: set[Path] = field(default_factory=set)
     unread: list[Path] = field(default_factory=list)
-    """The files that cannot be read or parsed."""
+    """The files that cannot be read or parsed whole."""
+    _entered: set[tuple[Path, str]] = field(default_factory=set)
 
     @property
     def order(self) -> list[str]:
@@ -39,32 +51,49 @@ class Script:
         return list(dict.fromkeys(top for top in tops if top not in sys.stdlib_module_names))
 
     def follow(self, files: Sequence[Path], entry: str, root: Path, folders: Sequence[Path]) -> None:
-        """Add what these files import. The last is started as `entry` says, and `folders` are on sys.path."""
+        """Add what these files import. The last is started as `entry` says, and `folders` are on sys.path.
+
+        Unless the script is one that the user is known to run, or if it edits sys.path, its modules are also
+        looked for in the other likely folders.
+        """
         # A stack, since a chain of imports may be deeper than Python lets this function recurse.
         stack = [self._imports_in(file, entry if file == files[-1] else "") for file in reversed(files)]
         while stack:
-            reached = next(stack[-1], None)
+            reached, called = next(stack[-1], (None, ()))
             if reached is None:
                 stack.pop()
                 continue
-            own = files_run_by(reached.of, reached.file, [*folders, *search_path(root, reached.file)])
+            is_exact = self.started_by and not self.edits_path
+            own = files_run_by(
+                reached.of,
+                reached.file,
+                folders if is_exact else [*folders, *search_path(root, reached.file)],
+            )
             if own is None:
                 self.imports.setdefault(reached.of.statement, reached)
-            else:
-                stack += [self._imports_in(file, "") for file in reversed(own) if file not in self.files]
+                continue
+            if absent := absent_submodule(reached.of, own):
+                self.faults.append(Fault(reached, f"No module named {absent!r}", is_certain=False))
+            stack += [self._imports_in(own[-1], name) for name in called if own]
+            stack += [self._imports_in(file, "") for file in reversed(own) if file not in self.files]
 
-    def _imports_in(self, file: Path, entry: str) -> Iterator[Reached]:
-        """Yield the file's imports, unless it was read before. As in Python, a module runs only once."""
-        if file in self.files and not entry:
+    def _imports_in(self, file: Path, entry: str) -> Iterator[tuple[Reached, Sequence[str]]]:
+        """Yield the file's imports, each with the names of it that the file calls. A module runs once."""
+        if (file, entry) in self._entered or (file in self.files and not entry):
             return
         self.files.add(file)
+        self._entered.add((file, entry))
         try:
-            found = imports_of(file.read_bytes(), entry)
+            source = file.read_bytes()
         except OSError:
-            found = None
-        if found is None:
             self.unread.append(file)
             return
+        found = imports_of(source, entry)
+        if found is None:
+            self.unread.append(file)
+            found = plain_imports_of(source if self.started_by else b"")
         self.variables |= found.variables
         self.edits_path |= found.edits_path
-        yield from (Reached(each, file) for each in found.imports)
+        self.patches_modules |= found.patches_modules
+        for each in found.imports:
+            yield Reached(each, file), [name for name in each.names if name in found.called]

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import platform
 from collections.abc import Iterable
 from contextlib import suppress
@@ -41,7 +42,8 @@ class ProofKey(NamedTuple):
     def of(cls, lock: Lock, scripts: Iterable[Path], imports: Imports, device: str | None = None) -> Self:
         """Return the key of a whole proof on this host, with the user's present scripts and imports."""
         own = {f"script:{sha256_of(path) if path.is_file() else 'missing'}" for path in scripts}
-        own.add(f"imports:also={','.join(sorted(imports.also))};skip={','.join(sorted(imports.skip))}")
+        also, skip = (",".join(sorted(names)) for names in (imports.also, imports.skip))
+        own.add(f"imports:also={also};skip={skip};path={pythonpath_digest()}")
         if digest := imports.digest_of_required(lock):
             own.add(f"project:{digest}")
         return cls(lock.digest, (*_BUILT_IN_CHECKS, *sorted(own)), device, platform.node())
@@ -79,6 +81,11 @@ class ThoroughFailure(NamedTuple):
         if self.seeds > 1:
             flags.append(f"--seeds {self.seeds}")
         return " ".join(flags)
+
+
+def pythonpath_digest() -> str:
+    """Return a hash of the shell's PYTHONPATH. What passed with one may fail with another."""
+    return hashlib.sha256(os.fsencode(os.environ.get("PYTHONPATH", ""))).hexdigest()[:16]
 
 
 def is_still_absent(outcome: str, accelerator: str) -> bool:

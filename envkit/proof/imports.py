@@ -1,6 +1,7 @@
 """What a manifest tells the proof about imports: what to add, what to skip, and what the user runs."""
 
 import hashlib
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -24,7 +25,8 @@ class Imports:
     task_targets: Mapping[str, str] = field(default_factory=dict)
     declared: frozenset[str] = frozenset()
     """The names on PyPI of the manifest's packages, for any target and group."""
-    groups: frozenset[str] = frozenset()
+    opaque_groups: frozenset[str] = frozenset()
+    """The groups that have a folder or a URL, whose packages the manifest does not name."""
 
     @classmethod
     def of(cls, manifest: Manifest) -> Self:
@@ -37,7 +39,9 @@ class Imports:
             manifest.tasks,
             manifest.task_targets,
             frozenset(declared),
-            frozenset(manifest.groups),
+            frozenset(
+                name for name, group in manifest.groups.items() if any(line.source for line in group.pip)
+            ),
         )
 
     def entries(self, lock: Lock) -> Entries:
@@ -51,14 +55,19 @@ class Imports:
         }
         sources = [package.source for package in lock.packages if package.is_project]
         folders = [source.under(self.root).resolve() for source in sources if isinstance(source, LocalSource)]
-        return Entries(self.root, tasks, scripts, self.also, folders)
+        pythonpath = (lock.variables | lock.run_variables).get("PYTHONPATH", "").split(os.pathsep)
+        paths = [self.root / each for each in pythonpath if each and "$" not in each]
+        return Entries(self.root, tasks, scripts, self.also, folders, paths)
 
     def digest_of_required(self, lock: Lock) -> str | None:
         """Return a hash of what the tasks and console scripts import and run, or None if there is nothing."""
         if not self.root:
             return None
         entries = self.entries(lock)
-        required = [(each.name, list(each.imports), each.variables) for each in required_scripts(entries)]
+        required = [
+            (each.name, list(each.imports), each.variables, [fault.error for fault in each.faults])
+            for each in required_scripts(entries)
+        ]
         if not required and not entries.tasks:
             return None
         return hashlib.sha256(repr((required, sorted(entries.programs()))).encode()).hexdigest()
@@ -68,5 +77,6 @@ class Imports:
         locked = {name for each in lock.of("conda") for name in pypi_names(each.name)}
         return self.declared - locked - {package.name for package in lock.of("pip")}
 
-    def lacks_a_group(self, lock: Lock) -> bool:
-        return not self.groups <= lock.groups.keys()
+    def lacks_unnamed_packages(self, lock: Lock) -> bool:
+        """Return whether this environment leaves out packages that `left_out_of` cannot name."""
+        return not self.opaque_groups <= lock.groups.keys()

@@ -38,6 +38,8 @@ class PackageChecks:
             "also": imports.also,
             "skip": (*imports.skip, *self.asked.skip_once),
             "kept": list(self.asked.kept.looked_for) if self.asked.kept else [],
+            # The project's own are read, like its other scripts.
+            "unloaded_scripts": list(self._project.entries.console_scripts) if self._project else [],
             "root": str(imports.root) if imports.root else None,
             "statements": list(map(asdict, self._project.shared())) if self._project else [],
         }
@@ -71,9 +73,14 @@ class PackageChecks:
         if self._project and "wanted" in evidence.facts and not evidence.failure(plan.IMPORT.name):
             verdict = self._judge_project(self._project, wanted, [*broken, *failed])
             checks += verdict.checks
-            evidence.load_failures += verdict.failures
+            reported = {failure.error for failure in evidence.load_failures}
+            evidence.load_failures += [each for each in verdict.failures if each.error not in reported]
             evidence.load_warnings += verdict.warnings
-            failed += [as_wanted(each.what) for each in verdict.failures if each.kind != "clash"]
+            failed += [
+                as_wanted(each.what)
+                for each in verdict.failures
+                if each.kind != "clash" and each.package == each.what
+            ]
         if broken or failed:
             evidence.outside = outside_causes(loader, [*broken, *failed], evidence.facts.get("user_site"))
         names = [check.name for check in evidence.checks]

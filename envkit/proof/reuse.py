@@ -51,7 +51,7 @@ def _can_be_kept(outcome: str, lock: Lock) -> bool:
 def _kept(record: dict[str, Any], old: Environment, new: Environment, imports: Imports) -> Kept:
     """Keep the training checks, and those of each package and statement that the change cannot touch."""
     report, facts = record["report"], record["facts"]
-    change = _change(old, new)
+    change = _change(old, new) if facts["pythonpath"] == history.pythonpath_digest() else None
     looked_for = {
         name: modules
         for name, modules in facts["looked_for"].items()
@@ -90,6 +90,7 @@ def lasting_facts(evidence: Evidence, kept: Kept | None) -> dict[str, object]:
         "looked_for": {
             name: sorted(modules - sys.stdlib_module_names) for name, modules in looked_for.items()
         },
+        "pythonpath": history.pythonpath_digest(),
         "passed_statements": evidence.passed_statements,
     }
 

@@ -9,7 +9,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -64,7 +64,13 @@ class Transcript:
         return list(dict.fromkeys(_FELL_BACK.findall(self.printed())))
 
 
-def run_job(python: Path, environ: dict[str, str], request: dict[str, Any], on_step: OnStep) -> Transcript:
+def run_job(
+    python: Path,
+    environ: dict[str, str],
+    request: dict[str, Any],
+    on_step: OnStep,
+    wrapper: Sequence[str] = (),
+) -> Transcript:
     """Run the job in envkit/jobs that `request["job"]` names, as if no launcher had started envkit."""
     # Running a copy in a scratch folder keeps bytecode out of envkit, and the user's folder out of sys.path.
     folder = Path(tempfile.mkdtemp(prefix=f"envkit-{request['job']}-"))
@@ -77,18 +83,20 @@ def run_job(python: Path, environ: dict[str, str], request: dict[str, Any], on_s
         (folder / "request.json").write_text(json.dumps(request))
         (folder / "events.jsonl").touch()
         alone = {name: value for name, value in environ.items() if not _LAUNCHER_VARIABLE.fullmatch(name)}
-        return _supervise(python, alone, folder, on_step)
+        return _supervise([*wrapper, python], alone, folder, on_step)
     finally:
         remove_tree(folder)
 
 
-def _supervise(python: Path, environ: dict[str, str], folder: Path, on_step: OnStep) -> Transcript:
+def _supervise(
+    python: Sequence[str | Path], environ: dict[str, str], folder: Path, on_step: OnStep
+) -> Transcript:
     """Start the job, and read its events until it ends or has been silent for too long."""
     events: list[Event] = []
     with (folder / "output.log").open("a+b") as log, (folder / "events.jsonl").open("rb") as stream:
         try:
             process = Family(
-                [python, folder / "start.py", folder / "request.json"],
+                [*python, folder / "start.py", folder / "request.json"],
                 cwd=folder,
                 env=environ,
                 stdin=subprocess.PIPE,  # its closing tells the child that envkit is gone
@@ -96,7 +104,7 @@ def _supervise(python: Path, environ: dict[str, str], folder: Path, on_step: OnS
                 stderr=log,
             )
         except OSError as error:
-            return Transcript([], f"{python} cannot be started: {error.strerror}".encode(), 0, 127)
+            return Transcript([], f"{python[-1]} cannot be started: {error.strerror}".encode(), 0, 127)
         try:
             allowed_silence, last_event_time, unfinished = on_step({}), time.monotonic(), b""
             while True:

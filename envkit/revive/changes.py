@@ -47,11 +47,15 @@ class Cutoff(_Change):
     """Sets `exclude-newer:` to a day."""
 
 
+class Variable(_Change):
+    """Sets a variable under `run-variables:`."""
+
+
 class NoChannel(_Change):
     """Removes a channel, from `channels:` and from the lines that name it."""
 
 
-Change = LineEdit | Constraint | Exclusion | Cutoff | NoChannel
+Change = LineEdit | Constraint | Exclusion | Cutoff | Variable | NoChannel
 ChangePlan = tuple[Change, ...]
 
 
@@ -101,7 +105,9 @@ class _Position(NamedTuple):
 
 # The next three are cached because plans share their beginnings, and an export takes a hundred changes.
 @cache
-def _with_setting(raw: bytes, change: Constraint | Exclusion | Cutoff | NoChannel, comment: str) -> bytes:
+def _with_setting(
+    raw: bytes, change: Constraint | Exclusion | Cutoff | Variable | NoChannel, comment: str
+) -> bytes:
     """Return the manifest with a change that is not to a package's line."""
     match change:
         case Constraint():
@@ -110,6 +116,8 @@ def _with_setting(raw: bytes, change: Constraint | Exclusion | Cutoff | NoChanne
             return edits.add_to_setting(raw, ["exclude"], change.text, comment)
         case Cutoff():
             return edits.set_setting(raw, ["exclude-newer"], change.text, comment)
+        case Variable():
+            return edits.set_setting(raw, ["run-variables", change.name], change.text, comment)
         case NoChannel():
             prefix = f"{change.name}::"
             while lines := [line for line in edits.lines_of(raw) if line.text.startswith(prefix)]:

@@ -21,7 +21,8 @@ def is_worth_a_search(failed: FailedProofError) -> bool:
     """Return whether other versions of the packages could cure all that failed."""
     failures, lock = failed.report.load_failures, failed.lock
     is_from_outside = any(finding.id == PROVED_CAUSE for finding in failed.report.findings)
-    if not failures or is_from_outside or not failed.project.has_manifest:
+    is_of_own_code = any(not each.version and not each.at_fault for each in failures)
+    if not failures or is_from_outside or is_of_own_code or not failed.project.has_manifest:
         return False
     # Each trial would compile it again.
     is_compiled = any({each.package, each.at_fault} & lock.compilers.keys() for each in failures)
@@ -55,6 +56,7 @@ def cured_manifest(
         check=(),
         limits=LIMITS,
         show=show,
+        may_compile=False,
     )
     with leases.using(session.cache), trials:
         best, _ = search(trials, days=())

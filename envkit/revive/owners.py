@@ -34,7 +34,7 @@ def comparable(failure: LoadFailure, prefix: Path, owners: Mapping[str, Owner]) 
     is_absent = failure.kind == "missing-module" and top_module_of(failure.missing or "") == top_module_of(
         failure.package
     )
-    owner = None if is_absent else owners.get(top_module_of(failure.package))
+    owner = None if is_absent or failure.part == "entry" else owners.get(top_module_of(failure.package))
     if failure.at_fault or not (owner or failure.version):
         return replace(failure, error=error)
     name, version = (owner.name, owner.version) if owner else (failure.package, failure.version)

@@ -27,6 +27,9 @@ class ProjectCopy:
         self._original, self._scratch = root, scratch
         self._copied: list[Path] = []
         self.root = self._add(root)
+        self.home = scratch / ".home"
+        """A home folder for the project's scripts."""
+        self.home.mkdir(exist_ok=True)
 
     def request_in_copy(self, request: Request) -> Request:
         """Return the request with its local packages taken from the copy."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import NamedTuple
 
 from envkit.commands.create import Created, CreateDisplay, InstallOptions, after_commit, install_and_prove
@@ -12,12 +13,18 @@ from envkit.manifest.editing import edits
 from envkit.net import leases
 from envkit.net.session import Session
 from envkit.notes import Note, note
+from envkit.project_code.project import required_scripts
+from envkit.proof.imports import Imports
 from envkit.revive.changes import applied
 from envkit.revive.check import CHECK
+from envkit.revive.priorities import Priorities
 from envkit.revive.project_copy import ProjectCopy
 from envkit.revive.reading.dates import days_in_history
 from envkit.revive.reading.declared import Declared, declared_in, listed_packages
-from envkit.revive.reading.imports import ProjectImports, imports_in, module_of, top_module_of
+from envkit.revive.reading.entry_scripts import Role, entry_scripts
+from envkit.revive.reading.imports import ProjectImports, imports_in, module_of, top_module_of, unparsed_in
+from envkit.revive.reading.instructions import instructions_in
+from envkit.revive.running import ScriptResult, script_results
 from envkit.revive.search import search
 from envkit.revive.trials import Limits, Trial, Trials
 from envkit.targets import host
@@ -40,11 +47,19 @@ class Revival:
     declared: Declared
     imports: ProjectImports
     best: Trial
+    scripts: Sequence[ScriptResult]
+    unparsed: Sequence[Path]
     trials: int
     was_cut_short: bool
     manifest: bytes | None
     """None where nothing helped."""
     environment: Created | None = None
+
+    @property
+    def is_revived(self) -> bool:
+        """Whether the main scripts work, and at least one of the model modules if there are any."""
+        models = [each for each in self.scripts if each.role == Role.MODEL]
+        return self.best.is_revived and (not models or any(each.status != "fails" for each in models))
 
 
 def revive(
@@ -71,6 +86,10 @@ def revive(
     show.start(declared, imports, target)
 
     entries = list(dict.fromkeys([*imports, *start.manifest.imports_also]))
+    told = instructions_in(project.root)
+    priorities = Priorities(
+        entry_scripts(project.root, told, start.manifest.tasks), imports, start.manifest.imports_also
+    )
     pins = locks.pins_for(start, target, None if is_new else start.lock(target.name))
     if versions := declared.versions.get(ANY_PLATFORM, {}) | declared.versions.get(target.platform, {}):
         pins = replace(pins, imported=Imported("the project's lock", versions))
@@ -88,21 +107,27 @@ def revive(
                 check=check,
                 limits=limits,
                 show=show.trial,
+                priorities=priorities,
             )
             with trials:
                 days = days_in_history(project.root, declared.source)
-                best, was_cut_short = search(trials, days, listed_packages(project.root))
+                listed = told.packages | listed_packages(project.root, session)
+                best, was_cut_short = search(trials, days, listed, told)
+                found = [*best.found, *([] if best.error else trials.other_scripts(best))]
         if not was_cut_short and not dry_run:
             trials.forget()
         if best.error:
             raise _unfixable(best.error)
         manifest, environment = None, None
-        if best.works or best.plan or (is_new and _partly_runs(best, entries)):
+        if best.is_revived or best.plan or (is_new and _partly_runs(best, entries)):
             changed = applied(declared.manifest, best.plan, project.root, trials.target, show.worded)
-            manifest = _with_import_checks(changed, trials, best, show)
+            manifest = _with_skips(changed, start, best, show)
         if manifest and not dry_run:
             environment = _keep(project, session, declared, manifest, best, show)
-    return Revival(declared, imports, best, len(trials.made), was_cut_short, manifest, environment)
+    scripts, unparsed = script_results(priorities.entries, found), unparsed_in(project.root)
+    return Revival(
+        declared, imports, best, scripts, unparsed, len(trials.made), was_cut_short, manifest, environment
+    )
 
 
 def _unfixable(error: EnvkitError) -> EnvkitError:
@@ -117,7 +142,7 @@ def _unfixable(error: EnvkitError) -> EnvkitError:
 def _partly_runs(trial: Trial, imports: Sequence[str]) -> bool:
     """Return whether some imports work. For a project with no manifest, that is worth keeping."""
     return CHECK not in trial.failing and bool(
-        set(map(top_module_of, imports)) - set(map(top_module_of, trial.failing))
+        set(map(top_module_of, imports)) - {top_module_of(each.package) for each in trial.found}
     )
 
 
@@ -128,32 +153,18 @@ def _best_target(project: Project, is_new: bool) -> Target:
     return target_choice.best_target(project, host.probe())[0]
 
 
-def _with_import_checks(raw: bytes, trials: Trials, best: Trial, show: ReviveDisplay) -> bytes:
-    """Return the manifest with an `imports:` setting that makes the proof hold what was gained.
-
-    The proof imports each module that works and each name that some trial lacked, and skips what still fails.
-    """
-    failing = best.failing
-    working = [entry for entry in trials.imports if entry not in failing]
-    lacked = {
-        failure.package
-        for trial in trials.made.values()
-        for failure in trial.failures
-        if ":" in failure.package and failure.kind != "missing-module"
-        if f"'{failure.package.rpartition(':')[2]}'" in failure.error
-    }
-    modules = {module_of(entry) for entry in working} - {top_module_of(entry) for entry in failing}
-    innermost = {module for module in modules if not any(other.startswith(f"{module}.") for other in modules)}
-    for entry in sorted(innermost | lacked.intersection(working)):
-        raw = edits.add_to_setting(raw, ["imports", "also"], entry)
-    for failure in best.failures:
-        if failure.package != CHECK and (failure.version or failure.package not in trials.imports):
+def _with_skips(raw: bytes, start: Project, best: Trial, show: ReviveDisplay) -> bytes:
+    """Return the manifest with what still fails under `imports: skip`, where the proof would refuse it."""
+    assert best.lock
+    required = required_scripts(Imports.of(start.manifest).entries(best.lock))
+    reached = {name for script in required for each in script.imports.values() for name in each.of.entries}
+    for failure in best.found:
+        name = failure.package.removesuffix(" (module)")
+        if failure.version or name in reached:
             why = show.worded(note("still-fails", error=failure.error))
-            raw = edits.add_to_setting(raw, ["imports", "skip"], failure.package, why)
-        raw = edits.remove_from_setting(raw, ["imports", "also"], failure.package)
-    for script in best.unused_scripts:
-        why = show.worded(note("script-fails", script.package, error=script.error))
-        raw = edits.add_to_setting(raw, ["imports", "skip"], script.what, why)
+            skipped = failure.name_to_skip if failure.version else module_of(name)
+            raw = edits.add_to_setting(raw, ["imports", "skip"], skipped, why)
+        raw = edits.remove_from_setting(raw, ["imports", "also"], name)
     return raw
 
 

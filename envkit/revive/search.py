@@ -1,41 +1,40 @@
 """Try remedies one at a time, keep each that helps, and then take back those that were not needed."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 from envkit.backends.uv.failures import BuildError
 from envkit.install.source.builds import CannotBuildError
 from envkit.revive.changes import Change, ChangePlan, Constraint, Cutoff, LineEdit, extended
-from envkit.revive.reading.imports import top_module_of
+from envkit.revive.reading.instructions import Instructions
 from envkit.revive.remedies import importing, installing
 from envkit.revive.remedies.moving_back import Bisection, MoveBack
 from envkit.revive.trials import LimitReachedError, Trial, Trials
 
+_TRIALS_FOR_THE_REST = 5
 
-def search(trials: Trials, days: Sequence[str], listed: Collection[str] = ()) -> tuple[Trial, bool]:
-    """Return the best trial, and whether a limit ended the search early."""
-    walk = _Search(trials, days, listed)
+
+def search(
+    trials: Trials,
+    days: Sequence[str],
+    listed: Mapping[str, str] | None = None,
+    told: Instructions | None = None,
+) -> tuple[Trial, bool]:
+    """Return the best trial, and whether a limit ended the search for the main scripts early.
+
+    `listed` are the packages that the authors name anywhere, and `told` is what their guides say.
+    """
+    walk = _Search(trials, days, listed or {}, told or Instructions())
     try:
-        trial = walk.installed(trials.run(installing.first_changes(trials.request(()))))
-        while trial.failures and (better := walk.improved(trial)):
-            trial = better
+        walk.improve(walk.installed(trials.run(installing.first_changes(trials.request(())))))
     except LimitReachedError:
-        return _best(trials), True
+        return trials.best(), True
     with suppress(LimitReachedError):
-        walk.prune(_best(trials))
-    return _best(trials), False
-
-
-def _best(trials: Trials) -> Trial:
-    """Return the whole trial with the fewest failures, then the fewest changes; on a tie, the latest."""
-    made = list(trials.made.values())
-    whole = (trial for trial in reversed(made) if not trial.error and not trial.only)
-    return min(whole, key=lambda trial: (_failure_counts(trial), len(trial.plan)), default=made[0])
-
-
-def _failure_counts(trial: Trial) -> tuple[int, int]:
-    """Return how many top-level modules fail, and how many failures there are in all."""
-    return len(set(map(top_module_of, trial.failing))), len(trial.failures)
+        walk.prune(trials.best())
+        if trials.best().is_revived:
+            trials.widen(_TRIALS_FOR_THE_REST)
+            walk.improve(trials.best())
+    return trials.best(), False
 
 
 def _helps(before: Trial, after: Trial) -> bool:
@@ -43,19 +42,21 @@ def _helps(before: Trial, after: Trial) -> bool:
 
     One error often hides the next, so it is enough that one has gone and nothing else has broken.
     """
-    if after.error:
+    if after.error or (before.is_revived and not after.is_revived):
         return False
     # A package that has just been added is loaded too, under its own name.
     added = {
         change.name for change in after.plan if isinstance(change, LineEdit) and change not in before.plan
     }
     is_level = after.failing <= before.failing | added and bool(before.errors - after.errors)
-    return is_level or _failure_counts(after) < _failure_counts(before)
+    return is_level or after.failure_counts < before.failure_counts
 
 
 class _Search:
-    def __init__(self, trials: Trials, days: Sequence[str], listed: Collection[str]) -> None:
-        self._trials, self._days, self._listed = trials, days, listed
+    def __init__(
+        self, trials: Trials, days: Sequence[str], listed: Mapping[str, str], told: Instructions
+    ) -> None:
+        self._trials, self._days, self._listed, self._told = trials, days, listed, told
         self._visited: list[set[tuple[str, str]]] = []
         self._useless: set[object] = set()
 
@@ -74,10 +75,15 @@ class _Search:
                     return other
         return trial
 
-    def improved(self, trial: Trial) -> Trial | None:
+    def improve(self, trial: Trial) -> None:
+        """Apply remedies until nothing fails, or none helps."""
+        while trial.failures and (better := self._improved(trial)):
+            trial = better
+
+    def _improved(self, trial: Trial) -> Trial | None:
         """Return the first trial that does better, trying sure remedies before guesses."""
         self._visited.append(trial.errors)
-        for remedy in filter(None, importing.certain_remedies(trial, self._listed)):
+        for remedy in filter(None, importing.certain_remedies(self._trials, trial, self._listed)):
             if remedy not in self._useless:
                 other = self._trials.run(extended(trial.plan, remedy))
                 # A bound that does not lock is simply wrong, but a new package may need more done for it.
@@ -86,7 +92,7 @@ class _Search:
                 if self._is_progress(trial, other):
                     return other
                 self._useless.add(remedy)
-        for guess in importing.guesses(self._trials, trial, self._days):
+        for guess in importing.guesses(self._trials, trial, self._days, self._told):
             key = (guess.package, guess.failure.error) if isinstance(guess, MoveBack) else guess
             if key not in self._useless:
                 other = (

@@ -70,6 +70,9 @@ def test_a_file_is_read_as_python_reads_it(content):
         ("python -m black train.py", ["black"]),
         ("ruff check train.py; cp train.py x; echo python train.py # python other.py", []),
         ("python -c 'print(1)' train.py", []),
+        ("if [ $(uname) = Darwin ]; then python other.py; fi; python train.py", ["train.py"]),
+        ("python other.py || true\npython train.py || exit 1", ["train.py"]),
+        ("cat <<END\npython other.py\nEND\npython train.py", ["train.py"]),
         (f"python {'x' * 5000}.py 'unclosed", []),
     ],
 )
@@ -92,16 +95,25 @@ def test_a_script_is_followed_through_the_projects_modules_in_pythons_order(tmp_
         "alone.py": "# /// script\n# ///\nimport its_own",
     }
     save(code, tmp_path)
-    entries = Entries(tmp_path, {"train": "python tools/train.py", "alone": "python alone.py"})
+    entries = Entries(
+        tmp_path, {"train": "PYTHONPATH=$PWD/src python tools/train.py", "alone": "envkit run alone.py"}
+    )
     (script,) = required_scripts(entries)
     assert (script.order, script.variables) == (list("abcdefz"), {"KIND": "x"})
     assert (script.imports["import d"].file.name, script.imports["import d"].of.line) == ("util.py", 3)
     assert list(other_code(entries, [script]).imports) == ["import elsewhere"]
 
 
+def test_a_function_that_the_script_calls_is_followed_into_its_module(tmp_path):
+    code = "def main():\n    import a\ndef rows():\n    import b\n    yield\ndef other():\n    import c"
+    save({"go.py": "from lab import main, rows, other\nmain(rows())", "lab.py": code}, tmp_path)
+    (script,) = required_scripts(Entries(tmp_path, {"go": "python go.py"}))
+    assert script.order == ["a"]
+
+
 def test_a_long_chain_of_modules_is_followed(tmp_path):
     save({f"m{number}.py": f"import m{number + 1}" for number in range(1500)}, tmp_path)
-    (script,) = required_scripts(Entries(tmp_path, console_scripts={"go": "m0:main"}))
+    (script,) = required_scripts(Entries(tmp_path, {"go": "python m0.py"}))
     assert script.order == ["m1500"]
 
 

@@ -138,7 +138,7 @@ def test_extensions_that_load_lazily_fail_and_optional_back_ends_do_not(sketch, 
     install(sketch, "runtime", files={"runtime/_core.so": sound, "runtime/libprovider_trt.so": for_cuda})
     for_gpu_torch = compiled('char *linked = "libc10.so";', needs="libc10_cuda.so")
     install(sketch, "ao", "PATTERN = '_C*.so'", {"ao/_C_cutlass.so": for_gpu_torch})
-    install(sketch, "formers", guarded, {"formers/_fast.so": for_gpu_torch})
+    install(sketch, "formers", lazily, {"formers/_fast.so": for_gpu_torch})
     needs_driver = compiled("void PyInit__fast(void) {}", needs="libnvidia-absent.so.1")
     install(sketch, "kernels", lazily, {"kernels/_fast.so": needs_driver})
     install(sketch, "torch", "__version__ = '1.0'")

@@ -1,5 +1,7 @@
 """`create` runs the project's import statements, and never its scripts."""
 
+import json
+
 import pytest
 from support.small_project import SmallProject
 from support.wheels import Wheel
@@ -71,6 +73,8 @@ def test_a_script_gets_the_variables_that_it_sets(envkit):
             "it needs plots, which this",
         ),
         ("import sys\nsys.path.append('..')\nimport neighbour", "", [], "warning: 1 import"),
+        ("import json\njson.old = 1\nfrom json import old", "", [], "warning: 1 import"),
+        ("import sys\nif sys.platform != 'aix': sys.exit()\nimport lost", "", [], "ran the imports of"),
         ("print 'two'", "", [], "train.py was not checked: envkit's Python cannot parse train.py"),
         ("import lost", "  imports: {skip: [lost]}\n", [], "only imported demo"),
         ("import lost", "  imports: {skip: [train.py]}\n", [], "only imported demo"),
@@ -80,6 +84,35 @@ def test_what_cannot_be_known_is_no_failure(envkit, code, tail, words, said):
     envkit.pypi.add(Wheel("plots"))
     envkit.write(code, "train.py")
     assert said in envkit.upgrade(*words, tail=TASK + tail).out
+
+
+def test_the_projects_own_modules_must_be_where_python_looks(envkit):
+    tasks = {
+        "forgot": ("python tools/a.py", "import lab", "No module named 'lab'"),
+        "gone": ("python b.py", "import lab.gone", "No module named 'lab.gone'"),
+        "relative": ("python lab/c.py", "from . import b", "a relative import needs `python -m`"),
+        "path": ("PYTHONPATH=. python tools/d.py", "import lab, lost", "No module named 'lost'"),
+        "edited": ("python e.py", "import sys\nsys.path.append('.')\nimport yaml", "No module named 'yaml'"),
+        "later": ("python f.py", "import absent\nwhat Python 4 allows", "No module named 'absent'"),
+    }
+    envkit.write("", "lab/__init__.py")
+    for command, code, _ in tasks.values():
+        envkit.write(code, command.split()[-1])
+    listed = {name: command for name, (command, _, _) in tasks.items()} | {"typo": "python trian.py"}
+    envkit.upgrade("--no-verify", tail=f"  tasks: {json.dumps(listed)}\n")
+    checks = {check["name"]: check for check in envkit("verify", "--json", code=1).json["checks"]}
+    for command, _, error in tasks.values():
+        check = checks[f"project.{command.split()[-1]}"]
+        assert (check["status"], check["detail"].endswith(error)) == ("failed", True)
+    assert "runs trian.py, which is not there" in checks["project.typo"]["detail"]
+
+
+def test_a_proof_that_needed_pythonpath_does_not_stand_without_it(envkit):
+    envkit.write("import borrowed", "train.py")
+    elsewhere = envkit.write("", "../elsewhere/borrowed.py").parent
+    envkit.ask_for_next(tail=TASK)
+    envkit("create", env={"PYTHONPATH": str(elsewhere)})
+    assert "train.py:1" in envkit("create", code=1).out
 
 
 def test_a_console_script_must_load_only_if_a_task_runs_it(envkit):

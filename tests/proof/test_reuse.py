@@ -35,7 +35,12 @@ def kept_checks(folder, lock, files=(), device="cpu", wanted="cpu", host=None, o
     report = Report("python", wanted, "cpu", checks, "then", 1, target_device=device)
     key = history.ProofKey.here(old.digest)
     looked_for = {"(training)": ["torch", "tqdm"], "rich": ["torch", "tqdm", "rich", "pygments"]}
-    facts = {"device": {}, "looked_for": looked_for, "passed_statements": []}
+    facts = {
+        "device": {},
+        "looked_for": looked_for,
+        "passed_statements": [],
+        "pythonpath": history.pythonpath_digest(),
+    }
     history.keep(folder / "old" / STATE_FOLDER, key._replace(host=host or key.host), report.to_json(), facts)
     for side, each, more in (("old", old, ()), ("new", lock, files)):
         texts = dict(more)

@@ -7,6 +7,8 @@ import pytest
 from support.loading import Loaded, install
 from support.sources import save
 
+from envkit.proof.plan import Kept
+
 # Enough of Pillow for its exercise. What follows it changes one part.
 PILLOW = """
 class Picture:
@@ -76,12 +78,35 @@ def test_a_broken_compiled_file_only_warns_where_the_exercise_passes(sketch, com
     assert bool(loaded.failures) == is_failure
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="Windows opens no compiled files")
+def test_a_compiled_file_that_its_package_only_tries_to_import_only_warns(sketch, compiled):
+    code = "NAME = 'rl._C'\ntry:\n    from . import _C\nexcept ImportError:\n    pass"
+    install(sketch, "rl", code, {"rl/_C.so": compiled(needs="libtorch_cpu.so")})
+    loaded = Loaded(sketch)
+    assert (list(loaded.failures), list(loaded.warnings)) == ([], ["rl"])
+
+
+def test_an_extension_gets_torch_first_also_where_torchs_checks_were_kept(sketch):
+    install(sketch, "torch")
+    install(
+        sketch, "ops", "import sys\nif 'torch' not in sys.modules: raise ImportError('libc10.so: absent')"
+    )
+    kept = Kept("then", (), {"id": "cpu"}, must_start_torch=False, looked_for={"torch": []})
+    assert Loaded(sketch, kept=kept).passed == {"ops"}
+
+
+def test_a_console_script_is_loaded_as_its_launcher_does(sketch):
+    install(sketch, "mesh", files={"mesh/cli.py": "main = 1"}, scripts={"mesh": "mesh:cli.main"})
+    assert Loaded(sketch).checks["mesh"].detail == "mesh; 1 script"
+
+
 def test_lazy_names_fail_a_package_when_half_of_the_sample_does(sketch):
     broken = "from hub import gone"
     install(sketch, "hub")
     for name, texts in {
         "mostly": [broken, broken, ""],
         "partly": [broken, "", ""],
+        "undeclared": ["import plotly"] * 3,
         "optional": ["import plotly", "raise ImportError('run pip install jax')", ""],
     }.items():
         files = {f"{name}/Part{number}.py": text for number, text in enumerate(texts)}
@@ -90,7 +115,7 @@ def test_lazy_names_fail_a_package_when_half_of_the_sample_does(sketch):
     assert {name: (each.what, each.at_fault) for name, each in loaded.failures.items()} == {
         "mostly": ("mostly.Part0", "hub")
     }
-    assert list(loaded.warnings) == ["partly"]
+    assert list(loaded.warnings) == ["partly", "undeclared"]
     assert loaded.checks["optional"].detail == "optional; 1 lazy name"
 
 

@@ -117,14 +117,15 @@ def test_an_unknown_module_is_never_installed_and_the_rest_is_kept(envkit):
     save({"train.py": "import mystery\nfrom lab import old"}, envkit.folder)
     result = envkit("revive", code=1)
     assert "Still fails: mystery (train.py)" in result.out
-    assert "only part of the project runs" in result.err
+    assert "error: train.py does not run" in result.err
     assert not any("mystery" in str(request) for request in envkit.pypi.requests)
     assert path.read_text().startswith(MANIFEST.format("lab"))
     envkit("run", "python", "-c", "from lab import old")
 
-    # The name stays part of the proof.
+    # The proof reads the imports itself, so the manifest needs no list of them.
+    assert "also" not in path.read_text()
     path.write_text(path.read_text().replace("lab<1.1", "lab>=1.1"))
-    assert "cannot import name 'old'" in envkit("create", code=1).out
+    assert "cannot import name 'old'" in envkit("create").out
 
 
 def test_where_nothing_helps_the_project_is_as_it_was(envkit):
@@ -215,7 +216,7 @@ def test_a_module_that_no_table_knows_is_added_if_the_authors_list_it_for_the_de
     }
     save(files, envkit.folder)
     answer = envkit("revive", "--dry-run", "--json", code=1).json
-    assert [each["text"] for each in answer["changes"]] == ["listed-here"]
+    assert [each["text"] for each in answer["changes"]] == ["listed-here>=1"]
     assert {each["import"] for each in answer["failures"]} == {"private", "linked"}
 
 

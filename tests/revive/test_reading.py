@@ -50,7 +50,8 @@ def test_only_what_the_code_needs_from_others_counts(tmp_path):
     }
     save(files, tmp_path)
     (tmp_path / "windows.py").write_bytes(b"\xef\xbb\xbfimport einops\r\n")
-    assert imports_in(tmp_path) == {
+    first = {name: files[0].relative_to(tmp_path).as_posix() for name, files in imports_in(tmp_path).items()}
+    assert first == {
         "einops": "windows.py",
         "numpy": "train.py",
         "numpy:float": "train.py",

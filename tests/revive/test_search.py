@@ -76,6 +76,8 @@ def test_the_bisection_looks_at_major_versions_first(upstream):
 
     changes, made = searched(upstream, failures, ["hub"], ["2002-06-01"])
     assert changes == ["hub<3.0"]
+    # The project's date comes second. It is too early for any Python.
+    assert made.pop(1).plan[0].text == "2002-06-01"
     assert [trial.lock.find("hub", "pip").version for trial in made] == ["3.6", "1.1", "2.6", "3.0"]
     assert [bool(trial.only) for trial in made] == [False, True, False, True]
 
@@ -100,7 +102,7 @@ def test_the_last_that_works_is_found_where_each_later_release_has_its_own_error
         return [versions["hub"] >= "2" and failure("hub", f"{versions['hub']} breaks", "hub", "3.1")]
 
     changes, made = searched(upstream, failures, ["hub"], ["2001-06-01"])
-    assert (changes, len(made)) == (["hub<2.0"], 6)
+    assert (changes, len(made)) == (["hub<2.0"], 7)
 
 
 def test_releases_that_fail_otherwise_do_not_hide_later_ones_that_work(upstream):

@@ -3,30 +3,35 @@
 import difflib
 import shlex
 import sys
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import click
 
-from envkit import advice
 from envkit.cli import options, output
-from envkit.cli.render.creating import ONLY_THE_PROOF
+from envkit.cli.render.creating import ONLY_THE_PROOF, show_proof
 from envkit.cli.render.revival import (
     change_json,
     failures_json,
     show_failures,
     show_removals,
+    show_scripts,
     show_trial,
     worded,
 )
 from envkit.errors import EnvkitError, InputError
+from envkit.files import relative_path
 from envkit.manifest.document import decode
 from envkit.manifest.redaction import without_secrets
+from envkit.proof.report import Report
 from envkit.revive.reading.declared import Declared
+from envkit.revive.reading.entry_scripts import Role
 from envkit.revive.reading.imports import ProjectImports, top_module_of
 from envkit.revive.revival import Revival, ReviveDisplay, revive
 from envkit.revive.trials import Limits
 from envkit.targets.target import Target
+from envkit.wording import a_few
 from envkit.workspace.finding import manifest_in
 from envkit.workspace.project import Project
 
@@ -68,7 +73,9 @@ def command(
     """
     project = Project(file or manifest_in(Path.cwd()))
     words, limits = _words(check), Limits(max_trials, max_minutes)
-    show = ReviveDisplay(partial(_show_start, project), show_trial(), ONLY_THE_PROOF, worded)
+    show = ReviveDisplay(
+        partial(_show_start, project), show_trial(), ONLY_THE_PROOF._replace(report=_show_proof), worded
+    )
     revival = revive(
         project,
         options.session(project),
@@ -86,6 +93,13 @@ def command(
     if failure:
         raise failure
     sys.exit(revival.environment.exit_code if revival.environment else 0)
+
+
+def _show_proof(report: Report) -> None:
+    """Print the proof without its warning about the project's imports, which `revive` lists itself."""
+    show_proof(
+        replace(report, findings=tuple(each for each in report.findings if each.id != "project-imports"))
+    )
 
 
 def _words(check: str | None) -> list[str]:
@@ -127,9 +141,10 @@ def _show_result(project: Project, revival: Revival) -> None:
     for line in _diff(project, revival).splitlines():
         output.out(output.style(line, {"+": "green", "-": "red"}.get(line[:1])))
     show_removals(revival.best.plan)
-    show_failures(revival.best.failures, revival.imports)
+    show_scripts(revival)
+    show_failures(revival, project.root)
     if revival.environment:
-        state = "Revived" if revival.best.works else "Partly revived"
+        state = "Revived" if revival.is_revived else "Partly revived"
         output.out(
             f"{state}. {project.command('create')} rebuilds it, and {project.command('run', 'CMD')} uses it."
         )
@@ -138,23 +153,21 @@ def _show_result(project: Project, revival: Revival) -> None:
 
 
 def _failure(revival: Revival) -> EnvkitError | None:
-    """Return the error to end with, or None if everything runs."""
-    if revival.best.works:
+    """Return the error to end with, or None if the main scripts run."""
+    if revival.is_revived:
         return None
     why = "The best environment is kept." if revival.environment else "The project is as it was."
-    hint = (
-        f"Add what is missing with `envkit add`, or list it under {advice.key('imports', 'skip')}, "
-        "and run it again."
-    )
+    hint = "Add what is missing with `envkit add`, or correct the code, and run it again."
     if revival.was_cut_short:
         why = f"The search reached its limit after {revival.trials} trials. {why}"
         hint = "Run it again with a higher --max-trials or --max-minutes. It reuses what it has downloaded."
-    what = "only part of the project runs" if revival.manifest else "no change made the project run"
+    failed = [each.name for each in revival.scripts if each.role == Role.MAIN and each.status == "fails"]
+    what = f"{a_few(failed, 3)} does not run" if failed else "the project's main code does not run"
     return EnvkitError(what, why, hint)
 
 
 def _answer(project: Project, revival: Revival) -> dict[str, object]:
-    outcome = "revived" if revival.best.works else "partial" if revival.manifest else "failed"
+    outcome = "revived" if revival.is_revived else "partial" if revival.manifest else "failed"
     return {
         "outcome": outcome,
         "source": _source(project, revival.declared),
@@ -164,6 +177,8 @@ def _answer(project: Project, revival: Revival) -> dict[str, object]:
         "reached_limit": revival.was_cut_short,
         "changes": list(map(change_json, revival.best.plan)),
         "diff": _diff(project, revival),
-        "failures": failures_json(revival.best.failures, revival.imports),
+        "failures": failures_json(revival, project.root),
+        "scripts": [each._asdict() for each in revival.scripts],
+        "unchecked": [relative_path(file, project.root) for file in revival.unparsed],
         "prefix": revival.environment and str(revival.environment.prefix),
     }

@@ -3,17 +3,21 @@
 import re
 import textwrap
 from collections.abc import Callable, Sequence
+from pathlib import Path
 
 from envkit.cli import output
 from envkit.cli.render import notes
+from envkit.files import relative_path
 from envkit.notes import Note
 from envkit.project_code.modules import packages_for
 from envkit.proof.loading.model import LoadFailure
-from envkit.revive.changes import Change, Constraint, Cutoff, Exclusion, LineEdit, NoChannel
-from envkit.revive.reading.imports import ProjectImports, module_of, top_module_of
+from envkit.revive.changes import Change, Constraint, Cutoff, Exclusion, LineEdit, NoChannel, Variable
+from envkit.revive.reading.entry_scripts import Role
+from envkit.revive.reading.imports import module_of, top_module_of
 from envkit.revive.remedies.importing import is_unknown
+from envkit.revive.revival import Revival
 from envkit.revive.trials import Trial
-from envkit.wording import a_few
+from envkit.wording import a_few, counted
 
 _REASONS = {
     "undeclared": "{by} imports {0}",
@@ -21,7 +25,9 @@ _REASONS = {
     "needed": "without it: {error}",
     "pin-fails": "{0} gives: {error}",
     "still-fails": "still fails: {error}",
-    "script-fails": "this script of {0} fails: {error}",
+    "as-told": "as the README or the Dockerfile says",
+    "own-module": "so that the scripts find the project's own {0}",
+    "only-this": "the release within {0} that installs with the rest",
     "of-its-time": "a date from the project's git history",
     "commit-of-its-time": "as it was on {0}: its branch has moved on",
     "does-not-build": "{0} does not build",
@@ -37,9 +43,11 @@ _KINDS = {
     Constraint: "constraint",
     Exclusion: "exclude",
     Cutoff: "exclude-newer",
+    Variable: "variable",
     NoChannel: "channel",
 }
 _MOST_SHOWN = 6
+_COLOURS = {"runs": "green", "starts": "yellow", "fails": "red"}
 
 
 def worded(why: Note) -> str:
@@ -54,6 +62,8 @@ def worded(why: Note) -> str:
 def _named(change: Change) -> str:
     if isinstance(change, Cutoff):
         return f"exclude-newer {change.text}"
+    if isinstance(change, Variable):
+        return f"{change.name}={change.text}"
     return change.text if change.text and not isinstance(change, Exclusion) else f"no {change.name}"
 
 
@@ -81,10 +91,16 @@ def _result(trial: Trial) -> str:
     if trial.error:
         return trial.error.what
     if trial.failures:
-        return f"failing: {_few(sorted(set(map(top_module_of, trial.failing))))}"
-    return (
-        f"now loading: {_few(sorted(set(map(top_module_of, trial.only))))}" if trial.only else "all is well"
-    )
+        return f"failing: {_few(_failing_names(trial.failures))}"
+    if trial.only:
+        return "that error is gone"
+    return "the main code runs" if any(each.kind != "stopped" for each in trial.found) else "all is well"
+
+
+def _failing_names(failures: Sequence[LoadFailure]) -> list[str]:
+    """Return the scripts and top-level modules that fail, without the scripts that those modules stop."""
+    own = [failure for failure in failures if failure.kind != "blocked"] or failures
+    return sorted({each.package if each.part == "entry" else top_module_of(each.package) for each in own})
 
 
 def show_removals(plan: Sequence[Change]) -> None:
@@ -107,21 +123,59 @@ def change_json(change: Change) -> dict[str, object]:
     }
 
 
-def failures_json(failures: Sequence[LoadFailure], imports: ProjectImports) -> list[dict[str, object]]:
+def remaining_failures(revival: Revival) -> list[LoadFailure]:
+    """Return the imports and packages that still fail. The scripts have results of their own."""
+    return [failure for failure in revival.best.found if failure.part != "entry"]
+
+
+def _file_with(failure: LoadFailure, revival: Revival, root: Path) -> str | None:
+    """Return the first file that has the import which failed."""
+    files = revival.imports.get(failure.package)
+    return relative_path(files[0], root) if files else None
+
+
+def failures_json(revival: Revival, root: Path) -> list[dict[str, object]]:
     return [
-        {"import": f.package, "file": imports.get(f.package), "error": f.error, "at_fault": f.at_fault}
-        for f in failures
+        {"import": f.package, "file": _file_with(f, revival, root), "error": f.error, "at_fault": f.at_fault}
+        for f in remaining_failures(revival)
     ]
 
 
-def show_failures(failures: Sequence[LoadFailure], imports: ProjectImports) -> None:
-    """Print what still fails, once for each error."""
+def show_scripts(revival: Revival) -> None:
+    """Print a line for each script, and one for all the model modules that import."""
+    good_models = [each for each in revival.scripts if each.role == Role.MODEL and each.status == "runs"]
+    rows = [
+        [
+            output.style(each.status, _COLOURS[each.status]),
+            each.name,
+            each.role,
+            textwrap.shorten(each.detail, 140),
+        ]
+        for each in revival.scripts
+        if each not in good_models
+    ]
+    if good_models:
+        rows.append(
+            [output.style("runs", "green"), counted(len(good_models), "module"), Role.MODEL, "imported"]
+        )
+    if rows:
+        output.out(output.table(rows))
+
+
+def show_failures(revival: Revival, root: Path) -> None:
+    """Print what still fails, once for each error, and the files that could not be checked."""
     by_error: dict[str, list[LoadFailure]] = {}
-    for failure in failures:
+    for failure in sorted(remaining_failures(revival), key=lambda each: each not in revival.best.essential):
         by_error.setdefault(failure.error, []).append(failure)
-    for error, (first, *others) in by_error.items():
+    for error, (first, *others) in list(by_error.items())[:_MOST_SHOWN]:
         modules = list(dict.fromkeys(module_of(failure.package) for failure in (first, *others)))
-        where = f" ({imports[first.package]})" if first.package in imports else ""
-        output.out(f"Still fails: {_few(modules)}{where}\n  {error}")
+        file = _file_with(first, revival, root)
+        label = "Still fails" if first in revival.best.essential else "Fails outside the main scripts"
+        output.out(f"{label}: {_few(modules)}{f' ({file})' if file else ''}\n  {error}")
         if is_unknown(first) and not packages_for(first.missing or ""):
             output.out("  envkit does not know which package holds it, and installs none on a guess.")
+    if len(by_error) > _MOST_SHOWN:
+        output.out(f"--json lists {counted(len(by_error) - _MOST_SHOWN, 'more error')}.")
+    if revival.unparsed:
+        names = [relative_path(file, root) for file in revival.unparsed]
+        output.out(f"Not checked, since envkit's Python cannot parse them: {_few(names)}")

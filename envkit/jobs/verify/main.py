@@ -32,6 +32,8 @@ def main(request: dict[str, Any], channel: Channel) -> None:
         load["wanted"] = wanted.find(load["asked"], load["also"], load["skip"], load["root"])
         for each in load["wanted"]:
             each["is_kept"] = each["name"] in load.get("kept", ())
+            for script in load.get("unloaded_scripts", ()):
+                each["scripts"].pop(script, None)
         job.tell(wanted=load["wanted"])
     for step in request["steps"]:
         job.emit("step", name=step["name"])

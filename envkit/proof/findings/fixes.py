@@ -48,7 +48,7 @@ def pip(evidence: Evidence, *words: str) -> str:
 def conda(evidence: Evidence, *specs: str) -> str:
     """Return the steps that install conda packages into the environment."""
     if evidence.runtime.lock:
-        return through_manifest(evidence, f"add {', '.join(specs)} to {advice.list_of('conda')}")
+        return f"{command(evidence, 'envkit', 'add', '--conda', *specs)}\n{create(evidence)}"
     return command(evidence, "conda", "install", "--prefix", prefix(evidence), "-c", "conda-forge", *specs)
 
 

@@ -6,12 +6,13 @@ from envkit import advice
 from envkit.project_code.modules import packages_for
 from envkit.proof.evidence import Evidence
 from envkit.proof.findings import fixes
-from envkit.proof.loading.model import USE_PREFIX, LoadFailure
+from envkit.proof.loading.model import LoadFailure
 from envkit.proof.loading.symptoms import is_gpu_library
 from envkit.proof.report import Finding
 from envkit.wording import a_few, counted
 
 _MOST_LISTED = 5
+_IF_YOUR_OWN = "# If it is your own code, run `envkit add -e .`, or put its folder on PYTHONPATH in the task."
 
 
 def not_loaded(evidence: Evidence) -> Iterator[Finding]:
@@ -150,12 +151,13 @@ def _is_absent_module(failure: LoadFailure) -> bool:
 
 def _how_to_add(evidence: Evidence, absent: Sequence[LoadFailure]) -> str:
     """Return the command that adds the absent modules' packages, where the table of modules has them."""
-    holders = {failure.missing: packages_for(_name_to_skip(failure))[:1] for failure in absent}
+    holders = {failure.missing: packages_for(failure.name_to_skip)[:1] for failure in absent}
     known = dict.fromkeys(name for names in holders.values() for name in names)
     unknown = [str(module) for module, names in holders.items() if not names]
     lines = (
         [f"# Find the package that supplies {a_few(unknown, _MOST_LISTED)}, and add it."] if unknown else []
     )
+    lines += [_IF_YOUR_OWN] if unknown else []
     if known:
         lines += ["# A guess from the name, not tried:", fixes.command(evidence, "envkit", "add", *known)]
     return "\n".join(lines)
@@ -180,27 +182,20 @@ def _advice(evidence: Evidence, failure: LoadFailure) -> str:
             return "Add conda-forge's libgl to the dependencies, or take a headless build of the package."
         case "missing-library" | "missing-module":
             return f"Add the package that supplies {missing} to the dependencies."
-    if failure.part == "statement":
-        return f"Correct the statement, or ask for {f'another {culprit}' if culprit else 'other releases'}."
+    if not failure.version:  # a statement, or a module of `also`
+        return f"Correct it, or ask for another release of {culprit}." if culprit else "Correct it."
     if failure.at_fault_version:
         return f"Nothing here says which releases of {package} and {culprit} suit each other."
-    return f"Try another release of {package}." if failure.version else f"Correct {package}, or its name."
+    return f"Try another release of {package}."
 
 
 def _how_to_skip(evidence: Evidence, failures: Sequence[LoadFailure]) -> str:
     """Return the comment lines that tell how to leave these failures unchecked."""
-    names = list(dict.fromkeys(map(_name_to_skip, failures)))
+    names = list(dict.fromkeys(failure.name_to_skip for failure in failures))
     if evidence.runtime.lock:
         skip = advice.setting("imports", {"skip": names})
         search = "# `envkit revive` searches for versions that work, and writes them to the manifest\n"
-        may_search = not any(map(_is_absent_module, failures))
+        may_search = any(each.version or each.at_fault for each in failures)
         return f"{search if may_search else ''}# To leave it unchecked, under {advice.section()} put `{skip}`"
     flags = " ".join(f"--skip-import {name}" for name in names)
     return f"# To leave it unchecked, pass {flags} (in a manifest, `imports: skip`)."
-
-
-def _name_to_skip(failure: LoadFailure) -> str:
-    """Return the narrowest name under `skip` that leaves this failure unchecked."""
-    if failure.part == "statement":  # whose second word is its module
-        return failure.what.split()[1]
-    return USE_PREFIX + failure.package if failure.part in ("use", "lazy-name") else failure.package

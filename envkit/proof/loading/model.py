@@ -1,10 +1,11 @@
 """The values that describe what is loaded, and how loading can fail."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-Part = Literal["import", "torch-off", "use", "lazy-name", "extension", "script", "statement", "exit"]
+Part = Literal["import", "torch-off", "use", "lazy-name", "extension", "script", "statement", "entry", "exit"]
 Kind = Literal[
     "error",
     "missing-module",
@@ -15,6 +16,9 @@ Kind = Literal[
     "clash",
     "crashed",
     "hung",
+    # Only `revive` has these: a script that was not started, and one that ended early for lack of its data.
+    "blocked",
+    "stopped",
 ]
 CHECK_PREFIX = "import."
 USE_PREFIX = "use."
@@ -52,6 +56,8 @@ class Wanted:
     """Whether an earlier proof's result stands, so that it is not loaded again."""
     is_statement: bool = False
     """Whether it is one import statement of the project's, which is also its name."""
+    entry: Mapping[str, object] | None = None
+    """For one of the project's scripts, how jobs/verify/loading/entry.py is to start it."""
 
     def is_second_module(self, observed: "ObservedError") -> bool:
         """Return whether the error is in another module than the package's main one."""
@@ -94,6 +100,8 @@ class ObservedError:
     """The package whose module lacks the name that was asked for."""
     versions: dict[str, str] = field(default_factory=dict)
     """The version of every installed package."""
+    is_optional: bool = False
+    """Whether it is of a compiled file that the package itself is ready to do without."""
     refused_host: str = ""
     """A host that it had tried to reach, which the proof does not allow."""
     partner: str | None = None
@@ -140,6 +148,20 @@ class LoadFailure:
     """For a statement of the project's, its file and line."""
     started_by: str | None = None
     """The task, console script or module that reaches that statement."""
+
+    @property
+    def name_to_skip(self) -> str:
+        """The narrowest name under `imports: skip` that leaves this failure unchecked."""
+        match self.part:
+            case "statement" if self.place and not self.is_absent_module:
+                return self.place.rpartition(":")[0]
+            case "statement":
+                return self.what.split()[1]  # its module
+            case "script":
+                return self.what
+            case "use" | "lazy-name":
+                return USE_PREFIX + self.package
+        return self.package
 
     @property
     def is_absent_module(self) -> bool:

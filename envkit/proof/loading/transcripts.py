@@ -59,6 +59,7 @@ def _raised(event: Event, during: Event, printed: str) -> ObservedError:
         raiser=raiser,
         lacking=lacking,
         versions=event["versions"],
+        is_optional=event.get("is_optional", False),
         refused_host=next(iter(event.get("refused_hosts", ())), ""),
     )
 

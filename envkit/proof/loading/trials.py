@@ -26,6 +26,8 @@ class Loader:
     """Where the exercises run."""
     programs: frozenset[str] = frozenset()
     """The programs that the project's tasks run."""
+    wrapper: Sequence[str] = ()
+    """The words of a program that is to start Python."""
     results: Results = field(default_factory=dict)
     bad_exit: ObservedError | None = None
     """A crash at exit, after all imports had finished."""
@@ -139,4 +141,4 @@ class Loader:
 
     def _job(self, load: dict[str, object]) -> Transcript:
         request = {"job": "verify", "steps": [], "device": self.device, "seeds": 1, "load": load}
-        return run_job(self.python, self.environ, request, lambda _: self.timeout)
+        return run_job(self.python, self.environ, request, lambda _: self.timeout, self.wrapper)

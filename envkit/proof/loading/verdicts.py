@@ -93,6 +93,6 @@ def _loaded(wanted: Wanted, result: LoadResult, left: Sequence[ObservedError]) -
         ("script", "script", len(wanted.scripts)),
     )
     for part, noun, total in totals:
-        if count := total - sum(observed.part == part for observed in left):
+        if count := total - len({observed.what for observed in left if observed.part == part}):
             parts.append(counted(count, noun))
     return "; ".join(filter(None, parts))

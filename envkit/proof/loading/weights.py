@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from packaging.utils import canonicalize_name
 
-from envkit.proof.loading.excuses import excuse
+from envkit.proof.loading.excuses import excuse, extra_that_supplies
 from envkit.proof.loading.model import LoadResult, ObservedError, Wanted
 
 
@@ -36,12 +36,16 @@ def weigh(wanted: Wanted, result: LoadResult, circumstances: Circumstances) -> W
             counted.append(observed)
     lazy_failures = sum(observed.part == "lazy-name" for observed in counted)
     lazy_checked = result.sampled - sum(observed.part == "lazy-name" for observed, _ in weighed.excused)
+    if result.sampled and not lazy_checked:
+        # Then the package they all lack is more likely one that its authors forgot to require.
+        lacking = [each for each in result.errors if each.part == "lazy-name" and each.absent_module]
+        weighed.warnings.extend(each for each in lacking[:1] if not extra_that_supplies(wanted, each))
     for observed in counted:
         match observed.part:
             case "lazy-name":
                 is_failure = 2 * lazy_failures >= lazy_checked
             case "extension":
-                is_failure = not result.used
+                is_failure = not result.used and not observed.is_optional
             case "script":
                 is_all_there_is = not wanted.modules
                 is_failure = observed.what in circumstances.programs or wanted.is_editable or is_all_there_is

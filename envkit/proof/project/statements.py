@@ -114,7 +114,7 @@ class ProjectStatements:
 
     def _checked_part(self, script: Script) -> Script:
         """Return the script without the statements that the user skips, or that may be of its own modules."""
-        has_pythonpath = "PYTHONPATH" in (self.lock.variables | self.lock.run_variables | dict(os.environ))
+        has_pythonpath = "PYTHONPATH" in os.environ or "$" in self.lock.run_variables.get("PYTHONPATH", "")
         may_reach_any_file = script.edits_path or has_pythonpath or not script.started_by
 
         def is_checked(reached: Reached) -> bool:
@@ -125,7 +125,9 @@ class ProjectStatements:
             return not self._is_skipped(module, reached.of.top, file, *packages_for(module))
 
         checked = {text: reached for text, reached in script.imports.items() if is_checked(reached)}
-        return replace(script, imports=checked)
+        return replace(
+            script, imports=checked, faults=[each for each in script.faults if is_checked(each.at)]
+        )
 
     def _run_for(self, script: Script) -> _OrderedRun:
         """Add the script's statements to the run that has its order, or to a new one."""

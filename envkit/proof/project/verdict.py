@@ -3,12 +3,13 @@
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
+from shutil import which
 
 from packaging.utils import canonicalize_name
 
 from envkit.files import relative_path
-from envkit.project_code.modules import packages_for
-from envkit.project_code.scripts import Script
+from envkit.project_code.modules import packages_for, well_known_packages_for
+from envkit.project_code.scripts import Reached, Script
 from envkit.proof.loading.causes import explain
 from envkit.proof.loading.model import PROJECT_CHECK, SOME_FILES, LoadFailure
 from envkit.proof.loading.trials import Loader
@@ -26,16 +27,19 @@ class ProjectVerdict:
         self.failures: list[LoadFailure] = []
         self.warnings: list[LoadFailure] = []
         self.checks = [self._judge_required(script) for script in project.required]
-        self.checks += self._judge_the_rest()
+        self.checks += [*self._tasks_that_cannot_start(), *self._judge_the_rest()]
 
     def _judge_required(self, script: Script) -> Check:
         """Return the check of a script that the user is about to run."""
         name, failures = f"{PROJECT_CHECK}.{script.name}", self._failures(script)
         if left_out := next(filter(None, map(self._left_out_package, failures)), None):
             return _not_checked(name, f"it needs {left_out}, which this environment leaves out")
-        # Then an absent module may be found when the script really runs, or be meant for another target.
-        may_be_absent = script.edits_path or self._project.imports.lacks_a_group(self._project.lock)
-        certain = [each for each in failures if not (may_be_absent and each.is_absent_module)]
+        certain = [each for each in failures if self._is_certain(each, script)]
+        for fault in script.faults:
+            failure = LoadFailure(script.name, "", "error", "statement", fault.at.of.statement, fault.error)
+            failures.append(self._placed(failure, fault.at, script))
+            may_be_built = script.edits_path or self._project.entries.local_projects
+            certain += failures[-1:] if fault.is_certain or not may_be_built else []
         self.failures += certain
         self.warnings += [each for each in failures if each not in certain]
         if certain:
@@ -47,6 +51,29 @@ class ProjectVerdict:
         if script.unread:
             return _not_checked(name, self._cannot_parse(script.unread))
         return Check(name, "passed", f"{counted(len(script.imports), 'import')}, for {script.started_by}")
+
+    def _is_certain(self, failure: LoadFailure, script: Script) -> bool:
+        """Return whether the statement would also fail when the script really runs, in this environment."""
+        if not failure.is_absent_module:
+            return not (script.patches_modules and failure.kind in ("missing-name", "error"))
+        if self._project.imports.lacks_unnamed_packages(self._project.lock):
+            return False  # the script may be meant for a target that has them
+        return not script.edits_path or bool(well_known_packages_for(failure.missing or ""))
+
+    def _tasks_that_cannot_start(self) -> Iterator[Check]:
+        """Yield a check for each task whose file, or whose Python program, is not there."""
+        path, lock = self._shared.environ.get("PATH"), self._project.lock
+        for name, command in self._project.entries.commands().items():
+            programs = command.programs - self._project.imports.left_out_of(lock)
+            absent = [
+                each
+                for each in programs
+                if well_known_packages_for(each) == [each] and not which(each, path=path)
+            ]
+            if absent := [*command.absent, *sorted(absent)]:
+                yield _not_checked(
+                    f"{PROJECT_CHECK}.{name}", f"this task runs {absent[0]}, which is not there"
+                )
 
     def _judge_the_rest(self) -> Iterator[Check]:
         """Yield the checks of the files that nothing is known to run."""
@@ -75,19 +102,15 @@ class ProjectVerdict:
         for text, reached in script.imports.items():
             errors = loader.weighed(as_wanted(text)).failures
             if errors and reached.of.top not in self._ignored:
-                file = relative_path(reached.file, self._project.entries.root)
-                place = f"{file}:{reached.of.line}" if reached.of.line else None
-                failure = explain(as_wanted(text), errors[0])
-                failures.append(
-                    replace(
-                        failure,
-                        part="statement",
-                        what=text,
-                        place=place,
-                        started_by=script.started_by or None,
-                    )
-                )
+                failure = replace(explain(as_wanted(text), errors[0]), part="statement", what=text)
+                failures.append(self._placed(failure, reached, script))
         return failures
+
+    def _placed(self, failure: LoadFailure, reached: Reached, script: Script) -> LoadFailure:
+        """Return the failure with its file and line, and with what runs it."""
+        file = relative_path(reached.file, self._project.entries.root)
+        place = f"{file}:{reached.of.line}" if reached.of.line else None
+        return replace(failure, place=place, started_by=script.started_by or None)
 
     def _excuse(self, script: Script) -> str | None:
         """Return why this machine could not run one of the script's statements, if there is one."""

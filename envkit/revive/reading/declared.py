@@ -25,6 +25,7 @@ from envkit.targets.needs import settings_for
 _ENVIRONMENT_FILES = ("env*.y*ml", "conda*.y*ml", "*.y*ml")
 _PIP_FILES = ("requirements.txt", "pixi.toml", "pyproject.toml", "setup.py", "setup.cfg", "req*.txt")
 _IN_SUBFOLDERS = ("*/env*.y*ml", "*/conda*.y*ml", "requirements/*.txt", "*/requirements.txt", "*/*.y*ml")
+_OF_SUBPROJECTS = ("*/pyproject.toml", "*/setup.py", "*/*/requirements.txt", "*/*/env*.y*ml")
 _PYTHON_LINE = re.compile(r"python *([=<>~].*)?", re.IGNORECASE)
 _NAMED_LINE = re.compile(r"(\w[\w.-]*)[^@/]*")
 
@@ -42,7 +43,7 @@ def declared_in(manifest: Path, session: Session) -> Declared:
     """Return the manifest if there is one, or else one made from the best file that lists packages."""
     if manifest.exists():
         return Declared(manifest, manifest.read_bytes())
-    root = manifest.parent
+    root, empty = manifest.parent, None
     for path in dict.fromkeys(_candidates(root)):
         try:
             if path.suffix in (".yml", ".yaml"):
@@ -51,29 +52,55 @@ def declared_in(manifest: Path, session: Session) -> Declared:
             groups = found.draft.groups
             if found.installed_groups is not None:
                 groups = {name: groups[name] for name in found.installed_groups}
-            return Declared(path, _first_manifest(replace(found.draft, groups=groups)), found.versions)
+            declared = Declared(path, _first_manifest(replace(found.draft, groups=groups)), found.versions)
+            if _names_packages(found.draft, path):
+                return declared
+            empty = empty or declared
         except InputError as error:
             progress.say(f"Passed over {path.relative_to(root).as_posix()}: {error.what}")
-    return Declared(None, _first_manifest(Draft(["python"], [])))
+    return empty or Declared(None, _first_manifest(Draft(["python"], [])))
 
 
-def listed_packages(root: Path) -> set[str]:
-    """Return the packages that the root's requirements files take from the default index."""
-    listed: set[str] = set()
-    for path in root.glob("req*.txt"):
-        with suppress(InputError):
-            lines = lines_of_requirements(path, root)
+def _names_packages(draft: Draft, path: Path) -> bool:
+    """Return whether the draft has more than the project itself, or a setup.py may compute more."""
+    is_computed = path.name == "setup.py" and b"install_requires" in path.read_bytes()
+    return is_computed or len(draft.conda) > 1 or any(not line.startswith(("-e", ".")) for line in draft.pip)
+
+
+def listed_packages(root: Path, session: Session) -> dict[str, str]:
+    """Return the line for each package that a requirements file or an extra takes from the default index."""
+    listed: dict[str, str] = {}
+    for pattern in (
+        "req*.txt",
+        "pyproject.toml",
+        "setup.py",
+        "setup.cfg",
+        "requirements/*.txt",
+        "*/req*.txt",
+    ):
+        for path in sorted(root.glob(pattern)):
+            lines = _all_lines(path, root, session)
             # A name that is meant for another index may be anybody's on the default one.
             if not any(line.startswith("-") and not line.startswith("-e") for line in lines):
-                named = filter(None, map(_NAMED_LINE.fullmatch, lines))
-                listed.update(canonicalize_name(line[1]) for line in named)
+                for line in filter(None, map(_NAMED_LINE.fullmatch, lines)):
+                    listed.setdefault(canonicalize_name(line[1]), line[0].partition(" --")[0])
     return listed
+
+
+def _all_lines(path: Path, root: Path, session: Session) -> list[str]:
+    """Return the pip lines of a file, with those of its extras and groups, or none if it cannot be read."""
+    with suppress(InputError):
+        if path.suffix == ".txt":
+            return lines_of_requirements(path, root)
+        draft = import_from(str(path), root, session).draft
+        return [*draft.pip, *(line for group in draft.groups.values() for line in group.pip)]
+    return []
 
 
 def _candidates(root: Path) -> Iterator[Path]:
     """Yield the files that may list the project's packages, the likeliest first."""
     locked = [name for lock, name in LOCKS.items() if (root / lock).is_file()]
-    for pattern in (*_ENVIRONMENT_FILES, *locked, *_PIP_FILES, *_IN_SUBFOLDERS):
+    for pattern in (*_ENVIRONMENT_FILES, *locked, *_PIP_FILES, *_IN_SUBFOLDERS, *_OF_SUBPROJECTS):
         # The plainest name is the main one: conda.yaml before conda-extras.yaml.
         for path in sorted(root.glob(pattern), key=lambda path: (len(path.name), path)):
             is_in_use = path.is_file() and not any(map(is_secondary, path.relative_to(root).parts[:-1]))

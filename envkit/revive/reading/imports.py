@@ -14,8 +14,8 @@ from envkit.project_code.files import code_files, is_tooling
 from envkit.project_code.own_modules import OwnNames, files_run_by, search_path
 from envkit.project_code.statements import Import, imports_of, parsed
 
-ProjectImports = dict[str, str]
-"""From `module`, `module:name` or `module:name:keyword` to the first file that imports it."""
+ProjectImports = dict[str, list[Path]]
+"""From `module`, `module:name` or `module:name:keyword` to the files that have it."""
 
 
 def module_of(entry: str) -> str:
@@ -36,11 +36,17 @@ def imports_in(root: Path) -> ProjectImports:
     for file in [each for each in files if each.suffix == ".py"] or files:
         folders = search_path(root, file)
         for statement, entry in (pair for source in _sources(file) for pair in _entries(source)):
-            if entry in found or _is_standard(statement) or own_names.may_hold(statement.module):
+            if _is_standard(statement) or own_names.may_hold(statement.module):
                 continue
             if files_run_by(statement, file, folders) is None:
-                found[entry] = file.relative_to(root).as_posix()
+                found.setdefault(entry, []).append(file)
     return dict(sorted(found.items(), key=lambda item: (top_module_of(item[0]) != "torch", item[0])))
+
+
+def unparsed_in(root: Path) -> list[Path]:
+    """Return the project's Python files that envkit's own Python cannot parse, such as Python 2's."""
+    files = [file for file in code_files(root).paths if file.suffix == ".py" and not is_tooling(file)]
+    return [file for file in files if not any(imports_of(source, "__main__") for source in _sources(file))]
 
 
 def _is_standard(statement: Import) -> bool:

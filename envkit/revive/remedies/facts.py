@@ -16,6 +16,7 @@ from envkit.resolve.rules.python import OLDEST_PYTHON
 from envkit.revive.changes import LineEdit
 from envkit.revive.trials import Trial, Trials
 from envkit.targets import tags
+from envkit.targets.facts import FAMILY
 
 
 class Suspect(NamedTuple):
@@ -43,6 +44,11 @@ def is_pinned(trial: Trial, package: str) -> bool:
     """Return whether the manifest holds the package to one release or one series."""
     clauses = range_of(line_for(trial, package))
     return any(c.operator in ("==", "===") and "." in c.version.removesuffix(".*") for c in clauses)
+
+
+def added_by_search(trial: Trial) -> set[str]:
+    """Return the packages that the search has added for missing modules, other than torch's family."""
+    return {change.name for change in trial.plan if change.why.code == "undeclared"} - set(FAMILY)
 
 
 def python_of(trial: Trial) -> int | None:

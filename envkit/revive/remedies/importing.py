@@ -1,22 +1,23 @@
 """Remedies for an environment in which something does not import. The authors' pins are changed last."""
 
+import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 
 from packaging.requirements import Requirement
-from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 
 from envkit.breakages import was_in_standard_library
 from envkit.manifest import names
 from envkit.notes import note
-from envkit.project_code.modules import packages_for
+from envkit.project_code.modules import packages_for, well_known_packages_for
 from envkit.proof.loading.model import LoadFailure
 from envkit.resolve.rules.python import OLDEST_PYTHON
 from envkit.revive.changes import Change, ChangePlan, Constraint, Cutoff, Exclusion, LineEdit, in_place_of
 from envkit.revive.reading.imports import top_module_of
-from envkit.revive.remedies import facts
+from envkit.revive.reading.instructions import Instructions
+from envkit.revive.remedies import facts, missing
 from envkit.revive.remedies.commits import earlier_commits
 from envkit.revive.remedies.moving_back import MoveBack, move_back
 from envkit.revive.trials import Trial, Trials
@@ -31,45 +32,84 @@ _PYTHON_WITH_OLD_MODULES = 11
 _NEAREST_TRIED = 2
 
 
-def certain_remedies(trial: Trial, listed: Collection[str]) -> Iterator[ChangePlan]:
-    """Yield the remedies that the errors themselves name.
-
-    `listed` are the packages in the project's requirements files.
-    """
-    yield tuple(dict.fromkeys(_undeclared(trial, listed)))
+def certain_remedies(trials: Trials, trial: Trial, listed: Mapping[str, str]) -> Iterator[ChangePlan]:
+    """Yield the remedies that the errors themselves name. `listed` are the packages that the authors name."""
+    yield tuple(dict.fromkeys(missing.undeclared(trials, trial, listed)))
+    yield from missing.project_on_the_path(trials, trial)
     cures = dict.fromkeys(change for failure in trial.failures for change in _known_cure(trial, failure))
     yield tuple(cures)
     yield from ((cure,) for cure in cures if isinstance(cure, Constraint))
     yield from _from_conda(trial)
 
 
-def guesses(trials: Trials, trial: Trial, days: Sequence[str]) -> Iterator[ChangePlan | MoveBack]:
-    """Yield the remedies that might help: earlier releases, commits, dates and Pythons, then other pins."""
+def guesses(
+    trials: Trials, trial: Trial, days: Sequence[str], told: Instructions
+) -> Iterator[ChangePlan | MoveBack]:
+    """Yield the remedies that might help.
+
+    The authors' own versions and date come first, since they move torch and its neighbours together. Then
+    come earlier releases, commits, dates and Pythons, and last other pins.
+    """
     curable = list(filter(may_depend_on_a_version, trial.failures))
     if not curable:
         return
     suspects, of_pins = _suspects(trial, curable), _days_of_pins(trials, trial)
     pinned = [suspect for suspect in suspects if facts.is_pinned(trial, suspect.package)]
     # A day before the latest pin was published cannot lock.
-    days = sorted({max([day, *of_pins]) for day in (*days, *of_pins)}, reverse=True)
+    has_history, days = bool(days), sorted({max([day, *of_pins]) for day in (*days, *of_pins)}, reverse=True)
+    cutoff = trial.request.exclude_newer
+    dates = [
+        (Cutoff("", day, note("of-its-time", day)),)
+        for day in days
+        if not _is_day(cutoff) or day < str(cutoff)
+    ]
+    yield from filter(None, [_as_told(trial, told)])
+    yield from dates[:1] if has_history else ()
     for suspect in suspects:
         if suspect not in pinned and (move := move_back(trials, trial, suspect, days)):
             yield move
+            yield from dates[:1]
     yield from earlier_commits(trials, trial, [suspect.package for suspect in suspects], days)
-    cutoff = trial.request.exclude_newer
-    for day in days:
-        if not cutoff or day < cutoff:
-            yield (Cutoff("", day, note("of-its-time", day)),)
+    yield from dates
     yield from _older_python(trial, curable, days)
+    added = facts.added_by_search(trial)
     for suspect in pinned:
-        yield from _other_pins(trials, trial, suspect, max(of_pins, default=""))
+        # No pin of the authors' is moved to suit a package that they never asked for.
+        if added.isdisjoint([suspect.failure.package, *packages_for(top_module_of(suspect.failure.package))]):
+            yield from _other_pins(trials, trial, suspect, max(of_pins, default=""))
+
+
+def _is_day(cutoff: str | None) -> bool:
+    return bool(cutoff and re.match(r"\d{4}-", cutoff))
+
+
+def _as_told(trial: Trial, told: Instructions) -> ChangePlan:
+    """Return the versions that the README or the Dockerfile gives, where the manifest leaves them open."""
+    why, wanted = note("as-told"), dict(told.packages)
+    if told.torch and not Requirement(wanted.get("torch", "torch")).specifier:
+        wanted["torch"] = f"torch=={told.torch}.*"
+    changes: list[Change] = [
+        Constraint(name, f"{name}{specifier}", why)
+        for name, text in wanted.items()
+        if (specifier := Requirement(text).specifier)
+        if facts.line_for(trial, name) and not facts.is_pinned(trial, name) and name != "python"
+    ]
+    minor = int(told.python.partition(".")[2] or 0)
+    if minor >= OLDEST_PYTHON and not facts.is_pinned(trial, "python") and minor != facts.python_of(trial):
+        changes.append(facts.python_line(minor, why))
+    return tuple(changes)
 
 
 def may_depend_on_a_version(failure: LoadFailure) -> bool:
     """Return whether another version of some package could cure the failure.
 
-    None supplies an unknown module, a system library or a network.
+    None supplies a module that is simply absent, a system library or a network.
     """
+    absent = failure.missing or ""
+    if failure.kind == "missing-module" and "." not in absent and not failure.requirement:
+        return was_in_standard_library(absent)
+    if failure.kind == "blocked":
+        return False
     is_of_machine = failure.kind in ("missing-library", "hung") or failure.error.startswith(_NETWORK_ERRORS)
     return not is_of_machine and not is_unknown(failure)
 
@@ -78,22 +118,6 @@ def is_unknown(failure: LoadFailure) -> bool:
     """Return whether the project itself imports a module that no installed package holds."""
     absent = failure.missing or ""
     return failure.is_absent_module and not was_in_standard_library(absent)
-
-
-def _undeclared(trial: Trial, listed: Collection[str]) -> Iterator[LineEdit]:
-    """Yield a line for each missing module whose package is known and not yet installed."""
-    assert trial.lock
-    locked = {name for package in trial.lock.packages for name in names.pypi_names(package.name)}
-    tried = {change.name for change in trial.plan}
-    for failure in trial.failures:
-        if failure.kind == "missing-module" and failure.missing and not failure.requirement:
-            is_own = top_module_of(failure.package) == top_module_of(failure.missing)
-            packages = packages_for(failure.package.replace(":", ".") if is_own else failure.missing)
-            if not packages and (namesake := canonicalize_name(top_module_of(failure.missing))) in listed:
-                packages = [namesake]
-            if packages and locked.isdisjoint(packages) and packages[0] not in tried:
-                why = note("undeclared", top_module_of(failure.missing), by=failure.at_fault or "the code")
-                yield LineEdit(packages[0], packages[0], why)
 
 
 def _known_cure(trial: Trial, failure: LoadFailure) -> Iterator[Change]:
@@ -130,7 +154,7 @@ def _from_conda(trial: Trial) -> Iterator[ChangePlan]:
     assert trial.lock
     for failure in trial.failures:
         name = failure.at_fault or ""
-        is_known = name in packages_for(name.replace("-", "_")) and name not in FAMILY
+        is_known = name in well_known_packages_for(name.replace("-", "_")) and name not in FAMILY
         if failure.kind == "missing-library" and is_known and trial.lock.find(name, "pip"):
             why = note("wheel-lacks-library", library=failure.missing)
             versions = names.conda_range(facts.range_of(facts.line_for(trial, name)))

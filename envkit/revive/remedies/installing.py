@@ -58,10 +58,15 @@ def remedies(trials: Trials, trial: Trial, days: Sequence[str]) -> Iterator[Chan
     suspects = blamed(trial.request, error)
     if isinstance(error, BuildError) and error.release:
         yield from _for_a_build(trials, trial, *error.release, days)
-    # A line that the search added is worth less than any of the authors'.
-    added = {change.name for change in trial.plan if change.why.code == "undeclared"} - set(FAMILY)
-    if own := [line for line in suspects if line.name in added]:
-        yield (in_place_of(own[0], None, note("cannot-be-had", own[0])),)
+    if added := facts.added_by_search(trial):
+        # A line that the search added is worth less than any of the authors', which locked without it.
+        lines = [line for name in sorted(added) if (line := facts.line_for(trial, name))]
+        for line in [each for each in lines if each in suspects] or lines:
+            why = next(change.why for change in trial.plan if change.name == line.name)
+            if facts.range_of(line):
+                yield (in_place_of(line, "", why),)
+            yield (in_place_of(line, None, note("cannot-be-had", line)),)
+        return
     yield from earlier_commits(trials, trial, error.packages, days)
     try:
         yield _relaxed(trials, trial, ())
@@ -142,4 +147,7 @@ def _as_changes(relaxation: Relaxation) -> list[Change]:
             wheel = PipRequirement(names.pypi_name(line.name))
             return [in_place_of(line, None, why), in_place_of(wheel, relaxation.version, why)]
         case Kind.OTHER_BUILD | Kind.OTHER_VERSION:
-            return [in_place_of(line, relaxation.version, why)]
+            is_allowed = facts.range_of(line).contains(
+                relaxation.version.removesuffix(".*"), prereleases=True
+            )
+            return [in_place_of(line, relaxation.version, note("only-this", line) if is_allowed else why)]

@@ -50,13 +50,18 @@ def first_needed_error(
     return None
 
 
+def is_only_tried(path: str, sources: list[Path]) -> bool:
+    """Return whether the package's code imports the file, and only ever inside `try`."""
+    return {is_guarded for is_guarded, is_import in _mentions(_stem(path), sources) if is_import} == {True}
+
+
 def _is_needed(path: str, error: str, sources: list[Path], others_work: bool) -> bool:
     """Return whether the package needs a file that does not use torch, by how its code loads it."""
     absent, is_module = native.absent_library(error), _contains(path, rb"PyInit_" + _stem(path).encode())
     # A plain library may count on symbols of the program that loads it, or be for another platform.
     if _DESKTOP.match(absent) or not (absent or is_module):
         return False
-    guards = set(_mentions(_stem(path), sources))
+    guards = {is_guarded for is_guarded, _ in _mentions(_stem(path), sources)}
     if guards:
         return False in guards
     return is_module and not others_work and not _is_back_end(path, sources)
@@ -86,8 +91,8 @@ def _contains(path: str, pattern: bytes) -> bool:
         return False
 
 
-def _mentions(stem: str, sources: list[Path]) -> Iterator[bool]:
-    """Yield, for each place where the package's code names the file, whether that place is inside `try`."""
+def _mentions(stem: str, sources: list[Path]) -> Iterator[tuple[bool, bool]]:
+    """Yield, for each place that names the file, whether it is inside `try` and whether it is an import."""
     word = re.sub(r"^lib", "", stem)
     named = re.compile(rf"(.*[./])?(lib)?{re.escape(word)}\d*(\.(abi3\.)?(so|dylib)[.\d]*)?")
     for source in sources:
@@ -100,15 +105,15 @@ def _mentions(stem: str, sources: list[Path]) -> Iterator[bool]:
                     continue
 
 
-def _guards(node: ast.AST, named: re.Pattern[str], is_guarded: bool) -> Iterator[bool]:
-    """Yield, for each import or string under the node that names the file, whether it is inside `try`."""
+def _guards(node: ast.AST, named: re.Pattern[str], is_guarded: bool) -> Iterator[tuple[bool, bool]]:
+    """Do as `_mentions`, for the imports and strings under one node."""
     if isinstance(node, (ast.Import, ast.ImportFrom)):
         names = [getattr(node, "module", None), *(alias.name for alias in node.names)]
     else:
         # Python 3.7 keeps a literal's text in `s`.
         names = [vars(node).get("value", vars(node).get("s"))]
     if any(isinstance(name, str) and named.fullmatch(name) for name in names):
-        yield is_guarded
+        yield is_guarded, isinstance(node, (ast.Import, ast.ImportFrom))
     tried = node.body if isinstance(node, ast.Try) and node.handlers else []
     for child in ast.iter_child_nodes(node):
         yield from _guards(child, named, is_guarded or child in tried)

@@ -11,7 +11,7 @@ from .wanted import is_stray
 
 SAMPLE_SIZE = 6
 # These are cheap to load, so they would hide a fault in the code that does the work.
-_LIGHT = re.compile(r"[A-Z\d_]+|\w*(Config|Arguments|Error|Exception|Warning)|is_\w+")
+_LIGHT = re.compile(r"[A-Z\d]+_[A-Z\d_]+|\w*(Config|Arguments|Error|Exception|Warning)|is_\w+")
 
 
 class LazyName(NamedTuple):

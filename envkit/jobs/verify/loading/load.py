@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import importlib
 import inspect
+import re
 import sys
 from contextlib import suppress
-from functools import reduce
 from pathlib import Path
 from typing import Any
 
 from ..exercises import EXERCISES
 from ..job import Job, Skipped
-from . import blame, extensions, isolation, lazy_names, native, records
+from . import blame, entry, extensions, isolation, lazy_names, native, records
 from .wanted import Wanted
 from .watcher import ImportWatcher
 
@@ -67,6 +67,10 @@ class _Loading:
     def run(self) -> None:
         """Import the package and use it, then open its compiled files and load its scripts."""
         try:
+            if self.wanted.get("entry"):
+                self._begin("entry", self.wanted["name"])
+                self.job.emit("not-used", name=self.wanted["name"], detail=entry.start(self.wanted["entry"]))
+                return
             self._import()
             if self.wanted.get("is_statement"):
                 return
@@ -102,7 +106,7 @@ class _Loading:
         for statement in statements:
             self._begin("import", statement)
             try:
-                _run(statement)
+                self._run_after_torch(statement)
             except Exception as error:
                 # A second module may be for an extra, and the rest must still be checked.
                 if statement == statements[0]:
@@ -111,6 +115,16 @@ class _Loading:
         if len(sys.modules) > known or self.wanted["modules"]:
             self._begin("import", "starting its OpenMP runtime")
             native.start_openmp()
+
+    def _run_after_torch(self, statement: str) -> None:
+        """Run the statement. Where torch's checks were kept, import torch only if the statement needs it."""
+        try:
+            _run(statement)
+        except (ImportError, OSError) as error:
+            lacks_torch = re.search("libtorch|libc10|DLL load failed", str(error))
+            if not lacks_torch or not self.job.request["load"].get("kept"):
+                raise
+            _run(f"import torch; {statement}")
 
     def _use(self) -> None:
         """Run the package's exercise. If it has none that runs here, load a sample of its lazy names."""
@@ -150,9 +164,16 @@ class _Loading:
     def _open_compiled_files(self) -> None:
         self._begin("extension", "its compiled files")
         broken = _broken_extension(self.job, self.wanted)
+        if broken and "torch" not in sys.modules and self.job.request["load"].get("kept"):
+            with suppress(ImportError):
+                importlib.import_module("torch")
+                broken = _broken_extension(self.job, self.wanted)
         if broken:
             self._begin("extension", Path(broken[0]).name)
-            self._failed(error=broken[1])
+            # Without an exercise to go by, the authors' own `try` says that the package works without it.
+            has_exercise = any(module in EXERCISES for module in self.wanted["modules"])
+            is_optional = not has_exercise and extensions.is_only_tried(broken[0], _sources(self.wanted))
+            self._failed(error=broken[1], is_optional=is_optional)
             self._use_if_indirect()
 
     def _use_if_indirect(self) -> None:
@@ -168,8 +189,9 @@ class _Loading:
         for script, target in self.wanted["scripts"].items():
             self._begin("script", script)
             module, _, attributes = target.replace(" ", "").partition(":")
+            first = attributes.partition(".")[0]
             try:
-                reduce(getattr, filter(None, attributes.split(".")), importlib.import_module(module))
+                _run(f"from {module} import {first}; {attributes}" if first else f"import {module}")
             except BaseException as error:
                 self._failed(**blame.describe(error))
 
@@ -188,14 +210,19 @@ def _turned_torch_off(wanted: Wanted) -> Any:
     return None
 
 
-def _broken_extension(job: Job, wanted: Wanted) -> tuple[str, str] | None:
-    """Return the path and the loader's message of a compiled file that the package needs and cannot load."""
-    paths, sources = list(wanted["natives"]), []
-    if paths or wanted["is_editable"]:
+def _sources(wanted: Wanted) -> list[Path]:
+    """Return the folders and files of the package's Python code."""
+    sources = list(map(Path, wanted.get("folders", [])))
+    if wanted["natives"] or wanted["is_editable"]:
         for module in filter(None, map(sys.modules.get, wanted["modules"])):
             places = getattr(module, "__path__", None) or [getattr(module, "__file__", None)]
             sources += [Path(place) for place in places if place]
-    sources += map(Path, wanted.get("folders", []))
+    return sources
+
+
+def _broken_extension(job: Job, wanted: Wanted) -> tuple[str, str] | None:
+    """Return the path and the loader's message of a compiled file that the package needs and cannot load."""
+    paths, sources = list(wanted["natives"]), _sources(wanted)
     if wanted["is_editable"]:
         paths += [
             str(path) for source in sources for path in source.rglob("*") if native.is_native(path.name)

@@ -1,0 +1,117 @@
+"""Start the project's scripts and import its model modules, in the copy and with no network."""
+
+import os
+import shutil
+import sys
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from envkit import parallel, processes
+from envkit.install.runtime import Runtime
+from envkit.proof.loading.causes import explain
+from envkit.proof.loading.model import LoadFailure, Wanted
+from envkit.proof.loading.trials import Loader
+from envkit.revive.project_copy import ProjectCopy
+from envkit.revive.reading.entry_scripts import EntryScript, Role
+
+QUIET_SECONDS = 20
+"""A script that has imported nothing new for this long has got past its imports, and is stopped."""
+
+
+class ScriptResult(NamedTuple):
+    name: str
+    role: Role
+    status: Literal["runs", "starts", "fails"]
+    """A script that `starts` got past its imports, and then stopped for lack of something like its data."""
+    detail: str
+
+
+def script_results(entries: Sequence[EntryScript], found: Sequence[LoadFailure]) -> list[ScriptResult]:
+    """Return how each entry went, from all that its trial found."""
+    by_name = {failure.package.removesuffix(" (module)"): failure for failure in found}
+    results = []
+    for entry in entries:
+        failure = by_name.get(entry.name)
+        if not failure:
+            result = ScriptResult(
+                entry.name, entry.role, "runs", "imported" if entry.is_only_imported else "--help"
+            )
+        else:
+            cause = by_name[failure.what] if failure.kind == "blocked" else failure
+            result = ScriptResult(
+                entry.name, entry.role, "starts" if failure.kind == "stopped" else "fails", cause.error
+            )
+        results.append(result)
+    return results
+
+
+def run_entries(entries: Sequence[EntryScript], runtime: Runtime, copy: ProjectCopy) -> list[LoadFailure]:
+    """Return how the entries failed, or why they stopped early. One that ran to its end is left out.
+
+    Each script has a process of its own, and the model modules of one folder share theirs.
+    """
+    groups: dict[object, list[Wanted]] = {}
+    for entry in entries:
+        key = entry.start.folder if entry.role == Role.MODEL else entry.name
+        groups.setdefault(key, []).append(_wanted(entry, runtime, copy))
+    # What the scripts download or log must not land in the user's home.
+    environ = runtime.environ | {"HOME": str(copy.home), "MPLBACKEND": "agg", "WANDB_MODE": "disabled"}
+
+    def run(group: list[Wanted]) -> list[LoadFailure]:
+        loader = Loader(runtime.python, environ, QUIET_SECONDS, has_gpu=False, wrapper=_without_network())
+        loader.load_remaining(group)
+        return [failure for wanted in group if (failure := _outcome(wanted, loader))]
+
+    return [
+        failure for found in parallel.each(run, groups.values(), os.cpu_count() or 1) for failure in found
+    ]
+
+
+def blocked(entry: EntryScript, failed: Collection[str]) -> LoadFailure:
+    """Return the failure of an entry that was not started, since these imports of its own fail."""
+    return LoadFailure(entry.name, "", "blocked", "entry", min(failed), "its imports fail")
+
+
+def _wanted(entry: EntryScript, runtime: Runtime, copy: ProjectCopy) -> Wanted:
+    start = entry.start
+    folder, file = copy.in_copy(str(start.folder)), start.file and copy.in_copy(str(start.file))
+    # The job starts in a folder of its own, where a relative PYTHONPATH would find nothing.
+    relative = [
+        each
+        for each in runtime.environ.get("PYTHONPATH", "").split(os.pathsep)
+        if each and not Path(each).is_absolute()
+    ]
+    paths = [str(Path(file).parent) if file else folder, *(str(Path(folder, each)) for each in relative)]
+    how = {
+        "folder": folder,
+        "file": file,
+        "module": start.module,
+        "paths": paths,
+        "only_import": entry.is_only_imported,
+    }
+    return Wanted(entry.name, entry=how)
+
+
+def _outcome(wanted: Wanted, loader: Loader) -> LoadFailure | None:
+    result = loader.results[wanted.name]
+    stopped = LoadFailure(wanted.name, "", "stopped", "entry", wanted.name, result.why_not_used)
+    if not result.errors:
+        return stopped if result.why_not_used else None
+    if result.errors[0].ending == "hung":
+        return replace(stopped, error=f"it was still running after {QUIET_SECONDS} s")
+    if excused := loader.weighed(wanted).excused:
+        return replace(stopped, error=excused[0][1])
+    return explain(wanted, result.errors[0])
+
+
+@cache
+def _without_network() -> tuple[str, ...]:
+    """Return the words that start a program with no network, or none where the system does not allow that."""
+    words = ("unshare", "--map-root-user", "--net")
+    is_allowed = (
+        sys.platform == "linux" and shutil.which("unshare") and not processes.run([*words, "true"]).returncode
+    )
+    return words if is_allowed else ()
