@@ -196,7 +196,8 @@ def test_beside_condas_torch_the_build_is_condas_and_keeps_to_a_bound_under_an_e
 
 def test_add_leaves_out_the_targets_that_can_never_have_the_package(upstream, lock):
     upstream.astral.add("flash-attn", "2.8.3", "2.16", "cu132")
-    upstream.pypi.add(Wheel("kernels", tag=COMPILED))
+    for name in ("kernels", "more-kernels"):
+        upstream.pypi.add(Wheel(name, tag=COMPILED))
     manifest = upstream.manifest(["torch"], targets=["m1", "linux-cuda"])
     said = upstream.envkit("add", "flash-attn", "kernels").err
     assert "flash-attn is made only for cuda or rocm, so its line leaves out m1" in said
@@ -207,7 +208,8 @@ def test_add_leaves_out_the_targets_that_can_never_have_the_package(upstream, lo
     assert upstream.versions("m1") == {"torch": "2.16.0"}
     assert upstream.versions("linux-cuda")["flash-attn"] == "2.8.3+cu.13.2.torch.2.16"
     assert "Already listed" in upstream.envkit("add", "flash-attn").out
-    assert "m1 cannot have mamba-ssm" in upstream.envkit("add", "--pip", "mamba-ssm", "-t", "m1", code=2).err
+    assert "m1 cannot have mamba-ssm" in upstream.envkit("add", "--pip", "mamba-ssm", "-t", "m1", code=1).err
+    assert "m1 cannot have more-kernels" in upstream.envkit("add", "more-kernels", "-t", "m1", code=1).err
 
 
 def test_a_prebuilt_wheel_is_not_taken_for_an_old_one(upstream, lock):

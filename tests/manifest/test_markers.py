@@ -15,6 +15,7 @@ def warnings_of(envkit, marker):
         ("platform_system == 'darwin'", 'platform_system == "Darwin"'),
         ("platform_system == 'win32'", 'platform_system == "Windows"'),
         ("sys_platform != 'Windows'", 'sys_platform != "win32"'),
+        ("platform_machine == 'x64'", 'platform_machine in "x86_64 AMD64"'),
         ("os_name == 'windows'", 'os_name == "nt"'),
         ("os_name == 'linux'", 'sys_platform == "linux"'),
         ("platform_machine == 'amd64'", 'platform_machine == "AMD64"'),
@@ -30,8 +31,15 @@ def test_a_value_that_no_machine_has_gets_the_marker_that_was_meant(envkit, mark
     assert not warnings_of(envkit, meant)
 
 
-def test_a_marker_that_contradicts_itself_is_named(envkit):
-    (warning,) = warnings_of(envkit, "sys_platform == 'darwin' and platform_machine == 'aarch64'")
+@pytest.mark.parametrize(
+    "marker",
+    [
+        "sys_platform == 'darwin' and platform_machine == 'aarch64'",
+        "python_version < '3.9' and python_version > '3.11'",
+    ],
+)
+def test_a_marker_that_contradicts_itself_is_named(envkit, marker):
+    (warning,) = warnings_of(envkit, marker)
     assert "is true on no machine" in warning
 
 

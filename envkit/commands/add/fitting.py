@@ -6,7 +6,7 @@ from dataclasses import replace
 from envkit import progress
 from envkit.backends.indexes import Indexes
 from envkit.commands.add.typed_line import TypedLine
-from envkit.errors import InputError
+from envkit.errors import EnvkitError
 from envkit.manifest.model import PipRequirement
 from envkit.manifest.request import Request
 from envkit.manifest.selectors import scope_of, selector_in
@@ -36,7 +36,7 @@ def with_selector(typed: TypedLine, requests: Sequence[Request], session: Sessio
     if not left_out:
         return typed
     if len(left_out) == len(targets):
-        raise InputError(
+        raise EnvkitError(
             f"{', '.join(left_out)} cannot have {line.name}",
             f"It is made only for {selector}.",
             f"Declare a target of that kind, or add it for later ones as '{typed.text} # [{selector}]'.",
@@ -49,8 +49,7 @@ def _selector_of(name: str, requests: Sequence[Request], session: Session | None
     """Return the machines that the package is made for: by the table, or else by the wheels that it has."""
     if extension := prebuilt_table().get(name):
         return extension.only_for
-    # With one system, locking reports a package that it lacks.
-    if not session or name in FAMILY or len({request.target.system for request in requests}) < 2:
+    if not session or name in FAMILY:
         return None
     files = Indexes(session, requests[0].pip_options, requests[0].root).releases(name)
     platforms = {tag.platform for file in files for tag in file.tags}

@@ -27,6 +27,7 @@ from envkit.manifest.toml_document import TomlDocument
 from envkit.net.session import Session
 from envkit.origin import Origin
 from envkit.resolve.reading.first_question import first_question
+from envkit.resolve.releases import by_version, final_releases
 from envkit.secrets import excerpt, strip_written_credentials
 from envkit.targets.facts import FAMILY
 from envkit.workspace.labels import PYPROJECT
@@ -161,7 +162,8 @@ def _choose_by_registries(typed: TypedLine, requests: Sequence[Request], session
     if has_conda_packages and not request.pip and _is_on_conda(conda_name, requests, session):
         return "conda", Why.ALL_CONDA
     releases = Indexes(session, request.pip_options, request.root).releases(typed.readings["pip"].name)
-    if any(release.tags for release in releases):
+    published = final_releases(releases) or by_version(releases)
+    if published and not published[-1].is_source_only:
         return "pip", Why.HAS_WHEELS
     if _is_on_conda(conda_name, requests, session):
         return "conda", Why.NO_WHEELS

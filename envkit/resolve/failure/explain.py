@@ -137,7 +137,7 @@ def _with_conda_cause(error: NoSolutionError, answer: Answer, record: list[Tried
     ):
         package = answer.of_conda[name]
         holders = ", ".join(str(spec) for spec in answer.lines_bringing([package.name]))
-        causes.append(f"conda has {package.label} for {holders}, and cannot move it:")
+        causes.append(f"conda has {package.label} for {holders or 'the torch family'}, and cannot move it:")
         refusals = (
             s.failure
             for s in record
