@@ -12,6 +12,7 @@ _IMPORTS_TORCH = re.compile(r"^\s*(import|from) torch\b", re.M)
 _USES_CUDA = re.compile(r"CUDAExtension|nvcc|CUDA_HOME|CUDA_ARCH")
 _EXTENSION = re.compile(r"Extension\(|cythonize\(|cffi_modules")
 _COMPILING_BACKEND = re.compile(r"""build-backend\s*=\s*["'](mesonpy|scikit_build_core)|ext-modules""")
+_RUNS_CMAKE = re.compile(r"""["']cmake[ "']|CMake(Extension|Build)""")
 _RUST = re.compile(r"""build-backend\s*=\s*["']maturin|RustExtension|\[\[?tool\.setuptools-rust""")
 
 
@@ -22,8 +23,8 @@ def compilers_for(packages: Iterable[Package], answer: Answer) -> dict[str, str]
 
 
 def uses_cmake(package: Package, answer: Answer) -> bool:
-    """Return whether the package's setup.py mentions CMake."""
-    return "cmake" in build_files(package, answer.indexes).get("setup.py", "").lower()
+    """Return whether the package's setup.py runs CMake."""
+    return bool(_RUNS_CMAKE.search(build_files(package, answer.indexes).get("setup.py", "")))
 
 
 def _compiler(package: Package, answer: Answer) -> str | None:
