@@ -34,9 +34,9 @@ is_root_on_debian() { [ "$(id -u)" = 0 ] && grep -qsx ID=debian /etc/os-release;
 if [ "${1:-}" = --all ]; then
     if is_root_on_debian && [ "$(uname -m)" = x86_64 ]; then
         # The tests start a cluster of their own. Without Slurm, those are skipped.
-        [ -x /usr/sbin/slurmd ] || {
+        [ -x /usr/sbin/slurmd ] && [ -x /usr/bin/umoci ] || {
             apt-get update -qq
-            DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends slurm-wlm >/dev/null
+            DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends slurm-wlm umoci >/dev/null
         }
         python scripts/emulate.py wine --work "$scratch" >"$scratch/wine.log" 2>&1 &
         wine=$!

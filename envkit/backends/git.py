@@ -181,6 +181,28 @@ def assume_unchanged(work_tree: Path, paths: Iterable[Path]) -> None:
             _run(work_tree, "update-index", "--assume-unchanged", "--", *batch)
 
 
+def unignored_files(folder: Path) -> list[Path]:
+    """Return the files and links under the folder that git does not ignore, with those of its submodules.
+
+    Outside a repository, its .gitignore files count all the same.
+    """
+    listing = ("ls-files", "-z", "--cached", "--others", "--exclude-standard")
+    if any((each / ".git").exists() for each in (folder, *folder.parents)):
+        printed = _run(folder, *listing)
+    else:
+        with tempfile.TemporaryDirectory(prefix="envkit-") as empty:
+            _run(Path(empty), "init", "--bare")
+            printed = _run(folder, f"--git-dir={empty}", "--work-tree=.", *listing)
+    found = []
+    for name in filter(None, os.fsdecode(printed).split("\0")):
+        path = folder / name
+        if path.is_symlink() or path.is_file():
+            found.append(path)
+        elif (path / ".git").exists():
+            found += unignored_files(path)
+    return found
+
+
 def search_all_refs(root: Path, pattern: str, folder: str) -> str:
     """Return the lines in `folder` that match an extended regular expression, on every branch, tag and stash.
 

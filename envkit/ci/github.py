@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Collection
 from pathlib import Path
+from typing import NamedTuple
 
 from envkit import advice
 from envkit.ci import spec as specs
@@ -16,19 +17,34 @@ _TEMPLATES = Path(__file__).with_name("templates")
 _STAMP = "# Written by `envkit ci github`, which keeps this file once you edit it. Format {}, checksum {}\n"
 
 
-def write_workflows(
-    manifest: Path, spec: str | None, task: str | None, tasks: Collection[str], *, force: bool
-) -> dict[Path, bool]:
-    """Write both workflows, and return whether each one changed, by its path.
+class Image(NamedTuple):
+    """The container image that a workflow builds and pushes."""
 
-    With no `spec` or `task`, the value in the existing workflows is kept.
+    repository: str
+    target: str
+    runner: str
+
+
+def write_workflows(
+    manifest: Path,
+    spec: str | None,
+    task: str | None,
+    tasks: Collection[str],
+    *,
+    force: bool,
+    image: Image | None = None,
+) -> dict[Path, bool]:
+    """Write the workflows, and return whether each one changed, by its path.
+
+    With no `spec`, `task` or `image`, the value in the existing workflows is kept.
     """
     repository = _repository_of(manifest)
     inside = manifest.relative_to(repository)
     # Each project in a repository has workflows and a branch of its own.
     name = "-".join(["envkit", *re.findall(r"[A-Za-z0-9]+", inside.parent.as_posix())])
     paths = {
-        kind: repository / ".github" / "workflows" / f"{name}-{kind}.yml" for kind in ("check", "update")
+        kind: repository / ".github" / "workflows" / f"{name}-{kind}.yml"
+        for kind in ("check", "update", "image")
     }
     before = {kind: path.read_text("utf-8", "replace") for kind, path in paths.items() if path.exists()}
     if spec is None:
@@ -38,9 +54,16 @@ def write_workflows(
         hint = f"{did_you_mean(task, tasks)}Declare it under {advice.key('tasks')}, "
         hint += "or pass --task '' to run none."
         raise InputError(f"{manifest.name} has no task '{task}'", hint=hint)
+    if image is None and "image" in before:
+        image = _stated_image(before["image"])
+    if image is None:
+        del paths["image"]
     values = {
+        "image": _quoted(image.repository if image else ""),
+        "image_target": _quoted(image.target if image else ""),
         "task": _quoted(task or ""),
         "name": name,
+        "image_runner": image.runner if image else "",
         "manifest": _quoted(inside.as_posix()),
         "spec": _quoted(specs.checked(spec, repository)),
     }
@@ -88,6 +111,13 @@ def _stated(variable: str, workflow: str) -> str | None:
     """Return the value that a workflow gives one of its `env:` variables."""
     found = re.search(rf'^  {variable}: ("(?:[^"\\\n]|\\["\\])*")$', workflow, re.MULTILINE)
     return json.loads(found[1]) if found else None
+
+
+def _stated_image(workflow: str) -> Image:
+    """Return the image that an existing workflow builds."""
+    runner = re.search(r"runs-on: (\S+)", workflow)
+    repository, target = (_stated(name, workflow) or "" for name in ("IMAGE", "IMAGE_TARGET"))
+    return Image(repository, target, runner[1] if runner else "")
 
 
 def _quoted(text: str) -> str:

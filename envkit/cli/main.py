@@ -51,6 +51,7 @@ SECTIONS = {
         "clean": ("environments", "Free old environments and unused cache."),
     },
     "Other machines and tools": {
+        "image": ("sharing", "Write the environment as one file for a cluster, or as a container image."),
         "pack": ("sharing", "Write one archive that installs with no network."),
         "export": ("sharing", "Write a lock in another tool's format."),
         "ci": ("sharing", "Set up continuous integration."),

@@ -93,6 +93,12 @@ every_target = click.option(
     "--all", "every_target", is_flag=True, help="Each declared or locked target that this machine can run."
 )
 python = click.option("--python", metavar="PATH", help="Any environment's Python, in place of a target.")
+image = click.option(
+    "--image",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="Use the environment in this file from `envkit image`, in place of an installed one.",
+)
 relax = click.option("--relax", is_flag=True, help="Loosen only the pins that cannot be met, and list each.")
 no_group = click.option(
     "--no-group", "left_out", metavar="NAME", multiple=True, help="Leave this group out; may be repeated."

@@ -216,6 +216,9 @@ def _unused_cache(session: Session, locks: list[Lock], cutoff: float) -> Iterato
         "Miniforge": [path for path in folders(cache_layout.MINIFORGE) if path.name not in releases],
         "locks of scripts and --with": entries(cache_layout.ENVIRONMENTS)
         - folders(cache_layout.ENVIRONMENTS),
+        "parts of images": entries(cache_layout.FULL_BYTECODE)
+        | entries(cache_layout.TOOLS)
+        | entries(cache_layout.BASE_IMAGES),
         "results of revive": entries(cache_layout.REVIVE),
         "index pages": entries(cache_layout.INDEX_PAGES)
         | entries(cache_layout.GENERATED_INDEXES)

@@ -9,6 +9,7 @@ from envkit import progress, secrets
 from envkit.commands.init.sources import pointer
 from envkit.errors import EXIT_NOT_PROVED, EnvkitError, InputError
 from envkit.files import filling, is_occupied
+from envkit.install import entrypoint, full_bytecode
 from envkit.install.installer import Filler, install
 from envkit.install.layout import STATE_FOLDER
 from envkit.install.runtime import runtime_of_prefix
@@ -145,7 +146,12 @@ def install_and_prove(
     if how.prefix:
         prefix = _unoccupied(how.prefix.resolve())
         change.enter(filling(prefix))
-        return _install_and_prove_in(prefix, project, session, lock, None, how, show)
+        created = _install_and_prove_in(prefix, project, session, lock, None, how, show)
+        # It may be copied into a container, where there is no envkit and Python cannot write.
+        full_bytecode.compile_all(session.cache, lock, prefix, is_read_only=False)
+        if lock.target.system != "win":
+            entrypoint.write(lock, prefix)
+        return created
 
     project.prepare(name)
     current = State.of_target(project, name)

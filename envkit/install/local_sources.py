@@ -34,8 +34,15 @@ def write(prefix: Path, lock: Lock, root: Path, prebuilt: Collection[str]) -> No
         )
         for name, folder in _copied_folders(lock, root, prebuilt).items()
     }
-    if packages:
-        write_json(prefix / _RECORD, {"format": FORMAT, "packages": packages})
+    absent = [
+        package.source.path
+        for package in lock.packages
+        if package.name in prebuilt
+        and isinstance(package.source, LocalSource)
+        and package.name not in packages
+    ]
+    if packages or absent:
+        write_json(prefix / _RECORD, {"format": FORMAT, "packages": packages, "absent": absent})
 
 
 def changed(prefix: Path, lock: Lock, root: Path) -> list[str]:
@@ -57,6 +64,12 @@ def changed(prefix: Path, lock: Lock, root: Path) -> list[str]:
             new = _top_level_names(root / place, root / package["folder"]).difference(known)
             found += [relative_path(root / place / name, root) for name in new]
     return sorted(set(found))
+
+
+def without_source(prefix: Path, root: Path) -> list[Path]:
+    """Return the folders of the packages that came ready built, in a pack, and whose source is not here."""
+    record = read_versioned_json(prefix / _RECORD, FORMAT) or {}
+    return [root / path for path in record.get("absent", ()) if not (root / path).exists()]
 
 
 def watched_paths(prefix: Path, root: Path) -> Iterator[Path]:

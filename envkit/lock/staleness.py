@@ -1,7 +1,9 @@
 """Say why a lock no longer fits its manifest."""
 
 import re
+from collections.abc import Collection
 from dataclasses import replace
+from pathlib import Path
 
 from envkit.lock.model import Lock
 from envkit.manifest.local_projects import stated_version
@@ -35,6 +37,20 @@ def only_local_projects_changed(lock: Lock, request: Request) -> bool:
     summary = request.summary()
     local = {part: summary.get(part, []) for part in (LOCAL_PROJECTS, LOCAL_FILES, LOCAL_VERSIONS)}
     return not stale_reasons(replace(lock, asked=lock.asked | local), request)
+
+
+def is_fresh_without(lock: Lock, request: Request, folders: Collection[Path]) -> bool:
+    """Return whether a lock fits the request in all but what it says of these local projects."""
+    sources = [line.source for line in request.pip if isinstance(line.source, LocalSource)]
+    starts = tuple(
+        source.path + after for source in sources if source.under(request.root) in folders for after in " /"
+    )
+    asked, summary = dict(lock.asked), request.summary()
+    for part in (LOCAL_PROJECTS, LOCAL_FILES, LOCAL_VERSIONS):
+        others = [line for line in asked.get(part, []) if not line.startswith(starts)]
+        lines = [*others, *(line for line in summary.get(part, []) if line.startswith(starts))]
+        asked[part] = summary.get(part, []) if sorted(lines) == sorted(summary.get(part, [])) else lines
+    return not stale_reasons(replace(lock, asked=asked), request)
 
 
 def _without_unsolved_groups(asked: dict[str, list[str]], request: Request) -> dict[str, list[str]]:

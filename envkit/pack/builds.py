@@ -20,7 +20,7 @@ from envkit.install.linking.wheel import check_archive
 from envkit.install.scratch import scratch_environment
 from envkit.install.source import compilers
 from envkit.install.source import packages as sources
-from envkit.install.source.builds import Builder, starts_isolated
+from envkit.install.source.builds import Builder, CannotBuildError, starts_isolated
 from envkit.install.source.trees import local_path
 from envkit.lock.model import Lock, Package
 from envkit.net.session import Session
@@ -136,11 +136,17 @@ def _build_pure(builder: Builder, package: Package, scratch: Path, platform: str
     if not starts_isolated(builder.lock, package):
         why = "It builds against the environment's own packages."
     else:
-        wheel = _build(builder, package, scratch)
-        _, _, _, tags = parse_wheel_filename(wheel.name)
-        if "py3-none-any" in map(str, tags):
-            return wheel
-        why = f"Built here, it gives {wheel.name}."
+        try:
+            wheel = _build(builder, package, scratch)
+        except CannotBuildError:
+            if package.name not in builder.lock.compilers:
+                raise
+            why = "It has code to compile."
+        else:
+            _, _, _, tags = parse_wheel_filename(wheel.name)
+            if "py3-none-any" in map(str, tags):
+                return wheel
+            why = f"Built here, it gives {wheel.name}."
     hint = f"Write the pack on a {platform} machine that can run the target."
     raise EnvkitError(f"{package.name} cannot be built for {platform} on this machine", why, hint)
 

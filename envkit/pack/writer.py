@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from envkit import progress
-from envkit.errors import EnvkitError, InputError
+from envkit.errors import EnvkitError
 from envkit.install import downloads
 from envkit.install.linking.wheel import check_archive
 from envkit.install.scratch import scratch_folder
 from envkit.install.source import packages as sources
-from envkit.lock.model import Lock, Options
-from envkit.lock.writer import render, write_lock
+from envkit.lock.model import Lock
+from envkit.lock.writer import render
 from envkit.miniforge import install as miniforge
 from envkit.net import leases
 from envkit.net.session import Session
@@ -56,17 +56,6 @@ class Packed:
     """The name in the pack of envkit's own wheel, if it was added."""
 
 
-def chosen_target(project: Project, given: str | None) -> Target:
-    """Return the target that is named or was installed last, or else the project's only one."""
-    if name := project.named_target(given):
-        return project.target(name)
-    known = project.targets()
-    if len(known) != 1:
-        why = f"This project has {', '.join(target.name for target in known)}." if known else ""
-        raise InputError("no target is named", why, "Pass --target; `envkit targets` lists them.")
-    return known[0]
-
-
 def pack(project: Project, session: Session, target: Target, output: Path, options: PackOptions) -> Packed:
     """Write the target's pack to `output`. Nothing is written if the pack could not be installed offline."""
     layout.pack_file(output).check()
@@ -75,7 +64,7 @@ def pack(project: Project, session: Session, target: Target, output: Path, optio
         if options.must_be_fresh:
             lock = locks.require_fresh(project, target)
         else:
-            lock = _updated_lock(project, session, target)
+            lock = locks.updated(project, session, target)
         registry.remember(project.root)
         with scratch_folder(session) as scratch:
             return _write(project, session, lock.without(options.left_out), output, options, scratch)
@@ -166,14 +155,3 @@ def _add_envkit(entries: Entries, session: Session, target: Target) -> str:
     needed = downloads.fetch_all(session, needed_wheels(session, target), "Gathering envkit's own wheels")
     entries.update({layout.ENVKIT + wheel.name: wheel for wheel in needed.values()})
     return layout.ENVKIT + name
-
-
-def _updated_lock(project: Project, session: Session, target: Target) -> Lock:
-    """Return the target's lock, after solving and writing it if it is stale or missing."""
-    with project.exclusive():
-        if lock := locks.current_lock(project, target, Options()):
-            return lock
-        lock = locks.solve(project, session, target, Options())
-        write_lock(project.lock_path(target.name), lock)
-        progress.say(f"Wrote {project.shown_lock_path(target.name)}.")
-        return lock

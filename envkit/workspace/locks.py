@@ -13,6 +13,7 @@ from envkit.lock.model import Lock, Options
 from envkit.lock.other_tools import read_other_lock
 from envkit.lock.reader import DamagedLockError, ForeignLockError
 from envkit.lock.staleness import stale_reasons
+from envkit.lock.writer import write_lock
 from envkit.net.session import Session
 from envkit.targets.target import Target
 from envkit.workspace.finding import other_lock_in
@@ -99,6 +100,17 @@ def current_lock(project: Project, target: Target, given: Options) -> Lock | Non
     """Return the saved lock if it fits the manifest and the command's options."""
     lock = project.lock(target.name)
     return lock if lock and is_current(project, target, lock, given) else None
+
+
+def updated(project: Project, session: Session, target: Target) -> Lock:
+    """Return the target's lock, after solving and writing it if it is stale or missing."""
+    with project.exclusive():
+        if lock := current_lock(project, target, Options()):
+            return lock
+        lock = solve(project, session, target, Options())
+        write_lock(project.lock_path(target.name), lock)
+        progress.say(f"Wrote {project.shown_lock_path(target.name)}.")
+        return lock
 
 
 def is_current(project: Project, target: Target, lock: Lock, given: Options) -> bool:

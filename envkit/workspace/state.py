@@ -13,7 +13,7 @@ from envkit.install.layout import INSTALLED_LOCK
 from envkit.lock import foreign
 from envkit.lock.diff import changes
 from envkit.lock.model import Lock
-from envkit.lock.staleness import only_local_projects_changed, stale_reasons
+from envkit.lock.staleness import is_fresh_without, only_local_projects_changed, stale_reasons
 from envkit.manifest.request import LOCAL_FILES, LOCAL_PROJECTS, LOCAL_VERSIONS
 from envkit.proof.history import LastProof, ProofKey, covering_proof
 from envkit.proof.imports import Imports
@@ -62,7 +62,12 @@ class State:
         name = self.generation.target
         if not self.project.has_manifest or not (name in self.project.declared or built_in(name)):
             return None
-        return locks.check(self.project, self.project.target(name))
+        state = locks.check(self.project, self.project.target(name))
+        if state.status == "stale" and state.lock:
+            absent = local_sources.without_source(self.generation.prefix, self.project.root)
+            if absent and is_fresh_without(state.lock, self.project.request(state.target), absent):
+                return locks.LockState(state.target, "fresh", state.lock)
+        return state
 
     def _lock_mismatch(self) -> Mismatch | None:
         if not self.project.has_manifest:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from envkit import progress
-from envkit.errors import EnvkitError, NoSolutionError, UnfitMachineError
+from envkit.errors import EnvkitError, InputError, NoSolutionError, UnfitMachineError
 from envkit.lock.model import Lock, Options
 from envkit.manifest.starter import starter_text
 from envkit.resolve.torch.preview import Preview, preview
@@ -86,6 +86,17 @@ def remembered_target(project: Project, given: str | None) -> Target | None:
     name = project.named_target(given)
     is_usable = name and (is_named(given) or name in project.declared or built_in(name))
     return project.target(name) if name and is_usable else None
+
+
+def named_or_only(project: Project, given: str | None) -> Target:
+    """Return the target that is named or was installed last, or else the project's only one."""
+    if name := project.named_target(given):
+        return project.target(name)
+    known = project.targets()
+    if len(known) != 1:
+        why = f"This project has {', '.join(target.name for target in known)}." if known else ""
+        raise InputError("no target is named", why, "Pass --target; `envkit targets` lists them.")
+    return known[0]
 
 
 def is_named(given: str | None) -> bool:

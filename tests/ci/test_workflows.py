@@ -144,3 +144,15 @@ def test_the_task_is_checked_and_kept_until_it_is_cleared(envkit, workflows):
     for words, task in ((["--envkit", SPEC, "--task", "test"], "test"), ([], "test"), (["--task", ""], "")):
         envkit("ci", "github", *words)
         assert [yaml.safe_load(text)["env"]["TASK"] for text in contents(workflows).values()] == [task] * 2
+
+
+def test_a_workflow_builds_and_pushes_the_image(envkit, workflows, shared_dir):
+    envkit("ci", "github", "--envkit", SPEC, "--image", "ghcr.io/lab/train:v1", code=2)
+    envkit("ci", "github", "--envkit", SPEC, "--image", "ghcr.io/lab/train")
+    before, path = contents(workflows), workflows / "envkit-image.yml"
+    variables = yaml.safe_load(before[path.name])["env"]
+    assert (variables["IMAGE"], variables["IMAGE_TARGET"]) == ("ghcr.io/lab/train", "linux-cpu")
+    envkit("ci", "github")
+    assert contents(workflows) == before
+    run(conda_tool(shared_dir, "actionlint"), "-shellcheck", conda_tool(shared_dir, "shellcheck"), path)
+    run(conda_tool(shared_dir, "zizmor"), "--offline", "--strict-collection", path)

@@ -29,6 +29,7 @@ def test_the_locks_tools_build_it_once_for_each_torch_and_gpu(project):
             "cxx": "conda g++\n",
             "files": ["cublas.h", "cuda.h", "libcublas.so", "libcublas.so.13"],
             "specs": ["%{!static:}"],
+            "fast": None,
             "force": "TRUE",
         }
     ]
@@ -52,6 +53,17 @@ def test_only_a_variable_that_the_build_reads_makes_it_build_again(project):
         project.ask_for("torch==2.16.0", "kernels", variables=variables)
         project.create()
         assert len(project.builds) == builds
+    assert project.builds[-1]["fast"] == "1"
+
+
+def test_the_manifest_can_name_the_sites_toolkit(project, tmp_path):
+    nvcc = tmp_path / "cuda" / "bin" / "nvcc"
+    nvcc.parent.mkdir(parents=True)
+    nvcc.write_text("#!/bin/sh\necho the site has release 13.1\n")
+    nvcc.chmod(0o755)
+    project.ask_for("torch==2.16.0", "kernels", variables={"CUDA_HOME": str(nvcc.parents[1]), "CXX": "echo"})
+    assert "build tools" not in project.create().err
+    assert project.builds[0]["nvcc"].startswith("the site")
 
 
 def test_a_local_extension_is_built_again_only_if_it_may_have_changed(project):

@@ -7,6 +7,7 @@ import sys
 
 import pytest
 from support import sources
+from support.cli import Envkit
 
 from envkit.install import local_sources
 from envkit.install.layout import site_packages
@@ -107,3 +108,15 @@ def test_shared_bytecode_is_read_only(small):
     shared = [path for path in small.link.rglob("*.pyc") if path.stat().st_nlink > 1]
     assert {"shipped", "__init__"} <= {path.name.partition(".")[0] for path in shared}
     assert not [path for path in shared if path.stat().st_mode & 0o222]
+
+
+def test_a_pack_is_not_stale_for_lacking_a_local_packages_folder(small, tmp_path):
+    sources.save(sources.project("lab"), small.folder / "lib")
+    small.ask_for_next("./lib")
+    small("pack", "--output", tmp_path / "a.tar")
+    remote = Envkit(tmp_path / "remote", tmp_path / "remote-cache")
+    assert "out of date" not in remote("create", "--from-pack", tmp_path / "a.tar", "--offline").err
+    remote("status")
+    remote("run", "--locked", "demo")
+    sources.save(sources.project("lab", requires=["demo"]), remote.folder / "lib")
+    remote("run", "--locked", "demo", code=1)

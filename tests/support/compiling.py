@@ -23,6 +23,7 @@ if "CUDAARCHS" in os.environ:  # which is not so while it is locked
         "cxx": subprocess.check_output([os.environ["CXX"]], text=True),
         "files": sorted(path.name for path in home.glob("[il]*/*") if path.exists()),
         "specs": [path.read_text() for path in home.parent.glob("prefix/lib/gcc/*/*/specs")],
+        "fast": os.environ.get("FAST"),
         "force": os.environ["KERNELS_FORCE_BUILD"],
     }}
     with open({log!r}, "a") as log:

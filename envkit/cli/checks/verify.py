@@ -13,6 +13,7 @@ from envkit.cli.checks.distributed import verify_distributed
 from envkit.cli.render.mismatch import report_mismatch
 from envkit.cli.render.report import failure_of, report_markdown, show_report
 from envkit.errors import EXIT_NOT_PROVED, InputError
+from envkit.image.squashfs import entering
 from envkit.install.layout import INVENTORY
 from envkit.install.runtime import Runtime
 from envkit.proof.devices import check_device
@@ -48,6 +49,7 @@ skip_import_option = click.option(
 @options.file
 @options.target
 @options.python
+@options.image
 @click.option("--all", "every", is_flag=True, help="Every installed target.")
 @device_option
 @click.option(
@@ -82,6 +84,7 @@ def command(
     file: Path | None,
     target: str | None,
     python: str | None,
+    image: Path | None,
     every: bool,
     device: str | None,
     full: bool,
@@ -101,11 +104,16 @@ def command(
     device is absent.
     """
     options.refuse_clash({"--json": as_json, "--markdown": markdown})
+    for flag, value in {"--target": target, "--python": python, "--all": every}.items():
+        options.refuse_clash({"--image": image, flag: value})
     if junit:
         junit_file(junit).check()
 
     def choose(warns: bool = True) -> tuple[list[Runtime], Callable[..., Report]]:
-        runtimes, declared, imports = _chosen(file, target, python, every, warns)
+        if image:
+            runtimes, declared, imports = _in_image(file, image, warns)
+        else:
+            runtimes, declared, imports = _chosen(file, target, python, every, warns)
         return runtimes, partial(
             _prove_with_files,
             full=full,
@@ -150,6 +158,17 @@ def _prove_with_files(runtime: Runtime, device: str | None, **how: Any) -> Repor
     prefix = runtime.state_dir.parents[1] if runtime.state_dir else None
     edited = edited_files(prefix) if prefix and (prefix / INVENTORY).exists() else []
     return prove(runtime, device, edited_files=list(map(str, edited)), **how)
+
+
+def _in_image(
+    file: Path | None, image: Path, is_first: bool
+) -> tuple[list[Runtime], tuple[Path, ...], Imports]:
+    """Do as `_chosen` does, for an image. Only the first of a job's tasks reads all of it, or warns."""
+    project = Project.nearest(file)
+    runtime = entering.runtime_to_prove(image, project if is_first else None, checks_content=is_first)
+    if not project:
+        return [runtime], (), Imports()
+    return [runtime], project.manifest.verify_scripts, Imports.of(project.manifest)
 
 
 def _chosen(

@@ -43,6 +43,7 @@ class Flags(NamedTuple):
     sync: bool
     packages: tuple[str, ...]
     at: str | None
+    image: Path | None
     file: Path | None
     targets: tuple[str, ...]
     every_target: bool
@@ -65,6 +66,7 @@ class Flags(NamedTuple):
     metavar="REF|DIGEST|FILE",
     help="Use the environment of a git ref, a logged digest or a saved lock.",
 )
+@options.image
 @options.file
 @options.target_option(
     "targets",
@@ -84,6 +86,14 @@ def command(**given: Any) -> None:
     options.refuse_clash({"--locked": flags.locked, "--sync": flags.sync, "--at": flags.at})
     options.refuse_clash({"--with": flags.packages, "--at": flags.at})
     options.refuse_clash({"--all": flags.every_target, "--target": flags.targets})
+    choosers = {
+        "--at": flags.at,
+        "--with": flags.packages,
+        "--all": flags.every_target,
+        "--target": flags.targets,
+    }
+    for flag, value in {**choosers, "--sync": flags.sync}.items():
+        options.refuse_clash({"--image": flags.image, flag: value})
     if flags.at == "":  # as from a variable that is not set
         raise InputError("--at is empty", hint="Give a git ref, a logged digest or a saved lock.")
     if not flags.words:
@@ -95,17 +105,24 @@ def command(**given: Any) -> None:
     if is_task and tasks.error:
         raise tasks.error
     is_script = not is_task and scripts.is_python_file(name)
-    header = scripts.header_in(Path(name)) if is_script and not flags.at else None
+    header = scripts.header_in(Path(name)) if is_script and not (flags.at or flags.image) else None
     if header is not None:
         project = Project(Path(name).resolve())
     elif not project:
-        project = Project.nearest_or_new(None) if flags.packages or flags.at else Project.find(None)
+        project = (
+            Project.nearest_or_new(None) if flags.packages or flags.at or flags.image else Project.find(None)
+        )
     if flags.every_target or len(flags.targets) > 1:
         sys.exit(_run_on_each(project, flags))
 
     target = flags.targets[0] if flags.targets else None
     own_target = tasks.targets.get(name) if is_task and not target else None
-    if header is not None or flags.packages or flags.at:
+    if flags.image:
+        from envkit.image.squashfs import entering  # as in `_current`
+
+        generation = entering.use(flags.image, project, must_be_current=flags.locked)
+        environ = generation.environ()
+    elif header is not None or flags.packages or flags.at:
         wanted = Wanted(project, target or own_target, flags.packages, flags.at, header, flags.locked)
         generation, environ = _elsewhere(wanted)
     else:

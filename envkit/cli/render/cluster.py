@@ -118,7 +118,8 @@ def _links(report: ClusterReport) -> Check:
         detail = f"The links over {report.backend} failed: {report.link_problem}"
         return Check("links", "failed", detail, output=report.link_output)
     if healthy < 2:
-        return Check("links", "skipped", "Fewer than two tasks were healthy, so no link was proved.")
+        why = "There is only one task" if report.ranks == 1 else "Fewer than two tasks were healthy"
+        return Check("links", "skipped", f"{why}, so no link was proved.")
     rate = f"; bus bandwidth {report.bandwidth / 1e9:.3g} GB/s" if report.bandwidth else ""
     detail = (
         f"{healthy} tasks over {report.backend}: all_reduce is exact, and DDP leaves equal weights{rate}."

@@ -12,6 +12,7 @@ from envkit.files import sha256_of
 from envkit.pack import writer as packing
 from envkit.targets.target import Target
 from envkit.workspace.project import Project
+from envkit.workspace.target_choice import named_or_only
 
 FORMAT = 1
 
@@ -52,7 +53,7 @@ def command(
 ) -> None:
     """Write one archive that installs with no network, for any target, from any machine."""
     project = Project.find(file)
-    chosen = packing.chosen_target(project, target)
+    chosen = named_or_only(project, target)
     path = path or Path(f"{chosen.name}.pack.tar")
     how = packing.PackOptions(locked, left_out, with_miniforge, with_envkit, allow_unbuilt)
     packed = packing.pack(project, options.session(project), chosen, path, how)

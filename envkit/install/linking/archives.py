@@ -1,9 +1,9 @@
 """Get a locked package's unpacked files, and link conda's into a prefix."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from envkit import progress
+from envkit import parallel, progress
 from envkit.backends.rattler import link as conda
 from envkit.install import downloads
 from envkit.install.cache import unpacked
@@ -13,11 +13,14 @@ from envkit.net.session import Session
 
 
 def unpack(
-    session: Session, lock: Lock, package: Package, advance: progress.Advance, thorough: bool = False
+    session: Session, lock: Lock | None, package: Package, advance: progress.Advance, thorough: bool = False
 ) -> unpacked.Unpacked:
     """Return the package's files in the cache, after downloading and unpacking it if that is needed."""
     cached = downloads.cached(session, package)
-    archive = cached or downloads.fetch_locked(session, lock, package, advance)
+    if lock:
+        archive = cached or downloads.fetch_locked(session, lock, package, advance)
+    else:
+        archive = cached or downloads.fetch(session, package, advance)
 
     def checked_archive() -> Path:
         if not cached:
@@ -43,3 +46,12 @@ def link_conda(
         for package, tree in trees.items()
     ]
     conda.link(session, archives, prefix, platform)
+
+
+def install_conda(
+    session: Session, packages: Sequence[Package], prefix: Path, platform: str, title: str
+) -> None:
+    """Install tools that are no part of an environment, under a progress bar with that title."""
+    with progress.task(title, unit="bytes") as advance:
+        trees = parallel.each(lambda package: unpack(session, None, package, advance), packages)
+        link_conda(session, dict(zip(packages, trees, strict=True)), prefix, platform)

@@ -4,11 +4,11 @@ import os
 import re
 import sys
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
-from envkit import parallel, progress
+from envkit import processes
 from envkit.files import remove_tree, write_atomically
 from envkit.install import layout, toolchain
 from envkit.install.activation import program_folders
@@ -18,6 +18,8 @@ from envkit.lock.compilers import NVCC, own_nvcc
 from envkit.lock.model import Lock, Package
 from envkit.net.session import Session
 
+_LINKERS = {"LDSHARED": "CC", "LDCXXSHARED": "CXX"}
+_RUN_PATH = re.compile(r" -Wl,-rpath,(\\ |\S)+")
 _NVCC_FILTER = Path(__file__).parents[2] / "jobs" / "nvcc.py"
 
 
@@ -36,7 +38,8 @@ def provided(
         variables: dict[str, str] = {}
         path = []
         if needed:
-            _install(session, lock, needed, tools)
+            title = f"Installing {len(needed)} packages of build tools"
+            archives.install_conda(session, needed, tools, lock.target.platform, title)
             path = program_folders(tools)
         if any(tool.name.startswith("gxx_impl") for tool in needed):
             _drop_run_path(tools)
@@ -52,21 +55,34 @@ def provided(
         if "CUDACXX" in variables:
             path.insert(0, Path(variables["CUDACXX"]).parent)
         variables = {name: value for name, value in variables.items() if name not in lock.variables}
+        variables |= _linking_without_run_path(prefix, {**environ, **variables})
         yield {**environ, **variables, "PATH": os.pathsep.join([*map(str, path), environ["PATH"]])}
     finally:
         remove_tree(folder)
-
-
-def _install(session: Session, lock: Lock, tools: Sequence[Package], prefix: Path) -> None:
-    with progress.task(f"Installing {len(tools)} packages of build tools", unit="bytes") as advance:
-        trees = parallel.each(lambda tool: archives.unpack(session, lock, tool, advance), tools)
-        archives.link_conda(session, dict(zip(tools, trees, strict=True)), prefix, lock.target.platform)
 
 
 def _drop_run_path(tools: Path) -> None:
     """Stop gcc from making what it links look for libraries in `tools`, which is about to be removed."""
     for specs in tools.glob("lib/gcc/*/*/specs"):
         write_atomically(specs, re.sub(rb"-rpath [^\s}]+", b"", specs.read_bytes()))
+
+
+def _linking_without_run_path(prefix: Path, environ: Mapping[str, str]) -> dict[str, str]:
+    """Return Python's commands for linking an extension, without the run path of this one environment.
+
+    The wheel is used in later ones too. There, the run path of Python's own program finds their libraries.
+    """
+    names = [name for name in _LINKERS if name not in environ]
+    if sys.platform != "linux" or not names:
+        return {}
+    script = "import sys, sysconfig; print(*sysconfig.get_config_vars(*sys.argv[1:]), sep='\\n')"
+    printed = processes.run([layout.python_in(prefix), "-I", "-S", "-c", script, *names], text=True).stdout
+    commands = {}
+    for name, command in zip(names, printed.splitlines(), strict=False):
+        if _RUN_PATH.search(command):
+            compiler, _, flags = _RUN_PATH.sub("", command).partition(" ")
+            commands[name] = f"{environ.get(_LINKERS[name], compiler)} {flags}"
+    return commands
 
 
 def _with_conda_nvcc(lock: Lock, tools: Path, environment: Path, folder: Path) -> dict[str, str]:

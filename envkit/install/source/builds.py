@@ -54,7 +54,7 @@ class Builder:
         session, lock = self.session, self.lock
         index = lock.build_index or session.mirrors.mirror(PYPI)
         variables = build_variables.for_build(lock, package, source)
-        environ = activated(self.prefix, strict=False) | variables
+        environ = activated(self.prefix, strict=False) | lock.literal_variables | variables
         with (
             build_tools.provided(session, lock, package, self.prefix, environ) as with_compilers,
             build_progress.shown(_title(lock, package, variables), source),

@@ -21,6 +21,7 @@ from envkit.proof.cluster import blame, hostlist
 from envkit.proof.cluster.model import ClusterNode, ClusterReport, LinkResult, TaskProof
 from envkit.proof.cluster.store import MessageStore, StoreError
 from envkit.proof.cluster.task import Prove, Task, backend_for
+from envkit.wording import counted
 
 DEFAULT_SECONDS = 300
 _SECONDS_TO_LEAVE = 10
@@ -160,7 +161,7 @@ class _Leader:
         placement = self.member.task.placement
         deadline = max(self.started + self.member.timeouts.arrival, time.monotonic() + _SECONDS_TO_REPLY)
         proofs = {0: asdict(self.member.own)}
-        with progress.task(f"Waiting for {placement.ranks} tasks"):
+        with progress.task(f"Waiting for {counted(placement.ranks, 'task')}"):
             waiting = set(range(1, placement.ranks))
             while waiting and time.monotonic() < deadline:
                 self._welcome(waiting)

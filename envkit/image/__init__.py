@@ -1,0 +1,1 @@
+"""Write an environment as one file for a cluster, or as a container image."""

@@ -1,0 +1,1 @@
+"""Write a container image in the OCI layout, and push it."""

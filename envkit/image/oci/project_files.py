@@ -1,0 +1,136 @@
+"""Copy the project for a container, without what git ignores and without secrets."""
+
+import os
+import re
+import shutil
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from fnmatch import fnmatch
+from pathlib import Path
+
+from envkit import progress
+from envkit.backends import git
+from envkit.errors import InputError
+from envkit.files import relative_path, remove_tree
+from envkit.lock.model import Lock
+from envkit.manifest.document import read_text
+from envkit.manifest.redaction import for_pack, secret_values
+from envkit.manifest.source import LocalSource
+from envkit.secrets import has_issued_token, hide_values, is_secret, strip_logins
+from envkit.wording import a_few
+from envkit.workspace.project import Project
+
+_CREDENTIAL_FILES = (
+    *(".env", ".env.*", "*.env", ".envrc", ".netrc", "_netrc", ".pypirc", ".npmrc", ".git-credentials"),
+    *(
+        "id_rsa",
+        "id_ecdsa",
+        "id_ed25519",
+        "*.p12",
+        "*.pfx",
+        ".ssh",
+        ".aws",
+        ".docker",
+        ".kube",
+        "kaggle.json",
+    ),
+)
+_OUTPUTS = (".envkit", "__pycache__", "*.sqfs", "*.pack.tar", "*.egg-info")
+_PRIVATE_KEY = re.compile(r"-----BEGIN [A-Z ]*PRIVATE KEY-----(\\n|\s)+[A-Za-z0-9+/]{40}")
+_LARGEST_TEXT = 20 << 20
+
+
+@contextmanager
+def copied(project: Project, lock: Lock, destination: Path, skipped: Collection[Path]) -> Iterator[Project]:
+    """Copy the project and its local packages, and yield the copy. `skipped` are the command's own outputs.
+
+    During the block the copy also has what only the install needs: git's history, and local archives.
+    """
+    sources = [package.source for package in lock.packages]
+    local = [source.under(project.root).resolve() for source in sources if isinstance(source, LocalSource)]
+    top = Path(
+        os.path.commonpath([project.root, *(path if path.is_dir() else path.parent for path in local)])
+    )
+
+    def place(path: Path) -> Path:
+        return destination / path.relative_to(top)
+
+    manifests = {project.path, *(path for part in project.manifest.parts for path in part.included)}
+    manifests = {path.resolve() for path in manifests if path.resolve().is_relative_to(top)}
+    known = _known_secrets(project)
+    folders = {project.root, *(path for path in local if path.is_dir())}
+    for path in sorted(_files_in(folders, top, skipped) | manifests):
+        place(path).parent.mkdir(parents=True, exist_ok=True)
+        _copy(path, place(path), relative_path(path, project.root), known, path in manifests)
+    for folder in sorted(folders):
+        if not place(folder).is_dir():
+            why = "A container gets no file that git ignores."
+            raise InputError(
+                f"git ignores {folder}, which the lock installs", why, "Take it out of .gitignore."
+            )
+    archives = [path for path in local if path.is_file() and not place(path).exists()]
+    for path in archives:
+        place(path).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(path, place(path))
+    repository = next((folder for folder in (top, *top.parents) if (folder / ".git").exists()), None)
+    if repository:
+        git.share_history(repository, destination)  # for versions that come from git
+    yield Project(place(project.path.resolve()), warns=False)
+    remove_tree(destination / ".git")
+    for path in archives:
+        place(path).unlink()
+
+
+def _files_in(folders: Collection[Path], top: Path, skipped: Collection[Path]) -> set[Path]:
+    """Return the folders' files that may go into a container, and name those left out as credentials."""
+    found = {path for folder in folders for path in git.unignored_files(folder)}
+    images = {path.parent for path in found if path.name == "oci-layout"}
+    found = {
+        path
+        for path in found
+        if not _has_part(path.relative_to(top), _OUTPUTS)
+        and not any(path.is_relative_to(output) for output in (*skipped, *images))
+    }
+    credentials = {path for path in found if _has_part(path.relative_to(top), _CREDENTIAL_FILES)}
+    if credentials:
+        names = a_few(sorted(relative_path(path, top) for path in credentials), 6)
+        progress.say(f"Files that usually hold credentials are left out of the image: {names}.")
+    return found - credentials
+
+
+def _has_part(path: Path, patterns: Collection[str]) -> bool:
+    return any(fnmatch(part, pattern) for part in path.parts for pattern in patterns)
+
+
+def _known_secrets(project: Project) -> list[str]:
+    """Return the values of the manifest's secrets, and of those in the caller's variables."""
+    of_caller = [value for name, value in os.environ.items() if is_secret(name, value)]
+    return [*secret_values(read_text(project.path, project.path.name)), *of_caller]
+
+
+def _copy(path: Path, copy: Path, shown: str, known: Collection[str], is_manifest: bool) -> None:
+    """Copy one file or link. A manifest loses its secrets, and any other file that holds one is refused."""
+    if path.is_symlink():
+        copy.symlink_to(path.readlink())
+        return
+    shutil.copy(path, copy)
+    if copy.stat().st_size > _LARGEST_TEXT or b"\0" in (content := copy.read_bytes()):
+        return
+    text = content.decode(errors="replace")
+    if is_manifest and (secret_values(text) or _holds_a_secret(text, known)):
+        progress.say(f"The credentials and comments in {shown} are left out of the image.")
+        text = for_pack(text, str).text
+        copy.write_text(text, "utf-8")
+    if _holds_a_secret(text, known):
+        raise InputError(
+            f"{shown} holds a token, a password or a private key",
+            "An image would carry it to whoever can pull it.",
+            f"Take it out, and pass it in an environment variable. Or have git ignore {shown}.",
+        )
+
+
+def _holds_a_secret(text: str, known: Collection[str]) -> bool:
+    if has_issued_token(text) or _PRIVATE_KEY.search(text) or strip_logins(text) != text:
+        return True
+    present = [value for value in known if value in text]
+    return hide_values(text, present) != text

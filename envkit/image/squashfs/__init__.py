@@ -1,0 +1,1 @@
+"""Write an environment as one squashfs file, and run in it."""

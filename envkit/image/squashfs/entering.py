@@ -1,0 +1,153 @@
+"""Put this process inside an image, and say if the image is older than the project."""
+
+import json
+import os
+import shutil
+import sys
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import NoReturn
+
+from envkit import progress
+from envkit.errors import EnvkitError, InputError, UnfitMachineError
+from envkit.image import places
+from envkit.image.squashfs import format as layout
+from envkit.image.squashfs import namespace
+from envkit.image.squashfs.namespace import Obstacle
+from envkit.install import local_sources
+from envkit.install.layout import INSTALLED_LOCK
+from envkit.install.runtime import Runtime, runtime_of_prefix
+from envkit.lock.reader import read_lock
+from envkit.lock.staleness import stale_reasons
+from envkit.targets.host import host_platform
+from envkit.wording import a_few
+from envkit.workspace.generation import Generation
+from envkit.workspace.project import Project
+
+MOUNT_VARIABLE = "ENVKIT_IMAGE_MOUNT"
+_OBSTACLES = {
+    Obstacle.NO_FUSE: ("You cannot open /dev/fuse", "to let users open /dev/fuse"),
+    Obstacle.NO_USER_NAMESPACES: (
+        "User namespaces are turned off",
+        "to allow unprivileged user namespaces (user.max_user_namespaces, or AppArmor's restriction)",
+    ),
+    Obstacle.NO_MOUNTS: (
+        "A user namespace may not mount FUSE here",
+        "for Linux 4.18 or later with no rule against such mounts",
+    ),
+}
+"""What is missing, and what to ask the site."""
+_APPTAINERS_OWN = ("dev", "proc", "sys", "environment", "singularity", places.PREFIX.name)
+_RESET_BY_APPTAINER = ("PATH", "LD_LIBRARY_PATH", "LD_PRELOAD")
+
+
+def use(path: Path, project: Project, must_be_current: bool) -> Generation:
+    """Enter the image, and warn if it is out of date, or with `must_be_current` fail."""
+    image = layout.read(path)
+    generation = _enter(image, checks_content=False)
+    if project.has_manifest:
+        _check_against(project, generation, image, must_be_current)
+    return generation
+
+
+def runtime_to_prove(path: Path, project: Project | None, checks_content: bool) -> Runtime:
+    """Enter the image and return its runtime. A container passes its own prefix for `path`."""
+    if path == places.PREFIX and (path / INSTALLED_LOCK).exists():
+        runtime = runtime_of_prefix(path, read_lock(path / INSTALLED_LOCK))
+    else:
+        image = layout.read(path)
+        generation = _enter(image, checks_content)
+        if project:
+            _check_against(project, generation, image, refuse=False)
+        runtime = generation.runtime()
+    return replace(runtime, state_dir=None)  # nothing can be written there
+
+
+def _enter(image: layout.ImageFile, checks_content: bool) -> Generation:
+    """Mount the image, and return its environment. With Apptainer, this starts envkit's command again."""
+    record = image.record
+    if record["platform"] != host_platform():
+        why = f"It is for {record['platform']}, and this is {host_platform()}."
+        raise UnfitMachineError(f"{image.path} cannot run on this machine", why, "Run it on such a machine.")
+    if not _is_inside(image):
+        if checks_content:
+            image.check_content()
+        _mount(image)
+    return Generation(places.PREFIX, record | {"prefix": places.PREFIX, "created": 0})
+
+
+def _is_inside(image: layout.ImageFile) -> bool:
+    with suppress(OSError, ValueError):
+        return bool(json.loads((places.PREFIX / layout.RECORD).read_bytes()) == image.record)
+    return False
+
+
+def _mount(image: layout.ImageFile) -> None:
+    """Mount the image in a namespace, or else through Apptainer."""
+    chosen = os.environ.get(MOUNT_VARIABLE, "")
+    if chosen not in ("", "apptainer"):
+        raise InputError(f"{MOUNT_VARIABLE} is '{chosen}'", hint="Set it to apptainer, or unset it.")
+    if str(image.path) in (os.environ.get("APPTAINER_CONTAINER"), os.environ.get("SINGULARITY_CONTAINER")):
+        raise layout.damaged(image.path, "Apptainer has mounted it, and its environment cannot be read.")
+    obstacle = None if chosen else namespace.obstacle()
+    if not chosen and not obstacle:
+        namespace.mount(image)
+        return
+    if apptainer := shutil.which("apptainer") or shutil.which("singularity"):
+        _restart_in_apptainer(apptainer, image)
+    what = f"this machine cannot mount {image.path.name}"
+    if not obstacle:
+        why = f"{MOUNT_VARIABLE} asks for Apptainer, which is not on PATH."
+        raise UnfitMachineError(what, why, f"Load its module, or unset {MOUNT_VARIABLE}.")
+    missing, request = _OBSTACLES[obstacle]
+    hint = (
+        f"Load the site's module for Apptainer, if it has one. Otherwise ask it for Apptainer, or {request}."
+    )
+    raise UnfitMachineError(what, f"{missing}, and Apptainer is not on PATH.", hint)
+
+
+def _restart_in_apptainer(apptainer: str, image: layout.ImageFile) -> NoReturn:
+    """Run this command again in a container whose root is the image, with all the node's folders in it."""
+    folders = [
+        path
+        for path in sorted(Path("/").glob("[!.]*"))
+        if path.name not in _APPTAINERS_OWN and os.access(path, os.X_OK) and path.is_dir()
+    ]
+    environ = dict(os.environ)
+    tool = "APPTAINER" if Path(apptainer).resolve().name == "apptainer" else "SINGULARITY"
+    environ |= {f"{tool}ENV_{name}": environ[name] for name in _RESET_BY_APPTAINER if name in environ}
+    command = [apptainer, "--quiet", "exec", "--bind", ",".join(map(str, folders)), "--pwd", str(Path.cwd())]
+    os.execve(apptainer, [*command, str(image.path), sys.executable, *sys.orig_argv[1:]], environ)
+
+
+def _check_against(project: Project, generation: Generation, image: layout.ImageFile, refuse: bool) -> None:
+    """Warn if the image is not what the project would build now, or with `refuse` fail."""
+    try:
+        why = _difference(project, generation, image)
+    except EnvkitError as error:
+        why = f"it cannot be compared with the project, since {error.what}"
+    if not why:
+        return
+    words = f"image --format squashfs --target {generation.target}"
+    hint = f"Run {project.command(words, f'--output {image.path}')}."
+    if refuse:
+        raise EnvkitError(f"{image.path.name} is out of date", f"{why[0].upper()}{why[1:]}.", hint)
+    progress.warn(f"{image.path.name} is out of date: {why}. {hint}")
+
+
+def _difference(project: Project, generation: Generation, image: layout.ImageFile) -> str | None:
+    """Return how the image differs from the project's lock, manifest or local packages, if it does."""
+    own, lock = generation.lock, project.lock(generation.target)
+    if not lock:
+        return f"this project has no lock of {generation.target}"
+    same_variables = (lock.variables, lock.run_variables) == (own.variables, own.run_variables)
+    if lock.digest != image.record["whole_digest"] or not same_variables:
+        return "the lock has changed since it was built"
+    if reasons := list(stale_reasons(lock, project.request(project.target(generation.target)))):
+        return f"the manifest has changed ({reasons[0]})"
+    if generation.project != project.root and any(each.editable and each.is_local for each in own.packages):
+        return f"it takes its editable packages from {generation.project}"
+    if changed := local_sources.changed(generation.prefix, own, project.root):
+        return f"a local package has changed ({a_few(changed, 3)})"
+    return None
