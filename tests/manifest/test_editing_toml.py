@@ -68,6 +68,12 @@ def test_a_selector_limits_only_the_new_line(layout):
     assert {line.statement for line in others} <= {line.statement for line in edits.lines_of(raw)}
 
 
+def test_a_selector_can_follow_an_included_group():
+    raw = b'[dependency-groups]\ndev = ["a", {include-group = "x"}]  # note\nx = []\n'
+    added = edits.add_line(raw, "pip", "b", Place(group="dev"), "[linux]")
+    assert b'{include-group = "x"},  # note\n    "b",  # [linux]\n]\n' in added
+
+
 def test_each_line_goes_into_the_table_that_uv_reads():
     raw = (HEAD + 'dependencies = [\n    "a",\n]\noptional-dependencies.My_Docs = ["s"]\n').encode()
     for addition in [*ADDITIONS[:4], ADDITIONS[6], ("pip", "t", Place(group="my-docs"))]:

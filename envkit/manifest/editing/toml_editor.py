@@ -138,8 +138,9 @@ class TomlEditor(TextEditor):
         # The list's last line is broken. Its comment stays with the entries that it was written for.
         line_end = self._line_end(last.end)
         scalars = [each.end for each in self.root.walk() if each.kind == "scalar" and each.end <= line_end]
-        rest, mark, remark = self.text[max(scalars) : line_end].partition("#")
-        rest = self.text[last.end : max(scalars)] + rest
+        after_strings = max(last.end, *scalars)  # a string may hold a # of its own
+        rest, mark, remark = self.text[after_strings:line_end].partition("#")
+        rest = self.text[last.end : after_strings] + rest
         lines = [
             "," + (f"  {mark}{remark}" if mark else ""),
             f"{_INDENT}{written},{as_comment(comment)}",
