@@ -28,7 +28,7 @@ for _ in range(30):
     optimizer.zero_grad()
     ((weight - 3) ** 2).backward()
     optimizer.step()
-print(round(weight.item()), torch.__file__.split("/")[1])
+print(f"{weight.item():.0f} {torch.__file__.split('/')[1]}\\n", end="")
 """
 
 
@@ -72,7 +72,7 @@ def test_other_tools_take_the_container_and_it_proves_itself(
     assert json.loads(run(skopeo, "inspect", f"oci:{pulled}:v1"))["Digest"] == pushed["digest"]
 
     environ = os.environ | apptainer | {"APPTAINER_CACHEDIR": str(tmp_path / "apptainer")}
-    run("apptainer", "build", "--sandbox", tmp_path / "box", f"oci:{pulled}:v1", env=environ)
+    run("apptainer", "build", "--sandbox", tmp_path / "box", f"oci:{pulled}", env=environ)
     assert (
         run("apptainer", "run", tmp_path / "box", "python", "/project/train.py", env=environ) == "3 envkit\n"
     )

@@ -118,7 +118,8 @@ def _restart_in_apptainer(apptainer: str, image: layout.ImageFile) -> NoReturn:
     tool = "APPTAINER" if Path(apptainer).resolve().name == "apptainer" else "SINGULARITY"
     environ |= {f"{tool}ENV_{name}": environ[name] for name in _RESET_BY_APPTAINER if name in environ}
     command = [apptainer, "--quiet", "exec", "--bind", ",".join(map(str, folders)), "--pwd", str(Path.cwd())]
-    os.execve(apptainer, [*command, str(image.path), sys.executable, *sys.orig_argv[1:]], environ)
+    again = [sys.executable, "-P", "-m", "envkit", *sys.argv[1:]]
+    os.execve(apptainer, [*command, str(image.path), *again], environ)
 
 
 def _check_against(project: Project, generation: Generation, image: layout.ImageFile, refuse: bool) -> None:
