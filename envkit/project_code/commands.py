@@ -98,7 +98,7 @@ def _read(text: str, folder: Path, command: Command, seen: set[Path]) -> None:
 def _simple_commands(text: str) -> Iterator[list[str]]:
     """Yield the words of each command that always runs and must succeed.
 
-    That leaves out those under `if` or `case`, beside `||`, or after a test.
+    That leaves out those under `if` or `case`, in a function, beside `||`, or after a test.
     """
     depth = 0
     for line in _HERE_DOCUMENT.sub(r"\2", text).replace("\\\n", " ").splitlines():
@@ -112,6 +112,7 @@ def _simple_commands(text: str) -> Iterator[list[str]]:
                 depth += sum(
                     _DEPTH.get(word, 0) for word in words[: 2 if words[0] in ("then", "else", "do") else 1]
                 )
+                depth += words.count("{") - words.count("}")
                 if depth <= 0 and (not is_optional or words[0] == "cd"):
                     yield words
 

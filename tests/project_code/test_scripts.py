@@ -72,6 +72,10 @@ def test_a_file_is_read_as_python_reads_it(content):
         ("python -c 'print(1)' train.py", []),
         ("if [ $(uname) = Darwin ]; then python other.py; fi; python train.py", ["train.py"]),
         ("python other.py || true\npython train.py || exit 1", ["train.py"]),
+        (
+            "unused() {\n  python other.py\n}\ncase $1 in\n a) python other.py;;\nesac\n./train.py",
+            ["train.py"],
+        ),
         ("cat <<END\npython other.py\nEND\npython train.py", ["train.py"]),
         (f"python {'x' * 5000}.py 'unclosed", []),
     ],

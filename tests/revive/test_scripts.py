@@ -127,6 +127,16 @@ def test_a_script_that_dies_in_its_own_code_is_cured_and_writes_only_in_the_copy
     assert [path.name for path in envkit.cache.glob("files/*/layers*")] == ["layers-1.0-py3-none-any.whl"]
 
 
+def test_a_script_that_insists_on_a_release_gets_it(envkit):
+    for version in ("1.0", "1.1", "2.0"):
+        envkit.pypi.add(Wheel("nets", version, files={"nets.py": f"__version__ = {version!r}"}))
+    save(
+        {"requirements.txt": "nets", "train.py": 'import nets\nassert nets.__version__ == "1.0"' + PARSES},
+        envkit.folder,
+    )
+    assert [each["text"] for each in envkit("revive", "--dry-run", "--json").json["changes"]] == ["nets==1.0"]
+
+
 def test_a_python_2_main_script_is_not_revived(envkit):
     envkit.pypi.add(Wheel("six"))
     save({"requirements.txt": "six", "train.py": "print 'two'"}, envkit.folder)

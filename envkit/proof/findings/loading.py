@@ -104,7 +104,12 @@ def _why(evidence: Evidence, failure: LoadFailure) -> str:
         case "clash":
             if "OMP: Error #15" in failure.error:
                 return "Each brings its own OpenMP runtime. KMP_DUPLICATE_LIB_OK would only hide that."
-            return f"It fails when {culprit} was imported first."
+            is_statement = failure.part == "statement"
+            return (
+                f"It fails only after `{culprit}`."
+                if is_statement
+                else f"It fails when {culprit} was imported first."
+            )
         case "torch-symbol":
             return f"It was compiled for another build of torch: {culprit} lacks that symbol."
         case "torch-off":
@@ -170,6 +175,8 @@ def _advice(evidence: Evidence, failure: LoadFailure) -> str:
         source = ", such as conda-forge's" if evidence.torch and evidence.torch.from_conda else ""
         return f"Ask for a build that was made for this torch{source}, or for the torch that it was made for."
     match failure.kind:
+        case "clash" if failure.part == "statement":
+            return f"Try `{package}` before `{culprit}`."
         case "clash":
             return f"Take {package} and {culprit} from one source, both conda-forge's or both wheels."
         case "hung":

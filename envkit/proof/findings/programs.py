@@ -43,7 +43,11 @@ def absent_compiler(evidence: Evidence) -> Iterator[Finding]:
     if any(_is_on_path(evidence, name) for name in compilers):
         return
     fix = fixes.conda(evidence, "cxx-compiler")
-    if system == "win":
+    if variable := next((name for name in ("CXX", "CC") if environ.get(name) == compilers[0]), None):
+        fix = (
+            f"# {variable} names that program:\n{fixes.unset(evidence, variable)}\n# If none is left:\n{fix}"
+        )
+    elif system == "win":
         fix = "# Install Visual Studio's Build Tools for C++, which cxx-compiler then finds.\n" + fix
     cause = f"It calls {compilers[0]}, which is not on PATH. conda-forge's cxx-compiler brings one."
     yield Finding("absent-compiler", "warning", "torch.compile has no compiler", cause, fix)

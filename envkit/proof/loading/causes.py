@@ -12,13 +12,17 @@ from envkit.proof.loading import symptoms
 from envkit.proof.loading.excuses import extra_that_supplies
 from envkit.proof.loading.model import Kind, LoadFailure, ObservedError, Owner, Wanted
 
+_DEMANDED_RELEASE = re.compile(r"""assert (\w+)\.__version__ *== *["']([\d.]+)["']""")
+
 
 def explain(wanted: Wanted, observed: ObservedError) -> LoadFailure:
     """Classify an error, find the package at fault, and add a cure where the evidence gives one."""
     library = symptoms.absent_library(observed.messages)
     kind = _kind(observed, library)
-    breakage = breakages.causing(observed.messages)
+    breakage, demanded = breakages.causing(observed.messages), _DEMANDED_RELEASE.search(observed.error)
     culprit = breakage.package if breakage else _culprit(kind, observed, library)
+    if demanded:
+        culprit = canonicalize_name(demanded[1])
     if culprit in (wanted.name, *wanted.aliases):
         culprit, breakage = None, None
     failure = LoadFailure(
@@ -39,7 +43,7 @@ def explain(wanted: Wanted, observed: ObservedError) -> LoadFailure:
         return replace(
             failure, requirement=f"{raiser.name}[torch]", cure=advice.item(f"{raiser.name}[torch]")
         )
-    known_bound = breakage.requirement if breakage else None
+    known_bound = breakage.requirement if breakage else demanded and f"{culprit}=={demanded[2]}"
     bound = known_bound or _unmet(raiser, culprit, failure.at_fault_version) or _torch_asked_for(observed)
     if bound:
         # A constraint installs nothing, so an absent package needs a line of its own.

@@ -58,6 +58,7 @@ class ProjectStatements:
         required = required_scripts(self.entries)
         self.other = other_code(self.entries, required)
         self.required = [self._checked_part(each) for each in required if not self._is_skipped(each.name)]
+        self.required = [each for each in self.required if each.imports or each.faults or each.unread]
         self.rest = self._checked_part(Script("", imports=self.other.imports))
         self.optional = list(filter(_needs_own_process, map(self._checked_part, self.other.scripts)))
         if not is_thorough:

@@ -43,6 +43,8 @@ def package_of(path: str) -> dict[str, Any] | None:
 
 
 def _worded(error: BaseException) -> str:
+    if isinstance(error, AssertionError) and not str(error):
+        return f"AssertionError: {traceback.extract_tb(error.__traceback__)[-1].line}"
     return str(error) if isinstance(error, Failed) else f"{type(error).__name__}: {error}"
 
 

@@ -36,13 +36,13 @@ def start(entry: dict[str, Any]) -> str:
     except SystemExit as ending:
         return "" if ending.code in (0, None) else f"it exited with {ending.code}"
     except Exception as error:
-        if _is_of_the_environment(error):
+        if _is_of_the_environment(error, entry["only_import"]):
             raise
         return f"{type(error).__name__}: {error}"
     return ""
 
 
-def _is_of_the_environment(error: Exception) -> bool:
+def _is_of_the_environment(error: Exception, was_only_imported: bool) -> bool:
     """Return whether other packages could cure the error, unlike a lack of data, settings or a GPU."""
     if (
         isinstance(error, _OF_THE_ENVIRONMENT)
@@ -56,7 +56,9 @@ def _is_of_the_environment(error: Exception) -> bool:
         or _NEEDS_A_GPU.search(str(error))
     ):
         return False
-    # Any other error counts if it came while a module was imported, and not while the script did its work.
+    if not was_only_imported or "__version__" in traceback.format_exc():
+        return True  # it did not get as far as its --help, or it refuses a release
+    # A script with no arguments goes on to its work, where only the error of an imported module counts.
     frames = traceback.extract_tb(error.__traceback__)
     imported = [frame for frame in frames if frame.name == "<module>" and frame.filename != "<string>"]
     return len(imported) > 1 or "mutable default" in str(error)
