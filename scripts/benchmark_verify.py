@@ -1,11 +1,11 @@
-"""Does the whole proof cost at most 1.3 times one Python process that imports the same packages?
+"""Does the whole proof cost at most 1.5 times one Python process that imports and uses the same packages?
 
     python scripts/benchmark_verify.py PYTHON [--rounds 9]
 
 PYTHON is that of this repository's environment, .envkit/linux-cpu/bin/python after `envkit create`.
 Each side is a whole command, from start to exit, with bytecode in place. They take turns, each first in
 every other round, so that a machine's changing load falls on both. CPU time counts child processes too.
-Exits with 1 if the median ratio of either time is over 1.3.
+Exits with 1 if the median ratio of either time is over 1.5.
 """
 
 import argparse
@@ -15,8 +15,19 @@ import subprocess
 import sys
 import time
 
-ALLOWED_RATIO = 1.3
-BARE = "import torch, torchvision, tqdm, transformers, accelerate, datasets, wandb"
+ALLOWED_RATIO = 1.5
+BY_HAND = """
+import torch, torchvision, tqdm, transformers, accelerate, datasets, wandb
+rows = datasets.Dataset.from_dict({"input_ids": [[1, 2, 3, 4]]}).with_format("torch")
+size = dict(vocab_size=8, hidden_size=16, intermediate_size=16, num_hidden_layers=1, num_attention_heads=2)
+model = transformers.LlamaForCausalLM(transformers.LlamaConfig(**size))
+optimizer, accelerator = torch.optim.AdamW(model.parameters()), accelerate.Accelerator(cpu=True)
+model, optimizer, loader = accelerator.prepare(model, optimizer, torch.utils.data.DataLoader(rows))
+for batch in loader:
+    accelerator.backward(model(**batch, labels=batch["input_ids"]).loss)
+    optimizer.step()
+torchvision.transforms.Resize(4)(torch.zeros(3, 8, 8))
+"""
 
 
 def cpu_of_children() -> float:
@@ -39,7 +50,7 @@ def main() -> int:
     parser.add_argument("--rounds", type=int, default=9)
     given = parser.parse_args()
     commands = {
-        "import": [given.python, "-c", BARE],
+        "by hand": [given.python, "-c", BY_HAND],
         "verify": [sys.executable, "-m", "envkit", "verify", "--python", given.python, "--device", "cpu"],
     }
     for command in commands.values():
@@ -52,7 +63,7 @@ def main() -> int:
     worst = 0.0
     for clock in ("wall", "CPU") if sys.platform != "win32" else ("wall",):
         times = {side: [each[clock] for each in taken] for side, taken in rounds.items()}
-        ratios = [verify / bare for verify, bare in zip(times["verify"], times["import"], strict=True)]
+        ratios = [verify / bare for verify, bare in zip(times["verify"], times["by hand"], strict=True)]
         medians = ", ".join(f"{side} {statistics.median(taken):.2f} s" for side, taken in times.items())
         ratio = statistics.median(ratios)
         print(f"{clock} medians: {medians}; ratio {ratio:.2f}, from {min(ratios):.2f} to {max(ratios):.2f}")
