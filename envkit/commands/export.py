@@ -82,9 +82,9 @@ def _with_full_urls(session: Session, lock: Lock, managers: list[str]) -> Lock:
 def _checked_file(output: Path, kind: str, manifest: Path) -> OutputFile:
     """Return the file to write. Refuse one that must stay, and warn of a name that installers reject."""
     file = OutputFile(output, f"export in the {kind} format", partial(is_export, kind))
-    file.check()
     if output.exists() and manifest.exists() and output.samefile(manifest):
-        raise refusal(output, "It is the project's manifest.")
+        raise refusal(output, "It is the project's manifest.").reworded(hint="Choose another name.")
+    file.check()
     if is_stream(output):
         return file
     if kind == "conda-lock" and not re.search(r"-lock\.ya?ml$", output.name):

@@ -37,6 +37,8 @@ class Imported:
     source: str
     versions: dict[str, str]
     commits: Commits = field(default_factory=dict)
+    forked: frozenset[str] = frozenset()
+    """The packages that the other tool locked in several versions, so that another target's is no guide."""
 
     def of(self, manager: str) -> list[Package]:
         """Return one manager's versions as packages. They have no hash, and at most a file name as URL."""

@@ -1,6 +1,7 @@
 """Read the versions in uv.lock, poetry.lock and pixi.lock."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -15,6 +16,7 @@ from packaging.utils import canonicalize_name
 from envkit.errors import InputError
 from envkit.lock.imported import ANY_PLATFORM, Commit, Commits, Versions
 from envkit.lock.reader import load_document
+from envkit.lock.uv_forks import chosen_versions
 from envkit.manifest import names
 from envkit.manifest.pyproject.reader import pinned_python
 from envkit.manifest.source import GitSource, parse_source
@@ -35,16 +37,18 @@ class OtherLock:
     python: str = ""
     """The series that the versions are for, where it is known."""
     commits: Commits = field(default_factory=dict)
+    forked: frozenset[str] = frozenset()
+    """The packages that it has in several versions."""
 
 
-def read_other_lock(path: Path, pythons: Collection[int]) -> OtherLock:
-    """Read a lock. `pythons` are the minor versions of Python 3 that the project allows."""
+def read_other_lock(path: Path, pythons: Collection[int], groups: Collection[str]) -> OtherLock:
+    """Read a lock, for the minor versions of Python 3 that the project allows and the groups to install."""
     is_pixi = path.name == "pixi.lock"
     try:
         document = load_document(path) if is_pixi else tomli.loads(path.read_text("utf-8-sig"))
         if is_pixi:
             return _read_pixi(document)
-        return _read_uv_or_poetry(document.get("package", []), python_in_use(path.parent), pythons)
+        return _read_uv_or_poetry(document, python_in_use(path.parent), pythons, groups)
     except (InputError, ValueError, yaml.YAMLError, AttributeError, TypeError, LookupError, RecursionError):
         hint = "Have its tool write it again, or move it away to lock the newest versions."
         raise InputError(f"cannot read {path.name}", "It is cut, edited or badly merged.", hint) from None
@@ -60,8 +64,13 @@ def python_in_use(folder: Path) -> str:
     return found[1] if found else ""
 
 
-def _read_uv_or_poetry(packages: list[Table], python: str, allowed: Collection[int]) -> OtherLock:
+def _read_uv_or_poetry(
+    document: Table, python: str, allowed: Collection[int], groups: Collection[str]
+) -> OtherLock:
     """Choose each package's version for each platform. These tools lock all platforms at once."""
+    packages = document.get("package", [])
+    releases = {(each["name"], each.get("version", "").partition("+")[0]) for each in packages}
+    forked = frozenset(name for name, count in Counter(name for name, _ in releases).items() if count > 1)
     if not python or tags.minor_of(python) not in allowed:
         python = _python_with_wheels(packages, allowed)
     ranked = sorted((p for p in packages if "version" in p), key=lambda p: facts.numbers(p["version"]))
@@ -75,6 +84,8 @@ def _read_uv_or_poetry(packages: list[Table], python: str, allowed: Collection[i
             for package in ranked
             if any(Marker(marker).evaluate(machine) for marker in _markers(package))
         }
+        if forked and "metadata" not in document:  # which only Poetry's lock has
+            own |= {f"pip:{name}": each for name, each in chosen_versions(document, groups, machine).items()}
         if others := dict(own.items() - versions[ANY_PLATFORM].items()):
             versions[platform] = dict(sorted(others.items()))
     commits: Commits = {}
@@ -85,7 +96,7 @@ def _read_uv_or_poetry(packages: list[Table], python: str, allowed: Collection[i
             place = GitSource(source["url"], subdirectory=source.get("subdirectory", ""))
             ref = source.get("reference", "").removeprefix("HEAD")
             commits[names.repository(str(place))] = Commit(ref, source["resolved_reference"])
-    return OtherLock(versions, python, commits)
+    return OtherLock(versions, python, commits, forked)
 
 
 def _commit_in(url: str) -> tuple[tuple[str, str], Commit]:

@@ -170,6 +170,10 @@ class Manifest:
 
     It has a line too, unless its code is absent.
     """
+    members: dict[str, frozenset[str]] = field(default_factory=dict)
+    """The other members of its uv workspace, each with the names that it lists."""
+    sourced: frozenset[str] = frozenset()
+    """The packages to which a pyproject.toml gives a place of their own, whether or not it lists them."""
     tasks: dict[str, str] = field(default_factory=dict)
     task_targets: dict[str, str] = field(default_factory=dict)
     """The target of each task that names one."""

@@ -9,7 +9,7 @@ from envkit.manifest.dependencies import TOML_LISTS, read_dependencies
 from envkit.manifest.document import Document, Node, Section, decode, read_text
 from envkit.manifest.envkit_keys import ENVKIT_KEYS, read_channels, with_settings
 from envkit.manifest.markers import marker_warnings
-from envkit.manifest.model import Manifest
+from envkit.manifest.model import Dependencies, Manifest
 from envkit.manifest.pyproject.project_file import ProjectFile, table_at
 from envkit.manifest.pyproject.reader import read_project
 from envkit.manifest.script_header import header_of
@@ -88,7 +88,17 @@ def _from_toml(path: Path, root: Node, is_script: bool) -> Manifest:
             'To read it, set `pip = ["-r requirements.txt"]` under [tool.envkit]'
         )
         base = replace(base, warnings=(*base.warnings, warning))
-    return with_settings(base, settings)
+    manifest = with_settings(base, settings)
+    _refuse_members_by_name([own, *(declared.extra for declared in manifest.targets.values())], base)
+    return manifest
+
+
+def _refuse_members_by_name(parts: list[Dependencies], base: Manifest) -> None:
+    """Refuse a member of the workspace in one of envkit's own lists, where it would come from an index."""
+    for line in (line for part in parts for line in part.pip):
+        if line.name in base.members and not line.url and not line.is_constraint:
+            hint = "List it in a dependency group, and name that in the target's `groups`."
+            raise InputError(f"{line.origin}: {line.name} is a member of the workspace", hint=hint)
 
 
 def _leaves_out_requirements(manifest: Manifest) -> bool:

@@ -66,6 +66,8 @@ class Pins:
             name: max(count, key=lambda v: (count[v], facts.numbers(v))) for name, count in votes.items()
         }
         former = [*self._imported("conda"), *self._imported("pip")]
+        forked = self.imported.forked if self.imported else frozenset()
+        shared = {name: version for name, version in shared.items() if name not in forked}
         return {_shared_name(package): package.version for package in former} | shared
 
     def _imported(self, manager: str) -> list[Package]:

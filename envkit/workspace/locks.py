@@ -153,9 +153,12 @@ def _imported(project: Project, target: Target) -> Imported | None:
     path = other_lock_in(project.root)
     if project.path.name != PYPROJECT or not path:
         return read_imported(imported_path(project), target.platform)
-    other = read_other_lock(path, allowed_pythons(project.request(target).conda))
+    request = project.request(target)
+    other = read_other_lock(path, allowed_pythons(request.conda), request.solved_groups)
     python = {"conda:python": other.python} if other.python else {}
-    return Imported(path.name, for_platform(other.versions, target.platform) | python, other.commits)
+    return Imported(
+        path.name, for_platform(other.versions, target.platform) | python, other.commits, other.forked
+    )
 
 
 def may_fall_back(project: Project, target: Target) -> bool:

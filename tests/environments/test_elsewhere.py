@@ -116,6 +116,8 @@ def test_at_finds_a_ref_a_saved_lock_and_the_digest_of_a_part(small, tmp_path):
     small.write("dependencies: [")
     assert "changed by hand" in small("run", "--at", f"{digest}+drifted", "demo").err
     assert "no lock has the digest" in small("run", "--at", "0" * 64, "demo", code=2).err
+    assert "pass --target" in small("run", "--at", digest, "-t", "m1", "demo", code=2).err
+    assert "--repair" not in small("run", "--at", small.write("[[package]]", "uv.lock"), "demo", code=2).err
     assert "git knows no ref" in small("run", "--at", "nope", "demo", code=2).err
 
 

@@ -1,6 +1,7 @@
 """A project whose manifest is its pyproject.toml, from `init` to a pack."""
 
 import pytest
+from support.sources import project_with_code, save
 from support.system import TARGET
 from support.wheels import Wheel
 
@@ -69,6 +70,22 @@ def test_add_and_remove_edit_it_and_the_installed_project_follows(lab, tmp_path)
     result = lab("create", "--from-pack", tmp_path / "lab.tar", cwd=tmp_path / "far")
     assert "out of date" not in result.err and not (tmp_path / "far" / "environment.yml").exists()
     assert lab("run", "--locked", "demo", cwd=tmp_path / "far").out == "1\n"
+
+
+def test_with_takes_a_member_from_its_folder(lab):
+    lab.pypi.add(Wheel("other", "9"))
+    files = project_with_code("other", "print('ours')")
+    files["pyproject.toml"] += '[project]\nname = "other"\nversion = "1"\n'
+    save(files, lab.folder / "other")
+    lab.write(PYPROJECT + '[tool.uv.workspace]\nmembers = ["other"]\n', "pyproject.toml")
+    assert lab("run", "--with", "other", "python", "-Pc", "import other").out == "ours\n"
+
+
+def test_a_range_that_only_poetry_reads_is_named_when_the_build_fails(lab):
+    union = "demo (>=1,<2 || >=3)"
+    lab.write(BACKEND.replace("for line in needs", f"for line in [{union!r}]"), "backend.py")
+    lab.write(PYPROJECT + '[tool.poetry.dependencies]\ndemo = "^1 || ^3"\n', "pyproject.toml")
+    assert 'pyproject.toml:14: demo = "^1 || ^3"' in lab("create", code=1).err
 
 
 def test_init_only_declares_targets_and_advice_is_in_toml(lab):

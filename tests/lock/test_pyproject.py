@@ -13,6 +13,25 @@ dynamic = ["version"]
 requires-python = ">=3.10"
 dependencies = [{}]
 """
+FORKS = """
+[[package]]
+name = "lab"
+source = {editable = "."}
+dev-dependencies = {train = [{name = "base", version = "1"}], serve = [{name = "app"}]}
+[[package]]
+name = "app"
+version = "1"
+dependencies = [
+  {name = "base", version = "1", marker = "extra == 'group-3-lab-train'"},
+  {name = "base", version = "3", marker = "extra == 'group-3-lab-serve' or extra != 'group-3-lab-train'"},
+]
+[[package]]
+name = "base"
+version = "1"
+[[package]]
+name = "base"
+version = "3"
+"""
 
 
 def test_the_first_lock_keeps_uvs_versions_and_later_edits_make_it_stale(upstream, tmp_path):
@@ -86,6 +105,37 @@ def test_add_never_looks_for_a_package_on_the_pytorch_index_that_the_project_nam
     upstream.envkit.write(PROJECT.format("") + index + "[tool.envkit.targets.m1]\n", "pyproject.toml")
     result = upstream.envkit("add", "requests")
     assert "requests" in upstream.versions("m1") and "local path" not in result.err
+
+
+def test_a_member_is_added_with_its_source_and_never_looked_for_on_an_index(upstream):
+    envkit = upstream.envkit
+    upstream.pypi.add(Wheel("other", "9"))
+    envkit.write(
+        '[project]\nname = "other"\nversion = "1"\n[build-system]\nrequires = []\n',
+        "pkgs/other/pyproject.toml",
+    )
+    text = PROJECT.format("") + '[tool.uv.workspace]\nmembers = ["pkgs/*"]\n[tool.envkit.targets.m1]\n'
+    path = envkit.write(text, "pyproject.toml")
+    for words in (["other"], ["-e", "pkgs/other"]):
+        envkit("add", *words)
+        assert "other = { workspace = true }" in path.read_text() and "path =" not in path.read_text()
+        assert "other" not in upstream.versions("m1") and "other" in envkit("list").out
+        envkit("remove", "other")
+        assert path.read_text() == text
+    assert "a member of the workspace" in envkit("add", "other", "-t", "m1", code=2).err
+
+
+def test_each_of_two_conflicting_groups_keeps_its_own_fork_of_uvs_lock(upstream):
+    for version in "1234":
+        upstream.pypi.add(Wheel("base", version))
+    upstream.pypi.add(Wheel("app", "1", requires=["base"]))
+    groups = '[dependency-groups]\ntrain = ["base<3"]\nserve = ["app"]\n[tool.envkit.targets]\n'
+    targets = "".join(f'{name} = {{base = "m1", groups = ["{name}"]}}\n' for name in ("train", "serve"))
+    upstream.envkit.write(PROJECT.format("") + groups + targets, "pyproject.toml")
+    upstream.envkit.write(FORKS, "uv.lock")
+    for name, version in (("train", "1"), ("serve", "3")):
+        assert "but for" not in upstream.envkit("lock", "-t", name).err
+        assert upstream.versions(name)["base"] == version
 
 
 def test_a_torch_that_a_target_asks_for_gets_no_warning(upstream):

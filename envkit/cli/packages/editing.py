@@ -33,6 +33,7 @@ Editor = Callable[[Session, bytes, Sequence[Target]], tuple[bytes, list[Edit]]]
 _REASONS = {
     Why.SPELLING: "it is spelt that way",
     Why.LISTED: "it was listed there",
+    Why.HAS_SOURCE: "the project says where it is",
     Why.LOCKED: "the lock already has it from there",
     Why.TORCH: "the target chooses torch's build",
     Why.ALL_CONDA: "so do the manifest's other packages",

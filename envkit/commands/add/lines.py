@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from envkit import advice, progress
+from envkit.commands.add import members
 from envkit.commands.add.fitting import with_selector
 from envkit.commands.add.merging import merged_text
 from envkit.commands.add.typed_line import (
@@ -62,12 +63,14 @@ def with_added(
         raise InputError(f"the manifest does not declare {place.target}", hint=hint)
     made = []
     additions: list[_Addition] = []
-    for typed in [_read(spec, manager, project) for spec in specs]:
+    for typed in [members.by_name_alone(_read(spec, manager, project), project) for spec in specs]:
         listed = _lines_named(project, raw, [typed.name], place)
         if manager:
             chosen, why = manager, Why.ASKED
         elif listed and spelt_for(typed, listed[0].manager):
             chosen, why = listed[0].manager, Why.LISTED
+        elif typed.name in project.manifest.sourced and spelt_for(typed, "pip"):
+            chosen, why = "pip", Why.HAS_SOURCE
         else:
             chosen, why = choose_manager(typed, requests, locks.readable(project, {}), session)
         is_new_pip_line = chosen == "pip" and all(line.scope != EVERYWHERE for line in listed)
@@ -80,9 +83,10 @@ def with_added(
         first, *others = addition.apply()
         made += [replace(first, why=why), *others]
         raw = addition.raw
+    names = [addition.name for addition in additions]
     if not place.target:
-        _warn_of_own_lines(project, raw, [addition.name for addition in additions])
-    return raw, made
+        _warn_of_own_lines(project, raw, names)
+    return members.with_sources_fitted(project, raw, names), made
 
 
 def _read(spec: str, manager: str | None, project: Project) -> TypedLine:
@@ -225,6 +229,7 @@ def with_removed(
             line = lines[0]
             raw = edits.remove_line(raw, line)
             made.append(Edit("removed", line.manager, line.text, line.place, selector=line.selector_comment))
+        raw = members.with_sources_fitted(project, raw, sorted(names))
         _warn_of_included_lines(project, word, names)
     return raw, made
 

@@ -42,6 +42,7 @@ class Why(Enum):
     ASKED = auto()
     SPELLING = auto()
     LISTED = auto()
+    HAS_SOURCE = auto()
     LOCKED = auto()
     TORCH = auto()
     ALL_CONDA = auto()

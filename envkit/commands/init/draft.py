@@ -101,7 +101,7 @@ def _import_file(path: Path, root: Path) -> ImportResult:
         found.pip_lines().add_file(path, path.name, EVERYWHERE)
     for name in lock_names:
         if path.with_name(name).is_file():
-            lock = read_other_lock(path.with_name(name), allowed_pythons(found.pythons))
+            lock = read_other_lock(path.with_name(name), allowed_pythons(found.pythons), found.default_groups)
             return replace(_assembled(found, lock), versions_from=name)
     return _assembled(found, OtherLock({}, python_in_use(path.parent)))
 

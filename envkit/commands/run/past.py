@@ -12,7 +12,7 @@ from envkit.commands.run.wanted import WHOLE_DIGEST
 from envkit.errors import EnvkitError, InputError
 from envkit.lock.foreign import read_any_lock
 from envkit.lock.model import Lock
-from envkit.lock.reader import parse_lock
+from envkit.lock.reader import DamagedLockError, parse_lock
 from envkit.net.session import Session
 from envkit.targets import host
 from envkit.targets.target import canonical_name
@@ -32,7 +32,9 @@ def past_lock(project: Project, session: Session, word: str, given: str | None) 
     """Return the lock, and a warning for each way in which its environment may differ from the one then."""
     lock = _lock_named(project, session, word, given)
     if given and canonical_name(given) != lock.target.name:
-        raise InputError(f"{word} is a lock of {lock.target.name}, not {given}", hint="Leave out --target.")
+        why = f"--target, or the task itself, names {given}."
+        hint = f"To run the command there, pass --target {lock.target.name}."
+        raise InputError(f"{word} is a lock of {lock.target.name}", why, hint)
     warnings = []
     if word.endswith(DRIFT_SUFFIX):
         warnings.append("that job's environment had been changed by hand. This is the one that was locked")
@@ -43,7 +45,7 @@ def past_lock(project: Project, session: Session, word: str, given: str | None) 
 
 def _lock_named(project: Project, session: Session, word: str, given: str | None) -> Lock:
     if os.path.isfile(word):  # noqa: PTH113 (Path.is_file raises on an overlong name)
-        return read_any_lock(Path(word), host.host_platform())
+        return _in_file(Path(word))
     digest = word.removesuffix(DRIFT_SUFFIX)
     if not WHOLE_DIGEST.fullmatch(word):
         try:
@@ -54,6 +56,14 @@ def _lock_named(project: Project, session: Session, word: str, given: str | None
                     f"cannot find '{word}'", f"It is no file, and {error.what}.", _HINT
                 ) from None
     return _with_digest(project, session, digest, given)
+
+
+def _in_file(path: Path) -> Lock:
+    try:
+        return read_any_lock(path, host.host_platform())
+    except DamagedLockError:
+        why = "It is another kind of file, or it was cut or edited."
+        raise InputError(f"{path} is not a whole lock of envkit's or conda-lock's", why, _HINT) from None
 
 
 def _at_ref(project: Project, ref: str, given: str | None) -> Lock:

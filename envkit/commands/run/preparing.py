@@ -15,6 +15,7 @@ from envkit.lock.model import Lock, Options
 from envkit.lock.reader import read_lock
 from envkit.lock.staleness import stale_reasons
 from envkit.lock.writer import write_lock
+from envkit.manifest.editing import toml_edits
 from envkit.manifest.local_projects import files_read_for
 from envkit.manifest.model import CondaSpec, PipRequirement, Requirement
 from envkit.manifest.request import Request, without_repeats
@@ -23,6 +24,7 @@ from envkit.net import leases
 from envkit.net.session import Session
 from envkit.resolve.resolver import Resolver
 from envkit.targets import host
+from envkit.targets.facts import FAMILY
 from envkit.targets.target import Target
 from envkit.workspace import locks, target_choice
 from envkit.workspace.memo import Memo
@@ -70,7 +72,9 @@ def _lock_with_packages(
     key = repr((project.path, target.name, sorted(wanted.packages), base and base.digest))
     path = session.cache / cache_layout.ENVIRONMENTS / f"{hashlib.sha256(key.encode()).hexdigest()[:16]}.yml"
     known = [*_stored(path), *filter(None, [base])]
-    request = _with_packages(project.request(target), wanted.packages, known, session)
+    sourced = [spec for spec in wanted.packages if _has_source(spec, project)]
+    others = [spec for spec in wanted.packages if spec not in sourced]
+    request = _with_packages(_listing(project, sourced).request(target), others, known, session)
     lock = next((each for each in reversed(known) if not stale_reasons(each, request)), None)
     if not lock:
         previous = known[0] if known else None
@@ -101,6 +105,23 @@ def _target(project: Project, wanted: Wanted) -> Target:
             raise
         target = None
     return target or target_choice.best_target(project, host.probe())[0]
+
+
+def _has_source(spec: str, project: Project) -> bool:
+    """Return whether a pyproject.toml says where the package comes from, as for a member of its workspace."""
+    line = read_typed_line(spec, None, project.root).readings.get("pip")
+    is_by_name = isinstance(line, PipRequirement) and not line.url
+    return bool(line and is_by_name and line.name in project.manifest.sourced - set(FAMILY))
+
+
+def _listing(project: Project, specs: Sequence[str]) -> Project:
+    """Return the project as if its main list had these lines too."""
+    if not specs:
+        return project
+    raw = project.manifest_bytes()
+    for spec in specs:
+        raw = toml_edits.with_requirement(raw, spec)
+    return Project(project.path, unsaved=raw, warns=False)
 
 
 def _with_packages(

@@ -1,6 +1,7 @@
 """Run a source package's build, and retry it in the ways that old packages and torch extensions need."""
 
 import os
+import re
 import tempfile
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -25,6 +26,8 @@ from envkit.net.session import Session
 from envkit.targets.facts import FAMILY
 
 _LOG_LINES = 25
+
+_UNION_OF_RANGES = re.compile(r"(?!python\b)[^#]*\|\|")
 
 
 class CannotBuildError(EnvkitError):
@@ -73,7 +76,7 @@ class Builder:
                         step(build if build.is_isolated else self._with_tools(build, source, Path(tools)))
                     return build.is_isolated
                 except UvError as error:
-                    build = _next_attempt(build, package, error)
+                    build = _next_attempt(build, package, source, error)
 
     def _with_tools(self, build: UvBuild, source: Path, folder: Path) -> UvBuild:
         """Return the build with its missing tools in `folder`, so that the environment stays as locked."""
@@ -107,7 +110,7 @@ def _title(lock: Lock, package: Package, variables: Mapping[str, str]) -> str:
     return f"{title} (MAX_JOBS={variables['MAX_JOBS']})"
 
 
-def _next_attempt(failed: UvBuild, package: Package, error: UvError) -> UvBuild:
+def _next_attempt(failed: UvBuild, package: Package, source: Path, error: UvError) -> UvBuild:
     """Return the settings that may cure the failure, or raise CannotBuildError if there are none."""
     name = package.name
     if error.lacks_pkg_resources and OLD_SETUPTOOLS not in failed.constraints:
@@ -120,6 +123,11 @@ def _next_attempt(failed: UvBuild, package: Package, error: UvError) -> UvBuild:
         why = "setuptools takes every folder beside pyproject.toml for code, even envkit's lockfiles."
         table = f'[tool.setuptools.packages.find]\ninclude = ["{name.replace("-", "_")}*"]'
         raise CannotBuildError(package, why, f"Name its code in pyproject.toml, as in:\n{table}")
+    if package.is_local and "Trailing `||" in error.why:
+        lines = enumerate((source / "pyproject.toml").read_text("utf-8", "replace").splitlines(), 1)
+        unions = [f"pyproject.toml:{n}: {text.strip()}" for n, text in lines if _UNION_OF_RANGES.match(text)]
+        why = "\n".join(["Poetry builds a range with || into metadata that only Poetry can read.", *unions])
+        raise CannotBuildError(package, why, 'Write one range that spans both sides, as ">=1.2,<4".')
     if was_killed(error):
         why = "A compiler was killed, as happens when memory runs out."
         raise CannotBuildError(package, why, "Set MAX_JOBS=1, or run this in a job that has more memory.")

@@ -132,6 +132,30 @@ def add_target(raw: bytes, name: str, settings: dict[str, str]) -> bytes:
     return _checked(raw, editor.put([*keys, name], settings))
 
 
+def with_requirement(raw: bytes, text: str) -> bytes:
+    """Return the file with one more line in a main list that its sources apply to. It is not for saving."""
+    editor, project = _editor(raw), _project(raw)
+    if project.lists_in_poetrys_form:  # Poetry reads its group `main` as part of the main list
+        line = _standard(text)
+        assert line
+        return _saved(
+            raw, editor.put([*_POETRY, "group", "main", "dependencies", line.name], _poetry_keys(line))
+        )
+    return _saved(
+        raw, editor.append(["dependencies"] if project.is_script else ["project", "dependencies"], text)
+    )
+
+
+def fit_member_source(raw: bytes, name: str, must_stay: bool) -> bytes:
+    """Give a listed member its source. One that is not listed loses it, unless that `must_stay`."""
+    editor, project = _editor(raw), _project(raw)
+    if name not in project.listed_names():
+        return raw if must_stay else _checked(raw, _without_sources(editor, name))
+    if name in project.sources:
+        return raw
+    return _checked(raw, editor.put(["tool", "uv", "sources", name], {"workspace": True}))
+
+
 @lru_cache(maxsize=4)
 def _editor(raw: bytes) -> TomlEditor:
     """Return an editor of the file, or of a script's header alone."""

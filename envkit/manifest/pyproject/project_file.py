@@ -167,6 +167,12 @@ class ProjectFile:
             name = MAIN_LIST if key.value == "main" else ListName(group=group_name(key.value))
             yield name, [*included, *poetry.dependencies_in(table.get("dependencies"), self.folder)]
 
+    def listed_names(self) -> frozenset[str]:
+        """Return the canonical name of each package in any of its lists."""
+        return frozenset(
+            item.key for items in self.lists.values() for item in items if isinstance(item, Listed)
+        )
+
     def group_of(self, name: ListName) -> str:
         """Return envkit's group for one of the lists. An extra gives way to a group of the same name."""
         if name.extra and (ListName(group=name.extra) in self.lists or name.extra == "main"):

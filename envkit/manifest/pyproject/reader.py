@@ -43,6 +43,7 @@ def read_project(path: Path, own: ProjectFile, with_pinned_python: bool = True) 
     if with_pinned_python and not (own.is_script or own.is_of_poetry):  # Poetry does not read that file
         workspace.watched.append(own.folder / PYTHON_VERSION)
         pythons += pinned_python(own.folder)
+    members = {name: each.listed_names() for name, each in workspace.members.items() if each is not own}
     overrules, unisolated = uv.overrules(), uv.unisolated()
     return Manifest(
         path=path,
@@ -53,6 +54,8 @@ def read_project(path: Path, own: ProjectFile, with_pinned_python: bool = True) 
         default_groups=tuple(map(own.group_of, own.default_lists)),
         torch_groups=_torch_groups(own, groups),
         own_package=own.name if (own.is_package or own.lacks_its_code) and own.states_requirements else "",
+        members=members,
+        sourced=frozenset({*members, *own.sources, *root.sources}),
         overrules=replace(
             overrules,
             exclude=(*overrules.exclude, *map(Setting, sorted(workspace.not_installed - {own.name}))),

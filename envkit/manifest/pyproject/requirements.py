@@ -82,7 +82,7 @@ def lines_of(workspace: Workspace, name: ListName) -> Dependencies:
     collector.add_list(own, name, marker="", is_whole=True)
     if name == MAIN_LIST and own.is_package:
         collector.add_own_package()
-    elif name == MAIN_LIST and not own.project and "workspace" in own.uv:
+    elif name == MAIN_LIST and not own.name and "workspace" in own.uv:
         for member in workspace.members.values():  # a root that is no project stands for all its members
             listed = Listed(own.uv["workspace"], member.name)
             collector.add_requirement(listed, own, name, "", is_whole=True)
