@@ -13,6 +13,7 @@ from envkit import cache_layout, parallel, progress
 from envkit.backends.ranges import NoRangesError, RemoteWheel
 from envkit.errors import EnvkitError
 from envkit.files import replacing
+from envkit.lock.licenses import license_in
 from envkit.net.pages import Link
 from envkit.net.session import Session
 
@@ -30,6 +31,7 @@ class WheelMetadata:
     size: int | None = None
     built: str | None = None
     """The date of METADATA in the archive. Reproducible builds state a day long before the true one."""
+    license: str | None = None
 
 
 class MetadataReader:
@@ -50,8 +52,10 @@ class MetadataReader:
         return self._once.future(link, lambda: self._read_and_keep(link, size)).result()
 
     def _path(self, link: Link) -> Path:
-        # Nightlies are listed without a hash, so the URL is part of the key.
-        key = hashlib.sha256(f"{link.url} {link.sha256}".encode()).hexdigest()[:32]
+        # Nightlies are listed without a hash, so the URL is part of the key. So are the fields that are kept.
+        key = hashlib.sha256(
+            f"{link.url} {link.sha256} {[*WheelMetadata.__annotations__]}".encode()
+        ).hexdigest()[:32]
         return self._session.cache / cache_layout.WHEEL_METADATA / key
 
     def _read_and_keep(self, link: Link, size: int | None) -> WheelMetadata:
@@ -67,7 +71,7 @@ class MetadataReader:
             return read_local_wheel(stored)
         if link.has_metadata:
             text = session.http.fetch(f"{link.url}.metadata", lambda response: response.content)
-            return WheelMetadata(_requires_in(text))
+            return WheelMetadata(_requires_in(text), license=license_in(text.decode(errors="replace")))
         try:
             remote = RemoteWheel(session, link.url, size)
             return _read_wheel(cast(IO[bytes], remote), remote.size, link.filename)
@@ -92,7 +96,9 @@ def _read_wheel(file: IO[bytes], size: int, filename: str) -> WheelMetadata:
         hint = "Try again, or from another mirror. If the wheel itself is damaged, pin another release."
         raise EnvkitError(f"cannot read the metadata of {filename}", str(error), hint) from None
     year, month, day = entry.date_time[:3]
-    return WheelMetadata(_requires_in(text), size, f"{year}-{month:02}-{day:02}")
+    return WheelMetadata(
+        _requires_in(text), size, f"{year}-{month:02}-{day:02}", license_in(text.decode(errors="replace"))
+    )
 
 
 def _requires_in(text: bytes) -> list[str]:

@@ -7,9 +7,10 @@ from functools import partial
 from pathlib import Path
 
 from envkit import parallel, progress
+from envkit.commands.licenses import licenses_of
 from envkit.errors import EnvkitError, InputError
 from envkit.install.locate import full_url
-from envkit.lock.export.formats import Export, ExportJob, is_export, render
+from envkit.lock.export.formats import BILL, Export, ExportJob, is_export, render
 from envkit.lock.model import Lock, Package
 from envkit.net import mirrors
 from envkit.net.session import Session
@@ -18,20 +19,30 @@ from envkit.secrets import redact_urls
 from envkit.targets.target import Target
 from envkit.workspace.locks import require_fresh
 from envkit.workspace.project import Project
+from envkit.workspace.selection import check_groups
+
+_NEEDING_FULL_URLS = {"explicit": ["conda"], "requirements": ["pip"], "pylock": ["pip"], BILL: []}
 
 
 def export(
-    project: Project, session: Session, names: Sequence[str], kind: str, output: Path | None
+    project: Project,
+    session: Session,
+    names: Sequence[str],
+    kind: str,
+    output: Path | None,
+    left_out: Sequence[str] = (),
 ) -> Export:
     """Render the targets' locks in the named format, and write them to `output` if it is given."""
     file = _checked_file(output, kind, project.path) if output else None
-    locks = [require_fresh(project, target) for target in _targets(project, names, kind)]
-    managers = {"explicit": ["conda"], "requirements": ["pip"], "pylock": ["pip"]}.get(kind, ["conda", "pip"])
+    check_groups(project, left_out)
+    locks = [require_fresh(project, target).without(left_out) for target in _targets(project, names, kind)]
+    managers = _NEEDING_FULL_URLS.get(kind, ["conda", "pip"])
     job = ExportJob(
         locks=[_with_full_urls(session, lock, managers) for lock in locks],
         manifest=project.path,
         name=project.manifest.name,
         folder=(output.parent if output and not is_stream(output) else Path.cwd()).resolve(),
+        licenses=licenses_of(session, locks[0].packages) if kind == BILL else {},
     )
     result = render(kind, job)
     if file:

@@ -69,6 +69,11 @@ class Package:
         return stem.rpartition("-")[2] if self.manager == "conda" else ""
 
     @property
+    def channel(self) -> str:
+        """The last part of a conda package's channel, such as conda-forge."""
+        return self.url.split("/")[-3] if self.manager == "conda" else ""
+
+    @property
     def is_git(self) -> bool:
         return isinstance(self.source, GitSource)
 

@@ -81,12 +81,19 @@ class Channels:
     def _gateway(self) -> rattler.Gateway:
         return self._once.future("gateway", self._new_gateway).result()
 
-    def _new_gateway(self) -> rattler.Gateway:
+    @property
+    def _client(self) -> rattler.Client:
+        return self._once.future("client", self._new_client).result()
+
+    def _new_client(self) -> rattler.Client:
         middleware: list[Any] = [AddHeadersMiddleware(self._authorisation)]
+        return rattler.Client(middleware, timeout=_LONGEST_FETCH)
+
+    def _new_gateway(self) -> rattler.Gateway:
         config = rattler.SourceConfig(
             cache_action="force-cache-only" if self._session.offline else "cache-or-fetch"
         )
-        return rattler.Gateway(self._cache, config, client=rattler.Client(middleware, timeout=_LONGEST_FETCH))
+        return rattler.Gateway(self._cache, config, client=self._client)
 
     def prefetch(self, target: Target, channels: Sequence[str]) -> None:
         """Start to download the repodata while other things are fetched. A failure shows again in `solve`."""
@@ -179,6 +186,19 @@ class Channels:
         """Return the name of every package that the channels have for the target."""
         listed = self._wait(partial(self._gateway.names, self._sources(channels), _subdirs(target)), channels)
         return [name.normalized for name in listed]
+
+    def license_of(self, archive: Path | str) -> str | None:
+        """Return the licence in a package's own index.json, given its path or its URL."""
+        if isinstance(archive, Path):
+            return rattler.IndexJson.from_package_archive(archive).license
+        self._session.http.fetch(archive, lambda response: None, method="HEAD")  # it raises typed errors
+        url = self._url(archive)
+        try:
+            index = watched(rattler.IndexJson.from_remote_url(self._client, url), self._cache)
+        except (OSError, StalledError) as error:
+            hint = self._session.mirrors.advice(archive)
+            raise NetworkError(f"cannot read {archive}", str(error), hint, url=archive) from None
+        return index.license if index else None
 
     def _published(
         self, target: Target, channels: Sequence[str], names: Iterable[str]

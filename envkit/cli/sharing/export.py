@@ -29,14 +29,18 @@ from envkit.workspace.project import Project
     type=click.Path(dir_okay=False, path_type=Path),
     help="Write here instead of printing. Only an earlier export is replaced.",
 )
+@options.no_group
 @options.common
-def command(file: Path | None, kind: str, targets: tuple[str, ...], path: Path | None) -> None:
+def command(
+    file: Path | None, kind: str, targets: tuple[str, ...], path: Path | None, left_out: tuple[str, ...]
+) -> None:
     """Write a lock in another tool's format, and say what that format cannot carry.
 
-    It never locks. Only a portable lock needs the network, to find its wheels on this machine's index.
+    It never locks. The network is needed only for a portable lock's wheels, and for the licences
+    that a cyclonedx bill of materials cannot find in the cache.
     """
     project = Project.find(file)
-    result = export(project, options.session(project), targets, kind, path)
+    result = export(project, options.session(project), targets, kind, path, left_out)
     if path:
         progress.say(f"Wrote {path}")
     else:

@@ -1,12 +1,13 @@
 """Write locks as text in each export format. The locks must hold full URLs, not portable ones."""
 
 import re
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from urllib.parse import quote
 
 from envkit.files import relative_path
+from envkit.lock.export.cyclonedx import MARK, cyclonedx_text
 from envkit.lock.export.losses import losses_of
 from envkit.lock.export.pylock import pylock_text
 from envkit.lock.model import Lock, Package
@@ -14,6 +15,7 @@ from envkit.lock.writer import document, dump_yaml
 from envkit.manifest.source import FileSource, LocalSource
 from envkit.output_file import CHECKSUM, start_of, with_checksum
 
+BILL = "cyclonedx"
 HEADER = "# Exported by envkit"
 # envkit 0.1.0 wrote no checksum. Its export is known by its lines, which must all be such as it wrote.
 _LINES_WITHOUT_CHECKSUM = {
@@ -36,6 +38,8 @@ class ExportJob:
     """The name to give the environment."""
     folder: Path
     """The folder that will hold the export. Its relative paths start there."""
+    licenses: Mapping[str, str | None] = field(default_factory=dict)
+    """For a bill of materials, each package's licence by its key."""
 
     @property
     def lock(self) -> Lock:
@@ -61,6 +65,8 @@ class Export:
 
 def render(kind: str, job: ExportJob) -> Export:
     """Return the export in one of FORMATS, headed by comments that say what it leaves out."""
+    if kind == BILL:  # JSON has no comments, and nothing is installed from a bill
+        return Export(FORMATS[kind](job), [])
     found = (loss for lock in job.locks for loss in losses_of(kind, lock))
     losses = list(dict.fromkeys(" ".join(loss.split()) for loss in found))
     targets = ", ".join(f"{lock.target.name} ({lock.target.platform})" for lock in job.locks)
@@ -71,6 +77,8 @@ def render(kind: str, job: ExportJob) -> Export:
 
 def is_export(kind: str, path: Path) -> bool:
     """Return whether the file is an export in this format."""
+    if kind == BILL:
+        return f'"{MARK}"'.encode() in start_of(path)
     header = start_of(path).partition(b"\n")[0].decode(errors="replace")
     if not header.startswith(HEADER):
         return False
@@ -152,4 +160,5 @@ FORMATS: dict[str, Callable[[ExportJob], str]] = {
     "environment": _environment,
     "requirements": _requirements,
     "pylock": lambda job: pylock_text(job.lock, job.local_path),
+    BILL: lambda job: cyclonedx_text(job.lock, job.licenses),
 }
