@@ -5,13 +5,18 @@ and nothing has to pass it down.
 """
 
 import json
+import os
 import re
+import shlex
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from itertools import takewhile
 from pathlib import Path
 
 Value = str | bool | Sequence["Value"] | Mapping[str, "Value"]
 _PLAIN_IN_YAML = re.compile(r"[A-Za-z][\w.<>=!~*+-]*|\d{4}-\d\d-\d\d")
 _STANDARD_LIST = re.compile(rb"(?m)^[#\t ]*dependencies\s*=\s*\[")
+_FOUND_IN_ORDER = ("environment.yml", "environment.yaml", "pyproject.toml")
 _manifest = Path("environment.yml")
 
 
@@ -29,6 +34,18 @@ def manifest() -> str:
 def is_toml() -> bool:
     """Return whether the manifest is a pyproject.toml or a script's header."""
     return _manifest.suffix in (".toml", ".py")
+
+
+def command(words: str, rest: str = "") -> str:
+    """Return an envkit command in backticks, with --file if it would not find the manifest by itself."""
+    earlier = takewhile(lambda name: name != _manifest.name, _FOUND_IN_ORDER)
+    is_hidden = any(_manifest.with_name(name).exists() for name in earlier)
+    is_found = _manifest.name in _FOUND_IN_ORDER and not is_hidden
+    path = _manifest.as_posix()
+    with suppress(OSError, ValueError):  # the current folder may be gone, or on another drive
+        path = os.path.relpath(_manifest).replace(os.sep, "/")
+    file = "" if is_found else f"--file {shlex.quote(path)}"
+    return f"`{' '.join(filter(None, ('envkit', words, file, rest)))}`"
 
 
 def section() -> str:

@@ -43,7 +43,8 @@ def jobs_for(project: Project) -> list[MatrixEntry]:
     declared = project.declared
     targets = project.targets(list(declared))
     if not targets:
-        hint = f"List them in it, then run `envkit lock`:\n{advice.block(['targets'], ['linux-cpu', 'm1'])}"
+        example = advice.block(["targets"], ["linux-cpu", "m1"])
+        hint = f"List them in it, then run {advice.command('lock')}:\n{example}"
         raise InputError(f"{project.path.name} declares no targets", hint=hint)
     jobs: list[MatrixEntry] = []
     for target in targets:

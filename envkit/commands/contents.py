@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from packaging.utils import canonicalize_name
 
-from envkit import progress
+from envkit import advice, progress
 from envkit.errors import EnvkitError, InputError, did_you_mean
 from envkit.graph import reached
 from envkit.lock.model import Lock, Package
@@ -29,10 +29,10 @@ def lock_of(project: Project, given: str | None) -> Lock:
     locked = [target.name for target in project.targets() if project.lock_path(target.name).exists()]
     name = project.named_target(given) or next(iter(locked), None)
     if not name:
-        raise EnvkitError("nothing is locked", hint="Run `envkit lock`.")
+        raise EnvkitError("nothing is locked", hint=f"Run {advice.command('lock')}.")
     target = project.target(name)
     if not (lock := project.lock(name)):
-        raise EnvkitError(f"{name} is not locked", hint=f"Run `envkit lock --target {name}`.")
+        raise EnvkitError(f"{name} is not locked", hint=f"Run {advice.command(f'lock --target {name}')}.")
     if project.has_manifest:
         locks.warn_if_stale(project, target)
     return lock
@@ -48,8 +48,8 @@ def needs_of(lock: Lock) -> dict[Package, list[Package]]:
     if lock.format == 1 and lock.of("pip"):
         progress.warn(
             "this lock is of an earlier envkit, and does not record what each wheel needs. "
-            f"`envkit lock --target {lock.target.name} --update NAME` writes that, and moves only NAME; "
-            "so does the next `envkit add`."
+            f"{advice.command(f'lock --target {lock.target.name} --update NAME')} writes that, and "
+            f"moves only NAME; so does the next {advice.command('add')}."
         )
     return {package: lock.needs_of(package) for package in sorted(lock.packages, key=lambda p: p.name)}
 
@@ -81,7 +81,8 @@ def _called(lock: Lock, name: str) -> list[Package]:
     if found := [p for p in lock.packages if wanted in (canonicalize_name(p.name), names.pypi_name(p.name))]:
         return found
     hint = (
-        did_you_mean(name, (package.name for package in lock.packages)) + "`envkit list` shows its packages."
+        did_you_mean(name, (package.name for package in lock.packages))
+        + f"{advice.command('list')} shows its packages."
     )
     raise InputError(f"the lock of {lock.target.name} holds no {name}", hint=hint)
 

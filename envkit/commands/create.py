@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from envkit import progress, secrets
+from envkit import advice, progress, secrets
 from envkit.commands.init.sources import pointer
 from envkit.errors import EXIT_NOT_PROVED, EnvkitError, InputError
 from envkit.files import filling, is_occupied
@@ -251,7 +251,7 @@ def _for_another_machine(project: Project, source: LockSource) -> EnvkitError:
     name, next_step = source.target.name, "run the same command."
     if isinstance(source, FromManifest):
         path = project.shown_lock_path(name)
-        next_step = f"with this project and its {path}, run `envkit create --target {name}`."
+        next_step = f"with this project and its {path}, run {advice.command(f'create --target {name}')}."
     return target_choice.wrong_platform(source.target, next_step)
 
 
@@ -357,7 +357,9 @@ def _install_and_prove_in(
     report = _prove(project, lock, prefix, show, kept, unresolved)
     if report.outcome == "failed":
         why = report.summary + (" The old environment and its lock are as they were." if current else "")
-        hint = "Fix the cause above. To look inside, run `envkit create --no-verify --prefix DIR`."
+        hint = (
+            f"Fix the cause above. To look inside, run {advice.command('create --no-verify --prefix DIR')}."
+        )
         what = f"the new {name} failed its proof, so it was discarded"
         raise FailedProofError(what, why, hint, project, lock, report)
     if not kept or kept.must_start_torch:  # otherwise next to nothing was compiled

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from envkit import advice
 from envkit.backends import git
 from envkit.errors import InputError
 from envkit.lock.model import Lock
@@ -35,7 +36,7 @@ def of_two(old: str, new: str, file: Path | None) -> Pair:
         name = project.target(word).name
         if lock := project.lock(name):
             return lock
-        raise InputError(f"{name} is not locked", hint=f"Run `envkit lock --target {name}`.")
+        raise InputError(f"{name} is not locked", hint=f"Run {advice.command(f'lock --target {name}')}.")
 
     return Pair(f"{old} to {new}", read(old), read(new))
 
@@ -55,7 +56,7 @@ def against_ref(project: Project, ref: str, names: Sequence[str]) -> list[Pair]:
     for name in dict.fromkeys(map(canonical_name, names or locked)):
         if name not in locked:
             project.target(name)
-            hint = f"Run `envkit lock --target {name}`."
+            hint = f"Run {advice.command(f'lock --target {name}')}."
             raise InputError(f"{name} is not locked, now or at {ref}", hint=hint)
         old = parse_lock(then[name], f"{ref}:{shown(project.lock_path(name))}") if name in then else None
         pairs.append(Pair(name, old, project.lock(name), _stale_reasons(project, name)))

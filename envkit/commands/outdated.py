@@ -34,14 +34,15 @@ def reports(project: Project, session: Session, names: Sequence[str]) -> list[Ou
     """Look for newer packages for the named targets, or for every locked one."""
     targets = [t for t in project.targets(names) if names or project.lock_path(t.name).exists()]
     if not targets:
-        raise EnvkitError("nothing is locked", hint="Run `envkit lock`.")
+        raise EnvkitError("nothing is locked", hint=f"Run {advice.command('lock')}.")
     resolver = Resolver(session)
 
     def report(target: Target) -> Outdated:
         try:
             if not (lock := project.lock(target.name)):
                 raise EnvkitError(
-                    f"{target.name} is not locked", hint=f"Run `envkit lock --target {target.name}`."
+                    f"{target.name} is not locked",
+                    hint=f"Run {advice.command(f'lock --target {target.name}')}.",
                 )
             survey = Survey(project.request(target), lock, resolver)
             newer, version = tuple(survey.newer()), survey.awaited_release()

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 
-from envkit import progress
+from envkit import advice, progress
 from envkit.compare.job import SCRATCH, JobFailedError, RunResult, UserJob, run_once
 from envkit.compare.judge import Criteria, Judged, judge
 from envkit.compare.measured import install_probe
@@ -133,7 +133,8 @@ class _Runner:
         except JobFailedError as error:
             # This raises if the job cannot be run twice, in which case the upgrade is not to blame.
             run_once(self._old, self._job, self._probe, seed)
-            hint = f"It still works in {self._old.name}. After an upgrade, `envkit rollback` goes back."
+            rollback = advice.command("rollback")
+            hint = f"It still works in {self._old.name}. After an upgrade, {rollback} goes back."
             raise error.reworded(hint=hint) from None
 
     def keep_first_run(self) -> None:

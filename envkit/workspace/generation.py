@@ -11,6 +11,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from envkit import advice
 from envkit.errors import EnvkitError
 from envkit.files import read_versioned_json, staged, write_atomically, write_json
 from envkit.install.activation import activated, lock_variables, program_folders
@@ -115,7 +116,7 @@ class Generation:
         try:
             return read_lock(path)
         except EnvkitError as error:
-            hint = f"Run `envkit create --repair --target {self.target}`."
+            hint = f"Run {advice.command(f'create --repair --target {self.target}')}."
             raise EnvkitError(f"{path} cannot be read", f"{error.what}\n{error.why}".strip(), hint) from None
 
     @cached_property

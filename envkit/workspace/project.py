@@ -4,7 +4,6 @@
 """
 
 import os
-import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
@@ -186,9 +185,8 @@ class Project:
 
     def command(self, words: str, rest: str = "") -> str:
         """Return an envkit command for this manifest, in backticks, to offer as a next step."""
-        is_default = self.path.name == MANIFEST_NAMES[0] or nearest_manifest(self.root) == self.path
-        file = "" if is_default else f"--file {shlex.quote(self.path.name)}"
-        return f"`{' '.join(filter(None, ('envkit', words, file, rest)))}`"
+        advice.speak_of(self.path)
+        return advice.command(words, rest)
 
     def named_target(self, given: str | None) -> str | None:
         """Return the target's name from --target, else ENVKIT_TARGET, else the one last installed here."""

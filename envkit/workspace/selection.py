@@ -24,7 +24,7 @@ def without_groups(lock: Lock, names: Collection[str]) -> Lock:
         raise InputError(
             f"the lock of {lock.target.name} lacks the group {', '.join(lacking)}",
             "It came from a pack that left it out.",
-            "Bring the whole lock or another pack, or run `envkit lock --update`.",
+            f"Bring the whole lock or another pack, or run {advice.command('lock --update')}.",
         )
     return lock.without(names)
 

@@ -4,7 +4,7 @@ import os
 from contextlib import suppress
 from dataclasses import replace
 
-from envkit import progress
+from envkit import advice, progress
 from envkit.errors import EnvkitError, InputError, NoSolutionError, UnfitMachineError
 from envkit.lock.model import Lock, Options
 from envkit.manifest.starter import starter_text
@@ -64,7 +64,7 @@ def _one_that_fits(target: Target, host: Host, found: list[fit.Shortfall]) -> st
         settings["base"] += f"-{target.channel}"
     name = f"my-{settings['base']}"
     lines = needs.declaration(name, settings)
-    return f"Declare a target that fits, and run `envkit create --target {name}`:\n{lines}"
+    return f"Declare a target that fits, and run {advice.command(f'create --target {name}')}:\n{lines}"
 
 
 def shortfalls_here(lock: Lock, host: Host, with_gpu: bool = True) -> list[fit.Shortfall]:

@@ -121,6 +121,17 @@ def test_at_finds_a_ref_a_saved_lock_and_the_digest_of_a_part(small, tmp_path):
     assert "git knows no ref" in small("run", "--at", "nope", "demo", code=2).err
 
 
+def test_a_script_goes_back_to_its_own_locks_and_advice_names_it(working):
+    working.write(HEADER.format('"demo"') + SHOW, "tools/s.py")
+    git(working, "init")
+    commit(working)
+    assert "put `python` before it" in working("run", "--at", "HEAD", "-t", TARGET, "tools/s.py", code=2).err
+    refusal = working("lock", "--file", "tools/s.py", "-t", TARGET, "--check", code=1).err
+    working(*refusal.split("`")[1].split()[1:])
+    commit(working)
+    assert working("run", "--at", "HEAD", "tools/s.py").out.split()[0] == "1"
+
+
 def test_clean_frees_kept_environments_but_never_one_in_use(working):
     working.pypi.add(Wheel("extra", "1"))
     job = working.start("run", "--with", "extra", "python", "-uc", "print(); input(); import extra")

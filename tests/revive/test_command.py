@@ -59,7 +59,7 @@ def test_a_pyproject_that_is_the_manifest_is_edited_in_place(envkit):
     envkit.pypi.add(Wheel("pyyaml", files={"yaml.py": ""}))
     files = project_with_code("lab", "import yaml\nfrom models import Net\n")
     files["pyproject.toml"] += '[project]\nname = "lab"\nversion = "1"\ndependencies = [\n    "models",\n]\n'
-    save(files | {"train.py": "import lab", "uv.lock": "version = 1\n"}, envkit.folder)
+    save(files | {"train.py": "import lab"}, envkit.folder)
     envkit("revive")
     written = (envkit.folder / "pyproject.toml").read_text()
     assert '    "models",\n    "pyyaml",  # ' in written and 'constraints = [\n    "hub<1.1",  # ' in written

@@ -25,14 +25,15 @@ from envkit.files import relative_path
 from envkit.manifest.document import decode
 from envkit.manifest.redaction import without_secrets
 from envkit.proof.report import Report
-from envkit.revive.reading.declared import Declared
+from envkit.revive.reading.declared import Declared, manifest_to_revive
 from envkit.revive.reading.entry_scripts import Role
 from envkit.revive.reading.imports import ProjectImports, top_module_of
 from envkit.revive.revival import Revival, ReviveDisplay, revive
 from envkit.revive.trials import Limits
 from envkit.targets.target import Target
 from envkit.wording import a_few
-from envkit.workspace.finding import manifest_in
+from envkit.workspace.finding import nearest_manifest
+from envkit.workspace.labels import PYPROJECT
 from envkit.workspace.project import Project
 
 
@@ -71,7 +72,7 @@ def command(
 
     It installs and runs code that the repository names, also with --dry-run.
     """
-    project = Project(file or manifest_in(Path.cwd()))
+    project = Project(file or manifest_to_revive(Path.cwd()))
     words, limits = _words(check), Limits(max_trials, max_minutes)
     show = ReviveDisplay(
         partial(_show_start, project), show_trial(), ONLY_THE_PROOF._replace(report=_show_proof), worded
@@ -122,6 +123,8 @@ def _show_start(project: Project, declared: Declared, imports: ProjectImports, t
     output.err(
         f"Taking the dependencies from {source}." if source else "The project declares no dependencies."
     )
+    if declared.source != project.path and nearest_manifest(project.root) == project.root / PYPROJECT:
+        output.err(f"The {project.path.name} that it writes will be the manifest, in place of {PYPROJECT}.")
     output.err(f"Its code imports: {', '.join(dict.fromkeys(map(top_module_of, imports))) or 'no packages'}.")
     output.err(f"revive now installs and runs code that this repository names, for {target.name}.")
 

@@ -105,7 +105,7 @@ def command(**given: Any) -> None:
     if is_task and tasks.error:
         raise tasks.error
     is_script = not is_task and scripts.is_python_file(name)
-    header = scripts.header_in(Path(name)) if is_script and not (flags.at or flags.image) else None
+    header = scripts.header_in(Path(name)) if is_script and not flags.image else None
     if header is not None:
         project = Project(Path(name).resolve())
     elif not project:

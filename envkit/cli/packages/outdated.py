@@ -6,6 +6,7 @@ from pathlib import Path
 
 import click
 
+from envkit import advice
 from envkit.cli import options, output
 from envkit.commands.outdated import Outdated, reports
 from envkit.workspace.project import Project
@@ -39,7 +40,9 @@ def _show(report: Outdated) -> None:
         ]
         columns = ("package", "from", "locked", "newest", "direct", "pinned by")
         output.out(f"{name}:\n{output.table(rows, columns, '  ')}")
-        output.out(f"  `envkit lock --target {report.target} --update [NAME]` moves what its pins allow.")
+        output.out(
+            f"  {advice.command(f'lock --target {report.target} --update [NAME]')} moves what its pins allow."
+        )
     else:
         output.out(f"{name}: nothing is newer")
     if release := report.release:

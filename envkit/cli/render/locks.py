@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from envkit import progress
+from envkit import advice, progress
 from envkit.cli import options, output
 from envkit.cli.render.notes import worded, worded_all
 from envkit.commands.contents import groups_of
@@ -151,6 +151,8 @@ def show_check(project: Project, states: Sequence[LockState], as_json: bool) -> 
     if not (bad := [state.target.name for state in states if state.status != "fresh"]):
         return 0
     flags = "" if len(bad) == len(states) > 1 else "".join(f" --target {name}" for name in bad)
-    hint = next((state.error.hint for state in states if state.error), f"Run `envkit lock{flags}`.")
+    hint = next(
+        (state.error.hint for state in states if state.error), f"Run {advice.command(f'lock{flags}')}."
+    )
     output.show_error(EnvkitError(f"the lock does not fit the manifest for {', '.join(bad)}", hint=hint))
     return 1

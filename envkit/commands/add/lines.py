@@ -278,12 +278,14 @@ def _not_listed(project: Project, word: str, names: set[str], place: Place) -> I
         where = f"in the group {place.group}" if place.group else f"under {place.target}"
         return InputError(f"{what} {where}", f"It is at {origins[0]}.", "Leave out --group and --target.")
     if origins:
-        return InputError(what, f"It comes from {origins[0]}.", "Remove it there, then run `envkit create`.")
+        return InputError(
+            what, f"It comes from {origins[0]}.", f"Remove it there, then run {advice.command('create')}."
+        )
     if any(lock.find(name) for lock in locks.readable(project, {}) for name in names):
         hint = (
-            f"`envkit tree --invert {word}` shows which. "
+            f"{advice.command(f'tree --invert {word}')} shows which. "
             f"To do without it, list it under {advice.key('exclude')}."
         )
         return InputError(what, "It is locked because other packages need it.", hint)
-    hint = did_you_mean(word, map(name_of, lines)) + "`envkit list` shows the packages."
+    hint = did_you_mean(word, map(name_of, lines)) + f"{advice.command('list')} shows the packages."
     return InputError(what, hint=hint)

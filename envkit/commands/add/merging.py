@@ -9,6 +9,7 @@ from pathlib import Path
 
 from packaging.specifiers import SpecifierSet
 
+from envkit import advice
 from envkit.commands.add.typed_line import parse
 from envkit.errors import InputError
 from envkit.manifest import names
@@ -87,7 +88,7 @@ def _merged_pip(old: PipRequirement, new: PipRequirement, listed: str) -> PipReq
             f"{name} is listed with a --hash, which another version would not match",
             f"The line is '{excerpt(listed)}'.",
             f"Add the new file's hash, as '{requirement_text(new)} --hash=sha256:HASH'. "
-            f"To do without one, run `envkit remove {name}` first.",
+            f"To do without one, run {advice.command(f'remove {name}')} first.",
         )
     is_tree = (
         bool(new.url) and not isinstance(new.source, FileSource) and not new.url.endswith(ARCHIVE_SUFFIXES)
@@ -117,7 +118,7 @@ def _cannot_move(listed: str, what: str) -> InputError:
     return InputError(
         f"cannot move '{excerpt(listed)}' to conda",
         f"A conda line has no place for its {what}.",
-        "To do without that, take the line out with `envkit remove` first.",
+        f"To do without that, take the line out with {advice.command('remove')} first.",
     )
 
 

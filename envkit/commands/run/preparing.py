@@ -44,7 +44,7 @@ def prepare(wanted: Wanted, session: Session, memo: Memo, show_lock: ShowLock) -
     with leases.using(session.cache):
         if wanted.at:
             memo.watch([Path(wanted.at).absolute()] if Path(wanted.at).name else [])
-            lock, warnings = past_lock(project, session, wanted.at, wanted.target)
+            lock, warnings = _past_lock(wanted, wanted.at, session)
         else:
             project = project if project.has_manifest else Project(project.path, unsaved=_NO_PACKAGES)
             lock = _lock_with_packages(project, session, wanted, memo, show_lock)
@@ -56,6 +56,19 @@ def prepare(wanted: Wanted, session: Session, memo: Memo, show_lock: ShowLock) -
             memo.watch(files_read_for(package.source.under(project.root)))
     memo.store({"entry": str(generation.entry), "warnings": warnings})
     return Found(generation, warnings)
+
+
+def _past_lock(wanted: Wanted, at: str, session: Session) -> tuple[Lock, list[str]]:
+    try:
+        return past_lock(wanted.project, session, at, wanted.target)
+    except InputError as error:
+        if wanted.header is None:
+            raise
+        name = wanted.project.path.name
+        hint = (
+            f"{name} has a header, so its own locks were searched. For the project's, put `python` before it."
+        )
+        raise error.reworded(hint=hint) from None
 
 
 def _lock_with_packages(

@@ -16,11 +16,14 @@ from envkit.files import relative_path
 from envkit.lock.imported import Versions
 from envkit.manifest.editing import edits
 from envkit.manifest.reader import read_manifest
+from envkit.manifest.source import LocalSource
 from envkit.manifest.starter import Draft, manifest_text
 from envkit.net.session import Session
 from envkit.project_code.files import is_secondary
 from envkit.targets.host import probe
 from envkit.targets.needs import settings_for
+from envkit.workspace.finding import manifest_in, nearest_manifest
+from envkit.workspace.labels import PYPROJECT
 
 _ENVIRONMENT_FILES = ("env*.y*ml", "conda*.y*ml", "*.y*ml")
 _PIP_FILES = ("requirements.txt", "pixi.toml", "pyproject.toml", "setup.py", "setup.cfg", "req*.txt")
@@ -37,6 +40,17 @@ class Declared:
     manifest: bytes
     versions: Versions = field(default_factory=dict)
     """The versions in another tool's lock, if the project has one."""
+
+
+def manifest_to_revive(root: Path) -> Path:
+    """Return the manifest to edit or write. It is the pyproject.toml if that holds the best list anyway."""
+    pyproject = root / PYPROJECT
+    if nearest_manifest(root) == pyproject and next(_candidates(root), None) == pyproject:
+        with suppress(InputError):
+            lines = read_manifest(pyproject).dependencies.pip
+            if any(line.source != LocalSource(".") for line in lines):
+                return pyproject
+    return manifest_in(root)
 
 
 def declared_in(manifest: Path, session: Session) -> Declared:
