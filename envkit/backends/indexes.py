@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
@@ -10,6 +10,7 @@ from packaging.tags import Tag
 from packaging.utils import parse_sdist_filename, parse_wheel_filename
 from packaging.version import Version
 
+from envkit.files import sha256_of
 from envkit.manifest.model import FALLBACK_INDEX, PackageIndex, Setting
 from envkit.manifest.source import LOCAL
 from envkit.net.pages import Link
@@ -89,12 +90,20 @@ class Indexes:
         ahead, behind = (map(self.located, self.values(name)) for name in ("extra-index-url", FALLBACK_INDEX))
         return list(dict.fromkeys([*ahead, self.default(), *behind]))
 
-    def by_package(self) -> dict[str, str]:
+    def by_package(self) -> dict[str, PackageIndex]:
         """Return the index of each package that the manifest ties to one. No URL means the default one."""
         tied = [option for option in self.options if isinstance(option, PackageIndex)]
-        return {
-            option.package: self.located(option.value) if option.value else self.default() for option in tied
-        }
+        return {option.package: replace(option, value=option.value or self.default()) for option in tied}
+
+    def _on_own(self, index: PackageIndex) -> list[Release]:
+        """Return a package's files on the index that alone supplies it."""
+        url, name = self.located(index.value), index.package
+        if not index.value.startswith(LOCAL):
+            listed = self.on_page(url if index.is_flat else f"{url}/{name}/")
+            return [release for release in listed if release.name == name]
+        files = sorted(self.path(index.value).glob("*"))
+        own = [file for file in files if (release := _release(Link(file.as_uri()))) and release.name == name]
+        return releases_in(Link(file.as_uri(), sha256_of(file)) for file in own)
 
     def are_remote(self) -> bool:
         """Return whether every index and page of links is on a server. Only those can be listed."""
@@ -112,7 +121,7 @@ class Indexes:
     def releases(self, name: str) -> list[Release]:
         """Return the project's files on the pages of links, and on the first index that has it."""
         if own_index := self.by_package().get(name):
-            return self.on_page(f"{own_index}/{name}/")
+            return self._on_own(own_index)
         linked = [release for url in self.values("find-links") for release in self.on_page(self.located(url))]
         indexed = next(filter(None, (self.on_page(f"{index}/{name}/") for index in self.in_order())), [])
         return [release for release in (*linked, *indexed) if release.name == name]

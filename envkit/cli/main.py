@@ -70,6 +70,16 @@ _IN_OTHER_TOOLS = {
     "activate": "`envkit shell` enters the environment, and `envkit shell-hook` activates it in this shell.",
 }
 """What to type in place of the commands that people know from uv, Poetry, pixi and conda."""
+_EXTRA = "An extra is a group: list it in the target's `groups`. `add --group NAME` adds to it."
+_FLAGS_OF_OTHER_TOOLS = {
+    "--dev": "Pass --group dev.",
+    "--no-dev": "`envkit create --no-group dev` leaves that group out.",
+    "--optional": "Pass --group NAME, which also names an extra.",
+    "--extra": _EXTRA,
+    "--all-extras": _EXTRA,
+    "--frozen": "Pass --locked.",
+    "--upgrade": _UPDATE,
+}
 COMMANDS = {name: entry for section in SECTIONS.values() for name, entry in section.items()}
 
 
@@ -186,6 +196,8 @@ def _outcome() -> tuple[int, EnvkitError | None]:
         shown = io.StringIO()
         error.show(shown)
         output.err(shown.getvalue().rstrip("\n"))
+        if isinstance(error, click.NoSuchOption) and error.option_name in _FLAGS_OF_OTHER_TOOLS:
+            output.err(_FLAGS_OF_OTHER_TOOLS[error.option_name])
         hint = f"See `{context.command_path if context else 'envkit'} --help`."
         return error.exit_code, InputError(error.format_message(), hint=hint)
     except (KeyboardInterrupt, click.Abort):

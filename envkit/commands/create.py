@@ -1,7 +1,7 @@
 """`envkit create`: check the state, lock if needed, install beside the old environment, prove, and commit."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -112,7 +112,8 @@ def create(
     name = source.target.name
     is_for_this_platform = source.target.platform == host.host_platform()
     if how.left_out:
-        selection.check_groups(project, how.left_out, source.lock if isinstance(source, GivenLock) else None)
+        given = source.lock if isinstance(source, GivenLock) else None
+        how = replace(how, left_out=selection.check_groups(project, how.left_out, given))
 
     ready = _ready_lock(project, source)
     may_be_up_to_date = isinstance(source, FromManifest) and is_for_this_platform and not how.prefix

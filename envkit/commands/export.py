@@ -34,7 +34,7 @@ def export(
 ) -> Export:
     """Render the targets' locks in the named format, and write them to `output` if it is given."""
     file = _checked_file(output, kind, project.path) if output else None
-    check_groups(project, left_out)
+    left_out = check_groups(project, left_out)
     locks = [require_fresh(project, target).without(left_out) for target in _targets(project, names, kind)]
     managers = _NEEDING_FULL_URLS.get(kind, ["conda", "pip"])
     job = ExportJob(

@@ -49,8 +49,9 @@ def squashfs(project: Project, session: Session, target: Target, output: Path, h
     if is_stream(output):
         raise InputError(f"an image cannot be written to {output}", hint="Give --output the name of a file.")
     image_file(output).check()
+    left_out = selection.check_groups(project, how.left_out)
     whole = _lock_of(project, session, target, how)
-    with staging.stage(session, whole.without(how.left_out)) as stage:
+    with staging.stage(session, whole.without(left_out)) as stage:
         squashing = SquashfsWriter(stage)
         stage.install(project.path)
         report = stage.prove(project, how.show_report, project.path) if how.show_report else None
@@ -73,7 +74,8 @@ def oci(
     base.check_name(base_name)
     if output:
         writer.check_output(output)
-    lock = _lock_of(project, session, target, how).without(how.left_out)
+    left_out = selection.check_groups(project, how.left_out)
+    lock = _lock_of(project, session, target, how).without(left_out)
     registry = Registry(session, target, destination)
     with staging.stage(session, lock) as stage:
         pins = project.lock_path(target.name).with_name(base.PINS)
@@ -115,7 +117,6 @@ def _lock_of(project: Project, session: Session, target: Target, how: ImageOptio
             "images are built only on Linux", "The environment is installed and proved first.", hint
         )
     check_platform(target, "run this command.")
-    selection.check_groups(project, how.left_out)
     lock = (
         locks.require_fresh(project, target) if how.must_be_fresh else locks.updated(project, session, target)
     )

@@ -10,6 +10,7 @@ from envkit.errors import did_you_mean
 from envkit.manifest.dependencies import TOML_LISTS, read_dependencies
 from envkit.manifest.document import Node, Section, listed_under
 from envkit.manifest.model import DeclaredTarget
+from envkit.manifest.pyproject.listed import group_among
 from envkit.manifest.toml_document import TomlDocument
 from envkit.secrets import excerpt
 from envkit.targets.target import SOURCES, Target, built_in, canonical_name, unknown_target
@@ -115,7 +116,7 @@ def _nightly_date(node: Node, base: Target) -> str:
 def _groups(node: Node, known: Collection[str]) -> tuple[str, ...]:
     names = set()
     for item in node.one_or_more("groups"):
-        name = item.word("a group")
+        name = group_among(item.word("a group"), known)
         if name not in known:
             hint = f"{did_you_mean(name, known)}Declare it under {advice.groups()}."
             raise item.error(f"unknown group '{excerpt(name)}'", hint=hint)

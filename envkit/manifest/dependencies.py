@@ -39,7 +39,7 @@ class ListItem:
 
 def list_items(dependencies: Node, manager: str = "conda") -> Iterator[ListItem]:
     """Yield each line of a list of dependencies, going into its `pip:` and `sel(...):` blocks."""
-    for node in dependencies.items("dependencies"):
+    for node in dependencies.items(dependencies.name or "dependencies"):
         yield from _lines_in(ListItem(node, manager))
 
 

@@ -14,6 +14,7 @@ from envkit.manifest.dependencies import read_dependencies
 from envkit.manifest.document import Node, Section, listed_under, pairs_under
 from envkit.manifest.model import FALLBACK_INDEX, PACKAGE_INDEX, Dependencies, Manifest, PackageIndex, Setting
 from envkit.manifest.pip_lines import PipLines
+from envkit.manifest.pyproject.listed import group_among
 from envkit.manifest.source import LOCAL
 from envkit.secrets import excerpt
 from envkit.targets.target import built_in, canonical_name, unknown_target
@@ -29,6 +30,7 @@ def with_settings(base: Manifest, settings: Section) -> Manifest:
     """Return the manifest with envkit's keys added to what the rest of the file says."""
     folder = base.path.parent
     own_groups = _groups(settings["groups"], folder) if "groups" in settings else {}
+    own_groups = {group_among(name, base.groups): lines for name, lines in own_groups.items()}
     groups = base.groups | {
         name: base.groups.get(name, Dependencies()) + lines for name, lines in own_groups.items()
     }

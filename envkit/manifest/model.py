@@ -47,6 +47,8 @@ class PackageIndex(Setting):
     """The option PACKAGE_INDEX. Its value is the index that alone supplies one package."""
 
     package: str = ""
+    is_flat: bool = False
+    """Whether it is one page or folder of files, and has no page for each package."""
 
 
 @dataclass(frozen=True)

@@ -136,7 +136,7 @@ class PipLines:
 
     def _editable(self, text: str, origin: Origin) -> PipRequirement:
         """Read the value of -e, in which a bare word is a folder."""
-        requirement = self._requirement(text if re.search(r"[/:]|^\.", text) else f"./{text}", origin)
+        requirement = self._requirement(text if re.search(r"[/:@]|^\.", text) else f"./{text}", origin)
         if not isinstance(requirement.source, LocalSource | GitSource):
             raise InputError(f"{origin}: only a folder or a git URL can be editable", hint="Remove the -e.")
         return replace(requirement, editable=True)

@@ -71,6 +71,8 @@ def _from_yaml(path: Path, text: str, saved: str | None) -> Manifest:
 
 def _from_toml(path: Path, root: Node, is_script: bool) -> Manifest:
     """Read the project's own tables, and add [tool.envkit] to them."""
+    if is_script:
+        root.mapping("the script's header", ("requires-python", "dependencies", "tool"))  # refuses a typo
     tools = table_at(root, "tool")
     for key, value in tools.items():
         if key != "envkit" and did_you_mean(key, ["envkit"]) and key.startswith("en"):

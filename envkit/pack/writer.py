@@ -59,7 +59,7 @@ class Packed:
 def pack(project: Project, session: Session, target: Target, output: Path, options: PackOptions) -> Packed:
     """Write the target's pack to `output`. Nothing is written if the pack could not be installed offline."""
     layout.pack_file(output).check()
-    selection.check_groups(project, options.left_out)
+    left_out = selection.check_groups(project, options.left_out)
     with leases.using(session.cache):
         if options.must_be_fresh:
             lock = locks.require_fresh(project, target)
@@ -67,7 +67,7 @@ def pack(project: Project, session: Session, target: Target, output: Path, optio
             lock = locks.updated(project, session, target)
         registry.remember(project.root)
         with scratch_folder(session) as scratch:
-            return _write(project, session, lock.without(options.left_out), output, options, scratch)
+            return _write(project, session, lock.without(left_out), output, options, scratch)
 
 
 def _write(

@@ -6,16 +6,19 @@ from dataclasses import replace
 from envkit import advice
 from envkit.errors import InputError, did_you_mean
 from envkit.lock.model import Lock
+from envkit.manifest.pyproject.listed import group_among
 from envkit.workspace.project import Project
 
 
-def check_groups(project: Project, names: Collection[str], lock: Lock | None = None) -> None:
-    """Refuse a group that neither the manifest nor the given lock knows."""
+def check_groups(project: Project, names: Collection[str], lock: Lock | None = None) -> tuple[str, ...]:
+    """Return the groups that the names mean. Refuse one that neither the manifest nor the lock knows."""
     known = {*project.manifest.groups, *((*lock.groups, *lock.left_out) if lock else ())}
-    for name in sorted(set(names) - known):
+    meant = tuple(group_among(name, known) for name in names)
+    for name in sorted(set(meant) - known):
         why = f"The groups are {', '.join(sorted(known))}." if known else "There are no groups."
         hint = did_you_mean(name, known) + f"Groups are declared under {advice.groups()}."
         raise InputError(f"there is no group called '{name[:200]}'", why, hint)
+    return meant
 
 
 def without_groups(lock: Lock, names: Collection[str]) -> Lock:

@@ -47,3 +47,4 @@ def test_all_covers_what_this_machine_can_run_and_a_task_keeps_its_target(small)
 def test_other_tools_commands_point_to_envkits(envkit):
     for theirs, ours in (("sync", "create"), ("install", "add NAME"), ("update", "lock --update")):
         assert f"`envkit {ours}" in envkit(theirs, "numpy", code=2).err
+    assert "--group dev" in envkit("add", "--dev", "pytest", code=2).err

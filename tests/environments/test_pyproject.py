@@ -88,6 +88,17 @@ def test_a_range_that_only_poetry_reads_is_named_when_the_build_fails(lab):
     assert 'pyproject.toml:14: demo = "^1 || ^3"' in lab("create", code=1).err
 
 
+def test_a_group_is_found_by_any_spelling_of_its_name(lab):
+    lab.pypi.add(Wheel("extra", "1"))
+    own = f'[tool.envkit]\ngroups.type_check = ["tool"]\ntargets.{TARGET}.groups = ["TYPE_CHECK"]\n'
+    path = lab.write(PYPROJECT + '[dependency-groups]\nType_Check = ["demo"]\n' + own, "pyproject.toml")
+    lab("add", "extra", "--group", "type_check")
+    assert 'Type_Check = ["demo", "extra"]' in path.read_text()
+    assert lab("create", "--no-group", "type_check", "--json").json["left_out"] == ["type-check"]
+    lab("remove", "tool", "--group", "type.check", "--no-install")
+    lab("run", "--with", "extra>=1,<2,demo", "python", "-c", "import extra")
+
+
 def test_init_only_declares_targets_and_advice_is_in_toml(lab):
     lab("init", "-t", TARGET, "-t", "m1")
     declared = f"\n[tool.envkit.targets]\n{TARGET} = {{}}\nm1 = {{}}\n"

@@ -1,8 +1,12 @@
 """Locking a pyproject.toml as it stands."""
 
+import pytest
+from support.server import Server
 from support.sources import GitHost, project
 from support.torch_index import SimpleIndex
 from support.wheels import Wheel
+
+from envkit.lock.reader import read_lock
 
 PROJECT = """\
 [build-system]
@@ -136,6 +140,34 @@ def test_each_of_two_conflicting_groups_keeps_its_own_fork_of_uvs_lock(upstream)
     for name, version in (("train", "1"), ("serve", "3")):
         assert "but for" not in upstream.envkit("lock", "-t", name).err
         assert upstream.versions(name)["base"] == version
+
+
+@pytest.mark.parametrize("is_remote", [False, True], ids=["folder", "page without hashes"])
+def test_a_flat_index_alone_supplies_its_package(upstream, is_remote):
+    envkit, own = upstream.envkit, Wheel("private", "1")
+    upstream.pypi.add(Wheel("private", "9"))
+    with Server() as server:
+        links = ""
+        for wheel in (own, Wheel("requests", "99")):
+            envkit.write(wheel.content, f"wh/{wheel.filename}")
+            server.put(f"/{wheel.filename}", wheel.content)
+            links += f'<a href="{wheel.filename}">x</a>'
+        server.put("/all.html", links.encode())
+        url = f"{server.url}/all.html" if is_remote else "./wh"
+        index = f'index = [{{name = "own", url = "{url}", format = "flat", explicit = true}}]\n'
+        uv = f'[tool.uv]\nsources.private = {{index = "own"}}\n{index}'
+        envkit.write(PROJECT.format('"private", "requests"') + uv, "pyproject.toml")
+        envkit("lock", "-t", "m1")
+    lock = read_lock(upstream.path("m1"))
+    assert (lock.find("private").sha256, lock.find("requests").version) == (own.sha256, "2.33.0")
+
+
+def test_adding_the_project_itself_changes_nothing(upstream):
+    text = PROJECT.format("") + "[tool.envkit.targets.m1]\n"
+    path = upstream.envkit.write(text, "pyproject.toml")
+    assert "Already listed" in upstream.envkit("add", "-e", ".").out and path.read_text() == text
+    upstream.envkit.write(text + "[tool.uv]\npackage = false\n", "pyproject.toml")
+    assert "package = true" in upstream.envkit("add", "-e", ".", code=2).err
 
 
 def test_a_torch_that_a_target_asks_for_gets_no_warning(upstream):

@@ -105,6 +105,33 @@ def test_a_package_that_has_a_source_can_be_added_to_another_list():
     assert lines[-1].text == "-e lib[test] @ ./lib"
 
 
+def test_another_commit_changes_only_the_source():
+    raw = (HEAD + 'dependencies = ["g"]\n[tool.uv.sources]\nG = {git = "https://h.invalid/g"}\n').encode()
+    moved = edits.replace_line(raw, line_with(raw, "g"), "g @ git+https://h.invalid/g@abc")
+    assert moved == raw.replace(
+        b'{git = "https://h.invalid/g"}', b'{ git = "https://h.invalid/g", rev = "abc" }'
+    )
+
+
+@pytest.mark.parametrize(
+    ("keys", "hint"), [("optional = true", "--group x"), ('platform = "linux"', 'sys_platform == "linux"')]
+)
+def test_a_poetry_entry_on_other_terms_says_how_to_reach_it(keys, hint):
+    raw = (POETRY + f'o = {{version = "*", {keys}}}\n[tool.poetry.extras]\nx = ["o"]\n').encode()
+    with pytest.raises(InputError) as refusal:
+        edits.add_line(raw, "pip", "o>=2")
+    assert hint in refusal.value.hint
+
+
+def test_a_project_that_poetry_builds_gets_its_source_in_poetrys_table():
+    raw = (HEAD + 'dependencies = []\n[build-system]\nbuild-backend = "poetry.core.masonry.api"\n').encode()
+    added = edits.add_line(raw, "pip", "-e lib @ ../lib")
+    assert tomli.loads(added.decode())["tool"] == {
+        "poetry": {"dependencies": {"lib": {"path": "../lib", "develop": True}}}
+    }
+    assert edits.remove_line(added, line_with(added, "lib")) == raw
+
+
 def test_a_poetry_dependency_keeps_the_keys_that_did_not_change():
     raw = (POETRY + 'a = "^1.2"\nb = {version = "^2", source = "lab"}\n').encode()
     raw = edits.replace_line(raw, line_with(raw, "a"), "a[x]>=1.2,<2")

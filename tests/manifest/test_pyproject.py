@@ -219,6 +219,17 @@ def test_an_error_gives_the_line(tmp_path, tail, message):
     assert refusal.value.what.startswith(f"pyproject.toml{message}")
 
 
+def test_a_root_that_is_no_project_has_its_members_groups(tmp_path):
+    member = '[project]\nname = "a"\n[dependency-groups]\ndev = ["pytest"]\ndocs = ["sphinx"]\n'
+    request = asked(tmp_path, '[tool.uv.workspace]\nmembers = ["a"]\n', **{"a/pyproject.toml": member})
+    assert (lines(request), request.groups) == (["pytest"], ("dev",))
+
+
+def test_a_misspelt_key_in_a_header_is_refused(tmp_path):
+    with pytest.raises(InputError, match=r"s\.py:2: unknown key 'dependences'"):
+        asked(tmp_path, "# /// script\n# dependences = []\n# ///\n", name="s.py")
+
+
 def test_a_requirements_file_that_holds_the_real_list_is_pointed_out(tmp_path):
     write(tmp_path, {"pyproject.toml": PROJECT + BUILT, "requirements.txt": "torch\n"})
     (warning,) = read_manifest(tmp_path / "pyproject.toml").warnings

@@ -23,6 +23,8 @@ from envkit.net.pages import Link
 from envkit.targets import tags
 from envkit.targets.target import Target
 
+NO_HASH = "0" * 32
+"""Starts the placeholder that uv is given for a wheel that is listed without a hash."""
 # What PyPI itself says. Behind a proxy that drops it, uv would fetch everything again for each solve.
 _PYPI_CACHING = {"api": "max-age=600", "files": "max-age=365000000, immutable"}
 
@@ -173,7 +175,8 @@ def _indexes(problem: Problem) -> list[dict[str, object]]:
     if routed := {name: _on_own_index(name, problem) for name in own_indexes} | dict(problem.routed):
         pages = {f"{name}/index.html": links for name, links in routed.items()}
         found.append({"url": _write_pages(indexes, pages).as_uri()})
-        for number, url in enumerate(sorted(set(own_indexes.values()) - set(named))):  # for its login
+        places = {indexes.located(each.value) for each in own_indexes.values() if "://" in each.value}
+        for number, url in enumerate(sorted(places - set(named))):  # for its login
             found.append(
                 {"name": f"own{number}", "url": session.credentials.with_login(url), "explicit": True}
             )
@@ -196,9 +199,8 @@ def _on_own_index(name: str, problem: Problem) -> list[Link]:
     links = [release.link for release in problem.indexes.releases(name) if not release.link.yanked]
     links = [link for link in links if not last_day or link.uploaded[:10] <= last_day]
     if not links:  # uv would go on to the next index, where anybody may have published that name
-        why = (
-            f"The manifest takes it from {problem.indexes.by_package()[name]}, which has no release to take."
-        )
+        place = problem.indexes.located(problem.indexes.by_package()[name].value)
+        why = f"The manifest takes it from {place}, which has no release to take."
         raise UnavailableSourceError(f"cannot find {name}", why, "Check its name, and the index's address.")
     return links
 
@@ -223,7 +225,7 @@ def _anchor(link: Link) -> str:
     # metadata, so each gets a placeholder of its own. An sdist gets none: uv downloads it, and would check.
     sha256 = link.sha256
     if not sha256 and link.filename.endswith(".whl"):
-        sha256 = "0" * 32 + hashlib.sha256(link.filename.encode()).hexdigest()[:32]
+        sha256 = NO_HASH + hashlib.sha256(link.filename.encode()).hexdigest()[:32]
     href = f"{link.url}#sha256={sha256}" if sha256 else link.url
     # An early date, so that --exclude-newer does not judge again what was already let through.
     attributes = 'data-upload-time="2000-01-01T00:00:00Z"'

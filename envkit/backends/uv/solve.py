@@ -17,7 +17,7 @@ from packaging import pylock
 
 from envkit.backends.indexes import Indexes
 from envkit.backends.uv import cache, failures, process
-from envkit.backends.uv.problem import Problem, arguments, configuration, input_files
+from envkit.backends.uv.problem import NO_HASH, Problem, arguments, configuration, input_files
 from envkit.errors import EnvkitError, NoSolutionError, UnavailableSourceError
 from envkit.files import relative_path, sha256_of
 from envkit.lock.model import NO_VERSION, Package
@@ -180,6 +180,8 @@ def _package(entry: pylock.Package, problem: Problem, folder: Path) -> Package:
         _check_hash(problem, package.url, package.sha256)
         return package
     sha256 = file.hashes.get("sha256", "")
+    if sha256.startswith(NO_HASH):
+        sha256 = ""
     _check_hash(problem, url, sha256)
     subdirectory = entry.archive.subdirectory if entry.archive else None
     source = FileSource(problem.indexes.session.credentials.storable(url), subdirectory or "")

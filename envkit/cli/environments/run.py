@@ -1,6 +1,7 @@
 """envkit run"""
 
 import os
+import re
 import signal
 import sys
 from collections.abc import Sequence
@@ -38,6 +39,14 @@ class CannotStartError(EnvkitError):
 locked_option = click.option("--locked", is_flag=True, help="Refuse an environment that is out of date.")
 
 
+def _split_at_commas(_: click.Context, __: click.Parameter, specs: tuple[str, ...]) -> tuple[str, ...]:
+    """Read `a,b` as two packages, as uv does. A range, extras and a URL keep their commas."""
+    between = re.compile(r",\s*(?=[A-Za-z])(?![^[]*\])")
+    return tuple(
+        part for spec in specs for part in ([spec] if re.search("[/;]", spec) else between.split(spec))
+    )
+
+
 class Flags(NamedTuple):
     locked: bool
     sync: bool
@@ -59,6 +68,7 @@ class Flags(NamedTuple):
     "packages",
     metavar="SPEC",
     multiple=True,
+    callback=_split_at_commas,
     help="Add this package for this command alone; may be repeated.",
 )
 @click.option(

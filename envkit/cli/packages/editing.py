@@ -22,6 +22,7 @@ from envkit.commands.lock import LockOutcome
 from envkit.errors import InputError
 from envkit.files import relative_path
 from envkit.manifest.editing.edits import Place
+from envkit.manifest.pyproject.listed import group_among, group_name
 from envkit.net.session import Session
 from envkit.targets.target import Target
 from envkit.workspace.labels import PYPROJECT
@@ -64,7 +65,10 @@ def place_of(project: Project, group: str | None, target: str | None) -> Place:
     if group and target:
         hint = "Pass one of them. A selector limits a group's line to some machines, as 'NAME # [cuda]'."
         raise InputError("--group does not go with --target", hint=hint)
-    return Place((group or "").strip().lower(), project.target(target).name if target else "")
+    name = group_among((group or "").strip().lower(), project.manifest.groups)
+    if name and name not in project.manifest.groups and advice.is_toml():
+        name = group_name(name)
+    return Place(name, project.target(target).name if target else "")
 
 
 def edit(

@@ -64,6 +64,9 @@ def with_added(
     made = []
     additions: list[_Addition] = []
     for typed in [members.by_name_alone(_read(spec, manager, project), project) for spec in specs]:
+        if members.is_own_project(typed, project) and "[" not in typed.text:
+            made.append(_own_project(project))
+            continue
         listed = _lines_named(project, raw, [typed.name], place)
         if manager:
             chosen, why = manager, Why.ASKED
@@ -86,7 +89,19 @@ def with_added(
     names = [addition.name for addition in additions]
     if not place.target:
         _warn_of_own_lines(project, raw, names)
+        for line in _lines_named(project, raw, names, place):
+            if line.manager == "pip" and line.is_for_envkit_alone:
+                progress.say(f"{line.text} is listed in [tool.envkit], which uv, Poetry and pip do not read")
     return members.with_sources_fitted(project, raw, names), made
+
+
+def _own_project(project: Project) -> Edit:
+    """Return the answer to `add -e .` in a pyproject.toml, which needs no line for its own package."""
+    if not any(line.source == LocalSource(".") for line in project.manifest.dependencies.pip):
+        hint = "Give it a [build-system], or set `package = true` under [tool.uv]. Then run `envkit create`."
+        why = "Its own tool would not install it either."
+        raise InputError(f"{project.path.name} does not make {project.manifest.name} a package", why, hint)
+    return Edit("kept", "pip", "-e .", TOP)
 
 
 def _read(spec: str, manager: str | None, project: Project) -> TypedLine:

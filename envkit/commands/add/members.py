@@ -10,14 +10,19 @@ from envkit.workspace.project import Project
 
 
 def by_name_alone(typed: TypedLine, project: Project) -> TypedLine:
-    """Return a member that was typed as its folder as a line with only its name. uv refuses a path for it."""
+    """Return a member or the project itself by name, if it was typed as a folder. uv refuses the path."""
     line = typed.readings.get("pip")
     if not isinstance(line, PipRequirement) or not isinstance(line.source, LocalSource):
         return typed
-    if typed.name not in project.manifest.members:
+    if typed.name not in project.manifest.members and not is_own_project(typed, project):
         return typed
     named = replace(line, url="", editable=False)
     return replace(typed, text=str(named), readings={"pip": named})
+
+
+def is_own_project(typed: TypedLine, project: Project) -> bool:
+    """Return whether the line names the package that the manifest itself describes."""
+    return project.path.suffix == ".toml" and typed.name == project.manifest.name
 
 
 def with_sources_fitted(project: Project, raw: bytes, names: list[str]) -> bytes:

@@ -80,6 +80,9 @@ def _copy(lines: Dependencies, group: str, found: Collected) -> None:
 def _copy_option(option: Setting, group: str, found: Collected) -> None:
     if TORCH_URL.fullmatch(option.value):
         add_index(found, option.name, option.value)
+    elif isinstance(option, PackageIndex) and option.is_flat:
+        found.pip_lines(group).options.append(Setting("find-links", found.moved(option.value)))
+        found.skip(f"that only its flat index may supply {option.package}: pin it to that index's version")
     elif isinstance(option, PackageIndex):
         found.settings.setdefault("package-indexes", {})[option.package] = option.value
     elif option.name == FALLBACK_INDEX and not isinstance(parse_source(option.value), LocalSource):

@@ -62,6 +62,11 @@ class Line:
         return " # ".join(filter(None, [self.selector_comment, remark]))
 
     @property
+    def is_for_envkit_alone(self) -> bool:
+        """Whether it stands in [tool.envkit], which the project's other tools do not read."""
+        return [each.name for each in self.item.node.lineage()[1:3]] == ["tool", "envkit"]
+
+    @property
     def statement(self) -> Statement:
         return Statement((*self.place.keys, self.manager), self.text, self.scope)
 

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from packaging.utils import canonicalize_name
 
+from envkit import advice
 from envkit.errors import InputError
 from envkit.manifest.declared_targets import target_entries
 from envkit.manifest.dependencies import ListItem, items_in, list_items
@@ -21,7 +22,15 @@ from envkit.manifest.editing.meaning import cannot_edit
 from envkit.manifest.editing.toml_editor import TomlEditor, Value
 from envkit.manifest.model import EVERYWHERE, PipRequirement, Scope
 from envkit.manifest.pip_lines import PipLines, path_for_pip
-from envkit.manifest.pyproject.listed import MAIN_LIST, Listed, PackageSource, group_name, split_requirement
+from envkit.manifest.pyproject import poetry
+from envkit.manifest.pyproject.listed import (
+    MAIN_LIST,
+    Listed,
+    PackageSource,
+    group_among,
+    group_name,
+    split_requirement,
+)
 from envkit.manifest.pyproject.project_file import ProjectFile, table_at
 from envkit.manifest.script_header import header_of, with_header
 from envkit.manifest.selectors import scope_of_comment
@@ -63,7 +72,8 @@ def add_line(raw: bytes, manager: str, text: str, place: Place, comment: str) ->
             after = editor.append([manager], text, comment, start=own)
     elif place.group:
         item: Value = {"pip": [text]} if manager == "pip" else text
-        after = editor.append([*_ENVKIT, "groups", place.group], item, comment)
+        keys = _existing(editor, place.group, (*_ENVKIT, "groups")) or (*_ENVKIT, "groups", place.group)
+        after = editor.append(keys, item, comment)
     else:
         after = editor.append([*_ENVKIT, manager], text, comment)
     return _checked(raw, after, added=_Meaning.of(manager, text, place, scope_of_comment(comment)))
@@ -86,7 +96,7 @@ def replace_line(raw: bytes, line: Line, text: str, comment: str) -> bytes:
             written = str(replace(Listed.of(node), extras=new.extras))  # pip still gets its range
         after = editor.replace(node, written, comment)
         if old and (old.url, old.editable) != (new.url, new.editable):
-            after = _with_source(_without_sources(after, new.name), _project(raw), new)
+            after = _with_source(after, _project(raw), new) if new.url else _without_sources(after, new.name)
     return _checked(raw, after, added=_Meaning.of(line.manager, text, line.place, line.scope), removed=line)
 
 
@@ -231,7 +241,8 @@ def _envkit_items(project: ProjectFile) -> Iterator[tuple[ListItem, Place]]:
     settings = table_at(project.root, *_ENVKIT)
     yield from ((item, TOP) for item in items_in(settings))
     for key, node in pairs_under(settings, "groups"):
-        yield from ((item, Place(group=key.word("a group"))) for item in list_items(node))
+        group = group_among(key.word("a group"), list(map(project.group_of, project.lists)))
+        yield from ((item, Place(group)) for item in list_items(node))
     for name, own in target_entries(settings):
         for item in items_in(own.mapping("a target")) if own else []:
             yield item, Place(target=canonical_name(name.value))
@@ -349,10 +360,13 @@ def _with_source(editor: TomlEditor, project: ProjectFile, line: PipRequirement)
     """Give a line of a standard list its source, if it has a URL or a path."""
     if not line.url:
         return editor
-    editor = _without_sources(editor, line.name)
-    if project.poetry and not project.uv:
-        return editor.put([*_POETRY, "dependencies", line.name], _source_keys(line, "develop"))
-    return editor.put(["tool", "uv", "sources", line.name], _source_keys(line, "editable"))
+    is_poetrys = project.names_poetry and not project.uv
+    table = (*_POETRY, "dependencies") if is_poetrys else ("tool", "uv", "sources")
+    keys = _source_keys(line, "develop" if is_poetrys else "editable")
+    entry = editor.find(_existing(editor, group_name(line.name), table) or [*table, line.name])
+    if entry and entry.is_flow:
+        return editor.replace(entry, keys)
+    return _without_sources(editor, line.name).put([*table, line.name], keys)
 
 
 def _without_sources(editor: TomlEditor, name: str) -> TomlEditor:
@@ -386,9 +400,24 @@ def _with_poetry_entry(
         keys["optional"] = True
         if editor.find([*table, name]):
             return editor
-    elif editor.find([*table, name]):
-        raise cannot_edit(f"Poetry's table already has another entry for {name}.")
+    elif entry := editor.find([*table, name]):
+        raise _has_other_terms(name, entry)
     return editor.put([*table, name], keys["version"] if list(keys) == ["version"] else keys, comment)
+
+
+def _has_other_terms(name: str, entry: Node) -> InputError:
+    """Return the error for a package whose one entry in Poetry's table is optional, or has another marker."""
+    listed = next(each for each in poetry.dependencies_in(entry.parent, Path()) if each.key == name)
+    extras = pairs_under(table_at(entry.document.root, *_POETRY), "extras")
+    groups = [key.value for key, names in extras if name in (Listed.of(item).key for item in names.children)]
+    if poetry.is_optional(listed) and groups:
+        how = f"add --group {groups[0]}"
+    else:
+        how = (
+            f"end your line with its marker, as '{name}... ; {listed.marker}'" if listed.marker else "edit it"
+        )
+    hint = f"To change that entry, {how}. To replace it, run {advice.command('remove', name)} first."
+    return InputError(f"{name} is listed on other terms", "Poetry's table has one entry for a name.", hint)
 
 
 def _with_poetry_value(

@@ -3,7 +3,7 @@
 import os
 import re
 import zlib
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -108,6 +108,11 @@ def texts_in(table: Node, what: str) -> dict[str, str]:
 
 def path_under(folder: Path, written: str) -> Path:
     return Path(os.path.normpath(folder / written.replace("\\", "/")))
+
+
+def group_among(name: str, groups: Collection[str]) -> str:
+    """Return the group that a name means. In a pyproject.toml, Type_Check and type-check are one name."""
+    return group_name(name) if name not in groups and group_name(name) in groups else name
 
 
 def group_name(name: str) -> str:

@@ -68,15 +68,19 @@ class ProjectFile:
         node = self.project.get("name") or self.poetry.get("name")
         return canonicalize_name("-".join(node.text("name").split())) if node else ""
 
+    @property
+    def names_poetry(self) -> bool:
+        """Whether the file has Poetry's table or its build backend."""
+        backend = table_at(self.root, "build-system").get("build-backend")
+        return bool(self.poetry or (backend and backend.word("build-backend").startswith("poetry")))
+
     @cached_property
     def is_of_poetry(self) -> bool:
         """Whether Poetry, and not uv, decides what is installed by default."""
         has_lock = {name: (self.folder / f"{name}.lock").is_file() for name in ("poetry", "uv")}
-        backend = table_at(self.root, "build-system").get("build-backend")
-        is_built_by_poetry = bool(backend and backend.word("build-backend").startswith("poetry"))
         if self.is_script or (self.project and (self.uv or has_lock["uv"])):
             return False
-        return bool(self.poetry) or is_built_by_poetry or has_lock["poetry"]
+        return self.names_poetry or has_lock["poetry"]
 
     @property
     def lists_in_poetrys_form(self) -> bool:
@@ -96,6 +100,11 @@ class ProjectFile:
                 (self.folder / name).is_file() for name in ("setup.py", "setup.cfg")
             )
         return is_set(self.uv, "package", default=has_build_system or not self.states_requirements)
+
+    @property
+    def stands_for_its_members(self) -> bool:
+        """Whether it is a workspace's root and no project. uv then installs every member, with its groups."""
+        return not self.name and "workspace" in self.uv
 
     @property
     def lacks_its_code(self) -> bool:

@@ -32,6 +32,9 @@ def read_project(path: Path, own: ProjectFile, with_pinned_python: bool = True) 
     uv_toml = None if own.is_script else workspace.read_toml(root.folder / "uv.toml")
     if uv_toml:
         root.uv = root.uv | uv_toml.mapping("uv.toml")
+    if own.stands_for_its_members:
+        for member in workspace.members.values():
+            own.lists = {name: [] for name in member.lists if name.group} | own.lists
     lists = {name: lines_of(workspace, name) for name in own.lists}
     main = lists.pop(MAIN_LIST)
     groups = {own.group_of(name): lines for name, lines in lists.items()}

@@ -82,10 +82,12 @@ def lines_of(workspace: Workspace, name: ListName) -> Dependencies:
     collector.add_list(own, name, marker="", is_whole=True)
     if name == MAIN_LIST and own.is_package:
         collector.add_own_package()
-    elif name == MAIN_LIST and not own.name and "workspace" in own.uv:
-        for member in workspace.members.values():  # a root that is no project stands for all its members
-            listed = Listed(own.uv["workspace"], member.name)
-            collector.add_requirement(listed, own, name, "", is_whole=True)
+    members = list(workspace.members.values()) if own.stands_for_its_members else []
+    for member in members:
+        if name == MAIN_LIST:
+            collector.add_requirement(Listed(own.uv["workspace"], member.name), own, name, "", is_whole=True)
+        elif name.group:
+            collector.add_list(member, name, marker="", is_whole=True)
     return collector.lines.dependencies()
 
 
@@ -199,13 +201,11 @@ class _Collector:
                 f"{origin}: {listed.name} comes from the target's source of torch, not from the index "
                 f"{source.index}. For a mirror of the PyTorch indexes, set ENVKIT_TORCH_INDEX"
             )
-        elif index.is_flat or url.startswith(LOCAL):  # such a place holds few names, so it may serve them all
-            option = "find-links" if index.is_flat else "extra-index-url"
-            self.lines.options.append(Setting(option, url, origin=origin, scope=scope))
+        elif url.startswith(LOCAL) and not index.is_flat:  # only uv reads those, and it searches this first
+            self.lines.options.append(Setting("extra-index-url", url, origin=origin, scope=scope))
         else:
-            self.lines.options.append(
-                PackageIndex(PACKAGE_INDEX, url, listed.key, origin=origin, scope=scope)
-            )
+            own = PackageIndex(PACKAGE_INDEX, url, listed.key, index.is_flat, origin=origin, scope=scope)
+            self.lines.options.append(own)
 
     def _add_line(self, listed: Listed, editable: bool = False) -> None:
         self.lines.add(("-e " if editable else "") + str(listed), listed.node.origin, listed.node.scope)
