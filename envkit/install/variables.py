@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from envkit.lock.model import Lock
 
 FORMAT = 1
+ROOT_VARIABLE = "ENVKIT_ROOT"
+"""In a run-variable, this stands for the manifest's folder."""
 _RECORD = STATE_FOLDER / "variables.json"
 
 
@@ -67,7 +69,7 @@ def found_now(prefix: Path, environ: Mapping[str, str], strict: bool) -> dict[st
     if not record:
         return {}
     values = _secrets(record, environ) if record["secret"] else {}
-    known = {**environ, **values}
+    known = {**environ, **values, ROOT_VARIABLE: str(Path(record.get("manifest", "")).parent)}
     for name, template in record["run"].items():
         try:
             values[name] = _filled(name, template, known)

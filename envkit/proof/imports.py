@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Self
 
 from envkit.install import entry_points
+from envkit.install.variables import ROOT_VARIABLE
 from envkit.lock.model import Lock
 from envkit.manifest.model import Manifest
 from envkit.manifest.names import pypi_names
@@ -56,7 +57,8 @@ class Imports:
         sources = [package.source for package in lock.packages if package.is_project]
         folders = [source.under(self.root).resolve() for source in sources if isinstance(source, LocalSource)]
         pythonpath = (lock.variables | lock.run_variables).get("PYTHONPATH", "").split(os.pathsep)
-        paths = [self.root / each for each in pythonpath if each and "$" not in each]
+        relative = (each.replace(f"${{{ROOT_VARIABLE}}}", ".") for each in pythonpath)
+        paths = [self.root / each for each in relative if each and "$" not in each]
         return Entries(self.root, tasks, scripts, self.also, folders, paths)
 
     def digest_of_required(self, lock: Lock) -> str | None:

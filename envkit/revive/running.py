@@ -1,6 +1,7 @@
 """Start the project's scripts and import its model modules, in the copy and with no network."""
 
 import os
+import re
 import shutil
 import sys
 from collections.abc import Collection, Sequence
@@ -19,6 +20,8 @@ from envkit.revive.reading.entry_scripts import EntryScript, Role
 
 QUIET_SECONDS = 20
 """A script that has imported nothing new for this long has got past its imports, and is stopped."""
+_PLACE = re.compile(r"XDG_\w+|TORCH_HOME|\w*CACHE\w*|\w+_DIR")
+"""The variables that tell libraries where to write."""
 
 
 class ScriptResult(NamedTuple):
@@ -58,7 +61,8 @@ def run_entries(entries: Sequence[EntryScript], runtime: Runtime, copy: ProjectC
         key = entry.start.folder if entry.role == Role.MODEL else entry.name
         groups.setdefault(key, []).append(_wanted(entry, runtime, copy))
     # What the scripts download or log must not land in the user's home.
-    environ = runtime.environ | {"HOME": str(copy.home), "MPLBACKEND": "agg", "WANDB_MODE": "disabled"}
+    environ = {name: value for name, value in runtime.environ.items() if not _PLACE.fullmatch(name)}
+    environ |= {"HOME": str(copy.home), "MPLBACKEND": "agg", "WANDB_MODE": "disabled"}
 
     def run(group: list[Wanted]) -> list[LoadFailure]:
         loader = Loader(runtime.python, environ, QUIET_SECONDS, has_gpu=False, wrapper=_without_network())
@@ -78,21 +82,21 @@ def blocked(entry: EntryScript, failed: Collection[str]) -> LoadFailure:
 def _wanted(entry: EntryScript, runtime: Runtime, copy: ProjectCopy) -> Wanted:
     start = entry.start
     folder, file = copy.in_copy(str(start.folder)), start.file and copy.in_copy(str(start.file))
-    # The job starts in a folder of its own, where a relative PYTHONPATH would find nothing.
-    relative = [
-        each
-        for each in runtime.environ.get("PYTHONPATH", "").split(os.pathsep)
-        if each and not Path(each).is_absolute()
-    ]
-    paths = [str(Path(file).parent) if file else folder, *(str(Path(folder, each)) for each in relative)]
     how = {
         "folder": folder,
         "file": file,
         "module": start.module,
-        "paths": paths,
+        "paths": [str(Path(file).parent) if file else folder, *_relative_pythonpath(runtime, folder)],
+        "unread": [copy.in_copy(str(each)) for each in entry.script.unread],
         "only_import": entry.is_only_imported,
     }
     return Wanted(entry.name, entry=how)
+
+
+def _relative_pythonpath(runtime: Runtime, folder: str) -> list[str]:
+    """Return PYTHONPATH's relative entries as seen from the folder. The job itself starts in another."""
+    entries = filter(None, runtime.environ.get("PYTHONPATH", "").split(os.pathsep))
+    return [str(Path(folder, each)) for each in entries if not Path(each).is_absolute()]
 
 
 def _outcome(wanted: Wanted, loader: Loader) -> LoadFailure | None:

@@ -120,9 +120,9 @@ def test_a_script_that_dies_in_its_own_code_is_cured_and_writes_only_in_the_copy
     files = {"tools/train.py": train, "lab/net.py": "import layers\nclass Net(layers.Base): pass"}
     save({"requirements.txt": "layers", **files}, envkit.folder)
     answer = envkit("revive", "--json").json
-    assert [each["text"] for each in answer["changes"]] == [".", "layers<2.0"]
+    assert [each["text"] for each in answer["changes"]] == ["${ENVKIT_ROOT}", "layers<2.0"]
     assert not (envkit.folder / "log.txt").exists()
-    envkit("run", "python", "tools/train.py")
+    envkit("run", "python", "train.py", cwd=envkit.folder / "tools")
     # The losing release was downloaded for the first trial alone.
     assert [path.name for path in envkit.cache.glob("files/*/layers*")] == ["layers-1.0-py3-none-any.whl"]
 
@@ -137,11 +137,27 @@ def test_a_script_that_insists_on_a_release_gets_it(envkit):
     assert [each["text"] for each in envkit("revive", "--dry-run", "--json").json["changes"]] == ["nets==1.0"]
 
 
-def test_a_python_2_main_script_is_not_revived(envkit):
+def test_a_script_only_starts_if_what_it_lacks_is_no_package(envkit, tmp_path):
+    late = "def main():\n    ArgumentParser().parse_args()\n    import engine\nmain()"
+    expected = {
+        "eval_variable.py": ("import os\nos.environ['NO_SUCH_RANK']", "starts"),
+        "eval_arguments.py": ("import sys\nsys.argv[3]", "starts"),
+        "eval_gpu.py": ("raise AssertionError('Torch not compiled with CUDA enabled')", "starts"),
+        "eval_percent.py": (
+            "p = ArgumentParser()\np.add_argument('-x', help='9% of')\np.parse_args()",
+            "runs",
+        ),
+        "eval_home.py": ("import os\nopen(os.environ.get('TORCH_HOME', '.') + '/mark', 'w')", "runs"),
+        "eval_slip.py": ("{}['rate']", "fails"),
+        "eval_asks.py": ("try:\n    import lost\nexcept ImportError:\n    exit('install it')", "fails"),
+        "server_train.py": (late, "fails"),
+    }
+    files = {name: f"from argparse import *\n{code}" for name, (code, _) in expected.items()}
+    save({"requirements.txt": "six", "engine.py": "print 'two'", **files}, envkit.folder)
     envkit.pypi.add(Wheel("six"))
-    save({"requirements.txt": "six", "train.py": "print 'two'"}, envkit.folder)
-    result = envkit("revive", "--dry-run", "--max-trials", "1", code=1)
-    assert "SyntaxError" in result.out
+    answer = envkit("revive", "--dry-run", "--json", env={"TORCH_HOME": str(tmp_path)}, code=1).json
+    assert statuses(answer) == {name: status for name, (_, status) in expected.items()}
+    assert (answer["trials"], (tmp_path / "mark").exists()) == (1, False)
 
 
 def test_a_popular_name_is_added_only_if_its_wheel_has_the_module(envkit):

@@ -138,7 +138,9 @@ def _entry(start: Start, file: Path, root: Path) -> EntryScript:
     imported = set(script.order)
     is_port = imported & _OTHER_FRAMEWORKS and "torch" not in imported
     is_front_end = imported & _FRONT_ENDS and not _TRAINS.search(file.stem)
-    role = Role.ASIDE if _ASIDE.search(script.name.lower()) or is_port or is_front_end else Role.OTHER
+    # Whatever else is in its name, server_train.py trains.
+    name = script.name.removesuffix(file.name) if "train" in file.stem.lower() else script.name
+    role = Role.ASIDE if _ASIDE.search(name.lower()) or is_port or is_front_end else Role.OTHER
     takes_help = any(_PARSER.search(each.read_bytes()) for each in script.files - set(script.unread))
     return EntryScript(role, start, script, is_only_imported=not takes_help)
 

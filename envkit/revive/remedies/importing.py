@@ -108,7 +108,7 @@ def may_depend_on_a_version(failure: LoadFailure) -> bool:
     absent = failure.missing or ""
     if failure.kind == "missing-module" and "." not in absent and not failure.requirement:
         return was_in_standard_library(absent)
-    if failure.kind == "blocked":
+    if failure.kind == "blocked" or (failure.error.startswith("SyntaxError") and not failure.at_fault):
         return False
     is_of_machine = failure.kind in ("missing-library", "hung") or failure.error.startswith(_NETWORK_ERRORS)
     return not is_of_machine and not is_unknown(failure)

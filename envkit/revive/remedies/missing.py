@@ -4,14 +4,17 @@ import re
 import zipfile
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from pathlib import PurePosixPath
 
 from packaging.utils import canonicalize_name
 
 from envkit import progress
 from envkit.errors import NetworkError
+from envkit.install.variables import ROOT_VARIABLE
 from envkit.manifest import names
 from envkit.notes import note
 from envkit.project_code.modules import packages_for, well_known_packages_for
+from envkit.proof.loading.model import LoadFailure
 from envkit.revive.changes import ChangePlan, LineEdit, Variable
 from envkit.revive.reading.imports import top_module_of
 from envkit.revive.remedies import facts
@@ -31,7 +34,7 @@ def undeclared(trials: Trials, trial: Trial, listed: Mapping[str, str]) -> Itera
         if failure.kind != "missing-module" or not failure.missing or failure.requirement:
             continue
         top = top_module_of(failure.missing)
-        if failure.part == "entry" and _own_folder(trials, top):
+        if _own_folder(trials, failure):
             continue
         is_imported = top_module_of(failure.package) == top and failure.part != "entry"
         packages = _holders(
@@ -85,21 +88,24 @@ def project_on_the_path(trials: Trials, trial: Trial) -> Iterator[ChangePlan]:
     is_package = any((root / name).is_file() for name in ("setup.py", "pyproject.toml"))
     for failure in trial.failures:
         module = top_module_of(failure.missing or "")
-        folder = _own_folder(trials, module) if failure.part == "entry" and failure.is_absent_module else None
+        folder = _own_folder(trials, failure)
         why = note("own-module", module or failure.package)
         install = [(LineEdit(".", "-e .", why),)] if is_package else []
         if folder:
             # A variable needs no build, but in a src layout the authors count on an install.
-            variable = [(Variable("PYTHONPATH", folder, why),)]
-            yield from variable + install if folder == "." else install + variable
+            variable = [(Variable("PYTHONPATH", str(PurePosixPath(f"${{{ROOT_VARIABLE}}}", folder)), why),)]
+            yield from install + variable if folder == "src" else variable + install
         elif failure.part == "entry" and "PackageNotFoundError" in failure.error:
             yield from install
 
 
-def _own_folder(trials: Trials, module: str) -> str | None:
-    """Return the project's folder that has the module, as . or src, or None if it is not the project's."""
-    for name in (".", "src") if module else ():
-        folder = trials.path.parent / name
-        if (folder / f"{module}.py").is_file() or any((folder / module).rglob("*.py")):
-            return name
+def _own_folder(trials: Trials, failure: LoadFailure) -> str | None:
+    """Return the folder above a script, or its src, that has the module which the script misses."""
+    module, root = top_module_of(failure.missing or ""), trials.path.parent
+    if failure.part != "entry" or not failure.is_absent_module or not module:
+        return None
+    for above in PurePosixPath(failure.package).parents:
+        for folder in (above, above / "src"):
+            if (root / folder / f"{module}.py").is_file() or any((root / folder / module).rglob("*.py")):
+                return str(folder)
     return None

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from ..inventory import is_installed
+from ..job import Skipped
 from .tools import exercise, need, need_device, new_folder, require, require_close, train_step
 
 TINY = {
@@ -39,6 +40,8 @@ def language_model(transformers: Any, device: str) -> None:
 
 @exercise("sentence_transformers", "embedded a sentence")
 def embed(sentence_transformers: Any, device: str) -> None:
+    if sentence_transformers.__version__.startswith(("0.", "1.")):
+        raise Skipped("releases before 2.0 cannot load a plain BERT")
     model = sentence_transformers.SentenceTransformer(saved_bert(), device=device)
     require(model.encode(["two words"]).shape == (1, 16), "the embedding has the wrong shape")
 

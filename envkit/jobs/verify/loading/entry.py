@@ -9,11 +9,13 @@ import re
 import runpy
 import sys
 import traceback
+from pathlib import Path
 from typing import Any
 
 from . import isolation
 
 _NEEDS_A_GPU = re.compile(r"CUDA|NVIDIA|NCCL|\bGPUs?\b")
+_LACKS_A_LIBRARY = re.compile(r"shared object file|library not found")
 _OF_THE_ENVIRONMENT = (ImportError, AttributeError, TypeError, SyntaxError, NameError)
 
 
@@ -26,6 +28,8 @@ def start(entry: dict[str, Any]) -> str:
     os.chdir(entry["folder"])
     sys.path[:0] = [folder for folder in entry["paths"] if folder not in sys.path]
     sys.argv[:] = [entry["file"] or entry["module"], *([] if entry["only_import"] else ["--help"])]
+    for path in entry["unread"]:
+        compile(Path(path).read_bytes(), path, "exec")  # --help may end the script before it imports this
     try:
         if entry["file"]:
             runpy.run_path(entry["file"], run_name="envkit_entry" if entry["only_import"] else "__main__")
@@ -34,31 +38,29 @@ def start(entry: dict[str, Any]) -> str:
         else:
             runpy.run_module(entry["module"], run_name="__main__", alter_sys=True)
     except SystemExit as ending:
-        return "" if ending.code in (0, None) else f"it exited with {ending.code}"
+        if isinstance(ending.__context__, ImportError):
+            raise ending.__context__ from None
+        return "" if ending.code in (0, None) else f"it exited with: {ending.code}"
     except Exception as error:
-        if _is_of_the_environment(error, entry["only_import"]):
+        frames = traceback.extract_tb(error.__traceback__)
+        if any(frame.name == "format_help" for frame in frames):
+            return ""  # it got to its help, whose text has a slip such as a bare %
+        if not _lacks_something_else(error, frames, entry["only_import"]):
             raise
         return f"{type(error).__name__}: {error}"
     return ""
 
 
-def _is_of_the_environment(error: Exception, was_only_imported: bool) -> bool:
-    """Return whether other packages could cure the error, unlike a lack of data, settings or a GPU."""
-    if (
-        isinstance(error, _OF_THE_ENVIRONMENT)
-        or "shared object file" in str(error)
-        or "library not found" in str(error)
-    ):
-        return True
-    if (
-        isinstance(error, (OSError, EOFError, KeyError))
-        or isolation.refused_hosts
-        or _NEEDS_A_GPU.search(str(error))
-    ):
+def _lacks_something_else(error: Exception, frames: traceback.StackSummary, has_no_parser: bool) -> bool:
+    """Return whether the error is for lack of data, arguments, a variable, a GPU or a network."""
+    if isinstance(error, _OF_THE_ENVIRONMENT) or _LACKS_A_LIBRARY.search(str(error)):
         return False
-    if not was_only_imported or "__version__" in traceback.format_exc():
-        return True  # it did not get as far as its --help, or it refuses a release
-    # A script with no arguments goes on to its work, where only the error of an imported module counts.
-    frames = traceback.extract_tb(error.__traceback__)
-    imported = [frame for frame in frames if frame.name == "<module>" and frame.filename != "<string>"]
-    return len(imported) > 1 or "mutable default" in str(error)
+    if isinstance(error, (OSError, EOFError)) or isolation.refused_hosts or _NEEDS_A_GPU.search(str(error)):
+        return True
+    last_lines = " ".join(frame.line or "" for frame in frames[-2:])
+    if re.search(r"environ|getenv|argv|exists\(|is_?(dir|file)\(|cuda", last_lines):
+        return True
+    # With no arguments to stop it, a script goes on to its work, where a library refuses what is not there.
+    is_importing = sum(frame.name == "<module>" and frame.filename != "<string>" for frame in frames) > 1
+    is_from_a_library = "site-packages" in frames[-1].filename
+    return has_no_parser and is_from_a_library and not is_importing
