@@ -9,12 +9,12 @@ start and the mount. It needs mfusepy and libfuse, and the right to mount. Exits
 """
 
 import argparse
+import multiprocessing
 import os
 import statistics
 import subprocess
 import sys
 import tempfile
-import threading
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -30,10 +30,12 @@ class SlowDisk:
     """Serves a folder, read-only."""
 
     def __init__(self, folder: Path, delay: float) -> None:
-        self.folder, self.delay, self.calls = folder, delay, 0
+        self.folder, self.delay = folder, delay
+        self.calls = multiprocessing.Value("q", 0)
 
     def _real(self, path: str) -> Path:
-        self.calls += 1
+        with self.calls.get_lock():
+            self.calls.value += 1
         time.sleep(self.delay)
         return self.folder / path.lstrip("/")
 
@@ -64,14 +66,16 @@ def measure(folder: Path, delay: float, command: Callable[[Path], list[str | Pat
     disk = SlowDisk(folder, delay)
     with tempfile.TemporaryDirectory() as place:
         options = {"foreground": True, "ro": True, "attr_timeout": 60, "entry_timeout": 60}
-        server = threading.Thread(target=mfusepy.FUSE, args=(disk, place), kwargs=options)
+        server = multiprocessing.get_context("fork").Process(
+            target=mfusepy.FUSE, args=(disk, place), kwargs=options
+        )
         server.start()
         while server.is_alive() and not os.path.ismount(place):
             time.sleep(0.05)
         try:
-            start, before = time.perf_counter(), disk.calls
+            start, before = time.perf_counter(), disk.calls.value
             subprocess.run(command(Path(place)), check=True, cwd="/")
-            return time.perf_counter() - start, disk.calls - before
+            return time.perf_counter() - start, disk.calls.value - before
         finally:
             subprocess.run(["umount", "--lazy", place], check=True)
             server.join()

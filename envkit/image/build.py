@@ -1,7 +1,8 @@
 """Build a target's image: lock, install, prove, and write it in either format."""
 
+import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
@@ -67,9 +68,13 @@ def oci(
     base_name: str,
     output: Path | None,
     push: str | None,
+    excluded: Sequence[Path],
     how: ImageOptions,
 ) -> Built:
-    """Write the target's container image to a folder, a registry or both."""
+    """Write the target's container image to a folder, a registry or both.
+
+    The `excluded` paths start from the project's folder.
+    """
     destination = _destination(push) if push is not None else None
     base.check_name(base_name)
     if output:
@@ -80,8 +85,9 @@ def oci(
     with staging.stage(session, lock) as stage:
         pins = project.lock_path(target.name).with_name(base.PINS)
         under = base.get(base_name, lock, session, registry, pins, may_pin=not how.must_be_fresh)
-        outputs = [path.resolve() for path in (output, session.cache) if path]
-        with project_files.copied(project, lock, places.under(stage.root, places.PROJECT), outputs) as copy:
+        skipped = [path.resolve() for path in (output, session.cache) if path]
+        skipped += [Path(os.path.normpath(project.root / path)) for path in excluded]
+        with project_files.copied(project, lock, places.under(stage.root, places.PROJECT), skipped) as copy:
             stage.install(copy.path)
         report = stage.prove(copy, how.show_report, project.path) if how.show_report else None
         manifest = Path("/", copy.path.relative_to(stage.root))

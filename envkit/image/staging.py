@@ -8,11 +8,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from envkit.commands.licenses import bill_of_materials
 from envkit.errors import EnvkitError
 from envkit.files import remove_tree
 from envkit.image import places, relocation
 from envkit.install import entrypoint, full_bytecode, variables
 from envkit.install.installer import install
+from envkit.install.layout import STATE_FOLDER
 from envkit.install.runtime import runtime_of_prefix
 from envkit.install.scratch import scratch_folder
 from envkit.lock.model import Lock
@@ -22,6 +24,7 @@ from envkit.proof.proof import prove
 from envkit.proof.report import Report
 from envkit.workspace.project import Project
 
+_BILL = STATE_FOLDER / "sbom.cdx.json"
 _PLAIN_PATH = re.compile(r"[\w/.-]{1,70}", re.ASCII)
 """With any other path, scripts start differently, and URLs and compilers' flags spell it in other ways."""
 
@@ -66,7 +69,8 @@ class Stage:
         return report
 
     def finish(self, other_prefixes: Sequence[Path] = ()) -> None:
-        """Add the entry point and the bytecode, and give every file its path in the image."""
+        """Add the entry point, the bill of materials and the bytecode, and give every file its final path."""
+        (self.prefix / _BILL).write_text(bill_of_materials(self.session, self.lock), "utf-8")
         entrypoint.write(self.lock, self.prefix)
         # What the cache had, or a build left, goes by times that the image does not keep.
         for path in list(relocation.entries_in(self.root)):

@@ -4,6 +4,8 @@ import base64
 import json
 import shutil
 import subprocess
+import sys
+import tarfile
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,7 +16,7 @@ from support.server import Response, Server
 from support.wheels import Wheel
 
 from envkit.image import relocation
-from envkit.image.oci import config, layers
+from envkit.image.oci import config, layers, secret_scan
 from envkit.image.oci.base import Base
 from envkit.image.staging import Stage
 from envkit.lock.model import Lock, Torch
@@ -72,8 +74,56 @@ def test_no_secret_and_nothing_ignored_gets_in(small, base, is_repository):
     assert TOKEN.encode() not in everything
     assert bytes(small.folder) not in everything
     assert (settings["User"], "STAGE=test" in settings["Env"]) == ("1000:1000", True)
-    small.write(f"token = '{TOKEN}'\n", "train.py")
-    assert "train.py holds a token" in small(*OCI, "--base", base, code=2).err
+    assert "demo" in files["envkit/conda-meta/envkit/sbom.cdx.json"].decode()
+    small.write(f"token = '{TOKEN}'\n".encode("utf-8" if is_repository else "utf-16"), "train.py")
+    assert "train.py:1 holds a token" in small(*OCI, "--base", base, code=2).err
+    small(*OCI, "--base", base, "--exclude", "train.py")
+    assert "project/train.py" not in OciFolder(small.folder / "linux-cpu.oci").files()
+
+
+@pytest.mark.parametrize(
+    ("line", "kind"),
+    [
+        ('f"postgresql://{user}:{pw}@{host}/db"', None),
+        ('"https://%s:%s@example.invalid"', None),
+        ("https://x:${TOKEN}@example.invalid https://x:$MY_TOKEN@example.invalid", None),
+        ("redis://<user>:<password>@host https://me:API_TOKEN@host", None),
+        ("postgresql://user:password@localhost/db postgres://postgres:postgres@db", None),
+        (f'login(token="hf_{"x" * 34}")', None),
+        (f'login(token="{TOKEN}")  # pragma: allowlist secret', None),
+        (f'login(token="{TOKEN}")', "a token"),
+        ("postgresql://lab:k3Qz81vLw@db/runs", "a URL's password"),
+        ("key = 'tr0ub4dor-and-3'", "a secret variable's value"),
+        ("-----BEGIN PRIVATE KEY-----\n" + "MIIEvQ1b" * 8, "a private key"),
+    ],
+)
+def test_an_example_is_no_secret(line, kind):
+    assert secret_scan.first_secret(f"first\n{line}\n", ["tr0ub4dor-and-3"]) == (kind and (kind, 2))
+
+
+def test_a_link_that_would_dangle_is_named(small, base):
+    sources.save({"conf/a.yml": "", "data/big": "", ".gitignore": "data/"}, small.folder)
+    links = {"inside": small.folder / "conf", "ignored": "data/big", "outside": "../cache"}
+    for name, destination in links.items():
+        (small.folder / name).symlink_to(destination)
+    said = small(*OCI, "--base", base).err
+    assert "not in the image: ignored -> data/big, outside -> ../cache\n" in said
+    image = OciFolder(small.folder / "linux-cpu.oci")
+    with tarfile.open(image.blob(image.layers[-1])) as layer:
+        assert layer.getmember("project/inside").linkname == "conf"
+
+
+def test_the_containers_copy_of_envkit_has_all_that_verify_imports(small, base, tmp_path):
+    small(*OCI, "--base", base)
+    small("create", "--no-verify", "--prefix", tmp_path / "env")
+    for name, content in OciFolder(small.folder / "linux-cpu.oci").files().items():
+        if name.startswith("envkit-proof/"):
+            (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / name).write_bytes(content)
+    alone = small.with_program((sys.executable, "-I", "-S", str(tmp_path / "envkit-proof" / "lib")))
+    assert alone("verify", "--python", tmp_path / "env", "--json").json["exit_code"] == 0
+    small("create", "--no-verify")
+    alone("verify")
 
 
 def test_a_push_sends_only_what_is_new_and_a_tag_of_a_base_stays_pinned(

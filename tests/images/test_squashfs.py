@@ -122,6 +122,22 @@ def test_a_damaged_image_is_refused(built, tmp_path, harm, command):
     assert "is damaged" in built(command[0], "--image", tmp_path / "a.sqfs", *command[1:], code=1).err
 
 
+@can_mount
+def test_a_file_that_cannot_be_read_names_the_image(built, tmp_path):
+    content = bytearray((built.folder / "linux-cpu.sqfs").read_bytes())
+    inodes = int.from_bytes(content[64:72], "little")  # all before that table is the files' data
+    content[96:inodes] = bytes(inodes - 96)
+    (tmp_path / "a.sqfs").write_bytes(content)
+    assert "a.sqfs is damaged" in built("run", "--image", tmp_path / "a.sqfs", "demo", code=1).err
+
+
+@can_mount
+def test_another_checkout_is_not_told_to_replace_the_image(built, tmp_path):
+    copy = shutil.copytree(built.folder, tmp_path / "copy")
+    said = built("run", "--locked", "--image", built.folder / "linux-cpu.sqfs", "demo", cwd=copy, code=1).err
+    assert ("editable packages from" in said, "--output" in said) == (True, False)
+
+
 def test_a_node_that_cannot_mount_says_what_to_ask_for(built, tmp_path):
     if namespace.obstacle() or not shutil.which("unshare"):
         pytest.skip("This test turns user namespaces off inside one.")
@@ -175,3 +191,21 @@ def test_through_apptainer(built, apptainer):
         "run", *IMAGE, "sh", "-c", "demo; echo $APPTAINER_NAME $STAGE; exit 7", env=variables, code=7
     )
     assert (done.out, done.err) == ("2\nlinux-cpu.sqfs test\n", "")
+
+
+@pytest.mark.exhaustive
+@can_mount
+def test_no_mount_outlives_a_killed_apptainer(built, apptainer):
+    def holders():
+        image = str(built.folder / "linux-cpu.sqfs")
+        return [link for link in Path("/proc").glob("[0-9]*/fd/3") if os.path.realpath(link) == image]
+
+    variables = apptainer | {"ENVKIT_IMAGE_MOUNT": "apptainer"}
+    process = built.start("run", *IMAGE, "sh", "-c", "echo ready; read x", env=variables)
+    assert (process.stdout.readline(), bool(holders())) == ("ready\n", True)
+    process.kill()
+    process.communicate()
+    deadline = time.monotonic() + 60
+    while holders() and time.monotonic() < deadline:
+        time.sleep(0.05)
+    assert not holders()

@@ -1,5 +1,6 @@
 """envkit run"""
 
+import errno
 import os
 import re
 import signal
@@ -130,8 +131,7 @@ def command(**given: Any) -> None:
     if flags.image:
         from envkit.image.squashfs import entering  # as in `_current`
 
-        generation = entering.use(flags.image, project, must_be_current=flags.locked)
-        environ = generation.environ()
+        generation, environ = entering.use(flags.image, project, must_be_current=flags.locked)
     elif header is not None or flags.packages or flags.at:
         wanted = Wanted(project, target or own_target, flags.packages, flags.at, header, flags.locked)
         generation, environ = _elsewhere(wanted)
@@ -244,6 +244,8 @@ def become(words: Sequence[str], generation: Generation, environ: dict[str, str]
         hint = "Check its name, or add its package with `envkit add`."
         if isinstance(error, FileNotFoundError | ValueError | InputError):
             raise NoProgramError(what, f"It is not in {generation.target} or on PATH.", hint) from None
+        if error.errno == errno.EIO:
+            hint = "Its file may be damaged. For an image, `envkit verify --image FILE` tells."
         raise CannotStartError(what, str(error), hint) from None
 
 

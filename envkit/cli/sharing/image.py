@@ -1,5 +1,6 @@
 """The `envkit image` command."""
 
+import os
 import shlex
 from pathlib import Path
 
@@ -41,6 +42,14 @@ FORMAT = 1
     help=f"For oci: the image to build on. Default: {base.DEFAULT}.",
 )
 @click.option("--push", metavar="HOST/NAME:TAG", help="For oci: send the image to this registry.")
+@click.option(
+    "--exclude",
+    "excluded",
+    metavar="PATH",
+    multiple=True,
+    type=click.Path(path_type=Path),
+    help="For oci: leave out this file or folder of the project; may be repeated.",
+)
 @click.option("--locked", is_flag=True, help="Refuse a stale or missing lock, and a base that is not pinned.")
 @options.no_group
 @click.option("--no-verify", is_flag=True, help="Write the image without proving the environment.")
@@ -53,6 +62,7 @@ def command(
     path: Path | None,
     base_name: str | None,
     push: str | None,
+    excluded: tuple[Path, ...],
     locked: bool,
     left_out: tuple[str, ...],
     no_verify: bool,
@@ -63,9 +73,14 @@ def command(
     It needs neither root nor Docker. Where this machine lacks the target's GPU, the checks run on the CPU,
     and the image is written but not proved.
     """
-    if kind == "squashfs" and (base_name is not None or push is not None):
-        raise InputError("--base and --push are for container images", hint="Pass --format oci.")
+    if kind == "squashfs" and (base_name is not None or push is not None or excluded):
+        raise InputError("--base, --push and --exclude are for container images", hint="Pass --format oci.")
     project = Project.find(file)
+    for each in excluded:
+        if not os.path.lexists(project.root / each):
+            raise InputError(
+                f"there is no {each} to exclude", hint="Give its path from the manifest's folder."
+            )
     chosen, session = named_or_only(project, target), options.session(project)
 
     def show_report(report: Report) -> None:
@@ -78,7 +93,7 @@ def command(
         built = build.squashfs(project, session, chosen, path, how)
     else:
         path = path or (Path(f"{chosen.name}.oci") if push is None else None)
-        built = build.oci(project, session, chosen, base_name or base.DEFAULT, path, push, how)
+        built = build.oci(project, session, chosen, base_name or base.DEFAULT, path, push, excluded, how)
     if as_json:
         output.out_json(_as_json(built, kind, path, push))
         return

@@ -1,7 +1,7 @@
 """Copy the project for a container, without what git ignores and without secrets."""
 
 import os
-import re
+import shlex
 import shutil
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
@@ -12,12 +12,12 @@ from envkit import progress
 from envkit.backends import git
 from envkit.errors import InputError
 from envkit.files import relative_path, remove_tree
+from envkit.image.oci import secret_scan
 from envkit.lock.model import Lock
 from envkit.manifest.document import read_text
 from envkit.manifest.redaction import for_pack, secret_values
 from envkit.manifest.source import LocalSource
-from envkit.secrets import has_issued_token, hide_values, is_secret, strip_logins
-from envkit.wording import a_few
+from envkit.secrets import is_secret, strip_written_credentials
 from envkit.workspace.project import Project
 
 _CREDENTIAL_FILES = (
@@ -36,13 +36,11 @@ _CREDENTIAL_FILES = (
     ),
 )
 _OUTPUTS = (".envkit", "__pycache__", "*.sqfs", "*.pack.tar", "*.egg-info")
-_PRIVATE_KEY = re.compile(r"-----BEGIN [A-Z ]*PRIVATE KEY-----(\\n|\s)+[A-Za-z0-9+/]{40}")
-_LARGEST_TEXT = 20 << 20
 
 
 @contextmanager
 def copied(project: Project, lock: Lock, destination: Path, skipped: Collection[Path]) -> Iterator[Project]:
-    """Copy the project and its local packages, and yield the copy. `skipped` are the command's own outputs.
+    """Copy the project and its local packages, and yield the copy. The `skipped` paths are left out.
 
     During the block the copy also has what only the install needs: git's history, and local archives.
     """
@@ -59,7 +57,8 @@ def copied(project: Project, lock: Lock, destination: Path, skipped: Collection[
     manifests = {path.resolve() for path in manifests if path.resolve().is_relative_to(top)}
     known = _known_secrets(project)
     folders = {project.root, *(path for path in local if path.is_dir())}
-    for path in sorted(_files_in(folders, top, skipped) | manifests):
+    files = sorted(_files_in(folders, top, skipped) | manifests)
+    for path in files:
         place(path).parent.mkdir(parents=True, exist_ok=True)
         _copy(path, place(path), relative_path(path, project.root), known, path in manifests)
     for folder in sorted(folders):
@@ -68,6 +67,7 @@ def copied(project: Project, lock: Lock, destination: Path, skipped: Collection[
             raise InputError(
                 f"git ignores {folder}, which the lock installs", why, "Take it out of .gitignore."
             )
+    _settle_links([path for path in files if path.is_symlink()], top, destination)
     archives = [path for path in local if path.is_file() and not place(path).exists()]
     for path in archives:
         place(path).parent.mkdir(parents=True, exist_ok=True)
@@ -93,9 +93,24 @@ def _files_in(folders: Collection[Path], top: Path, skipped: Collection[Path]) -
     }
     credentials = {path for path in found if _has_part(path.relative_to(top), _CREDENTIAL_FILES)}
     if credentials:
-        names = a_few(sorted(relative_path(path, top) for path in credentials), 6)
+        names = ", ".join(sorted(relative_path(path, top) for path in credentials))
         progress.say(f"Files that usually hold credentials are left out of the image: {names}.")
     return found - credentials
+
+
+def _settle_links(links: list[Path], top: Path, destination: Path) -> None:
+    """Make each copied link into the project lead to the copy, and warn of those that lead elsewhere."""
+    broken = []
+    for link in links:
+        copy, real = destination / link.relative_to(top), Path(os.path.realpath(link))
+        copied_to = destination / real.relative_to(top) if real.is_relative_to(top) else None
+        if not copied_to or not os.path.lexists(copied_to):
+            broken.append(f"{relative_path(link, top)} -> {link.readlink()}")
+        elif link.readlink().is_absolute():
+            copy.unlink()
+            copy.symlink_to(relative_path(copied_to, copy.parent))
+    if broken:
+        progress.warn(f"these links lead to files that are not in the image: {', '.join(broken)}")
 
 
 def _has_part(path: Path, patterns: Collection[str]) -> bool:
@@ -114,23 +129,17 @@ def _copy(path: Path, copy: Path, shown: str, known: Collection[str], is_manifes
         copy.symlink_to(path.readlink())
         return
     shutil.copy(path, copy)
-    if copy.stat().st_size > _LARGEST_TEXT or b"\0" in (content := copy.read_bytes()):
+    text = secret_scan.text_of(copy)
+    if text is None:
         return
-    text = content.decode(errors="replace")
-    if is_manifest and (secret_values(text) or _holds_a_secret(text, known)):
+    if is_manifest and (secret_values(text) or strip_written_credentials(text) != text):
         progress.say(f"The credentials and comments in {shown} are left out of the image.")
         text = for_pack(text, str).text
         copy.write_text(text, "utf-8")
-    if _holds_a_secret(text, known):
+    if found := secret_scan.first_secret(text, known):
         raise InputError(
-            f"{shown} holds a token, a password or a private key",
+            f"{shown}:{found.line} holds {found.kind}",
             "An image would carry it to whoever can pull it.",
-            f"Take it out, and pass it in an environment variable. Or have git ignore {shown}.",
+            f"Take it out, and pass it in an environment variable. Or pass --exclude {shlex.quote(shown)}. "
+            f"If it is no secret, end the line with the comment `{secret_scan.ALLOWANCE}`.",
         )
-
-
-def _holds_a_secret(text: str, known: Collection[str]) -> bool:
-    if has_issued_token(text) or _PRIVATE_KEY.search(text) or strip_logins(text) != text:
-        return True
-    present = [value for value in known if value in text]
-    return hide_values(text, present) != text

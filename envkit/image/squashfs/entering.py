@@ -1,19 +1,18 @@
 """Put this process inside an image, and say if the image is older than the project."""
 
+import errno
 import json
 import os
-import shutil
-import sys
+import shlex
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import NoReturn
 
 from envkit import progress
 from envkit.errors import EnvkitError, InputError, UnfitMachineError
 from envkit.image import places
+from envkit.image.squashfs import apptainer, namespace
 from envkit.image.squashfs import format as layout
-from envkit.image.squashfs import namespace
 from envkit.image.squashfs.namespace import Obstacle
 from envkit.install import local_sources
 from envkit.install.layout import INSTALLED_LOCK
@@ -38,17 +37,23 @@ _OBSTACLES = {
     ),
 }
 """What is missing, and what to ask the site."""
-_APPTAINERS_OWN = ("dev", "proc", "sys", "environment", "singularity", places.PREFIX.name)
-_RESET_BY_APPTAINER = ("PATH", "LD_LIBRARY_PATH", "LD_PRELOAD")
 
 
-def use(path: Path, project: Project, must_be_current: bool) -> Generation:
-    """Enter the image, and warn if it is out of date, or with `must_be_current` fail."""
+def use(path: Path, project: Project, must_be_current: bool) -> tuple[Generation, dict[str, str]]:
+    """Enter the image, and return its environment and a job's variables.
+
+    It warns if the image is out of date, or with `must_be_current` fails.
+    """
     image = layout.read(path)
-    generation = _enter(image, checks_content=False)
-    if project.has_manifest:
-        _check_against(project, generation, image, must_be_current)
-    return generation
+    try:
+        generation = _enter(image, checks_content=False)
+        if project.has_manifest:
+            _check_against(project, generation, image, must_be_current)
+        return generation, generation.environ()
+    except OSError as error:
+        if error.errno != errno.EIO:
+            raise
+        raise layout.damaged(path, f"A file in it cannot be read: {error.strerror}.") from None
 
 
 def runtime_to_prove(path: Path, project: Project | None, checks_content: bool) -> Runtime:
@@ -58,6 +63,10 @@ def runtime_to_prove(path: Path, project: Project | None, checks_content: bool) 
     else:
         image = layout.read(path)
         generation = _enter(image, checks_content)
+        if _has_editables(generation) and not generation.project.is_dir():
+            why = f"It takes its editable packages from {generation.project}, which is not there."
+            hint = "Run `envkit image --format squashfs` where the project is now."
+            raise EnvkitError(f"{path} has lost its project", why, hint)
         if project:
             _check_against(project, generation, image, refuse=False)
         runtime = generation.runtime()
@@ -88,14 +97,14 @@ def _mount(image: layout.ImageFile) -> None:
     chosen = os.environ.get(MOUNT_VARIABLE, "")
     if chosen not in ("", "apptainer"):
         raise InputError(f"{MOUNT_VARIABLE} is '{chosen}'", hint="Set it to apptainer, or unset it.")
-    if str(image.path) in (os.environ.get("APPTAINER_CONTAINER"), os.environ.get("SINGULARITY_CONTAINER")):
+    if apptainer.is_running(image.path):
         raise layout.damaged(image.path, "Apptainer has mounted it, and its environment cannot be read.")
     obstacle = None if chosen else namespace.obstacle()
     if not chosen and not obstacle:
         namespace.mount(image)
         return
-    if apptainer := shutil.which("apptainer") or shutil.which("singularity"):
-        _restart_in_apptainer(apptainer, image)
+    if program := apptainer.find():
+        apptainer.restart_in(program, image.path)
     what = f"this machine cannot mount {image.path.name}"
     if not obstacle:
         why = f"{MOUNT_VARIABLE} asks for Apptainer, which is not on PATH."
@@ -107,21 +116,6 @@ def _mount(image: layout.ImageFile) -> None:
     raise UnfitMachineError(what, f"{missing}, and Apptainer is not on PATH.", hint)
 
 
-def _restart_in_apptainer(apptainer: str, image: layout.ImageFile) -> NoReturn:
-    """Run this command again in a container whose root is the image, with all the node's folders in it."""
-    folders = [
-        path
-        for path in sorted(Path("/").glob("[!.]*"))
-        if path.name not in _APPTAINERS_OWN and os.access(path, os.X_OK) and path.is_dir()
-    ]
-    environ = dict(os.environ)
-    tool = "APPTAINER" if Path(apptainer).resolve().name == "apptainer" else "SINGULARITY"
-    environ |= {f"{tool}ENV_{name}": environ[name] for name in _RESET_BY_APPTAINER if name in environ}
-    command = [apptainer, "--quiet", "exec", "--bind", ",".join(map(str, folders)), "--pwd", str(Path.cwd())]
-    again = [sys.executable, "-P", "-m", "envkit", *sys.argv[1:]]
-    os.execve(apptainer, [*command, str(image.path), *again], environ)
-
-
 def _check_against(project: Project, generation: Generation, image: layout.ImageFile, refuse: bool) -> None:
     """Warn if the image is not what the project would build now, or with `refuse` fail."""
     try:
@@ -131,10 +125,16 @@ def _check_against(project: Project, generation: Generation, image: layout.Image
     if not why:
         return
     words = f"image --format squashfs --target {generation.target}"
-    hint = f"Run {project.command(words, f'--output {image.path}')}."
+    # An image that another checkout built is not this one's to replace.
+    output = f"--output {shlex.quote(str(image.path))}" if generation.project == project.root else ""
+    hint = f"Run {project.command(words, output)}."
     if refuse:
         raise EnvkitError(f"{image.path.name} is out of date", f"{why[0].upper()}{why[1:]}.", hint)
     progress.warn(f"{image.path.name} is out of date: {why}. {hint}")
+
+
+def _has_editables(generation: Generation) -> bool:
+    return any(package.editable and package.is_local for package in generation.lock.packages)
 
 
 def _difference(project: Project, generation: Generation, image: layout.ImageFile) -> str | None:
@@ -147,7 +147,7 @@ def _difference(project: Project, generation: Generation, image: layout.ImageFil
         return "the lock has changed since it was built"
     if reasons := list(stale_reasons(lock, project.request(project.target(generation.target)))):
         return f"the manifest has changed ({reasons[0]})"
-    if generation.project != project.root and any(each.editable and each.is_local for each in own.packages):
+    if generation.project != project.root and _has_editables(generation):
         return f"it takes its editable packages from {generation.project}"
     if changed := local_sources.changed(generation.prefix, own, project.root):
         return f"a local package has changed ({a_few(changed, 3)})"
