@@ -47,6 +47,7 @@ def write(lock: Lock, prefix: Path) -> None:
         f". {shlex.quote(str(script))} >&2" for script in sorted(prefix.glob("etc/conda/activate.d/*.sh"))
     ]
     lines += [f'export {name}="$envkit_{name}"' for name in declared]
+    lines.append(f': "${{{variables.ROOT_VARIABLE}:=$PWD}}"')  # an image starts in the project's folder
     for name, template in lock.run_variables.items():
         if _is_shell_name(name):
             lines.append(f"export {name}={_in_shell(name, template)}")

@@ -88,6 +88,9 @@ def _wanted(entry: EntryScript, runtime: Runtime, copy: ProjectCopy) -> Wanted:
         "module": start.module,
         "paths": [str(Path(file).parent) if file else folder, *_relative_pythonpath(runtime, folder)],
         "unread": [copy.in_copy(str(each)) for each in entry.script.unread],
+        "of_python": [
+            text for text, each in entry.script.imports.items() if each.of.top in sys.stdlib_module_names
+        ],
         "only_import": entry.is_only_imported,
     }
     return Wanted(entry.name, entry=how)

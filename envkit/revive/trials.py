@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import time
 from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import Future, wait
@@ -16,7 +17,7 @@ from envkit import cache_layout, progress
 from envkit.errors import DiskError, EnvkitError, NoSolutionError, UnreachableError
 from envkit.files import remove_tree, write_atomically
 from envkit.install.runtime import Runtime
-from envkit.install.scratch import scratch_environment
+from envkit.install.scratch import ScratchEnvironment, scratch_environment
 from envkit.lock.model import Lock, Options
 from envkit.manifest.reader import read_manifest
 from envkit.manifest.request import Request, request_for
@@ -207,8 +208,18 @@ class Trials:
         if not entries or not trial.lock or not self.copy:
             return []
         with scratch_environment(self.session, trial.lock, self.copy.root / self.path.name) as scratch:
-            failures = self._started(entries, scratch.runtime(), trial.found)
+            failures = self._started(entries, self._runtime_in(scratch, trial.lock), trial.found)
             return [_redacted(comparable(failure, scratch.prefix, {})) for failure in failures]
+
+    def _runtime_in(self, scratch: ScratchEnvironment, lock: Lock) -> Runtime:
+        """Return a runtime whose variables lead to the copy, and not to the project or the shell's modules."""
+        runtime = scratch.runtime()
+        if self.copy:
+            runtime.environ["PWD"] = str(self.copy.root)
+            entries = runtime.environ.pop("PYTHONPATH", "").split(os.pathsep)
+            if "PYTHONPATH" in lock.variables | lock.run_variables:
+                runtime.environ["PYTHONPATH"] = os.pathsep.join(map(self.copy.in_copy, entries))
+        return runtime
 
     def _started(
         self, entries: Sequence[EntryScript], runtime: Runtime, known: Sequence[LoadFailure]
@@ -276,8 +287,7 @@ class Trials:
         # An environment is removed in the background, since that takes as long as the next lock.
         self._footprint.note(lock)
         with scratch_environment(self.session, lock, root / self.path.name, self._removals) as scratch:
-            runtime, owners = scratch.runtime(), owners_in(scratch.prefix)
-            runtime.environ["PWD"] = str(root)
+            runtime, owners = self._runtime_in(scratch, lock), owners_in(scratch.prefix)
             with progress.task("Trying the imports"):
                 failures = survey(runtime, imports, self._skipped, root, packages)
             searched = [each for each in self.priorities.entries if each.role in (Role.MAIN, Role.MODEL)]

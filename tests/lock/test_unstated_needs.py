@@ -2,6 +2,7 @@
 
 import pytest
 from support.conda_index import SUBDIRS
+from support.sources import project, sdist
 from support.torch_index import LINUX, MAC, SimpleIndex, tag_of
 from support.wheels import Wheel
 
@@ -168,3 +169,11 @@ def test_vllm_is_a_release_for_torchs_cuda(upstream, lock, base, version):
         upstream.pypi.add(Wheel("vllm", release, [f"torch=={torch}"], tag=COMPILED))
     lock(["vllm"], base=base)
     assert upstream.versions("t")["vllm"] == version
+
+
+def test_a_bound_under_an_extra_does_not_trade_a_wheel_for_a_build(upstream, lock):
+    upstream.pypi.add(Wheel("models", requires=["video==1.0; extra == 'video'"]))
+    upstream.pypi.add_file("video", "video-1.0.tar.gz", sdist("video", "1.0", project("video", "1.0")))
+    upstream.pypi.add(Wheel("video", "2.0"))
+    lock(["models", "video"])
+    assert upstream.versions("t")["video"] == "2.0"

@@ -53,6 +53,10 @@ def statuses(answer):
             },
             {"lab/train.py": "main", "lab/fit_all.py": "other"},
         ),
+        (
+            {"README.md": "`python go.py`", "go.py": "", "old/train.py": ""},
+            {"go.py": "main", "old/train.py": "other"},
+        ),
         ({"infer.py": GUARD, "predict.py": "import cog"}, {"infer.py": "main", "predict.py": "aside"}),
         (
             {"README.md": "    from nets.vit import Net", "nets/vit.py": MODEL, "nets/cnn.py": MODEL},
@@ -119,7 +123,7 @@ def test_a_script_that_dies_in_its_own_code_is_cured_and_writes_only_in_the_copy
     train = "open('log.txt', 'w')\nimport lab.net" + PARSES
     files = {"tools/train.py": train, "lab/net.py": "import layers\nclass Net(layers.Base): pass"}
     save({"requirements.txt": "layers", **files}, envkit.folder)
-    answer = envkit("revive", "--json").json
+    answer = envkit("revive", "--json", env={"PYTHONPATH": str(envkit.folder)}).json
     assert [each["text"] for each in answer["changes"]] == ["${ENVKIT_ROOT}", "layers<2.0"]
     assert not (envkit.folder / "log.txt").exists()
     envkit("run", "python", "train.py", cwd=envkit.folder / "tools")
@@ -148,6 +152,7 @@ def test_a_script_only_starts_if_what_it_lacks_is_no_package(envkit, tmp_path):
             "runs",
         ),
         "eval_home.py": ("import os\nopen(os.environ.get('TORCH_HOME', '.') + '/mark', 'w')", "runs"),
+        "eval_late.py": ("ArgumentParser().parse_args()\nfrom collections import Iterable", "fails"),
         "eval_slip.py": ("{}['rate']", "fails"),
         "eval_asks.py": ("try:\n    import lost\nexcept ImportError:\n    exit('install it')", "fails"),
         "server_train.py": (late, "fails"),

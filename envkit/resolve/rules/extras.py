@@ -117,8 +117,13 @@ def _ways_to_meet(
 
 
 def _spares_the_rest(before: Answer, moving: str, after: Answer) -> bool:
-    """Return whether it solves, and no package of the user's but `moving` lost over a year, or its wheel."""
-    return not after.failure and sacrificed(before, after, YEAR) <= {moving}
+    """Return whether it solves, `moving` keeps its wheel, and no other package of the user's loses a year."""
+    if after.failure:
+        return False
+    was_built, is_built = (
+        any(p.name == moving and p.needs_building for p in each.pip_packages) for each in (before, after)
+    )
+    return (was_built or not is_built) and sacrificed(before, after, YEAR) <= {moving}
 
 
 def _is_below(version: str, bound: SpecifierSet) -> bool:

@@ -146,18 +146,16 @@ def _entry(start: Start, file: Path, root: Path) -> EntryScript:
 
 
 def _main_files(files: Sequence[Path], told: set[Path]) -> list[Path]:
-    """Choose the training scripts, or else one other. Those in the README win, then those nearest the top."""
-
-    def rank(file: Path) -> tuple[bool, int, bool]:
-        return file not in told, len(file.parts), not _TRAINS.search(file.stem.lower())
-
+    """Choose the README's training scripts. Without any, choose its first script and the plainest trainer."""
     trainers = [file for file in files if _TRAINS.search(file.stem.lower())]
-    best = min(map(rank, trainers or files), default=None)
-    chosen = [file for file in trainers or files if rank(file) == best]
-    if not trainers:
-        return chosen[:1]
-    # With no README to choose among variants, train.py stands for train_this.py and train_that.py.
-    return chosen[:MOST_MAIN] if told.issuperset(chosen) else [min(chosen, key=lambda file: len(file.name))]
+    if told_trainers := [file for file in trainers if file in told]:
+        depth = min(len(file.parts) for file in told_trainers)
+        return [file for file in told_trainers if len(file.parts) == depth][:MOST_MAIN]
+    first_told = [file for file in files if file in told][:1]
+    # A trainer that lies deeper than what the README runs is more likely a leftover.
+    trainers = [file for file in trainers if all(len(file.parts) <= len(each.parts) for each in first_told)]
+    plainest = sorted(trainers, key=lambda file: (len(file.parts), len(file.name)))[:1]
+    return [*plainest, *first_told] or sorted(files, key=lambda file: len(file.parts))[:1]
 
 
 def _examples(instructions: Instructions, root: Path) -> Iterator[Start]:

@@ -28,8 +28,11 @@ def start(entry: dict[str, Any]) -> str:
     os.chdir(entry["folder"])
     sys.path[:0] = [folder for folder in entry["paths"] if folder not in sys.path]
     sys.argv[:] = [entry["file"] or entry["module"], *([] if entry["only_import"] else ["--help"])]
+    # --help may end the script before it gets to these.
     for path in entry["unread"]:
-        compile(Path(path).read_bytes(), path, "exec")  # --help may end the script before it imports this
+        compile(Path(path).read_bytes(), path, "exec")
+    for statement in entry["of_python"]:
+        exec(statement, {})
     try:
         if entry["file"]:
             runpy.run_path(entry["file"], run_name="envkit_entry" if entry["only_import"] else "__main__")
