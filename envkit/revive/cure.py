@@ -60,7 +60,7 @@ def cured_manifest(
     )
     with leases.using(session.cache), trials:
         best, _ = search(trials, days=())
-    trials.forget()
+    trials.examiner.forget()
     return (
         applied(trials.manifest, best.plan, project.root, lock.target) if best.works and best.plan else None
     )

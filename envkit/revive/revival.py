@@ -113,9 +113,16 @@ def revive(
                 days = days_in_history(project.root, declared.source)
                 listed = told.packages | listed_packages(project.root, session)
                 best, was_cut_short = search(trials, days, listed, told)
-                found = [*best.found, *([] if best.error else trials.other_scripts(best))]
+                found = [
+                    *best.found,
+                    *(
+                        trials.examiner.other_scripts(best.lock, best.found)
+                        if best.lock and not best.error
+                        else []
+                    ),
+                ]
         if not was_cut_short and not dry_run:
-            trials.forget()
+            trials.examiner.forget()
         if best.error:
             raise _unfixable(best.error)
         manifest, environment = None, None

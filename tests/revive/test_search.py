@@ -34,17 +34,17 @@ def failure(package, error, at_fault=None, version=None, kind="error", missing=N
 def searched(upstream, failures_with, pip, days=(), python="python", most=40):
     """The changes that were kept, and the trials. `failures_with` is given the locked versions."""
 
-    class Scripted(Trials):
-        def _failures(self, lock, only):
-            found = failures_with({package.name: package.version for package in lock.packages})
-            return [each for each in found if each and (not only or each.package in only)]
+    def scripted(lock, only):
+        found = failures_with({package.name: package.version for package in lock.packages})
+        return [each for each in found if each and (not only or each.package in only)]
 
     path = upstream.manifest(pip, [python])
     session, target, limits = open_session(False, ()), built_in("linux-cpu"), Limits(most, 20)
     copy = ProjectCopy(path.parent, path.parent.with_name("copy"))
-    trials = Scripted(
+    trials = Trials(
         session, path, path.read_bytes(), copy, target, True, Pins(), [], [], limits, lambda *_: None
     )
+    trials.examiner.failures = scripted
     best, _ = search(trials, days)
     assert best.works
     assert not best.only
