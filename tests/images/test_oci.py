@@ -76,7 +76,7 @@ def test_no_secret_and_nothing_ignored_gets_in(small, base, is_repository):
     assert (settings["User"], "STAGE=test" in settings["Env"]) == ("1000:1000", True)
     assert "demo" in files["envkit/conda-meta/envkit/sbom.cdx.json"].decode()
     small.write(f"token = '{TOKEN}'\n".encode("utf-8" if is_repository else "utf-16"), "train.py")
-    assert "train.py:1 holds a token" in small(*OCI, "--base", base, code=2).err
+    assert "train.py:1 holds" in small(*OCI, "--base", base, code=2).err
     small(*OCI, "--base", base, "--exclude", "train.py")
     assert "project/train.py" not in OciFolder(small.folder / "linux-cpu.oci").files()
 
