@@ -69,12 +69,14 @@ def test_it_has_bytecode_and_no_secret_or_path_of_the_build(built, tmp_path):
 
 @can_mount
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM])
-def test_a_signal_is_the_commands_and_no_mount_outlives_it(built, number):
+@pytest.mark.parametrize("way", [None, pytest.param("apptainer", marks=pytest.mark.exhaustive)])
+def test_a_signal_is_the_commands_and_no_mount_outlives_it(built, number, way, request):
+    variables = request.getfixturevalue(way) | {"ENVKIT_IMAGE_MOUNT": way} if way else {}
     image = built.folder / "linux-cpu.sqfs"
     script = (
         'trap "cat /envkit/share/tool.txt | head -c 1; exit 5" TERM; echo ready; while read x; do :; done'
     )
-    process = built.start("run", *IMAGE, "sh", "-c", script)
+    process = built.start("run", *IMAGE, "sh", "-c", script, env=variables)
     assert process.stdout.readline() == "ready\n"
     servers = servers_of(image)
     assert servers
@@ -188,24 +190,6 @@ def test_a_full_disk_is_said_and_left_empty(small, tmp_path, base, kind):
 def test_through_apptainer(built, apptainer):
     variables = apptainer | {"ENVKIT_IMAGE_MOUNT": "apptainer"}
     done = built(
-        "run", *IMAGE, "sh", "-c", "demo; echo $APPTAINER_NAME $STAGE; exit 7", env=variables, code=7
+        "run", *IMAGE, "sh", "-c", "demo; echo $APPTAINER_COMMAND $STAGE; exit 7", env=variables, code=7
     )
-    assert (done.out, done.err) == ("2\nlinux-cpu.sqfs test\n", "")
-
-
-@pytest.mark.exhaustive
-@can_mount
-def test_no_mount_outlives_a_killed_apptainer(built, apptainer):
-    def holders():
-        image = str(built.folder / "linux-cpu.sqfs")
-        return [link for link in Path("/proc").glob("[0-9]*/fd/3") if os.path.realpath(link) == image]
-
-    variables = apptainer | {"ENVKIT_IMAGE_MOUNT": "apptainer"}
-    process = built.start("run", *IMAGE, "sh", "-c", "echo ready; read x", env=variables)
-    assert (process.stdout.readline(), bool(holders())) == ("ready\n", True)
-    process.kill()
-    process.communicate()
-    deadline = time.monotonic() + 60
-    while holders() and time.monotonic() < deadline:
-        time.sleep(0.05)
-    assert not holders()
+    assert (done.out, done.err) == ("2\nexec test\n", "")

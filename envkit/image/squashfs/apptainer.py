@@ -1,21 +1,26 @@
-"""Run this command again through Apptainer, on a node where envkit cannot mount an image itself."""
+"""Run this command again through Apptainer, on a node where envkit cannot mount an image itself.
+
+Apptainer makes the mount, and the image's own squashfuse serves it. The one that Apptainer would start exits
+at the signals that Slurm sends to a whole step, and outlives a `kill -9`.
+"""
 
 import os
 import shutil
-import signal
+import stat
 import sys
-import time
-from contextlib import suppress
+import tempfile
 from pathlib import Path
 from typing import NoReturn
 
+from envkit.errors import EnvkitError
 from envkit.image import places
+from envkit.image.squashfs import serving
 
-_ITS_OWN_FOLDERS = ("dev", "proc", "sys", "environment", "singularity", places.PREFIX.name)
+_ITS_OWN_FOLDERS = ("dev", "proc", "sys")
+_NOT_BOUND = (*_ITS_OWN_FOLDERS, "environment", "singularity", places.PREFIX.name)
+_FILES_THAT_IT_BINDS = ("etc/group", "etc/hosts", "etc/localtime", "etc/passwd", "etc/resolv.conf")
+_MARK = "ENVKIT_IN_APPTAINER"
 _RESET_VARIABLES = ("PATH", "LD_LIBRARY_PATH", "LD_PRELOAD")
-_MOUNTERS = ("squashfuse", "fuse-overlayfs")
-_QUICK_POLLS = 500
-"""Apptainer starts its mounters in its first seconds, so the watcher looks more often then."""
 
 
 def find() -> str | None:
@@ -23,68 +28,37 @@ def find() -> str | None:
     return shutil.which("apptainer") or shutil.which("singularity")
 
 
-def is_running(image: Path) -> bool:
-    """Return whether this process is already in Apptainer's container of the image."""
-    return str(image) in (os.environ.get("APPTAINER_CONTAINER"), os.environ.get("SINGULARITY_CONTAINER"))
+def has_restarted() -> bool:
+    """Return whether `restart_in` started this very process. Its children are not told."""
+    return bool(os.environ.pop(_MARK, None))
 
 
 def restart_in(program: str, image: Path) -> NoReturn:
-    """Run this command in a container whose root is the image, with all the node's folders in it."""
+    """Run this command in a container that has all the node's folders, and the image."""
     folders = [
         path
         for path in sorted(Path("/").glob("[!.]*"))
-        if path.name not in _ITS_OWN_FOLDERS and os.access(path, os.X_OK) and path.is_dir()
+        if path.name not in _NOT_BOUND and os.access(path, os.X_OK) and path.is_dir()
     ]
-    environ = dict(os.environ)
+    environ = {**os.environ, _MARK: "1"}
     tool = "APPTAINER" if Path(program).resolve().name == "apptainer" else "SINGULARITY"
     environ |= {f"{tool}ENV_{name}": environ[name] for name in _RESET_VARIABLES if name in environ}
-    command = [program, "--quiet", "exec", "--bind", ",".join(map(str, folders)), "--pwd", str(Path.cwd())]
-    again = [sys.executable, "-P", "-m", "envkit", *sys.argv[1:]]
-    _start_watcher(os.getpid())
-    os.execve(program, [*command, str(image), *again], environ)
+    # Apptainer splits this at its spaces, so the image's path is spelled in hexadecimal.
+    server = f"host:{sys.executable} -P -m {serving.__name__} {bytes(image).hex()} {places.PREFIX}"
+    command = [program, "--quiet", "exec", "--fusemount", server, "--pwd", str(Path.cwd())]
+    command += ["--bind", ",".join(map(str, folders)), str(_empty_root(folders))]
+    os.execve(program, [*command, sys.executable, "-P", "-m", "envkit", *sys.argv[1:]], environ)
 
 
-def _start_watcher(apptainer: int) -> None:
-    """Start a process that ends Apptainer's mounters after it, since a `kill -9` would leave them running."""
-    child = os.fork()
-    if child:
-        os.waitpid(child, 0)
-        return
-    try:
-        os.setsid()
-        if not os.fork():
-            os.closerange(0, os.sysconf("SC_OPEN_MAX"))
-            _watch(apptainer)
-    finally:
-        os._exit(0)
-
-
-def _watch(apptainer: int) -> None:
-    started, mounters, polls = _start_time(apptainer), {}, 0
-    while started and _start_time(apptainer) == started:
-        for child in _children(apptainer):
-            with suppress(OSError):
-                if Path(f"/proc/{child}/comm").read_text().startswith(_MOUNTERS):
-                    mounters[child] = _start_time(child)
-        polls += 1
-        time.sleep(0.02 if polls < _QUICK_POLLS else 1)
-    for mounter, its_start in mounters.items():
-        if its_start and _start_time(mounter) == its_start:
-            with suppress(OSError):
-                os.kill(mounter, signal.SIGKILL)
-
-
-def _start_time(process: int) -> str | None:
-    """Return when a process started, which tells it from a later one with its id, or None if it has ended."""
-    with suppress(OSError, IndexError):
-        fields = Path(f"/proc/{process}/stat").read_text().rpartition(")")[2].split()
-        return fields[19] if fields[0] != "Z" else None
-    return None
-
-
-def _children(process: int) -> list[int]:
-    children: list[int] = []
-    with suppress(OSError):
-        for listing in Path(f"/proc/{process}/task").glob("*/children"):
-            children += map(int, listing.read_text().split())
-    return children
+def _empty_root(folders: list[Path]) -> Path:
+    """Return a folder of this user's, on the node's own disk, that holds only the places to mount on."""
+    root = Path(tempfile.gettempdir(), f"envkit-root-{os.geteuid()}")
+    root.mkdir(0o755, exist_ok=True)
+    status = root.lstat()
+    if status.st_uid != os.geteuid() or not stat.S_ISDIR(status.st_mode):
+        raise EnvkitError(f"{root} is not a folder of yours", hint="Set TMPDIR to a folder that is.")
+    for name in (*_ITS_OWN_FOLDERS, "etc", "var/tmp", places.PREFIX.name, *(path.name for path in folders)):
+        (root / name).mkdir(parents=True, exist_ok=True)
+    for name in _FILES_THAT_IT_BINDS:
+        (root / name).touch()
+    return root

@@ -79,7 +79,10 @@ def _enter(image: layout.ImageFile, checks_content: bool) -> Generation:
     if record["platform"] != host_platform():
         why = f"It is for {record['platform']}, and this is {host_platform()}."
         raise UnfitMachineError(f"{image.path} cannot run on this machine", why, "Run it on such a machine.")
+    has_restarted = apptainer.has_restarted()
     if not _is_inside(image):
+        if has_restarted:
+            raise layout.damaged(image.path, "Apptainer has mounted it, and its environment cannot be read.")
         if checks_content:
             image.check_content()
         _mount(image)
@@ -97,8 +100,6 @@ def _mount(image: layout.ImageFile) -> None:
     chosen = os.environ.get(MOUNT_VARIABLE, "")
     if chosen not in ("", "apptainer"):
         raise InputError(f"{MOUNT_VARIABLE} is '{chosen}'", hint="Set it to apptainer, or unset it.")
-    if apptainer.is_running(image.path):
-        raise layout.damaged(image.path, "Apptainer has mounted it, and its environment cannot be read.")
     obstacle = None if chosen else namespace.obstacle()
     if not chosen and not obstacle:
         namespace.mount(image)

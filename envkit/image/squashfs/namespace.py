@@ -7,7 +7,6 @@ the kernel drops the mount, and squashfuse exits.
 
 import ctypes
 import os
-import signal
 from collections.abc import Callable
 from contextlib import suppress
 from enum import Enum
@@ -15,6 +14,7 @@ from pathlib import Path
 
 from envkit.image import places
 from envkit.image.squashfs import format as layout
+from envkit.image.squashfs.serving import become_squashfuse, call_libc, memory_file
 
 _NEW_MOUNTS, _NEW_USERS = 0x20000, 0x10000000
 _READ_ONLY, _NO_SETUID, _NO_DEVICES, _REMOUNT, _BIND, _RECURSIVE, _FOLLOWER = (
@@ -27,9 +27,7 @@ _READ_ONLY, _NO_SETUID, _NO_DEVICES, _REMOUNT, _BIND, _RECURSIVE, _FOLLOWER = (
     1 << 19,
 )
 _DETACH = 2
-_OLD_ROOT, _WHOLE_IMAGE = Path("/.envkit-old-root"), Path("/.envkit-image")
-_SIGNALS_FOR_THE_JOB = ("SIGHUP", "SIGINT", "SIGQUIT", "SIGTERM", "SIGUSR1", "SIGUSR2", "SIGXCPU")
-"""Slurm sends these to every process of a step. The job may still need its files, to save a checkpoint."""
+_OLD_ROOT = Path("/.envkit-old-root")
 
 
 class Obstacle(Enum):
@@ -64,19 +62,17 @@ def mount(image: layout.ImageFile) -> None:
     """Make the image's environment appear at its prefix. The process must have only one thread."""
     folder = Path.cwd()
     _enter_user_namespace()
-    device, log = os.open("/dev/fuse", os.O_RDWR), _memory_file("log", b"")
+    device, log = os.open("/dev/fuse", os.O_RDWR), memory_file("log", b"")
     start = _prepare_squashfuse(image, device, log)
     _enter_new_root(device)
     os.close(device)
     start()
     try:
-        _mount(places.under(_WHOLE_IMAGE, places.PREFIX), places.PREFIX, None, _BIND)
+        (places.PREFIX / layout.RECORD).stat()
     except OSError as error:
         said = os.pread(log, 2000, 0).decode(errors="replace").strip()
         raise layout.damaged(image.path, f"squashfuse cannot read it: {said or error.strerror}") from None
     os.close(log)
-    _call("umount2", bytes(_WHOLE_IMAGE), _DETACH)
-    _WHOLE_IMAGE.rmdir()
     # What a job wrote to the top of this root would vanish with it.
     _mount("none", "/", None, _REMOUNT | _BIND | _READ_ONLY | _NO_SETUID | _NO_DEVICES)
     os.chdir(folder)
@@ -85,7 +81,7 @@ def mount(image: layout.ImageFile) -> None:
 def _enter_user_namespace() -> None:
     """Become able to mount, as the same user. The ability ends when another program is started."""
     user, group = os.geteuid(), os.getegid()
-    _call("unshare", _NEW_USERS)
+    call_libc("unshare", _NEW_USERS)
     for name, text in (
         ("setgroups", "deny"),
         ("uid_map", f"{user} {user} 1"),
@@ -95,24 +91,23 @@ def _enter_user_namespace() -> None:
 
 
 def _enter_new_root(device: int) -> None:
-    """Move to a root that holds all of the node's, an empty prefix, and a mount of the FUSE device."""
-    _call("unshare", _NEW_MOUNTS)
+    """Move to a root that holds all of the node's, and the FUSE device at the prefix."""
+    call_libc("unshare", _NEW_MOUNTS)
     _mount("none", "/", None, _RECURSIVE | _FOLLOWER)  # what the node mounts later still appears
     _mount("tmpfs", "/tmp", "tmpfs", _NO_SETUID | _NO_DEVICES, "mode=755")
     old = places.under(Path("/tmp"), _OLD_ROOT)
     old.mkdir()
-    _call("pivot_root", b"/tmp", bytes(old))
+    call_libc("pivot_root", b"/tmp", bytes(old))
     os.chdir("/")
     for entry in _OLD_ROOT.iterdir():
         if entry.name != places.PREFIX.name:
             with suppress(OSError):  # such as a dead network mount
                 _carry_over(entry, Path("/", entry.name))
-    _call("umount2", bytes(_OLD_ROOT), _DETACH)
+    call_libc("umount2", bytes(_OLD_ROOT), _DETACH)
     _OLD_ROOT.rmdir()
     places.PREFIX.mkdir()
-    _WHOLE_IMAGE.mkdir()
     options = f"fd={device},rootmode=40000,user_id={os.geteuid()},group_id={os.getegid()}"
-    _mount("envkit", _WHOLE_IMAGE, "fuse", _READ_ONLY | _NO_SETUID | _NO_DEVICES, options)
+    _mount("envkit", places.PREFIX, "fuse", _READ_ONLY | _NO_SETUID | _NO_DEVICES, options)
 
 
 def _carry_over(entry: Path, place: Path) -> None:
@@ -137,7 +132,7 @@ def _prepare_squashfuse(image: layout.ImageFile, device: int, log: int) -> Calla
             os.setsid()
             # It is orphaned, so that the job does not find a child that it never started.
             if not os.fork() and os.read(waiting, 1):
-                _become_squashfuse(image, device, log)
+                become_squashfuse(image, device, log)
         except OSError as error:
             os.write(log, str(error).encode())
         finally:
@@ -152,43 +147,6 @@ def _prepare_squashfuse(image: layout.ImageFile, device: int, log: int) -> Calla
     return start
 
 
-def _become_squashfuse(image: layout.ImageFile, device: int, log: int) -> None:
-    """Run the image's own squashfuse from memory, which leaves no file behind."""
-    for name in _SIGNALS_FOR_THE_JOB:
-        signal.signal(signal.Signals[name], signal.SIG_IGN)
-    for standard in (0, 1, 2):
-        os.dup2(log, standard)
-    for name in os.listdir("/proc/self/fd"):  # noqa: PTH208
-        with suppress(OSError):  # a pipe of the caller's must not stay open
-            os.set_inheritable(int(name), int(name) in (0, 1, 2, device))
-    files = {name: _memory_file(name, content) for name, content in image.mounter.items()}
-    for descriptor in files.values():
-        os.set_inheritable(descriptor, True)
-    program = f"/proc/self/fd/{files.pop(layout.MOUNTER)}"
-    libraries = ":".join(f"/proc/self/fd/{descriptor}" for descriptor in files.values())
-    os.chdir("/")
-    os.execve(
-        program, [layout.MOUNTER, "-f", str(image.path), f"/dev/fd/{device}"], {"LD_PRELOAD": libraries}
-    )
-
-
-def _memory_file(name: str, content: bytes) -> int:
-    """Return a descriptor of a file that is only in memory. conda's Pythons lack os.memfd_create."""
-    descriptor = _call("memfd_create", name.encode(), 0)
-    with open(descriptor, "wb", closefd=False) as file:
-        file.write(content)
-    return descriptor
-
-
 def _mount(source: Path | str, place: Path | str, kind: str | None, flags: int, options: str = "") -> None:
     names = os.fsencode(source), os.fsencode(place), kind and kind.encode()
-    _call("mount", *names, ctypes.c_ulong(flags), options.encode())
-
-
-def _call(function: str, *arguments: object) -> int:
-    """Call a function of the C library, and raise OSError if it fails."""
-    result: int = getattr(ctypes.CDLL(None, use_errno=True), function)(*arguments)
-    if result < 0:
-        number = ctypes.get_errno()
-        raise OSError(number, f"{function}: {os.strerror(number)}")
-    return result
+    call_libc("mount", *names, ctypes.c_ulong(flags), options.encode())

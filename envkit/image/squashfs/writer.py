@@ -14,10 +14,6 @@ from envkit.lock.model import Lock
 from envkit.output_file import OutputFile
 from envkit.targets.resources import usable_processors
 
-_MOUNT_POINTS = ("bin", "dev", "etc", "home", "lib", "lib64", "proc", "sbin", "sys", "tmp", "usr", "var/tmp")
-_MOUNTED_FILES = ("etc/group", "etc/hosts", "etc/localtime", "etc/passwd", "etc/resolv.conf")
-"""Apptainer takes the image as a container's root, and binds the node's own folders and files to these."""
-
 
 def image_file(path: Path) -> OutputFile:
     return OutputFile(path, "image", layout.is_image)
@@ -42,10 +38,6 @@ class SquashfsWriter:
             "project": str(project_root),
         }
         write_json(stage.prefix / layout.RECORD, record)
-        for name in _MOUNT_POINTS:
-            (stage.root / name).mkdir(parents=True)
-        for name in _MOUNTED_FILES:
-            (stage.root / name).touch()
         image_file(path).check()
         with replacing(Path(os.path.realpath(path))) as temporary:
             try:
