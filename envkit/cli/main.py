@@ -184,7 +184,8 @@ def main() -> None:
 def _outcome() -> tuple[int, EnvkitError | None]:
     """Run the command. Return its exit code and the error that ended it, which has been shown."""
     # On Windows click expands *, ~ and $NAME, and would do so in a command that is only passed on.
-    expand = {"run", "bisect", "compare"}.isdisjoint(sys.argv)
+    # A pattern for --skip-import is not one for files either.
+    expand = {"run", "bisect", "compare", "--skip-import"}.isdisjoint(sys.argv)
     try:
         with stoppable():
             code = envkit.main(prog_name="envkit", standalone_mode=False, windows_expand_args=expand)

@@ -1,7 +1,7 @@
 """Keep every pin of the previous lock that still fits, and move only what an update forces."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -85,6 +85,12 @@ class Pins:
         held = {package.name for lock in self.siblings for package in lock.of("conda")}
         former = [package for package in self._imported("conda") if package.name not in held]
         return [*self.kept("conda"), *shared, *former]
+
+    def has_all(self, versions: Mapping[str, str]) -> bool:
+        """Return whether the previous lock, or the former tool's, has these very releases, by PyPI name."""
+        packages = [each for m in ("conda", "pip") for each in (*self._imported(m), *self.kept(m))]
+        held = {_shared_name(package): package.version.partition("+")[0] for package in packages}
+        return all(held.get(name) == version.partition("+")[0] for name, version in versions.items())
 
     def wheel_versions(self) -> dict[str, str]:
         """Return the version to prefer for each wheel."""

@@ -170,6 +170,17 @@ def test_adding_the_project_itself_changes_nothing(upstream):
     assert "package = true" in upstream.envkit("add", "-e", ".", code=2).err
 
 
+def test_a_bound_under_an_extra_moves_nothing_that_uvs_lock_has_together(upstream):
+    for name, version, *needs in (("core", "1"), ("core", "2"), ("lib", "1", "core<2; extra == 'core'")):
+        upstream.pypi.add(Wheel(name, version, needs))
+    envkit = upstream.envkit
+    envkit.write(PROJECT.format('"lib", "core"') + "[tool.envkit.targets.m1]\n", "pyproject.toml")
+    envkit.write('package = [{name = "lib", version = "1"}, {name = "core", version = "2"}]', "uv.lock")
+    for words, version in ((["lock"], "2"), (["add", "requests"], "2"), (["lock", "--update"], "1")):
+        envkit(*words)
+        assert upstream.versions("m1")["core"] == version
+
+
 def test_a_torch_that_a_target_asks_for_gets_no_warning(upstream):
     old = {"base": "m1", "dependencies": [{"pip": ["torch==2.14.0"]}]}
     upstream.manifest(["torch"], targets={"m1": None, "old": old})

@@ -24,6 +24,8 @@ from envkit.targets.facts import FAMILY
 _FOR_DEVELOPERS = re.compile(
     r"test|dev|doc|lint|typing|mypy|quality|bench|example|^ci$|style|check|^min|strict"
 )
+_DEVELOPERS_TOOLS = ("black", "flake8", "isort", "mypy", "pylint", "pyright", "pytest", "ruff")
+"""No package uses these when it finds them, though some have an extra of that name."""
 
 Extras = Mapping[str, Mapping[str, SpecifierSet]]
 """For each extra of a package, the range that it requires of each other package."""
@@ -43,7 +45,11 @@ def bounds_under_extras(answer: Answer) -> Iterator[Revision]:
         extras = requirements_by_extra(wheels.metadata[package.name], environment, only)
         for other in sorted({name for stated in extras.values() for name in stated} & versions.keys()):
             is_ahead_on_purpose = other in FAMILY and question.channel != "stable"
-            if other == package.name or is_ahead_on_purpose or question.is_overridden(other):
+            if (
+                other in (package.name, *_DEVELOPERS_TOOLS)
+                or is_ahead_on_purpose
+                or question.is_overridden(other)
+            ):
                 continue
             bounds = _bounds_that_count(extras, package, other, answer)
             if bounds and not any(
@@ -94,6 +100,10 @@ def _ways_to_meet(
     """Offer to find a release whose bound the other package meets, or to move that one into the bound."""
     version = answer.versions[other]
     cap = Cap(other, str(bound), "bound-under-extra", package.label)
+    previous = answer.pins.previous
+    was_warned_of = previous is not None and cap.unmet in previous.notes
+    if not was_warned_of and answer.pins.has_all({package.name: package.version, other: version}):
+        return  # the team has been running this pair, which outranks a guess from an extra
     if other != "torch" and other not in answer.direct:
         # What other packages require of it outranks an extra that nobody asked for.
         yield with_cap(answer, cap, partial(is_free_of_cost, answer))
