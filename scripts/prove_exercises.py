@@ -12,6 +12,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+from packaging.utils import canonicalize_name
 from prove_popular import ENVKIT, reports
 
 
@@ -22,7 +23,7 @@ def main() -> int:
     exit_code = 0
     for project, report in reports(Path(__file__).with_name("exercises"), parser.parse_args().folder):
         listed = subprocess.run([*ENVKIT, "list", "--json"], cwd=project, check=True, stdout=subprocess.PIPE)
-        versions = {each["name"]: each["version"] for each in json.loads(listed.stdout)["packages"]}
+        versions = {canonicalize_name(p["name"]): p["version"] for p in json.loads(listed.stdout)["packages"]}
         for check in report["checks"]:
             kind, _, name = check["name"].partition(".")
             if check["status"] == "failed":
@@ -30,7 +31,7 @@ def main() -> int:
                 exit_code |= kind == "use"
             if kind == "use":
                 remark = {"passed": "", "skipped": " (not checked)", "failed": " (FAILED)"}[check["status"]]
-                rows.setdefault(name, []).append(versions[name] + remark)
+                rows.setdefault(name, []).append(versions.get(name, "?") + remark)
     for name, releases in sorted(rows.items()):
         print(f"{name}: {', '.join(releases)}")
     return exit_code

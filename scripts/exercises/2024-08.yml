@@ -7,6 +7,7 @@ dependencies:
       - trl
       - torchao
       - av
+      - scipy
       - torch-scatter
       - bitsandbytes
 envkit:

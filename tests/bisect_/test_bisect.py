@@ -71,6 +71,15 @@ def test_the_printed_pin_locks_the_last_good_one(envkit, nightlies):
     assert "2.17.0.dev20261129" in envkit("lock").text
 
 
+def test_a_pyproject_is_bisected_and_the_pin_is_in_its_syntax(envkit):
+    (envkit.folder / "environment.yml").unlink()
+    project = '[project]\nname = "lab"\nrequires-python = "==3.12.*"\ndependencies = ["torch", "tqdm"]\n'
+    manifest = envkit.write(project, "pyproject.toml")
+    pin = envkit(*words("11-28", "11-30", "11-30"), env={"CRASH": "1"}).out.partition("pyproject.toml:\n")[2]
+    manifest.write_text(project + pin)
+    assert "2.17.0.dev20261129" in envkit("lock").text
+
+
 def test_exact_pins_are_set_aside_and_a_forced_move_is_named(envkit):
     envkit.write("dependencies:\n  - python=3.12\n  - pip: [torch==2.17.0.dev20261101, tqdm]\n")
     envkit("lock", "-t", "linux-cuda", "--exclude-newer", "2026-11-01")
