@@ -9,6 +9,7 @@ from pathlib import Path
 
 from envkit.errors import InputError, UnfitMachineError
 from envkit.image import places, staging
+from envkit.image.destination import warn_of_leftovers
 from envkit.image.oci import base, config, project_files, self_proof, writer
 from envkit.image.oci.registry import Reference, Registry
 from envkit.image.squashfs.writer import SquashfsWriter, image_file
@@ -50,6 +51,7 @@ def squashfs(project: Project, session: Session, target: Target, output: Path, h
     if is_stream(output):
         raise InputError(f"an image cannot be written to {output}", hint="Give --output the name of a file.")
     image_file(output).check()
+    warn_of_leftovers(output)
     left_out = selection.check_groups(project, how.left_out)
     whole = _lock_of(project, session, target, how)
     with staging.stage(session, whole.without(left_out)) as stage:
@@ -79,6 +81,7 @@ def oci(
     base.check_name(base_name)
     if output:
         writer.check_output(output)
+        warn_of_leftovers(output)
     left_out = selection.check_groups(project, how.left_out)
     lock = _lock_of(project, session, target, how).without(left_out)
     registry = Registry(session, target, destination)

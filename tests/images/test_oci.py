@@ -61,6 +61,7 @@ def test_the_same_lock_gives_the_same_digest_and_a_change_few_new_layers(small, 
 def test_no_secret_and_nothing_ignored_gets_in(small, base, is_repository):
     small.ask_for_next(tail=f"variables: {{STAGE: test, HF_TOKEN: {TOKEN}}}\n")
     files = {"train.py": "", ".gitignore": "data\n", "data/big": "", ".env": "A=1", "keys/id_rsa": ""}
+    files |= {".a.sqfs.2350226b.tmp": "", ".a.oci.0b8146de.tmp/blobs/a": ""}
     sources.save(files, small.folder)
     if is_repository:
         subprocess.run(["git", "init", "-q"], cwd=small.folder, check=True)
@@ -99,6 +100,18 @@ def test_no_secret_and_nothing_ignored_gets_in(small, base, is_repository):
 )
 def test_an_example_is_no_secret(line, kind):
     assert secret_scan.first_secret(f"first\n{line}\n", ["tr0ub4dor-and-3"]) == (kind and (kind, 2))
+
+
+def test_a_pyproject_is_a_manifest_like_any_other(small, base):
+    (small.folder / "environment.yml").unlink()
+    project = (
+        '[project]\nname = "lab"\nversion = "1"\nrequires-python = "==3.12.*"\ndependencies = ["demo"]\n'
+    )
+    small.write(project + '[tool.envkit]\ntargets = ["linux-cpu"]\nverify = "check.py"\n', "pyproject.toml")
+    small.write("import demo", "check.py")
+    assert small("image", "--format", "oci", "--base", base, "--json").json["proof"]["exit_code"] == 0
+    small.write("check.py", ".gitignore")
+    assert "needs check.py, which is left out" in small(*OCI, "--base", base, code=2).err
 
 
 def test_a_link_that_would_dangle_is_named(small, base):

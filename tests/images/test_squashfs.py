@@ -164,6 +164,8 @@ def test_a_failure_leaves_the_earlier_image_and_no_other_file(small, tmp_path):
     small.ask_for_next(tail="  verify: [check.py]\n")
     assert "failed its proof" in small("image", "--format", "squashfs", "-o", output, code=1).err
     assert (list(output.parent.iterdir()), output.read_bytes()) == ([output], before)
+    output.with_name(".a.sqfs.2350226b.tmp").touch()
+    assert "2350226b.tmp is a part" in small("image", "--format", "squashfs", "-o", output, code=1).err
     assert "will not replace" in small("image", "--format", "squashfs", "-o", "check.py", code=2).err
     assert "not a Linux target" in small("image", "--format", "squashfs", "-t", "m1", code=2).err
 
@@ -183,6 +185,7 @@ def test_a_full_disk_is_said_and_left_empty(small, tmp_path, base, kind):
     )
     assert (done.returncode, done.stdout) == (1, "")
     assert "No space left" in done.stderr
+    assert "give --output a place on another disk" in done.stderr
 
 
 @pytest.mark.exhaustive

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from fnmatch import fnmatch
 from pathlib import Path
 
-from envkit import progress
+from envkit import advice, progress
 from envkit.backends import git
 from envkit.errors import InputError
 from envkit.files import relative_path, remove_tree
@@ -35,7 +35,7 @@ _CREDENTIAL_FILES = (
         "kaggle.json",
     ),
 )
-_OUTPUTS = (".envkit", "__pycache__", "*.sqfs", "*.pack.tar", "*.egg-info")
+_OUTPUTS = (".envkit", "__pycache__", "*.sqfs", "*.pack.tar", "*.egg-info", ".*.????????.tmp")
 
 
 @contextmanager
@@ -54,18 +54,19 @@ def copied(project: Project, lock: Lock, destination: Path, skipped: Collection[
         return destination / path.relative_to(top)
 
     manifests = {project.path, *(path for part in project.manifest.parts for path in part.included)}
-    manifests = {path.resolve() for path in manifests if path.resolve().is_relative_to(top)}
+    manifests = {path.resolve() for path in manifests}
     known = _known_secrets(project)
     folders = {project.root, *(path for path in local if path.is_dir())}
-    files = sorted(_files_in(folders, top, skipped) | manifests)
+    files = sorted(_files_in(folders, top, skipped) | {project.path.resolve()})
     for path in files:
         place(path).parent.mkdir(parents=True, exist_ok=True)
         _copy(path, place(path), relative_path(path, project.root), known, path in manifests)
-    for folder in sorted(folders):
-        if not place(folder).is_dir():
-            why = "A container gets no file that git ignores."
+    for path in sorted({*folders, *(script.resolve() for script in project.manifest.verify_scripts)}):
+        if path.exists() and not (path.is_relative_to(top) and place(path).exists()):
             raise InputError(
-                f"git ignores {folder}, which the lock installs", why, "Take it out of .gitignore."
+                f"{advice.manifest()} needs {relative_path(path, project.root)}, which is left out of images",
+                "A container gets no file that git ignores, --exclude names, or is outside the project.",
+                "Put it in the project, and take it out of .gitignore.",
             )
     _settle_links([path for path in files if path.is_symlink()], top, destination)
     archives = [path for path in local if path.is_file() and not place(path).exists()]

@@ -17,7 +17,7 @@ from envkit.targets.target import Target
 USER, PASSWORD = "ENVKIT_REGISTRY_USER", "ENVKIT_REGISTRY_PASSWORD"
 _REFERENCE = re.compile(
     r"(?:(?P<host>localhost(?::\d+)?|[\w-]+(?:\.[\w-]+)+(?::\d+)?|[\w-]+:\d+)/)?"
-    r"(?P<path>[a-z0-9][a-z0-9._/-]*)(?::(?P<tag>\w[\w.-]{0,127}))?(?:@(?P<digest>sha256:[0-9a-f]{64}))?",
+    r"(?P<path>[a-z0-9][a-z0-9._/-]*[a-z0-9])(?::(?P<tag>\w[\w.-]{0,127}))?(?:@(?P<digest>sha256:[0-9a-f]{64}))?",
     re.ASCII,
 )
 _REFUSED = re.compile(r"UNAUTHORIZED|DENIED|\b40[13]\b")
@@ -32,7 +32,7 @@ class Reference:
     def __init__(self, text: str, option: str) -> None:
         found = _REFERENCE.fullmatch(text)
         if not found:
-            hint = "Write it as HOST/NAME:TAG, with the name in lower case, and with no scheme or login."
+            hint = "Write it as HOST/NAME:TAG, with no login, and a lower-case name of two or more letters."
             raise InputError(f"the value of {option} is not the name of an image", hint=hint)
         self.text = text
         self.host: str | None = found["host"]

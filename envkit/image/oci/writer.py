@@ -3,7 +3,9 @@
 import hashlib
 import json
 import shutil
+import threading
 from collections.abc import Iterator
+from concurrent.futures import CancelledError, wait
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -11,8 +13,9 @@ from pathlib import Path
 from typing import Any
 
 from envkit import parallel, progress
-from envkit.files import is_occupied, naming, remove_tree, sibling_temp
+from envkit.files import is_occupied, remove_tree, sibling_temp
 from envkit.image import places
+from envkit.image.destination import cannot_write
 from envkit.image.oci import layers
 from envkit.image.oci.base import REF_NAME, Base
 from envkit.image.oci.config import DIGEST_LABEL
@@ -55,7 +58,7 @@ def replacing_output(folder: Path) -> Iterator[Path]:
             real.rename(old)
         new.rename(real)
     except OSError as error:
-        raise naming(error, folder) from error
+        raise cannot_write(folder, error.strerror or str(error)) from None
     finally:
         remove_tree(new)
         remove_tree(old)
@@ -66,12 +69,7 @@ def write(stage: Stage, base: Base, run_config: dict[str, Any], folder: Path) ->
     blobs = folder / "blobs" / "sha256"
     blobs.mkdir(parents=True)
     planned = layers.plan(stage.root, stage.lock)
-    with progress.task(
-        f"Writing {len(planned)} layers", sum(each.size for each in planned), "bytes"
-    ) as advance:
-        written = parallel.each(
-            lambda layer: layers.write(stage.root, layer, blobs, advance), planned, usable_processors()
-        )
+    written = _write_layers(stage.root, planned, blobs)
     descriptors = []
     for layer in base.layers:
         shutil.copyfile(base.blob(layer), blobs / base.blob(layer).name)
@@ -108,6 +106,28 @@ def write(stage: Stage, base: Base, run_config: dict[str, Any], folder: Path) ->
     (folder / "oci-layout").write_text(json.dumps({"imageLayoutVersion": "1.0.0"}))
     (folder / "index.json").write_text(json.dumps({"schemaVersion": 2, "manifests": [image]}))
     return Written(image["digest"], {each["digest"]: each["size"] for each in descriptors})
+
+
+def _write_layers(root: Path, planned: list[layers.Layer], blobs: Path) -> list[layers.Blob]:
+    """Write the layers in parallel. After a failure it waits for the others, or they would leave files."""
+    has_failed = threading.Event()
+    with progress.task(
+        f"Writing {len(planned)} layers", sum(each.size for each in planned), "bytes"
+    ) as advance:
+
+        def go_on(done: int = 0, *, more: int = 0) -> None:
+            if has_failed.is_set():
+                raise CancelledError
+            advance(done, more=more)
+
+        started = parallel.start(
+            lambda layer: layers.write(root, layer, blobs, go_on), planned, usable_processors()
+        )
+        try:
+            return [future.result() for future in started]
+        finally:
+            has_failed.set()
+            wait([future for future in started if not future.cancel()])
 
 
 def _add_json(blobs: Path, kind: str, value: object) -> dict[str, Any]:

@@ -5,9 +5,9 @@ import re
 from pathlib import Path
 
 from envkit import processes, progress
-from envkit.errors import DiskError, EnvkitError, disk_hint, is_disk_full
-from envkit.files import naming, replacing, write_json
+from envkit.files import replacing, write_json
 from envkit.image import places, tools
+from envkit.image.destination import cannot_write
 from envkit.image.squashfs import format as layout
 from envkit.image.staging import Stage
 from envkit.lock.model import Lock
@@ -46,7 +46,7 @@ class SquashfsWriter:
                 with temporary.open("rb") as file:
                     os.fsync(file.fileno())
             except OSError as error:
-                raise naming(error, path) from error
+                raise cannot_write(path, error.strerror or str(error)) from None
 
     def _squash(self, temporary: Path, path: Path) -> None:
         command: list[str | Path] = [self._mksquashfs, self._stage.root, temporary, "-noappend"]
@@ -66,8 +66,7 @@ class SquashfsWriter:
 
             why = tools.run(command, environ, on_line)
         if why:
-            kind = DiskError if is_disk_full(why) else EnvkitError
-            raise kind(f"{path} cannot be written", why, disk_hint(why))
+            raise cannot_write(path, why)
 
     def _mounter(self) -> dict[str, bytes]:
         """Return squashfuse and those of its libraries that are not the system's, by their names."""

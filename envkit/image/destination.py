@@ -1,0 +1,20 @@
+"""Explain what goes wrong on the disk that an image is written to."""
+
+import glob
+from pathlib import Path
+
+from envkit import progress
+from envkit.errors import DiskError, EnvkitError, is_disk_full
+
+
+def cannot_write(path: Path, why: str) -> EnvkitError:
+    """Return the error for an output that could not be written."""
+    cure = "Free some space there" if is_disk_full(why) else "Check that you may write there"
+    return DiskError(f"{path} cannot be written", why, f"{cure}, or give --output a place on another disk.")
+
+
+def warn_of_leftovers(path: Path) -> None:
+    """Name the hidden files that a killed build has left beside the output. One may be a running build's."""
+    real = path.resolve()
+    for leftover in sorted(real.parent.glob(f".{glob.escape(real.name)}.????????.tmp")):
+        progress.warn(f"{leftover} is a part of an image. Unless another envkit is writing it, delete it")
