@@ -13,6 +13,7 @@ from packaging.version import Version
 from envkit.files import sha256_of
 from envkit.manifest.model import FALLBACK_INDEX, PackageIndex, Setting
 from envkit.manifest.source import LOCAL
+from envkit.net.mirrors import PYPI
 from envkit.net.pages import Link
 from envkit.net.session import Session
 from envkit.targets.target import TORCH_URL
@@ -82,6 +83,11 @@ class Indexes:
         """Return the manifest's --index-url, or else PyPI or its mirror."""
         chosen = self.values("index-url")
         return self.located(chosen[-1]) if chosen else self.session.mirrors.pypi_index()
+
+    def default_is_pypi_itself(self) -> bool:
+        """Return whether neither the manifest nor a mirror replaces PyPI."""
+        mirrors = self.session.mirrors
+        return not mirrors.mirror(PYPI) and self.default() == mirrors.pypi_index()
 
     def in_order(self) -> list[str]:
         """Return the indexes in the order in which uv searches them."""

@@ -35,6 +35,7 @@ SECTIONS = {
         "list": ("packages", "List a lock's packages."),
         "tree": ("packages", "Show what each package needs, or what needs it."),
         "outdated": ("packages", "Show what is newer than the locks."),
+        "audit": ("checks", "Check the locks for known vulnerabilities and malware."),
         "diff": ("packages", "Show what changed between two locks."),
         "targets": ("packages", "List the targets, marking those that this machine can run."),
     },

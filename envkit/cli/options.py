@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeVar
 import click
 
 from envkit.errors import EnvkitError, InputError
+from envkit.manifest.cooldown import duration_in
 
 if TYPE_CHECKING:
     from envkit.install.runtime import Runtime
@@ -114,6 +115,13 @@ def day(text: str) -> str:
         raise ValueError(f"'{text}' is not a date. Write it as 2026-12-20.") from None
 
 
+def _day_or_duration(text: str) -> str:
+    try:
+        return duration_in(text) or day(text)
+    except ValueError:
+        raise ValueError(f"'{text}' is not a date or a duration. Write it as 2026-12-20 or 7d.") from None
+
+
 def refuse_clash(given: Mapping[str, object]) -> None:
     """Fail if more than one of these flags has a value."""
     if len(flags := [flag for flag, value in given.items() if value]) > 1:
@@ -146,11 +154,11 @@ def refuse_repeats(command: click.Command, parent: click.Context, words: list[st
 
 def solving(command: F) -> F:
     """Add the options that shape a solve and are stored in the lock."""
-    for flag, text in (
-        ("--exclude-newer", "Take nothing published after this day."),
-        ("--nightly", "Take torch's nightly of this day."),
-    ):
-        command = click.option(flag, metavar="DATE", type=day, help=text)(command)
+    text = "Take nothing published after this day, or younger than this, as 7d."
+    command = click.option("--exclude-newer", metavar="DATE|AGE", type=_day_or_duration, help=text)(command)
+    command = click.option("--nightly", metavar="DATE", type=day, help="Take torch's nightly of this day.")(
+        command
+    )
     return relax(command)
 
 

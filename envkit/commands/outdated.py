@@ -7,6 +7,7 @@ from envkit import advice, parallel, progress
 from envkit.errors import EnvkitError
 from envkit.lock.nightly import day_of
 from envkit.net.session import Session
+from envkit.notes import Note
 from envkit.resolve.newest import Newer, Survey, admits
 from envkit.resolve.resolver import Resolver
 from envkit.targets.facts import FAMILY
@@ -27,6 +28,9 @@ class Outdated:
     target: str
     newer: tuple[Newer, ...] = ()
     release: AwaitedRelease | None = None
+    yanked: tuple[Note, ...] = ()
+    undated: tuple[Note, ...] = ()
+    """The lock's notes on the indexes that the cooldown does not cover."""
     error: EnvkitError | None = None
 
 
@@ -46,9 +50,12 @@ def reports(project: Project, session: Session, names: Sequence[str]) -> list[Ou
                 )
             survey = Survey(project.request(target), lock, resolver)
             newer, version = tuple(survey.newer()), survey.awaited_release()
+            yanked = tuple(survey.yanked())
         except EnvkitError as error:
             return Outdated(target.name, error=error)
-        return Outdated(target.name, newer, _release(project, target, version) if version else None)
+        release = _release(project, target, version) if version else None
+        undated = tuple(each for each in lock.notes if each.code in ("undated-source", "page-of-links"))
+        return Outdated(target.name, newer, release, yanked, undated)
 
     with progress.task(f"Looking for newer packages for {', '.join(target.name for target in targets)}"):
         return parallel.each(report, targets)

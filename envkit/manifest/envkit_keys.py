@@ -22,7 +22,7 @@ from envkit.targets.target import built_in, canonical_name, unknown_target
 ENVKIT_KEYS = (
     *("targets", "portable", "use-defaults", "no-build-isolation", "verify"),
     *("groups", "tasks", "imports", "run-variables", *overrules.KEYS),
-    *("package-indexes", "fallback-indexes"),
+    *("package-indexes", "fallback-indexes", "audit"),
 )
 
 
@@ -57,6 +57,7 @@ def with_settings(base: Manifest, settings: Section) -> Manifest:
         task_targets=task_targets,
         imports_also=tuple(dict.fromkeys(map(_module_to_import, listed_under(imports, "also")))),
         imports_skip=tuple(dict.fromkeys(map(_name_to_skip, listed_under(imports, "skip")))),
+        audit_ignore=_accepted_findings(settings),
     )
 
 
@@ -117,6 +118,23 @@ def _tasks(settings: Section, targets: Collection[str]) -> tuple[dict[str, str],
             if own_targets[name] not in targets and not built_in(own_targets[name]):
                 raise unknown_target(excerpt(own_targets[name]), targets, where=f"{node.origin}: ")
     return commands, own_targets
+
+
+def _accepted_findings(settings: Section) -> dict[str, str]:
+    """Read `audit: ignore:`, which gives the reason for each id."""
+    audit = settings["audit"].mapping("audit:", ("ignore",)) if "audit" in settings else {}
+    example = advice.setting("ignore", {"CVE-2025-32434": "we load only our own checkpoints"})
+    if "ignore" in audit and not (audit["ignore"].is_mapping or audit["ignore"].is_empty):
+        raise audit["ignore"].error("each ignored finding needs a reason", hint=f"Write it as `{example}`.")
+    reasons = {}
+    for key, value in pairs_under(audit, "ignore"):
+        name = key.text("a finding's id").strip()
+        if not re.fullmatch(r"[A-Za-z]+-[\w.:-]+", name):
+            raise key.error(f"'{excerpt(name)}' is not a finding's id", hint=f"Write it as `{example}`.")
+        reasons[name] = "" if value.is_empty else " ".join(value.text("a reason").split())
+        if not reasons[name]:
+            raise key.error(f"{name} is ignored without a reason", hint=f"Write it as `{example}`.")
+    return reasons
 
 
 def _module_to_import(node: Node) -> str:

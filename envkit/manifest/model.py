@@ -127,6 +127,10 @@ class Overrules:
     overrides: tuple[PipRequirement, ...] = ()
     exclude: tuple[Setting, ...] = ()
     exclude_newer: str | None = None
+    """The last day whose releases are taken, where `exclude-newer` is a date."""
+    cooldown: str | None = None
+    """The age that a release must have, such as 7d, where `exclude-newer` is a duration."""
+    cooldown_exempt: tuple[str, ...] = ()
     pypi_names: dict[str, tuple[str, ...]] = field(default_factory=dict)
     from_pypi: tuple[str, ...] = ()
     """The packages to take from the default index, whatever an extra index lists."""
@@ -183,6 +187,8 @@ class Manifest:
     """More modules for the proof to import."""
     imports_skip: tuple[str, ...] = ()
     """The packages or modules that the proof must not import, as they were typed."""
+    audit_ignore: dict[str, str] = field(default_factory=dict)
+    """The reason for which the team accepts each of these findings, by its id."""
     warnings: tuple[str, ...] = ()
 
     def other_files(self) -> list[Path]:

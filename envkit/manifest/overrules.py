@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from datetime import date
 from pathlib import Path
 
 from packaging.utils import canonicalize_name
@@ -9,19 +10,33 @@ from packaging.utils import canonicalize_name
 from envkit import advice
 from envkit.errors import InputError
 from envkit.manifest.conda_specs import parse_conda_spec
+from envkit.manifest.cooldown import EXEMPT_KEY, duration_in
 from envkit.manifest.document import Node, Section, listed_under, pairs_under
 from envkit.manifest.model import Overrules, PipRequirement, Setting
 from envkit.manifest.names import specifier_of
 from envkit.manifest.pip_lines import PipLines
 from envkit.secrets import excerpt
 
-KEYS = ("constraints", "overrides", "exclude", "exclude-newer", "pypi-names", "from-pypi", "prebuilt")
+KEYS = (
+    "constraints",
+    "overrides",
+    "exclude",
+    "exclude-newer",
+    EXEMPT_KEY,
+    "pypi-names",
+    "from-pypi",
+    "prebuilt",
+)
 _CONDA_SPELLING = re.compile(r"_.*|[\w.-]+( ?=[^=].*| [\d*].*)")
 
 
 def read_overrules(settings: Section, base: Overrules) -> Overrules:
     """Read those keys from envkit's settings. They add to the `base`, which another tool's settings give."""
-    day = settings.get("exclude-newer")
+    limit = settings.get("exclude-newer")
+    if limit and not limit.is_empty:
+        cooldown = duration_in(limit.text("exclude-newer"))
+        base = replace(base, cooldown=cooldown, exclude_newer=None if cooldown else _last_day(limit))
+    exempt = map(Node.package_name, listed_under(settings, EXEMPT_KEY))
     renamed = pairs_under(settings, "pypi-names")
     return Overrules(
         constraints=base.constraints + tuple(map(read_constraint, listed_under(settings, "constraints"))),
@@ -31,13 +46,23 @@ def read_overrules(settings: Section, base: Overrules) -> Overrules:
             Setting(node.package_name(), origin=node.origin, scope=node.scope)
             for node in listed_under(settings, "exclude")
         ),
-        exclude_newer=day.day("exclude-newer") if day and not day.is_empty else base.exclude_newer,
+        exclude_newer=base.exclude_newer,
+        cooldown=base.cooldown,
+        cooldown_exempt=tuple(sorted({*base.cooldown_exempt, *exempt})),
         pypi_names={key.package_name(): _pypi_names(key, value) for key, value in renamed},
         from_pypi=tuple(
             sorted({*base.from_pypi, *map(Node.package_name, listed_under(settings, "from-pypi"))})
         ),
         prebuilt="prebuilt" not in settings or settings["prebuilt"].flag("prebuilt"),
     )
+
+
+def _last_day(node: Node) -> str:
+    try:
+        return date.fromisoformat(node.word("exclude-newer")).isoformat()
+    except ValueError:
+        hint = "Write a day, as 2026-12-20, or the age that a release must have, as 7d, 2w or 36h."
+        raise node.error(f"'{excerpt(node.value)}' is not a date or a duration", hint=hint) from None
 
 
 def read_override(node: Node) -> PipRequirement:

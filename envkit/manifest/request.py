@@ -48,6 +48,9 @@ class Request:
     overrides: tuple[PipRequirement, ...] = ()
     exclude: tuple[Setting, ...] = ()
     exclude_newer: str | None = None
+    cooldown: str | None = None
+    """It never moves a locked version, so neither it nor its exemptions are in the summary."""
+    cooldown_exempt: tuple[str, ...] = ()
     pypi_names: dict[str, tuple[str, ...]] = field(default_factory=dict)
     """The user's PyPI names for conda packages, by canonical name. They win over the bundled ones."""
     from_pypi: tuple[str, ...] = ()
@@ -170,6 +173,8 @@ def request_for(manifest: Manifest, target: Target) -> Request:
         overrides=tuple(sorted(selected(overrules.overrides), key=str)),
         exclude=tuple(sorted(selected(overrules.exclude), key=lambda package: package.name)),
         exclude_newer=overrules.exclude_newer,
+        cooldown=overrules.cooldown,
+        cooldown_exempt=overrules.cooldown_exempt,
         pypi_names=overrules.pypi_names,
         from_pypi=overrules.from_pypi,
         prebuilt=overrules.prebuilt,

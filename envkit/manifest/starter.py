@@ -8,6 +8,8 @@ from typing import Any
 
 import yaml
 
+from envkit.manifest import cooldown
+
 SELECTOR_MARK = "  # ["
 
 
@@ -39,7 +41,7 @@ def starter_text(target_name: str, settings: dict[str, str] | None = None) -> st
 
 
 def manifest_text(draft: Draft, targets: Mapping[str, Mapping[str, Any]]) -> str:
-    """Return a draft as YAML. `targets` gives the settings of each target to declare."""
+    """Return a draft as YAML, with a cooldown by default. `targets` gives each target's settings."""
     conda = [*draft.conda, "pip"] if draft.pip else draft.conda
     lines = [*_entry("channels", draft.channels), "dependencies:", *_indented(_list(conda, draft.pip))]
     if draft.variables:
@@ -49,7 +51,7 @@ def manifest_text(draft: Draft, targets: Mapping[str, Mapping[str, Any]]) -> str
         settings.append("groups:")
     for name, group in draft.groups.items():
         settings += _indented([f"{yaml_scalar(name)}:", *_indented(_list(group.conda, group.pip))])
-    for key, value in draft.settings.items():
+    for key, value in {"exclude-newer": cooldown.DEFAULT, **draft.settings}.items():
         settings += _entry(key, value)
     return "\n".join([*lines, "envkit:", *_indented(settings)]) + "\n"
 

@@ -99,6 +99,7 @@ class Http:
         consume: Callable[[requests.Response], T],
         headers: Callable[[], Mapping[str, str]] = dict,
         method: str = "GET",
+        json: object = None,
     ) -> T:
         """Request the URL, and return what `consume` makes of a good response. Retry transient faults.
 
@@ -119,6 +120,7 @@ class Http:
                     method,
                     self._credentials.with_token(url),
                     headers=headers(),
+                    json=json,
                     auth=self._credentials.login_for(host_of(expand(url))),
                     stream=True,
                     timeout=settings.timeout(),

@@ -19,6 +19,8 @@ CONDA = "ENVKIT_CONDA_MIRROR"
 MINIFORGE = "ENVKIT_MINIFORGE_MIRROR"
 PREBUILT = "ENVKIT_PREBUILT_INDEX"
 PYG = "ENVKIT_PYG_INDEX"
+OSV = "ENVKIT_OSV_URL"
+OSV_URL = "https://api.osv.dev"
 
 EXTENSION_INDEXES = {PREBUILT: "https://wheels.astral.sh", PYG: "https://data.pyg.org/whl"}
 """The indexes of prebuilt extensions, by the variable that names a mirror of each."""
@@ -143,6 +145,8 @@ class Mirrors:
 
     def _variable_for(self, url: str) -> str:
         """Return the mirror variable that redirects this URL, or that would if it were set."""
+        if _is_under(url, f"{self.mirror(OSV) or OSV_URL}/v1"):
+            return OSV
         for variable in (TORCH, MINIFORGE, CONDA, PYPI, *EXTENSION_INDEXES):
             chosen = self.mirror(variable)
             if chosen and _is_under(url, chosen):

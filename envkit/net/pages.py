@@ -35,6 +35,7 @@ class Link:
     """Whether the index serves the file's METADATA by itself (PEP 658)."""
     yanked: bool = False
     requires_python: str = ""
+    why_yanked: str = ""
 
     @property
     def filename(self) -> str:
@@ -118,6 +119,7 @@ def _parse_json(base: str, body: str) -> list[Link] | None:
                 has_metadata=bool(file.get("core-metadata")),
                 yanked=bool(file.get("yanked")),
                 requires_python=file.get("requires-python") or "",
+                why_yanked=file["yanked"] if isinstance(file.get("yanked"), str) else "",
             )
             for file in json.loads(body)["files"]
         ]
@@ -142,6 +144,7 @@ def _parse_html(base: str, body: str) -> list[Link] | None:
                 has_metadata="data-core-metadata" in anchor or "data-dist-info-metadata" in anchor,
                 yanked="data-yanked" in anchor,
                 requires_python=anchor.get("data-requires-python") or "",
+                why_yanked=anchor.get("data-yanked") or "",
             )
         )
     if any(link.filename.endswith((".whl", ".tar.gz", ".zip")) for link in links):

@@ -97,6 +97,7 @@ def wheel_problem(answer: Answer) -> Problem:
         routed=route.offered,
         prereleases=None if question.channel == "stable" else [*route.offered],
         exclude_newer=question.options.exclude_newer,
+        cooldown=question.cooldown,
         wheels_only=sorted({*names.known("wheels_only"), *question.for_pip.wheels_only} - by_url),
         metadata=[*_own_package(request), *_missing_requirements(route), *sources.metadata],
         build_constraints=build_constraints,

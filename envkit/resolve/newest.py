@@ -1,7 +1,7 @@
 """Find the releases that are newer than a lock's. Nothing is solved, and no package is downloaded."""
 
-import re
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version
@@ -11,16 +11,19 @@ from envkit.backends.indexes import Indexes
 from envkit.errors import NoSolutionError
 from envkit.lock.model import Lock, Options, Package
 from envkit.manifest import names
-from envkit.manifest.model import PipRequirement
+from envkit.manifest.cooldown import Cooldown, duration_in
+from envkit.manifest.model import CondaSpec, PipRequirement
 from envkit.manifest.request import Request
 from envkit.net.mirrors import is_torch_url
+from envkit.notes import Note
 from envkit.resolve.pins import Pins
 from envkit.resolve.question import Question
 from envkit.resolve.reading.first_question import first_question
-from envkit.resolve.releases import PublishedVersion, by_version, final_releases
+from envkit.resolve.releases import PublishedVersion, by_version, final_releases, is_final_on_conda
 from envkit.resolve.resolver import Resolver
 from envkit.resolve.torch.candidates import candidates
 from envkit.resolve.torch.catalogue import Catalogue
+from envkit.resolve.yanked import yanked_among
 from envkit.targets import facts, tags
 from envkit.targets.choice import Build
 from envkit.targets.facts import FAMILY
@@ -37,11 +40,17 @@ class Newer:
     pin: str | None
     """The manifest's line that rules the newest out, with its place, or a local project's requirement."""
     direct: bool
+    waiting_until: str | None = None
+    """When the cooldown lets the newest in, in ISO 8601, if it does not yet."""
 
 
 def admits(line: PipRequirement, version: str) -> bool:
     """Return whether the line allows that version, whichever variant it names."""
     return SpecifierSet(names.without_local(line.specifier)).contains(version, prereleases=True)
+
+
+def _public(version: str) -> Version:
+    return Version(Version(version).public)
 
 
 class Survey:
@@ -51,25 +60,78 @@ class Survey:
         self._request, self._lock, self._channels = request, lock, resolver.channels
         self._minor = tags.minor_of(lock.python)
         from_conda = bool(lock.torch and lock.torch.source == "conda-forge")
-        self._question = first_question(request, Options(nightly=lock.options.nightly), from_conda)
-        self._indexes = Indexes(resolver.session, self._question.pip_options, request.root)
+        options = Options(
+            nightly=lock.options.nightly, exclude_newer=duration_in(lock.options.exclude_newer or "")
+        )
+        question = first_question(request, options, from_conda)
+        self._cooldown, self.question = question.cooldown, replace(question, cooldown=Cooldown())
+        self.indexes = Indexes(resolver.session, self.question.pip_options, request.root)
 
     def newer(self) -> list[Newer]:
         """Return each package that has a newer release for the target, sorted by manager and name."""
         conda, wheels = parallel.each(lambda find: find(), [self._conda, self._wheels])
         releases = {package.name: newest for package, newest in conda.items()}
         unfit = self._channels.for_other_pythons(
-            self._lock.target, self._question.channels, releases, self._lock.python
+            self._lock.target, self.question.channels, releases, self._lock.python
         )
 
         def pin(package: Package, newest: str) -> str | None:
             needs_python = package.manager == "conda" and package.name in unfit
-            return self._pin(package, newest) or (self._python_pin() if needs_python else None)
+            return self.pin_against(package, newest) or (self._python_pin() if needs_python else None)
 
         return [
-            Newer(p.manager, p.name, p.version, newest, pin(p, newest), p.key in self._lock.direct_keys)
+            Newer(
+                p.manager,
+                p.name,
+                p.version,
+                newest,
+                pin(p, newest),
+                p.key in self._lock.direct_keys,
+                self.waiting_until(p, newest),
+            )
             for p, newest in sorted((conda | wheels).items(), key=lambda p: (p[0].manager, p[0].name))
         ]
+
+    def yanked(self) -> list[Note]:
+        """Return a note for each locked release that its index has yanked."""
+        return yanked_among(self._from_indexes(), self.indexes)
+
+    def _from_indexes(self) -> list[Package]:
+        by_url = {line.name for line in self.question.pip if line.url}
+        return [p for p in self._lock.of("pip") if p.is_download and p.name not in by_url]
+
+    def first_from(self, package: Package, lowest: Version) -> str | None:
+        """Return the earliest version from `lowest` on that the target can install, or None."""
+        if package.manager == "pip":
+            later = [each for each in self._wheel_versions(package) if _public(each) >= lowest]
+            return min(later, key=_public, default=None)
+        at_least = CondaSpec(package.name, f">={lowest}")
+        listed = filter(is_final_on_conda, self._conda_uploads(package))
+        return next((version for version in listed if names.admits(at_least, version)), None)
+
+    def waiting_until(self, package: Package, version: str) -> str | None:
+        """Return when the cooldown lets that version in, or None if it does already."""
+        is_exempt = {package.name, names.pypi_name(package.name)} & set(self._request.cooldown_exempt)
+        if not self._cooldown or is_exempt:
+            return None
+        until = self._cooldown.waits_until(self._uploaded(package, version))
+        return until.isoformat(timespec="seconds") if until else None
+
+    def last_day_against(self, package: Package, version: str) -> str | None:
+        """Return the manifest's `exclude-newer` day, if that version was published after it."""
+        day = self._request.exclude_newer
+        return day if day and self._uploaded(package, version)[:10] > day else None
+
+    def _uploaded(self, package: Package, version: str) -> str:
+        """Return when a version of the package was first published, or nothing if that is unknown."""
+        if package.manager == "conda":
+            return self._conda_uploads(package)[version]
+        releases = by_version(self.indexes.releases(package.name))
+        return next((each.uploaded for each in releases if each.version == _public(version)), "")
+
+    def _conda_uploads(self, package: Package) -> dict[str, str]:
+        listed = self._channels.uploads(self._lock.target, self.question.channels, [package.name])
+        return listed.get(package.name, {})
 
     def awaited_release(self) -> str | None:
         """Return the stable release that the lock's nightly or candidate led to, if the target has it."""
@@ -78,7 +140,7 @@ class Survey:
             return None
         release = Version(Version(torch.version).base_version)
         stable = replace(self._request, target=replace(self._request.target, channel="stable", nightly=None))
-        builds = self._torch_builds(replace(self._question, request=stable, channel="stable"))
+        builds = self._torch_builds(replace(self.question, request=stable, channel="stable"))
         return next((str(build.version) for build in reversed(builds) if build.version >= release), None)
 
     def _torch_builds(self, question: Question) -> list[Build]:
@@ -88,7 +150,7 @@ class Survey:
         )
         unpinned = replace(question, torch_filter=wanted, nightly=None, family=())
         try:
-            return candidates(unpinned, Catalogue(unpinned, self._indexes, None), Pins()).ranked
+            return candidates(unpinned, Catalogue(unpinned, self.indexes, None), Pins()).ranked
         except NoSolutionError:
             return []
 
@@ -96,11 +158,11 @@ class Survey:
         """Return the newest final version of each conda package that is behind."""
         locked = self._lock.of("conda")
         listed = self._channels.versions(
-            self._lock.target, self._question.channels, [package.name for package in locked]
+            self._lock.target, self.question.channels, [package.name for package in locked]
         )
         found = {}
         for package in locked:
-            released = [v for v in listed.get(package.name, []) if not re.search(r"(a|b|rc|dev)\d", v)]
+            released = [v for v in listed.get(package.name, []) if is_final_on_conda(v)]
             if released and released[-1] != package.version:
                 is_listed = package.version in released
                 if is_listed or facts.numbers(released[-1]) > facts.numbers(package.version):
@@ -109,42 +171,46 @@ class Survey:
 
     def _wheels(self) -> dict[Package, str]:
         """Return the newest version of each of pip's packages that is behind."""
-        has_torch = self._lock.torch and self._lock.torch.source in ("pypi", "pytorch")
-        best = next(iter(self._torch_builds(self._question)), None) if has_torch else None
-        catalogue = Catalogue(replace(self._question, nightly=None), self._indexes, None)
-        by_url = {line.name for line in self._question.pip if line.url}
-
-        def newest(package: Package) -> str | None:
-            if package.name == "torch":
-                return best.label(self._lock.target) if best else None
-            if not is_torch_url(package.url):
-                return self._newest_of(self._releases(package))
-            if best and best.source == "pytorch" and package.name in FAMILY:
-                return self._newest_of(by_version(catalogue.files(best.variant, package.name)))
-            return None  # a triton moves with its torch
-
-        locked = [p for p in self._lock.of("pip") if p.is_download and p.name not in by_url]
+        locked = self._from_indexes()
         return {
-            package: version
-            for package, version in zip(locked, parallel.each(newest, locked), strict=True)
-            if version and Version(Version(version).public) > Version(Version(package.version).public)
+            package: versions[-1]
+            for package, versions in zip(locked, parallel.each(self._wheel_versions, locked), strict=True)
+            if versions and _public(versions[-1]) > _public(package.version)
         }
+
+    @cached_property
+    def _torches(self) -> list[Build]:
+        has_torch = self._lock.torch and self._lock.torch.source in ("pypi", "pytorch")
+        return self._torch_builds(self.question) if has_torch else []
+
+    def _wheel_versions(self, package: Package) -> list[str]:
+        """Return the versions of one of pip's packages that the target can install, the best last."""
+        if package.name == "torch":
+            return [build.label(self._lock.target) for build in reversed(self._torches)]
+        if not is_torch_url(package.url):
+            return self._installable(self._releases(package))
+        best = next(iter(self._torches), None)
+        if best and best.source == "pytorch" and package.name in FAMILY:
+            catalogue = Catalogue(replace(self.question, nightly=None), self.indexes, None)
+            return self._installable(by_version(catalogue.files(best.variant, package.name)))
+        return []  # a triton moves with its torch
 
     def _releases(self, package: Package) -> list[PublishedVersion]:
         """Return the final releases for the lock's Python. Sdists count if the locked file is one."""
         return final_releases(
             file
-            for file in self._indexes.releases(package.name)
+            for file in self.indexes.releases(package.name)
             if file.tags or package.needs_building
             if tags.admits_python(file.link.requires_python, self._lock.python)
         )
 
-    def _newest_of(self, releases: list[PublishedVersion]) -> str | None:
-        """Return the newest version that the target can install, with its local tag if it has one."""
-        for release in reversed(releases):
-            if release.has_sdist or release.has_wheel(self._lock.target, self._minor):
-                return str(max(file.version for file in release.files))
-        return None
+    def _installable(self, releases: list[PublishedVersion]) -> list[str]:
+        """Return the versions that the target can install, each with its local tag if it has one."""
+        return [
+            str(max(file.version for file in release.files))
+            for release in releases
+            if release.has_sdist or release.has_wheel(self._lock.target, self._minor)
+        ]
 
     def _python_pin(self) -> str:
         """Return what fixes the Python, as the reason against a release that has no build for it."""
@@ -153,7 +219,7 @@ class Survey:
         )
         return next(pins, f"the lock's python {facts.series(self._lock.python)}")
 
-    def _pin(self, package: Package, newest: str) -> str | None:
+    def pin_against(self, package: Package, newest: str) -> str | None:
         """Return the manifest's line that rules out that version, with its place."""
         name, public = names.pypi_name(package.name) or package.name, newest.partition("+")[0]
         for spec in self._request.conda:
@@ -163,9 +229,12 @@ class Survey:
             bound = dict(project.depends).get(name, "")
             if project.is_project and names.rules_out(bound, public):
                 return f"{project.name}: {name}{bound}"
-        if package.manager == "conda" and name not in FAMILY:
-            return None
-        for line in self._request.pip:
+        is_for_pip = package.manager == "pip" or name in FAMILY
+        for line in (
+            *(self._request.pip if is_for_pip else ()),
+            *self._request.constraints,
+            *self._request.overrides,
+        ):
             if line.name == name and not admits(line, public):
                 return f"{line.origin}: {line}"
         return None

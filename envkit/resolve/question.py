@@ -11,6 +11,7 @@ from envkit.backends.indexes import Release
 from envkit.backends.uv.problem import Metadata
 from envkit.lock.model import Options
 from envkit.manifest import names
+from envkit.manifest.cooldown import Cooldown
 from envkit.manifest.model import CondaSpec, PipRequirement, Setting
 from envkit.manifest.request import Request
 from envkit.net.pages import Link
@@ -183,6 +184,7 @@ class Question:
     pip: tuple[PipRequirement, ...]
     pip_options: tuple[Setting, ...]
     channels: tuple[str, ...] = ()
+    cooldown: Cooldown = field(default_factory=Cooldown)
     wants_cpu: bool = False
     """Whether the manifest selects a CPU build of torch, as `cpuonly` does."""
     may_fall_back: bool = False

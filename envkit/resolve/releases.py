@@ -1,5 +1,6 @@
 """Group a project's files into releases, and say which of them a target can install."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -19,9 +20,14 @@ class PublishedVersion:
     files: tuple[Release, ...]
 
     @property
+    def uploaded(self) -> str:
+        """The time of its first upload, in ISO 8601. It is empty where the index does not say."""
+        return min(file.link.uploaded for file in self.files)
+
+    @property
     def day(self) -> str:
         """The day of its first upload, as YYYY-MM-DD. It is empty where the index does not say."""
-        return min(file.link.uploaded for file in self.files)[:10]
+        return self.uploaded[:10]
 
     @property
     def has_sdist(self) -> bool:
@@ -52,6 +58,10 @@ def by_version(files: Iterable[Release]) -> list[PublishedVersion]:
     for file in files:
         grouped.setdefault(file.public, []).append(file)
     return [PublishedVersion(version, tuple(grouped[version])) for version in sorted(grouped)]
+
+
+def is_final_on_conda(version: str) -> bool:
+    return not re.search(r"(a|b|rc|dev)\d", version)
 
 
 def final_releases(files: Iterable[Release]) -> list[PublishedVersion]:

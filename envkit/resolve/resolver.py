@@ -4,16 +4,19 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from envkit import advice, parallel, progress
+from envkit.backends.indexes import Indexes
 from envkit.backends.rattler.solve import Channels
 from envkit.backends.wheel_metadata import MetadataReader
 from envkit.errors import EnvkitError, InputError, NetworkError
 from envkit.lock.imported import Imported
 from envkit.lock.model import Lock, Options
+from envkit.manifest.cooldown import EXEMPT_KEY
 from envkit.manifest.pip_lines import MISSING_FILE
 from envkit.manifest.request import Request
 from envkit.net.mirrors import host_of
 from envkit.net.session import Session
 from envkit.resolve.answer import Answer
+from envkit.resolve.cooldown import exemptions_that_lock, with_exceptions
 from envkit.resolve.failure.explain import explained, with_its_line
 from envkit.resolve.failure.overrides import overrides_that_lock
 from envkit.resolve.failure.stale_copies import from_pypi_that_locks
@@ -32,6 +35,7 @@ from envkit.resolve.solvers import Solvers
 from envkit.targets.facts import FAMILY
 from envkit.targets.target import TORCH_INDEX
 
+_IF_TOO_NEW = "What fits is younger than the cooldown. Wait, or if you trust it, put this under"
 _IF_STALE = "An extra index has only old copies of PyPI's files. It locks with this under"
 _IF_NEEDLESS = "If you know that a package's bound is needless, it locks with this under"
 
@@ -81,6 +85,9 @@ class Resolver:
         def solve(asked: Request, record: list[TriedRevision] = steps) -> Answer:
             nonlocal sources
             first = first_question(asked, options, conda_torch)
+            first = with_exceptions(
+                first, pins, Indexes(self.session, first.pip_options, asked.root), self._reader
+            )
             first = replace(first, sources=sources, may_fall_back=may_fall_back and not previous)
             if first.family:  # this only spares the rounds that would find them again
                 first = first.with_pip_choices(extensions=kept_extensions(pins))
@@ -124,7 +131,10 @@ def _moving_family_together(pins: Pins, nightly: str | None) -> Pins:
 def _with_a_setting_that_locks(
     error: EnvkitError, request: Request, answer: Answer, solve: Callable[[Request], Answer]
 ) -> EnvkitError:
-    """Add to the error the `from-pypi` or the `overrides` with which the request solves, if there are any."""
+    """Add to the error the setting with which the request solves, if there is one."""
+    if names := exemptions_that_lock(request, answer, solve):
+        offer = advice.setting(EXEMPT_KEY, sorted({*names, *request.cooldown_exempt}))
+        return error.reworded(hint=f"{_IF_TOO_NEW} {advice.section()}\n  {offer}")
     if names := from_pypi_that_locks(request, answer, solve):
         offer = advice.setting("from-pypi", names)
         return error.reworded(hint=f"{_IF_STALE} {advice.section()}\n  {offer}")

@@ -108,10 +108,16 @@ class Solvers:
 
         def solve(keep: Sequence[Package], more: Sequence[str]) -> list[Record]:
             return self._channels.solve(
-                question.target, question.channels, specs, [*constraints, *more], keep, limit
+                question.target,
+                question.channels,
+                specs,
+                [*constraints, *more],
+                keep,
+                limit,
+                question.cooldown,
             )
 
-        inputs = ([*map(str, specs)], question.channels, constraints)
+        inputs = ([*map(str, specs)], question.channels, constraints, question.cooldown)
         return _without_excluded(self._cached(inputs, lambda: self._pins.solve_conda(solve)), question)
 
     def _with_family_paired(self, problem: Problem) -> Problem:

@@ -17,6 +17,7 @@ from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 from envkit import parallel
+from envkit.backends.uv import cooldown
 from envkit.backends.uv import solve as uv
 from envkit.backends.uv.problem import Metadata, Problem
 from envkit.backends.wheel_metadata import MetadataReader, WheelMetadata, read_local_wheel
@@ -56,6 +57,8 @@ class Wheels:
     """The sizes of the wheels, by their sha256."""
     metadata: Mapping[str, WheelMetadata] = field(default_factory=dict)
     """What was read from each package that is a wheel."""
+    yanked: Mapping[str, str] = field(default_factory=dict)
+    """The reason for each package whose release is yanked."""
 
     @property
     def versions(self) -> dict[str, str]:
@@ -86,12 +89,14 @@ def requirements_by_extra(
 
 def solve_wheels(problem: Problem, reader: MetadataReader) -> Wheels:
     """Solve with uv, and read the dependencies of what it chose. Raises the errors of `uv.failures`."""
-    solution = uv.solve(problem)
+    problem, solution = cooldown.solve(problem)
     metadata = _read_wheels(solution, problem, reader)
     graph = _graph(solution, problem, metadata)
     packages = [replace(p, depends=tuple(sorted(graph.edges[p.name].items()))) for p in solution.packages]
     sizes = {p.sha256: size for p in packages if p.name in metadata and (size := metadata[p.name].size)}
-    return Wheels(tuple(packages), solution.conda_versions, graph, solution.uploaded, sizes, metadata)
+    return Wheels(
+        tuple(packages), solution.conda_versions, graph, solution.uploaded, sizes, metadata, solution.yanked
+    )
 
 
 def _read_wheels(solution: uv.Solution, problem: Problem, reader: MetadataReader) -> dict[str, WheelMetadata]:

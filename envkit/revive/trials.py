@@ -9,6 +9,7 @@ from typing import Self
 from envkit import progress
 from envkit.errors import DiskError, EnvkitError, NoSolutionError, UnreachableError
 from envkit.lock.model import Lock, Options
+from envkit.manifest import cooldown
 from envkit.manifest.reader import read_manifest
 from envkit.manifest.request import Request, request_for
 from envkit.net.session import Session
@@ -148,6 +149,8 @@ class Trials:
 
     def _lock(self, request: Request, relax: bool) -> tuple[Lock, list[Relaxation]]:
         """Lock the request. Later trials keep the Python that the first lock found."""
+        # A trial runs packages that nobody has chosen, so they wait even if the manifest has no cooldown.
+        request = replace(request, cooldown=request.cooldown or cooldown.DEFAULT)
         options = replace(self.pins.previous.options if self.pins.previous else Options(), relax=relax)
         with progress.task(f"Locking {self.target.name}"):
             lock, relaxations = self._resolver.lock_and_relaxations(

@@ -13,7 +13,7 @@ from support.system import SUBDIR
 _UNUSED = ("ncurses", "readline", "tk", "tzdata")
 
 
-def conda_package(name, version, files, links=None):
+def conda_package(name, version, files, links=None, license=None):
     """Return the bytes of a .tar.bz2. `files` maps paths to text, and `links` to where they lead."""
     links = links or {}
     files = {path: text.encode() for path, text in files.items()}
@@ -34,6 +34,7 @@ def conda_package(name, version, files, links=None):
         "build_number": 0,
         "depends": [],
         "subdir": SUBDIR,
+        **({"license": license} if license else {}),
     }
     info = {"info/index.json": index, "info/paths.json": {"paths": paths, "paths_version": 1}}
     buffer = io.BytesIO()
@@ -88,8 +89,8 @@ class Channel(Server):
         self.add("python", version, files, links | dict.fromkeys(("bin/python", "bin/python3"), "python3.12"))
         self.add("pip", "26.0", {"lib/python3.12/site-packages/pip/__init__.py": ""})
 
-    def add(self, name, version, files, links=None, needs=()):
-        content = conda_package(name, version, files, links)
+    def add(self, name, version, files, links=None, needs=(), license=None):
+        content = conda_package(name, version, files, links, license)
         hashes = hashlib.sha256(content).hexdigest(), hashlib.md5(content).hexdigest()
         self._list(SUBDIR, f"{name}-{version}-0.tar.bz2", content, list(needs), *hashes)
 

@@ -52,6 +52,7 @@ class Envkit:
             "ENVKIT_MINIFORGE_MIRROR": CLOSED_PORT,
             "ENVKIT_PREBUILT_INDEX": f"{CLOSED_PORT}/prebuilt",
             "ENVKIT_PYG_INDEX": f"{CLOSED_PORT}/pyg",
+            "ENVKIT_OSV_URL": f"{CLOSED_PORT}/osv",
         }
 
     def with_program(self, program):

@@ -16,6 +16,7 @@ class Request:
     """Unquoted, without the query."""
     headers: object
     query: str = ""
+    body: bytes = b""
 
 
 @dataclass
@@ -118,7 +119,8 @@ class _Handler(BaseHTTPRequestHandler):
             self.close_connection = True
             return
         url = urlsplit(self.path)
-        request = Request(self.command, unquote(url.path), self.headers, url.query)
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        request = Request(self.command, unquote(url.path), self.headers, url.query, body)
         server.requests.append(request)
         response = server.hook(request) or server.usual(request)
         self.send_response(response.status)
@@ -133,7 +135,7 @@ class _Handler(BaseHTTPRequestHandler):
             server.stopped.wait()
         self.close_connection |= limit is not None
 
-    do_HEAD = do_GET
+    do_HEAD = do_POST = do_GET
 
     def log_message(self, *_):
         pass

@@ -73,9 +73,10 @@ class SimpleIndex(Server):
         )
 
     def add_file(self, project, filename, content, uploaded=None, yanked=False, requires_python=""):
-        """List any file, such as an sdist, and return its URL."""
+        """List any file, and return its URL. `uploaded` is a day or a time, and `yanked` may be a reason."""
         url = self.put(f"/packages/{filename}", content)
-        attributes = ' data-yanked=""' if yanked else ""
+        reason = html.escape(yanked) if isinstance(yanked, str) else ""
+        attributes = f' data-yanked="{reason}"' if yanked else ""
         if requires_python:
             attributes += f' data-requires-python="{html.escape(requires_python)}"'
         if uploaded:
@@ -89,7 +90,8 @@ class SimpleIndex(Server):
         anchors = []
         for filename, (href, attributes, day) in self._listed[project].items():
             if self.has_upload_times:
-                attributes += f' data-upload-time="{day}T12:00:00Z"'
+                time = day if "T" in day else f"{day}T12:00:00Z"
+                attributes += f' data-upload-time="{time}"'
             anchors.append(_anchor(href, filename, attributes))
         return "\n".join(anchors)
 

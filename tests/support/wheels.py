@@ -24,6 +24,7 @@ class Wheel:
     tag: str = "py3-none-any"
     scripts: dict = field(default_factory=dict)
     requires_python: str = ""
+    headers: tuple | list = ()
 
     @property
     def module(self):
@@ -39,6 +40,7 @@ class Wheel:
         lines = [
             *("Metadata-Version: 2.1", f"Name: {self.name}", f"Version: {self.version}"),
             *([f"Requires-Python: {self.requires_python}"] if self.requires_python else []),
+            *self.headers,
             *(f"Provides-Extra: {extra}" for extra in sorted(extras)),
             *(f"Requires-Dist: {line}" for line in self.requires),
         ]

@@ -22,6 +22,8 @@ class Record:
     package: Package
     os_floor: str | None = None
     """The oldest glibc or macOS that it loads on."""
+    is_dated: bool = True
+    """Whether its channel says how old it is."""
 
     @property
     def needs(self) -> set[str]:
@@ -52,6 +54,7 @@ class Solutions:
                 Record(
                     Package(**each["package"] | {"depends": tuple(map(tuple, each["package"]["depends"]))}),
                     each["os_floor"],
+                    each["is_dated"],
                 )
                 for each in json.loads(self._path(packages).read_bytes())
             ]

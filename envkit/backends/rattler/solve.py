@@ -6,7 +6,6 @@ import re
 import sys
 from collections.abc import Callable, Collection, Coroutine, Iterable, Mapping, Sequence
 from dataclasses import replace
-from datetime import UTC, datetime
 from fnmatch import fnmatchcase
 from functools import partial
 from pathlib import Path
@@ -20,10 +19,12 @@ from rattler.package.build_string import BuildString
 from envkit import cache_layout, parallel
 from envkit.backends.mentions import packages_in
 from envkit.backends.rattler import index_cache
+from envkit.backends.rattler.cooldown import excepted, uploaded
 from envkit.backends.rattler.solutions import Record, Solutions, is_solution
 from envkit.backends.rattler.watchdog import StalledError, watched
 from envkit.errors import EnvkitError, InputError, NetworkError, NoSolutionError, UnreachableError, disk_error
 from envkit.lock.model import Package
+from envkit.manifest.cooldown import Cooldown, end_of
 from envkit.manifest.model import CondaSpec
 from envkit.net.mirrors import CONDA, host_of
 from envkit.net.session import Session
@@ -53,6 +54,13 @@ class CondaConflictError(NoSolutionError):
         missing = re.match(r"No candidates were found for (?:\S+::)?([\w.-]+) ?(.*)\.", why)
         self.missing = (missing[1], missing[2]) if missing else None
         """The name and range of a spec that nothing matches."""
+        self.too_new = frozenset(
+            re.findall(
+                r"([\w.-]+) [^\s|]+(?: \| \S+)* (?:is|are) excluded because the package is uploaded after",
+                why,
+            )
+        )
+        """The packages of which `exclude-newer` hid a release."""
 
 
 class MissingChannelError(NoSolutionError):
@@ -107,6 +115,7 @@ class Channels:
         constraints: Iterable[str] = (),
         keep: Collection[Package] = (),
         exclude_newer: str | None = None,
+        cooldown: Cooldown | None = None,
     ) -> list[Record]:
         """Return conda's solution, sorted by name, or raise CondaConflictError.
 
@@ -121,9 +130,15 @@ class Channels:
         ):
             return earlier
         listed = self._published(target, channels, [package.name for package in keep]) if keep else []
-        limit = (
-            datetime.fromisoformat(f"{exclude_newer}T23:59:59").replace(tzinfo=UTC) if exclude_newer else None
-        )
+        limit, young = end_of(exclude_newer), []
+        if cooldown:
+            young = excepted(cooldown, partial(self._published, target, channels))
+            young = [
+                record for record in young if not exclude_newer or uploaded(record)[:10] <= exclude_newer
+            ]
+            limit = cooldown.cutoff
+            for record in young:  # rattler lets these in only if they seem old enough
+                record.timestamp = record.indexed_timestamp = limit
         work = partial(
             rattler.solve,
             self._sources(channels),
@@ -132,7 +147,8 @@ class Channels:
             platforms=_subdirs(target),
             virtual_packages=_virtual_packages(target),
             constraints=bounds,
-            locked_packages=_favoured(listed, keep, specs),
+            locked_packages=_favoured([*listed, *young], keep, specs),
+            additional_packages=young,
             # As conda does by default: old files list channels in any order.
             channel_priority=rattler.ChannelPriority.Flexible,
             exclude_newer=limit,
@@ -159,10 +175,21 @@ class Channels:
 
     def versions(self, target: Target, channels: Sequence[str], names: Iterable[str]) -> dict[str, list[str]]:
         """Return the published versions of each name, oldest first."""
-        versions: dict[str, dict[str, None]] = {}
+        return {name: list(found) for name, found in self.uploads(target, channels, names).items()}
+
+    def uploads(
+        self, target: Target, channels: Sequence[str], names: Iterable[str]
+    ) -> dict[str, dict[str, str]]:
+        """Return each name's versions, oldest first, with the time of the first build if it is known."""
+        found: dict[str, dict[str, str]] = {}
         for record in sorted(self._published(target, channels, names), key=lambda record: record.version):
-            versions.setdefault(record.name.normalized, {})[str(record.version)] = None
-        return {name: list(found) for name, found in versions.items()}
+            times, version, time = (
+                found.setdefault(record.name.normalized, {}),
+                str(record.version),
+                uploaded(record),
+            )
+            times[version] = min(time, times.get(version, time))
+        return found
 
     def for_other_pythons(
         self, target: Target, channels: Sequence[str], releases: Mapping[str, str], python: str
@@ -274,7 +301,7 @@ class Channels:
             depends=tuple(sorted(edges.items())),
         )
         floors = re.findall(r"__(?:glibc|osx) >=(\d+(?:\.\d+)?)", " ".join(record.depends))
-        return Record(package, max(floors, key=facts.numbers, default=None))
+        return Record(package, max(floors, key=facts.numbers, default=None), bool(uploaded(record)))
 
     def _unavailable(self, cause: str, channels: Sequence[str]) -> EnvkitError:
         """Turn rattler's message about a channel that it could not read into a typed error."""

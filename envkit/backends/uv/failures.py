@@ -3,6 +3,7 @@
 import re
 
 from envkit import advice
+from envkit.backends.indexes import releases_in
 from envkit.backends.mentions import packages_in
 from envkit.backends.uv.problem import Problem
 from envkit.backends.uv.process import UvError
@@ -17,6 +18,7 @@ from envkit.errors import (
 from envkit.manifest import names
 from envkit.manifest.model import PipRequirement
 from envkit.net.mirrors import host_of
+from envkit.net.pages import Link
 from envkit.origin import NOWHERE
 from envkit.secrets import strip_credentials
 
@@ -52,6 +54,13 @@ class WheelConflictError(NoSolutionError):
         self.unknown_name = (missing[1] or missing[2]) if missing else None
         """A project, or a pinned release of one, that no index has."""
         self.is_of_version = "is no version of" in words
+        self.undated = undated_in(words)
+        filtered = re.findall(r"`([\w.-]+)` was filtered by `exclude-newer.*published at", words)
+        self.too_new = frozenset(filtered)
+        """The packages of which a release that would do was hidden by `exclude-newer`."""
+        pinned = re.findall(r"is no version of ([\w.-]+)(?:\[.*?\])?(?:\{.*?\})?==([\w.!+]*\w)", words)
+        self.pinned_too_new = {name: version for name, version in pinned if name in self.too_new}
+        """Those of them that something pins exactly, with the version."""
 
 
 class BuildError(NoSolutionError):
@@ -89,6 +98,19 @@ def is_of_unnamed_build(error: UvError) -> bool:
 def passed_over_offline(warnings: str) -> list[str]:
     """Return the projects of which uv skipped a release, and took another, because it was not cached."""
     return sorted(set(re.findall(r"^WARN ([\w.-]+) needs to be downloaded", warnings, re.MULTILINE)))
+
+
+def undated_in(warnings: str) -> frozenset[str]:
+    """Return the projects of which uv dropped a file, because its index gives no upload time."""
+    filenames = re.findall(r"`([^`]+)` is missing an upload date", warnings)
+    return frozenset(file.name for file in releases_in(map(Link, filenames)))
+
+
+def yanked_in(warnings: str) -> dict[str, str]:
+    """Return the reason, which may be empty, for each chosen release that is yanked."""
+    return dict(
+        re.findall(r'^warning: `([\w.-]+)==[^`]+` is yanked(?: \(reason: "(?s:(.*?))"\))?$', warnings, re.M)
+    )
 
 
 def not_cached(problem: Problem, why: str) -> NetworkError:
@@ -130,7 +152,9 @@ def _readable(words: str) -> str:
     # uv's advice names flags that envkit does not have.
     unwanted = r"No solution found|warning:|hint: .*(only-binary|building from source is disabled)"
     lines = [
-        re.sub(r"(?<=\.) [^.]*`--(index-strategy|prerelease)[^.]*\..*", "", line)
+        re.sub(
+            r"(?<=\.) [^.]*`--(index-strategy|prerelease)[^.]*\..*| Consider using `exclude-newer.*", "", line
+        )
         for line in lines
         if line and not re.match(unwanted, line)
     ]

@@ -9,16 +9,18 @@ import sysconfig
 import venv
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from pathlib import Path
 
-from envkit import cache_layout
+from envkit import advice, cache_layout
 from envkit.backends.indexes import Indexes
 from envkit.errors import UnavailableSourceError
 from envkit.file_locks import exclusively
 from envkit.files import write_atomically
+from envkit.manifest.cooldown import EXEMPT_KEY, Cooldown, end_of
 from envkit.manifest.model import PipRequirement
 from envkit.manifest.source import LOCAL
-from envkit.net.mirrors import EXTENSION_INDEXES, PYPI, TORCH
+from envkit.net.mirrors import EXTENSION_INDEXES, TORCH
 from envkit.net.pages import Link
 from envkit.targets import tags
 from envkit.targets.target import Target
@@ -60,6 +62,11 @@ class Problem:
     prereleases: Sequence[str] | None = None
     """The projects that may be pre-releases. None leaves it to the manifest's --pre."""
     exclude_newer: str | None = None
+    cooldown: Cooldown = field(default_factory=Cooldown)
+    cutoffs: Mapping[str, datetime | None] = field(default_factory=dict)
+    """For some packages, a later cutoff than the cooldown's, or none."""
+    undated_indexes: Sequence[str] = ()
+    """The indexes that the cooldown does not apply to."""
     wheels_only: Sequence[str] = ()
     metadata: Sequence[Metadata] = ()
     build_constraints: Sequence[str] = ()
@@ -93,8 +100,18 @@ def arguments(problem: Problem) -> list[str]:
         words += [f"--prerelease-package={name}=allow" for name in problem.prereleases]
     elif problem.indexes.values("pre"):
         words.append("--prerelease=allow")
-    if problem.exclude_newer:
-        words.append(f"--exclude-newer={problem.exclude_newer}T23:59:59Z")
+    return [*words, *_cutoff_arguments(problem)]
+
+
+def _cutoff_arguments(problem: Problem) -> list[str]:
+    """Return the flags for the cooldown and the last day. The last day has no exceptions."""
+    last = end_of(problem.exclude_newer)
+    words = []
+    if cutoff := problem.cooldown.cutoff if problem.cooldown else last:
+        words.append(f"--exclude-newer={cutoff.isoformat()}")
+    for name, own in problem.cutoffs.items():
+        cutoff = min(filter(None, [own, last]), default=None)
+        words.append(f"--exclude-newer-package={name}={cutoff.isoformat() if cutoff else 'false'}")
     return words
 
 
@@ -186,18 +203,25 @@ def _indexes(problem: Problem) -> list[dict[str, object]]:
                 url = session.credentials.with_login(mirror)
                 found.append({"name": variable.lower(), "url": url, "explicit": True})
     found += [{"url": url} for url in ahead]
-    is_pypi = not session.mirrors.mirror(PYPI) and default == session.mirrors.pypi_index()
-    return [
-        *found,
-        {"url": default, "default": True, **({"cache-control": _PYPI_CACHING} if is_pypi else {})},
-    ]
+    last: dict[str, object] = {"url": default, "default": True}
+    if named[-1] == indexes.default() and indexes.default_is_pypi_itself():
+        last["cache-control"] = _PYPI_CACHING
+    found.append(last)
+    undated = list(map(session.credentials.with_login, problem.undated_indexes))
+    return [index | {"exclude-newer": False} if index["url"] in undated else index for index in found]
 
 
 def _on_own_index(name: str, problem: Problem) -> list[Link]:
     """Return the files to choose from for a package that one index alone supplies."""
     last_day = problem.exclude_newer
-    links = [release.link for release in problem.indexes.releases(name) if not release.link.yanked]
-    links = [link for link in links if not last_day or link.uploaded[:10] <= last_day]
+    files = [file for file in problem.indexes.releases(name) if not file.link.yanked]
+    files = [file for file in files if not last_day or file.link.uploaded[:10] <= last_day]
+    links = [
+        file.link for file in files if not problem.cooldown.holds(name, file.version, file.link.uploaded)
+    ]
+    if files and not links:
+        hint = f"Wait, pin one with ==, or list it under {advice.key(EXEMPT_KEY)}."
+        raise UnavailableSourceError(f"every release of {name} is younger than the cooldown", hint=hint)
     if not links:  # uv would go on to the next index, where anybody may have published that name
         place = problem.indexes.located(problem.indexes.by_package()[name].value)
         why = f"The manifest takes it from {place}, which has no release to take."

@@ -44,6 +44,10 @@ class Solution:
     """When each package was published, where the index says."""
     sizes: Mapping[str, int]
     """The sizes of the wheels by their sha256, where the index says."""
+    yanked: Mapping[str, str]
+    """The reason for each package whose release is yanked."""
+    undated: frozenset[str]
+    """The packages of which `exclude-newer` hid files that have no upload time."""
 
 
 @dataclass(frozen=True)
@@ -65,8 +69,8 @@ def solve(problem: Problem) -> Solution:
         pins = [{"name": name, "version": version} for name, version in problem.preferred.items()]
         preferred = tomli_w.dumps({"lock-version": "1.0", "created-by": "envkit", "packages": pins})
         (folder / "pylock.toml").write_text(preferred, "utf-8")
-        output = _compile(problem, folder, "-o", "pylock.toml")
-    entries = pylock.Pylock.from_dict({"packages": [], **tomllib.loads(output)}).packages
+        done = _compile(problem, folder, "-o", "pylock.toml")
+    entries = pylock.Pylock.from_dict({"packages": [], **tomllib.loads(done.stdout)}).packages
     packages, conda_versions, uploaded = [], {}, {}
     for entry in entries:
         if entry.name in problem.from_conda and not entry.is_direct:
@@ -79,7 +83,8 @@ def solve(problem: Problem) -> Solution:
     sizes = {
         wheel.hashes["sha256"]: wheel.size for wheel in wheels if wheel.size and "sha256" in wheel.hashes
     }
-    return Solution(tuple(packages), conda_versions, uploaded, sizes)
+    yanked, undated = failures.yanked_in(done.stderr), failures.undated_in(done.stderr)
+    return Solution(tuple(packages), conda_versions, uploaded, sizes, yanked, undated)
 
 
 def _upload_day(entry: pylock.Package, problem: Problem) -> date | None:
@@ -101,9 +106,9 @@ def requirers(problem: Problem, solution: Solution) -> dict[str, Requirers]:
     with tempfile.TemporaryDirectory(prefix="envkit-") as temporary:
         folder = Path(temporary).resolve()
         (folder / "pins.txt").write_text("".join(f"{name}=={v}\n" for name, v in versions.items()), "utf-8")
-        output = _compile(problem, folder, "-o", "pins.txt", "--annotation-style=line", "--no-strip-extras")
+        done = _compile(problem, folder, "-o", "pins.txt", "--annotation-style=line", "--no-strip-extras")
     found = {}
-    for name, extras, via in _ANNOTATED_PIN.findall(output):
+    for name, extras, via in _ANNOTATED_PIN.findall(done.stdout):
         sources = via.strip().split(", ")
         is_root = "-r requirements.in" in sources
         required_extras = tuple(filter(None, extras.split(",")))
@@ -126,7 +131,7 @@ def wheels_for(
     return list(solve(problem).packages)
 
 
-def _compile(problem: Problem, folder: Path, *flags: str) -> str:
+def _compile(problem: Problem, folder: Path, *flags: str) -> subprocess.CompletedProcess[str]:
     """Return the output of `uv pip compile`, or raise the EnvkitError that matches its failure."""
     try:
         done = cache.retrying(problem.indexes.session, lambda: _run(problem, folder, *flags))
@@ -134,7 +139,7 @@ def _compile(problem: Problem, folder: Path, *flags: str) -> str:
         raise _typed_failure(error, problem, folder) from None
     if uncached := failures.passed_over_offline(done.stderr):
         raise failures.not_cached(problem, f"It lacks the metadata of a release of {', '.join(uncached)}.")
-    return done.stdout
+    return done
 
 
 def _run(problem: Problem, folder: Path, *flags: str) -> subprocess.CompletedProcess[str]:

@@ -37,8 +37,9 @@ def show_news(pairs: Sequence[tuple[Lock | None, Lock]]) -> None:
     for text, targets in names.items():
         output.err(output.style(", ".join(targets), bold=True) + text)
     for old, new in pairs:
-        if not old or old.family() != new.family():
-            for warning in warnings_of(new):
+        shown = warnings_of(old) if old and old.family() == new.family() else []
+        for warning in warnings_of(new):
+            if warning not in shown:
                 progress.warn(warning)
 
 
@@ -66,7 +67,8 @@ def _explanation(lock: Lock) -> tuple[str, list[str]]:
         lines.append(f"  held back: {worded(torch.held_back)}")
     if needs := lock.needs.describe():
         lines.append(f"  needs: {needs}")
-    return heading, lines + [f"  note: {sentence}" for sentence in worded_all(lock.notes)]
+    notes = [each for each in lock.notes if each.code != "yanked"]  # those are warnings
+    return heading, lines + [f"  note: {sentence}" for sentence in worded_all(notes)]
 
 
 def _brief_changes(old: Lock, new: Lock) -> str:
@@ -126,9 +128,10 @@ def changes_table(changed: Sequence[Change], indent: str = "") -> str:
 
 
 def warnings_of(lock: Lock) -> list[str]:
-    """Return the advisories on the lock's torch, and the warning that its nightly may be delisted."""
+    """Return the advisories on the lock's torch, and the warnings of yanked and delisted releases."""
+    yanked = worded_all(each for each in lock.notes if each.code == "yanked")
     advisories = advisories_for(lock.torch.version, lock.target) if lock.torch else []
-    return [*map(str, advisories), *filter(None, [delisting_warning(lock)])]
+    return [*map(str, advisories), *yanked, *filter(None, [delisting_warning(lock)])]
 
 
 def identity(project: Project, target: Target, status: str) -> dict[str, str]:

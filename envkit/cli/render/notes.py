@@ -131,6 +131,10 @@ _DEPARTURES = {
     "years-older": "{0} {version} is years older than {newer}: "
     "to see what rules that out, ask for {0}>={newer}",
     "newest-needs": "{0} needs {needs}, and the manifest asks for {line}",
+    "waiting": "{0} {version} is out, but the cooldown holds it until {until}",
+    "undated-source": "{0} gives no upload times, so the cooldown does not cover its packages",
+    "page-of-links": "the cooldown does not cover the files from {0}, which a page of links lists",
+    "yanked": "{0} {version} is yanked: {reason}",
     "real-name": "{0} is taken under its own name, {name}",
     "requirements-unknown": "{0} cannot state all its requirements until it is built: list them too",
     "local-path": "{0} is a local path, which other installers of this lock will skip",
@@ -189,6 +193,11 @@ def _objection(values: dict[str, Any]) -> str:
     return str(Objection(**{**values, "shortfalls": [Shortfall(**each) for each in values["shortfalls"]]}))
 
 
+def shown_time(moment: str) -> str:
+    """Word an ISO 8601 time in UTC, to the minute."""
+    return f"{moment[:10]} {moment[11:16]} UTC"
+
+
 def _bound(specifier: str) -> str:
     """Word a range, as "below 2" for <2 and "at 2.4" for ==2.4.*."""
     if specifier.startswith("<") and specifier[1:2].isdigit() and "," not in specifier:
@@ -209,6 +218,8 @@ _PARTS: dict[str, Callable[[Any], str]] = {
     "gpus": lambda gpus: (
         f"it gets kernels for {', '.join(gpus)}" if gpus else "name the target's `gpu` to build for it alone"
     ),
+    "until": shown_time,
+    "reason": lambda text: text or "its index gives no reason",
     "limit": lambda day: f" up to {day}" if day else "",
     "kind": lambda kind: {"mps": "Mac", "cpu": "CPU"}.get(kind, kind),
 }

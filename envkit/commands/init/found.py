@@ -12,6 +12,7 @@ from typing import Any
 from envkit.errors import InputError
 from envkit.files import relative_path
 from envkit.lock.imported import Versions
+from envkit.manifest.cooldown import duration_in
 from envkit.manifest.document import read_text
 from envkit.manifest.model import EVERYWHERE, CondaSpec
 from envkit.manifest.pip_lines import PipLines
@@ -93,11 +94,13 @@ class Collected:
                 self.skip(f"{text} among the {section}, which take only a name and a range")
 
     def set_exclude_newer(self, value: object) -> None:
-        """Set `exclude-newer` to the date part of a date or a timestamp, skipping any other value."""
+        """Set `exclude-newer` to a duration, or to the day of a date or a timestamp. Skip any other value."""
         try:
-            self.settings["exclude-newer"] = date.fromisoformat(str(value)[:10]).isoformat()
+            self.settings["exclude-newer"] = (
+                duration_in(str(value)) or date.fromisoformat(str(value)[:10]).isoformat()
+            )
         except ValueError:
-            self.skip(f"exclude-newer = {value}, which is no date")
+            self.skip(f"exclude-newer = {value}, which is no date or duration")
 
     def skip(self, what: str) -> None:
         """Tell the user that something was not carried over."""

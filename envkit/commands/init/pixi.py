@@ -13,6 +13,7 @@ from envkit.commands.init.found import (
     as_list,
     group_name,
 )
+from envkit.manifest.cooldown import EXEMPT_KEY, is_no_wait
 from envkit.manifest.names import pypi_name
 from envkit.manifest.pyproject.listed import remote_url
 from envkit.targets.facts import FAMILY
@@ -25,6 +26,7 @@ _SELECTORS = {
 _LISTS = ("dependencies", "pypi-dependencies")
 _PART_KEYS = (*_LISTS, "target", "tasks")
 _TOP_KEYS = ("workspace", "project", "feature", "environments", "activation", "pypi-options", "constraints")
+_OWN_COOLDOWNS = ("exclude-newer", "pypi-exclude-newer")
 _DESCRIPTIONS = ("name", "version", "description", "authors", "license", "readme", "homepage", "repository")
 
 
@@ -35,12 +37,18 @@ def read_pixi(pixi: Table, found: Collected) -> None:
     pixi = _with_inherited(pixi, workspace.get("dependencies", {}))
     _read_part(pixi, found, MAIN, workspace)
     found.skip_unknown_keys(
-        pixi, (*_PART_KEYS, *_TOP_KEYS, "system-requirements", "$schema"), found.source.name
+        pixi, (*_PART_KEYS, *_TOP_KEYS, *_OWN_COOLDOWNS, "system-requirements", "$schema"), found.source.name
     )
     known = (*_DESCRIPTIONS, "channels", "platforms", "exclude-newer", "dependencies")
     found.skip_unknown_keys(workspace, known, "pixi's workspace")
     if "exclude-newer" in workspace:
         found.set_exclude_newer(workspace["exclude-newer"])
+    for table in _OWN_COOLDOWNS:
+        for name, value in pixi.get(table, {}).items():
+            if is_no_wait(str(value)):
+                found.settings.setdefault(EXEMPT_KEY, []).append(name)
+            else:
+                found.skip(f"the {table} of {name}")
     found.add_bounds("constraints", [_conda_line(*each) for each in pixi.get("constraints", {}).items()])
     _read_features(pixi, found, workspace)
     _read_pypi_options(pixi.get("pypi-options", {}), found)

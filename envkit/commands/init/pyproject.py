@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from envkit.commands.init.found import MAIN, Collected, add_index
 from envkit.commands.init.setuptools import read_setup_files
+from envkit.manifest.cooldown import EXEMPT_KEY
 from envkit.manifest.document import read_text
 from envkit.manifest.model import (
     EVERYWHERE,
@@ -42,7 +43,8 @@ def read_pyproject(found: Collected) -> None:
         "constraints": list(map(str, overrules.constraints)),
         "overrides": list(map(str, overrules.overrides)),
         "exclude": [package.name for package in overrules.exclude],
-        "exclude-newer": overrules.exclude_newer,
+        "exclude-newer": overrules.exclude_newer or overrules.cooldown,
+        EXEMPT_KEY: overrules.cooldown_exempt,
         "from-pypi": overrules.from_pypi,
         "no-build-isolation": manifest.no_build_isolation,
     }

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 
+from envkit.manifest.cooldown import duration_in, is_no_wait
 from envkit.manifest.document import Node, Section, listed_under, pairs_under
 from envkit.manifest.model import Overrules, Setting
 from envkit.manifest.overrules import read_constraint, read_override
@@ -11,7 +12,7 @@ from envkit.manifest.pyproject.listed import split_requirement
 from envkit.manifest.pyproject.project_file import is_set
 
 _NOT_APPLIED = (
-    *("dependency-metadata", "exclude-newer-package", "build-constraint-dependencies", "no-sources"),
+    *("dependency-metadata", "build-constraint-dependencies", "no-sources"),
     *("config-settings", "config-settings-package", "extra-build-variables", "no-build-isolation"),
 )
 _PACKAGE_OPTIONS = {"no-binary": "no-binary", "no-build": "only-binary"}
@@ -39,6 +40,8 @@ class UvSettings:
                 for node in self._plain("exclude-dependencies")
             ),
             exclude_newer=self._last_day(),
+            cooldown=self._cooldown(),
+            cooldown_exempt=tuple(self._exempt()),
         )
 
     def unisolated(self) -> set[str]:
@@ -77,16 +80,28 @@ class UvSettings:
             else:
                 yield node
 
+    def _cooldown(self) -> str | None:
+        node = self._table.get("exclude-newer")
+        return duration_in(node.text("exclude-newer")) if node else None
+
+    def _exempt(self) -> Iterator[str]:
+        """Yield the packages that `exclude-newer-package` frees of the cooldown."""
+        for key, node in pairs_under(self._table, "exclude-newer-package"):
+            if self._cooldown() and is_no_wait(node.text("exclude-newer-package")):
+                yield key.package_name()
+            else:
+                self._not_applied(key, f"`exclude-newer-package` of {key.package_name()}")
+
     def _last_day(self) -> str | None:
         """Return the last day whose releases `exclude-newer` lets in."""
         node = self._table.get("exclude-newer")
-        if not node or node.value == "false":
+        if not node or node.value == "false" or self._cooldown():
             return None
         text = node.text("exclude-newer")
         try:
             moment = datetime.fromisoformat(text)
         except ValueError:
-            self._not_applied(node, "an `exclude-newer` that is not a date")
+            self._not_applied(node, "an `exclude-newer` that is not a date or a duration")
             return None
         if moment.tzinfo:  # midnight lets in nothing of its own day
             moment = moment.astimezone(UTC) - timedelta(seconds=1)

@@ -112,6 +112,8 @@ class Listing:
     def _is_in_time(self, file: Release) -> bool:
         """Return whether --exclude-newer lets the file in. An undated one is as old as its page's torch."""
         limit = self._question.options.exclude_newer
+        if self._question.cooldown.holds(file.name, file.version, file.link.uploaded):
+            return False
         return not limit or file.link.uploaded[:10] <= limit
 
     def _usable(self, files: list[Release], name: str, build: Build, python_minor: int) -> list[Release]:

@@ -14,6 +14,7 @@ from envkit import advice
 from envkit.errors import InputError
 from envkit.lock.model import Options
 from envkit.manifest import names
+from envkit.manifest.cooldown import Cooldown, duration_in, length_of
 from envkit.manifest.model import PACKAGE_INDEX, CondaSpec, PackageIndex, PipRequirement
 from envkit.manifest.request import Request
 from envkit.notes import Note, note
@@ -31,9 +32,9 @@ def first_question(request: Request, options: Options, conda_torch: bool) -> Que
     """Return what to ask the solvers first, with a note for each way that it differs from the manifest."""
     target, notes = request.target, list[Note]()
     pythons = allowed_pythons(request.conda)
-    limits = [day for day in (request.exclude_newer, options.exclude_newer) if day]
-    options = replace(options, exclude_newer=min(limits, default=None))
     conda, pip = _lines_that_apply(request, pythons, notes)
+    last_day, cooldown = _limits(request, options.exclude_newer, conda, pip)
+    options = replace(options, exclude_newer=last_day)
 
     # The lines about torch leave both lists: the target decides where it comes from.
     of_conda = [spec for spec in conda if names.pypi_name(spec.name) in FAMILY]
@@ -98,9 +99,31 @@ def first_question(request: Request, options: Options, conda_torch: bool) -> Que
             *(PackageIndex(PACKAGE_INDEX, package=name) for name in request.from_pypi),
         ),
         channels=channels_for(request, conda, notes),
+        cooldown=cooldown,
         wants_cpu="cpu" in hints and not any("+cu" in line.specifier for line in members),
         notes=tuple(notes),
     )
+
+
+def _limits(
+    request: Request, given: str | None, conda: list[CondaSpec], pip: list[PipRequirement]
+) -> tuple[str | None, Cooldown]:
+    """Return the last day and the cooldown: for each, the stricter of the manifest's and the given one."""
+    given_duration = duration_in(given or "")
+    last_day = min(filter(None, [request.exclude_newer, None if given_duration else given]), default=None)
+    durations = list(filter(None, [request.cooldown, given_duration]))
+    if not durations:
+        return last_day, Cooldown()
+    pinned = [line.name for line in (*pip, *request.overrides) if names.exact_pin(line.specifier)]
+    pinned += [spec.name for spec in conda if names.exact_pin(str(names.specifier_of(spec) or ""))]
+    exempt = {
+        spelling
+        for name in (*request.cooldown_exempt, *pinned)
+        for spelling in (*names.conda_names(name), *names.pypi_names(name))
+    }
+    cooldown = Cooldown(max(map(length_of, durations)), frozenset(exempt))
+    is_needless = last_day and last_day < cooldown.cutoff.date().isoformat()
+    return last_day, Cooldown() if is_needless else cooldown
 
 
 def _lines_that_apply(

@@ -14,6 +14,7 @@ from envkit.notes import Note
 from envkit.resolve.answer import Answer
 from envkit.resolve.result.build_tools import with_build_tools
 from envkit.resolve.result.compilers import compilers_for
+from envkit.resolve.result.cooldown import cooldown_notes
 from envkit.resolve.result.files import with_portable_urls, with_true_files
 from envkit.resolve.result.groups import needed_packages
 from envkit.resolve.result.notes import notes_of
@@ -53,7 +54,8 @@ def assemble(request: Request, options: Options, answer: Answer, channels: Chann
         lock = replace(lock, torch=replace(torch, reason=_as_stored(torch.reason), held_back=held_back))
     lock = replace(lock, needs=_needs(lock, answer))
     lock = with_build_tools(lock, answer, channels)
-    notes = sorted(set(map(_as_stored, [*lock.notes, *notes_of(lock, answer)])), key=Note.sort_key)
+    found = [*lock.notes, *notes_of(lock, answer), *cooldown_notes(lock, answer, channels)]
+    notes = sorted(set(map(_as_stored, found)), key=Note.sort_key)
     if request.portable:
         tools = with_portable_urls(list(lock.build_tools), answer)
         lock = replace(lock, packages=with_portable_urls(packages, answer), build_tools=tools)

@@ -40,7 +40,9 @@ def _first_solution(
     keep, limit = earlier or lock.of("conda"), question.options.exclude_newer
     for specs in choices:
         with suppress(CondaConflictError):
-            records = channels.solve(_oldest_machine(lock), question.channels, specs, (), keep, limit)
+            records = channels.solve(
+                _oldest_machine(lock), question.channels, specs, (), keep, limit, question.cooldown
+            )
             return tuple(record.package for record in records)
     return ()
 

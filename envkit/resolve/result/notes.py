@@ -16,6 +16,7 @@ from envkit.resolve.result.unchecked import unchecked_wheels
 from envkit.resolve.rules.named import later_releases
 from envkit.resolve.rules.offers import YEAR
 from envkit.resolve.wheels import requirements_of
+from envkit.resolve.yanked import yanked_note
 from envkit.targets import facts, tags
 
 
@@ -67,6 +68,8 @@ def kept_caps(answer: Answer) -> list[Note]:
 
 def _of_package(package: Package, lock: Lock, answer: Answer) -> Iterator[Note]:
     """Yield the notes on how one of pip's packages is installed."""
+    if answer.wheels and package.name in answer.wheels.yanked:
+        yield yanked_note(package, answer.wheels.yanked[package.name])
     if package.is_local:
         if package.name != answer.question.request.own_package:  # nobody wrote a line for that one
             yield note("local-path", package.name)

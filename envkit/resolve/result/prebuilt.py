@@ -46,6 +46,7 @@ def _later_source(name: str, version: str, answer: Answer) -> Iterator[Note]:
         for release in final_releases(answer.indexes.on_default(name))
         if release.version > Version(version) and release.version in allowed
         if release.is_source_only and (not limit or release.day <= limit)
+        if not answer.question.cooldown.holds(name, release.version, release.uploaded)
     ]
     if later:
         yield note("prebuilt-earlier", name, newer=str(later[-1]))

@@ -59,6 +59,7 @@ def later_releases(package: Package, answer: Answer, gap: timedelta) -> list[Rel
         for release in answer.releases_of(package)
         if release.version > Version(package.version) and allowed.contains(release.version, prereleases=False)
         if first <= release.link.uploaded[:10] <= last and not release.link.yanked
+        if not question.cooldown.holds(package.name, release.version, release.link.uploaded)
         if tags.admits_python(release.link.requires_python, answer.python)
     ]
 

@@ -75,6 +75,7 @@ def candidates(question: Question, catalogue: Catalogue, pins: Pins) -> Candidat
         raise choice.refusal(builds, target, wanted)
     published = [file.version for file in catalogue.on_pypi()] if first == "pypi" else []
     bundled = [] if question.options.exclude_newer or first == "pypi" else known
+    bundled = [build for build in bundled if not catalogue.is_waiting(build.version)]
     newest = max([*published, *(build.version for build in builds + bundled)])
     unusable = {build.version for build in builds} - {build.version for build in ranked}
     may_widen = bool(others) and any(

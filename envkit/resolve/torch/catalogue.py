@@ -18,6 +18,7 @@ from envkit.net.mirrors import is_torch_url
 from envkit.net.pages import Link
 from envkit.resolve.prebuilt.table import prebuilt_table
 from envkit.resolve.question import Question
+from envkit.resolve.releases import by_version
 from envkit.targets import facts, tags
 from envkit.targets.choice import PYTHON_MINORS, Build
 from envkit.targets.facts import FAMILY
@@ -40,6 +41,7 @@ class Catalogue:
     def __init__(self, question: Question, indexes: Indexes, previous: Lock | None) -> None:
         self._question, self._target = question, question.target
         self._indexes, self.session = indexes, indexes.session
+        self._release_times: dict[str, dict[Version, str]] = {}
         # A lock's own files stay on offer after the index has delisted them.
         self._unlisted: list[Release] = []
         if previous and previous.torch and previous.torch.channel == question.channel:
@@ -121,17 +123,31 @@ class Catalogue:
         return untagged_cpu or file.link.url.split("/")[-2] == variant
 
     def _is_in_time(self, file: Release, name: str) -> bool:
-        """Return whether the file is early enough for --exclude-newer and for a pinned nightly."""
+        """Return whether the file is early enough for `exclude-newer` and for a pinned nightly."""
         limit, pinned = self._question.options.exclude_newer, self._question.nightly
         if (limit or pinned) and (day := day_of(file.version)):
             # Companions are built a few hours after torch, which may be the next day.
             late = pinned and name != "torch" and day > date.fromisoformat(pinned) + timedelta(1)
             return not late and (not limit or day.isoformat() <= limit)
-        if not limit:
+        has_cooldown = self._question.cooldown and self._question.channel == "stable"
+        if not limit and not has_cooldown:
             return True
-        # The PyTorch index dates a file by its last change, so PyPI's date for the release is the truer.
-        dates = [f.link.uploaded for f in self._indexes.on_default(name) if f.version == file.public]
-        return min(filter(None, dates), default=file.link.uploaded)[:10] <= limit
+        uploaded = self._released(name).get(file.public, file.link.uploaded)
+        if has_cooldown and self._question.cooldown.holds(name, file.version, uploaded):
+            return False
+        return not limit or uploaded[:10] <= limit
+
+    def is_waiting(self, version: Version) -> bool:
+        """Return whether the cooldown holds that release of torch."""
+        cooldown = self._question.cooldown
+        return bool(cooldown) and cooldown.holds("torch", version, self._released("torch").get(version, ""))
+
+    def _released(self, name: str) -> dict[Version, str]:
+        """Return when PyPI got each release. The PyTorch index dates a file by its last change instead."""
+        if name not in self._release_times:
+            dated = (file for file in self._indexes.on_default(name) if file.link.uploaded)
+            self._release_times[name] = {each.version: each.uploaded for each in by_version(dated)}
+        return self._release_times[name]
 
     def companions(self, variant: str) -> list[str]:
         """Return every project that is taken from the variant's index."""

@@ -1,0 +1,1 @@
+"""Check locks against OSV, the database of known vulnerabilities and malware."""

@@ -1,0 +1,147 @@
+"""Audit a project's locks: ask OSV once for all targets, and gather one finding for each fault."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from packaging.version import Version
+
+from envkit import parallel, progress
+from envkit.audit.osv import PypiRelease, records_of
+from envkit.audit.records import SEVERITIES, Fault, Record, faults_in
+from envkit.audit.remedies import remedy_for
+from envkit.audit.subjects import Subjects, Unchecked, subjects_of
+from envkit.errors import EnvkitError, NetworkError
+from envkit.graph import reached
+from envkit.lock.model import Lock, Package
+from envkit.net.session import Session
+from envkit.notes import Note, note
+from envkit.resolve.newest import Survey
+from envkit.resolve.resolver import Resolver
+from envkit.targets.target import Target
+from envkit.workspace import locks
+from envkit.workspace.project import Project
+
+
+@dataclass
+class Finding:
+    """One fault in one release, in all the targets that have it."""
+
+    release: PypiRelease
+    fault: Fault
+    ignored_because: str | None
+    needed_by: set[str] = field(default_factory=set)
+    """The user's own packages that lead to it. It is among them if the user asked for it."""
+    remedies: dict[str, Note] = field(default_factory=dict)
+    """What to do, by the name of each target that has it."""
+
+
+@dataclass(frozen=True)
+class TargetAudit:
+    """What was and was not checked in one target's lock."""
+
+    name: str
+    checked: int = 0
+    unchecked: Mapping[Package, Unchecked] = field(default_factory=dict)
+    yanked: Sequence[Note] = ()
+    error: EnvkitError | None = None
+
+
+@dataclass(frozen=True)
+class Audit:
+    targets: list[TargetAudit]
+    findings: list[Finding]
+    """The worst first. The ignored ones are among them."""
+    needless_ignores: list[str]
+    """The ids under `audit: ignore:` that nothing matched. Empty unless every target was audited."""
+
+    @property
+    def has_passed(self) -> bool:
+        is_whole = all(target.checked and not target.error for target in self.targets)
+        return is_whole and all(finding.ignored_because for finding in self.findings)
+
+
+@dataclass(frozen=True)
+class _Locked:
+    lock: Lock
+    survey: Survey
+    subjects: Subjects
+
+
+def audit(project: Project, session: Session, names: Sequence[str]) -> Audit:
+    """Audit the named targets, or all. Raise NetworkError if OSV cannot be asked."""
+    targets, resolver = locks.chosen_targets(project, names), Resolver(session)
+    with progress.task(f"Auditing {', '.join(target.name for target in targets)}"):
+        outcomes = parallel.each(lambda target: _read(project, target, resolver), targets)
+        readable = [each for each in outcomes if isinstance(each, _Locked)]
+        releases = {one for each in readable for found in each.subjects.releases.values() for one in found}
+        records = records_of(session, releases)
+        summaries = parallel.each(_summary, outcomes)
+        ignored = {key.upper(): reason for key, reason in project.manifest.audit_ignore.items()}
+        findings: dict[tuple[PypiRelease, str], Finding] = {}
+        for each in readable:
+            for package, release, fault in _faults(each.subjects, records):
+                reason = next(filter(None, map(ignored.get, _ids(fault))), None)
+                finding = findings.setdefault((release, fault.id), Finding(release, fault, reason))
+                finding.needed_by |= _leading_to(package, each.lock)
+                finding.remedies.setdefault(each.lock.target.name, _remedy(fault, package, each))
+    ranked = sorted(
+        findings.values(), key=lambda f: (SEVERITIES.index(f.fault.severity), f.release, f.fault.id)
+    )
+    matched = {key for finding in ranked for key in _ids(finding.fault)}
+    is_whole = not names and len(readable) == len(targets)
+    needless = [key for key in project.manifest.audit_ignore if is_whole and key.upper() not in matched]
+    return Audit(summaries, ranked, needless)
+
+
+def _read(project: Project, target: Target, resolver: Resolver) -> _Locked | TargetAudit:
+    """Read a target's lock. A stale one is refused: only its own manifest tells which names are private."""
+    try:
+        lock = locks.require_fresh(project, target)
+        survey = Survey(project.request(target), lock, resolver)
+        return _Locked(lock, survey, subjects_of(lock, survey.question, survey.indexes))
+    except EnvkitError as error:
+        return TargetAudit(target.name, error=error)
+
+
+def _summary(outcome: _Locked | TargetAudit) -> TargetAudit:
+    if isinstance(outcome, TargetAudit):
+        return outcome
+    name, subjects = outcome.lock.target.name, outcome.subjects
+    try:
+        return TargetAudit(name, len(subjects.releases), subjects.unchecked, outcome.survey.yanked())
+    except NetworkError as error:
+        failure = error.reworded(f"cannot tell whether {name} has yanked releases: {error.what}")
+        return TargetAudit(name, len(subjects.releases), subjects.unchecked, error=failure)
+
+
+def _faults(
+    subjects: Subjects, records: Mapping[PypiRelease, list[Record]]
+) -> Iterator[tuple[Package, PypiRelease, Fault]]:
+    for package, releases in subjects.releases.items():
+        for release in releases:
+            for fault in faults_in(records[release], release.name, Version(release.version)):
+                yield package, release, fault
+
+
+def _ids(fault: Fault) -> list[str]:
+    return [each.upper() for each in (fault.id, *fault.aliases)]
+
+
+def _remedy(fault: Fault, package: Package, locked: _Locked) -> Note:
+    """Return the remedy. An index that is down must not hide the finding."""
+    try:
+        return remedy_for(fault, package, locked.lock, locked.survey)
+    except NetworkError as error:
+        return note("remedy-unknown", package.name, failure=error.what)
+
+
+def _leading_to(package: Package, lock: Lock) -> set[str]:
+    """Return the user's packages that need this one, or else the packages that directly do."""
+    if package.key in lock.direct_keys:
+        return {package.name}
+    users: dict[str, list[str]] = {}
+    for other in lock.packages:
+        for need in lock.needs_of(other):
+            users.setdefault(need.key, []).append(other.key)
+    keys = reached([package.key], users) & lock.direct_keys or set(users.get(package.key, ()))
+    return {key.partition(":")[2] for key in keys}
