@@ -39,6 +39,20 @@ class Breakage:
         return facts.numbers(release) < facts.numbers(self.first_fixed_torch(system))
 
 
+@dataclass(frozen=True)
+class NeedsLaterTorch:
+    """Releases that fail with some torches. known.yml describes the fields."""
+
+    package: str
+    bound: str
+    torch: str
+    source: str
+
+
+def needing_a_later_torch() -> list[NeedsLaterTorch]:
+    return [NeedsLaterTorch(**entry) for entry in _known()["need_a_later_torch"]]
+
+
 def named(name: str) -> Breakage:
     """Return the breakage that known.yml lists under that name."""
     return Breakage(**_known()["releases"][name])

@@ -88,6 +88,26 @@ releases:
     errors: ['Descriptors cannot (not )?be created directly']
     source: protobuf's own error message, as in protocolbuffers/protobuf#10064
 
+# Releases that use what some torches lack, though their metadata allows those. Locking keeps them apart.
+#
+# package, bound  The requirement that keeps those releases out.
+# torch           The torches that they fail with.
+# source          Where the facts can be checked.
+need_a_later_torch:
+  - package: transformers
+    bound: "<5"
+    torch: "<2.4"
+    source: >-
+      with torch 2.3.1, a rotary model such as Llama raises "torch.is_autocast_enabled() takes no arguments" in
+      transformers 5.0.0, and runs in 4.57
+
+  - package: diffusers
+    bound: "<0.37"
+    torch: "==2.4.*"
+    source: >-
+      with torch 2.4.1, importing AutoencoderKL raises in infer_schema in diffusers 0.37.0, and runs in 0.36.0.
+      models/attention_dispatch.py gives torch.library.custom_op annotations as strings, from torch 2.4 on
+
 # Modules that a later Python took out of the standard library.
 # Source: `sys.stdlib_module_names` of Python 3.13 has none of them. Most are listed in PEP 594.
 removed_from_python:

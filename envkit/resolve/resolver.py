@@ -18,6 +18,7 @@ from envkit.net.session import Session
 from envkit.resolve.answer import Answer
 from envkit.resolve.cooldown import exemptions_that_lock, with_exceptions
 from envkit.resolve.failure.explain import explained, with_its_line
+from envkit.resolve.failure.old_source import OldSourceError, with_nearest_pins
 from envkit.resolve.failure.overrides import overrides_that_lock
 from envkit.resolve.failure.stale_copies import from_pypi_that_locks
 from envkit.resolve.loop import TriedRevision, settle
@@ -135,6 +136,8 @@ def _with_a_setting_that_locks(
     if names := exemptions_that_lock(request, answer, solve):
         offer = advice.setting(EXEMPT_KEY, sorted({*names, *request.cooldown_exempt}))
         return error.reworded(hint=f"{_IF_TOO_NEW} {advice.section()}\n  {offer}")
+    if isinstance(answer.failure, OldSourceError):
+        return with_nearest_pins(error, answer.failure, request, solve)
     if names := from_pypi_that_locks(request, answer, solve):
         offer = advice.setting("from-pypi", names)
         return error.reworded(hint=f"{_IF_STALE} {advice.section()}\n  {offer}")

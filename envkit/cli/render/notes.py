@@ -104,6 +104,8 @@ _DEPARTURES = {
     "later-ignore": _CAPPED + "later releases ignore {needed_by}, and what they use instead cannot be had",
     "bound-under-extra": _CAPPED + "{needed_by} states that under an extra",
     "later-need-other-torch": _CAPPED + "later releases rule out {needed_by} under an extra",
+    "later-fail-with-torch": _CAPPED + "later releases fail with {needed_by}",
+    "fails-with-torch": "{0} {version} is known to fail with torch {torch}, but other lines rule out {works}",
     "cap-unmet": "{needed_by} needs {0}, which other lines rule out, so it may not load",
     "too-large-to-examine": "{0} is too large to examine while locking, so only the proof can tell "
     "whether it loads with the locked torch, NumPy and setuptools",
@@ -170,6 +172,7 @@ _ROUNDS = {
     "prebuilt-for": "{0} may be prebuilt for torch {torch}",
     "probing": "its extra rules out this {other}, so {0} is asked for to find a release that does not",
     "named-comes-first": "a later release was passed over, so {0} is tried",
+    "wheel-comes-first": "only a years-old source release fits, so {0} is tried",
     "cuda-version-kept": "a conda package goes by it, so {0} is kept",
     "cuda-follows-torch": "conda's CUDA differs from torch's, so {0} is tried",
     "compiler-tried": "code is to be compiled, so it is solved again with {0}",

@@ -6,16 +6,14 @@ from dataclasses import replace
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
-from envkit.backends.wheel_metadata import MetadataReader
 from envkit.lock.model import Lock, Package
 from envkit.notes import Note, note
 from envkit.resolve.answer import Answer
 from envkit.resolve.pins import Pins
 from envkit.resolve.result.prebuilt import prebuilt_notes
 from envkit.resolve.result.unchecked import unchecked_wheels
-from envkit.resolve.rules.named import later_releases
+from envkit.resolve.rules.named import later_releases, lines_against
 from envkit.resolve.rules.offers import YEAR
-from envkit.resolve.wheels import requirements_of
 from envkit.resolve.yanked import yanked_note
 from envkit.targets import facts, tags
 
@@ -100,16 +98,8 @@ def _years_older(package: Package, answer: Answer) -> Iterator[Note]:
     yield note("years-older", package.name, version=package.version, newer=str(newest.version))
     if not newest.tags:
         return
-    question = answer.question
-    lines = {line.name: line for line in (*question.pip, *question.family) if line.specifier}
-    metadata = MetadataReader(answer.indexes.session).fetch(newest.link, None)
-    for name, bound in requirements_of(
-        metadata, tags.marker_environment(question.target, answer.python)
-    ).items():
-        version = answer.versions.get(name)
-        if name in lines and version and not bound.contains(version, prereleases=True):
-            label = f"{package.name} {newest.version}"
-            yield note("newest-needs", label, needs=f"{name}{bound}", line=str(lines[name]))
+    for line, needs in lines_against(newest, answer).items():
+        yield note("newest-needs", f"{package.name} {newest.version}", needs=needs, line=str(line))
 
 
 def _with_a_newer_system(name: str, version: str, answer: Answer) -> Iterator[Note]:

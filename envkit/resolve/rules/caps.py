@@ -3,11 +3,16 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from packaging.specifiers import SpecifierSet
+from packaging.version import Version
+
 from envkit import breakages
+from envkit.manifest import names
 from envkit.notes import note
 from envkit.resolve.answer import Answer
 from envkit.resolve.loop import Revision, if_it_solves
 from envkit.resolve.question import Cap, Question
+from envkit.resolve.rules.offers import with_cap, with_warning
 from envkit.targets.facts import series
 
 
@@ -50,6 +55,22 @@ def caps_of_the_chosen_torch(answer: Answer) -> Iterator[Revision]:
         reasons = [cap.note for cap in needed if cap not in answer.torch_caps]
         reasons += [note("cap-lifted", cap) for cap in answer.torch_caps if cap not in needed]
         yield Revision(replace(question, torch_caps=needed), reasons)
+
+
+def releases_that_need_a_later_torch(answer: Answer) -> Iterator[Revision]:
+    """Take a package back from the releases that are known to fail with the chosen torch, or else warn."""
+    torch = answer.torch_version
+    for known in breakages.needing_a_later_torch():
+        version = answer.versions.get(known.package)
+        if not torch or not version or answer.question.is_overridden(known.package):
+            continue
+        is_affected = Version(torch).base_version in SpecifierSet(known.torch)
+        if is_affected and names.rules_out(known.bound, version):
+            cap = Cap(known.package, known.bound, "later-fail-with-torch", f"torch {torch}")
+            yield with_cap(answer, cap)
+            yield with_warning(
+                answer, note("fails-with-torch", known.package, version=version, torch=torch, works=str(cap))
+            )
 
 
 def caps_whose_cause_is_gone(answer: Answer) -> Iterator[Revision]:

@@ -1,4 +1,4 @@
-"""Keep a package that the user named from being left years behind so that an indirect one can be new."""
+"""Keep a package that the user named from being left years behind so that another can be new."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -8,13 +8,16 @@ from functools import partial
 from packaging.version import Version
 
 from envkit.backends.indexes import Release
+from envkit.backends.wheel_metadata import MetadataReader
 from envkit.lock.model import Package
 from envkit.manifest import names
 from envkit.manifest.model import PipRequirement
 from envkit.notes import note
 from envkit.resolve.answer import Answer
-from envkit.resolve.loop import Revision
+from envkit.resolve.failure.old_source import OldSourceError
+from envkit.resolve.loop import Revision, if_it_solves
 from envkit.resolve.rules.offers import YEAR, gone_back
+from envkit.resolve.wheels import requirements_of
 from envkit.targets import tags
 from envkit.targets.facts import FAMILY
 
@@ -34,6 +37,59 @@ def named_packages_come_first(answer: Answer) -> Iterator[Revision]:
             other = other.with_pip_choices(first=(*question.for_pip.first, package.name))
             keep = partial(_costs_less_than_it_gains, package.name, answer)
             yield Revision(other, [note("named-comes-first", floor)], keep)
+
+
+def no_slide_to_an_old_source(answer: Answer) -> Iterator[Revision]:
+    """Ask for a wheel of a named package that would be compiled from a years-old release, or else refuse.
+
+    uv ends there when every later release conflicts with the manifest: the old one is too old to object.
+    A release that a line, another package or an earlier lock asks for is left alone.
+    """
+    question, kept = answer.question, answer.pins.wheel_versions()
+    for package in answer.pip_packages:
+        wheels = _compiled_years_later(package, answer)
+        if not wheels or kept.get(package.name) == package.version:
+            continue
+        floor = PipRequirement(package.name, f">{package.version}", is_constraint=True)
+        other = replace(question, pip=(*question.pip, floor))
+        other = other.with_pip_choices(wheels_only=question.for_pip.wheels_only | {package.name})
+        yield Revision(other, [note("wheel-comes-first", floor)], if_it_solves)
+        newest = max(wheels, key=lambda wheel: wheel.version)
+        raise OldSourceError(
+            package, answer.uploaded[package.name], newest, lines_against(newest, answer), answer.versions
+        )
+
+
+def _compiled_years_later(package: Package, answer: Answer) -> list[Release]:
+    """Return an sdist's compiled wheels for the target that came years later, and that every bound allows."""
+    question = answer.question
+    is_source_asked_for = {package.name, ":all:"} & set(answer.indexes.names("no-binary"))
+    if not package.needs_building or is_source_asked_for or package.name not in answer.uploaded:
+        return []
+    bounds = [dict(other.depends).get(package.name, "") for other in answer.pip_packages]
+    bounds += [line.specifier for line in question.request.overrides if line.name == package.name]
+    bounds += [cap.specifier for cap in answer.caps if cap.name == package.name]
+    return [
+        file
+        for file in later_releases(package, answer, 2 * YEAR)
+        if any(tag.platform != "any" for tag in file.tags)
+        if tags.best_wheel([file.link.filename], question.target, tags.minor_of(answer.python))
+        if not any(names.rules_out(bound, str(file.version)) for bound in bounds)
+    ]
+
+
+def lines_against(wheel: Release, answer: Answer) -> dict[PipRequirement, str]:
+    """Return each of the manifest's lines that holds a package outside a wheel's range, with that range."""
+    question = answer.question
+    lines = {line.name: line for line in (*question.pip, *question.family) if line.specifier}
+    metadata = MetadataReader(answer.indexes.session).fetch(wheel.link, None)
+    required = requirements_of(metadata, tags.marker_environment(question.target, answer.python))
+    return {
+        lines[name]: f"{name}{bound}"
+        for name, bound in required.items()
+        if name in lines and name in answer.versions
+        if not bound.contains(answer.versions[name], prereleases=True)
+    }
 
 
 def later_releases(package: Package, answer: Answer, gap: timedelta) -> list[Release]:
