@@ -1,4 +1,4 @@
-# Written by `envkit ci github`, which keeps this file once you edit it. Format 1, checksum 2aa04a34995c
+# Written by `envkit ci github`, which keeps this file once you edit it. Format 1, checksum e6e3d515b3fa
 #
 # Rebuilds each lock on its own system, trains in it, and opens one pull request with those that passed.
 #
@@ -58,6 +58,34 @@ jobs:
         run: |
           matrix=$(envkit ci matrix --file "$MANIFEST")
           echo "matrix=${matrix//$'\n'/}" >> "$GITHUB_OUTPUT"
+
+  # It fails by itself, and does not hold up the update, which may be the fix.
+  audit:
+    name: audit the committed locks
+    runs-on: ubuntu-24.04
+    timeout-minutes: 10
+    permissions:
+      contents: read
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          persist-credentials: false
+          submodules: recursive
+      - uses: astral-sh/setup-uv@20cfd1bf945f4377ade1205e4dbc17946fc9a30d # v10.0.1
+        with:
+          python-version: "3.12"
+          enable-cache: false
+      - name: Install envkit
+        run: |
+          export UV_TOOL_DIR="$RUNNER_TEMP/envkit-tool" UV_TOOL_BIN_DIR="$RUNNER_TEMP/envkit-bin"
+          uv tool install -- "$ENVKIT_SPEC"
+          echo "$UV_TOOL_BIN_DIR" >> "$GITHUB_PATH"
+          # On the workspace's disk, for hard links. A self-hosted runner keeps its usual cache.
+          if [ "$RUNNER_ENVIRONMENT" = github-hosted ]; then
+            echo "ENVKIT_CACHE_DIR=$RUNNER_TEMP/envkit-cache" >> "$GITHUB_ENV"
+          fi
+      - name: Look for known vulnerabilities
+        run: envkit audit --file "$MANIFEST"
 
   rebuild:
     name: ${{ matrix.label }}

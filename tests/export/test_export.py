@@ -91,7 +91,7 @@ def test_only_an_earlier_export_is_replaced(upstream):
     for path in (envkit.folder / "environment.yml", upstream.path("m1")):
         before = path.read_bytes()
         error = envkit("export", "--format", "environment", "-t", "m1", "-o", path, code=2).err
-        assert "not an earlier export" in error
+        assert f"will not replace {path}" in error
         assert path.read_bytes() == before
     assert "name it pylock.toml" in envkit("export", "--format", "pylock", "-t", "m1", "-o", "out.toml").err
     assert (

@@ -83,6 +83,7 @@ def test_from_uv(upstream):
         assert f"pyproject.toml:{left}" in notes
     assert manifest(envkit)["dependencies"][0] == "python=3.12"
     assert manifest(envkit)["envkit"] == {
+        "exclude-newer": "7d",
         "targets": {"m1": {"groups": ["dev"]}, "linux-cpu": {"groups": ["dev"]}},
         "groups": {
             "docs": [{"pip": ["requests"]}],
