@@ -20,8 +20,8 @@ def remedy_for(fault: Fault, package: Package, lock: Lock, survey: Survey) -> No
         return note("not-available", package.name, fixed=fixed)
     if pin := survey.pin_against(package, available):
         return note("pinned", package.name, pin=pin)
-    if day := survey.last_day_against(package, available):
-        return note("after-last-day", package.name, day=day)
+    if last_day := survey.last_day_against(package, available):
+        return last_day
     if until := survey.waiting_until(package, available):
         return note("cooling-down", package.name, until=until)
     for cap in filter(None, [*lock.notes, lock.torch.held_back if lock.torch else None]):

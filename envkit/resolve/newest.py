@@ -15,7 +15,7 @@ from envkit.manifest.cooldown import Cooldown, duration_in
 from envkit.manifest.model import CondaSpec, PipRequirement
 from envkit.manifest.request import Request
 from envkit.net.mirrors import is_torch_url
-from envkit.notes import Note
+from envkit.notes import Note, note
 from envkit.resolve.pins import Pins
 from envkit.resolve.question import Question
 from envkit.resolve.reading.first_question import first_question
@@ -107,7 +107,13 @@ class Survey:
             return min(later, key=_public, default=None)
         at_least = CondaSpec(package.name, f">={lowest}")
         listed = filter(is_final_on_conda, self._conda_uploads(package))
-        return next((version for version in listed if names.admits(at_least, version)), None)
+        for version in (version for version in listed if names.admits(at_least, version)):
+            release, lock = {package.name: version}, self._lock
+            if not self._channels.for_other_pythons(
+                lock.target, self.question.channels, release, lock.python
+            ):
+                return version
+        return None
 
     def waiting_until(self, package: Package, version: str) -> str | None:
         """Return when the cooldown lets that version in, or None if it does already."""
@@ -117,10 +123,17 @@ class Survey:
         until = self._cooldown.waits_until(self._uploaded(package, version))
         return until.isoformat(timespec="seconds") if until else None
 
-    def last_day_against(self, package: Package, version: str) -> str | None:
-        """Return the manifest's `exclude-newer` day, if that version was published after it."""
-        day = self._request.exclude_newer
-        return day if day and self._uploaded(package, version)[:10] > day else None
+    def last_day_against(self, package: Package, version: str) -> Note | None:
+        """Return the manifest's or the lock's own last day, if that version was published after it."""
+        stored = self._lock.options.exclude_newer
+        days = {
+            "after-last-day": self._request.exclude_newer,
+            "after-stored-day": None if duration_in(stored or "") else stored,
+        }
+        for code, day in days.items():
+            if day and self._uploaded(package, version)[:10] > day:
+                return note(code, package.name, day=day)
+        return None
 
     def _uploaded(self, package: Package, version: str) -> str:
         """Return when a version of the package was first published, or nothing if that is unknown."""

@@ -89,6 +89,20 @@ def test_each_offered_fix_works(upstream, osv):
     assert "m1: no finding in 6 checked packages" in upstream.envkit("audit").out
 
 
+def test_a_fix_that_an_update_would_not_get_is_not_offered(upstream, osv):
+    upstream.conda.add("tool", "1", ["python"])
+    upstream.conda.add("tool", "2", ["python >=3.13"])
+    upstream.pypi.add(Wheel("requests", "2.34.0"), uploaded="2026-09-01")
+    upstream.manifest(["requests"], ["python=3.12", "tool"], targets=["m1"])
+    upstream.envkit("lock", "--exclude-newer", "2026-06-01")
+    osv.add("GHSA-a", "requests", [("0", "2.34.0")])
+    osv.add("GHSA-b", "tool", [("0", "2")])
+    findings = upstream.envkit("audit", "--json", code=1).json["findings"]
+    assert [each["targets"][0]["remedy"] for each in findings] == ["after-stored-day", "not-available"]
+    upstream.envkit("lock", "--update")
+    assert upstream.versions("m1")["requests"] == "2.34.0"
+
+
 def test_private_and_local_names_reach_neither_osv_nor_pypi(upstream, osv):
     upstream.torch.add_nightly("2026-12-20")
     upstream.conda.add("lab-tool", "1", ["python"], channel="lab")

@@ -59,7 +59,7 @@ def show_audit(project: Project, result: Audit) -> None:
 def _row(finding: Finding) -> list[str]:
     fault, (name, version) = finding.fault, finding.release
     is_direct = any(remedy.subject in finding.needed_by for remedy in finding.remedies.values())
-    needed_by = "the project" if is_direct else ", ".join(sorted(finding.needed_by))
+    needed_by = "the project" if is_direct else ", ".join(sorted(finding.needed_by)) or "envkit"
     severity = output.style(
         fault.severity, "red" if fault.severity in (MALWARE, "critical", "high") else None
     )
@@ -107,6 +107,11 @@ def _worded_remedy(project: Project, remedy: Note) -> str:
             return f"In the way: {data['pin']}. Pin another release, and run {project.command('lock')}."
         case "after-last-day":
             return f"In the way: `exclude-newer` takes nothing after {data['day']}."
+        case "after-stored-day":
+            everything = project.command("lock --update")
+            return (
+                f"In the way: the lock was made with --exclude-newer {data['day']}. {everything} drops that."
+            )
         case "cooling-down":
             line = advice.setting(EXEMPT_KEY, [name])
             until = shown_time(data["until"])
