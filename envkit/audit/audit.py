@@ -1,14 +1,14 @@
 """Audit a project's locks: ask OSV once for all targets, and gather one finding for each fault."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from packaging.version import Version
 
 from envkit import parallel, progress
 from envkit.audit.osv import PypiRelease, records_of
-from envkit.audit.records import SEVERITIES, Fault, Record, faults_in
-from envkit.audit.remedies import remedy_for
+from envkit.audit.records import MALWARE, SEVERITIES, Fault, Record, faults_in
+from envkit.audit.remedies import Later, remedy_for
 from envkit.audit.subjects import Subjects, Unchecked, subjects_of
 from envkit.errors import EnvkitError, NetworkError
 from envkit.graph import reached
@@ -76,17 +76,8 @@ def audit(project: Project, session: Session, names: Sequence[str]) -> Audit:
         releases = {one for each in readable for found in each.subjects.releases.values() for one in found}
         records = records_of(session, releases)
         summaries = parallel.each(_summary, outcomes)
-        ignored = {key.upper(): reason for key, reason in project.manifest.audit_ignore.items()}
-        findings: dict[tuple[PypiRelease, str], Finding] = {}
-        for each in readable:
-            for package, release, fault in _faults(each.subjects, records):
-                reason = next(filter(None, map(ignored.get, _ids(fault))), None)
-                finding = findings.setdefault((release, fault.id), Finding(release, fault, reason))
-                finding.needed_by |= _leading_to(package, each.lock)
-                finding.remedies.setdefault(each.lock.target.name, _remedy(fault, package, each))
-    ranked = sorted(
-        findings.values(), key=lambda f: (SEVERITIES.index(f.fault.severity), f.release, f.fault.id)
-    )
+        findings = _findings(session, readable, records, project.manifest.audit_ignore)
+    ranked = sorted(findings, key=lambda f: (SEVERITIES.index(f.fault.severity), f.release, f.fault.id))
     matched = {key for finding in ranked for key in _ids(finding.fault)}
     is_whole = not names and len(readable) == len(targets)
     needless = [key for key in project.manifest.audit_ignore if is_whole and key.upper() not in matched]
@@ -114,25 +105,50 @@ def _summary(outcome: _Locked | TargetAudit) -> TargetAudit:
         return TargetAudit(name, len(subjects.releases), subjects.unchecked, error=failure)
 
 
-def _faults(
-    subjects: Subjects, records: Mapping[PypiRelease, list[Record]]
-) -> Iterator[tuple[Package, PypiRelease, Fault]]:
-    for package, releases in subjects.releases.items():
-        for release in releases:
-            for fault in faults_in(records[release], release.name, Version(release.version)):
-                yield package, release, fault
+def _findings(
+    session: Session,
+    targets: Sequence[_Locked],
+    records: Mapping[PypiRelease, list[Record]],
+    ignore: Mapping[str, str],
+) -> list[Finding]:
+    """Return the faults of all targets, merged, each with its remedies."""
+    affected = [
+        (locked, package, release)
+        for locked in targets
+        for package, releases in locked.subjects.releases.items()
+        for release in releases
+        if records[release]
+    ]
+    reasons = {key.upper(): reason for key, reason in ignore.items()}
+    findings: dict[tuple[PypiRelease, str], Finding] = {}
+    laters = parallel.each(lambda each: _later(session, *each), affected)
+    for (locked, package, release), later in zip(affected, laters, strict=True):
+        needed_by = _leading_to(package, locked.lock)
+        for fault in faults_in(records[release], release.name, Version(release.version)):
+            reason = next(filter(None, map(reasons.get, _ids(fault))), None)
+            finding = findings.setdefault((release, fault.id), Finding(release, fault, reason))
+            finding.needed_by |= needed_by
+            if isinstance(later, NetworkError):
+                remedy = note("remedy-unknown", package.name, failure=later.what)
+            else:
+                remedy = remedy_for(fault, package, locked.lock, locked.survey, later)
+            finding.remedies.setdefault(locked.lock.target.name, remedy)
+    return list(findings.values())
+
+
+def _later(session: Session, locked: _Locked, package: Package, release: PypiRelease) -> Later | NetworkError:
+    """Look up where an update could lead. A failure is returned, since it must not hide the findings."""
+    try:
+        versions = locked.survey.later_versions(package)
+        records = records_of(session, [PypiRelease(release.name, str(version)) for version in versions])
+    except NetworkError as error:
+        return error
+    malicious = (each for each, found in records.items() if any(r.severity == MALWARE for r in found))
+    return Later(versions, frozenset(Version(each.version) for each in malicious))
 
 
 def _ids(fault: Fault) -> list[str]:
     return [each.upper() for each in (fault.id, *fault.aliases)]
-
-
-def _remedy(fault: Fault, package: Package, locked: _Locked) -> Note:
-    """Return the remedy. An index that is down must not hide the finding."""
-    try:
-        return remedy_for(fault, package, locked.lock, locked.survey)
-    except NetworkError as error:
-        return note("remedy-unknown", package.name, failure=error.what)
 
 
 def _leading_to(package: Package, lock: Lock) -> set[str]:

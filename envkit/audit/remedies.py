@@ -1,5 +1,8 @@
 """Find what takes a fault out of a lock, or what stands in the way. Nothing is solved."""
 
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
 from packaging.version import Version
 
 from envkit.audit.records import MALWARE, Fault
@@ -10,20 +13,47 @@ from envkit.resolve.newest import Survey
 from envkit.targets.facts import FAMILY
 
 
-def remedy_for(fault: Fault, package: Package, lock: Lock, survey: Survey) -> Note:
-    """Return the step that ends the fault, or the first obstacle to that."""
-    if not fault.fixed:
-        return _without_a_fix(fault, package, survey)
-    fixed = str(fault.fixed)
-    available = survey.first_from(package, fault.fixed)
+@dataclass(frozen=True)
+class Later:
+    """The releases of a package that are later than the locked one, and that the target can install."""
+
+    versions: Mapping[Version, str]
+    """In order, each with its index's spelling."""
+    malicious: frozenset[Version] = frozenset()
+    """Those that OSV lists as malware."""
+
+
+def remedy_for(fault: Fault, package: Package, lock: Lock, survey: Survey, later: Later) -> Note:
+    """Return the step that ends the fault, or the first obstacle to that.
+
+    Its `avoid` is the constraint, if one is needed, that keeps the step from leading to malware.
+    """
+    if fault.fixed:
+        remedy = _towards_the_fix(fault.fixed, package, lock, survey, later)
+        malicious = later.malicious
+    else:
+        remedy = _without_a_fix(fault, package, survey)
+        malicious = later.malicious.union(fault.only_in)
+    avoid = _pypi_name(package) + ",".join(f"!={version}" for version in sorted(malicious))
+    return replace(remedy, data={**remedy.data, "avoid": avoid if malicious else None})
+
+
+def _towards_the_fix(fixed: Version, package: Package, lock: Lock, survey: Survey, later: Later) -> Note:
+    safe = (
+        text
+        for version, text in later.versions.items()
+        if version >= fixed and version not in later.malicious
+    )
+    available = next(safe, None)
     if not available:
-        return note("not-available", package.name, fixed=fixed)
+        return note("not-available", package.name, fixed=str(fixed))
     if pin := survey.pin_against(package, available):
         return note("pinned", package.name, pin=pin)
     if last_day := survey.last_day_against(package, available):
         return last_day
-    if until := survey.waiting_until(package, available):
-        return note("cooling-down", package.name, until=until)
+    if until := survey.old_enough_at(package, available):
+        code = "update-exempt" if survey.is_exempt(package) else "cooling-down"
+        return note(code, package.name, until=until, fixed=str(fixed))
     for cap in filter(None, [*lock.notes, lock.torch.held_back if lock.torch else None]):
         if cap.subject == _pypi_name(package) and names.rules_out(cap.data.get("bound", ""), available):
             return note("capped", package.name, cause=cap.to_json())
@@ -33,17 +63,15 @@ def remedy_for(fault: Fault, package: Package, lock: Lock, survey: Survey) -> No
 
 
 def _without_a_fix(fault: Fault, package: Package, survey: Survey) -> Note:
-    """Return the remedy where no version is named as fixed. A few bad releases can still be avoided."""
-    if not fault.only_in:
-        return note("remove" if fault.severity == MALWARE else "no-fix", package.name)
+    """Return the remedy where no version is named as fixed. A few malicious releases can still be avoided."""
     if fault.severity != MALWARE:
         return note("no-fix", package.name)
+    if not fault.only_in:
+        return note("remove", package.name)
     # A version just after the locked one is ruled out only by a line that pins that one.
     if pin := survey.pin_against(package, f"{Version(package.version).base_version}.0.0.1"):
         return note("pinned-to-malware", package.name, pin=pin)
-    return note(
-        "avoid", package.name, line=_pypi_name(package) + ",".join(f"!={each}" for each in fault.only_in)
-    )
+    return note("avoid", package.name)
 
 
 def _pypi_name(package: Package) -> str:

@@ -1,10 +1,11 @@
 """Find the releases that are newer than a lock's. Nothing is solved, and no package is downloaded."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from packaging.specifiers import SpecifierSet
-from packaging.version import Version
+from packaging.version import InvalidVersion, Version
 
 from envkit import parallel
 from envkit.backends.indexes import Indexes
@@ -12,7 +13,7 @@ from envkit.errors import NoSolutionError
 from envkit.lock.model import Lock, Options, Package
 from envkit.manifest import names
 from envkit.manifest.cooldown import Cooldown, duration_in
-from envkit.manifest.model import CondaSpec, PipRequirement
+from envkit.manifest.model import PipRequirement
 from envkit.manifest.request import Request
 from envkit.net.mirrors import is_torch_url
 from envkit.notes import Note, note
@@ -87,7 +88,7 @@ class Survey:
                 newest,
                 pin(p, newest),
                 p.key in self._lock.direct_keys,
-                self.waiting_until(p, newest),
+                None if self.is_exempt(p) else self.old_enough_at(p, newest),
             )
             for p, newest in sorted((conda | wheels).items(), key=lambda p: (p[0].manager, p[0].name))
         ]
@@ -100,27 +101,26 @@ class Survey:
         by_url = {line.name for line in self.question.pip if line.url}
         return [p for p in self._lock.of("pip") if p.is_download and p.name not in by_url]
 
-    def first_from(self, package: Package, lowest: Version) -> str | None:
-        """Return the earliest version from `lowest` on that the target can install, or None."""
+    def later_versions(self, package: Package) -> dict[Version, str]:
+        """Return the later final releases that the target can install, in order, with their spelling."""
         if package.manager == "pip":
-            later = [each for each in self._wheel_versions(package) if _public(each) >= lowest]
-            return min(later, key=_public, default=None)
-        at_least = CondaSpec(package.name, f">={lowest}")
-        listed = filter(is_final_on_conda, self._conda_uploads(package))
-        for version in (version for version in listed if names.admits(at_least, version)):
-            release, lock = {package.name: version}, self._lock
-            if not self._channels.for_other_pythons(
-                lock.target, self.question.channels, release, lock.python
-            ):
-                return version
-        return None
+            listed = self._wheel_versions(package)
+        else:
+            listed = list(self._conda_uploads(package, self._lock.python))
+        found = {}
+        for text in listed:
+            with suppress(InvalidVersion):
+                found[_public(text)] = text
+        later = (each for each in found if each > _public(package.version) and not each.is_prerelease)
+        return {version: found[version] for version in sorted(later)}
 
-    def waiting_until(self, package: Package, version: str) -> str | None:
-        """Return when the cooldown lets that version in, or None if it does already."""
-        is_exempt = {package.name, names.pypi_name(package.name)} & set(self._request.cooldown_exempt)
-        if not self._cooldown or is_exempt:
-            return None
-        until = self._cooldown.waits_until(self._uploaded(package, version))
+    def is_exempt(self, package: Package) -> bool:
+        """Return whether the manifest exempts the package from the cooldown."""
+        return bool({package.name, names.pypi_name(package.name)} & set(self._request.cooldown_exempt))
+
+    def old_enough_at(self, package: Package, version: str) -> str | None:
+        """Return when that version will be as old as the cooldown asks, or None if it already is."""
+        until = self._cooldown.waits_until(self._uploaded(package, version)) if self._cooldown else None
         return until.isoformat(timespec="seconds") if until else None
 
     def last_day_against(self, package: Package, version: str) -> Note | None:
@@ -142,8 +142,8 @@ class Survey:
         releases = by_version(self.indexes.releases(package.name))
         return next((each.uploaded for each in releases if each.version == _public(version)), "")
 
-    def _conda_uploads(self, package: Package) -> dict[str, str]:
-        listed = self._channels.uploads(self._lock.target, self.question.channels, [package.name])
+    def _conda_uploads(self, package: Package, python: str | None = None) -> dict[str, str]:
+        listed = self._channels.uploads(self._lock.target, self.question.channels, [package.name], python)
         return listed.get(package.name, {})
 
     def awaited_release(self) -> str | None:

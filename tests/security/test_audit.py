@@ -71,6 +71,8 @@ def test_each_offered_fix_works(upstream, osv):
     upstream.pypi.add(Wheel("young", "2"), uploaded=datetime.now(UTC).date().isoformat())
     for name in ("plain", "young", "held", "tool"):
         osv.add(f"GHSA-{name}", name, [("0", "2")])
+    upstream.pypi.add(Wheel("plain", "3"))
+    osv.add("MAL-2", "plain", versions=["3"])
     osv.add("MAL-1", "bad", versions=["2", "3"])
 
     remedies = [f["targets"][0] for f in upstream.envkit("audit", "--json", code=1).json["findings"]]
@@ -83,7 +85,8 @@ def test_each_offered_fix_works(upstream, osv):
     ]
     for remedy in remedies:
         for line in re.findall(r"`([\w-]+: \[.*?\])`", remedy["advice"]):
-            settings |= yaml.safe_load(line)
+            for key, entries in yaml.safe_load(line).items():
+                settings.setdefault(key, []).extend(entries)
         upstream.manifest(*lines, **settings)
         upstream.envkit(*re.search(r"`envkit (lock.*?)`", remedy["advice"])[1].split())
     assert "m1: no finding in 6 checked packages" in upstream.envkit("audit").out

@@ -93,6 +93,17 @@ def test_an_exempt_package_moves_with_what_it_pins(upstream):
     assert (found["app"], found["demo"], found["tool"]) == ("2", "3", "4")
 
 
+def test_a_hotfix_that_needs_a_young_release_says_so_and_a_misspelt_name_too(upstream):
+    upstream.pypi.add(Wheel("app", "1"))
+    upstream.pypi.add(Wheel("app", "2", ["demo>2"]), uploaded=ago(days=1))
+    settings = {"targets": ["m1"], "exclude-newer-exempt": ["app", "typo"], **WEEK}
+    upstream.manifest(["app"], **settings)
+    said = upstream.envkit("lock").err
+    assert "ask for app>=2" in said and "lists typo, which no lock has" in said and "lists app" not in said
+    upstream.manifest(["app>=2"], **settings)
+    assert "exclude-newer-exempt: [app, demo, typo]" in upstream.envkit("lock", code=1).err
+
+
 @pytest.mark.parametrize(("pip", "conda"), [(["demo>2"], []), ([], ["tool>2"]), (["torch>2.16.0"], [])])
 def test_the_exemption_that_a_conflict_offers_locks(upstream, pip, conda):
     upstream.pypi.add_torch("2.17.0", pythons=["3.12"], uploaded=ago(days=1))

@@ -175,21 +175,23 @@ class Channels:
 
     def versions(self, target: Target, channels: Sequence[str], names: Iterable[str]) -> dict[str, list[str]]:
         """Return the published versions of each name, oldest first."""
-        return {name: list(found) for name, found in self.uploads(target, channels, names).items()}
+        return {
+            name: list(builds)
+            for name, builds in _by_release(self._published(target, channels, names)).items()
+        }
 
     def uploads(
-        self, target: Target, channels: Sequence[str], names: Iterable[str]
+        self, target: Target, channels: Sequence[str], names: Iterable[str], python: str | None = None
     ) -> dict[str, dict[str, str]]:
-        """Return each name's versions, oldest first, with the time of the first build if it is known."""
-        found: dict[str, dict[str, str]] = {}
-        for record in sorted(self._published(target, channels, names), key=lambda record: record.version):
-            times, version, time = (
-                found.setdefault(record.name.normalized, {}),
-                str(record.version),
-                uploaded(record),
-            )
-            times[version] = min(time, times.get(version, time))
-        return found
+        """Return each name's versions, oldest first, with the time of the first build if it is known.
+
+        With `python`, only the builds that accept it count.
+        """
+        records = [r for r in self._published(target, channels, names) if not python or _runs_on(r, python)]
+        return {
+            name: {version: min(map(uploaded, builds)) for version, builds in releases.items()}
+            for name, releases in _by_release(records).items()
+        }
 
     def for_other_pythons(
         self, target: Target, channels: Sequence[str], releases: Mapping[str, str], python: str
@@ -327,6 +329,16 @@ class Channels:
         if re.search(r"(?i)decod|pars|expected value|frame descriptor|401|coalesced", cause):
             why += "\nA login page may be standing in for the channel's index; a login goes in .netrc."
         return NetworkError(f"cannot read the channel at {host_of(url) or url}", why, hint, url=url)
+
+
+def _by_release(
+    records: Iterable[rattler.RepoDataRecord],
+) -> dict[str, dict[str, list[rattler.RepoDataRecord]]]:
+    """Group the builds by name and then by version, oldest first."""
+    found: dict[str, dict[str, list[rattler.RepoDataRecord]]] = {}
+    for record in sorted(records, key=lambda record: record.version):
+        found.setdefault(record.name.normalized, {}).setdefault(str(record.version), []).append(record)
+    return found
 
 
 def _favoured(

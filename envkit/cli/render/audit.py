@@ -19,6 +19,7 @@ _UNCHECKED = {
     Unchecked.PRIVATE: "from the manifest's own indexes or channels, so not sent",
     Unchecked.LOCAL: "local, so not sent",
 }
+_IF_NEEDS_WAIT = "If it stays, what it needs may be waiting: ask for {0}>={1}, and the error names it."
 _COLUMNS = ("severity", "package", "locked", "id", "fixed in", "needed by", "targets")
 
 
@@ -31,6 +32,7 @@ def show_audit(project: Project, result: Audit) -> None:
         for finding, row in zip(found, rows, strict=True):
             lines = [finding.fault.summary, *_remedy_lines(project, finding)]
             output.out("\n    ".join([row, *filter(None, lines)]))
+        output.out("An update may move other packages too, so audit again before you install.")
     if any(finding.fault.severity == MALWARE for finding in found):
         output.out("Malware may run at installation. Change every secret on the machines that installed it.")
     for finding in result.findings:
@@ -87,12 +89,14 @@ def _remedy_lines(project: Project, finding: Finding) -> list[str]:
 def _worded_remedy(project: Project, remedy: Note) -> str:
     name, data, section = remedy.subject, remedy.data, advice.section()
     update = project.command(f"lock --update {name}")
+    if data.get("avoid"):
+        line = advice.setting("constraints", [data["avoid"]])
+        update += f", after you put `{line}` under {section} to keep the malware out"
     match remedy.code:
-        case "update":
+        case "update" | "avoid":
             return f"Fix: {update}"
-        case "avoid":
-            line = advice.setting("constraints", [data["line"]])
-            return f"Fix: put `{line}` under {section}, and run {project.command('lock')}."
+        case "update-exempt":
+            return f"Fix: {update}. {_IF_NEEDS_WAIT.format(name, data['fixed'])}"
         case "remove":
             return (
                 f"No release is safe. Remove it, or what needs it: {project.command(f'tree --invert {name}')}"
@@ -100,11 +104,10 @@ def _worded_remedy(project: Project, remedy: Note) -> str:
         case "no-fix":
             return "No fixed release is known."
         case "not-available":
-            return f"In the way: nothing from {data['fixed']} on is published for this target and Python."
-        case "pinned":
+            lacking = f"this target and Python have no release from {data['fixed']} on"
+            return f"In the way: {lacking}, unless it is yanked, malware or a pre-release."
+        case "pinned" | "pinned-to-malware":
             return f"In the way: {data['pin']}. Change that, and run {update}."
-        case "pinned-to-malware":
-            return f"In the way: {data['pin']}. Pin another release, and run {project.command('lock')}."
         case "after-last-day":
             return f"In the way: `exclude-newer` takes nothing after {data['day']}."
         case "after-stored-day":
@@ -120,8 +123,8 @@ def _worded_remedy(project: Project, remedy: Note) -> str:
             return f"In the way: {worded(Note(**data['cause']))}."
         case "held-by-dependents":
             needs = "; ".join(f"{holder} needs {bound}" for holder, bound in data["holders"])
-            return f"In the way: {needs}. If a later release of that allows the fix, {update} takes both."
-    return f"Try {update}. Whether that gets the fix is unknown: {data['failure']}."
+            return f"In the way: {needs}. To move that too, if it has a release that allows the fix: {update}"
+    return f"Whether an update is safe and gets the fix is unknown: {data['failure']}."
 
 
 def audit_json(project: Project, result: Audit) -> dict[str, object]:

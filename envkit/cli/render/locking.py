@@ -4,7 +4,9 @@ import traceback
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 
-from envkit import progress
+from packaging.utils import canonicalize_name
+
+from envkit import advice, progress
 from envkit.cli import options, output
 from envkit.cli.main import explain
 from envkit.cli.render.locks import identity, show_lock, torch_json, warnings_of
@@ -14,6 +16,8 @@ from envkit.lock.alignment import Misalignment, misalignment
 from envkit.lock.diff import changes
 from envkit.lock.differences import differences, ranges_asked
 from envkit.lock.model import Lock
+from envkit.manifest.cooldown import EXEMPT_KEY
+from envkit.manifest.names import pypi_name
 from envkit.targets.facts import FAMILY
 from envkit.workspace.locks import readable
 from envkit.workspace.project import Project
@@ -36,7 +40,18 @@ def show_locking(project: Project, arriving: Iterable[LockOutcome], alone: bool,
 def show_team(project: Project, outcomes: Sequence[LockOutcome]) -> dict[str, object]:
     """Warn where the targets' versions differ, and return the differences for the JSON."""
     locks = readable(project, {outcome.target.name: outcome.new for outcome in outcomes})
+    _warn_of_needless_exemptions(project, locks)
     return {"alignment": _show_alignment(project, locks), "differences": _show_differences(locks, outcomes)}
+
+
+def _warn_of_needless_exemptions(project: Project, locks: Sequence[Lock]) -> None:
+    """Warn of each exempt name that no lock has, once every target has a lock."""
+    exempt = project.manifest.overrules.cooldown_exempt
+    if not exempt or len(locks) < len(project.targets()):
+        return
+    names = {package.name for lock in locks for package in (*lock.packages, *lock.build_tools)}
+    for name in sorted(set(exempt) - {*map(canonicalize_name, names), *map(pypi_name, names)}):
+        progress.warn(f"{advice.key(EXEMPT_KEY)} lists {name}, which no lock has")
 
 
 def _show_outcome(outcome: LockOutcome, alone: bool) -> None:

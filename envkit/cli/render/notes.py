@@ -134,6 +134,8 @@ _DEPARTURES = {
     "to see what rules that out, ask for {0}>={newer}",
     "newest-needs": "{0} needs {needs}, and the manifest asks for {line}",
     "waiting": "{0} {version} is out, but the cooldown holds it until {until}",
+    "exempt-but-unfit": "{0} {version} is exempt from the cooldown but does not fit, as when its needs are "
+    "still waiting: ask for {0}>={version}, and the error says what else it takes",
     "undated-source": "{0} gives no upload times, so the cooldown does not cover its packages",
     "page-of-links": "the cooldown does not cover the files from {0}, which a page of links lists",
     "yanked": "{0} {version} is yanked: {reason}",

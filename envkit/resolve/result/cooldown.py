@@ -1,7 +1,6 @@
 """Say which releases the cooldown kept out of a lock, and which indexes it could not be applied to."""
 
 from collections.abc import Iterator
-from datetime import datetime
 
 from packaging.version import Version
 from rattler import Version as CondaVersion
@@ -20,66 +19,60 @@ from envkit.targets.facts import FAMILY
 
 
 def cooldown_notes(lock: Lock, answer: Answer, channels: Channels) -> Iterator[Note]:
-    """Yield the notes on the user's own packages. One whose pin was kept is not looked up again."""
+    """Yield the notes on the packages that the user named or exempted. A kept pin is not looked up again."""
     question, pins = answer.question, answer.pins
     if not question.cooldown:
         return
     yield from _undated_sources(lock, answer)
-    kept = {package.sha256 for manager in ("conda", "pip") for package in pins.kept(manager)}
+    listed = set(question.request.cooldown_exempt)
+    exempted = {p for p in lock.packages if not listed.isdisjoint([p.name, names.pypi_name(p.name)])}
+    named = {package for package in lock.direct() if package.name not in question.cooldown.exempt}
     by_url = {line.name for line in question.pip if line.url}
-    own = [p for p in lock.direct() if p.is_download and p.name not in {*question.cooldown.exempt, *by_url}]
+    own = [package for package in exempted | named if package.is_download and package.name not in by_url]
+    kept = {package.sha256 for manager in ("conda", "pip") for package in pins.kept(manager)}
+    still_waiting = {package.name for package in named if package.sha256 in kept}
     if pins.previous:
-        unmoved = {package.name for package in own if package.sha256 in kept}
-        yield from (
-            each for each in pins.previous.notes if each.code == "waiting" and each.subject in unmoved
-        )
-    chosen = [package for package in own if package.sha256 not in kept]
-    wheels = [package for package in chosen if package.manager == "pip"]
-    yield from filter(None, parallel.each(lambda package: _waiting_wheel(package, answer), wheels))
-    yield from _waiting_on_conda(
-        [package for package in chosen if package.manager == "conda"], answer, channels
+        yield from (n for n in pins.previous.notes if n.code == "waiting" and n.subject in still_waiting)
+
+    def look_up(package: Package) -> Note | None:
+        is_wheel = package.manager == "pip"
+        later = _later_wheels(package, answer) if is_wheel else _later_on_conda(package, answer, channels)
+        version = next(reversed(later), None)
+        until = question.cooldown.waits_until(later[version]) if version else None
+        if not until:
+            return None
+        if package in exempted:
+            return note("exempt-but-unfit", package.name, version=version)
+        return note("waiting", package.name, version=version, until=until.isoformat(timespec="seconds"))
+
+    yield from filter(
+        None, parallel.each(look_up, [package for package in own if package.sha256 not in kept])
     )
 
 
-def _waiting(package: Package, version: object, until: datetime) -> Note:
-    return note("waiting", package.name, version=str(version), until=until.isoformat(timespec="seconds"))
-
-
-def _waiting_wheel(package: Package, answer: Answer) -> Note | None:
-    """Return the note for the newest release that the manifest allows, if that one is waiting."""
-    question = answer.question
-    allowed = [
-        str(answer.allowed(package.name)),
-        *(line.specifier for line in question.family if line.name == package.name),
-    ]
-    bound = names.without_local(",".join(filter(None, allowed)))
-    later = [
-        release
+def _later_wheels(package: Package, answer: Answer) -> dict[str, str]:
+    """Return the later versions that the manifest allows, in order, with their upload times."""
+    of_family = [line.specifier for line in answer.question.family if line.name == package.name]
+    bound = names.without_local(",".join(filter(None, [str(answer.allowed(package.name)), *of_family])))
+    return {
+        str(release.version): release.uploaded
         for release in final_releases(answer.indexes.releases(package.name))
         if release.version > Version(package.version) and not names.rules_out(bound, str(release.version))
         if tags.admits_python(release.files[0].link.requires_python, answer.python)
-    ]
-    if not later or not question.cooldown.holds(package.name, later[-1].version, later[-1].uploaded):
-        return None
-    until = question.cooldown.waits_until(later[-1].uploaded)
-    return _waiting(package, later[-1].version, until) if until else None
+    }
 
 
-def _waiting_on_conda(packages: list[Package], answer: Answer, channels: Channels) -> Iterator[Note]:
+def _later_on_conda(package: Package, answer: Answer, channels: Channels) -> dict[str, str]:
+    """Do as `_later_wheels` does, for a conda package."""
     question = answer.question
-    if not packages:
-        return
-    uploads = channels.uploads(question.target, question.channels, [package.name for package in packages])
-    for package in packages:
-        specs = [spec for spec in conda_specs(question) if spec.name == package.name]
-        later = [
-            version
-            for version in uploads.get(package.name, {})
-            if CondaVersion(version) > CondaVersion(package.version) and is_final_on_conda(version)
-            if all(names.admits(spec, version) for spec in specs)
-        ]
-        if later and (until := question.cooldown.waits_until(uploads[package.name][later[-1]])):
-            yield _waiting(package, later[-1], until)
+    specs = [spec for spec in conda_specs(question) if spec.name == package.name]
+    uploads = channels.uploads(question.target, question.channels, [package.name])
+    return {
+        version: uploaded
+        for version, uploaded in uploads.get(package.name, {}).items()
+        if CondaVersion(version) > CondaVersion(package.version) and is_final_on_conda(version)
+        if all(names.admits(spec, version) for spec in specs)
+    }
 
 
 def _undated_sources(lock: Lock, answer: Answer) -> Iterator[Note]:
