@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
+from itertools import takewhile
 from urllib.parse import unquote
 
 from packaging.version import InvalidVersion, Version
@@ -92,13 +93,15 @@ def _why_unchecked_on_conda(package: Package, question: Question, indexes: Index
 def _is_from_own_index(package: Package, indexes: Indexes) -> bool:
     """Return whether an index or a page that the manifest names supplied the file, and not PyPI."""
     pypi = indexes.session.mirrors.pypi_index()
-    tied = indexes.by_package().get(package.name)
-    own = [index for index in ([tied] if tied else indexes.in_order()) if index != pypi]
-    pages = [
-        *(f"{index}/{package.name}/" for index in own),
-        *map(indexes.located, indexes.values("find-links")),
-    ]
-    if host_of(package.url) in set(map(host_of, pages)) - {host_of(pypi)}:
+    if tied := indexes.by_package().get(package.name):
+        return tied != pypi
+    own = [index for index in indexes.in_order() if index != pypi]
+    ahead = takewhile(lambda index: index != pypi, indexes.in_order())
+    link_pages = list(map(indexes.located, indexes.values("find-links")))
+    if host_of(package.url) in set(map(host_of, [*own, *link_pages])) - {host_of(pypi)}:
         return True
-    # An index may keep its files on another host, or share PyPI's mirror's.
-    return any(file.name == package.name for page in pages for file in indexes.on_page(page))
+    # An index may keep its files on another host, or share one with PyPI's mirror.
+    if any(indexes.on_page(f"{index}/{package.name}/") for index in ahead):
+        return True
+    pages = [*link_pages, *(f"{index}/{package.name}/" for index in own)]
+    return any(file.link.filename == package.filename for page in pages for file in indexes.on_page(page))

@@ -131,6 +131,16 @@ def test_private_and_local_names_reach_neither_osv_nor_pypi(upstream, osv):
     }
 
 
+def test_a_name_that_a_fallback_index_also_has_is_still_checked(upstream, osv):
+    with SimpleIndex() as own:
+        own.add(Wheel("requests", "1"))
+        own.add(Wheel("lab-core"))
+        upstream.manifest(["requests", "lab-core"], targets=["m1"], **{"fallback-indexes": [own.url]})
+        upstream.envkit("lock")
+        upstream.envkit("audit")
+    assert {name for name, _ in osv.queries} == {"pip", "requests"}
+
+
 def test_a_finding_is_ignored_by_any_of_its_ids_but_only_with_a_reason(upstream, osv):
     upstream.manifest(["requests"], targets=["m1"])
     upstream.envkit("lock")
