@@ -7,12 +7,13 @@ from packaging.version import Version
 
 from envkit import parallel, progress
 from envkit.audit.osv import PypiRelease, records_of
-from envkit.audit.records import MALWARE, SEVERITIES, Fault, Record, faults_in
-from envkit.audit.remedies import Later, remedy_for
+from envkit.audit.records import SEVERITIES, Fault, Record, faults_in
+from envkit.audit.remedies import Alternative, remedy_for
 from envkit.audit.subjects import Subjects, Unchecked, subjects_of
 from envkit.errors import EnvkitError, NetworkError
 from envkit.graph import reached
 from envkit.lock.model import Lock, Package
+from envkit.net.mirrors import PYPI
 from envkit.net.session import Session
 from envkit.notes import Note, note
 from envkit.resolve.newest import Survey
@@ -20,6 +21,8 @@ from envkit.resolve.resolver import Resolver
 from envkit.targets.target import Target
 from envkit.workspace import locks
 from envkit.workspace.project import Project
+
+_EARLIER_RELEASES = 10
 
 
 @dataclass
@@ -98,6 +101,17 @@ def _summary(outcome: _Locked | TargetAudit) -> TargetAudit:
     if isinstance(outcome, TargetAudit):
         return outcome
     name, subjects = outcome.lock.target.name, outcome.subjects
+    indexes = outcome.survey.indexes
+    has_private_wheels = any(
+        p.manager == "pip" and why == Unchecked.PRIVATE for p, why in subjects.unchecked.items()
+    )
+    if has_private_wheels and indexes.default() != indexes.session.mirrors.pypi_index():
+        refusal = EnvkitError(
+            f"the wheels of {name} were not checked",
+            "The manifest's own index replaces PyPI, and names from such an index are not sent to OSV.",
+            f"If it mirrors PyPI, take it out of the manifest and name it in {PYPI}.",
+        )
+        return TargetAudit(name, len(subjects.releases), subjects.unchecked, error=refusal)
     try:
         return TargetAudit(name, len(subjects.releases), subjects.unchecked, outcome.survey.yanked())
     except NetworkError as error:
@@ -121,34 +135,38 @@ def _findings(
     ]
     reasons = {key.upper(): reason for key, reason in ignore.items()}
     findings: dict[tuple[PypiRelease, str], Finding] = {}
-    laters = parallel.each(lambda each: _later(session, *each), affected)
-    for (locked, package, release), later in zip(affected, laters, strict=True):
+    replacements = parallel.each(lambda each: _alternatives(session, *each), affected)
+    for (locked, package, release), others in zip(affected, replacements, strict=True):
         needed_by = _leading_to(package, locked.lock)
         for fault in faults_in(records[release], release.name, Version(release.version)):
             reason = next(filter(None, map(reasons.get, _ids(fault))), None)
             finding = findings.setdefault((release, fault.id), Finding(release, fault, reason))
             finding.needed_by |= needed_by
-            if isinstance(later, NetworkError):
-                remedy = note("remedy-unknown", package.name, failure=later.what)
+            if isinstance(others, NetworkError):
+                remedy = note("remedy-unknown", package.name, failure=others.what)
             else:
-                remedy = remedy_for(fault, package, locked.lock, locked.survey, later)
+                remedy = remedy_for(fault, package, locked.lock, locked.survey, others)
             finding.remedies.setdefault(locked.lock.target.name, remedy)
     return list(findings.values())
 
 
-def _later(session: Session, locked: _Locked, package: Package, release: PypiRelease) -> Later | NetworkError:
-    """Look up where an update could lead. A failure is returned, since it must not hide the findings."""
+def _alternatives(
+    session: Session, locked: _Locked, package: Package, release: PypiRelease
+) -> list[Alternative] | NetworkError:
+    """Ask OSV about the releases that could replace one. A failure is returned, to hide no finding."""
     try:
-        versions = locked.survey.later_versions(package)
-        records = records_of(session, [PypiRelease(release.name, str(version)) for version in versions])
+        others = locked.survey.other_versions(package)
+        earlier = [version for version in others if version < Version(release.version)]
+        too_old = set(earlier[:-_EARLIER_RELEASES])
+        asked = {PypiRelease(release.name, str(v)): v for v in others if v not in too_old}
+        records = records_of(session, asked)
     except NetworkError as error:
         return error
-    malicious = (each for each, found in records.items() if any(r.severity == MALWARE for r in found))
-    return Later(versions, frozenset(Version(each.version) for each in malicious))
+    return [Alternative(version, others[version], records[each]) for each, version in asked.items()]
 
 
 def _ids(fault: Fault) -> list[str]:
-    return [each.upper() for each in (fault.id, *fault.aliases)]
+    return [each.upper() for each in fault.ids]
 
 
 def _leading_to(package: Package, lock: Lock) -> set[str]:

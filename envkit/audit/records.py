@@ -31,8 +31,6 @@ class Record:
     is_withdrawn: bool
     fixes: Mapping[str, list[Version]]
     """For each package, the versions that end a range of affected ones."""
-    listed: Mapping[str, list[Version]]
-    """For each package whose record has no range, the affected versions."""
 
 
 @dataclass(frozen=True)
@@ -45,14 +43,15 @@ class Fault:
     severity: str
     fixed: Version | None
     """The first later version that every record with a fix counts as fixed."""
-    only_in: tuple[Version, ...]
-    """The few releases that have it, if the records list them and give no range."""
+
+    @property
+    def ids(self) -> tuple[str, ...]:
+        return (self.id, *self.aliases)
 
 
 def read_record(entry: Mapping[str, Any]) -> Record:
     """Convert a record in OSV's schema, keeping what it says of PyPI's packages."""
     fixes: dict[str, list[Version]] = {}
-    listed: dict[str, list[Version]] = {}
     for affected in entry.get("affected") or ():
         package = affected.get("package") or {}
         if package.get("ecosystem") != "PyPI":
@@ -61,8 +60,6 @@ def read_record(entry: Mapping[str, Any]) -> Record:
         ranges = [each for each in affected.get("ranges") or () if each["type"] != "GIT"]
         ends = [event["fixed"] for each in ranges for event in each["events"] if "fixed" in event]
         fixes.setdefault(name, []).extend(_versions(ends))
-        if not ranges:
-            listed.setdefault(name, []).extend(_versions(affected.get("versions") or ()))
     summary = one_plain_line(entry.get("summary") or entry.get("details") or "")
     return Record(
         id=one_plain_line(entry["id"]),
@@ -71,7 +68,6 @@ def read_record(entry: Mapping[str, Any]) -> Record:
         severity=_severity(entry),
         is_withdrawn=bool(entry.get("withdrawn")),
         fixes=fixes,
-        listed=listed,
     )
 
 
@@ -122,5 +118,4 @@ def _merged(records: list[Record], ids: frozenset[str], name: str, locked: Versi
         summary=next(filter(None, (record.summary for record in (worst, *records))), ""),
         severity=worst.severity,
         fixed=max((min(fixes) for fixes in later if fixes), default=None),
-        only_in=tuple(sorted({version for record in records for version in record.listed.get(name, ())})),
     )

@@ -1,77 +1,98 @@
 """Find what takes a fault out of a lock, or what stands in the way. Nothing is solved."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from packaging.version import Version
 
-from envkit.audit.records import MALWARE, Fault
+from envkit.audit.records import MALWARE, Fault, Record
 from envkit.lock.model import Lock, Package
 from envkit.manifest import names
 from envkit.notes import Note, note
 from envkit.resolve.newest import Survey
 from envkit.targets.facts import FAMILY
 
+_UNHINDERED = ("update", "update-exempt")
+
 
 @dataclass(frozen=True)
-class Later:
-    """The releases of a package that are later than the locked one, and that the target can install."""
+class Alternative:
+    """Another release of a package that the target can install, and what OSV has against it."""
 
-    versions: Mapping[Version, str]
-    """In order, each with its index's spelling."""
-    malicious: frozenset[Version] = frozenset()
-    """Those that OSV lists as malware."""
+    version: Version
+    spelling: str
+    """The version as its index or channel writes it."""
+    records: Sequence[Record]
+
+    @property
+    def is_malware(self) -> bool:
+        return any(record.severity == MALWARE for record in self.records)
+
+    def has(self, fault: Fault) -> bool:
+        return any(record.id in fault.ids for record in self.records)
 
 
-def remedy_for(fault: Fault, package: Package, lock: Lock, survey: Survey, later: Later) -> Note:
-    """Return the step that ends the fault, or the first obstacle to that.
+def remedy_for(
+    fault: Fault, package: Package, lock: Lock, survey: Survey, alternatives: Sequence[Alternative]
+) -> Note:
+    """Return the step that ends the fault, or else the obstacle to the nearest release without it.
 
-    Its `avoid` is the constraint, if one is needed, that keeps the step from leading to malware.
+    The note's `avoid` is the constraint, if one is needed, that keeps an update from an unsafe release.
     """
-    if fault.fixed:
-        remedy = _towards_the_fix(fault.fixed, package, lock, survey, later)
-        malicious = later.malicious
-    else:
-        remedy = _without_a_fix(fault, package, survey)
-        malicious = later.malicious.union(fault.only_in)
-    avoid = _pypi_name(package) + ",".join(f"!={version}" for version in sorted(malicious))
-    return replace(remedy, data={**remedy.data, "avoid": avoid if malicious else None})
+    locked = Version(Version(package.version).public)
+    clean = [each for each in alternatives if not (each.is_malware or each.has(fault))]
+    candidates = [each for each in clean if each.version > locked]
+    if fault.severity == MALWARE:  # going back is better than staying
+        candidates += reversed([each for each in clean if each.version < locked])
+    if not candidates:
+        return _without_a_release(fault, package, survey)
+    steps = [_step_to(candidate, package, lock, survey) for candidate in candidates]
+    chosen = next((index for index, step in enumerate(steps) if step.code in _UNHINDERED), 0)
+    goal = candidates[chosen].version
+
+    unsafe = [each.version for each in alternatives if each.version > goal and each.is_malware]
+    unsafe += [locked] if goal < locked else []
+    bounds = [f"!={version}" for version in sorted(unsafe)]
+    relapses = [
+        each for each in alternatives if each.version > goal and each.has(fault) and not each.is_malware
+    ]
+    bounds += [f"<{each.version}" for each in relapses[:1]]
+    avoid = _pypi_name(package) + ",".join(bounds) if bounds else None
+    return replace(steps[chosen], data={**steps[chosen].data, "avoid": avoid})
 
 
-def _towards_the_fix(fixed: Version, package: Package, lock: Lock, survey: Survey, later: Later) -> Note:
-    safe = (
-        text
-        for version, text in later.versions.items()
-        if version >= fixed and version not in later.malicious
-    )
-    available = next(safe, None)
-    if not available:
-        return note("not-available", package.name, fixed=str(fixed))
-    if pin := survey.pin_against(package, available):
+def _step_to(release: Alternative, package: Package, lock: Lock, survey: Survey) -> Note:
+    """Return the first obstacle between the lock and that release, or else the update that takes it."""
+    version = release.spelling
+    if pin := survey.pin_against(package, version):
         return note("pinned", package.name, pin=pin)
-    if last_day := survey.last_day_against(package, available):
+    if last_day := survey.last_day_against(package, version):
         return last_day
-    if until := survey.old_enough_at(package, available):
-        code = "update-exempt" if survey.is_exempt(package) else "cooling-down"
-        return note(code, package.name, until=until, fixed=str(fixed))
     for cap in filter(None, [*lock.notes, lock.torch.held_back if lock.torch else None]):
-        if cap.subject == _pypi_name(package) and names.rules_out(cap.data.get("bound", ""), available):
+        if cap.subject == _pypi_name(package) and names.rules_out(cap.data.get("bound", ""), version):
             return note("capped", package.name, cause=cap.to_json())
-    if holders := _holders(package, available, lock):
+    until = survey.old_enough_at(package, version)
+    if until and not survey.is_exempt(package):
+        return note("cooling-down", package.name, until=until)
+    if holders := _holders(package, version, lock):
         return note("held-by-dependents", package.name, holders=holders)
-    return note("update", package.name)
+    return (
+        note("update-exempt", package.name, fixed=str(release.version))
+        if until
+        else note("update", package.name)
+    )
 
 
-def _without_a_fix(fault: Fault, package: Package, survey: Survey) -> Note:
-    """Return the remedy where no version is named as fixed. A few malicious releases can still be avoided."""
-    if fault.severity != MALWARE:
-        return note("no-fix", package.name)
-    if not fault.only_in:
+def _without_a_release(fault: Fault, package: Package, survey: Survey) -> Note:
+    """Return the remedy where the target can install no release without the fault."""
+    is_wheel = not package.needs_building  # an sdist's alternatives include the other sdists
+    if fault.fixed and is_wheel and survey.has_sdist_from(package, fault.fixed):
+        return note("source-only", package.name, fixed=str(fault.fixed))
+    if fault.severity == MALWARE:
         return note("remove", package.name)
-    # A version just after the locked one is ruled out only by a line that pins that one.
-    if pin := survey.pin_against(package, f"{Version(package.version).base_version}.0.0.1"):
-        return note("pinned-to-malware", package.name, pin=pin)
-    return note("avoid", package.name)
+    if fault.fixed:
+        return note("not-available", package.name, fixed=str(fault.fixed))
+    return note("no-fix", package.name)
 
 
 def _pypi_name(package: Package) -> str:

@@ -94,7 +94,7 @@ def _is_from_own_index(package: Package, indexes: Indexes) -> bool:
     """Return whether an index or a page that the manifest names supplied the file, and not PyPI."""
     pypi = indexes.session.mirrors.pypi_index()
     if tied := indexes.by_package().get(package.name):
-        return tied != pypi
+        return indexes.located(tied.value) != pypi
     own = [index for index in indexes.in_order() if index != pypi]
     ahead = takewhile(lambda index: index != pypi, indexes.in_order())
     link_pages = list(map(indexes.located, indexes.values("find-links")))

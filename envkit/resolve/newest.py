@@ -59,6 +59,7 @@ class Survey:
 
     def __init__(self, request: Request, lock: Lock, resolver: Resolver) -> None:
         self._request, self._lock, self._channels = request, lock, resolver.channels
+        self._upload_times: dict[Package, dict[str, str]] = {}
         self._minor = tags.minor_of(lock.python)
         from_conda = bool(lock.torch and lock.torch.source == "conda-forge")
         options = Options(
@@ -101,18 +102,22 @@ class Survey:
         by_url = {line.name for line in self.question.pip if line.url}
         return [p for p in self._lock.of("pip") if p.is_download and p.name not in by_url]
 
-    def later_versions(self, package: Package) -> dict[Version, str]:
-        """Return the later final releases that the target can install, in order, with their spelling."""
-        if package.manager == "pip":
-            listed = self._wheel_versions(package)
-        else:
-            listed = list(self._conda_uploads(package, self._lock.python))
+    def other_versions(self, package: Package) -> dict[Version, str]:
+        """Return the other final releases that the target can install, in order, with their spelling."""
+        listed = self._wheel_versions(package) if package.manager == "pip" else list(self._uploads(package))
         found = {}
         for text in listed:
             with suppress(InvalidVersion):
                 found[_public(text)] = text
-        later = (each for each in found if each > _public(package.version) and not each.is_prerelease)
-        return {version: found[version] for version in sorted(later)}
+        others = (each for each in found if each != _public(package.version) and not each.is_prerelease)
+        return {version: found[version] for version in sorted(others)}
+
+    def has_sdist_from(self, package: Package, lowest: Version) -> bool:
+        """Return whether one of pip's packages has an sdist for the lock's Python, from that version on."""
+        if package.manager != "pip":
+            return False
+        sdists = self._releases(package, with_sdists=True)
+        return any(release.version >= lowest and release.has_sdist for release in sdists)
 
     def is_exempt(self, package: Package) -> bool:
         """Return whether the manifest exempts the package from the cooldown."""
@@ -137,14 +142,20 @@ class Survey:
 
     def _uploaded(self, package: Package, version: str) -> str:
         """Return when a version of the package was first published, or nothing if that is unknown."""
-        if package.manager == "conda":
-            return self._conda_uploads(package)[version]
-        releases = by_version(self.indexes.releases(package.name))
-        return next((each.uploaded for each in releases if each.version == _public(version)), "")
+        key = version if package.manager == "conda" else str(_public(version))
+        return self._uploads(package).get(key, "")
 
-    def _conda_uploads(self, package: Package, python: str | None = None) -> dict[str, str]:
-        listed = self._channels.uploads(self._lock.target, self.question.channels, [package.name], python)
-        return listed.get(package.name, {})
+    def _uploads(self, package: Package) -> dict[str, str]:
+        """Return each version's upload time. Of conda's, only the builds for the lock's Python count."""
+        if package not in self._upload_times:
+            if package.manager == "conda":
+                lock, channels = self._lock, self.question.channels
+                times = self._channels.uploads(lock.target, channels, [package.name], lock.python)
+                self._upload_times[package] = times.get(package.name, {})
+            else:
+                releases = by_version(self.indexes.releases(package.name))
+                self._upload_times[package] = {str(each.version): each.uploaded for each in releases}
+        return self._upload_times[package]
 
     def awaited_release(self) -> str | None:
         """Return the stable release that the lock's nightly or candidate led to, if the target has it."""
@@ -201,19 +212,19 @@ class Survey:
         if package.name == "torch":
             return [build.label(self._lock.target) for build in reversed(self._torches)]
         if not is_torch_url(package.url):
-            return self._installable(self._releases(package))
+            return self._installable(self._releases(package, with_sdists=package.needs_building))
         best = next(iter(self._torches), None)
         if best and best.source == "pytorch" and package.name in FAMILY:
             catalogue = Catalogue(replace(self.question, nightly=None), self.indexes, None)
             return self._installable(by_version(catalogue.files(best.variant, package.name)))
         return []  # a triton moves with its torch
 
-    def _releases(self, package: Package) -> list[PublishedVersion]:
-        """Return the final releases for the lock's Python. Sdists count if the locked file is one."""
+    def _releases(self, package: Package, with_sdists: bool) -> list[PublishedVersion]:
+        """Return the final releases for the lock's Python."""
         return final_releases(
             file
             for file in self.indexes.releases(package.name)
-            if file.tags or package.needs_building
+            if file.tags or with_sdists
             if tags.admits_python(file.link.requires_python, self._lock.python)
         )
 

@@ -77,7 +77,7 @@ def test_each_offered_fix_works(upstream, osv):
 
     remedies = [f["targets"][0] for f in upstream.envkit("audit", "--json", code=1).json["findings"]]
     assert [r["remedy"] for r in remedies] == [
-        "avoid",
+        "update",
         "held-by-dependents",
         "update",
         "update",
@@ -90,6 +90,35 @@ def test_each_offered_fix_works(upstream, osv):
         upstream.manifest(*lines, **settings)
         upstream.envkit(*re.search(r"`envkit (lock.*?)`", remedy["advice"])[1].split())
     assert "m1: no finding in 6 checked packages" in upstream.envkit("audit").out
+
+
+def test_the_remedy_goes_by_what_osv_says_of_the_other_releases(upstream, osv):
+    for name in ("pinned", "only", "bounded", "again", "source"):
+        upstream.pypi.add(Wheel(name, "1"))
+    upstream.pypi.add(Wheel("top", "1", ["pinned==1", "only"]))
+    upstream.manifest(["top", "bounded", "again", "source"], targets=["m1"])
+    upstream.envkit("lock")
+    for name, version in (("pinned", "2"), ("bounded", "2"), ("again", "2"), ("again", "3")):
+        upstream.pypi.add(Wheel(name, version))
+    upstream.pypi.add_file("source", "source-2.tar.gz", b"")
+    for name in ("pinned", "only", "bounded"):
+        osv.add(f"MAL-{name}", name, versions=["1"])
+    osv.add("GHSA-again", "again", [("0", "2"), ("3", None)])
+    osv.add("GHSA-source", "source", [("0", "2")])
+    found = {f["name"]: f["targets"][0] for f in upstream.envkit("audit", "--json", code=1).json["findings"]}
+    assert {name: each["remedy"] for name, each in found.items()} == {
+        **{"pinned": "held-by-dependents", "only": "remove", "bounded": "update"},
+        **{"again": "update", "source": "source-only"},
+    }
+    assert "constraints: [again<3]" in found["again"]["advice"]
+
+
+def test_an_index_that_replaces_pypi_is_no_pass(upstream, osv):
+    with SimpleIndex() as own:
+        own.add(Wheel("requests"))
+        upstream.manifest([f"--index-url {own.url}", "requests"], targets=["m1"])
+        upstream.envkit("lock")
+        assert "name it in ENVKIT_PYPI_INDEX" in upstream.envkit("audit", code=1).err
 
 
 def test_a_fix_that_an_update_would_not_get_is_not_offered(upstream, osv):

@@ -62,7 +62,7 @@ def test_the_bill_is_valid_whole_and_the_same_with_any_cache(project, tmp_path):
     bill = json.loads(text)
     components = {each["name"]: each for each in bill["components"]}
     assert components.keys() == {"python", "pip", "tool", "app", "silent", "own"}
-    assert components["app"]["purl"].startswith("pkg:pypi/app@1%2Blab?")
+    assert components["app"]["purl"].startswith("pkg:pypi/app@1%2Blab?download_url=http:")
     assert components["own"]["purl"] == "pkg:generic/own@1.0"
     assert components["tool"]["purl"].startswith("pkg:conda/tool@1.0?build=0&channel=conda-forge&subdir=")
     assert (

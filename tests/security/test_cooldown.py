@@ -3,7 +3,8 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 import yaml
-from support.torch_index import SimpleIndex
+from support.sources import project, sdist
+from support.torch_index import MAC, SimpleIndex, tag_of
 from support.wheels import Wheel
 
 from envkit.manifest.cooldown import duration_in
@@ -73,6 +74,25 @@ def test_a_locked_version_stays_through_additions_updates_and_new_targets(upstre
     for words, target in (([], "m1"), ([], "linux-cpu"), (["--update", "demo"], "m1"), (["--update"], "m1")):
         found = locked(upstream, *words, target=target)
         assert (found["demo"], found["tool"]) == ("3", "3")
+
+
+def test_a_locked_young_build_does_not_let_in_a_younger_one(upstream):
+    upstream.manifest([], ["python=3.12", "tool"], targets=["m1"])
+    upstream.envkit("lock")
+    upstream.conda.add("tool", "4", build="1", published=ago(minutes=1))
+    upstream.manifest([], ["python=3.12", "tool"], targets=["m1"], **WEEK)
+    upstream.envkit("lock", "--update")
+    assert upstream.packages("m1", "conda")["tool"]["url"].endswith("tool-4-0.conda")
+
+
+def test_a_wheel_that_came_after_its_sdist_is_said_to_wait(upstream):
+    tag = tag_of("3.12", MAC)
+    upstream.pypi.add(Wheel("fast", "1", tag=tag))
+    upstream.pypi.add_file("fast", "fast-2.tar.gz", sdist("fast", "2", project("fast", "2")), ago(days=8))
+    upstream.pypi.add(Wheel("fast", "2", tag=tag), uploaded=ago(days=5))
+    upstream.manifest(["fast"], targets=["m1"], **WEEK)
+    said = upstream.envkit("lock").err
+    assert "fast 2 is out, but the cooldown holds it" in said and "has no wheel" not in said
 
 
 def test_an_exact_pin_passes_with_what_it_pins_and_nothing_else(upstream):

@@ -21,18 +21,22 @@ def excepted(
 ) -> list[RepoDataRecord]:
     """Return the young records that are exempt or already locked, and those that they pin exactly.
 
-    Another build of a locked release counts only if the release has no build that is old enough, as when a
-    second target takes the first one's version.
+    Another build of a locked release counts only if the release has none that is locked or old enough, as
+    when a second target takes the first one's version.
     """
     locked = [key.removeprefix("conda:") for key in cooldown.locked if key.startswith("conda:")]
     listed = published({*locked, *cooldown.exempt})
-    old_enough = {_release(record) for record in listed if not cooldown.waits_until(uploaded(record))}
+
+    def is_locked(record: RepoDataRecord) -> bool:
+        return (record.sha256 or b"").hex() in cooldown.locked_hashes
+
+    served = {_release(r) for r in listed if is_locked(r) or not cooldown.waits_until(uploaded(r))}
 
     def is_excepted(record: RepoDataRecord) -> bool:
         name, version = _release(record)
-        if name in cooldown.exempt or (record.sha256 or b"").hex() in cooldown.locked_hashes:
+        if name in cooldown.exempt or is_locked(record):
             return True
-        return version in cooldown.locked.get(f"conda:{name}", ()) and (name, version) not in old_enough
+        return version in cooldown.locked.get(f"conda:{name}", ()) and (name, version) not in served
 
     found: dict[str, RepoDataRecord] = {}
     added = list(filter(is_excepted, listed))

@@ -6,13 +6,14 @@ from typing import Any
 
 import click
 
-from envkit import progress
+from envkit import advice, progress
 from envkit.cli import options, output
 from envkit.commands.init.draft import import_from
 from envkit.commands.init.found import ImportResult
 from envkit.commands.init.sources import pointer
 from envkit.errors import InputError
 from envkit.lock.imported import write_imported
+from envkit.manifest import cooldown
 from envkit.manifest.editing import toml_edits
 from envkit.manifest.reader import read_manifest
 from envkit.manifest.starter import STARTER, manifest_text
@@ -101,6 +102,11 @@ def _declare_in(project: Project, names: tuple[str, ...]) -> None:
         change.commit()
     added = f"Declared {', '.join(new)} in it." if new else f"It declares {', '.join(known)}."
     output.out(f"{project.path.name} is the manifest. {added}")
+    if not (project.manifest.overrules.cooldown or project.manifest.overrules.exclude_newer):
+        line = advice.setting("exclude-newer", cooldown.DEFAULT)
+        output.err(
+            f"note: it has no cooldown. To let new releases wait, put `{line}` under {advice.section()}."
+        )
     output.out("Next: envkit create")
 
 

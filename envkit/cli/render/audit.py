@@ -91,22 +91,23 @@ def _worded_remedy(project: Project, remedy: Note) -> str:
     update = project.command(f"lock --update {name}")
     if data.get("avoid"):
         line = advice.setting("constraints", [data["avoid"]])
-        update += f", after you put `{line}` under {section} to keep the malware out"
+        update += f", after you add `{line}` under {section} to keep unsafe releases out"
     match remedy.code:
-        case "update" | "avoid":
+        case "update":
             return f"Fix: {update}"
         case "update-exempt":
             return f"Fix: {update}. {_IF_NEEDS_WAIT.format(name, data['fixed'])}"
         case "remove":
-            return (
-                f"No release is safe. Remove it, or what needs it: {project.command(f'tree --invert {name}')}"
-            )
+            users = project.command(f"tree --invert {name}")
+            return f"No safe release is published. Remove it, or what needs it: {users}"
+        case "source-only":
+            return f"The fix has no wheel for this target. To build it, ask for {name}>={data['fixed']}."
         case "no-fix":
             return "No fixed release is known."
         case "not-available":
             lacking = f"this target and Python have no release from {data['fixed']} on"
             return f"In the way: {lacking}, unless it is yanked, malware or a pre-release."
-        case "pinned" | "pinned-to-malware":
+        case "pinned":
             return f"In the way: {data['pin']}. Change that, and run {update}."
         case "after-last-day":
             return f"In the way: `exclude-newer` takes nothing after {data['day']}."

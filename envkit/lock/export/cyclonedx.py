@@ -71,7 +71,10 @@ def _package_url(package: Package, version: str | None) -> PackageURL:
     if package.is_local:
         return PackageURL("generic", name=package.name, version=version)
     if package.manager == "pip":
-        where = {"vcs_url": package.url} if package.is_git else {"file_name": package.filename}
+        # The URL tells a private package from its namesake on PyPI. A portable one is PyPI's.
+        where = {"vcs_url" if package.is_git else "download_url": package.url}
+        if package.url.startswith(PORTABLE_PYPI):
+            where = {"file_name": package.filename}
         return PackageURL("pypi", name=package.name, version=version, qualifiers=where)
     qualifiers = {
         "build": package.build,

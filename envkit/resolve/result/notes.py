@@ -22,7 +22,9 @@ def notes_of(lock: Lock, answer: Answer) -> Iterator[Note]:
     """Yield every note of the lock, apart from those on the choice of torch."""
     versions = {package.name: package.version for package in lock.packages} | answer.conda_versions
     for found in (*answer.question.notes, *answer.question.sources.notes):
-        if found.code == "earlier-wheel":
+        if found.code == "earlier-wheel" and (until := _wheel_waits_until(found, answer)):
+            yield note("waiting", found.subject, version=found.data["newer"], until=until)
+        elif found.code == "earlier-wheel":
             yield replace(found, data={**found.data, "version": versions.get(found.subject)})
             yield from _with_a_newer_system(found.subject, found.data["newer"], answer)
         else:
@@ -38,6 +40,17 @@ def notes_of(lock: Lock, answer: Answer) -> Iterator[Note]:
         yield from _of_package(package, lock, answer)
         if merely_kept.get(package.name) != package.version:
             yield from _years_older(package, answer)
+
+
+def _wheel_waits_until(earlier_wheel: Note, answer: Answer) -> str | None:
+    """Return when the cooldown lets in the newer release's wheel, if it has one that was published late."""
+    question, minor = answer.question, tags.minor_of(answer.python)
+    for file in answer.indexes.releases(earlier_wheel.subject):
+        until = question.cooldown.waits_until(file.link.uploaded)
+        is_newer = file.tags and file.version == Version(earlier_wheel.data["newer"])
+        if until and is_newer and tags.best_wheel([file.link.filename], question.target, minor):
+            return until.isoformat(timespec="seconds")
+    return None
 
 
 def kept_caps(answer: Answer) -> list[Note]:
