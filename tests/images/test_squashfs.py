@@ -11,6 +11,7 @@ import pytest
 from support import sources
 from support.cli import Envkit
 
+from envkit.image.squashfs import format as layout
 from envkit.image.squashfs import namespace
 
 SETTINGS = """\
@@ -138,6 +139,13 @@ def test_another_checkout_is_not_told_to_replace_the_image(built, tmp_path):
     copy = shutil.copytree(built.folder, tmp_path / "copy")
     said = built("run", "--locked", "--image", built.folder / "linux-cpu.sqfs", "demo", cwd=copy, code=1).err
     assert ("editable packages from" in said, "--output" in said) == (True, False)
+
+
+def test_an_image_of_a_later_format_is_refused(built, tmp_path, monkeypatch):
+    (tmp_path / "a.sqfs").write_bytes(b"hsqs")
+    monkeypatch.setattr(layout, "FORMAT", layout.FORMAT + 1)
+    layout.append_index(tmp_path / "a.sqfs", {}, {})
+    assert "newer envkit" in built("run", "--image", tmp_path / "a.sqfs", "demo", code=2).err
 
 
 def test_a_node_that_cannot_mount_says_what_to_ask_for(built, tmp_path):
