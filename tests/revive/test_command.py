@@ -1,6 +1,7 @@
 """A real Python, with stand-in wheels that break as real ones do."""
 
 import shutil
+from datetime import date
 
 import pytest
 from support.small_project import SmallProject
@@ -51,6 +52,15 @@ def test_a_missing_package_is_added_and_an_indirect_one_moved_back(envkit):
     shutil.rmtree(envkit.folder / ".envkit")
     envkit("create")
     envkit("run", "python", "train.py")
+
+
+def test_what_is_added_waits_though_the_manifest_has_no_cooldown(envkit):
+    envkit.pypi.add(Wheel("pyyaml", "1.1", files={"yaml.py": ""}), uploaded="2021-01-01")
+    envkit.pypi.add(Wheel("pyyaml", "2.0", files={"yaml.py": ""}), uploaded=date.today().isoformat())
+    save({"environment.yml": "dependencies: [python=3.12]\n", "train.py": "import yaml"}, envkit.folder)
+    envkit("revive")
+    envkit("lock", "--check")
+    assert envkit("list", "--json", "pyyaml").json["packages"][0]["version"] == "1.1"
 
 
 def test_a_pyproject_that_is_the_manifest_is_edited_in_place(envkit):
