@@ -165,7 +165,11 @@ def _failure(revival: Revival) -> EnvkitError | None:
         why = f"The search reached its limit after {revival.trials} trials. {why}"
         hint = "Run it again with a higher --max-trials or --max-minutes. It reuses what it has downloaded."
     failed = [each.name for each in revival.scripts if each.role == Role.MAIN and each.status == "fails"]
-    what = f"{a_few(failed, 3)} does not run" if failed else "the project's main code does not run"
+    what = (
+        f"{a_few(failed, 3)} {'do' if failed[1:] else 'does'} not run"
+        if failed
+        else "the project's main code does not run"
+    )
     return EnvkitError(what, why, hint)
 
 

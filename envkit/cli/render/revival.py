@@ -5,6 +5,8 @@ import textwrap
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from packaging.utils import canonicalize_name
+
 from envkit.cli import output
 from envkit.cli.render import notes
 from envkit.files import relative_path
@@ -172,7 +174,8 @@ def show_failures(revival: Revival, root: Path) -> None:
         file = _file_with(first, revival, root)
         label = "Still fails" if first in revival.best.essential else "Fails outside the main scripts"
         output.out(f"{label}: {_few(modules)}{f' ({file})' if file else ''}\n  {error}")
-        if is_unknown(first) and not packages_for(first.missing or ""):
+        was_listed = canonicalize_name(first.missing or "") in {change.name for change in revival.best.plan}
+        if is_unknown(first) and not was_listed and not packages_for(first.missing or ""):
             output.out("  envkit does not know which package holds it, and installs none on a guess.")
     if len(by_error) > _MOST_SHOWN:
         output.out(f"--json lists {counted(len(by_error) - _MOST_SHOWN, 'more error')}.")

@@ -34,7 +34,7 @@ _PARSER = re.compile(
     rb"ArgumentParser|@click\.|hydra\.main|\bFire\(|\b(typer|tyro|absl|docopt|simple_parsing|pyrallis|draccus)\b"
     rb"|LightningCLI|OptionParser|TrlParser"
 )
-_MODEL = re.compile(rb"(?m)^class \w+\([^)]*\b(nn\.Module|LightningModule|\w*PreTrainedModel)\b")
+_MODEL = re.compile(rb"(?m)^class \w+\([^)]*(nn\.Module|Lightning|PreTrainedModel)|^    def forward\(self")
 _MODEL_FOLDER = re.compile(r"model|net|arch")
 _CONSOLE_SCRIPT = re.compile(r"""(?m)(?:^|["'])\s*([\w-]+)["']? *= *["']?([A-Za-z_][\w.]*):[\w.]+""")
 

@@ -83,7 +83,7 @@ def _wheel_has(trials: Trials, trial: Trial, package: str, module: str) -> bool:
 
 
 def project_on_the_path(trials: Trials, trial: Trial) -> Iterator[ChangePlan]:
-    """Yield the ways to let a script in a subfolder import the project's own modules."""
+    """Yield the ways to let a script import the project's own modules."""
     root = trials.path.parent
     is_package = any((root / name).is_file() for name in ("setup.py", "pyproject.toml"))
     for failure in trial.failures:
@@ -91,12 +91,23 @@ def project_on_the_path(trials: Trials, trial: Trial) -> Iterator[ChangePlan]:
         folder = _own_folder(trials, failure)
         why = note("own-module", module or failure.package)
         install = [(LineEdit(".", "-e .", why),)] if is_package else []
-        if folder:
+        if _is_unbuilt(failure, trials):
+            yield from install
+        elif folder:
             # A variable needs no build, but in a src layout the authors count on an install.
             variable = [(Variable("PYTHONPATH", str(PurePosixPath(f"${{{ROOT_VARIABLE}}}", folder)), why),)]
             yield from install + variable if folder == "src" else variable + install
         elif failure.part == "entry" and "PackageNotFoundError" in failure.error:
             yield from install
+
+
+def _is_unbuilt(failure: LoadFailure, trials: Trials) -> bool:
+    """Return whether a script misses one of the project's own modules that its build would compile."""
+    path = (failure.missing or "").replace(".", "/") if failure.part == "entry" else ""
+    folders = (trials.path.parent, trials.path.parent / "src") if path else ()
+    return any(
+        (folder / f"{path}{suffix}").is_file() for folder in folders for suffix in (".pyx", ".cpp", ".c")
+    )
 
 
 def _own_folder(trials: Trials, failure: LoadFailure) -> str | None:
