@@ -229,7 +229,7 @@ def test_only_the_gpus_that_were_used_are_proved(cluster, layout, seen, claim):
 
     report = cluster.run(srun(layout), links)
     assert summary(report).startswith(claim)
-    assert report.to_json()["gpus_used"] == len(layout)
+    assert (report.to_json()["gpus_used"], report.to_json()["proved"]) == (len(layout), "only" not in claim)
     assert ("skipped" in [check.status for check in suite_of(report).checks]) == ("only" in claim)
 
 

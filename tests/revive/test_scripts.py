@@ -57,6 +57,10 @@ def statuses(answer):
             {"README.md": "`python go.py`", "go.py": "", "old/train.py": ""},
             {"go.py": "main", "old/train.py": "other"},
         ),
+        (
+            {"README.md": "`python eval.py`", "eval.py": "", "train.py": ""},
+            {"train.py": "main", "eval.py": "other"},
+        ),
         ({"infer.py": GUARD, "predict.py": "import cog"}, {"infer.py": "main", "predict.py": "aside"}),
         (
             {"README.md": "    from nets.vit import Net", "nets/vit.py": MODEL, "nets/cnn.py": MODEL},
@@ -153,6 +157,7 @@ def test_a_script_only_starts_if_what_it_lacks_is_no_package(envkit, tmp_path):
         ),
         "eval_home.py": ("import os\nopen(os.environ.get('TORCH_HOME', '.') + '/mark', 'w')", "runs"),
         "eval_late.py": ("ArgumentParser().parse_args()\nfrom collections import Iterable", "fails"),
+        "eval_type.py": ("raise TypeError('type torch.cuda.FloatTensor not available')", "starts"),
         "eval_slip.py": ("{}['rate']", "fails"),
         "eval_asks.py": ("try:\n    import lost\nexcept ImportError:\n    exit('install it')", "fails"),
         "server_train.py": (late, "fails"),

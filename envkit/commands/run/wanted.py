@@ -29,7 +29,10 @@ class Wanted(NamedTuple):
 
     def memo(self) -> Memo:
         """Return the memo of its environment. Machines that share a cache may each need another torch."""
-        machine = os.environ.get("COMPUTERNAME") if sys.platform == "win32" else os.uname().nodename
+        if sys.platform == "win32":
+            machine = os.environ.get("COMPUTERNAME")
+        else:
+            machine = os.uname().nodename
         has_paths = self.at or any(re.search(r"^\.|[/\\]", spec) for spec in self.packages)
         words = (self.project.path, self.project.named_target(self.target), self.packages, self.at, machine)
         details = (self.header, self.must_be_locked, has_paths and Path.cwd(), self._commit())

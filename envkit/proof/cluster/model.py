@@ -132,7 +132,7 @@ class ClusterReport:
         return {
             "format": FORMAT,
             "outcome": self.outcome,
-            "proved": self.outcome == "proved",
+            "proved": self.outcome == "proved" and self.gpus_used == self.gpus_visible,
             "exit_code": self.exit_code,
             "exclude": self.exclude,
             "gpus_used": self.gpus_used,

@@ -146,7 +146,7 @@ def _entry(start: Start, file: Path, root: Path) -> EntryScript:
 
 
 def _main_files(files: Sequence[Path], told: set[Path]) -> list[Path]:
-    """Choose the README's training scripts. Without any, choose its first script and the plainest trainer."""
+    """Choose the README's training scripts. Without any, choose the plainest other, or its first script."""
     trainers = [file for file in files if _TRAINS.search(file.stem.lower())]
     if told_trainers := [file for file in trainers if file in told]:
         depth = min(len(file.parts) for file in told_trainers)
@@ -155,7 +155,7 @@ def _main_files(files: Sequence[Path], told: set[Path]) -> list[Path]:
     # A trainer that lies deeper than what the README runs is more likely a leftover.
     trainers = [file for file in trainers if all(len(file.parts) <= len(each.parts) for each in first_told)]
     plainest = sorted(trainers, key=lambda file: (len(file.parts), len(file.name)))[:1]
-    return [*plainest, *first_told] or sorted(files, key=lambda file: len(file.parts))[:1]
+    return plainest or first_told or sorted(files, key=lambda file: len(file.parts))[:1]
 
 
 def _examples(instructions: Instructions, root: Path) -> Iterator[Start]:

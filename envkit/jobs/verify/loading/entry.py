@@ -15,6 +15,7 @@ from typing import Any
 from . import isolation
 
 _NEEDS_A_GPU = re.compile(r"CUDA|NVIDIA|NCCL|\bGPUs?\b")
+_TORCH_HAS_NO_GPU = re.compile(r"not compiled with CUDA|torch\.cuda\.\w+ not available|attribute '_cuda_")
 _LACKS_A_LIBRARY = re.compile(r"shared object file|library not found")
 _OF_THE_ENVIRONMENT = (ImportError, AttributeError, TypeError, SyntaxError, NameError)
 
@@ -57,7 +58,7 @@ def start(entry: dict[str, Any]) -> str:
 def _lacks_something_else(error: Exception, frames: traceback.StackSummary, has_no_parser: bool) -> bool:
     """Return whether the error is for lack of data, arguments, a variable, a GPU or a network."""
     if isinstance(error, _OF_THE_ENVIRONMENT) or _LACKS_A_LIBRARY.search(str(error)):
-        return False
+        return bool(_TORCH_HAS_NO_GPU.search(str(error)))
     if isinstance(error, (OSError, EOFError)) or isolation.refused_hosts or _NEEDS_A_GPU.search(str(error)):
         return True
     last_lines = " ".join(frame.line or "" for frame in frames[-2:])
