@@ -38,7 +38,7 @@ def cyclonedx_text(lock: Lock, licenses: Mapping[str, str | None]) -> str:
                 "version": lock.digest,
             },
         },
-        "components": [_component(package, licenses[package.key]) for package in packages],
+        "components": [_component(package, licenses.get(package.key)) for package in packages],
         "dependencies": [
             {"ref": key, "dependsOn": keys} for key, keys in ({_ENVIRONMENT: roots} | edges).items()
         ],
