@@ -6,6 +6,7 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import PurePosixPath
 from typing import Any
 from urllib.parse import unquote
 
@@ -71,7 +72,7 @@ class Package:
     @property
     def channel(self) -> str:
         """The last part of a conda package's channel, such as conda-forge."""
-        return self.url.split("/")[-3] if self.manager == "conda" else ""
+        return PurePosixPath(self.url).parent.parent.name if self.manager == "conda" else ""
 
     @property
     def is_git(self) -> bool:

@@ -68,7 +68,7 @@ def test_the_manifest_can_name_the_sites_toolkit(project, tmp_path):
 
 def test_a_local_extension_is_built_again_only_if_it_may_have_changed(project):
     folder = project.small.folder / "kernels"
-    edits = [("", 1), ("", 1), ("// faster", 2), ('#include "../shared.h"', 3), ('#include "../shared.h"', 4)]
+    edits = [("", 1), ("", 1), ("// faster", 2), ('#include "../common.h"', 3), ('#include "../common.h"', 4)]
     for number, (code, builds) in enumerate(edits):
         sources.save(project.files | {"kernel.cu": code}, folder)
         project.ask_for("torch==2.16.0", "./kernels", f"graphs=={1 + number % 2}.0")

@@ -97,8 +97,11 @@ def test_a_pack_is_written_through_a_symlink(tmp_path):
     assert b"second" in (tmp_path / "real.tar").read_bytes()
 
 
-@pytest.mark.parametrize("has_checksum", [True, False])
-@pytest.mark.parametrize("kind", FORMATS)
+# Exports had no checksum in 0.1.0, which wrote no bills.
+@pytest.mark.parametrize(
+    ("kind", "has_checksum"),
+    [*((kind, True) for kind in FORMATS), *((kind, False) for kind in FORMATS if kind != "cyclonedx")],
+)
 def test_an_export_replaces_only_its_own_format(tmp_path, kind, has_checksum):
     path, text = tmp_path / "out", exported(kind, tmp_path)
     if not has_checksum:

@@ -3,6 +3,7 @@
 import json
 import uuid
 from collections.abc import Mapping
+from pathlib import PurePosixPath
 from urllib.parse import quote
 
 from packageurl import PackageURL
@@ -79,7 +80,7 @@ def _package_url(package: Package, version: str | None) -> PackageURL:
     qualifiers = {
         "build": package.build,
         "channel": package.channel,
-        "subdir": package.url.split("/")[-2],
+        "subdir": PurePosixPath(package.url).parent.name,
         "type": "conda" if package.filename.endswith(".conda") else "tar.bz2",
     }
     return PackageURL("conda", name=package.name, version=version, qualifiers=qualifiers)
