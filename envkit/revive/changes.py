@@ -75,12 +75,18 @@ def extended(plan: ChangePlan, more: Iterable[Change]) -> ChangePlan:
 
 
 def applied(
-    raw: bytes, plan: ChangePlan, root: Path, target: Target, worded: Callable[[Note], str] | None = None
+    raw: bytes,
+    plan: ChangePlan,
+    root: Path,
+    target: Target,
+    worded: Callable[[Note], str] | None = None,
+    unused_groups: Iterable[str] = (),
 ) -> bytes:
     """Return the manifest with the plan's changes made to the lines that the target uses.
 
-    With `worded`, each change gets its reason as a comment.
+    The lines of `unused_groups` are left alone. With `worded`, each change gets its reason as a comment.
     """
+    scope = _Scope(target, frozenset(map(canonicalize_name, unused_groups)))
     vacated: dict[str, tuple[_Position, ...]] = {}
     for change in plan:
         comment = worded(change.why) if worded else ""
@@ -90,10 +96,15 @@ def applied(
         package = (names.pypi_name(change.name) or change.name) if change.manager == "conda" else change.name
         if change.text:
             # A package that moves between conda and pip keeps its groups and its selectors.
-            raw = _with_line(raw, change, root, target, comment, vacated.get(package) or (_Position(),))
+            raw = _with_line(raw, change, root, scope, comment, vacated.get(package) or (_Position(),))
         else:
-            raw, vacated[package] = _without_line(raw, change, root, target)
+            raw, vacated[package] = _without_line(raw, change, root, scope)
     return raw
+
+
+class _Scope(NamedTuple):
+    target: Target
+    unused_groups: frozenset[str]
 
 
 class _Position(NamedTuple):
@@ -127,13 +138,13 @@ def _with_setting(
 
 @cache
 def _with_line(
-    raw: bytes, change: LineEdit, root: Path, target: Target, comment: str, positions: tuple[_Position, ...]
+    raw: bytes, change: LineEdit, root: Path, scope: _Scope, comment: str, positions: tuple[_Position, ...]
 ) -> bytes:
     """Give the package's lines the change's versions. If it has no line, add one at each of the positions."""
-    raw = _with_include_written_out(raw, change, root, target)
-    count = len(_lines_to_change(raw, change, root, target))
+    raw = _with_include_written_out(raw, change, root, scope)
+    count = len(_lines_to_change(raw, change, root, scope))
     for index in range(count):
-        line = _lines_to_change(raw, change, root, target)[index]
+        line = _lines_to_change(raw, change, root, scope)[index]
         text = repinned_text(line.text, change.text, change.manager, root)
         lost_hash = comment and "--hash" in line.text and "--hash" not in text
         raw = edits.replace_line(
@@ -148,33 +159,35 @@ def _with_line(
 
 @cache
 def _without_line(
-    raw: bytes, change: LineEdit, root: Path, target: Target
+    raw: bytes, change: LineEdit, root: Path, scope: _Scope
 ) -> tuple[bytes, tuple[_Position, ...]]:
     """Remove the package's lines. Return the manifest, and the positions that they had."""
-    raw = _with_include_written_out(raw, change, root, target)
+    raw = _with_include_written_out(raw, change, root, scope)
     positions = []
-    while lines := _lines_to_change(raw, change, root, target):
+    while lines := _lines_to_change(raw, change, root, scope):
         positions.append(_Position(lines[0].place, lines[0].selector_comment))
         raw = edits.remove_line(raw, lines[0])
     return raw, tuple(dict.fromkeys(positions))
 
 
-def _lines_to_change(raw: bytes, change: LineEdit, root: Path, target: Target) -> list[edits.Line]:
+def _lines_to_change(raw: bytes, change: LineEdit, root: Path, scope: _Scope) -> list[edits.Line]:
     """Return the target's lines that a change is about."""
     return [
         line
-        for line in _lines_for(raw, target)
+        for line in _lines_for(raw, scope)
         if line.manager == change.manager and _is_about(change, line.text, root)
     ]
 
 
-def _lines_for(raw: bytes, target: Target) -> list[edits.Line]:
-    """Return the manifest's lines, without those of other targets and those that a selector rules out."""
+def _lines_for(raw: bytes, scope: _Scope) -> list[edits.Line]:
+    """Return the manifest's lines, without those of other targets, of unused groups or of other machines."""
+    target = scope.target
     machine = (target.platform, target.accelerator)
     return [
         line
         for line in edits.lines_of(raw)
         if line.place.target in ("", target.name) and machine in line.scope
+        if canonicalize_name(line.place.group) not in scope.unused_groups
     ]
 
 
@@ -188,12 +201,12 @@ def _is_about(change: LineEdit, text: str, root: Path) -> bool:
     return (line.name or line.url) == change.name and marker in (None, line.marker)
 
 
-def _with_include_written_out(raw: bytes, change: LineEdit, root: Path, target: Target) -> bytes:
+def _with_include_written_out(raw: bytes, change: LineEdit, root: Path, scope: _Scope) -> bytes:
     """Replace each `-r` line that brings the change's package with that file's lines.
 
     Only the manifest may be edited, so it takes over a requirements file that has to change.
     """
-    for line in _lines_for(raw, target):
+    for line in _lines_for(raw, scope):
         included = re.fullmatch(r"(?:-r|--requirement)[ =]*(?:file:)?(.+)", line.text)
         if change.manager == "pip" and included and (root / included[1]).is_file():
             texts = lines_of_requirements(root / included[1], root)
@@ -201,5 +214,5 @@ def _with_include_written_out(raw: bytes, change: LineEdit, root: Path, target: 
                 raw = edits.remove_line(raw, line)
                 for text in texts:
                     raw = edits.add_line(raw, "pip", text, line.place, line.selector_comment)
-                return _with_include_written_out(raw, change, root, target)
+                return _with_include_written_out(raw, change, root, scope)
     return raw

@@ -8,7 +8,6 @@ from envkit.net.session import Session
 from envkit.project_code.project import required_scripts
 from envkit.proof.findings.outside import PROVED_CAUSE
 from envkit.proof.imports import Imports
-from envkit.revive.changes import applied
 from envkit.revive.remedies.importing import may_depend_on_a_version
 from envkit.revive.search import search
 from envkit.revive.trials import Limits, Trial, Trials
@@ -61,6 +60,4 @@ def cured_manifest(
     with leases.using(session.cache), trials:
         best, _ = search(trials, days=())
     trials.examiner.forget()
-    return (
-        applied(trials.manifest, best.plan, project.root, lock.target) if best.works and best.plan else None
-    )
+    return trials.applied(best.plan) if best.works and best.plan else None

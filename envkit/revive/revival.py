@@ -15,7 +15,6 @@ from envkit.net.session import Session
 from envkit.notes import Note, note
 from envkit.project_code.project import required_scripts
 from envkit.proof.imports import Imports
-from envkit.revive.changes import applied
 from envkit.revive.check import CHECK
 from envkit.revive.priorities import Priorities
 from envkit.revive.project_copy import ProjectCopy
@@ -127,7 +126,7 @@ def revive(
             raise _unfixable(best.error)
         manifest, environment = None, None
         if best.is_revived or best.plan or (is_new and _partly_runs(best, entries)):
-            changed = applied(declared.manifest, best.plan, project.root, trials.target, show.worded)
+            changed = trials.applied(best.plan, show.worded)
             manifest = _with_skips(changed, start, best, show)
         if manifest and not dry_run:
             environment = _keep(project, session, declared, manifest, best, show)

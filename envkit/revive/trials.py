@@ -13,6 +13,7 @@ from envkit.manifest import cooldown
 from envkit.manifest.reader import read_manifest
 from envkit.manifest.request import Request, request_for
 from envkit.net.session import Session
+from envkit.notes import Note
 from envkit.proof.loading.model import LoadFailure
 from envkit.resolve.pins import Pins
 from envkit.resolve.relax.changes import Relaxation
@@ -103,7 +104,11 @@ class Trials:
         self._deadline = time.monotonic() + self.limits.minutes * 60
         self._by_files: dict[tuple[str, frozenset[str]], list[LoadFailure]] = {}
         self._focus = Priority.ESSENTIAL
-        skipped = read_manifest(self.path, self.manifest).imports_skip
+        start = read_manifest(self.path, self.manifest)
+        skipped, self._unused_groups = (
+            start.imports_skip,
+            start.groups.keys() - start.solved_groups(self.target),
+        )
         self.examiner = Examiner(
             self.session,
             self.path,
@@ -133,9 +138,13 @@ class Trials:
         self.limits = replace(self.limits, trials=min(self.limits.trials, len(self.made) + more_trials))
         self.made = {plan: self._sorted(trial, trial.found) for plan, trial in self.made.items()}
 
+    def applied(self, plan: ChangePlan, worded: Callable[[Note], str] | None = None) -> bytes:
+        """Return the manifest with the plan's changes. With `worded`, each has its reason as a comment."""
+        return applied(self.manifest, plan, self.path.parent, self.target, worded, self._unused_groups)
+
     def request(self, plan: ChangePlan) -> Request:
         """Return what the manifest asks for once the plan is applied."""
-        manifest = read_manifest(self.path, applied(self.manifest, plan, self.path.parent, self.target))
+        manifest = read_manifest(self.path, self.applied(plan))
         request = request_for(manifest, self.target)
         return self.copy.request_in_copy(request) if self.copy else request
 

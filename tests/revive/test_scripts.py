@@ -2,7 +2,7 @@
 
 import pytest
 from support.small_project import SmallProject
-from support.sources import save
+from support.sources import project_with_code, save
 from support.wheels import Wheel
 
 from envkit.project_code.modules import packages_for
@@ -199,3 +199,21 @@ def test_an_empty_pyproject_gives_way_and_extras_and_the_readme_name_modules(env
     answer = envkit("revive", "--dry-run", "--json").json
     assert answer["source"] == "code/requirements.txt"
     assert [each["text"] for each in answer["changes"]] == ["lab-extra", "lab-told==1.0"]
+
+
+def test_a_package_that_only_an_unused_extra_lists_is_added_to_a_pyproject(envkit):
+    for name in ("six", "gguf"):
+        envkit.pypi.add(Wheel(name))
+    files = project_with_code("lab", "")
+    files["pyproject.toml"] += '\n[project]\nname = "lab"\nversion = "1.0"\ndependencies = ["six"]\n'
+    files["pyproject.toml"] += 'optional-dependencies.examples = ["gguf"]\n'
+    save(files | {"train.py": "import lab, gguf"}, envkit.folder)
+    assert [each["text"] for each in envkit("revive", "--json").json["changes"]] == ["gguf"]
+    envkit("run", "--locked", "train.py")
+
+
+def test_the_parser_of_an_imported_modules_own_main_block_does_not_count(tmp_path):
+    save(
+        {"train.py": "import rows", "rows.py": "\nif __name__ == '__main__':\n    ArgumentParser()"}, tmp_path
+    )
+    assert entry_scripts(tmp_path, instructions_in(tmp_path), {})[0].is_only_imported

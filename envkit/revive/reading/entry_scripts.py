@@ -141,7 +141,12 @@ def _entry(start: Start, file: Path, root: Path) -> EntryScript:
     # Whatever else is in its name, server_train.py trains.
     name = script.name.removesuffix(file.name) if "train" in file.stem.lower() else script.name
     role = Role.ASIDE if _ASIDE.search(name.lower()) or is_port or is_front_end else Role.OTHER
-    takes_help = any(_PARSER.search(each.read_bytes()) for each in script.files - set(script.unread))
+    # An imported module's own main block does not run.
+    sources = {each: each.read_bytes() for each in script.files - set(script.unread)}
+    takes_help = any(
+        _PARSER.search(text if each == file else text.partition(b"\nif __name__")[0])
+        for each, text in sources.items()
+    )
     return EntryScript(role, start, script, is_only_imported=not takes_help)
 
 
