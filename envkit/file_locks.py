@@ -1,6 +1,7 @@
 """Locks between processes. `run` imports this module, so filelock is imported only when one is taken."""
 
 import os
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -9,6 +10,7 @@ from envkit import progress
 
 _SILENT_WAIT = 0.2
 """The seconds to wait for a lock before telling the user."""
+_of_threads: dict[Path, threading.Lock] = {}
 
 
 @contextmanager
@@ -16,7 +18,14 @@ def exclusively(path: Path, waiting: str) -> Iterator[None]:
     """Hold a lock that the system drops when the process ends, however it ends.
 
     If another process holds it, the message `waiting` is shown, with a description of that process.
+    The threads of this process take turns in silence.
     """
+    with _of_threads.setdefault(path, threading.Lock()), _among_processes(path, waiting):
+        yield
+
+
+@contextmanager
+def _among_processes(path: Path, waiting: str) -> Iterator[None]:
     import platform
 
     from filelock import FileLock, Timeout

@@ -62,7 +62,9 @@ class Family(subprocess.Popen[Any]):
             self._job.release()
 
 
-def run(command: Sequence[str | Path], **options: Any) -> subprocess.CompletedProcess[Any]:
+def run(
+    command: Sequence[str | Path], timeout: float | None = None, **options: Any
+) -> subprocess.CompletedProcess[Any]:
     """Run a program as `subprocess.run` does, with no input and with its output captured."""
     options = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | options
     with Family(command, own_session=False, **options) as process:
@@ -70,7 +72,7 @@ def run(command: Sequence[str | Path], **options: Any) -> subprocess.CompletedPr
         try:
             if _stopping.is_set():
                 raise KeyboardInterrupt
-            out, err = process.communicate()
+            out, err = process.communicate(timeout=timeout)
             process.release()
         except BaseException:
             process.kill()

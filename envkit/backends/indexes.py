@@ -1,22 +1,27 @@
 """Look up releases on the indexes that the manifest's pip options name, as uv does."""
 
 import os
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
-from packaging.tags import Tag
+from packaging.tags import Tag, parse_tag
 from packaging.utils import parse_sdist_filename, parse_wheel_filename
-from packaging.version import Version
+from packaging.version import InvalidVersion, Version
 
 from envkit.files import sha256_of
 from envkit.manifest.model import FALLBACK_INDEX, PackageIndex, Setting
 from envkit.manifest.source import LOCAL
 from envkit.net.mirrors import PYPI
-from envkit.net.pages import Link
+from envkit.net.pages import Link, UrlFilter, any_url
 from envkit.net.session import Session
 from envkit.targets.target import TORCH_URL
+
+PYPI_MAX_AGE = 600
+"""The seconds for which PyPI says that a page may be used again. Some proxies drop that header."""
+_VERSION_IN_FILENAME = re.compile(r"[^-]+-(?P<of_wheel>[^-]+)-.+\.whl|.+-(?P<of_sdist>[^-]+)\.tar\.gz")
 
 
 @dataclass(frozen=True)
@@ -31,7 +36,8 @@ class Release:
 
     @property
     def public(self) -> Version:
-        return Version(self.version.public)
+        """The version without its local tag."""
+        return Version(self.version.public) if self.version.local else self.version
 
 
 def releases_in(links: Iterable[Link]) -> list[Release]:
@@ -41,13 +47,42 @@ def releases_in(links: Iterable[Link]) -> list[Release]:
 
 @cache
 def _release(link: Link) -> Release | None:
+    """Return the file that a link's name describes, or None if it is neither a wheel nor an sdist."""
+    filename = link.filename
     try:
-        if not link.filename.endswith(".whl"):
-            return Release(*parse_sdist_filename(link.filename), link, frozenset())
-        name, version, _, tags = parse_wheel_filename(link.filename)
+        if not filename.endswith(".whl"):
+            return Release(*parse_sdist_filename(filename), link, frozenset())
+        # A page may list dozens of wheels of each release, with the same tags, so each part is parsed once.
+        start, *tag = filename.removesuffix(".whl").rsplit("-", 3)
+        return Release(*_name_and_version(start), link, _parse_tag("-".join(tag)))
     except ValueError:
         return None
-    return Release(name, version, link, tags)
+
+
+_parse_tag = cache(parse_tag)
+
+
+@cache
+def _name_and_version(start_of_filename: str) -> tuple[str, Version]:
+    return parse_wheel_filename(f"{start_of_filename}-py3-none-any.whl")[:2]
+
+
+@cache
+def _not_before(first: Version) -> UrlFilter:
+    """Return a quick filter that drops most files of earlier versions. Equal versions share one filter."""
+
+    @cache
+    def is_earlier(version: str) -> bool:
+        try:
+            return Version(version) < first
+        except InvalidVersion:
+            return False
+
+    def keep(url: str) -> bool:
+        found = _VERSION_IN_FILENAME.match(url, url.rfind("/") + 1)
+        return not found or not is_earlier(found["of_wheel"] or found["of_sdist"])
+
+    return keep
 
 
 @dataclass(frozen=True)
@@ -120,9 +155,12 @@ class Indexes:
         """Return a project's files on the default index."""
         return self.on_page(f"{self.default()}/{name}/")
 
-    def on_page(self, url: str) -> list[Release]:
+    def on_page(self, url: str, keep: UrlFilter = any_url) -> list[Release]:
         """Return the files that a page on a server lists. A local page gives none."""
-        return releases_in(self.session.pages.links(url)) if url.startswith(("http:", "https:")) else []
+        if not url.startswith(("http:", "https:")):
+            return []
+        is_of_pypi = self.default_is_pypi_itself() and url.startswith(f"{self.default()}/")
+        return releases_in(self.session.pages.links(url, PYPI_MAX_AGE if is_of_pypi else 0, keep))
 
     def releases(self, name: str) -> list[Release]:
         """Return the project's files on the pages of links, and on the first index that has it."""
@@ -131,3 +169,13 @@ class Indexes:
         linked = [release for url in self.values("find-links") for release in self.on_page(self.located(url))]
         indexed = next(filter(None, (self.on_page(f"{index}/{name}/") for index in self.in_order())), [])
         return [release for release in (*linked, *indexed) if release.name == name]
+
+    def releases_since(self, name: str, first: Version) -> list[Release]:
+        """Return those of `releases` that are of that version or a later one."""
+        places = self.in_order()
+        # Among several indexes, even an old file decides which one has the project.
+        if len(places) != 1 or self.values("find-links") or name in self.by_package():
+            listed = self.releases(name)
+        else:
+            listed = self.on_page(f"{places[0]}/{name}/", _not_before(first))
+        return [release for release in listed if release.name == name and release.version >= first]

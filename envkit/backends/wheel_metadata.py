@@ -40,16 +40,11 @@ class MetadataReader:
     def __init__(self, session: Session) -> None:
         self._session, self._once = session, parallel.Once()
 
-    def cached(self, link: Link) -> WheelMetadata | None:
-        """Return what an earlier command read, if the cache still has it."""
-        try:
+    def read(self, link: Link, size: int | None = None) -> WheelMetadata:
+        """Read the wheel from the cache or its server. Raise NetworkError if neither has it."""
+        with suppress(OSError, ValueError, TypeError):
             return WheelMetadata(**json.loads(self._path(link).read_bytes()))
-        except (OSError, ValueError, TypeError):
-            return None
-
-    def fetch(self, link: Link, size: int | None) -> WheelMetadata:
-        """Read the wheel from the store or its server. Raise NetworkError if neither has it."""
-        return self._once.future(link, lambda: self._read_and_keep(link, size)).result()
+        return self._once.future(link, lambda: self._fetch_and_keep(link, size)).result()
 
     def _path(self, link: Link) -> Path:
         # Nightlies are listed without a hash, so the URL is part of the key. So are the fields that are kept.
@@ -58,14 +53,14 @@ class MetadataReader:
         ).hexdigest()[:32]
         return self._session.cache / cache_layout.WHEEL_METADATA / key
 
-    def _read_and_keep(self, link: Link, size: int | None) -> WheelMetadata:
-        metadata = self._read(link, size)
+    def _fetch_and_keep(self, link: Link, size: int | None) -> WheelMetadata:
+        metadata = self._fetch(link, size)
         # A cache need not be flushed to disk. Windows refuses while another envkit reads the old copy.
         with suppress(PermissionError), replacing(self._path(link)) as temporary:
             temporary.write_text(json.dumps(vars(metadata)))
         return metadata
 
-    def _read(self, link: Link, size: int | None) -> WheelMetadata:
+    def _fetch(self, link: Link, size: int | None) -> WheelMetadata:
         session = self._session
         if stored := session.store.cached(link.sha256, link.filename):
             return read_local_wheel(stored)

@@ -69,8 +69,7 @@ class _Reader:
             return license_in(build_files(located, Indexes(session, (), Path())).get("PKG-INFO", ""))
         if stored:
             return read_local_wheel(stored).license
-        link = Link(self._url(package), package.sha256)
-        return (self._wheels.cached(link) or self._wheels.fetch(link, None)).license
+        return self._wheels.read(Link(self._url(package), package.sha256)).license
 
     def _url(self, package: Package) -> str:
         return self._session.mirrors.served(full_url(self._session, package))

@@ -120,7 +120,8 @@ def _updates(starts: Sequence[LockOutcome], names: frozenset[str]) -> frozenset[
 
 def _solved(start: LockOutcome, lock: Lock) -> LockOutcome:
     """Return the outcome for a newly solved lock, which is unchanged if it equals the old one."""
+    old = start.old if start.status != "damaged" else None
     # `replace` drops the old file's bytes, so that other line endings alone are no change.
-    if start.status != "damaged" and start.old and render(replace(start.old)) == render(lock):
+    if old and old.digest == lock.digest and render(replace(old)) == render(lock):
         return start
     return replace(start, status="written", new=lock)

@@ -2,6 +2,7 @@
 
 import json
 import re
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -142,6 +143,7 @@ def read_lock(path: Path) -> Lock:
     return parse_lock(path.read_bytes(), shown(path))
 
 
+@lru_cache(maxsize=32)  # several steps of one command read each lock
 def parse_lock(raw: bytes, name: str, check: bool = True) -> Lock:
     """Parse a lock's bytes, which errors call `name`. With `check`, its packages must match its digest."""
     if b"\n>>>>>>>" in raw and CONFLICT.search(raw):

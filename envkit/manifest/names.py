@@ -2,6 +2,7 @@
 
 import re
 from fnmatch import fnmatchcase
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from envkit.secrets import strip_credentials
 from envkit.targets.facts import load_data
 
 
+@cache
 def known(topic: str) -> Any:
     """Return one section of data/packages.yml."""
     return load_data(Path(__file__).parent / "data" / "packages.yml")[topic]

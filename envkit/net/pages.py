@@ -1,11 +1,14 @@
-"""Read the project pages of a simple index, in JSON or HTML. A copy of each is kept for --offline."""
+"""Read the project pages of a simple index, in JSON or HTML. The cache keeps a copy of each."""
 
 import hashlib
 import json
 import re
+import time
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from html.parser import HTMLParser
+from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import unquote, urljoin
 
@@ -21,6 +24,14 @@ if TYPE_CHECKING:
     from envkit.net.session import Session
 
 _ACCEPT = {"Accept": "application/vnd.pypi.simple.v1+json, text/html;q=0.1"}
+_PACKAGE_FILE = re.compile(r"\.(whl|tar\.gz|zip)/?($|[?#])")
+
+UrlFilter = Callable[[str], bool]
+"""Takes a link's URL as the page writes it, and returns whether the link is wanted."""
+
+
+def any_url(url: str) -> bool:
+    return True
 
 
 @dataclass(frozen=True)
@@ -63,21 +74,28 @@ class Pages:
         self._session = session
         self._once = parallel.Once()
 
-    def links(self, url: str) -> list[Link]:
-        """Return the page's links, or an empty list if the index does not have the page."""
-        return self._once.future(url, lambda: self._read(url)).result()
+    def links(self, url: str, max_age: float = 0, keep: UrlFilter = any_url) -> list[Link]:
+        """Return the page's links, or an empty list if the index does not have the page.
 
-    def _read(self, url: str) -> list[Link]:
-        """Fetch the page and keep a copy of it. Offline, read the copy."""
+        A copy that is younger than `max_age` seconds stands in for the page. `keep` chooses among the links
+        before they are read, which is most of the work on a long page.
+        """
+        return self._once.future((url, keep), lambda: self._read(url, max_age, keep)).result()
+
+    def _read(self, url: str, max_age: float, keep: UrlFilter) -> list[Link]:
+        """Read the page from its copy if that will do, and else fetch it and keep a copy."""
         copy = self._session.cache / cache_layout.INDEX_PAGES / hashlib.sha256(url.encode()).hexdigest()[:32]
         if self._session.offline and copy.exists():
-            base, _, body = copy.read_text("utf-8").partition("\n")
-            return self._links_in(url, base, body)
+            return self._links_in(url, *_stored(copy), keep)
+        with suppress(OSError):
+            # A copy without links is damaged, or is of a project that may have been published since.
+            if 0 <= time.time() - copy.stat().st_mtime < max_age and (found := _parse(*_stored(copy), keep)):
+                return found
         try:
             base, body = self._session.http.fetch(url, _final_url_and_text, _ACCEPT.copy)
         except NotFoundError:
             base, body = url, ""
-        found = self._links_in(url, base, body)
+        found = self._links_in(url, base, body, keep)
         if "@" in body or "?" in body:
             body = self._session.credentials.storable(body)
         # The copy is only a cache, so it is not flushed to the disk, and it may fail to be written: Windows
@@ -86,9 +104,9 @@ class Pages:
             temporary.write_text(f"{base}\n{body}", "utf-8")
         return found
 
-    def _links_in(self, url: str, base: str, body: str) -> list[Link]:
+    def _links_in(self, url: str, base: str, body: str, keep: UrlFilter) -> list[Link]:
         """Parse the page that `url` led to at `base`, and refuse one that is not an index page."""
-        found = _parse(base, body)
+        found = _parse(base, body, keep)
         if found is not None:
             return found
         raise NetworkError(
@@ -100,16 +118,23 @@ class Pages:
         )
 
 
+def _stored(copy: Path) -> tuple[str, str]:
+    """Return the URL and the text of the page that a copy was made from."""
+    base, _, body = copy.read_text("utf-8", errors="replace").partition("\n")
+    return base, body
+
+
 def _final_url_and_text(response: "Response") -> tuple[str, str]:
     return strip_credentials(response.url), response.content.decode(errors="replace")
 
 
-def _parse(base: str, body: str) -> list[Link] | None:
+def _parse(base: str, body: str, keep: UrlFilter) -> list[Link] | None:
     """Return the links on the page at the URL `base`, or None if it is not an index page."""
-    return _parse_json(base, body) if body.lstrip().startswith("{") else _parse_html(base, body)
+    parse = _parse_json if body.lstrip().startswith("{") else _parse_html
+    return parse(base, body, keep)
 
 
-def _parse_json(base: str, body: str) -> list[Link] | None:
+def _parse_json(base: str, body: str, keep: UrlFilter) -> list[Link] | None:
     try:
         return [
             Link(
@@ -122,18 +147,22 @@ def _parse_json(base: str, body: str) -> list[Link] | None:
                 why_yanked=file["yanked"] if isinstance(file.get("yanked"), str) else "",
             )
             for file in json.loads(body)["files"]
+            if keep(file["url"])
         ]
     except (ValueError, KeyError, TypeError, AttributeError):
         return None
 
 
-def _parse_html(base: str, body: str) -> list[Link] | None:
+def _parse_html(base: str, body: str, keep: UrlFilter) -> list[Link] | None:
     page = _Anchors()
     page.feed(body)
+    anchors = [(href, anchor) for anchor in page.anchors if (href := anchor.get("href"))]
+    has_packages = any(_PACKAGE_FILE.search(href) for href, _ in anchors)
+    if not has_packages and (page.has_form or re.search(r"(?i)\b(log|sign)[ -]?(in|on)\b", body)):
+        return None  # a login page
     links = []
-    for anchor in page.anchors:
-        href = anchor.get("href")
-        if not href:
+    for href, anchor in anchors:
+        if not keep(href):
             continue
         digest = re.search(r"#sha256=([0-9a-f]{64})$", href)
         links.append(
@@ -147,10 +176,7 @@ def _parse_html(base: str, body: str) -> list[Link] | None:
                 why_yanked=anchor.get("data-yanked") or "",
             )
         )
-    if any(link.filename.endswith((".whl", ".tar.gz", ".zip")) for link in links):
-        return links
-    is_login_page = page.has_form or re.search(r"(?i)\b(log|sign)[ -]?(in|on)\b", body)
-    return None if is_login_page else links
+    return links
 
 
 def _absolute(base: str, href: str) -> str:

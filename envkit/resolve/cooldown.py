@@ -61,7 +61,7 @@ def _pinned_by_exempt(question: Question, indexes: Indexes, reader: MetadataRead
             wheels = [file.link for file in release.files if file.tags]
             if not wheels or not question.cooldown.waits_until(release.uploaded):
                 continue
-            for needed, bound in requirements_of(reader.fetch(wheels[0], None), environment).items():
+            for needed, bound in requirements_of(reader.read(wheels[0]), environment).items():
                 if version := names.exact_pin(str(bound)):
                     yield Package("pip", needed, version, "")
 

@@ -29,6 +29,8 @@ from envkit.targets import facts, tags
 from envkit.targets.choice import Build
 from envkit.targets.facts import FAMILY
 
+_EARLIEST = Version("0.dev0")
+
 
 @dataclass(frozen=True)
 class Newer:
@@ -104,7 +106,8 @@ class Survey:
 
     def other_versions(self, package: Package) -> dict[Version, str]:
         """Return the other final releases that the target can install, in order, with their spelling."""
-        listed = self._wheel_versions(package) if package.manager == "pip" else list(self._uploads(package))
+        is_wheel = package.manager == "pip"
+        listed = self._wheel_versions(package, _EARLIEST) if is_wheel else list(self._uploads(package))
         found = {}
         for text in listed:
             with suppress(InvalidVersion):
@@ -116,8 +119,8 @@ class Survey:
         """Return whether one of pip's packages has an sdist for the lock's Python, from that version on."""
         if package.manager != "pip":
             return False
-        sdists = self._releases(package, with_sdists=True)
-        return any(release.version >= lowest and release.has_sdist for release in sdists)
+        sdists = self._releases(package, lowest, with_sdists=True)
+        return any(release.has_sdist for release in sdists)
 
     def is_exempt(self, package: Package) -> bool:
         """Return whether the manifest exempts the package from the cooldown."""
@@ -196,9 +199,12 @@ class Survey:
     def _wheels(self) -> dict[Package, str]:
         """Return the newest version of each of pip's packages that is behind."""
         locked = self._from_indexes()
+        listed = parallel.each(
+            lambda package: self._wheel_versions(package, _public(package.version)), locked
+        )
         return {
             package: versions[-1]
-            for package, versions in zip(locked, parallel.each(self._wheel_versions, locked), strict=True)
+            for package, versions in zip(locked, listed, strict=True)
             if versions and _public(versions[-1]) > _public(package.version)
         }
 
@@ -207,23 +213,26 @@ class Survey:
         has_torch = self._lock.torch and self._lock.torch.source in ("pypi", "pytorch")
         return self._torch_builds(self.question) if has_torch else []
 
-    def _wheel_versions(self, package: Package) -> list[str]:
-        """Return the versions of one of pip's packages that the target can install, the best last."""
+    def _wheel_versions(self, package: Package, since: Version) -> list[str]:
+        """Return the versions of one of pip's packages that the target can install, the best last.
+
+        Those before `since` may be left out.
+        """
         if package.name == "torch":
             return [build.label(self._lock.target) for build in reversed(self._torches)]
         if not is_torch_url(package.url):
-            return self._installable(self._releases(package, with_sdists=package.needs_building))
+            return self._installable(self._releases(package, since, with_sdists=package.needs_building))
         best = next(iter(self._torches), None)
         if best and best.source == "pytorch" and package.name in FAMILY:
             catalogue = Catalogue(replace(self.question, nightly=None), self.indexes, None)
             return self._installable(by_version(catalogue.files(best.variant, package.name)))
         return []  # a triton moves with its torch
 
-    def _releases(self, package: Package, with_sdists: bool) -> list[PublishedVersion]:
-        """Return the final releases for the lock's Python."""
+    def _releases(self, package: Package, since: Version, with_sdists: bool) -> list[PublishedVersion]:
+        """Return the final releases for the lock's Python, from that version on."""
         return final_releases(
             file
-            for file in self.indexes.releases(package.name)
+            for file in self.indexes.releases_since(package.name, since)
             if file.tags or with_sdists
             if tags.admits_python(file.link.requires_python, self._lock.python)
         )

@@ -46,7 +46,7 @@ class Resolver:
 
     def __init__(self, session: Session) -> None:
         self.session, self.channels = session, Channels(session)
-        self._reader = MetadataReader(session)
+        self._reader, self._shared = MetadataReader(session), parallel.Once()
         # Learning the default index takes a process, so that starts now.
         parallel.start(lambda _: session.mirrors.pypi_index(), [None])
 
@@ -81,7 +81,8 @@ class Resolver:
         fell_back = bool(previous and previous.torch and previous.torch.reason == FELL_BACK)
         conda_torch = target.source == "conda-forge" if target.source else fell_back
         pins = _moving_family_together(pins, options.nightly or target.nightly)
-        solvers, sources = Solvers(self.session, self.channels, self._reader, pins), SourceFacts()
+        solvers = Solvers(self.session, self.channels, self._reader, self._shared, pins)
+        sources = SourceFacts()
 
         def solve(asked: Request, record: list[TriedRevision] = steps) -> Answer:
             nonlocal sources

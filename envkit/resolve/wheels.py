@@ -5,8 +5,10 @@ those it is asked for the edges, and the ranges are the ones that the package's 
 """
 
 import re
+import subprocess
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import cache
@@ -27,6 +29,7 @@ from envkit.resolve.sources.stated import stated_requirements
 from envkit.targets import tags
 
 _PARALLEL_READS = 12
+_LONGEST_GUESS = 3
 _EXTRA = re.compile(r"""extra *== *["']([^"']+)""")
 _ROOT = ""
 """Stands for the manifest among the packages that require others."""
@@ -93,33 +96,37 @@ def solve_wheels(problem: Problem, reader: MetadataReader) -> Wheels:
     metadata = _read_wheels(solution, problem, reader)
     graph = _graph(solution, problem, metadata)
     packages = [replace(p, depends=tuple(sorted(graph.edges[p.name].items()))) for p in solution.packages]
-    sizes = {p.sha256: size for p in packages if p.name in metadata and (size := metadata[p.name].size)}
+    measured = {p.sha256: size for p in packages if p.name in metadata and (size := metadata[p.name].size)}
+    sizes = {**solution.sizes, **measured}
     return Wheels(
         tuple(packages), solution.conda_versions, graph, solution.uploaded, sizes, metadata, solution.yanked
     )
 
 
+def warm_caches(problem: Problem, reader: MetadataReader) -> None:
+    """Solve a guess at the real problem, so that most of what that needs has been fetched by then.
+
+    Nothing is built, and the solution is not used. Raises the errors of `uv.failures`.
+    """
+    from_indexes = [line for line in problem.lines if not line.url]
+    guess = replace(problem, lines=from_indexes, wheels_only=[":all:"], timeout=_LONGEST_GUESS)
+    with suppress(subprocess.TimeoutExpired):
+        solution = uv.solve(guess)
+        parallel.start(lambda _: _read_wheels(solution, guess, reader), [None])
+
+
 def _read_wheels(solution: uv.Solution, problem: Problem, reader: MetadataReader) -> dict[str, WheelMetadata]:
-    """Return the metadata of each chosen wheel, by name. Those that are not cached are fetched together."""
+    """Return the metadata of each chosen wheel, by name."""
     routed = {link.filename: link for links in problem.routed.values() for link in links}
-    metadata: dict[str, WheelMetadata] = {}
-    missing: list[tuple[Package, Link]] = []
-    for package in solution.packages:
-        if package.needs_building:
-            continue
-        link = routed.get(package.filename) or Link(package.url, package.sha256)
+
+    def read(package: Package) -> tuple[str, WheelMetadata]:
         if package.is_local:
-            metadata[package.name] = read_local_wheel(problem.indexes.path(package.url))
-        elif cached := reader.cached(link):
-            metadata[package.name] = cached
-        else:
-            missing.append((package, link))
+            return package.name, read_local_wheel(problem.indexes.path(package.url))
+        link = routed.get(package.filename) or Link(package.url, package.sha256)
+        return package.name, reader.read(link, solution.sizes.get(package.sha256))
 
-    def fetch(pair: tuple[Package, Link]) -> tuple[str, WheelMetadata]:
-        package, link = pair
-        return package.name, reader.fetch(link, solution.sizes.get(package.sha256))
-
-    return metadata | dict(parallel.each(fetch, missing, _PARALLEL_READS))
+    wheels = [package for package in solution.packages if not package.needs_building]
+    return dict(parallel.each(read, wheels, _PARALLEL_READS))
 
 
 def _graph(solution: uv.Solution, problem: Problem, metadata: Mapping[str, WheelMetadata]) -> Graph:

@@ -20,7 +20,9 @@ def yanked_among(packages: Sequence[Package], indexes: Indexes) -> list[Note]:
 
     def look_up(package: Package) -> Note | None:
         release = Version(Version(package.version).public)
-        links = [file.link for file in indexes.releases(package.name) if file.public == release]
+        links = [
+            file.link for file in indexes.releases_since(package.name, release) if file.public == release
+        ]
         links = [link for link in links if link.filename == package.filename] or links
         if links and all(link.yanked for link in links):
             return yanked_note(package, links[0].why_yanked)

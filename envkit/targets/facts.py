@@ -21,6 +21,7 @@ def data(name: str) -> Any:
     return load_data(Path(__file__).parent / "data" / f"{name}.yml")
 
 
+@cache
 def numbers(dotted: str) -> tuple[int, ...]:
     """Return a version's numbers for comparing, without trailing zeros, so that 14 equals 14.0."""
     parts = [int(part) for part in re.findall(r"\d{1,100}", dotted)]
@@ -29,6 +30,7 @@ def numbers(dotted: str) -> tuple[int, ...]:
     return tuple(parts)
 
 
+@cache
 def series(version: str) -> str:
     """Return a version's first two numbers: 2.14 for 2.14.1+cu126."""
     return ".".join(re.findall(r"\d+", version)[:2])
@@ -40,6 +42,7 @@ def release(version: str) -> dict[str, Any] | None:
     return found
 
 
+@cache
 def newest_series() -> str:
     return str(max(data("torch")["releases"], key=numbers))
 

@@ -109,12 +109,13 @@ def best_wheel(filenames: Iterable[str], target: Target, minor: int) -> str | No
     return max(scored)[2] if scored else None
 
 
+@cache
 def admits_python(requires_python: str, python: str) -> bool:
     """Return whether a Requires-Python allows this version. An invalid one allows all, as in pip."""
     try:
         return SpecifierSet(requires_python).contains(python, prereleases=True)
     except InvalidSpecifier:
-        return True  # as pip has it
+        return True
 
 
 def is_for_hardware(platform_tag: str, target: Target) -> bool:

@@ -296,5 +296,5 @@ def test_metadata_is_found_wherever_it_lies_in_a_remote_wheel(pypi, layout):
             archive.writestr(name, text)
         archive.comment = b"signed" if layout == "comment" else b""
     link = Link(pypi.put("/lib-1-py3-none-any.whl", content.getvalue()))
-    assert MetadataReader(open_session()).fetch(link, len(content.getvalue())).requires == ["a"]
+    assert MetadataReader(open_session()).read(link, len(content.getvalue())).requires == ["a"]
     assert layout in ("first", "comment") or len(pypi.requests) == 2

@@ -1,12 +1,13 @@
 """Another envkit holds a lock in rattler's or uv's part of the cache."""
 
 import os
+import threading
 import time
 
 import pytest
 from support.sources import project, sdist
 
-from envkit import cache_layout, progress
+from envkit import cache_layout, file_locks, progress
 from envkit.backends.defaults import open_session
 from envkit.backends.rattler import index_cache
 from envkit.backends.rattler.solve import Channels
@@ -67,3 +68,19 @@ def test_a_slow_build_holds_up_only_a_lock_that_needs_it_which_is_told_for_whom(
     assert f"process {first.pid} on" in told
     first.communicate(), second.communicate()
     assert [each.returncode for each in (first, second, third)] == [0, 0, 0]
+
+
+def test_a_thread_does_not_announce_that_it_waits_for_its_own_process(tmp_path, monkeypatch):
+    said, entered = [], threading.Event()
+    monkeypatch.setattr(progress, "say", said.append)
+    monkeypatch.setattr(file_locks, "_SILENT_WAIT", 0)
+
+    def enter():
+        with exclusively(tmp_path / "file.lock", "Waiting"):
+            entered.set()
+
+    with exclusively(tmp_path / "file.lock", "Waiting"):
+        threading.Thread(target=enter).start()
+        assert not entered.wait(0.2)
+    assert entered.wait(60)
+    assert not said

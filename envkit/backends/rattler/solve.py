@@ -105,7 +105,7 @@ class Channels:
 
     def prefetch(self, target: Target, channels: Sequence[str]) -> None:
         """Start to download the repodata while other things are fetched. A failure shows again in `solve`."""
-        self._once.future((target.platform, *channels), lambda: self.versions(target, channels, ["python"]))
+        self._once.future((target.platform, *channels), lambda: self._published(target, channels, ["python"]))
 
     def solve(
         self,

@@ -13,7 +13,7 @@ from datetime import datetime
 from pathlib import Path
 
 from envkit import advice, cache_layout
-from envkit.backends.indexes import Indexes
+from envkit.backends.indexes import PYPI_MAX_AGE, Indexes
 from envkit.errors import UnavailableSourceError
 from envkit.file_locks import exclusively
 from envkit.files import write_atomically
@@ -28,7 +28,7 @@ from envkit.targets.target import Target
 NO_HASH = "0" * 32
 """Starts the placeholder that uv is given for a wheel that is listed without a hash."""
 # What PyPI itself says. Behind a proxy that drops it, uv would fetch everything again for each solve.
-_PYPI_CACHING = {"api": "max-age=600", "files": "max-age=365000000, immutable"}
+_PYPI_CACHING = {"api": f"max-age={PYPI_MAX_AGE}", "files": "max-age=365000000, immutable"}
 
 
 @dataclass(frozen=True)
@@ -72,6 +72,8 @@ class Problem:
     build_constraints: Sequence[str] = ()
     overrides: Sequence[str] = ()
     excluded: Sequence[str] = ()
+    timeout: float | None = None
+    """The seconds after which uv is stopped."""
 
 
 def input_files(problem: Problem) -> dict[str, str]:

@@ -72,8 +72,9 @@ def run(
     environ: Mapping[str, str] | None = None,
     cwd: Path | None = None,
     files: Mapping[str, str] | None = None,
+    timeout: float | None = None,
 ) -> subprocess.CompletedProcess[str]:
-    """Run uv and return its output, or raise UvError.
+    """Run uv and return its output, or raise UvError. After `timeout` seconds, raise TimeoutExpired.
 
     `files` are for uv to read, by name in its working folder. They and `config` may hold credentials.
     """
@@ -103,6 +104,7 @@ def run(
         def attempt(longest_wait: int) -> subprocess.CompletedProcess[str]:
             return processes.run(
                 [program, *flags, *map(str, arguments)],
+                timeout,
                 env=environment | {"UV_LOCK_TIMEOUT": str(longest_wait)},
                 cwd=cwd or folder,
                 pass_fds=descriptors,

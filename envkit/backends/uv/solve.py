@@ -4,7 +4,6 @@ import os
 import re
 import subprocess
 import tempfile
-import tomllib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from datetime import date
@@ -12,6 +11,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
+import tomli
 import tomli_w
 from packaging import pylock
 
@@ -70,7 +70,7 @@ def solve(problem: Problem) -> Solution:
         preferred = tomli_w.dumps({"lock-version": "1.0", "created-by": "envkit", "packages": pins})
         (folder / "pylock.toml").write_text(preferred, "utf-8")
         done = _compile(problem, folder, "-o", "pylock.toml")
-    entries = pylock.Pylock.from_dict({"packages": [], **tomllib.loads(done.stdout)}).packages
+    entries = pylock.Pylock.from_dict({"packages": [], **tomli.loads(done.stdout)}).packages
     packages, conda_versions, uploaded = [], {}, {}
     for entry in entries:
         if entry.name in problem.from_conda and not entry.is_direct:
@@ -151,7 +151,13 @@ def _run(problem: Problem, folder: Path, *flags: str) -> subprocess.CompletedPro
     session = problem.indexes.session
     words = [*arguments(problem), *flags]
     return process.run(
-        session, words, config=configuration(problem), environ=environ, cwd=folder, files=files
+        session,
+        words,
+        config=configuration(problem),
+        environ=environ,
+        cwd=folder,
+        files=files,
+        timeout=problem.timeout,
     )
 
 

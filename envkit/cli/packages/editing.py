@@ -86,7 +86,8 @@ def edit(
                 output.err(f"{each.line} comes from {each.manager}: {_REASONS[each.why]}")
         edited = pending.project
         _warn_of_unused_groups(edited, edits, targets)
-        session = options.session(edited)  # a new line may bring a login for its server
+        if edited.manifest.urls() != project.manifest.urls():  # a new line may bring a login for its server
+            session = options.session(edited)
         how = None if no_install else InstallOptions(verify=not no_verify)
         show_locks = partial(_show_locks, edited)
         changed = change.apply(pending, session, targets, how, show_locks, ONLY_THE_PROOF, relax)

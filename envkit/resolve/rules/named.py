@@ -82,7 +82,7 @@ def lines_against(wheel: Release, answer: Answer) -> dict[PipRequirement, str]:
     """Return each of the manifest's lines that holds a package outside a wheel's range, with that range."""
     question = answer.question
     lines = {line.name: line for line in (*question.pip, *question.family) if line.specifier}
-    metadata = MetadataReader(answer.indexes.session).fetch(wheel.link, None)
+    metadata = MetadataReader(answer.indexes.session).read(wheel.link)
     required = requirements_of(metadata, tags.marker_environment(question.target, answer.python))
     return {
         lines[name]: f"{name}{bound}"

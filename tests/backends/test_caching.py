@@ -1,0 +1,101 @@
+"""What locking fetches ahead of time or does not fetch again, with a stand-in in the place of PyPI itself."""
+
+import os
+import time
+
+import pytest
+from packaging.version import Version
+from support.answers import question
+from support.conda_index import CondaIndex
+from support.sources import project, sdist
+from support.torch_index import SimpleIndex
+from support.wheels import Wheel
+
+from envkit import cache_layout
+from envkit.backends.indexes import PYPI_MAX_AGE, Indexes
+from envkit.backends.uv import process
+from envkit.lock.model import Options
+from envkit.manifest.model import Setting
+from envkit.net.mirrors import Defaults
+from envkit.net.session import Session
+from envkit.resolve.pins import Pins
+from envkit.resolve.resolver import Resolver
+
+
+class Registries:
+    def __init__(self, pypi, conda, root):
+        self.pypi, self.conda, self.root = pypi, conda, root
+
+    def session(self):
+        return Session(Defaults(lambda: self.pypi.url, lambda: self.conda.url))
+
+    def indexes(self, *options):
+        return Indexes(self.session(), options, self.root)
+
+    def versions(self, name):
+        return [str(file.version) for file in self.indexes().releases(name)]
+
+    def lock(self, pip, conda=("python 3.12.*",)):
+        lock = Resolver(self.session()).lock(question(pip, conda).request, Options(), Pins())
+        return {package.name: package.version for package in lock.of("pip")}
+
+
+@pytest.fixture
+def registries(tmp_path, monkeypatch):
+    monkeypatch.setenv("ENVKIT_CACHE_DIR", str(tmp_path / "cache"))
+    for mirror in ("ENVKIT_PYPI_INDEX", "ENVKIT_CONDA_MIRROR"):
+        monkeypatch.delenv(mirror, raising=False)
+    with SimpleIndex() as pypi, CondaIndex() as conda:
+        yield Registries(pypi, conda, tmp_path)
+
+
+def test_a_page_of_pypi_serves_for_ten_minutes_unless_it_was_absent(registries):
+    assert registries.versions("lib") == []
+    registries.pypi.add(Wheel("lib", "1.0"))
+    assert registries.versions("lib") == ["1.0"]
+    registries.pypi.add(Wheel("lib", "2.0"))
+    assert registries.versions("lib") == ["1.0"]
+    (copy,) = (registries.session().cache / cache_layout.INDEX_PAGES).iterdir()
+    os.utime(copy, (0, time.time() - PYPI_MAX_AGE - 1))
+    assert registries.versions("lib") == ["1.0", "2.0"]
+
+
+def test_a_page_of_a_mirror_is_always_fetched(registries, monkeypatch):
+    monkeypatch.setenv("ENVKIT_PYPI_INDEX", registries.pypi.url)
+    for count, version in enumerate(["1.0", "2.0"], 1):
+        registries.pypi.add(Wheel("lib", version))
+        assert len(registries.versions("lib")) == count
+
+
+def test_releases_since_a_version_are_those_of_the_index_that_has_the_project(registries):
+    for version in ("0.9", "1.0", "1.0+local", "1.10"):
+        registries.pypi.add(Wheel("my-lib", version))
+    for filename in ("my-lib-0.8.tar.gz", "my-lib-0.7.zip", "my-lib-1.2.tar.gz", "my-lib-nonsense.tar.gz"):
+        registries.pypi.add_file("my-lib", filename, b"")
+    found = registries.indexes().releases_since("my-lib", Version("1"))
+    assert sorted(str(file.version) for file in found) == ["1.0", "1.0+local", "1.10", "1.2"]
+    with SimpleIndex() as private:
+        private.add(Wheel("my-lib", "0.1"))
+        indexes = registries.indexes(Setting("extra-index-url", private.url))
+        assert indexes.releases_since("my-lib", Version("1")) == []
+
+
+def test_a_wrong_guess_at_condas_solution_changes_nothing_and_builds_nothing(registries, monkeypatch):
+    ran = registries.root / "ran"
+    registries.conda.add("tool", "1.0", ["python", "helper"])
+    registries.conda.add("helper", "1.0", ["python"])
+    registries.pypi.add(Wheel("app", "1.0", ["helper"]))
+    registries.pypi.add(Wheel("lib", "1.0"))
+    registries.pypi.add(Wheel("lib", "2.0", requires_python=">=3.12.6"))
+    files = project("helper", "2.0", prelude=f"open({str(ran)!r}, 'w')")
+    registries.pypi.add_file("helper", "helper-2.0.tar.gz", sdist("helper", "2.0", files))
+    pythons = []
+
+    def run(session, words, real=process.run, **options):
+        pythons.append(words[words.index("--python-version") + 1])
+        return real(session, words, **options)
+
+    monkeypatch.setattr(process, "run", run)
+    assert registries.lock(["app", "lib"], ["python 3.12.*", "tool"]) == {"app": "1.0", "lib": "1.0"}
+    assert pythons == ["3.12.99", "3.12.5"]
+    assert not ran.exists()
