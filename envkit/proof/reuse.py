@@ -16,6 +16,7 @@ from envkit.install import inventory
 from envkit.install.layout import STATE_FOLDER, site_packages
 from envkit.lock.model import Lock, Package
 from envkit.proof import history
+from envkit.proof.clashes import may_clash
 from envkit.proof.evidence import Evidence
 from envkit.proof.imports import Imports
 from envkit.proof.loading.model import CHECK_PREFIX, USE_PREFIX
@@ -27,6 +28,8 @@ _SETUP = (IMPORT.name, DEVICE.name, KERNEL.name)
 _TORCH = "(training)"
 """The key under which `looked_for` holds the modules of the training checks."""
 _START_UP_FILES = ("*.pth", "sitecustomize.py", "sitecustomize/__init__.py")
+_READ_BY_TOOLS = ("console_scripts", "gui_scripts", "pytest11", "pyinstaller40", "babel.extractors")
+"""The groups of entry points that no library reads as it loads."""
 
 
 class Environment(NamedTuple):
@@ -48,35 +51,33 @@ def _can_be_kept(outcome: str, lock: Lock) -> bool:
     return outcome == "proved" or history.is_still_absent(outcome, lock.target.accelerator)
 
 
-def _kept(record: dict[str, Any], old: Environment, new: Environment, imports: Imports) -> Kept:
-    """Keep the training checks, and those of each package and statement that the change cannot touch."""
-    report, facts = record["report"], record["facts"]
-    change = _change(old, new) if facts["pythonpath"] == history.pythonpath_digest() else None
-    looked_for = {
-        name: modules
-        for name, modules in facts["looked_for"].items()
-        if change and not change.touches(name, modules)
-    }
-    must_start_torch = _TORCH not in looked_for
-    if must_start_torch:
-        looked_for = {}
-    looked_for[_TORCH] = facts["looked_for"][_TORCH]
-    # The user's own code may have changed, and a package may no longer be asked for.
-    own = {*imports.also, *(package.name for package in new.lock.packages if package.is_local)}
-    unasked = {key.partition(":")[2] for key in old.lock.direct_keys - new.lock.direct_keys}
-    has_other_skips = list(imports.skip) != report["imports"]["skip"]
-    for name in {*own, *unasked, *(looked_for if has_other_skips else ())} - {_TORCH}:
-        looked_for.pop(name, None)
+def _kept(record: dict[str, Any], old: Environment, new: Environment, imports: Imports) -> Kept | None:
+    """Return the checks that the change cannot touch, or None if it can touch the training itself."""
+    report, facts, change = record["report"], record["facts"], _change(old, new)
+    by_training = facts["looked_for"][_TORCH]
+    has_other_path = facts["pythonpath"] != history.pythonpath_digest()
+    if has_other_path or change.has_plugin or change.touches(_TORCH, by_training):
+        return None
+    looked_for = {_TORCH: by_training}
+    if not change.may_clash and list(imports.skip) == report["imports"]["skip"]:
+        # The user's own code may have changed, and a package may no longer be asked for.
+        own = {*imports.also, *(package.name for package in new.lock.packages if package.is_local)}
+        unasked = {key.partition(":")[2] for key in old.lock.direct_keys - new.lock.direct_keys}
+        looked_for |= {
+            name: names
+            for name, names in facts["looked_for"].items()
+            if name not in own and name not in unasked and not change.touches(name, names)
+        }
 
     def is_kept(check: Check) -> bool:
         if check.name.startswith((CHECK_PREFIX, USE_PREFIX)):
             return check.name.split(".")[1] in looked_for
-        return check.name.startswith(_TRAINING) or (check.name in _SETUP and not must_start_torch)
+        return check.name.startswith(_TRAINING) or (check.name in _SETUP and not change.may_clash)
 
     checks = filter(is_kept, (replace(Check(**each), kept=True) for each in report["checks"]))
     statements = facts["passed_statements"] if PROJECT in looked_for else ()
     when = report.get("kept_from") or report["when"]
-    return Kept(when, tuple(checks), facts["device"], must_start_torch, looked_for, statements)
+    return Kept(when, tuple(checks), facts["device"], change.may_clash, looked_for, statements)
 
 
 def lasting_facts(evidence: Evidence, kept: Kept | None) -> dict[str, object]:
@@ -130,35 +131,36 @@ def _winners(each: Environment) -> dict[str, tuple[str, str]]:
 class _Change(NamedTuple):
     """The wheels that were added, removed or replaced."""
 
-    modules: set[str]
-    """Their top-level modules."""
+    names: set[str]
+    """Their names, and those of their top-level modules."""
     dependents: set[str]
     """They themselves, and the packages that require them, however indirectly."""
+    has_plugin: bool
+    """Whether one is a plugin. Any library could load it, without looking for it by name."""
+    may_clash: bool
+    """Whether a new one could break any package that is loaded beside it."""
 
     def touches(self, package: str, looked_for: Collection[str]) -> bool:
-        return package in self.dependents or not self.modules.isdisjoint(looked_for)
+        return package in self.dependents or not self.names.isdisjoint(looked_for)
 
 
-def _change(old: Environment, new: Environment) -> _Change | None:
-    """Return the wheels that differ, or None if they could touch anything.
-
-    A plugin can, since no import finds it. So can new compiled code, which may clash with any other.
-    """
+def _change(old: Environment, new: Environment) -> _Change:
+    """Compare the wheels of the two environments."""
     removed, added = _wheels_only_in(old, new), _wheels_only_in(new, old)
-    if not all(package.filename.endswith("-none-any.whl") for package in added):
-        return None
-    modules = set()
-    for wheel in (*removed.values(), *added.values()):
-        if any(point.group not in ("console_scripts", "gui_scripts") for point in wheel.entry_points):
-            return None
-        modules |= {file.parts[0].partition(".")[0] for file in wheel.files or ()}
-    if any("torch" in line.partition(";")[0] for wheel in added.values() for line in wheel.requires or ()):
-        modules.add("torch")
+    names = {package.name for package in (*removed, *added)}
+    wheels = [*removed.values(), *added.values()]
+    modules = {file.parts[0].partition(".")[0] for wheel in wheels for file in wheel.files or ()}
     required_by: dict[str, list[str]] = {}
     for package in (*old.lock.of("pip"), *new.lock.of("pip")):
         for name, _ in package.depends:
             required_by.setdefault(name, []).append(package.name)
-    return _Change(modules, set(reached([package.name for package in (*removed, *added)], required_by)))
+    return _Change(
+        names | modules,
+        set(reached(names, required_by)),
+        has_plugin=any(point.group not in _READ_BY_TOOLS for wheel in wheels for point in wheel.entry_points),
+        # An editable project's compiled files are not among those that it lists.
+        may_clash=any(package.is_local or may_clash(wheel) for package, wheel in added.items()),
+    )
 
 
 def _wheels_only_in(one: Environment, other: Environment) -> dict[Package, PathDistribution]:

@@ -2,14 +2,17 @@
 
 import re
 from dataclasses import replace
+from importlib.metadata import PathDistribution
 
 import pytest
+from support.loading import Loaded, install
 from support.sources import save
 
 from envkit.install.layout import STATE_FOLDER, site_packages
 from envkit.install.runtime import runtime_of_python
 from envkit.lock.model import Lock, Package
 from envkit.proof import history
+from envkit.proof.clashes import may_clash
 from envkit.proof.imports import Imports
 from envkit.proof.plan import Kept
 from envkit.proof.proof import prove
@@ -19,8 +22,8 @@ from envkit.targets.host import Gpu, Host
 from envkit.targets.target import built_in
 
 
-def wheel(name, version="1", tag="py3-none-any", **more):
-    return Package("pip", name, version, f"https://x.test/{name}-{version}-{tag}.whl", name + version, **more)
+def wheel(name, version="1", **more):
+    return Package("pip", name, version, f"https://x.test/{name}-{version}.whl", name + version, **more)
 
 
 TORCH, SYMPY, RICH = wheel("torch", depends=(("sympy", ""),)), wheel("sympy"), wheel("rich")
@@ -34,7 +37,7 @@ def kept_checks(folder, lock, files=(), device="cpu", wanted="cpu", host=None, o
     checks = tuple(Check(name, "passed") for name in (*EVERYTHING, "script.mine"))
     report = Report("python", wanted, "cpu", checks, "then", 1, target_device=device)
     key = history.ProofKey.here(old.digest)
-    looked_for = {"(training)": ["torch", "tqdm"], "rich": ["torch", "tqdm", "rich", "pygments"]}
+    looked_for = {"(training)": ["torch", "tqdm"], "rich": ["torch", "tqdm", "rich", "pygments", "by-name"]}
     facts = {
         "device": {},
         "looked_for": looked_for,
@@ -45,7 +48,8 @@ def kept_checks(folder, lock, files=(), device="cpu", wanted="cpu", host=None, o
     for side, each, more in (("old", old, ()), ("new", lock, files)):
         texts = dict(more)
         for name in (package.name for package in each.packages):
-            texts |= {f"{name}-1.dist-info/RECORD": f"{name}.py,,", f"{name}.py": ""}
+            module = name.replace("-", "_")
+            texts |= {f"{module}-1.dist-info/RECORD": f"{module}.py,,", f"{module}.py": ""}
         save(texts, site_packages(folder / side))
     kept = kept_from(Environment(folder / "old", old), Environment(folder / "new", lock), Imports())
     return kept and [check.name for check in kept.checks]
@@ -60,13 +64,10 @@ def with_more(package):
     [
         (with_more(wheel("new")), {}, EVERYTHING),
         (with_more(wheel("pygments")), {}, TORCH_ALONE),
-        (with_more(wheel("tqdm")), {}, TRAINING),
-        (with_more(wheel("new", tag="cp312-cp312-linux_x86_64")), {}, TRAINING),
-        (
-            with_more(wheel("new")),
-            {"new-1.dist-info/entry_points.txt": "[torch.backends]\na = b:c"},
-            TRAINING,
-        ),
+        (with_more(wheel("tqdm")), {}, NOTHING),
+        (with_more(wheel("new")), {"new-1.dist-info/entry_points.txt": "[torch.backends]\na=b:c"}, NOTHING),
+        (with_more(wheel("new")), {"new-1.dist-info/entry_points.txt": "[pytest11]\na=b:c"}, EVERYTHING),
+        (with_more(wheel("by-name")), {}, TORCH_ALONE),
         (with_more(wheel("new")), {"new-1.dist-info/METADATA": "Requires-Dist: torch"}, TRAINING),
         (replace(OLD, packages=(TORCH, SYMPY)), {}, TORCH_ALONE),
         (replace(OLD, packages=(TORCH, SYMPY, wheel("rich", "2"))), {}, TORCH_ALONE),
@@ -79,6 +80,38 @@ def with_more(package):
 )
 def test_what_a_change_leaves_standing(tmp_path, lock, files, expected):
     assert kept_checks(tmp_path, lock, files) == expected
+
+
+@pytest.mark.parametrize(
+    ("source", "needs", "expected"),
+    [
+        ("int PyInit_new;", None, False),
+        ("int PyInit_new;", "libssl.so.3", True),
+        ('int PyInit_new; char *opened_later = "libmpi.so";', None, True),
+        ("int PyInit_new, omp_get_max_threads;", None, True),
+        ("int of_a_plain_library;", None, True),
+    ],
+)
+def test_only_a_self_contained_extension_cannot_clash(sketch, compiled, source, needs, expected):
+    install(sketch, "new", files={"new/new.so": compiled(source, needs)})
+    assert may_clash(PathDistribution(next(sketch.site.glob("new-*.dist-info")))) == expected
+
+
+ASKER = """\
+from importlib import metadata, util
+metadata.version("By_Version")
+util.find_spec("probed")
+__name__ = "torch._dynamo.trace_rules"
+def add(name): util.find_spec(name)
+add("listed")
+"""
+
+
+def test_what_counts_as_looked_for(sketch):
+    install(sketch, "by-version")
+    install(sketch, "asker", ASKER, requires=["by-version"])
+    looked_for = set(Loaded(sketch).looked_for["asker"])
+    assert looked_for & {"by-version", "probed", "listed"} == {"by-version", "probed"}
 
 
 @pytest.mark.parametrize("origin", [{"host": "another"}, {"device": "cuda"}])

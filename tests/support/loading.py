@@ -35,4 +35,5 @@ class Loaded:
         self.warnings = {warning.package: warning for warning in evidence.load_warnings}
         self.findings = {finding.id: finding for finding in findings_in(evidence)}
         self.failures = {failure.package: failure for failure in evidence.load_failures}
+        self.looked_for = evidence.looked_for
         self.passed = {name for name, check in self.checks.items() if check.status == "passed"}

@@ -46,7 +46,7 @@ def main(request: dict[str, Any], channel: Channel) -> None:
                 sys.exit(1)  # so that torchrun ends the others, which would wait for this one
             job.emit("end")
             return
-    job.tell(looked_for_by_torch=watcher.top_names())
+    job.tell(looked_for_by_torch=watcher.names())
     job.emit("end")
     if load:
         load_all(job, watcher, [*load["wanted"], *load.get("statements", [])], load.get("before", []))

@@ -28,7 +28,7 @@ def load_all(job: Job, watcher: ImportWatcher, wanted: list[Wanted], before: lis
     for each in wanted:
         if not each.get("is_skipped") and not each.get("is_kept"):
             _Loading(job, each).run()
-            job.emit("loaded", name=each["name"], looked_for=watcher.new_top_names())
+            job.emit("loaded", name=each["name"], looked_for=watcher.new_names())
     job.emit("all-loaded")
 
 

@@ -12,11 +12,12 @@ from pathlib import Path
 from ..inventory import read_json, read_text
 
 _IN_SITE = re.compile(r"(?:lib/python[^/]+|Lib)/site-packages/(.+)")
+_SEPARATORS = re.compile(r"[-_.]+")
 _CONDA_META = Path(sys.prefix, "conda-meta")
 
 
 def normalized(name: str) -> str:
-    return re.sub(r"[-_.]+", "-", name).lower()
+    return _SEPARATORS.sub("-", name).lower()
 
 
 def name_in(requirement: str) -> str:

@@ -28,17 +28,13 @@ _SUFFIXES = sorted(all_suffixes(), key=len, reverse=True)
 def find(
     asked: list[tuple[str, str]] | None, also: list[str], skip: list[str], root: str | None
 ) -> list[Wanted]:
-    """Return what to load, in order: torch, the packages in `asked`, indirect extensions, and `also`.
-
-    Packages with many requirements come first, so that a change to a small one leaves their results standing.
-    pip is the last of the packages, because importing it switches off setuptools' distutils.
-    """
+    """Return what to load, in order: torch, the packages in `asked`, indirect extensions, and `also`."""
     found: dict[str, Wanted] = {}
     for manager, name in sorted(records.asked_by_records() if asked is None else asked, key=lambda x: x[1]):
         if name not in ("torch", "pytorch", "python"):
             for each in _with_modules(manager, normalized(name), set()):
                 found.setdefault(each["name"], each)
-    wanted = sorted(found.values(), key=lambda each: (each["name"] == "pip", -len(each["requirements"])))
+    wanted = sorted(found.values(), key=_place_in_order)
     if is_installed("torch"):
         # Training proves torch's own libraries, and its other modules and scripts are its developers' tools.
         torch = records.distributions().get("torch")
@@ -57,6 +53,16 @@ def find(
             name = f"{module} (module)" if module in taken else module
             wanted.append({**_described(name, "", [module], [], []), "root": root})
     return [_apply_skip(skip, each) for each in wanted]
+
+
+def _place_in_order(wanted: Wanted) -> tuple[bool, bool, int]:
+    """Sort the packages that use torch first, and then those with many requirements.
+
+    A change to one package makes all the later ones load again, so the slow ones must be early. pip is last,
+    because importing it switches off setuptools' distutils.
+    """
+    uses_torch = "torch" in map(records.name_in, wanted["requirements"])
+    return wanted["name"] == "pip", not uses_torch, -len(wanted["requirements"])
 
 
 def _with_modules(manager: str, name: str, seen: set[str]) -> Iterator[Wanted]:
@@ -184,7 +190,8 @@ def _in_files(names: set[str], files: list[str]) -> list[str]:
         stem = file[: -len(suffix)]
         is_plain_library = suffix == ".so" and stem.rpartition("/")[2].startswith("lib")
         if suffix != ".pyc" and "." not in stem and not is_plain_library:
-            modules.add(re.sub(r"/__init__$", "", stem).replace("/", "."))
+            folder, _, name = stem.rpartition("/")
+            modules.add((folder if name == "__init__" and folder else stem).replace("/", "."))
     outermost = [
         module
         for module in modules

@@ -1,10 +1,16 @@
-"""Watch which modules this process looks for."""
+"""Watch which modules and packages this process looks for."""
 
 from __future__ import annotations
 
 import sys
+from types import FrameType
+from typing import Any
 
 from ..job import Job
+from .records import normalized
+
+_SKIP_LISTS = ("torch._dynamo.trace_rules", "torch._dynamo.skipfiles")
+"""Their function `add` finds pandas, ONNX and others only to note the folders not to compile."""
 
 
 class ImportWatcher:
@@ -16,21 +22,34 @@ class ImportWatcher:
     def __init__(self, job: Job) -> None:
         self._job = job
         self._seen: set[str] = set()
-        self._tops = {name.partition(".")[0] for name in sys.modules}
+        self._names = {name.partition(".")[0] for name in sys.modules}
         self._reported: set[str] = set()
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> None:
-        if name not in self._seen:
+        if name not in self._seen and not _is_for_a_skip_list(sys._getframe(1)):
             self._seen.add(name)
-            self._tops.add(name.partition(".")[0])
+            self._names.add(name.partition(".")[0])
             self._job.pulse()
 
-    def top_names(self) -> list[str]:
-        """Return the top-level modules that were looked for so far, found or not."""
-        return sorted(self._tops)
+    def find_distributions(self, context: Any = None) -> list[Any]:
+        """Note a package whose metadata is asked for by name, as `importlib.metadata.version` does."""
+        if getattr(context, "name", None):
+            self._names.add(normalized(context.name))
+        return []
 
-    def new_top_names(self) -> list[str]:
-        """Return those of `top_names` that this method has not returned before."""
-        new = self._tops - self._reported
+    def names(self) -> list[str]:
+        """Return the top-level modules and the packages that were looked for so far, found or not."""
+        return sorted(self._names)
+
+    def new_names(self) -> list[str]:
+        """Return those of `names` that this method has not returned before."""
+        new = self._names - self._reported
         self._reported |= new
         return sorted(new)
+
+
+def _is_for_a_skip_list(frame: FrameType) -> bool:
+    """Return whether the import system, which runs in this frame, was called by one of the skip lists."""
+    while frame.f_back and frame.f_globals.get("__package__") == "importlib":
+        frame = frame.f_back
+    return frame.f_code.co_name == "add" and frame.f_globals.get("__name__") in _SKIP_LISTS
