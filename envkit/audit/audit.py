@@ -10,6 +10,7 @@ from envkit.audit.osv import PypiRelease, records_of
 from envkit.audit.records import SEVERITIES, Fault, Record, faults_in
 from envkit.audit.remedies import Alternative, remedy_for
 from envkit.audit.subjects import Subjects, Unchecked, subjects_of
+from envkit.backends.rattler.solve import Channels
 from envkit.errors import EnvkitError, NetworkError
 from envkit.graph import reached
 from envkit.lock.model import Lock, Package
@@ -17,7 +18,6 @@ from envkit.net.mirrors import PYPI
 from envkit.net.session import Session
 from envkit.notes import Note, note
 from envkit.resolve.newest import Survey
-from envkit.resolve.resolver import Resolver
 from envkit.targets.target import Target
 from envkit.workspace import locks
 from envkit.workspace.project import Project
@@ -72,9 +72,9 @@ class _Locked:
 
 def audit(project: Project, session: Session, names: Sequence[str]) -> Audit:
     """Audit the named targets, or all. Raise NetworkError if OSV cannot be asked."""
-    targets, resolver = locks.chosen_targets(project, names), Resolver(session)
+    targets, channels = locks.chosen_targets(project, names), Channels(session)
     with progress.task(f"Auditing {', '.join(target.name for target in targets)}"):
-        outcomes = parallel.each(lambda target: _read(project, target, resolver), targets)
+        outcomes = parallel.each(lambda target: _read(project, target, channels), targets)
         readable = [each for each in outcomes if isinstance(each, _Locked)]
         releases = {one for each in readable for found in each.subjects.releases.values() for one in found}
         records = records_of(session, releases)
@@ -87,11 +87,11 @@ def audit(project: Project, session: Session, names: Sequence[str]) -> Audit:
     return Audit(summaries, ranked, needless)
 
 
-def _read(project: Project, target: Target, resolver: Resolver) -> _Locked | TargetAudit:
+def _read(project: Project, target: Target, channels: Channels) -> _Locked | TargetAudit:
     """Read a target's lock. A stale one is refused: only its own manifest tells which names are private."""
     try:
         lock = locks.require_fresh(project, target)
-        survey = Survey(project.request(target), lock, resolver)
+        survey = Survey(project.request(target), lock, channels)
         return _Locked(lock, survey, subjects_of(lock, survey.question, survey.indexes))
     except EnvkitError as error:
         return TargetAudit(target.name, error=error)
@@ -105,7 +105,7 @@ def _summary(outcome: _Locked | TargetAudit) -> TargetAudit:
     has_private_wheels = any(
         p.manager == "pip" and why == Unchecked.PRIVATE for p, why in subjects.unchecked.items()
     )
-    if has_private_wheels and indexes.default() != indexes.session.mirrors.pypi_index():
+    if has_private_wheels and indexes.default != indexes.session.mirrors.pypi_index():
         refusal = EnvkitError(
             f"the wheels of {name} were not checked",
             "The manifest's own index replaces PyPI, and names from such an index are not sent to OSV.",

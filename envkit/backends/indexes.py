@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 from packaging.tags import Tag, parse_tag
@@ -114,27 +114,29 @@ class Indexes:
         """Return a URL without its credentials, or a local source as a file: URL."""
         return self.path(url).as_uri() if url.startswith(LOCAL) else self.session.credentials.plain(url)
 
+    @cached_property
     def default(self) -> str:
-        """Return the manifest's --index-url, or else PyPI or its mirror."""
+        """The manifest's --index-url, or else PyPI or its mirror."""
         chosen = self.values("index-url")
         return self.located(chosen[-1]) if chosen else self.session.mirrors.pypi_index()
 
+    @cached_property
     def default_is_pypi_itself(self) -> bool:
-        """Return whether neither the manifest nor a mirror replaces PyPI."""
+        """Whether neither the manifest nor a mirror replaces PyPI."""
         mirrors = self.session.mirrors
-        return not mirrors.mirror(PYPI) and self.default() == mirrors.pypi_index()
+        return not mirrors.mirror(PYPI) and self.default == mirrors.pypi_index()
 
     def in_order(self) -> list[str]:
         """Return the indexes in the order in which uv searches them."""
         if self.values("no-index"):
             return []
         ahead, behind = (map(self.located, self.values(name)) for name in ("extra-index-url", FALLBACK_INDEX))
-        return list(dict.fromkeys([*ahead, self.default(), *behind]))
+        return list(dict.fromkeys([*ahead, self.default, *behind]))
 
     def by_package(self) -> dict[str, PackageIndex]:
         """Return the index of each package that the manifest ties to one. No URL means the default one."""
         tied = [option for option in self.options if isinstance(option, PackageIndex)]
-        return {option.package: replace(option, value=option.value or self.default()) for option in tied}
+        return {option.package: replace(option, value=option.value or self.default) for option in tied}
 
     def _on_own(self, index: PackageIndex) -> list[Release]:
         """Return a package's files on the index that alone supplies it."""
@@ -153,13 +155,13 @@ class Indexes:
 
     def on_default(self, name: str) -> list[Release]:
         """Return a project's files on the default index."""
-        return self.on_page(f"{self.default()}/{name}/")
+        return self.on_page(f"{self.default}/{name}/")
 
     def on_page(self, url: str, keep: UrlFilter = any_url) -> list[Release]:
         """Return the files that a page on a server lists. A local page gives none."""
         if not url.startswith(("http:", "https:")):
             return []
-        is_of_pypi = self.default_is_pypi_itself() and url.startswith(f"{self.default()}/")
+        is_of_pypi = self.default_is_pypi_itself and url.startswith(f"{self.default}/")
         return releases_in(self.session.pages.links(url, PYPI_MAX_AGE if is_of_pypi else 0, keep))
 
     def releases(self, name: str) -> list[Release]:

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from envkit import advice, parallel, progress
+from envkit.backends.rattler.solve import Channels
 from envkit.errors import EnvkitError
 from envkit.lock.nightly import day_of
 from envkit.net.session import Session
 from envkit.notes import Note
 from envkit.resolve.newest import Newer, Survey, admits
-from envkit.resolve.resolver import Resolver
 from envkit.targets.facts import FAMILY
 from envkit.targets.target import Target
 from envkit.workspace.project import Project
@@ -39,7 +39,7 @@ def reports(project: Project, session: Session, names: Sequence[str]) -> list[Ou
     targets = [t for t in project.targets(names) if names or project.lock_path(t.name).exists()]
     if not targets:
         raise EnvkitError("nothing is locked", hint=f"Run {advice.command('lock')}.")
-    resolver = Resolver(session)
+    channels = Channels(session)
 
     def report(target: Target) -> Outdated:
         try:
@@ -48,7 +48,7 @@ def reports(project: Project, session: Session, names: Sequence[str]) -> list[Ou
                     f"{target.name} is not locked",
                     hint=f"Run {advice.command(f'lock --target {target.name}')}.",
                 )
-            survey = Survey(project.request(target), lock, resolver)
+            survey = Survey(project.request(target), lock, channels)
             newer, version = tuple(survey.newer()), survey.awaited_release()
             yanked = tuple(survey.yanked())
         except EnvkitError as error:

@@ -59,7 +59,7 @@ class Package:
         """Its manager and name, as pip:torch, which is unique within a lock."""
         return f"{self.manager}:{self.name}"
 
-    @property
+    @cached_property
     def filename(self) -> str:
         return unquote(re.split(r"[?#]", self.url)[0].rpartition("/")[2]).removeprefix(LOCAL)
 

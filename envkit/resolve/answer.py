@@ -83,7 +83,7 @@ class Answer:
         is_routed = self.route and package.filename in self.route.listed
         is_from_index = package.name in self.uploaded and not (is_by_url or is_routed)
         if not releases and is_from_index and self.indexes.are_remote():
-            index = self.indexes.default()
+            index = self.indexes.default
             raise NetworkError(
                 f"{host_of(index)} did not deliver the page of {package.name}",
                 f"It listed {package.label} earlier, and locking needs the project's other releases.",

@@ -9,6 +9,7 @@ from packaging.version import InvalidVersion, Version
 
 from envkit import parallel
 from envkit.backends.indexes import Indexes
+from envkit.backends.rattler.solve import Channels
 from envkit.errors import NoSolutionError
 from envkit.lock.model import Lock, Options, Package
 from envkit.manifest import names
@@ -21,7 +22,6 @@ from envkit.resolve.pins import Pins
 from envkit.resolve.question import Question
 from envkit.resolve.reading.first_question import first_question
 from envkit.resolve.releases import PublishedVersion, by_version, final_releases, is_final_on_conda
-from envkit.resolve.resolver import Resolver
 from envkit.resolve.torch.candidates import candidates
 from envkit.resolve.torch.catalogue import Catalogue
 from envkit.resolve.yanked import yanked_among
@@ -59,8 +59,8 @@ def _public(version: str) -> Version:
 class Survey:
     """Compares one lock with what its channels and indexes now have."""
 
-    def __init__(self, request: Request, lock: Lock, resolver: Resolver) -> None:
-        self._request, self._lock, self._channels = request, lock, resolver.channels
+    def __init__(self, request: Request, lock: Lock, channels: Channels) -> None:
+        self._request, self._lock, self._channels = request, lock, channels
         self._upload_times: dict[Package, dict[str, str]] = {}
         self._minor = tags.minor_of(lock.python)
         from_conda = bool(lock.torch and lock.torch.source == "conda-forge")
@@ -69,7 +69,7 @@ class Survey:
         )
         question = first_question(request, options, from_conda)
         self._cooldown, self.question = question.cooldown, replace(question, cooldown=Cooldown())
-        self.indexes = Indexes(resolver.session, self.question.pip_options, request.root)
+        self.indexes = Indexes(channels.session, self.question.pip_options, request.root)
 
     def newer(self) -> list[Newer]:
         """Return each package that has a newer release for the target, sorted by manager and name."""

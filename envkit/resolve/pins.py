@@ -40,7 +40,7 @@ class Pins:
         return self.previous.of(manager) if self.previous and not self.update_all else []
 
     def _is_updated(self, package: Package) -> bool:
-        return bool(self.update and self.update & {package.name, names.pypi_name(package.name)})
+        return bool(self.update) and not self.update.isdisjoint([package.name, names.pypi_name(package.name)])
 
     def kept(self, manager: str) -> list[Package]:
         """Return this manager's packages in the previous lock, except those to be updated."""

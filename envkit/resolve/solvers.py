@@ -1,7 +1,6 @@
 """Put a Question to rattler and to uv, once each."""
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from typing import Any, TypeVar
 
@@ -13,20 +12,20 @@ from envkit.backends.rattler.solutions import Record
 from envkit.backends.rattler.solve import Channels
 from envkit.backends.uv.problem import Problem
 from envkit.backends.wheel_metadata import MetadataReader
-from envkit.errors import EnvkitError, NetworkError, NoSolutionError
+from envkit.errors import NetworkError, NoSolutionError
 from envkit.graph import reached
 from envkit.lock.model import Package
 from envkit.net.session import Session
 from envkit.resolve.answer import Answer
+from envkit.resolve.guess import solve_a_guess
 from envkit.resolve.inputs import conda_constraints, conda_specs, wheel_problem
 from envkit.resolve.pins import Pins
 from envkit.resolve.question import Question
 from envkit.resolve.rules.caps import caps_for
-from envkit.resolve.rules.python import allowed_minors, python_choices
 from envkit.resolve.torch.candidates import candidates
 from envkit.resolve.torch.catalogue import Catalogue
 from envkit.resolve.torch.route import Route, route_to, with_extensions
-from envkit.resolve.wheels import solve_wheels, warm_caches
+from envkit.resolve.wheels import solve_wheels
 from envkit.targets import facts, tags
 from envkit.targets.facts import FAMILY
 
@@ -46,14 +45,21 @@ class Solvers:
 
     def conda(self, question: Question) -> Answer:
         """List the builds of torch that would do, and solve conda's packages."""
-        answer = Answer(
-            question, Indexes(self._session, question.pip_options, question.request.root), self._pins
-        )
-        limit = question.options.exclude_newer
+        indexes = Indexes(self._session, question.pip_options, question.request.root)
+        answer, limit = Answer(question, indexes, self._pins), question.options.exclude_newer
         solutions = self._channels.solutions(question.target, question.channels, question.conda, limit)
-        needs_repodata = not solutions.of(self._pins.kept("conda"))
-        if needs_repodata:
-            self._channels.prefetch(question.target, question.channels)
+        if solutions.of(self._pins.kept("conda")):
+            return self._with_records(answer)
+        self._channels.prefetch(question.target, question.channels)
+        guessing = self._shared.future("guess", lambda: solve_a_guess(answer, self._reader))
+        try:
+            return self._with_records(answer)
+        finally:
+            guessing.result()  # or each target's uv would fetch the same pages
+
+    def _with_records(self, answer: Answer) -> Answer:
+        """Return the answer with the builds of torch, their caps and conda's solution, or with a failure."""
+        question = answer.question
         try:
             if question.family and not question.torch_filter.pythons:
                 asked = " and ".join(str(spec) for spec in question.conda if spec.name == "python")
@@ -70,54 +76,31 @@ class Solvers:
         if caps is None:  # a guess, which spares a round when it is right
             caps = caps_for(str(answer.torches.ranked[0].version) if answer.torches else None, question)
         answer = replace(answer, torch_caps=caps)
-        warming = self._shared.future("warm", lambda: self._warm_caches(answer)) if needs_repodata else None
         try:
             return replace(answer, records=self._records(answer))
         except NoSolutionError as error:
             return replace(answer, failure=error)
-        finally:
-            if warming:  # or each target's uv would fetch the same pages
-                warming.result()
 
     def wheels(self, answer: Answer) -> Answer:
         """Add uv's solution to an answer that has conda's."""
         question = answer.question
-        if not _has_wheels(answer):
+        if not answer.torches and all(line.is_constraint for line in question.pip):
             return answer
         try:
             if facts.numbers(answer.python) < (3, 6):
                 why = f"It is Python {answer.python}, and uv needs 3.6 or later."
                 raise NoSolutionError("cannot lock wheels for this Python", why, packages=["python"])
-            answer = self._routed(answer)
+            route = Route()
+            if answer.torches:
+                builds = answer.torches.to_try(question, tags.minor_of(answer.python))
+                route = route_to(builds, answer.torches.catalogue)
+            answer = replace(answer, route=with_extensions(route, question.prebuilt.files, self._session))
             problem = wheel_problem(answer)
             if answer.torches and question.is_overridden(*FAMILY):
                 problem = self._with_family_paired(problem)
             return replace(answer, wheels=self._cached(problem, lambda: solve_wheels(problem, self._reader)))
         except NoSolutionError as error:
             return replace(answer, failure=error)
-
-    def _routed(self, answer: Answer) -> Answer:
-        """Return the answer with the files of torch and its extensions that uv is to be shown."""
-        question, route = answer.question, Route()
-        if answer.torches:
-            builds = answer.torches.to_try(question, tags.minor_of(answer.python))
-            route = route_to(builds, answer.torches.catalogue)
-        return replace(answer, route=with_extensions(route, question.prebuilt.files, self._session))
-
-    def _warm_caches(self, answer: Answer) -> None:
-        """Let uv fetch its pages while conda's repodata arrives, by guessing conda's solution.
-
-        Only PyPI's pages are sure to stay in uv's cache, so with any other index this would double the work.
-        """
-        question, minors = answer.question, python_choices(answer)[0] or allowed_minors(answer)
-        uses_only_pypi = not question.pip_options and answer.indexes.default_is_pypi_itself()
-        if self._session.offline or not (minors and uses_only_pypi and _has_wheels(answer)):
-            return
-        python = Record(Package("conda", "python", f"3.{max(minors)}.99", url=""))
-        with suppress(EnvkitError):  # the real solve reports it
-            problem = wheel_problem(self._routed(replace(answer, records=[python])))
-            from_conda = [name for spec in question.conda for name in question.pypi_names(spec.name)]
-            warm_caches(replace(problem, excluded=[*problem.excluded, *from_conda]), self._reader)
 
     def _cached(self, inputs: object, solve: Callable[[], T]) -> T:
         """Solve, unless these inputs were solved before. Most revisions change those of only one solver."""
@@ -161,11 +144,6 @@ class Solvers:
         versions = self._cached(alone, lambda: solve_wheels(alone, self._reader)).versions
         pins = [f"{name}=={versions[name]}" for name in FAMILY if name in versions]
         return replace(problem, constraints=[*problem.constraints, *pins])
-
-
-def _has_wheels(answer: Answer) -> bool:
-    """Return whether there is anything to ask uv for."""
-    return bool(answer.torches) or not all(line.is_constraint for line in answer.question.pip)
 
 
 def _without_excluded(records: list[Record], question: Question) -> list[Record]:

@@ -5,10 +5,8 @@ those it is asked for the edges, and the ranges are the ones that the package's 
 """
 
 import re
-import subprocess
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import cache
@@ -29,7 +27,6 @@ from envkit.resolve.sources.stated import stated_requirements
 from envkit.targets import tags
 
 _PARALLEL_READS = 12
-_LONGEST_GUESS = 3
 _EXTRA = re.compile(r"""extra *== *["']([^"']+)""")
 _ROOT = ""
 """Stands for the manifest among the packages that require others."""
@@ -93,7 +90,7 @@ def requirements_by_extra(
 def solve_wheels(problem: Problem, reader: MetadataReader) -> Wheels:
     """Solve with uv, and read the dependencies of what it chose. Raises the errors of `uv.failures`."""
     problem, solution = cooldown.solve(problem)
-    metadata = _read_wheels(solution, problem, reader)
+    metadata = read_wheels(solution, problem, reader)
     graph = _graph(solution, problem, metadata)
     packages = [replace(p, depends=tuple(sorted(graph.edges[p.name].items()))) for p in solution.packages]
     measured = {p.sha256: size for p in packages if p.name in metadata and (size := metadata[p.name].size)}
@@ -103,19 +100,7 @@ def solve_wheels(problem: Problem, reader: MetadataReader) -> Wheels:
     )
 
 
-def warm_caches(problem: Problem, reader: MetadataReader) -> None:
-    """Solve a guess at the real problem, so that most of what that needs has been fetched by then.
-
-    Nothing is built, and the solution is not used. Raises the errors of `uv.failures`.
-    """
-    from_indexes = [line for line in problem.lines if not line.url]
-    guess = replace(problem, lines=from_indexes, wheels_only=[":all:"], timeout=_LONGEST_GUESS)
-    with suppress(subprocess.TimeoutExpired):
-        solution = uv.solve(guess)
-        parallel.start(lambda _: _read_wheels(solution, guess, reader), [None])
-
-
-def _read_wheels(solution: uv.Solution, problem: Problem, reader: MetadataReader) -> dict[str, WheelMetadata]:
+def read_wheels(solution: uv.Solution, problem: Problem, reader: MetadataReader) -> dict[str, WheelMetadata]:
     """Return the metadata of each chosen wheel, by name."""
     routed = {link.filename: link for links in problem.routed.values() for link in links}
 

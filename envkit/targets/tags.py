@@ -22,6 +22,7 @@ _MACHINES = {
 _SYSTEMS = {"linux": ("linux", "Linux"), "osx": ("darwin", "Darwin"), "win": ("win32", "Windows")}
 _OLD_MANYLINUX = {"manylinux1": "2.5", "manylinux2010": "2.12", "manylinux2014": "2.17"}
 _UV_GLIBC_MINORS = (17, 28, *range(31, 41))
+_parse_wheel_filename = cache(parse_wheel_filename)
 
 
 def _glibc_minor(target: Target) -> int:
@@ -103,7 +104,7 @@ def best_wheel(filenames: Iterable[str], target: Target, minor: int) -> str | No
     ranks = _ranks(target, minor)
     scored = []
     for filename in filenames:
-        _, _, build, wheel_tags = parse_wheel_filename(filename)
+        _, _, build, wheel_tags = _parse_wheel_filename(filename)
         if fitting := [ranks[tag] for tag in wheel_tags if tag in ranks]:
             scored.append((max(fitting), build, filename))
     return max(scored)[2] if scored else None

@@ -79,11 +79,11 @@ class Channels:
     """Solves and queries conda's channels. A command has one, so that its targets share each download."""
 
     def __init__(self, session: Session) -> None:
-        self._session, self._once = session, parallel.Once()
+        self.session, self._once = session, parallel.Once()
 
     @property
     def _cache(self) -> Path:
-        return self._once.future("cache", partial(index_cache.shared_or_own, self._session)).result()
+        return self._once.future("cache", partial(index_cache.shared_or_own, self.session)).result()
 
     @property
     def _gateway(self) -> rattler.Gateway:
@@ -99,7 +99,7 @@ class Channels:
 
     def _new_gateway(self) -> rattler.Gateway:
         config = rattler.SourceConfig(
-            cache_action="force-cache-only" if self._session.offline else "cache-or-fetch"
+            cache_action="force-cache-only" if self.session.offline else "cache-or-fetch"
         )
         return rattler.Gateway(self._cache, config, client=self._client)
 
@@ -170,7 +170,7 @@ class Channels:
         urls = [redact_urls(strip_credentials(self._url(channel))) for channel in channels]
         from_channels = sorted((spec.name, spec.channel) for spec in specs if spec.channel)
         machine = [target.platform, *map(str, _virtual_packages(target))]
-        folder = self._session.cache / cache_layout.CONDA_INDEXES / "solutions"
+        folder = self.session.cache / cache_layout.CONDA_INDEXES / "solutions"
         return Solutions(folder, repr((machine, urls, from_channels, exclude_newer)))
 
     def versions(self, target: Target, channels: Sequence[str], names: Iterable[str]) -> dict[str, list[str]]:
@@ -220,12 +220,12 @@ class Channels:
         """Return the licence in a package's own index.json, given its path or its URL."""
         if isinstance(archive, Path):
             return rattler.IndexJson.from_package_archive(archive).license
-        self._session.http.fetch(archive, lambda response: None, method="HEAD")  # it raises typed errors
+        self.session.http.fetch(archive, lambda response: None, method="HEAD")  # it raises typed errors
         url = self._url(archive)
         try:
             index = watched(rattler.IndexJson.from_remote_url(self._client, url), self._cache)
         except (OSError, StalledError) as error:
-            hint = self._session.mirrors.advice(archive)
+            hint = self.session.mirrors.advice(archive)
             raise NetworkError(f"cannot read {archive}", str(error), hint, url=archive) from None
         return index.license if index else None
 
@@ -252,7 +252,7 @@ class Channels:
     def _is_responding(self, url: str) -> bool:
         """Wait until the server answers, or return False. rattler's own retries ignore Retry-After."""
         try:
-            self._session.http.exists(strip_credentials(url))
+            self.session.http.exists(strip_credentials(url))
         except NetworkError:
             return False
         return True
@@ -262,7 +262,7 @@ class Channels:
 
     def _url(self, channel: str) -> str:
         """Return the URL to fetch a channel from, with its mirror and token."""
-        credentials, mirrors = self._session.credentials, self._session.mirrors
+        credentials, mirrors = self.session.credentials, self.session.mirrors
         if "://" in channel or channel.startswith("$"):
             return credentials.with_token(credentials.plain(channel))
         return credentials.with_token(mirrors.served(f"{mirrors.conda_upstream()}/{channel}"))
@@ -273,7 +273,7 @@ class Channels:
         # rattler's threads, where importing only a submodule would race the main thread's import.
         import requests
 
-        login = self._session.credentials.login_for(host) or requests.utils.get_netrc_auth(f"https://{host}")
+        login = self.session.credentials.login_for(host) or requests.utils.get_netrc_auth(f"https://{host}")
         return (
             {"Authorization": "Basic " + base64.b64encode(":".join(login).encode()).decode()}
             if login
@@ -297,7 +297,7 @@ class Channels:
             manager="conda",
             name=record.name.normalized,
             version=str(record.version),
-            url=redact_urls(self._session.mirrors.upstream_conda(strip_credentials(record.url))),
+            url=redact_urls(self.session.mirrors.upstream_conda(strip_credentials(record.url))),
             sha256=record.sha256.hex(),
             md5=(record.md5 or b"").hex(),
             depends=tuple(sorted(edges.items())),
@@ -310,7 +310,7 @@ class Channels:
         why = "\n".join(dict.fromkeys(cause.replace("Caused by: ", "").splitlines()))
         if local_fault := disk_error(why):
             return local_fault
-        if self._session.offline:
+        if self.session.offline:
             what = f"the index of {', '.join(channels)} is not in the cache"
             return NetworkError(what, why, "Run it once without --offline.")
         if re.search(r"could not find subdir|\b40[34]\b", cause):

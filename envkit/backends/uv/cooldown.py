@@ -53,10 +53,10 @@ def solve(problem: Problem) -> tuple[Problem, uv.Solution]:
 
 def _undated_mirror(indexes: Indexes) -> tuple[str, ...]:
     """Return the default index if it gives no upload times, which spares a solve for each of its packages."""
-    if indexes.default() not in indexes.in_order() or indexes.default_is_pypi_itself():
+    if indexes.default not in indexes.in_order() or indexes.default_is_pypi_itself:
         return ()
     files = indexes.on_default(_ON_EVERY_MIRROR)
-    return (indexes.default(),) if files and not any(file.link.uploaded for file in files) else ()
+    return (indexes.default,) if files and not any(file.link.uploaded for file in files) else ()
 
 
 def _lost(locked: Mapping[str, frozenset[str]], solution: uv.Solution) -> dict[str, frozenset[str]]:

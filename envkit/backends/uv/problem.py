@@ -206,7 +206,7 @@ def _indexes(problem: Problem) -> list[dict[str, object]]:
                 found.append({"name": variable.lower(), "url": url, "explicit": True})
     found += [{"url": url} for url in ahead]
     last: dict[str, object] = {"url": default, "default": True}
-    if named[-1] == indexes.default() and indexes.default_is_pypi_itself():
+    if named[-1] == indexes.default and indexes.default_is_pypi_itself:
         last["cache-control"] = _PYPI_CACHING
     found.append(last)
     undated = list(map(session.credentials.with_login, problem.undated_indexes))

@@ -34,7 +34,7 @@ def _is_stale_copy(name: str, indexes: Indexes) -> bool:
 
     A private project only shares its name with PyPI's, which may be an attacker's, so the hashes must agree.
     """
-    ahead = takewhile(lambda index: index != indexes.default(), indexes.in_order())
+    ahead = takewhile(lambda index: index != indexes.default, indexes.in_order())
     pages = (indexes.on_page(f"{index}/{name}/") for index in ahead)
     copies = next(filter(None, pages), [])
     if not copies:

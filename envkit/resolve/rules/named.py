@@ -98,15 +98,16 @@ def later_releases(package: Package, answer: Answer, gap: timedelta) -> list[Rel
     If the package's own date is unknown, every later version counts.
     """
     question, uploaded = answer.question, answer.uploaded
+    if package.name not in answer.direct or package.name in FAMILY or not package.is_download:
+        return []
     lines = [line for line in question.pip if line.name == package.name]
     allowed = answer.asked_range(package.name)
     is_open = not names.exact_pin(str(allowed)) and not any(line.url for line in lines)
     day = uploaded.get(package.name)
     # Only one that is old beside the others is worth a request for its page.
     is_old = not day or max(uploaded.values()) - day > gap
-    is_named = package.name in answer.direct and package.name not in FAMILY
     is_prebuilt = package.name in question.prebuilt.with_wheels  # it has a note of its own
-    if is_prebuilt or not (is_named and package.is_download and is_open and is_old):
+    if is_prebuilt or not (is_open and is_old):
         return []
     first = (day + gap).isoformat() if day else ""
     last = question.options.exclude_newer or date.max.isoformat()
