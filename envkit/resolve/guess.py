@@ -1,32 +1,29 @@
 """Fetch what solving the wheels will need while conda's repodata is still arriving.
 
-uv needs conda's solution, so it is first given a guess at it. That fills the caches, and decides nothing.
+uv needs conda's solution, so it is first given a guess at it. That fills its cache, and decides nothing.
 """
 
 from contextlib import suppress
 from dataclasses import replace
 from subprocess import TimeoutExpired
 
-from envkit import parallel
 from envkit.backends.rattler.solutions import Record
 from envkit.backends.uv import solve as uv
 from envkit.backends.uv.problem import Problem
-from envkit.backends.wheel_metadata import MetadataReader
 from envkit.errors import EnvkitError
 from envkit.lock.model import Package
 from envkit.resolve.answer import Answer
 from envkit.resolve.inputs import wheel_problem
 from envkit.resolve.rules.python import allowed_minors, python_choices
 from envkit.resolve.torch.preview import sources_of
-from envkit.resolve.wheels import read_wheels
 from envkit.targets.facts import FAMILY
 
 _LONGEST_SECONDS = 3
 """Without sdists, uv may go through every release of a package that needs one."""
 
 
-def solve_a_guess(unsolved: Answer, reader: MetadataReader) -> None:
-    """Solve the wheels for the likeliest Python, and start to read their metadata. Nothing is built."""
+def solve_a_guess(unsolved: Answer) -> None:
+    """Solve the wheels for the likeliest Python. Nothing is built."""
     question, indexes = unsolved.question, unsolved.indexes
     minors = python_choices(unsolved)[0] or allowed_minors(unsolved)
     # --relax is for pins that cannot be met. Only PyPI's own pages are sure to stay in uv's cache.
@@ -35,8 +32,7 @@ def solve_a_guess(unsolved: Answer, reader: MetadataReader) -> None:
     with suppress(EnvkitError, TimeoutExpired):  # the real solve reports its own failure
         problem = _problem(unsolved, max(minors))
         if problem.lines and indexes.default_is_pypi_itself:
-            solution = uv.solve(problem)
-            parallel.start(lambda _: read_wheels(solution, problem, reader), [None])
+            uv.solve(problem)
 
 
 def _problem(unsolved: Answer, python_minor: int) -> Problem:

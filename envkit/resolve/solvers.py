@@ -51,7 +51,7 @@ class Solvers:
         if solutions.of(self._pins.kept("conda")):
             return self._with_records(answer)
         self._channels.prefetch(question.target, question.channels)
-        guessing = self._shared.future("guess", lambda: solve_a_guess(answer, self._reader))
+        guessing = self._shared.future("guess", lambda: solve_a_guess(answer))
         try:
             return self._with_records(answer)
         finally:

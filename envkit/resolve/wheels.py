@@ -19,6 +19,7 @@ from packaging.version import Version
 from envkit import parallel
 from envkit.backends.uv import cooldown
 from envkit.backends.uv import solve as uv
+from envkit.backends.uv.cache import requirements_in_cache
 from envkit.backends.uv.problem import Metadata, Problem
 from envkit.backends.wheel_metadata import MetadataReader, WheelMetadata, read_local_wheel
 from envkit.lock.model import Package
@@ -90,7 +91,7 @@ def requirements_by_extra(
 def solve_wheels(problem: Problem, reader: MetadataReader) -> Wheels:
     """Solve with uv, and read the dependencies of what it chose. Raises the errors of `uv.failures`."""
     problem, solution = cooldown.solve(problem)
-    metadata = read_wheels(solution, problem, reader)
+    metadata = _read_wheels(solution, problem, reader)
     graph = _graph(solution, problem, metadata)
     packages = [replace(p, depends=tuple(sorted(graph.edges[p.name].items()))) for p in solution.packages]
     measured = {p.sha256: size for p in packages if p.name in metadata and (size := metadata[p.name].size)}
@@ -100,9 +101,21 @@ def solve_wheels(problem: Problem, reader: MetadataReader) -> Wheels:
     )
 
 
-def read_wheels(solution: uv.Solution, problem: Problem, reader: MetadataReader) -> dict[str, WheelMetadata]:
-    """Return the metadata of each chosen wheel, by name."""
+def _read_wheels(solution: uv.Solution, problem: Problem, reader: MetadataReader) -> dict[str, WheelMetadata]:
+    """Return the metadata of each chosen wheel, by name. Those that uv has not kept are read together."""
     routed = {link.filename: link for links in problem.routed.values() for link in links}
+    metadata: dict[str, WheelMetadata] = {}
+    unread = []
+    for package in solution.packages:
+        if package.needs_building:
+            continue
+        # The rules need a wheel's size and age too, which only the file tells where the index does not.
+        is_described = package.sha256 in solution.sizes and package.name in solution.uploaded
+        requires = requirements_in_cache(problem.indexes.session, package) if is_described else None
+        if requires is None:
+            unread.append(package)
+        else:
+            metadata[package.name] = WheelMetadata(requires)
 
     def read(package: Package) -> tuple[str, WheelMetadata]:
         if package.is_local:
@@ -110,8 +123,7 @@ def read_wheels(solution: uv.Solution, problem: Problem, reader: MetadataReader)
         link = routed.get(package.filename) or Link(package.url, package.sha256)
         return package.name, reader.read(link, solution.sizes.get(package.sha256))
 
-    wheels = [package for package in solution.packages if not package.needs_building]
-    return dict(parallel.each(read, wheels, _PARALLEL_READS))
+    return metadata | dict(parallel.each(read, unread, _PARALLEL_READS))
 
 
 def _graph(solution: uv.Solution, problem: Problem, metadata: Mapping[str, WheelMetadata]) -> Graph:
@@ -227,9 +239,20 @@ def _applies(requirement: Requirement, environment: Mapping[str, str], extra: st
 def _parse(line: str) -> Requirement | None:
     """Parse a requirement, or return None if it is malformed. Old wheels write >=1.9.* for >=1.9."""
     try:
-        return Requirement(re.sub(r"([<>]=? *[\d.]*\d)\.\*", r"\1", line))
+        requirement = Requirement(re.sub(r"([<>]=? *[\d.]*\d)\.\*", r"\1", line))
     except InvalidRequirement:
         return None
+    requirement.specifier = SpecifierSet(map(_normalised, requirement.specifier))
+    return requirement
+
+
+def _normalised(clause: Specifier) -> Specifier:
+    """Spell a clause as uv does, >=2023.5.7 for >=2023.05.07, so that a lock does not show who read it."""
+    if clause.operator == "===":
+        return clause
+    version, wildcard, _ = clause.version.partition(".*")
+    spelling = f"{Version(version)}{wildcard}"
+    return clause if spelling == clause.version else Specifier(clause.operator + spelling)
 
 
 def _range(clauses: set[Specifier]) -> str:

@@ -1,4 +1,4 @@
-"""What locking fetches ahead of time or does not fetch again, with a stand-in in the place of PyPI itself."""
+"""What locking fetches ahead of time or does not fetch again."""
 
 import os
 import time
@@ -12,17 +12,24 @@ from support.torch_index import SimpleIndex
 from support.wheels import Wheel
 
 from envkit import cache_layout
+from envkit.backends.defaults import open_session
 from envkit.backends.indexes import PYPI_MAX_AGE, Indexes
 from envkit.backends.uv import process
+from envkit.backends.uv.problem import Problem
+from envkit.backends.wheel_metadata import MetadataReader
 from envkit.lock.model import Options
-from envkit.manifest.model import Setting
+from envkit.manifest.model import PipRequirement, Setting
 from envkit.net.mirrors import Defaults
 from envkit.net.session import Session
+from envkit.resolve import wheels
 from envkit.resolve.pins import Pins
 from envkit.resolve.resolver import Resolver
+from envkit.targets.target import built_in
 
 
 class Registries:
+    """Stand-ins that envkit takes for PyPI and conda-forge themselves, and not for mirrors."""
+
     def __init__(self, pypi, conda, root):
         self.pypi, self.conda, self.root = pypi, conda, root
 
@@ -99,3 +106,15 @@ def test_a_wrong_guess_at_condas_solution_changes_nothing_and_builds_nothing(reg
     assert registries.lock(["app", "lib"], ["python 3.12.*", "tool"]) == {"app": "1.0", "lib": "1.0"}
     assert pythons == ["3.12.99", "3.12.5"]
     assert not ran.exists()
+
+
+def test_uvs_copy_of_a_wheels_metadata_gives_the_same_edges_as_the_wheel(shared_dir, tmp_path, monkeypatch):
+    monkeypatch.setenv("ENVKIT_CACHE_DIR", str(shared_dir / "cache"))
+    session = open_session()
+    lines = [PipRequirement("jsonschema", "==4.23.0", ("format",))]
+    problem = Problem(built_in("linux-cpu"), "3.12.5", Indexes(session, (), tmp_path), lines)
+    from_uv = wheels.solve_wheels(problem, reader=None)
+    monkeypatch.setattr(wheels, "requirements_in_cache", lambda *_: None)
+    from_files = wheels.solve_wheels(problem, MetadataReader(session))
+    assert from_uv.graph == from_files.graph
+    assert from_uv.graph.edges["jsonschema"]["jsonschema-specifications"] == ">=2023.3.6"

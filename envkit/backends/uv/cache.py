@@ -1,15 +1,35 @@
-"""Repair and list uv's own cache, which holds builds' requirements and the local wheels of past solves."""
+"""Read and repair uv's own cache, which holds wheels' metadata, builds' requirements and local wheels."""
 
 import csv
+import io
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
+import msgpack
+
 from envkit.backends.uv.process import UvError, cache_dir
 from envkit.files import discard
+from envkit.lock.model import Package
 from envkit.net.session import Session
 
 T = TypeVar("T")
+_READ_FROM_PYPI = "wheels-v8/pypi"
+
+
+def requirements_in_cache(session: Session, wheel: Package) -> list[str] | None:
+    """Return the Requires-Dist lines of a wheel on PyPI, in uv's spelling, if uv has read that very file."""
+    folder = cache_dir(session) / _READ_FROM_PYPI / wheel.name
+    with suppress(OSError, ValueError, TypeError, msgpack.UnpackException):
+        for path in folder.iterdir():
+            # An entry is the metadata, followed by a record of the request that fetched it.
+            if path.name.startswith(f"{wheel.version}-") and path.suffix == ".msgpack":
+                entry = path.read_bytes()
+                if wheel.url.encode() in entry:
+                    _name, _version, requires, *_ = msgpack.Unpacker(io.BytesIO(entry)).unpack()
+                    return list(map(str, requires))
+    return None
 
 
 def unpacked(session: Session) -> list[Path]:
