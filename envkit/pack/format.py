@@ -10,11 +10,12 @@ import re
 import tarfile
 from collections.abc import Mapping
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any
 
 from envkit import __version__, progress
 from envkit.errors import InputError
 from envkit.files import sha256_of
+from envkit.hashing import CHUNK, HashingWriter
 from envkit.lock.model import Package
 from envkit.output_file import OutputFile, is_stream, start_of
 
@@ -26,7 +27,6 @@ PACKAGES = "packages/"
 BUILT = "built/"
 MINIFORGE = "miniforge/"
 ENVKIT = "envkit/"
-CHUNK = 1 << 20
 LARGEST_TEXT = 50 << 20
 """The limit on the index, the lock and each of the project's files, which are read into memory."""
 BUILT_ENTRY = re.compile(rf"{BUILT}\w[\w.+!-]*\.whl")
@@ -48,24 +48,34 @@ def stays_inside(entry: str) -> bool:
 def pack_file(path: Path) -> OutputFile:
     """Return the file to write a pack to. An earlier pack starts with the tar header of its index."""
     if is_stream(path):
-        why = "A pack is read again once it is written, for its sha256."
-        raise InputError(f"a pack cannot be written to {path}", why, "Give --output the name of a file.")
+        raise InputError(f"a pack cannot be written to {path}", hint="Give --output the name of a file.")
     return OutputFile(path, "pack", lambda path: start_of(path).startswith(INDEX.encode() + b"\0"))
 
 
-def write_pack(path: Path, description: Mapping[str, object], entries: Mapping[str, bytes | Path]) -> None:
-    """Write the entries after an index that holds `description` and their hashes.
+def write_pack(
+    path: Path,
+    description: Mapping[str, object],
+    entries: Mapping[str, bytes | Path],
+    known_hashes: Mapping[str, str],
+) -> str:
+    """Write the entries after an index that holds `description` and their hashes. Return the pack's sha256.
 
-    The same entries always give the same bytes, and no reader ever sees a part of the file.
+    Only the entries that `known_hashes` lacks are hashed for the index. The same entries always give the same
+    bytes, and no reader ever sees a part of the file.
     """
     for name, content in entries.items():
         _check_entry(name, content)
-    files = {name: _hash_and_size(content) for name, content in entries.items()}
+    files = {
+        name: {"sha256": known_hashes.get(name) or _sha256(content), "size": _size(content)}
+        for name, content in entries.items()
+    }
     index = {"format": FORMAT, "envkit": __version__, **description, "files": files}
     everything = {INDEX: (json.dumps(index, indent=2) + "\n").encode(), **entries}
     total = sum(map(_size, everything.values()))
     with pack_file(path).opened() as file, progress.task(f"Writing {path.name}", total, "bytes") as advance:
-        _write_tar(file, everything, advance)
+        hashing = HashingWriter(file.write)
+        _write_tar(hashing, everything, advance)
+    return hashing.sha256
 
 
 def _check_entry(name: str, content: bytes | Path) -> None:
@@ -78,7 +88,7 @@ def _check_entry(name: str, content: bytes | Path) -> None:
         raise InputError(f"{name.removeprefix(PROJECT)} is too large for a pack", why, "Make it smaller.")
 
 
-def _write_tar(file: BinaryIO, entries: Mapping[str, bytes | Path], advance: progress.Advance) -> None:
+def _write_tar(file: Any, entries: Mapping[str, bytes | Path], advance: progress.Advance) -> None:
     with tarfile.TarFile(fileobj=file, mode="w", encoding="utf-8", copybufsize=CHUNK) as archive:
         for name, content in entries.items():
             header = tarfile.TarInfo(name)
@@ -92,6 +102,5 @@ def _size(content: bytes | Path) -> int:
     return len(content) if isinstance(content, bytes) else content.stat().st_size
 
 
-def _hash_and_size(content: bytes | Path) -> dict[str, object]:
-    sha256 = hashlib.sha256(content).hexdigest() if isinstance(content, bytes) else sha256_of(content)
-    return {"sha256": sha256, "size": _size(content)}
+def _sha256(content: bytes | Path) -> str:
+    return hashlib.sha256(content).hexdigest() if isinstance(content, bytes) else sha256_of(content)

@@ -45,9 +45,9 @@ def _packed_names(project: Project) -> dict[Path, str]:
     names = {project.path.resolve(): project.path.name}
     for path in [path for part in project.manifest.parts for path in part.included if path.is_file()]:
         name = relative_path(path, project.root)
-        names.setdefault(
-            path.resolve(), name if stays_inside(name) else f"{_OUTSIDE}/{len(names)}-{path.name}"
-        )
+        if not stays_inside(name):
+            name = f"{_OUTSIDE}/{len(names)}-{path.name}"
+        names.setdefault(path.resolve(), name)
     return names
 
 
@@ -56,7 +56,8 @@ def _packed_text(project: Project, path: Path, names: Mapping[Path, str]) -> str
     shown = relative_path(path, project.root)
     folder = project.root if names[path] == project.path.name else path.parent
     text = read_text(path, shown)
-    packed = for_pack(text, partial(_INCLUDE.sub, partial(_relocated, folder, names[path], names)))
+    relocate = partial(_relocated, folder, names[path], names)
+    packed = for_pack(text, partial(_INCLUDE.sub, relocate))
     if secret_values(text) or strip_written_credentials(text) != text:
         progress.say(f"The credentials in {shown} are left out of the pack.")
     for task in packed.left_out_tasks:

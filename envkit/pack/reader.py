@@ -1,9 +1,9 @@
 """Check a pack and put its packages in the store. No entry is ever extracted to the path that it names."""
 
-import hashlib
 import json
 import lzma
 import re
+import shutil
 import tarfile
 import zlib
 from collections.abc import Callable
@@ -14,6 +14,7 @@ from envkit import progress
 from envkit.errors import EnvkitError, InputError
 from envkit.file_locks import exclusively
 from envkit.files import naming, write_atomically
+from envkit.hashing import CHUNK, HashingWriter
 from envkit.lock.model import Lock
 from envkit.lock.reader import NewerLockError, parse_lock
 from envkit.miniforge.install import sha256_file
@@ -21,7 +22,6 @@ from envkit.net.session import Session
 from envkit.net.store import HashMismatchError
 from envkit.pack.format import (
     BUILT_ENTRY,
-    CHUNK,
     FORMAT,
     INDEX,
     LARGEST_TEXT,
@@ -218,12 +218,10 @@ class _Reader:
         """Pass an entry's bytes to `write` in chunks, and then raise if they do not match its sha256."""
         source = self._archive.extractfile(self._members[entry])
         assert source
-        digest = hashlib.sha256()
-        while chunk := source.read(CHUNK):
-            digest.update(chunk)
-            write(chunk)
-        if entry != INDEX and digest.hexdigest() != self._hashes[entry]:
-            raise self._mismatch(entry, f"expected {self._hashes[entry]}\n     got {digest.hexdigest()}")
+        hashing = HashingWriter(write)
+        shutil.copyfileobj(source, hashing, CHUNK)
+        if entry != INDEX and hashing.sha256 != self._hashes[entry]:
+            raise self._mismatch(entry, f"expected {self._hashes[entry]}\n     got {hashing.sha256}")
 
     def _mismatch(self, entry: str, why: str) -> EnvkitError:
         return HashMismatchError(f"{entry} in {self._file} does not match its sha256", why, _AGAIN)

@@ -10,12 +10,12 @@ from envkit.install import downloads
 from envkit.install.linking.wheel import check_archive
 from envkit.install.scratch import scratch_folder
 from envkit.install.source import packages as sources
-from envkit.lock.model import Lock
+from envkit.lock.model import Lock, Package
 from envkit.lock.writer import render
 from envkit.miniforge import install as miniforge
 from envkit.net import leases
 from envkit.net.session import Session
-from envkit.pack import format as layout
+from envkit.pack import format as pack_format
 from envkit.pack.builds import build_wheels
 from envkit.pack.own_wheels import needed_wheels, own_wheel
 from envkit.pack.project_files import project_files
@@ -45,6 +45,8 @@ class PackOptions:
 
 @dataclass(frozen=True)
 class Packed:
+    size: int
+    sha256: str
     packages: int
     built: list[str]
     """The source packages whose wheels are in the pack."""
@@ -58,7 +60,7 @@ class Packed:
 
 def pack(project: Project, session: Session, target: Target, output: Path, options: PackOptions) -> Packed:
     """Write the target's pack to `output`. Nothing is written if the pack could not be installed offline."""
-    layout.pack_file(output).check()
+    pack_format.pack_file(output).check()
     left_out = selection.check_groups(project, options.left_out)
     with leases.using(session.cache):
         if options.must_be_fresh:
@@ -81,14 +83,14 @@ def _write(
     _report_failed_builds(builds.failures, options.allow_unbuilt)
     wheels = dict(sorted(builds.wheels.items()))
 
-    entries: Entries = {layout.LOCK: render(lock).encode()}
-    entries |= {layout.PROJECT + name: content for name, content in own_files.items()}
-    entries |= _locked_files(
-        session, lock, with_build_tools=not lock.compilers.keys().isdisjoint(builds.failures)
-    )
+    entries: Entries = {pack_format.LOCK: render(lock).encode()}
+    entries |= {pack_format.PROJECT + name: content for name, content in own_files.items()}
+    will_compile = any(name in lock.compilers for name in builds.failures)
+    locked = _locked_files(session, lock, with_build_tools=will_compile)
+    entries |= {pack_format.entry_of(package): file for package, file in locked.items()}
     installer_entry = _add_miniforge(entries, session, lock) if options.with_miniforge else None
     envkit_entry = _add_envkit(entries, session, lock.target) if options.with_envkit else None
-    built = {name: layout.BUILT + wheel.name for name, wheel in wheels.items()}
+    built = {name: pack_format.BUILT + wheel.name for name, wheel in wheels.items()}
     entries |= {built[name]: wheel for name, wheel in wheels.items()}
 
     description = {
@@ -97,8 +99,19 @@ def _write(
         "manifest": project.path.name,
         "built": built,
     }
-    layout.write_pack(output, description, entries)
-    return Packed(len(lock.packages), list(built), sorted(builds.failures), installer_entry, envkit_entry)
+    known_hashes = {
+        pack_format.entry_of(package): package.sha256 for package in locked
+    }  # the store checked them
+    sha256 = pack_format.write_pack(output, description, entries, known_hashes)
+    return Packed(
+        size=output.stat().st_size,
+        sha256=sha256,
+        packages=len(lock.packages),
+        built=list(built),
+        unbuilt=sorted(builds.failures),
+        miniforge=installer_entry,
+        envkit=envkit_entry,
+    )
 
 
 def _refuse_what_needs_the_network(session: Session, lock: Lock) -> None:
@@ -130,28 +143,28 @@ def _report_failed_builds(failures: Mapping[str, EnvkitError], allow_unbuilt: bo
         )
 
 
-def _locked_files(session: Session, lock: Lock, with_build_tools: bool) -> Entries:
-    """Return the lock's conda packages, wheels and sdists, after fetching them."""
+def _locked_files(session: Session, lock: Lock, with_build_tools: bool) -> dict[Package, Path]:
+    """Fetch the lock's conda packages, wheels and sdists, and return their files in the pack's order."""
     wanted = {*lock.packages, *(lock.build_tools if with_build_tools else ())}
-    packages = sorted((package for package in wanted if package.is_download), key=layout.entry_of)
+    packages = sorted((package for package in wanted if package.is_download), key=pack_format.entry_of)
     files = downloads.fetch_all(session, packages, f"Gathering {len(packages)} packages")
     for package, file in files.items():
         if package.manager == "pip" and not package.needs_building:
             check_archive(package.name, file)
-    return {layout.entry_of(package): file for package, file in files.items()}
+    return files
 
 
 def _add_miniforge(entries: Entries, session: Session, lock: Lock) -> str:
     """Add the lock's Miniforge installer, and return its name in the pack."""
     installer = lock.miniforge or installer_for(lock.target)
-    entries[layout.MINIFORGE + installer.filename] = miniforge.download(session, installer)
-    return layout.MINIFORGE + installer.filename
+    entries[pack_format.MINIFORGE + installer.filename] = miniforge.download(session, installer)
+    return pack_format.MINIFORGE + installer.filename
 
 
 def _add_envkit(entries: Entries, session: Session, target: Target) -> str:
     """Add envkit's own wheel and its dependencies, and return that wheel's name in the pack."""
     name, content = own_wheel()
-    entries[layout.ENVKIT + name] = content
+    entries[pack_format.ENVKIT + name] = content
     needed = downloads.fetch_all(session, needed_wheels(session, target), "Gathering envkit's own wheels")
-    entries.update({layout.ENVKIT + wheel.name: wheel for wheel in needed.values()})
-    return layout.ENVKIT + name
+    entries.update({pack_format.ENVKIT + wheel.name: wheel for wheel in needed.values()})
+    return pack_format.ENVKIT + name

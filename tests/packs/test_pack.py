@@ -38,7 +38,9 @@ def test_another_platform_gets_the_wheels_that_run_anywhere(envkit, pypi, remote
     assert machine in remote("create", "--from-pack", result.json["path"], code=3).err
     pypi.stop()
     again = envkit("pack", "--target", target, "--locked", "--offline", "--allow-unbuilt", "--json")
-    assert again.json["sha256"] == result.json["sha256"]
+    content = Path(again.json["path"]).read_bytes()
+    assert again.json["sha256"] == result.json["sha256"] == hashlib.sha256(content).hexdigest()
+    assert again.json["size"] == len(content)
 
 
 @needs_conda_forge

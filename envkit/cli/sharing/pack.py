@@ -8,7 +8,6 @@ import click
 
 from envkit import progress
 from envkit.cli import options, output
-from envkit.files import sha256_of
 from envkit.pack import writer as packing
 from envkit.targets.target import Target
 from envkit.workspace.project import Project
@@ -57,20 +56,18 @@ def command(
     path = path or Path(f"{chosen.name}.pack.tar")
     how = packing.PackOptions(locked, left_out, with_miniforge, with_envkit, allow_unbuilt)
     packed = packing.pack(project, options.session(project), chosen, path, how)
-    size = path.stat().st_size
-    sha256 = sha256_of(path)
     if packed.unbuilt:
         progress.warn(
             f"the pack has no wheel of {', '.join(packed.unbuilt)}: "
             "the other machine must have the sources and the tools to build, with no network"
         )
     if as_json:
-        about = {"target": chosen.name, "path": str(path.absolute()), "size": size, "sha256": sha256}
+        about = {"target": chosen.name, "path": str(path.absolute())}
         output.out_json({"format": FORMAT, **about, **asdict(packed)})
         return
     built = f", {len(packed.built)} built from source" if packed.built else ""
-    output.out(f"Wrote {path}: {chosen.name}, {packed.packages} packages{built}, {output.size(size)}.")
-    output.out(f"sha256 {sha256}")
+    output.out(f"Wrote {path}: {chosen.name}, {packed.packages} packages{built}, {output.size(packed.size)}.")
+    output.out(f"sha256 {packed.sha256}")
     output.out("On the other machine:")
     for line in _instructions(path.name, packed, chosen):
         output.out(f"  {line}")
