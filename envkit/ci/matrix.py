@@ -56,7 +56,7 @@ def jobs_for(project: Project) -> list[MatrixEntry]:
             MatrixEntry(
                 target=target.name,
                 platform=target.platform,
-                runner=own_runner or (_hosted_runner(target),),
+                runner=own_runner or (hosted_runner(target),),
                 device=target.device,
                 proves=proves,
                 label=_label(target, proves),
@@ -68,7 +68,7 @@ def jobs_for(project: Project) -> list[MatrixEntry]:
     return jobs
 
 
-def _hosted_runner(target: Target) -> str:
+def hosted_runner(target: Target) -> str:
     """Return GitHub's oldest image that is new enough for the target."""
     needed = numbers(target.macos or target.glibc or "0")
     images = _HOSTED[target.platform]

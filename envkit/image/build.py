@@ -9,9 +9,10 @@ from pathlib import Path
 
 from envkit.errors import InputError, UnfitMachineError
 from envkit.image import places, staging
-from envkit.image.destination import warn_of_leftovers
+from envkit.image.checks import check_is_linux, warn_of_leftovers
 from envkit.image.oci import base, config, project_files, self_proof, writer
-from envkit.image.oci.registry import Reference, Registry
+from envkit.image.oci.reference import Reference
+from envkit.image.oci.registry import Registry
 from envkit.image.squashfs.writer import SquashfsWriter, image_file
 from envkit.lock.model import Lock
 from envkit.net.session import Session
@@ -87,7 +88,7 @@ def oci(
     registry = Registry(session, target, destination)
     with staging.stage(session, lock) as stage:
         pins = project.lock_path(target.name).with_name(base.PINS)
-        under = base.get(base_name, lock, session, registry, pins, may_pin=not how.must_be_fresh)
+        base_image = base.get(base_name, lock, session, registry, pins, may_pin=not how.must_be_fresh)
         skipped = [path.resolve() for path in (output, session.cache) if path]
         skipped += [Path(os.path.normpath(project.root / path)) for path in excluded]
         with project_files.copied(project, lock, places.under(stage.root, places.PROJECT), skipped) as copy:
@@ -95,17 +96,12 @@ def oci(
         report = stage.prove(copy, how.show_report, project.path) if how.show_report else None
         manifest = Path("/", copy.path.relative_to(stage.root))
         stage.finish(self_proof.add(stage, manifest))
+        run_config = config.run_config(stage, base_image, manifest.parent)
         with writer.replacing_output(output) if output else nullcontext(stage.scratch / "oci") as folder:
-            written = writer.write(stage, under, config.run_config(stage, under, manifest.parent), folder)
+            written = writer.write(stage, base_image, run_config, folder)
         sent = registry.push(output or folder, written.sizes) if destination else None
     size = sum(written.sizes.values())
-    return Built(lock, report, size, written.digest, under.digest, len(written.sizes), sent)
-
-
-def check_is_linux(target: Target) -> None:
-    if target.system != "linux":
-        hint = "Name a Linux target; `envkit targets` lists them."
-        raise InputError(f"{target.name} is not a Linux target", "Images are only for Linux.", hint)
+    return Built(lock, report, size, written.digest, base_image.digest, len(written.sizes), sent)
 
 
 def _destination(text: str) -> Reference:

@@ -14,7 +14,6 @@ import stat
 from collections.abc import Iterator
 from pathlib import Path
 
-from envkit import parallel
 from envkit.install import layout
 from envkit.install.cache.unzip import record_digest
 from envkit.install.contents import conda_contents
@@ -25,10 +24,12 @@ _CACHE_KEYS = ("extracted_package_dir", "package_tarball_full_path", "link")
 _UV_TIMES = ("uv_cache.json", "uv_build.json")
 
 
-def entries_in(root: Path) -> Iterator[Path]:
-    """Yield every file, link and folder under the root. No link is followed."""
-    for parent, folders, names in os.walk(root):
-        yield from (Path(parent, name) for name in (*folders, *names))
+def entries_in(folder: Path | str) -> Iterator[os.DirEntry[str]]:
+    """Yield every file, link and folder under the folder, each before its content. No link is followed."""
+    for entry in list(os.scandir(folder)):
+        yield entry
+        if entry.is_dir(follow_symlinks=False):
+            yield from entries_in(entry.path)
 
 
 def relocate(root: Path, prefixes: list[Path]) -> None:
@@ -40,10 +41,8 @@ def relocate(root: Path, prefixes: list[Path]) -> None:
         for file in files
         if file.holds_prefix
     }
-    entries = list(entries_in(root))
-    batches = [entries[start::4] for start in range(4)]
-    done = parallel.each(lambda batch: [p for p in batch if _rewrite(p, bytes(root), p in padded)], batches)
-    changed = {path for batch in done for path in batch}
+    candidates = [Path(entry.path) for entry in entries_in(root) if _may_hold_the_root(entry)]
+    changed = {path for path in candidates if _rewrite(path, bytes(root), path in padded)}
     for prefix in prefixes:
         for path in _OF_THIS_INSTALL:
             (prefix / path).unlink(missing_ok=True)
@@ -62,19 +61,25 @@ def replace_content(path: Path, content: bytes) -> None:
     path.chmod(stat.S_IMODE(mode))
 
 
+def _may_hold_the_root(entry: os.DirEntry[str]) -> bool:
+    """Return whether it is a link, or a file that this install wrote.
+
+    A file with a second hard link is the cache's own, and was made before this root was.
+    """
+    if entry.is_symlink():
+        return True
+    return entry.is_file() and entry.stat().st_nlink == 1 and entry.stat().st_size > 0
+
+
 def _rewrite(path: Path, root: bytes, is_padded: bool) -> bool:
     """Take the root out of a file or a link, and return whether it was there."""
-    status = path.lstat()
-    if stat.S_ISLNK(status.st_mode):
+    if path.is_symlink():
         destination = bytes(path.readlink())
         if not destination.startswith(root):
             return False
         path.unlink()
         path.symlink_to(os.fsdecode(destination.removeprefix(root)))
         return True
-    # A file with another link is the cache's own, and was made before this root was.
-    if not stat.S_ISREG(status.st_mode) or status.st_nlink > 1 or not status.st_size:
-        return False
     with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as mapped:
         if mapped.find(root) < 0:
             return False
@@ -86,7 +91,8 @@ def _rewrite(path: Path, root: bytes, is_padded: bool) -> bool:
 def without_root(content: bytes, root: bytes, is_padded: bool) -> bytes:
     """Return a file's content without the root. A binary file keeps its length, and so its offsets.
 
-    In conda's binaries, each string with the prefix `is_padded` with zeros. Of any other nothing is known.
+    With `is_padded`, the file is one of conda's, whose paths are C strings and can be padded with zeros. In any
+    other binary the root is replaced by as many slashes.
     """
     if b"\0" not in content:
         return content.replace(root, b"")

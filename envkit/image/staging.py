@@ -55,7 +55,7 @@ class Stage:
 
         `secrets_in` is the manifest that has the secret variables, which a copy of the project has lost.
         """
-        before = set(relocation.entries_in(self.root))
+        before = self._paths()
         variables.write(self.prefix, self.lock, secrets_in)
         runtime = replace(runtime_of_prefix(self.prefix, self.lock), state_dir=None)
         variables.write(self.prefix, self.lock, project.path)
@@ -64,18 +64,21 @@ class Stage:
         if report.outcome == "failed":
             what = f"{self.lock.target.name} failed its proof, so no image was written"
             raise EnvkitError(what, report.summary, "Fix the cause above, or pass --no-verify.")
-        for path in sorted(set(relocation.entries_in(self.root)) - before, reverse=True):
-            _remove(path)
+        for path in sorted(self._paths() - before, reverse=True):
+            _remove(Path(path))
         return report
+
+    def _paths(self) -> set[str]:
+        return {entry.path for entry in relocation.entries_in(self.root)}
 
     def finish(self, other_prefixes: Sequence[Path] = ()) -> None:
         """Add the entry point, the bill of materials and the bytecode, and give every file its final path."""
         (self.prefix / _BILL).write_text(bill_of_materials(self.session, self.lock), "utf-8")
         entrypoint.write(self.lock, self.prefix)
-        # What the cache had, or a build left, goes by times that the image does not keep.
-        for path in list(relocation.entries_in(self.root)):
-            if path.name == "__pycache__":
-                _remove(path)
+        # The bytecode that is there is valid only with its source's time, which the image does not keep.
+        for path in self._paths():
+            if path.endswith("/__pycache__"):
+                _remove(Path(path))
         relocation.relocate(self.root, [self.prefix, *other_prefixes])
         full_bytecode.compile_all(self.session.cache, self.lock, self.prefix, is_read_only=True)
 

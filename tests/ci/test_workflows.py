@@ -146,6 +146,13 @@ def test_the_task_is_checked_and_kept_until_it_is_cleared(envkit, workflows):
         assert [yaml.safe_load(text)["env"]["TASK"] for text in contents(workflows).values()] == [task] * 2
 
 
+def test_the_image_is_built_on_a_runner_that_can_install_its_target(envkit, workflows):
+    envkit.write('dependencies: [python]\nenvkit:\n  targets: {new: {base: linux-arm-cpu, glibc: "2.41"}}\n')
+    envkit("ci", "github", "--envkit", SPEC, "--image", "ghcr.io/lab/train")
+    workflow = yaml.safe_load(contents(workflows)["envkit-image.yml"])
+    assert workflow["jobs"]["image"]["runs-on"] == "ubuntu-26.04-arm"
+
+
 def test_a_workflow_builds_and_pushes_the_image(envkit, workflows, shared_dir):
     envkit("ci", "github", "--envkit", SPEC, "--image", "ghcr.io/lab/train:v1", code=2)
     envkit("ci", "github", "--envkit", SPEC, "--image", "ghcr.io/lab/train")

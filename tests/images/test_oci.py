@@ -16,7 +16,7 @@ from support.server import Response, Server
 from support.wheels import Wheel
 
 from envkit.image import relocation
-from envkit.image.oci import config, layers, secret_scan
+from envkit.image.oci import config, layers, secret_scan, writer
 from envkit.image.oci.base import Base
 from envkit.image.staging import Stage
 from envkit.lock.model import Lock, Torch
@@ -210,6 +210,23 @@ def test_layers_follow_packages_and_stay_under_the_limit(tmp_path, monkeypatch):
     assert [layer.name for layer in planned if any(path.endswith(".pyc") for path in layer.paths)] == [
         "torch"
     ]
+
+
+def test_an_interruption_between_the_two_renames_keeps_the_earlier_image(tmp_path, monkeypatch):
+    output, rename = tmp_path / "out", Path.rename
+    sources.save({"index.json": "earlier"}, output)
+    monkeypatch.setattr(writer, "check_output", lambda folder: None)
+
+    def interrupted(path, destination):
+        if (path / "new").exists():
+            raise KeyboardInterrupt
+        return rename(path, destination)
+
+    monkeypatch.setattr(Path, "rename", interrupted)
+    with pytest.raises(KeyboardInterrupt), writer.replacing_output(output) as folder:
+        sources.save({"new": ""}, folder)
+    assert list(tmp_path.iterdir()) == [output]
+    assert (output / "index.json").read_text() == "earlier"
 
 
 def test_nvidias_runtime_is_told_what_a_cuda_image_needs(tmp_path):

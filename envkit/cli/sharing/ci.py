@@ -7,11 +7,11 @@ import click
 
 from envkit import progress
 from envkit.ci.github import Image, write_workflows
-from envkit.ci.matrix import jobs_for
+from envkit.ci.matrix import hosted_runner, jobs_for
 from envkit.cli import options, output
 from envkit.errors import InputError
-from envkit.image.build import check_is_linux
-from envkit.image.oci.registry import PASSWORD, USER, Reference
+from envkit.image.checks import check_is_linux
+from envkit.image.oci.reference import PASSWORD, USER, Reference
 from envkit.secrets import variables_in
 from envkit.workspace.project import Project
 
@@ -96,5 +96,4 @@ def _image(project: Project, repository: str, target_name: str | None) -> Image:
         raise InputError(f"this project has {len(candidates)} Linux targets", hint="Pass --image-target.")
     target = project.target(target_name) if target_name else candidates[0]
     check_is_linux(target)
-    runner = "ubuntu-24.04-arm" if target.platform == "linux-aarch64" else "ubuntu-24.04"
-    return Image(repository, target.name, runner)
+    return Image(repository, target.name, hosted_runner(target))

@@ -11,7 +11,8 @@ from typing import Any
 from envkit import cache_layout, progress
 from envkit.errors import EnvkitError, InputError
 from envkit.files import discard, read_versioned_json, sha256_of, staged_folder, write_atomically
-from envkit.image.oci.registry import Reference, Registry
+from envkit.image.oci.reference import Reference
+from envkit.image.oci.registry import Registry
 from envkit.lock.model import Lock
 from envkit.net.session import Session
 from envkit.targets import facts
@@ -28,6 +29,8 @@ _LIBC = re.compile(r"(^|/)lib(64)?/([\w-]+-linux-gnu/)?libc(\.so\.6|-2\.\d+\.so)
 
 @dataclass(frozen=True)
 class Base:
+    """An image to build on, in a folder with the OCI layout."""
+
     folder: Path
     digest: str
     layers: list[dict[str, Any]]
@@ -105,9 +108,8 @@ def _read(folder: Path, tag: str, architecture: str, name: str | None = None) ->
     except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
         raise EnvkitError(f"the image in {folder} is damaged", f"{error}.", hint) from None
     if len(found) != 1:
-        what = f"{folder} has {len(found) or 'no'} images for linux/{architecture}" + (
-            tag and f" called {tag}"
-        )
+        called = f" called {tag}" if tag else ""
+        what = f"{folder} has {len(found) or 'no'} images for linux/{architecture}{called}"
         raise InputError(what, hint="Name one, as in --base oci:DIR:TAG.")
     return next(iter(found.values()))
 

@@ -3,21 +3,23 @@
 A layer's bytes depend only on its own files, so a change to one package leaves the other layers as they were.
 """
 
-import gzip
-import hashlib
 import os
+import posixpath
 import re
 import stat
 import tarfile
 import zlib
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
+
+from zlib_ng import gzip_ng
 
 from envkit import progress
-from envkit.files import sha256_of, sibling_temp
+from envkit.files import sibling_temp
+from envkit.hashing import CHUNK, HashingWriter
 from envkit.image import places
 from envkit.image.relocation import entries_in
 from envkit.install.contents import Owner, contents_of
@@ -30,6 +32,8 @@ _MOST_OWN_LAYERS = 40
 _BUCKETS = {"conda": 3, "pip": 8}
 """The small packages are spread over this many layers by their names, so that one more changes few bytes."""
 _HEADER_BYTES = 2048
+"""An allowance for the header and the padding of each entry in a tar."""
+_COMPRESSION_LEVEL = 3
 _NVIDIA = re.compile(
     r"nvidia-.*|cuda-.*|libcu(blas|dnn|dss|fft|file|rand|solver|sparse).*|libnv.*|cudnn|nccl"
 )
@@ -57,7 +61,8 @@ class Blob:
 
 def plan(root: Path, lock: Lock) -> list[Layer]:
     """Return the layers from the bottom up: NVIDIA's libraries, torch, the rest, and then the project."""
-    sizes = {str(path.relative_to(root)): _size(path) for path in entries_in(root) if _needs_an_entry(path)}
+    needed = filter(_needs_an_entry, entries_in(root))
+    sizes = {entry.path.removeprefix(f"{root}/"): _size(entry) for entry in needed}
     owners = _owners(places.under(root, places.PREFIX))
     owned = {path: owners.get(_BYTECODE.sub(r"\1.py", path)) for path in sizes}
     totals: Counter[Owner | None] = Counter()
@@ -71,14 +76,13 @@ def plan(root: Path, lock: Lock) -> list[Layer]:
     return [layer for (_, name), paths in sorted(groups.items()) for layer in _split(name, paths, sizes)]
 
 
-def _needs_an_entry(path: Path) -> bool:
-    """Return whether the path is a file, a link or an empty folder."""
-    return path.is_symlink() or not path.is_dir() or not any(path.iterdir())
+def _needs_an_entry(entry: os.DirEntry[str]) -> bool:
+    """Return whether it is a file, a link or an empty folder."""
+    return not entry.is_dir(follow_symlinks=False) or not any(Path(entry.path).iterdir())
 
 
-def _size(path: Path) -> int:
-    status = path.lstat()
-    return _HEADER_BYTES + (status.st_size if stat.S_ISREG(status.st_mode) else 0)
+def _size(entry: os.DirEntry[str]) -> int:
+    return _HEADER_BYTES + (entry.stat().st_size if entry.is_file(follow_symlinks=False) else 0)
 
 
 def _owners(prefix: Path) -> dict[str, Owner]:
@@ -91,11 +95,11 @@ def _owners(prefix: Path) -> dict[str, Owner]:
 
 
 def _group(path: str, owner: Owner | None, is_large: bool, is_local: bool) -> tuple[int, str]:
-    """Return the height and the name of a file's layer."""
-    top = Path("/", path.partition("/")[0])
-    if top == places.PROJECT or is_local:
+    """Return the position of a file's layer, counted from the bottom, and its name."""
+    top = path.partition("/")[0]
+    if top == places.PROJECT.name or is_local:
         return 6, "the project"
-    if top == places.SELF_PROOF:
+    if top == places.SELF_PROOF.name:
         return 4, "envkit verify"
     if not owner:
         return 5, "the lock and its variables"
@@ -122,54 +126,48 @@ def _split(name: str, paths: list[str], sizes: dict[str, int]) -> Iterator[Layer
     yield Layer(name, tuple(taken), total)
 
 
-class _Hashing:
-    """A file for tarfile to write to, which hashes what passes through it."""
-
-    def __init__(self, file: gzip.GzipFile) -> None:
-        self._file, self.digest = file, hashlib.sha256()
-
-    def write(self, data: bytes) -> int:
-        self.digest.update(data)
-        return self._file.write(data)
-
-    def tell(self) -> int:
-        return self._file.tell()
-
-
 def write(root: Path, layer: Layer, blobs: Path, advance: progress.Advance) -> Blob:
     """Write the layer into the folder of blobs, under its own digest."""
     temporary = sibling_temp(blobs / "layer")
     with temporary.open("wb") as file:
-        diff_id = _write_tar(root, layer, file, advance)
-    digest = sha256_of(temporary)
-    size = temporary.stat().st_size
-    temporary.replace(blobs / digest)
-    return Blob(f"sha256:{digest}", size, f"sha256:{diff_id}")
+        blob: Any = HashingWriter(file.write)
+        with gzip_ng.GzipNGFile("", "wb", _COMPRESSION_LEVEL, blob, mtime=0) as compressed:
+            tar = HashingWriter(compressed.write)
+            _write_tar(root, layer, tar, advance)
+    temporary.replace(blobs / blob.sha256)
+    return Blob(f"sha256:{blob.sha256}", blob.tell(), f"sha256:{tar.sha256}")
 
 
-def _write_tar(root: Path, layer: Layer, file: BinaryIO, advance: progress.Advance) -> str:
-    """Write the compressed tar, and return the sha256 of the tar itself."""
-    folders = {str(parent) for path in layer.paths for parent in Path(path).parents} - {"."}
-    with gzip.GzipFile("", "wb", 3, file, mtime=0) as compressed:
-        hashing: Any = _Hashing(compressed)
-        with tarfile.TarFile(fileobj=hashing, mode="w", encoding="utf-8", copybufsize=1 << 20) as archive:
-            for name in sorted({*folders, *layer.paths}):
-                header = _header(root, name)
-                if header.isfile():
-                    with (root / name).open("rb") as content:
-                        archive.addfile(header, content)
-                else:
-                    archive.addfile(header)
-                advance(0 if name in folders else header.size + _HEADER_BYTES)
-    return str(hashing.digest.hexdigest())
+def _write_tar(root: Path, layer: Layer, file: Any, advance: progress.Advance) -> None:
+    folders = _folders_above(layer.paths)
+    with tarfile.TarFile(fileobj=file, mode="w", encoding="utf-8", copybufsize=CHUNK) as archive:
+        for name in sorted({*folders, *layer.paths}):
+            path = root / name
+            header = _header(path, name)
+            if header.isfile():
+                with path.open("rb") as content:
+                    archive.addfile(header, content)
+            else:
+                archive.addfile(header)
+            advance(0 if name in folders else header.size + _HEADER_BYTES)
 
 
-def _header(root: Path, name: str) -> tarfile.TarInfo:
+def _folders_above(paths: Iterable[str]) -> set[str]:
+    folders = set()
+    for path in paths:
+        folder = posixpath.dirname(path)
+        while folder and folder not in folders:
+            folders.add(folder)
+            folder = posixpath.dirname(folder)
+    return folders
+
+
+def _header(path: Path, name: str) -> tarfile.TarInfo:
     """Describe a path with nothing of this machine: root owns it, all may read it, and its time is fixed."""
-    status, header = (root / name).lstat(), tarfile.TarInfo(name)
+    status, header = path.lstat(), tarfile.TarInfo(name)
     header.mtime, header.mode = places.TIME, 0o755
     if stat.S_ISLNK(status.st_mode):
-        header.type, header.linkname = tarfile.SYMTYPE, os.fspath((root / name).readlink())
+        header.type, header.linkname = tarfile.SYMTYPE, os.fspath(path.readlink())
     elif stat.S_ISDIR(status.st_mode):
         header.type = tarfile.DIRTYPE
     else:

@@ -11,33 +11,14 @@ from pathlib import Path
 from envkit import progress
 from envkit.errors import EnvkitError, InputError, NetworkError, disk_error
 from envkit.image import tools
+from envkit.image.oci.reference import PASSWORD, USER, Reference
 from envkit.net.session import Session
 from envkit.targets.target import Target
 
-USER, PASSWORD = "ENVKIT_REGISTRY_USER", "ENVKIT_REGISTRY_PASSWORD"
-_REFERENCE = re.compile(
-    r"(?:(?P<host>localhost(?::\d+)?|[\w-]+(?:\.[\w-]+)+(?::\d+)?|[\w-]+:\d+)/)?"
-    r"(?P<path>[a-z0-9][a-z0-9._/-]*[a-z0-9])(?::(?P<tag>\w[\w.-]{0,127}))?(?:@(?P<digest>sha256:[0-9a-f]{64}))?",
-    re.ASCII,
-)
 _REFUSED = re.compile(r"UNAUTHORIZED|DENIED|\b40[13]\b")
 _ABSENT = re.compile(r"MANIFEST_UNKNOWN|NAME_UNKNOWN|\b404\b|no child with platform")
 _BLOB_DONE = re.compile(r"(?P<how>pushed|existing|mounted) blob: (?P<digest>sha256:\w+)")
 _LOG_TIME = re.compile(r"^\d{4}/\d\d/\d\d \S+ .*\n?", re.M)
-
-
-class Reference:
-    """The name of an image in a registry."""
-
-    def __init__(self, text: str, option: str) -> None:
-        found = _REFERENCE.fullmatch(text)
-        if not found:
-            hint = "Write it as HOST/NAME:TAG, with no login, and a lower-case name of two or more letters."
-            raise InputError(f"the value of {option} is not the name of an image", hint=hint)
-        self.text = text
-        self.host: str | None = found["host"]
-        self.digest: str | None = found["digest"]
-        self.repository = text[: found.end("path")]
 
 
 class Registry:
@@ -54,14 +35,8 @@ class Registry:
 
     def pull(self, reference: Reference, digest: str, platform: str, folder: Path) -> None:
         """Write the image with that digest to a new folder, in the OCI layout."""
-        words = [
-            "pull",
-            "--format=oci",
-            "--platform",
-            platform,
-            f"{reference.repository}@{digest}",
-            str(folder),
-        ]
+        pinned = f"{reference.repository}@{digest}"
+        words = ["pull", "--format=oci", "--platform", platform, pinned, str(folder)]
         with progress.task(f"Pulling {reference.text}"):
             self._crane(words, reference, lambda line: None)
 
@@ -84,6 +59,7 @@ class Registry:
         return sum(sent.values())
 
     def _crane(self, words: list[str], reference: Reference, on_line: Callable[[str], None]) -> None:
+        """Run crane with these arguments, on the image `reference`, and raise if it fails."""
         if self._session.offline:
             hint = "Run it without --offline, or use `--base oci:DIR` and `--output DIR`."
             raise NetworkError(f"{reference.text} is in a registry, and envkit is offline", hint=hint)
@@ -107,8 +83,10 @@ def _failure(why: str, reference: Reference, is_push: bool) -> EnvkitError:
     if local_fault := disk_error(why):
         return local_fault
     if _REFUSED.search(why):
-        hint = f"Set {USER} and {PASSWORD} to a login that may push there, or use `docker login`."
-        hint = hint if is_push else "Check the name. For a private image, log in as with `docker login`."
+        if is_push:
+            hint = f"Set {USER} and {PASSWORD} to a login that may push there, or use `docker login`."
+        else:
+            hint = "Check the name. For a private image, log in as with `docker login`."
         return EnvkitError(f"the registry refused the login for {reference.text}", why, hint)
     if _ABSENT.search(why) and not is_push:
         return InputError(f"the registry has no {reference.text} for this platform", why, "Check --base.")

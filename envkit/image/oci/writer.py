@@ -15,7 +15,7 @@ from typing import Any
 from envkit import parallel, progress
 from envkit.files import is_occupied, remove_tree, sibling_temp
 from envkit.image import places
-from envkit.image.destination import cannot_write
+from envkit.image.checks import cannot_write
 from envkit.image.oci import layers
 from envkit.image.oci.base import REF_NAME, Base
 from envkit.image.oci.config import DIGEST_LABEL
@@ -60,6 +60,8 @@ def replacing_output(folder: Path) -> Iterator[Path]:
     except OSError as error:
         raise cannot_write(folder, error.strerror or str(error)) from None
     finally:
+        if old.exists() and not real.exists():  # it was stopped between the two renames
+            old.rename(real)
         remove_tree(new)
         remove_tree(old)
 
@@ -115,13 +117,13 @@ def _write_layers(root: Path, planned: list[layers.Layer], blobs: Path) -> list[
         f"Writing {len(planned)} layers", sum(each.size for each in planned), "bytes"
     ) as advance:
 
-        def go_on(done: int = 0, *, more: int = 0) -> None:
+        def advance_or_stop(done: int = 0, *, more: int = 0) -> None:
             if has_failed.is_set():
                 raise CancelledError
             advance(done, more=more)
 
         started = parallel.start(
-            lambda layer: layers.write(root, layer, blobs, go_on), planned, usable_processors()
+            lambda layer: layers.write(root, layer, blobs, advance_or_stop), planned, usable_processors()
         )
         try:
             return [future.result() for future in started]

@@ -12,7 +12,7 @@ from envkit import progress
 from envkit.errors import EnvkitError, InputError, UnfitMachineError
 from envkit.image import places
 from envkit.image.squashfs import apptainer, namespace
-from envkit.image.squashfs import format as layout
+from envkit.image.squashfs import format as image_format
 from envkit.image.squashfs.namespace import Obstacle
 from envkit.install import local_sources
 from envkit.install.layout import INSTALLED_LOCK
@@ -44,7 +44,7 @@ def use(path: Path, project: Project, must_be_current: bool) -> tuple[Generation
 
     It warns if the image is out of date, or with `must_be_current` fails.
     """
-    image = layout.read(path)
+    image = image_format.read(path)
     try:
         generation = _enter(image, checks_content=False)
         if project.has_manifest:
@@ -53,7 +53,7 @@ def use(path: Path, project: Project, must_be_current: bool) -> tuple[Generation
     except OSError as error:
         if error.errno != errno.EIO:
             raise
-        raise layout.damaged(path, f"A file in it cannot be read: {error.strerror}.") from None
+        raise image_format.damaged(path, f"A file in it cannot be read: {error.strerror}.") from None
 
 
 def runtime_to_prove(path: Path, project: Project | None, checks_content: bool) -> Runtime:
@@ -61,7 +61,7 @@ def runtime_to_prove(path: Path, project: Project | None, checks_content: bool) 
     if path == places.PREFIX and (path / INSTALLED_LOCK).exists():
         runtime = runtime_of_prefix(path, read_lock(path / INSTALLED_LOCK))
     else:
-        image = layout.read(path)
+        image = image_format.read(path)
         generation = _enter(image, checks_content)
         if _has_editables(generation) and not generation.project.is_dir():
             why = f"It takes its editable packages from {generation.project}, which is not there."
@@ -73,7 +73,7 @@ def runtime_to_prove(path: Path, project: Project | None, checks_content: bool) 
     return replace(runtime, state_dir=None)  # nothing can be written there
 
 
-def _enter(image: layout.ImageFile, checks_content: bool) -> Generation:
+def _enter(image: image_format.ImageFile, checks_content: bool) -> Generation:
     """Mount the image, and return its environment. With Apptainer, this starts envkit's command again."""
     record = image.record
     if record["platform"] != host_platform():
@@ -82,20 +82,22 @@ def _enter(image: layout.ImageFile, checks_content: bool) -> Generation:
     has_restarted = apptainer.has_restarted()
     if not _is_inside(image):
         if has_restarted:
-            raise layout.damaged(image.path, "Apptainer has mounted it, and its environment cannot be read.")
+            raise image_format.damaged(
+                image.path, "Apptainer has mounted it, and its environment cannot be read."
+            )
         if checks_content:
             image.check_content()
         _mount(image)
     return Generation(places.PREFIX, record | {"prefix": places.PREFIX, "created": 0})
 
 
-def _is_inside(image: layout.ImageFile) -> bool:
+def _is_inside(image: image_format.ImageFile) -> bool:
     with suppress(OSError, ValueError):
-        return bool(json.loads((places.PREFIX / layout.RECORD).read_bytes()) == image.record)
+        return bool(json.loads((places.PREFIX / image_format.RECORD).read_bytes()) == image.record)
     return False
 
 
-def _mount(image: layout.ImageFile) -> None:
+def _mount(image: image_format.ImageFile) -> None:
     """Mount the image in a namespace, or else through Apptainer."""
     chosen = os.environ.get(MOUNT_VARIABLE, "")
     if chosen not in ("", "apptainer"):
@@ -117,7 +119,9 @@ def _mount(image: layout.ImageFile) -> None:
     raise UnfitMachineError(what, f"{missing}, and Apptainer is not on PATH.", hint)
 
 
-def _check_against(project: Project, generation: Generation, image: layout.ImageFile, refuse: bool) -> None:
+def _check_against(
+    project: Project, generation: Generation, image: image_format.ImageFile, refuse: bool
+) -> None:
     """Warn if the image is not what the project would build now, or with `refuse` fail."""
     try:
         why = _difference(project, generation, image)
@@ -138,7 +142,7 @@ def _has_editables(generation: Generation) -> bool:
     return any(package.editable and package.is_local for package in generation.lock.packages)
 
 
-def _difference(project: Project, generation: Generation, image: layout.ImageFile) -> str | None:
+def _difference(project: Project, generation: Generation, image: image_format.ImageFile) -> str | None:
     """Return how the image differs from the project's lock, manifest or local packages, if it does."""
     own, lock = generation.lock, project.lock(generation.target)
     if not lock:

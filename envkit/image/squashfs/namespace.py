@@ -13,20 +13,14 @@ from enum import Enum
 from pathlib import Path
 
 from envkit.image import places
-from envkit.image.squashfs import format as layout
+from envkit.image.squashfs import format as image_format
 from envkit.image.squashfs.serving import become_squashfuse, call_libc, memory_file
 
+# The flags of Linux's unshare, mount and umount2.
 _NEW_MOUNTS, _NEW_USERS = 0x20000, 0x10000000
-_READ_ONLY, _NO_SETUID, _NO_DEVICES, _REMOUNT, _BIND, _RECURSIVE, _FOLLOWER = (
-    1,
-    2,
-    4,
-    32,
-    4096,
-    16384,
-    1 << 19,
-)
-_DETACH = 2
+_READ_ONLY, _NO_SETUID, _NO_DEVICES = 0x1, 0x2, 0x4
+_REMOUNT, _BIND, _RECURSIVE, _FOLLOWER = 0x20, 0x1000, 0x4000, 0x80000
+_DETACH = 0x2
 _OLD_ROOT = Path("/.envkit-old-root")
 
 
@@ -58,7 +52,7 @@ def obstacle() -> Obstacle | None:
     return Obstacle(code) if code else None
 
 
-def mount(image: layout.ImageFile) -> None:
+def mount(image: image_format.ImageFile) -> None:
     """Make the image's environment appear at its prefix. The process must have only one thread."""
     folder = Path.cwd()
     _enter_user_namespace()
@@ -68,10 +62,12 @@ def mount(image: layout.ImageFile) -> None:
     os.close(device)
     start()
     try:
-        (places.PREFIX / layout.RECORD).stat()
+        (places.PREFIX / image_format.RECORD).stat()
     except OSError as error:
         said = os.pread(log, 2000, 0).decode(errors="replace").strip()
-        raise layout.damaged(image.path, f"squashfuse cannot read it: {said or error.strerror}") from None
+        raise image_format.damaged(
+            image.path, f"squashfuse cannot read it: {said or error.strerror}"
+        ) from None
     os.close(log)
     # What a job wrote to the top of this root would vanish with it.
     _mount("none", "/", None, _REMOUNT | _BIND | _READ_ONLY | _NO_SETUID | _NO_DEVICES)
@@ -82,12 +78,9 @@ def _enter_user_namespace() -> None:
     """Become able to mount, as the same user. The ability ends when another program is started."""
     user, group = os.geteuid(), os.getegid()
     call_libc("unshare", _NEW_USERS)
-    for name, text in (
-        ("setgroups", "deny"),
-        ("uid_map", f"{user} {user} 1"),
-        ("gid_map", f"{group} {group} 1"),
-    ):
-        Path("/proc/self", name).write_text(text)
+    Path("/proc/self/setgroups").write_text("deny")
+    Path("/proc/self/uid_map").write_text(f"{user} {user} 1")
+    Path("/proc/self/gid_map").write_text(f"{group} {group} 1")
 
 
 def _enter_new_root(device: int) -> None:
@@ -122,7 +115,7 @@ def _carry_over(entry: Path, place: Path) -> None:
     _mount(entry, place, None, _BIND | _RECURSIVE)
 
 
-def _prepare_squashfuse(image: layout.ImageFile, device: int, log: int) -> Callable[[], None]:
+def _prepare_squashfuse(image: image_format.ImageFile, device: int, log: int) -> Callable[[], None]:
     """Fork the process that will serve the device. Return what starts it, once the device is mounted."""
     waiting, starting = os.pipe()
     child = os.fork()

@@ -11,13 +11,13 @@ from contextlib import suppress
 from pathlib import Path
 
 from envkit.image import places
-from envkit.image.squashfs import format as layout
+from envkit.image.squashfs import format as image_format
 
 _SIGNALS_FOR_THE_JOB = ("SIGHUP", "SIGINT", "SIGQUIT", "SIGTERM", "SIGUSR1", "SIGUSR2", "SIGXCPU")
 """Slurm sends these to every process of a step. The job may still need its files, to save a checkpoint."""
 
 
-def become_squashfuse(image: layout.ImageFile, device: int, log: int) -> None:
+def become_squashfuse(image: image_format.ImageFile, device: int, log: int) -> None:
     """Run the image's own squashfuse from memory, which leaves no file behind."""
     for name in _SIGNALS_FOR_THE_JOB:
         signal.signal(signal.Signals[name], signal.SIG_IGN)
@@ -29,12 +29,19 @@ def become_squashfuse(image: layout.ImageFile, device: int, log: int) -> None:
     files = {name: memory_file(name, content) for name, content in image.mounter.items()}
     for descriptor in files.values():
         os.set_inheritable(descriptor, True)
-    program = f"/proc/self/fd/{files.pop(layout.MOUNTER)}"
+    program = f"/proc/self/fd/{files.pop(image_format.MOUNTER)}"
     libraries = ":".join(f"/proc/self/fd/{descriptor}" for descriptor in files.values())
     os.chdir("/")
     os.execve(
         program,
-        [layout.MOUNTER, "-f", "-o", f"subdir={places.PREFIX.name}", str(image.path), f"/dev/fd/{device}"],
+        [
+            image_format.MOUNTER,
+            "-f",
+            "-o",
+            f"subdir={places.PREFIX.name}",
+            str(image.path),
+            f"/dev/fd/{device}",
+        ],
         {"LD_PRELOAD": libraries},
     )
 
@@ -58,4 +65,4 @@ def call_libc(function: str, *arguments: object) -> int:
 
 if __name__ == "__main__":
     path, device = Path(os.fsdecode(bytes.fromhex(sys.argv[1]))), sys.argv[2]
-    become_squashfuse(layout.read(path), int(Path(device).name), memory_file("log", b""))
+    become_squashfuse(image_format.read(path), int(Path(device).name), memory_file("log", b""))

@@ -7,8 +7,8 @@ from pathlib import Path
 from envkit import processes, progress
 from envkit.files import replacing, write_json
 from envkit.image import places, tools
-from envkit.image.destination import cannot_write
-from envkit.image.squashfs import format as layout
+from envkit.image.checks import cannot_write
+from envkit.image.squashfs import format as image_format
 from envkit.image.staging import Stage
 from envkit.lock.model import Lock
 from envkit.output_file import OutputFile
@@ -16,7 +16,7 @@ from envkit.targets.resources import usable_processors
 
 
 def image_file(path: Path) -> OutputFile:
-    return OutputFile(path, "image", layout.is_image)
+    return OutputFile(path, "image", image_format.is_image)
 
 
 class SquashfsWriter:
@@ -37,12 +37,12 @@ class SquashfsWriter:
             "whole_digest": whole.digest,
             "project": str(project_root),
         }
-        write_json(stage.prefix / layout.RECORD, record)
+        write_json(stage.prefix / image_format.RECORD, record)
         image_file(path).check()
         with replacing(Path(os.path.realpath(path))) as temporary:
             try:
                 self._squash(temporary, path)
-                layout.append_index(temporary, record, self._mounter())
+                image_format.append_index(temporary, record, self._mounter())
                 with temporary.open("rb") as file:
                     os.fsync(file.fileno())
             except OSError as error:
@@ -70,7 +70,7 @@ class SquashfsWriter:
 
     def _mounter(self) -> dict[str, bytes]:
         """Return squashfuse and those of its libraries that are not the system's, by their names."""
-        program = self._squashfuse / "bin" / layout.MOUNTER
+        program = self._squashfuse / "bin" / image_format.MOUNTER
         # The loader lists a program's libraries, as for ldd, in place of running it.
         listing = processes.run([program], env={"LD_TRACE_LOADED_OBJECTS": "1"}, text=True).stdout
         paths = map(Path, re.findall(r"=> (/.+) \(0x", listing))

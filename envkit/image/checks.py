@@ -1,10 +1,17 @@
-"""Explain what goes wrong on the disk that an image is written to."""
+"""The checks and errors that both formats of image share."""
 
 import glob
 from pathlib import Path
 
 from envkit import progress
-from envkit.errors import DiskError, EnvkitError, is_disk_full
+from envkit.errors import DiskError, EnvkitError, InputError, is_disk_full
+from envkit.targets.target import Target
+
+
+def check_is_linux(target: Target) -> None:
+    if target.system != "linux":
+        hint = "Name a Linux target; `envkit targets` lists them."
+        raise InputError(f"{target.name} is not a Linux target", "Images are only for Linux.", hint)
 
 
 def cannot_write(path: Path, why: str) -> EnvkitError:
