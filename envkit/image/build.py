@@ -36,6 +36,8 @@ class ImageOptions:
 
 @dataclass(frozen=True)
 class Built:
+    """An image that has been written. Only a container image has the fields after `size`."""
+
     lock: Lock
     report: Report | None
     size: int

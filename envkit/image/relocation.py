@@ -91,8 +91,8 @@ def _rewrite(path: Path, root: bytes, is_padded: bool) -> bool:
 def without_root(content: bytes, root: bytes, is_padded: bool) -> bytes:
     """Return a file's content without the root. A binary file keeps its length, and so its offsets.
 
-    With `is_padded`, the file is one of conda's, whose paths are C strings and can be padded with zeros. In any
-    other binary the root is replaced by as many slashes.
+    With `is_padded`, the file is one of conda's, whose paths are C strings and can be padded with zeros. In
+    any other binary the root is replaced by as many slashes.
     """
     if b"\0" not in content:
         return content.replace(root, b"")

@@ -24,7 +24,8 @@ from envkit.workspace.scratch import kept_environments
 from envkit.workspace.state_cache import DRIFT_SUFFIX
 
 _DIGEST = re.compile(r"[0-9a-f]{8,64}")
-_MOST_CHOICES_OF_GROUPS = 1024
+_MOST_CHOICES_OF_GROUPS = 256
+"""Enough for every choice among eight groups. Each is tried in every version of a lock."""
 _HINT = "Give a git ref, a digest from ENVKIT_LOCK_DIGEST, or a copy of ENVKIT_LOCK_FILE."
 
 
@@ -44,6 +45,7 @@ def past_lock(project: Project, session: Session, word: str, given: str | None) 
 
 
 def _lock_named(project: Project, session: Session, word: str, given: str | None) -> Lock:
+    """Read the word as a file, else as a git ref, else as a digest."""
     if os.path.isfile(word):  # noqa: PTH113 (Path.is_file raises on an overlong name)
         return _in_file(Path(word))
     digest = word.removesuffix(DRIFT_SUFFIX)
@@ -71,10 +73,10 @@ def _at_ref(project: Project, ref: str, given: str | None) -> Lock:
     files = git.files_at(project.root, ref, labels.LOCK_FOLDER)
     then = {target: file for file in files if (target := project.target_locked_in(file))}
     name = project.named_target(given)
-    if not name:
-        name = (
-            next(iter(then)) if len(then) == 1 else target_choice.best_target(project, host.probe())[0].name
-        )
+    if not name and len(then) == 1:
+        (name,) = then
+    elif not name:
+        name = target_choice.best_target(project, host.probe())[0].name
     if name not in then:
         why = f"Locked then: {', '.join(then)}." if then else f"It has nothing in {labels.LOCK_FOLDER}/."
         hint = "Name one of those with --target." if then else "Name a later ref."
@@ -85,7 +87,10 @@ def _at_ref(project: Project, ref: str, given: str | None) -> Lock:
 
 
 def _with_digest(project: Project, session: Session, digest: str, given: str | None) -> Lock:
-    """Return the latest lock, or part of one, that has this digest. Targets with equal packages share one."""
+    """Return the latest lock, or part of one, that has this digest.
+
+    Targets with equal packages have the same digest, and then the target in use is preferred.
+    """
     name = project.named_target(given)
     of_another_target = None
     for lock in chain(_installed(project, session, digest), _saved(project, digest)):
@@ -100,6 +105,7 @@ def _with_digest(project: Project, session: Session, digest: str, given: str | N
 
 
 def _installed(project: Project, session: Session, digest: str) -> Iterator[Lock]:
+    """Yield the locks with this digest among the project's environments and the cache's, latest first."""
     own = filter(None, map(Generation.at, project.home.entries()))
     kept = (each for each in kept_environments(session.cache) if each.project == project.root)
     matching = [each for each in chain(own, kept) if each.digest.startswith(digest)]
@@ -112,12 +118,14 @@ def _saved(project: Project, digest: str) -> Iterator[Lock]:
     versions = [path.read_bytes() for path in labels.all_locks(project.root)]
     with suppress(git.GitError, git.GitMissingError):
         versions += git.all_versions_in(project.root, labels.LOCK_FOLDER)
-    # A lock spells out its whole digest. Only one with groups or local projects has parts with others.
-    whole = [raw for raw in versions if digest.encode() in raw]
-    with_parts = [raw for raw in versions if re.search(rb"envkit_(groups|local):", raw)]
-    matches = [lock for lock in _readable(whole) if lock.digest.startswith(digest)]
-    yield from matches
-    for lock in [] if matches else _readable(with_parts):
+    # A lock's text holds its own digest, so only those that have it need be parsed.
+    candidates = _readable(raw for raw in versions if digest.encode() in raw)
+    matches = [lock for lock in candidates if lock.digest.startswith(digest)]
+    if matches:
+        yield from matches
+        return
+    # An environment that left out groups or local projects has a digest that no file holds.
+    for lock in _readable(raw for raw in versions if re.search(rb"envkit_(groups|local):", raw)):
         yield from (part for part in _parts_of(lock) if part.digest.startswith(digest))
 
 
@@ -128,10 +136,14 @@ def _readable(versions: Iterable[bytes]) -> Iterator[Lock]:
 
 
 def _parts_of(lock: Lock) -> Iterator[Lock]:
-    """Yield what `create` installs of a lock with each choice of --no-group and --no-project."""
+    """Yield what `create` installs of a lock with each choice of --no-group and --no-project.
+
+    People leave out a few groups or keep a few, so those choices come first.
+    """
     groups = [name for name, keys in lock.groups.items() if keys]
-    fewest_first = chain.from_iterable(combinations(groups, count) for count in range(len(groups)))
-    for left_out in [groups, *islice(fewest_first, _MOST_CHOICES_OF_GROUPS)]:
+    counts = sorted(range(len(groups) + 1), key=lambda count: min(count, len(groups) - count))
+    choices = chain.from_iterable(combinations(groups, count) for count in counts)
+    for left_out in islice(choices, _MOST_CHOICES_OF_GROUPS):
         part = lock.without(left_out)
         yield part
         yield selection.without_local_projects(part)

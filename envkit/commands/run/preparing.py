@@ -43,7 +43,8 @@ def prepare(wanted: Wanted, session: Session, memo: Memo, show_lock: ShowLock) -
         memo.watch([project.path])
     with leases.using(session.cache):
         if wanted.at:
-            memo.watch([Path(wanted.at).absolute()] if Path(wanted.at).name else [])
+            if Path(wanted.at).name:  # it may be a saved lock, or come to name one
+                memo.watch([Path(wanted.at).absolute()])
             lock, warnings = _past_lock(wanted, wanted.at, session)
         else:
             project = project if project.has_manifest else Project(project.path, unsaved=_NO_PACKAGES)
@@ -84,17 +85,15 @@ def _lock_with_packages(
     base = locks.require_fresh(project, target) if wanted.must_be_locked else project.lock(target.name)
     key = repr((project.path, target.name, sorted(wanted.packages), base and base.digest))
     path = session.cache / cache_layout.ENVIRONMENTS / f"{hashlib.sha256(key.encode()).hexdigest()[:16]}.yml"
-    known = [*_stored(path), *filter(None, [base])]
+    known = [lock for lock in (_stored(path), base) if lock]
     sourced = [spec for spec in wanted.packages if _has_source(spec, project)]
     others = [spec for spec in wanted.packages if spec not in sourced]
-    request = _with_packages(_listing(project, sourced).request(target), others, known, session)
+    request = _with_packages(_with_lines_listed(project, sourced).request(target), others, known, session)
     lock = next((each for each in reversed(known) if not stale_reasons(each, request)), None)
     if not lock:
         previous = known[0] if known else None
-        options, pins = (
-            locks.options_after(previous, target, Options()),
-            locks.pins_for(project, target, previous),
-        )
+        options = locks.options_after(previous, target, Options())
+        pins = locks.pins_for(project, target, previous)
         with progress.task(f"Locking {target.name}"):
             lock = Resolver(session).lock(request, options, pins, locks.may_fall_back(project, target))
         show_lock(previous, lock)
@@ -103,14 +102,17 @@ def _lock_with_packages(
     return lock.without(installed.left_out) if installed else lock
 
 
-def _stored(path: Path) -> list[Lock]:
+def _stored(path: Path) -> Lock | None:
     with suppress(EnvkitError, OSError):  # it is only a cache
-        return [read_lock(path)]
-    return []
+        return read_lock(path)
+    return None
 
 
 def _target(project: Project, wanted: Wanted) -> Target:
-    """Return the named target, or the best for this machine. A script may not know ENVKIT_TARGET's."""
+    """Return the named target, or the best for this machine.
+
+    For a script with a header, ENVKIT_TARGET is passed over if only the project declares that target.
+    """
     try:
         target = target_choice.remembered_target(project, wanted.target)
     except InputError:
@@ -127,7 +129,7 @@ def _has_source(spec: str, project: Project) -> bool:
     return bool(line and is_by_name and line.name in project.manifest.sourced - set(FAMILY))
 
 
-def _listing(project: Project, specs: Sequence[str]) -> Project:
+def _with_lines_listed(project: Project, specs: Sequence[str]) -> Project:
     """Return the project as if its main list had these lines too."""
     if not specs:
         return project
@@ -160,6 +162,6 @@ def _with_packages(
 
 
 def _limits_the_release(line: Requirement) -> bool:
-    return (
-        bool(line.version or line.build) if isinstance(line, CondaSpec) else bool(line.specifier or line.url)
-    )
+    if isinstance(line, CondaSpec):
+        return bool(line.version or line.build)
+    return bool(line.specifier or line.url)

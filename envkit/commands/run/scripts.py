@@ -14,17 +14,19 @@ def is_python_file(word: str) -> bool:
     A program that is given by its path starts as its #! line says, unless that is `envkit run` itself, or the
     program is a .py file with a header.
     """
-    has_suffix, is_path = word.endswith((".py", ".pyw")), Path(word).name != word
+    has_suffix = word.endswith((".py", ".pyw"))
+    is_path = Path(word).name != word
+    # Path.is_file would raise on a word that is too long for a file name.
     if not (has_suffix or is_path) or not os.path.isfile(word) or not os.access(word, os.R_OK):  # noqa: PTH113
         return False
     with Path(word).open("rb") as file:
         first_line = file.readline(_LONGEST_FIRST_LINE)
     if not first_line.startswith(b"#!"):
         return has_suffix
+    if b"envkit run" in first_line:
+        return True
     is_program = is_path and os.name == "posix" and os.access(word, os.X_OK)
-    return b"envkit run" in first_line or (
-        has_suffix and (not is_program or header_in(Path(word)) is not None)
-    )
+    return has_suffix and (not is_program or header_in(Path(word)) is not None)
 
 
 def header_in(script: Path) -> str | None:

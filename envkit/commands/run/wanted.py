@@ -17,6 +17,8 @@ WHOLE_DIGEST = re.compile(r"[0-9a-f]{64}(\+drifted)?")
 
 
 class Wanted(NamedTuple):
+    """What the command line asks of the environment."""
+
     project: Project
     """The project, or the script that has a header. It may have no manifest."""
     target: str | None

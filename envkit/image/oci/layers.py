@@ -130,8 +130,9 @@ def write(root: Path, layer: Layer, blobs: Path, advance: progress.Advance) -> B
     """Write the layer into the folder of blobs, under its own digest."""
     temporary = sibling_temp(blobs / "layer")
     with temporary.open("wb") as file:
-        blob: Any = HashingWriter(file.write)
-        with gzip_ng.GzipNGFile("", "wb", _COMPRESSION_LEVEL, blob, mtime=0) as compressed:
+        blob = HashingWriter(file.write)
+        compressed = gzip_ng.GzipNGFile("", "wb", _COMPRESSION_LEVEL, blob, mtime=0)  # type: ignore[no-untyped-call]
+        with compressed:
             tar = HashingWriter(compressed.write)
             _write_tar(root, layer, tar, advance)
     temporary.replace(blobs / blob.sha256)

@@ -1,11 +1,12 @@
 """Copy the project for a container, without what git ignores and without secrets."""
 
+import fnmatch
 import os
+import re
 import shlex
 import shutil
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from fnmatch import fnmatch
 from pathlib import Path
 
 from envkit import advice, progress
@@ -20,22 +21,17 @@ from envkit.manifest.source import LocalSource
 from envkit.secrets import is_secret, strip_written_credentials
 from envkit.workspace.project import Project
 
-_CREDENTIAL_FILES = (
-    *(".env", ".env.*", "*.env", ".envrc", ".netrc", "_netrc", ".pypirc", ".npmrc", ".git-credentials"),
-    *(
-        "id_rsa",
-        "id_ecdsa",
-        "id_ed25519",
-        "*.p12",
-        "*.pfx",
-        ".ssh",
-        ".aws",
-        ".docker",
-        ".kube",
-        "kaggle.json",
-    ),
+
+def _any_name_of(patterns: str) -> re.Pattern[str]:
+    """Return one expression that matches what any of these shell patterns does."""
+    return re.compile("|".join(map(fnmatch.translate, patterns.split())))
+
+
+_CREDENTIALS = _any_name_of(
+    ".env .env.* *.env .envrc .netrc _netrc .pypirc .npmrc .git-credentials kaggle.json "
+    "id_rsa id_ecdsa id_ed25519 *.p12 *.pfx .ssh .aws .docker .kube"
 )
-_OUTPUTS = (".envkit", "__pycache__", "*.sqfs", "*.pack.tar", "*.egg-info", ".*.????????.tmp")
+_OUTPUTS = _any_name_of(".envkit __pycache__ *.sqfs *.pack.tar *.egg-info .*.????????.tmp")
 
 
 @contextmanager
@@ -46,9 +42,8 @@ def copied(project: Project, lock: Lock, destination: Path, skipped: Collection[
     """
     sources = [package.source for package in lock.packages]
     local = [source.under(project.root).resolve() for source in sources if isinstance(source, LocalSource)]
-    top = Path(
-        os.path.commonpath([project.root, *(path if path.is_dir() else path.parent for path in local)])
-    )
+    local_folders = [path if path.is_dir() else path.parent for path in local]
+    top = Path(os.path.commonpath([project.root, *local_folders]))
 
     def place(path: Path) -> Path:
         return destination / path.relative_to(top)
@@ -58,8 +53,9 @@ def copied(project: Project, lock: Lock, destination: Path, skipped: Collection[
     known = _known_secrets(project)
     folders = {project.root, *(path for path in local if path.is_dir())}
     files = sorted(_files_in(folders, top, skipped) | {project.path.resolve()})
+    for folder in {path.parent for path in files}:
+        place(folder).mkdir(parents=True, exist_ok=True)
     for path in files:
-        place(path).parent.mkdir(parents=True, exist_ok=True)
         _copy(path, place(path), relative_path(path, project.root), known, path in manifests)
     for path in sorted({*folders, *(script.resolve() for script in project.manifest.verify_scripts)}):
         if path.exists() and not (path.is_relative_to(top) and place(path).exists()):
@@ -86,13 +82,10 @@ def _files_in(folders: Collection[Path], top: Path, skipped: Collection[Path]) -
     """Return the folders' files that may go into a container, and name those left out as credentials."""
     found = {path for folder in folders for path in git.unignored_files(folder)}
     images = {path.parent for path in found if path.name == "oci-layout"}
-    found = {
-        path
-        for path in found
-        if not _has_part(path.relative_to(top), _OUTPUTS)
-        and not any(path.is_relative_to(output) for output in (*skipped, *images))
-    }
-    credentials = {path for path in found if _has_part(path.relative_to(top), _CREDENTIAL_FILES)}
+    left_out = tuple(f"{path}/" for path in (*skipped, *images))
+    found = {path for path in found if not f"{path}/".startswith(left_out)}
+    found = {path for path in found if not _has_part(path, top, _OUTPUTS)}
+    credentials = {path for path in found if _has_part(path, top, _CREDENTIALS)}
     if credentials:
         names = ", ".join(sorted(relative_path(path, top) for path in credentials))
         progress.say(f"Files that usually hold credentials are left out of the image: {names}.")
@@ -114,8 +107,9 @@ def _settle_links(links: list[Path], top: Path, destination: Path) -> None:
         progress.warn(f"these links lead to files that are not in the image: {', '.join(broken)}")
 
 
-def _has_part(path: Path, patterns: Collection[str]) -> bool:
-    return any(fnmatch(part, pattern) for part in path.parts for pattern in patterns)
+def _has_part(path: Path, top: Path, pattern: re.Pattern[str]) -> bool:
+    """Return whether the file's name matches, or that of a folder between it and `top`."""
+    return any(map(pattern.match, path.parts[len(top.parts) :]))
 
 
 def _known_secrets(project: Project) -> list[str]:

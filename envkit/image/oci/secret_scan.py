@@ -55,9 +55,8 @@ def first_secret(text: str, known: Collection[str]) -> Found | None:
     ]
     for value in known:
         if value in text and hide_values(text, [value]) != text:
-            places += [
-                (match.start(), "a secret variable's value") for match in re.finditer(re.escape(value), text)
-            ]
+            matches = re.finditer(re.escape(value), text)
+            places += [(match.start(), "a secret variable's value") for match in matches]
     for start, kind in sorted(places):
         end = text.find("\n", start)
         if ALLOWANCE not in text[start : end if end >= 0 else len(text)]:

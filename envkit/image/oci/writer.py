@@ -30,6 +30,8 @@ _OWN_NAMES = {"blobs", "index.json", "oci-layout"}
 
 @dataclass(frozen=True)
 class Written:
+    """The digests of an image that has been written."""
+
     digest: str
     sizes: dict[str, int]
     """The size of each layer, by its digest, from the base's up."""

@@ -29,6 +29,8 @@ _AGAIN = "Copy it again, or write a new one with `envkit image --format squashfs
 
 @dataclass(frozen=True)
 class ImageFile:
+    """An image file, as its index describes it."""
+
     path: Path
     record: dict[str, Any]
     """Its target, platform, lock digests and project."""
