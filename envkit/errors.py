@@ -101,6 +101,12 @@ class DiskError(EnvkitError):
     """A local file cannot be used, because the disk is full or the user may not write there."""
 
 
+def worst_exit_code(codes: Iterable[int]) -> int:
+    """Return the first failure's code. EXIT_NOT_PROVED counts only if nothing else failed."""
+    failures = [code for code in codes if code]
+    return min(failures, key=lambda code: code == EXIT_NOT_PROVED, default=0)
+
+
 def disk_error(message: str) -> DiskError | None:
     """Return a DiskError if another tool's message is about a full disk or about permissions.
 

@@ -70,7 +70,7 @@ def start(given: argparse.Namespace, *command: object) -> subprocess.Popen[str]:
 
 
 def envkit_speed(given: argparse.Namespace, workload: str) -> tuple[float, float, float]:
-    """Its figure, and when its timing began and ended."""
+    """Return the speed that `envkit bench` reports, and when its timing began and ended."""
     with tempfile.TemporaryDirectory() as folder:
         process = start(
             given,
@@ -88,7 +88,7 @@ def envkit_speed(given: argparse.Namespace, workload: str) -> tuple[float, float
 
 
 def speeds(given: argparse.Namespace, workload: str) -> tuple[float, float]:
-    """The plain loop's and envkit's."""
+    """Return the plain loop's speed and envkit's."""
     together = given.device == "cpu"
     figures = (WORKLOADS[workload][1], BATCH_SIZE, 1 if together else given.steps)
     with start(given, given.python, "-c", PLAIN_LOOP, workload, given.device, *figures) as plain:

@@ -32,7 +32,7 @@ def manifest_for(file, target, without):
 
 
 def lock(manifest, log):
-    """The outcome, the seconds that it took, and the seconds of processor time."""
+    """Lock the manifest, and return the outcome, the seconds that it took, and its processor time."""
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "environment.yml").write_text(manifest, "utf-8")
         start, before = time.monotonic(), os.times()
@@ -48,6 +48,7 @@ def lock(manifest, log):
 
 
 def measure(file, target, without, logs):
+    """Lock the file twice for the target, and return the second run's result."""
     manifest = manifest_for(file, target, without)
     lock(manifest, subprocess.DEVNULL)
     with (logs / f"{file.stem}.{target}.log" if logs else Path(os.devnull)).open("wb") as log:

@@ -46,7 +46,7 @@ def run(*command, **options):
 
 
 def debian_mirror() -> str:
-    """The one that this machine's apt takes its own release from."""
+    """Return the mirror that this machine's apt takes its own release from."""
     codename = platform.freedesktop_os_release().get("VERSION_CODENAME", "")
     listing = ["apt-get", "indextargets", "--no-release-info", "--format", "$(REPO_URI)"]
     urls = run(*listing, f"Release: {codename}", "Component: main", capture_output=True, text=True).stdout
@@ -56,7 +56,7 @@ def debian_mirror() -> str:
 
 
 def unpack_debian_packages(names: list[str], root: Path) -> None:
-    """With lists of its own, so that apt's state stays as it is."""
+    """Download the packages and unpack them into `root`, leaving apt's own state as it is."""
     with tempfile.TemporaryDirectory() as folder:
         source = f"deb [arch=amd64 target=Packages signed-by={KEYRING}] {debian_mirror()} {RELEASE} main\n"
         Path(folder, "sources.list").write_text(source)
@@ -78,7 +78,7 @@ def unpack_debian_packages(names: list[str], root: Path) -> None:
 
 
 class Machine(ABC):
-    """What is common to the two. `work` holds the emulator in root/ and envkit's Python in python/."""
+    """An emulated machine. `work` holds the emulator in root/, and envkit's Python in python/."""
 
     target: str
     subdir: str
@@ -90,25 +90,18 @@ class Machine(ABC):
         self.work, self.root, self.prefix = work, work / "root", work / "python"
 
     def install(self) -> None:
-        if not (ready := self.work / "ready").exists():
+        """Unpack the emulator and a Python on first use, and install this clone and pytest there."""
+        ready = self.work / "ready"
+        if not ready.exists():
             for folder in (self.root, self.prefix):
                 shutil.rmtree(folder, ignore_errors=True)
             self.unpack_emulator()
             asyncio.run(self._install_python())
             ready.touch()
-        place = ("--python-platform", self.triple, "--python-version", "3.12")
-        uv = (
-            find_uv_bin(),
-            "pip",
-            "install",
-            "--quiet",
-            "--system-certs",
-            "--python",
-            sys.executable,
-            *place,
-        )
+        uv = (find_uv_bin(), "pip", "install", "--quiet", "--system-certs", "--python", sys.executable)
+        machine = ("--python-platform", self.triple, "--python-version", "3.12")
         site = self.prefix / self.site_packages
-        run(*uv, "--target", site, "--reinstall-package", "envkit-torch", REPOSITORY, "pytest")
+        run(*uv, *machine, "--target", site, "--reinstall-package", "envkit-torch", REPOSITORY, "pytest")
 
     async def _install_python(self) -> None:
         subdir, cache = rattler.Subdir(self.subdir), self.work / "conda"
@@ -130,7 +123,7 @@ class Machine(ABC):
         )
 
     def inherited(self) -> dict[str, str]:
-        """Only the way to the network is passed in."""
+        """Return the variables that emulated programs get. Only the network's settings are passed on."""
         proxies = {name: value for name, value in os.environ.items() if name.lower().endswith("_proxy")}
         certificates = os.environ.get("SSL_CERT_FILE", "/etc/ssl/certs/ca-certificates.crt")
         return proxies | {
@@ -141,7 +134,7 @@ class Machine(ABC):
         }
 
     def path(self, path: Path) -> str:
-        """As the emulated programs spell it."""
+        """Return the path as the emulated programs spell it."""
         return str(path)
 
     @abstractmethod
@@ -149,7 +142,7 @@ class Machine(ABC):
 
     @abstractmethod
     def running(self) -> AbstractContextManager[tuple[list[object], dict[str, str]]]:
-        """Gives the command that starts its Python, and the variables for it."""
+        """Start the machine, and yield the command that starts its Python and the variables for it."""
 
 
 class Wine(Machine):
@@ -165,16 +158,9 @@ class Wine(Machine):
         loader = libraries / "ld-linux-x86-64.so.2"
         patchelf = (loader, "--library-path", libraries, self.root / "usr/bin/patchelf")
         for name in ("wine64", "wineserver64"):
-            run(
-                *patchelf,
-                "--set-interpreter",
-                loader,
-                "--force-rpath",
-                "--set-rpath",
-                libraries,
-                programs / name,
-            )
-        # The rest is what installing them under /usr would have seen to.
+            program = programs / name
+            run(*patchelf, "--set-interpreter", loader, "--force-rpath", "--set-rpath", libraries, program)
+        # Installing the packages under /usr would have done the rest.
         (programs / "wineserver64").replace(programs / "wineserver")
         (self.root / "usr/share/wine/wine").symlink_to(".")
         zlib = bytearray((self.root / "usr/x86_64-w64-mingw32/lib/zlib1.dll").read_bytes())
@@ -222,7 +208,7 @@ class Qemu(Machine):
 
     @contextmanager
     def running(self) -> Iterator[tuple[list[object], dict[str, str]]]:
-        """The kernel gives Arm programs to qemu only inside a new namespace, which needs Linux 6.7."""
+        """Have the kernel give Arm programs to qemu, inside a new namespace. That needs Linux 6.7."""
         shutil.copy(self.prefix / self.site_packages / "bin/uv", self.prefix / "bin")
         (packaged,) = self.root.glob("usr/**/binfmt.d/qemu-aarch64.conf")
         pattern = packaged.read_text().rsplit(":", 2)[0]
@@ -239,7 +225,10 @@ class Qemu(Machine):
 
 
 def emulate(machine: Machine, pytest_arguments: list[str], train: bool) -> int:
-    """Locks are made outside the emulator: under Wine, rattler cannot check a server's certificate."""
+    """Run the tests on the machine and, with `train`, prove real torch there. Return the exit code.
+
+    Locks are made outside the emulator: under Wine, rattler cannot check a server's certificate.
+    """
     machine.install()
     shared = machine.work / "shared"
     python_archives(shared, machine.target)
@@ -250,7 +239,8 @@ def emulate(machine: Machine, pytest_arguments: list[str], train: bool) -> int:
             return subprocess.call(command, cwd=folder, env=environ | variables, stdin=subprocess.DEVNULL)
 
         pytest = ["pytest", "-p", "no:cacheprovider", "--quiet", *(pytest_arguments or [LIFE_CYCLE])]
-        if (code := inside(REPOSITORY, *pytest, ENVKIT_TEST_DIR=machine.path(shared))) or not train:
+        code = inside(REPOSITORY, *pytest, ENVKIT_TEST_DIR=machine.path(shared))
+        if code or not train:
             return code
         project = Envkit(machine.work / "training", machine.work / "cache")
         project.write(TRAINING.format(torch=machine.torch, target=machine.target))

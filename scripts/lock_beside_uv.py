@@ -27,23 +27,16 @@ from envkit.resolve.pins import Pins
 from envkit.resolve.resolver import Resolver
 
 PYTHON = "3.12"
+NAMES = Path(__file__).with_name("popular") / "beside-uv.txt"
 Choices = dict[str, tuple[Version, bool]]
 """Each package's release, and whether it is a wheel."""
 
 
 def by_uv(name: str, session: Session) -> Choices:
     """Return what uv chooses. Its builds may not download torch, which would be gigabytes for each."""
-    arguments = [
-        "pip",
-        "compile",
-        "in.txt",
-        "-b",
-        "build.txt",
-        "--format=pylock.toml",
-        "--python",
-        sys.executable,
-    ]
-    arguments += [f"--python-version={PYTHON}", "--python-platform=x86_64-manylinux_2_28"]
+    arguments = ["pip", "compile", "in.txt", "-b", "build.txt", "--format=pylock.toml"]
+    arguments += ["--python", sys.executable, f"--python-version={PYTHON}"]
+    arguments += ["--python-platform=x86_64-manylinux_2_28"]
     output = process.run(session, arguments, files={"in.txt": name, "build.txt": process.NO_TORCH}).stdout
     packages = tomllib.loads(output)["packages"]
     return {each["name"]: (Version(each["version"]), "wheels" in each) for each in packages}
@@ -80,10 +73,7 @@ def reasons(name: str, lock: Lock) -> list[str]:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("names", nargs="*")
-    names = (
-        parser.parse_args().names
-        or (Path(__file__).with_name("popular") / "beside-uv.txt").read_text().split()
-    )
+    names = parser.parse_args().names or NAMES.read_text().split()
     session = open_session()
     resolver = Resolver(session)
     tally = dict.fromkeys(("no older", "behind", "only envkit locks", "neither locks", "at fault"), 0)

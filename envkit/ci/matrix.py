@@ -24,6 +24,8 @@ _CACHED_TARGETS = 5
 
 @dataclass(frozen=True)
 class MatrixEntry:
+    """One target's job. Its fields are those of `envkit ci matrix`."""
+
     target: str
     platform: str
     runner: tuple[str, ...]

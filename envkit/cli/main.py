@@ -14,10 +14,11 @@ from envkit.cli import options, output, streams
 from envkit.cli.signals import StoppedError, stoppable
 from envkit.errors import EnvkitError, InputError, did_you_mean, disk_hint
 
-# Python's 700 spends a tenth of an install on collecting among objects that all stay in use.
+# With Python's default of 700, the garbage collector takes a tenth of an install, and frees next to nothing.
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
-# The folder and the summary of each. It is `command` in envkit.cli.<folder>.<name>, imported only to run.
+# Each command's folder and summary, under the headings of --help. Its code is `command` in
+# envkit.cli.<folder>.<name>, which is imported only when it is used.
 SECTIONS = {
     "Every day": {
         "init": ("packages", "Write a first environment.yml, or import another tool's project."),

@@ -1,4 +1,7 @@
-"""Options that several commands share."""
+"""Options that several commands share.
+
+`envkit --help` imports this module, so what is slow to import is imported inside the functions.
+"""
 
 from collections.abc import Callable, Mapping
 from datetime import date
@@ -32,6 +35,7 @@ class CommandWithProgram(click.Command):
 
 
 def _remember(context: click.Context, parameter: click.Parameter, value: bool) -> None:
+    """Note a common flag for `is_given`."""
     if value and parameter.name:
         context.meta[parameter.name] = True
 
@@ -73,6 +77,7 @@ def complete_target(context: click.Context, parameter: click.Parameter, typed: s
 
 
 def target_option(name: Literal["target", "targets"], text: str) -> Callable[[F], F]:
+    """Return --target with this help text. Under the name `targets`, it may be repeated."""
     many = name == "targets"
     return click.option(
         "--target", "-t", name, metavar="NAME", multiple=many, shell_complete=complete_target, help=text
@@ -101,6 +106,7 @@ image = click.option(
     help="Use the environment in this file from `envkit image`, in place of an installed one.",
 )
 relax = click.option("--relax", is_flag=True, help="Loosen only the pins that cannot be met, and list each.")
+no_verify = click.option("--no-verify", is_flag=True, help="Skip the proof, and the GPU and driver checks.")
 no_group = click.option(
     "--no-group", "left_out", metavar="NAME", multiple=True, help="Leave this group out; may be repeated."
 )
@@ -124,8 +130,15 @@ def _day_or_duration(text: str) -> str:
 
 def refuse_clash(given: Mapping[str, object]) -> None:
     """Fail if more than one of these flags has a value."""
-    if len(flags := [flag for flag, value in given.items() if value]) > 1:
+    flags = [flag for flag, value in given.items() if value]
+    if len(flags) > 1:
         raise InputError(f"{flags[0]} does not go with {flags[1]}", hint="Pass one of them.")
+
+
+def refuse_with_any(flag: str, value: object, others: Mapping[str, object]) -> None:
+    """Fail if the flag has a value, and so has any of the others. Those may go with each other."""
+    for other, its_value in others.items():
+        refuse_clash({flag: value, other: its_value})
 
 
 def refuse_repeats(command: click.Command, parent: click.Context, words: list[str]) -> None:
@@ -154,12 +167,10 @@ def refuse_repeats(command: click.Command, parent: click.Context, words: list[st
 
 def solving(command: F) -> F:
     """Add the options that shape a solve and are stored in the lock."""
+    nightly = click.option("--nightly", metavar="DATE", type=day, help="Take torch's nightly of this day.")
     text = "Take nothing published after this day, or younger than this, as 7d."
-    command = click.option("--exclude-newer", metavar="DATE|AGE", type=_day_or_duration, help=text)(command)
-    command = click.option("--nightly", metavar="DATE", type=day, help="Take torch's nightly of this day.")(
-        command
-    )
-    return relax(command)
+    exclude_newer = click.option("--exclude-newer", metavar="DATE|AGE", type=_day_or_duration, help=text)
+    return relax(nightly(exclude_newer(command)))
 
 
 def chosen_runtime(file: Path | None, target: str | None, python: str | None) -> "Runtime":

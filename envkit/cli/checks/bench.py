@@ -1,4 +1,4 @@
-"""`envkit bench`: how fast does this environment train on this machine?"""
+"""The `envkit bench` commands."""
 
 from dataclasses import asdict
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""envkit bisect"""
+"""The `envkit bisect` command."""
 
 import sys
 import textwrap
@@ -65,17 +65,12 @@ def command(
     if words and (device or full):
         raise InputError("--device and --full are for verify, not for a command", hint="Leave them out.")
     project = Project.find(file)
-    if not (name := project.named_target(target)):
+    name = project.named_target(target)
+    if not name:
         raise InputError("no target is named", hint="Pass a nightly one, as in --target linux-cuda-nightly.")
     chosen = project.target(name)
-    trial = NightlyTest(
-        words,
-        device,
-        full,
-        timeout,
-        () if words else project.manifest.verify_scripts,
-        Imports.of(project.manifest),
-    )
+    scripts = () if words else project.manifest.verify_scripts
+    trial = NightlyTest(words, device, full, timeout, scripts, Imports.of(project.manifest))
     culprit = bisect(options.session(project), project, chosen, good, bad, trial, skip=skip, restart=restart)
     if as_json:
         what, hint = "the first bad nightly is not certain", "Test the skipped nightlies by other means."
@@ -107,7 +102,7 @@ def _show(project: Project, culprit: Culprit) -> None:
         output.out(f"Also {change.change}: {change.name} {' -> '.join(versions)}")
     if url := culprit.compare_url:
         output.out(f"Commits: {url}")
-    manifest, target, pin = relative_path(project.path, Path.cwd()), culprit.request.target, culprit.pin
+    manifest, target = relative_path(project.path, Path.cwd()), culprit.request.target
     if culprit.pins_by_date:
         output.out(f"To pin the last good one, merge this into {manifest}:")
         kept = "  # beside its other settings" if target.name in project.manifest.targets else ""
@@ -115,4 +110,4 @@ def _show(project: Project, culprit: Culprit) -> None:
         output.out(textwrap.indent(lines, "  ") + kept)
     else:
         output.out(f"To pin the last good one, put this under {advice.list_of('pip')} in {manifest}:")
-        output.out("\n".join(f"  {advice.item(line)}" for line in pin))
+        output.out("\n".join(f"  {advice.item(line)}" for line in culprit.pin))

@@ -1,4 +1,4 @@
-"""envkit compare"""
+"""The `envkit compare` command."""
 
 import math
 import shutil

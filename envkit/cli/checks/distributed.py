@@ -1,4 +1,4 @@
-"""envkit verify --distributed. Only rank 0 writes to stdout, and only rank 0 writes files."""
+"""The `envkit verify --distributed` command. Only rank 0 writes to stdout or to files."""
 
 import os
 from collections.abc import Callable
@@ -46,17 +46,15 @@ def verify_distributed(
     try:
         (runtime,), prove = choose(placement.rank == 0)
     except EnvkitError as error:
-        return _give_up(error.reworded(f"{placement.node}: {error.what}"), speaks=not placement.local_rank)
+        return _give_up(error.reworded(f"{placement.node}: {error.what}"), speaks=placement.local_rank == 0)
     task = Task(placement, runtime, placement.device(kind or own_device(runtime), os.environ))
     prove_own = partial(prove, timeout=timeouts.check, may_write=placement.rank == 0, may_add_checks=False)
     try:
         return prove_together(task, prove_own, timeouts, show)
     except NoRankZeroError as lost:
         is_at_fault = placement.rank == 0 or lost.own.outcome == "failed"
-        return _give_up(
-            _explained(lost, placement),
-            not placement.local_rank if is_at_fault else placement.is_backup_reporter,
-        )
+        speaks = placement.local_rank == 0 if is_at_fault else placement.is_backup_reporter
+        return _give_up(_explained(lost, placement), speaks)
 
 
 def _explained(lost: NoRankZeroError, placement: Placement) -> EnvkitError:

@@ -1,4 +1,4 @@
-"""envkit doctor"""
+"""The `envkit doctor` command."""
 
 import shutil
 import sys

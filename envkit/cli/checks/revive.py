@@ -1,4 +1,4 @@
-"""envkit revive"""
+"""The `envkit revive` command."""
 
 import difflib
 import shlex
@@ -17,7 +17,7 @@ from envkit.cli.render.revival import (
     show_failures,
     show_removals,
     show_scripts,
-    show_trial,
+    trial_printer,
     worded,
 )
 from envkit.errors import EnvkitError, InputError
@@ -75,7 +75,7 @@ def command(
     project = Project(file or manifest_to_revive(Path.cwd()))
     words, limits = _words(check), Limits(max_trials, max_minutes)
     show = ReviveDisplay(
-        partial(_show_start, project), show_trial(), ONLY_THE_PROOF._replace(report=_show_proof), worded
+        partial(_show_start, project), trial_printer(), ONLY_THE_PROOF._replace(report=_show_proof), worded
     )
     revival = revive(
         project,
@@ -165,18 +165,14 @@ def _failure(revival: Revival) -> EnvkitError | None:
         why = f"The search reached its limit after {revival.trials} trials. {why}"
         hint = "Run it again with a higher --max-trials or --max-minutes. It reuses what it has downloaded."
     failed = [each.name for each in revival.scripts if each.role == Role.MAIN and each.status == "fails"]
-    what = (
-        f"{a_few(failed, 3)} {'do' if failed[1:] else 'does'} not run"
-        if failed
-        else "the project's main code does not run"
-    )
-    return EnvkitError(what, why, hint)
+    subject = a_few(failed, 3) or "the project's main code"
+    return EnvkitError(f"{subject} {'do' if len(failed) > 1 else 'does'} not run", why, hint)
 
 
 def _answer(project: Project, revival: Revival) -> dict[str, object]:
-    outcome = "revived" if revival.is_revived else "partial" if revival.manifest else "failed"
+    unrevived = "partial" if revival.manifest else "failed"
     return {
-        "outcome": outcome,
+        "outcome": "revived" if revival.is_revived else unrevived,
         "source": _source(project, revival.declared),
         "manifest": str(project.path),
         "target": revival.best.request.target.name,

@@ -1,4 +1,4 @@
-"""envkit verify"""
+"""The `envkit verify` command."""
 
 import sys
 from collections.abc import Callable
@@ -12,7 +12,7 @@ from envkit.cli import options, output
 from envkit.cli.checks.distributed import verify_distributed
 from envkit.cli.render.mismatch import report_mismatch
 from envkit.cli.render.report import failure_of, report_markdown, show_report
-from envkit.errors import EXIT_NOT_PROVED, InputError
+from envkit.errors import InputError, worst_exit_code
 from envkit.image.squashfs import entering
 from envkit.install.layout import INVENTORY
 from envkit.install.runtime import Runtime
@@ -104,8 +104,7 @@ def command(
     device is absent.
     """
     options.refuse_clash({"--json": as_json, "--markdown": markdown})
-    for flag, value in {"--target": target, "--python": python, "--all": every}.items():
-        options.refuse_clash({"--image": image, flag: value})
+    options.refuse_with_any("--image", image, {"--target": target, "--python": python, "--all": every})
     if junit:
         junit_file(junit).check()
 
@@ -141,8 +140,7 @@ def command(
                 output.out()
             show_report(report)
         reports.append(report)
-    codes = {report.exit_code for report in reports}
-    exit_code = next((code for code in (1, EXIT_NOT_PROVED) if code in codes), 0)
+    exit_code = worst_exit_code(report.exit_code for report in reports)
     if as_json:
         each = [report.to_json() for report in reports]
         result = {"format": REPORT_FORMAT, "exit_code": exit_code, "reports": each} if every else each[0]
@@ -163,7 +161,7 @@ def _prove_with_files(runtime: Runtime, device: str | None, **how: Any) -> Repor
 def _in_image(
     file: Path | None, image: Path, is_first: bool
 ) -> tuple[list[Runtime], tuple[Path, ...], Imports]:
-    """Do as `_chosen` does, for an image. Only the first of a job's tasks reads all of it, or warns."""
+    """Return what `_chosen` returns, for an image. Only a job's first task reads all of it, or warns."""
     project = Project.nearest(file)
     runtime = entering.runtime_to_prove(image, project if is_first else None, checks_content=is_first)
     if not project:

@@ -1,4 +1,4 @@
-"""envkit create"""
+"""The `envkit create` command."""
 
 import sys
 from contextlib import nullcontext, redirect_stdout
@@ -84,7 +84,7 @@ class Flags(NamedTuple):
 )
 @options.every_target
 @click.option("--locked", is_flag=True, help="Refuse a stale or missing lock.")
-@click.option("--no-verify", is_flag=True, help="Skip the proof, and the GPU and driver checks.")
+@options.no_verify
 @click.option("--dry-run", is_flag=True, help="Only show what would be chosen, and why. Offline.")
 @click.option(
     "--repair", is_flag=True, help="Rebuild the environment as its lock has it, checking every file."
@@ -164,17 +164,16 @@ def _create_one(project: Project, flags: Flags, name: str) -> matrix.Outcome:
 
 def _refuse_clashes(flags: Flags) -> None:
     options.refuse_clash({"--all": flags.every_target, "--target": flags.targets})
-    several = {"--all" if flags.every_target else "a second --target": flags.has_several_targets}
-    for_one = {"--prefix": flags.prefix, "--lockfile": flags.lockfile, "--from-pack": flags.from_pack}
-    for flag, value in (for_one | {"--dry-run": flags.dry_run}).items():
-        options.refuse_clash({**several, flag: value})
+    given_lock = {"--lockfile": flags.lockfile, "--from-pack": flags.from_pack}
+    for_one_target = {"--prefix": flags.prefix, **given_lock, "--dry-run": flags.dry_run}
+    several = "--all" if flags.every_target else "a second --target"
+    options.refuse_with_any(several, flags.has_several_targets, for_one_target)
     solving = {"--relax, --nightly or --exclude-newer": flags.lock_options != Options()}
-    pack = {"--from-pack": flags.from_pack}
-    options.refuse_clash({"--lockfile": flags.lockfile, **pack, **solving})
+    options.refuse_clash({**given_lock, **solving})
     options.refuse_clash({"--locked": flags.locked, **solving})
     options.refuse_clash({"--no-group": flags.left_out, "--all-groups": flags.all_groups})
-    options.refuse_clash({**pack, "--dry-run": flags.dry_run})
-    options.refuse_clash({**pack, "--installer conda-lock": flags.installer == "conda-lock"})
+    not_for_packs = {"--dry-run": flags.dry_run, "--installer conda-lock": flags.installer == "conda-lock"}
+    options.refuse_with_any("--from-pack", flags.from_pack, not_for_packs)
 
 
 def _create(project: Project, flags: Flags, show: CreateDisplay) -> Created:
@@ -210,7 +209,7 @@ def _project_here(packed_name: str) -> Project:
 
 
 def _is_of(project: Project, lock: Lock) -> bool:
-    """Return whether the lock was made for what this project's own lock of that target asks."""
+    """Return whether the lock was made from the same requirements as the project's own of that target."""
     own = project.lock(lock.target.name)
     return own is not None and own.asked == lock.asked
 

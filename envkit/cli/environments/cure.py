@@ -24,14 +24,14 @@ def offering_a_cure(session: Session) -> Iterator[None]:
 
 def _with_cure(error: FailedProofError, session: Session) -> FailedProofError:
     # The search needs both solvers, which a `create` from a lock does not load.
-    from envkit.cli.render.revival import show_trial
+    from envkit.cli.render.revival import trial_printer
     from envkit.revive import cure
 
     if not cure.is_worth_a_search(error):
         return error
     output.err(f"Trying other versions for up to {cure.LIMITS.minutes:g} minutes. Ctrl-C loses nothing.")
     try:
-        cured = cure.cured_manifest(error, session, show_trial())
+        cured = cure.cured_manifest(error, session, trial_printer())
     except EnvkitError as obstacle:
         progress.warn(f"the search ended early: {obstacle.what}")
         return error

@@ -1,4 +1,4 @@
-"""envkit kernel"""
+"""The `envkit kernel` command."""
 
 from pathlib import Path
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from envkit.cli import output
 from envkit.cli.main import explain
 from envkit.commands.targets import listing
-from envkit.errors import EXIT_NOT_PROVED, EnvkitError, UnfitMachineError
+from envkit.errors import EnvkitError, UnfitMachineError, worst_exit_code
 from envkit.targets import host
 from envkit.workspace import locks
 from envkit.workspace.project import Project
@@ -51,8 +51,7 @@ def on_each(project: Project, names: Sequence[str], work: Callable[[str], Outcom
     ]
     rows += [[name, f"skipped: {obstacle}"] for name, obstacle in skipped.items()]
     output.err(f"\n{output.table(rows)}")
-    codes = [outcomes[name].exit_code for name in failed]
-    return min(codes, key=lambda code: code == EXIT_NOT_PROVED, default=0)
+    return worst_exit_code(each.exit_code for each in outcomes.values())
 
 
 def _outcome(work: Callable[[str], Outcome], name: str) -> Outcome:

@@ -1,4 +1,4 @@
-"""envkit rollback"""
+"""The `envkit rollback` command."""
 
 from dataclasses import asdict
 from pathlib import Path

@@ -1,4 +1,7 @@
-"""envkit run"""
+"""The `envkit run` command.
+
+It must start quickly, so what only some uses need is imported inside the functions.
+"""
 
 import errno
 import os
@@ -43,9 +46,11 @@ locked_option = click.option("--locked", is_flag=True, help="Refuse an environme
 def _split_at_commas(_: click.Context, __: click.Parameter, specs: tuple[str, ...]) -> tuple[str, ...]:
     """Read `a,b` as two packages, as uv does. A range, extras and a URL keep their commas."""
     between = re.compile(r",\s*(?=[A-Za-z])(?![^[]*\])")
-    return tuple(
-        part for spec in specs for part in ([spec] if re.search("[/;]", spec) else between.split(spec))
-    )
+    packages: list[str] = []
+    for spec in specs:
+        has_url_or_marker = re.search("[/;]", spec)
+        packages += [spec] if has_url_or_marker else between.split(spec)
+    return tuple(packages)
 
 
 class Flags(NamedTuple):
@@ -94,19 +99,7 @@ def command(**given: Any) -> None:
     nothing in the project.
     """
     flags = Flags(**given)
-    options.refuse_clash({"--locked": flags.locked, "--sync": flags.sync, "--at": flags.at})
-    options.refuse_clash({"--with": flags.packages, "--at": flags.at})
-    options.refuse_clash({"--all": flags.every_target, "--target": flags.targets})
-    choosers = {
-        "--at": flags.at,
-        "--with": flags.packages,
-        "--all": flags.every_target,
-        "--target": flags.targets,
-    }
-    for flag, value in {**choosers, "--sync": flags.sync}.items():
-        options.refuse_clash({"--image": flags.image, flag: value})
-    if flags.at == "":  # as from a variable that is not set
-        raise InputError("--at is empty", hint="Give a git ref, a logged digest or a saved lock.")
+    _check(flags)
     if not flags.words:
         raise _no_command(Project.find(flags.file))
     name, *arguments = flags.words
@@ -120,16 +113,15 @@ def command(**given: Any) -> None:
     if header is not None:
         project = Project(Path(name).resolve())
     elif not project:
-        project = (
-            Project.nearest_or_new(None) if flags.packages or flags.at or flags.image else Project.find(None)
-        )
+        needs_no_manifest = flags.packages or flags.at or flags.image
+        project = Project.nearest_or_new(None) if needs_no_manifest else Project.find(None)
     if flags.every_target or len(flags.targets) > 1:
         sys.exit(_run_on_each(project, flags))
 
     target = flags.targets[0] if flags.targets else None
     own_target = tasks.targets.get(name) if is_task and not target else None
     if flags.image:
-        from envkit.image.squashfs import entering  # as in `_current`
+        from envkit.image.squashfs import entering
 
         generation, environ = entering.use(flags.image, project, must_be_current=flags.locked)
     elif header is not None or flags.packages or flags.at:
@@ -150,10 +142,22 @@ def command(**given: Any) -> None:
         raise error.reworded(hint=_hint_for_missing(project, name, tasks.commands)) from None
 
 
+def _check(flags: Flags) -> None:
+    """Refuse flags that do not go together, and an empty --at."""
+    environments = {"--with": flags.packages, "--at": flags.at}
+    targets = {"--all": flags.every_target, "--target": flags.targets}
+    options.refuse_clash({"--locked": flags.locked, "--sync": flags.sync, "--at": flags.at})
+    options.refuse_clash(environments)
+    options.refuse_clash(targets)
+    options.refuse_with_any("--image", flags.image, {**environments, **targets, "--sync": flags.sync})
+    if flags.at == "":  # as from a variable that is not set
+        raise InputError("--at is empty", hint="Give a git ref, a logged digest or a saved lock.")
+
+
 def _current(project: Project, target: str | None, flags: Flags) -> tuple[Generation, dict[str, str]]:
     """Return the target's current environment and a job's variables, and say if it is out of date."""
     if flags.sync and not _is_up_to_date(project, target):
-        from envkit.cli.environments import create  # it imports the installer, which `run` seldom needs
+        from envkit.cli.environments import create
 
         create.sync(project, target)
     generation = project.installed(target)
@@ -168,7 +172,7 @@ def _elsewhere(wanted: Wanted) -> tuple[Generation, dict[str, str]]:
     memo = wanted.memo()
     found = remembered(memo)
     if not found:
-        from envkit.cli.render.locks import show_lock  # as in `_current`
+        from envkit.cli.render.locks import show_lock
         from envkit.commands.run.preparing import prepare
 
         # A past lock needs no more of today's manifest than its logins.
@@ -181,7 +185,7 @@ def _elsewhere(wanted: Wanted) -> tuple[Generation, dict[str, str]]:
 
 def _run_on_each(project: Project, flags: Flags) -> int:
     """Run the command in each target, through an `envkit run` of its own. Return the exit code."""
-    from envkit import processes  # as in `_current`
+    from envkit import processes
     from envkit.cli.environments import matrix
 
     switches = {"--locked": flags.locked, "--sync": flags.sync}

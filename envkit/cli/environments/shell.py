@@ -1,4 +1,4 @@
-"""envkit shell"""
+"""The `envkit shell` command."""
 
 import os
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""envkit status"""
+"""The `envkit status` command."""
 
 import sys
 from pathlib import Path

@@ -1,6 +1,6 @@
-"""Define `envkit add`."""
+"""The `envkit add` command."""
 
-from pathlib import Path
+from typing import Any
 
 import click
 
@@ -16,28 +16,16 @@ from envkit.workspace.project import Project
 @click.option("--conda", is_flag=True, help="Install the packages with conda.")
 @click.option("--editable", "-e", is_flag=True, help="Each SPEC is a folder to install in place.")
 @editing.shared_options
-def command(
-    specs: tuple[str, ...],
-    pip: bool,
-    conda: bool,
-    editable: bool,
-    group: str | None,
-    target: str | None,
-    no_install: bool,
-    no_verify: bool,
-    relax: bool,
-    file: Path | None,
-    as_json: bool,
-) -> None:
+def command(specs: tuple[str, ...], pip: bool, conda: bool, editable: bool, **shared: Any) -> None:
     """Add packages to the manifest, lock every target, and update the installed environment.
 
     If any of that fails, nothing changes. A SPEC is a line as the manifest takes it, such as tqdm,
     'numpy<2', ffmpeg=7 or 'bitsandbytes # [cuda]'. Without --pip or --conda, envkit says which it chose.
     """
-    options.refuse_clash({"--conda": conda, "--pip": pip})
-    options.refuse_clash({"--conda": conda, "--editable": editable})
-    project = Project.find(file)
-    place = editing.place_of(project, group, target)
+    options.refuse_with_any("--conda", conda, {"--pip": pip, "--editable": editable})
+    flags = editing.Flags(**shared)
+    project = Project.find(flags.file)
+    place = editing.place_of(project, flags.group, flags.target)
     lines = [f"-e {spec}" if editable else spec for spec in specs]
     manager = None
     if conda:
@@ -47,8 +35,5 @@ def command(
     editing.edit(
         project,
         lambda session, raw, targets: with_added(project, session, raw, lines, manager, place, targets),
-        no_install,
-        no_verify,
-        relax,
-        as_json,
+        flags,
     )

@@ -1,4 +1,4 @@
-"""envkit diff"""
+"""The `envkit diff` command."""
 
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -45,7 +45,8 @@ def command(
     if len(locks) == 2:
         pairs = [comparing.of_two(*locks, file)]
     else:
-        pairs = comparing.against_ref(Project.find(file), locks[0] if locks else ref or "HEAD", targets)
+        ref = locks[0] if locks else ref
+        pairs = comparing.against_ref(Project.find(file), ref or "HEAD", targets)
     found = [(pair, changes(pair.old, pair.new)) for pair in pairs]
     if as_json or form == "json":
         diffs = [{"name": p.title, "changes": list(map(asdict, c)), "stale": p.stale} for p, c in found]
@@ -60,11 +61,13 @@ def command(
 def _plain(pair: comparing.Pair, changed: Sequence[Change]) -> str:
     heading = output.style(pair.title, bold=True)
     lines = [changes_table(changed, "  ")] if changed else []
-    lines += [f"  {_STALE}", *(f"    {reason}" for reason in pair.stale)] if pair.stale else []
+    if pair.stale:
+        lines += [f"  {_STALE}", *(f"    {reason}" for reason in pair.stale)]
     return "\n".join([f"{heading}:", *lines]) if lines else f"{heading}: no changes"
 
 
 def _markdown(pair: comparing.Pair, changed: Sequence[Change]) -> str:
     parts = [markdown_table(CHANGE_COLUMNS, change_rows(changed))] if changed else []
-    parts += [_STALE, "\n".join(f"- {as_text(reason)}" for reason in pair.stale)] if pair.stale else []
+    if pair.stale:
+        parts += [_STALE, "\n".join(f"- {as_text(reason)}" for reason in pair.stale)]
     return "\n\n".join([f"### {as_text(pair.title)}", *(parts or ["No changes."])]) + "\n"

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import click
 
@@ -44,14 +45,24 @@ _REASONS = {
 }
 
 
+class Flags(NamedTuple):
+    group: str | None
+    target: str | None
+    no_install: bool
+    no_verify: bool
+    relax: bool
+    file: Path | None
+    as_json: bool
+
+
 def shared_options(command: options.F) -> options.F:
-    """Add the options that both commands take."""
+    """Add the options that both commands take. Their values make a `Flags`."""
     for option in (
         options.common,
         options.as_json,
         options.file,
         options.relax,
-        click.option("--no-verify", is_flag=True, help="Skip the proof, and the GPU and driver checks."),
+        options.no_verify,
         click.option("--no-install", is_flag=True, help="Change only the manifest and the locks."),
         options.target_option("target", "Edit this target's own lines."),
         click.option("--group", "-g", metavar="NAME", help="Edit this group's lines."),
@@ -71,9 +82,7 @@ def place_of(project: Project, group: str | None, target: str | None) -> Place:
     return Place(name, project.target(target).name if target else "")
 
 
-def edit(
-    project: Project, editor: Editor, no_install: bool, no_verify: bool, relax: bool, as_json: bool
-) -> None:
+def edit(project: Project, editor: Editor, flags: Flags) -> None:
     """Edit the manifest, lock and install in one transaction, print the result, and exit."""
     session = options.session(project)
     with offering_a_cure(session), transaction(project, session) as pending:
@@ -88,10 +97,10 @@ def edit(
         _warn_of_unused_groups(edited, edits, targets)
         if edited.manifest.urls() != project.manifest.urls():  # a new line may bring a login for its server
             session = options.session(edited)
-        how = None if no_install else InstallOptions(verify=not no_verify)
+        how = None if flags.no_install else InstallOptions(verify=not flags.no_verify)
         show_locks = partial(_show_locks, edited)
-        changed = change.apply(pending, session, targets, how, show_locks, ONLY_THE_PROOF, relax)
-    _show_result(project, edits, changed, as_json)
+        changed = change.apply(pending, session, targets, how, show_locks, ONLY_THE_PROOF, flags.relax)
+    _show_result(project, edits, changed, flags.as_json)
     sys.exit(changed.environment.exit_code if changed.environment else 0)
 
 
@@ -137,7 +146,7 @@ def _show_result(project: Project, edits: Sequence[Edit], changed: change.Change
             "targets": [outcome_json(project, outcome) for outcome in changed.locks],
             "environment": installed,
         }
-        output.out_json(answer, unproved or None)
+        output.out_json(answer, unproved)
         return
     for each in edits:
         output.out(_worded(each))

@@ -1,4 +1,4 @@
-"""Define `envkit init`."""
+"""The `envkit init` command."""
 
 import shlex
 from pathlib import Path

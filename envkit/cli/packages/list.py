@@ -1,4 +1,4 @@
-"""envkit list"""
+"""The `envkit list` command."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""envkit lock"""
+"""The `envkit lock` command."""
 
 import sys
 from pathlib import Path

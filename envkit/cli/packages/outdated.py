@@ -1,4 +1,4 @@
-"""envkit outdated"""
+"""The `envkit outdated` command."""
 
 import sys
 from dataclasses import asdict

@@ -1,6 +1,6 @@
-"""Define `envkit remove`."""
+"""The `envkit remove` command."""
 
-from pathlib import Path
+from typing import Any
 
 import click
 
@@ -12,27 +12,12 @@ from envkit.workspace.project import Project
 @click.command()
 @click.argument("names", nargs=-1, required=True, metavar="NAME...")
 @editing.shared_options
-def command(
-    names: tuple[str, ...],
-    group: str | None,
-    target: str | None,
-    no_install: bool,
-    no_verify: bool,
-    relax: bool,
-    file: Path | None,
-    as_json: bool,
-) -> None:
+def command(names: tuple[str, ...], **shared: Any) -> None:
     """Remove packages from the manifest, lock every target, and update the installed environment.
 
     If any of that fails, nothing changes. Without --group or --target, they are removed from every list.
     """
-    project = Project.find(file)
-    place = editing.place_of(project, group, target)
-    editing.edit(
-        project,
-        lambda _, raw, __: with_removed(project, raw, names, place),
-        no_install,
-        no_verify,
-        relax,
-        as_json,
-    )
+    flags = editing.Flags(**shared)
+    project = Project.find(flags.file)
+    place = editing.place_of(project, flags.group, flags.target)
+    editing.edit(project, lambda session, raw, targets: with_removed(project, raw, names, place), flags)

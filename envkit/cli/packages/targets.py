@@ -1,4 +1,4 @@
-"""envkit targets"""
+"""The `envkit targets` command."""
 
 from dataclasses import asdict
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""envkit tree"""
+"""The `envkit tree` command."""
 
 from collections.abc import Iterator
 from pathlib import Path

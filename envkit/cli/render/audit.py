@@ -61,19 +61,12 @@ def show_audit(project: Project, result: Audit) -> None:
 def _row(finding: Finding) -> list[str]:
     fault, (name, version) = finding.fault, finding.release
     is_direct = any(remedy.subject in finding.needed_by for remedy in finding.remedies.values())
-    needed_by = "the project" if is_direct else ", ".join(sorted(finding.needed_by)) or "envkit"
-    severity = output.style(
-        fault.severity, "red" if fault.severity in (MALWARE, "critical", "high") else None
-    )
-    return [
-        severity,
-        name,
-        version,
-        fault.id,
-        str(fault.fixed or "-"),
-        needed_by,
-        ", ".join(finding.remedies),
-    ]
+    dependents = ", ".join(sorted(finding.needed_by)) or "envkit"
+    needed_by = "the project" if is_direct else dependents
+    is_grave = fault.severity in (MALWARE, "critical", "high")
+    severity = output.style(fault.severity, "red" if is_grave else None)
+    targets = ", ".join(finding.remedies)
+    return [severity, name, version, fault.id, str(fault.fixed or "-"), needed_by, targets]
 
 
 def _remedy_lines(project: Project, finding: Finding) -> list[str]:

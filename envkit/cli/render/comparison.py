@@ -86,12 +86,8 @@ def show_comparison(found: Comparison) -> None:
         rows.append(["not measured", "the job ran no backward pass and no optimizer step of torch's"])
     if any(run.measured.skipped_steps for run in (*found.old_runs, *found.new_runs)):
         rows.append(["not measured", "some steps, to save time; the first steps and the final weights were"])
-    gaps = {
-        "first difference": first_difference(found.series),
-        "largest gap" if found.verdict == "differ" else "largest accepted gap": largest_difference(
-            found.series
-        ),
-    }
+    largest = "largest gap" if found.verdict == "differ" else "largest accepted gap"
+    gaps = {"first difference": first_difference(found.series), largest: largest_difference(found.series)}
     rows += [[title, _described(gap)] for title, gap in gaps.items() if gap and gap.relative]
     if noisy := [series for series in found.series if series.status == "noisy"]:
         rows.append(["vary by themselves", _labels(noisy, 8)])
@@ -99,7 +95,8 @@ def show_comparison(found: Comparison) -> None:
     for why, words in _LEFT_OUT.items():
         if group := [series for series in found.series if series.why_left_out == why]:
             left_out.append(f"{_labels(group)} ({words})")
-    rows += _rows("left out", [*left_out, "--keep LABEL compares one anyway"] if left_out else [])
+    if left_out:
+        rows += _rows("left out", [*left_out, "--keep LABEL compares one anyway"])
     if found.leftovers:
         names = a_few([path.name for path in found.leftovers], 5)
         rows.append(["shared files", f"current read {names}, which {found.old.name} had just written"])
@@ -112,6 +109,7 @@ def show_comparison(found: Comparison) -> None:
 
 
 def _rows(title: str, lines: Sequence[str]) -> list[list[str]]:
+    """Return a table's rows for the lines, with the title beside the first."""
     return [[title if index == 0 else "", line] for index, line in enumerate(lines)]
 
 
@@ -158,6 +156,7 @@ def _percent(share: float) -> str:
 
 
 def _thinned(values: Sequence[float]) -> Sequence[float]:
+    """Return evenly spaced values, few enough for the JSON."""
     return values[:: math.ceil(len(values) / _MOST_VALUES_IN_JSON) or 1]
 
 

@@ -9,7 +9,7 @@ from packaging.utils import canonicalize_name
 from envkit import advice, progress
 from envkit.cli import options, output
 from envkit.cli.main import explain
-from envkit.cli.render.locks import identity, show_lock, torch_json, warnings_of
+from envkit.cli.render.locks import lock_status_json, show_lock, torch_json, warnings_of
 from envkit.cli.render.notes import worded, worded_all
 from envkit.commands.lock import LockOutcome
 from envkit.lock.alignment import Misalignment, misalignment
@@ -106,13 +106,13 @@ def _warn_of_misalignment(project: Project, found: Misalignment) -> None:
 
 
 def _summary(project: Project, outcome: LockOutcome) -> list[str]:
-    lock, path = outcome.new, identity(project, outcome.target, outcome.status)["path"]
+    lock, path = outcome.new, project.shown_lock_path(outcome.target.name)
     torch = f"torch {lock.torch.version}" if lock and lock.torch else ""
     return [path, outcome.status, torch, f"{len(lock.packages)} packages" if lock else ""]
 
 
 def outcome_json(project: Project, outcome: LockOutcome) -> dict[str, object]:
-    found, lock = identity(project, outcome.target, outcome.status), outcome.new
+    found, lock = lock_status_json(project, outcome.target, outcome.status), outcome.new
     if outcome.error:
         return {**found, "error": output.error_json(explain(outcome.error))}
     assert lock

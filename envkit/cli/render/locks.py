@@ -77,7 +77,8 @@ def _brief_changes(old: Lock, new: Lock) -> str:
     found = changes(old, new)
     listed = [change for change in found if f"{change.manager}:{change.name}" in own]
     moved = [change for change in found if change.change == "changed" and change not in listed]
-    listed += moved if len(moved) <= _FEW else []
+    if len(moved) <= _FEW:
+        listed += moved
     lines = [changes_table(listed, "  ")] if listed else []
     if others := Counter(change.change for change in found if change not in listed):
         counts = ", ".join(f"{count} {kind}" for kind, count in sorted(others.items()))
@@ -91,11 +92,10 @@ def package_json(lock: Lock, package: Package) -> dict[str, object]:
 
 
 def torch_label(torch: Torch, target: Target) -> str:
-    return (
-        torch.version
-        if "+" in torch.version or target.system == "osx"
-        else f"{torch.version} ({torch.variant})"
-    )
+    """Return torch's version, with its variant if the version does not show it and there is a choice."""
+    if "+" in torch.version or target.system == "osx":
+        return torch.version
+    return f"{torch.version} ({torch.variant})"
 
 
 def torch_source(torch: Torch) -> str:
@@ -113,7 +113,9 @@ def torch_json(torch: Torch | None) -> dict[str, object] | None:
 
 def shown_version(manager: str, version: str | None) -> str:
     """Return a version for printing. A local folder, which has none, gets a dash."""
-    return "-" if (manager, version) == ("pip", NO_VERSION) else version or ""
+    if manager == "pip" and version == NO_VERSION:
+        return "-"
+    return version or ""
 
 
 def change_rows(changed: Sequence[Change]) -> list[list[str]]:
@@ -134,8 +136,8 @@ def warnings_of(lock: Lock) -> list[str]:
     return [*map(str, advisories), *yanked, *filter(None, [delisting_warning(lock)])]
 
 
-def identity(project: Project, target: Target, status: str) -> dict[str, str]:
-    """Return the JSON fields that name a target's lock."""
+def lock_status_json(project: Project, target: Target, status: str) -> dict[str, str]:
+    """Return the JSON fields that name a target's lock, and give its status."""
     return {"target": target.name, "path": project.shown_lock_path(target.name), "status": status}
 
 
@@ -143,7 +145,11 @@ def show_check(project: Project, states: Sequence[LockState], as_json: bool) -> 
     """Print the result of `lock --check`, and return the exit code."""
     if as_json:
         output.out_json(
-            {"targets": [{**identity(project, s.target, s.status), "reasons": s.reasons} for s in states]}
+            {
+                "targets": [
+                    {**lock_status_json(project, s.target, s.status), "reasons": s.reasons} for s in states
+                ]
+            }
         )
     for state in states:
         if not as_json:
@@ -151,11 +157,12 @@ def show_check(project: Project, states: Sequence[LockState], as_json: bool) -> 
             output.out("\n  ".join([f"{state.target.name}: {status}", *state.reasons]))
         if state.lock and (warning := delisting_warning(state.lock)):
             progress.warn(warning)
-    if not (bad := [state.target.name for state in states if state.status != "fresh"]):
+    bad = [state.target.name for state in states if state.status != "fresh"]
+    if not bad:
         return 0
-    flags = "" if len(bad) == len(states) > 1 else "".join(f" --target {name}" for name in bad)
-    hint = next(
-        (state.error.hint for state in states if state.error), f"Run {advice.command(f'lock{flags}')}."
-    )
+    are_all_of_several = len(states) > 1 and len(bad) == len(states)
+    flags = "" if are_all_of_several else "".join(f" --target {name}" for name in bad)
+    hints = [state.error.hint for state in states if state.error]
+    hint = hints[0] if hints else f"Run {advice.command(f'lock{flags}')}."
     output.show_error(EnvkitError(f"the lock does not fit the manifest for {', '.join(bad)}", hint=hint))
     return 1

@@ -199,12 +199,12 @@ def _objection(values: dict[str, Any]) -> str:
 
 
 def shown_time(moment: str) -> str:
-    """Word an ISO 8601 time in UTC, to the minute."""
+    """Return an ISO 8601 time in UTC for printing, to the minute."""
     return f"{moment[:10]} {moment[11:16]} UTC"
 
 
 def _bound(specifier: str) -> str:
-    """Word a range, as "below 2" for <2 and "at 2.4" for ==2.4.*."""
+    """Put a range into words, as "below 2" for <2 and "at 2.4" for ==2.4.*."""
     if specifier.startswith("<") and specifier[1:2].isdigit() and "," not in specifier:
         return f"below {specifier[1:]}"
     return f"at {specifier[2:].removesuffix('.*')}" if specifier.startswith("==") else f"to {specifier}"

@@ -8,6 +8,7 @@ OLD, NEW, BOTH = "o", "x", "*"
 
 
 def plot(old: Sequence[float], new: Sequence[float]) -> str:
+    """Return both curves as rows of text, with a mark for each and another where they meet."""
     finite = [number for number in (*old, *new) if math.isfinite(number)]
     low, high, length = min(finite, default=0), max(finite, default=0), max(len(old), len(new))
     width = min(_WIDTH, 3 * length)

@@ -109,7 +109,8 @@ def unexplained(report: Report) -> list[Check]:
     failed = [check for check in report.checks if check.output and check.output != check.detail]
     scripts = [check for check in failed if check.name.startswith("script.")]
     explained = any(each.severity == "error" and each.id != UNRECOGNISED for each in report.findings)
-    return ([] if explained else [check for check in failed if check not in scripts][:1]) + scripts
+    others = [check for check in failed if check not in scripts]
+    return scripts if explained else others[:1] + scripts
 
 
 def _last_lines(check: Check) -> str:
@@ -134,7 +135,9 @@ def _number(value: float | None) -> str:
         return ""
     if not math.isfinite(value):
         return "not finite"
-    return f"{value:.1e}".replace(".0e", "e").replace("e-0", "e-") if 0 < value < 0.01 else f"{value:.3g}"
+    if 0 < value < 0.01:
+        return f"{value:.1e}".replace(".0e", "e").replace("e-0", "e-")  # 2e-4, and not 2.0e-04
+    return f"{value:.3g}"
 
 
 def _folded(checks: Sequence[Check]) -> list[Check]:

@@ -73,7 +73,7 @@ def _few(names: Sequence[str]) -> str:
     return a_few(names, _MOST_SHOWN)
 
 
-def show_trial() -> Callable[[int, Trial], None]:
+def trial_printer() -> Callable[[int, Trial], None]:
     """Return a function that prints one line for each trial, naming only what is new in it."""
     seen: set[Change] = set()
     titles: dict[int, str] = {}

@@ -1,4 +1,4 @@
-"""envkit ci"""
+"""The `envkit ci` command."""
 
 from dataclasses import asdict
 from pathlib import Path
