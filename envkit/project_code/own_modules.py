@@ -1,7 +1,9 @@
 """Tell the project's own modules from those of other packages, and find their files."""
 
+# ruff: noqa: PTH118 (Path objects would take most of the time that reading a large project takes)
+
 from collections.abc import Iterable, Sequence
-from os.path import isdir, isfile
+from os.path import isdir, isfile, join
 from pathlib import Path
 
 from envkit.project_code.modules import well_known_packages_for
@@ -10,8 +12,14 @@ from envkit.project_code.statements import Import
 
 def search_path(root: Path, importer: Path) -> list[Path]:
     """Return the folders in which a file's imports may find the project's modules, the nearest first."""
-    above = [folder for folder in importer.parents if folder.is_relative_to(root)]
-    return [*(folder for folder in above if not isfile(folder / "__init__.py")), root, root / "src"]
+    above = folders_above(importer, root)
+    return [*(folder for folder in above if not isfile(f"{folder}/__init__.py")), root, root / "src"]
+
+
+def folders_above(file: Path, root: Path) -> Sequence[Path]:
+    """Return the folders between the file and the root, the nearest first. The root is not one of them."""
+    is_inside = file.parts[: len(root.parts)] == root.parts
+    return file.parents[: max(len(file.parts) - len(root.parts) - 1, 0)] if is_inside else ()
 
 
 def files_run_by(statement: Import, importer: Path, folders: Sequence[Path]) -> list[Path] | None:
@@ -38,21 +46,23 @@ def absent_submodule(statement: Import, files: Sequence[Path]) -> str | None:
 
 def _holds(folder: Path, parts: list[str], importer: Path) -> bool:
     """Return whether Python would find the module with this folder on its path."""
-    module, package = folder / f"{parts[0]}.py", folder / parts[0]
-    if (isfile(module) and module != importer) or isfile(package / "__init__.py"):
+    package = join(folder, parts[0])
+    if isfile(f"{package}.py") and Path(f"{package}.py") != importer:
+        return True
+    if isfile(f"{package}/__init__.py"):
         return True
     # A folder with no __init__, such as wandb's logs, counts only if it holds what is asked of it.
     if len(parts) == 1 or not isdir(package):
         return False
-    return isfile(package / f"{parts[1]}.py") or any((package / parts[1]).glob("*.py"))
+    return isfile(f"{package}/{parts[1]}.py") or any(Path(package, parts[1]).glob("*.py"))
 
 
 def _files(folder: Path, parts: list[str], names: Iterable[str]) -> list[Path]:
     """Return the files of the module, of the packages above it, and of those names that are submodules."""
-    modules = [folder.joinpath(*parts[: count + 1]) for count in range(len(parts))] or [folder]
-    modules += [modules[-1] / name for name in names]
-    choices = ((module / "__init__.py", module.parent / f"{module.name}.py") for module in modules)
-    return [file for pair in choices for file in list(filter(isfile, pair))[:1]]
+    modules = [join(folder, *parts[: count + 1]) for count in range(len(parts))] or [str(folder)]
+    modules += [join(modules[-1], name) for name in names]
+    found = (next(filter(isfile, (f"{module}/__init__.py", f"{module}.py")), None) for module in modules)
+    return [Path(file) for file in found if file]
 
 
 class OwnNames:

@@ -1,7 +1,7 @@
 """Gather a project's scripts: those that the user is about to run, and the rest."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from os.path import isfile
 from pathlib import Path
@@ -9,9 +9,15 @@ from pathlib import Path
 from envkit.files import relative_path
 from envkit.project_code.commands import Command, Start, read_command
 from envkit.project_code.files import code_files, has_own_environment, is_tooling
-from envkit.project_code.own_modules import OwnNames, absent_submodule, files_run_by, search_path
+from envkit.project_code.own_modules import (
+    OwnNames,
+    absent_submodule,
+    files_run_by,
+    folders_above,
+)
+from envkit.project_code.reader import Reader, saving_reader
 from envkit.project_code.scripts import Fault, Reached, Script
-from envkit.project_code.statements import Import, imports_of
+from envkit.project_code.statements import Import
 
 MOST_BYTES = 5_000_000
 """How much of the code that no task reaches is read."""
@@ -63,26 +69,28 @@ class OtherCode:
 
 def required_scripts(entries: Entries) -> list[Script]:
     """Return what the tasks, the console scripts and the named modules import."""
-    scripts = []
+    with saving_reader(entries.root, "required-code") as reader:
+        scripts = list(_started_scripts(entries, reader))
+    return [script for script in scripts if script.imports or script.unread or script.faults]
+
+
+def _started_scripts(entries: Entries, reader: Reader) -> Iterator[Script]:
     for name, command in entries.commands().items():
         with_its_paths = replace(entries, paths=[*command.paths, *entries.paths])
         for start in command.starts:
-            script = Script(
-                "", f"the task {name}", variables=dict(command.variables), edits_path=command.edits_path
-            )
-            scripts.append(script_of(start, with_its_paths, script))
+            script = Script("", f"the task {name}", edits_path=command.edits_path, reader=reader)
+            script.variables |= command.variables
+            yield script_of(start, with_its_paths, script)
     for name, target in entries.console_scripts.items():
         module, _, function = map(str.strip, target.partition("[")[0].partition(":"))
-        scripts.append(
-            _of_console_script(Script(name, f"the console script {name}"), module, function, entries)
-        )
+        script = Script(name, f"the console script {name}", reader=reader)
+        yield _of_console_script(script, module, function, entries)
     for entry in entries.modules:
-        module = entry.partition(":")[0]
-        script, folders = Script(module, f"the module {module}"), [*entries.folders, entries.root]
+        module, folders = entry.partition(":")[0], [*entries.folders, entries.root]
+        script = Script(module, f"the module {module}", reader=reader)
         files = files_run_by(Import(module, (), 0), entries.root, folders) if module else None
         script.follow(files or [], "", entries.root, folders)
-        scripts.append(script)
-    return [script for script in scripts if script.imports or script.unread or script.faults]
+        yield script
 
 
 def script_of(start: Start, entries: Entries, script: Script) -> Script:
@@ -90,9 +98,10 @@ def script_of(start: Start, entries: Entries, script: Script) -> Script:
     if start.file:
         script.name = relative_path(start.file, entries.root)
         script.follow([start.file], "__main__", entries.root, [start.file.parent, *entries.folders])
-        read = None if start.file in script.unread else imports_of(start.file.read_bytes(), "__main__")
-        for each in (each for each in (read.imports if read else ()) if each.level and not script.edits_path):
-            script.faults.append(Fault(Reached(each, start.file), "a relative import needs `python -m`"))
+        read = None if start.file in script.unread else script.reader.imports_in(start.file, "__main__")
+        if read and not script.edits_path:
+            relative = [Reached(each, start.file) for each in read.imports if each.level]
+            script.faults += [Fault(each, "a relative import needs `python -m`") for each in relative]
         return script
     script.name, statement = start.module, Import(start.module, ("__main__",), 0)
     folders = [start.folder, *entries.folders, *([] if script.started_by else [entries.root / "src"])]
@@ -132,30 +141,36 @@ def other_code(entries: Entries, required: Iterable[Script]) -> OtherCode:
     other = OtherCode([], {}, [], OwnNames(root, found.paths), found.is_complete)
     reached = {file for script in required for file in script.files}
     room = MOST_BYTES
-    for file in found.paths:
-        if file.suffix != ".py" or file in reached or is_tooling(file) or _is_of_another(file, root):
-            continue
-        try:
-            room -= file.stat().st_size
-            read = imports_of(file.read_bytes(), "__main__") if room > 0 else None
-        except OSError:
-            read = None
-        if room <= 0:
-            other.is_complete = False
-            break
-        if read is None:
-            other.unread.append(file)
-            continue
-        folders = [*entries.folders, *search_path(root, file)]
-        for each in read.imports:
-            if each.statement not in other.imports and files_run_by(each, file, folders) is None:
-                other.imports[each.statement] = Reached(each, file)
-        if (read.is_script or file.parent == root) and len(other.scripts) < _MOST_FOLLOWED:
-            other.scripts.append(script_of(Start(root, file), entries, Script("")))
+    with saving_reader(root, "other-code") as reader:
+        for file in found.paths:
+            if file.suffix != ".py" or file in reached or is_tooling(file) or _is_of_another(file, root):
+                continue
+            try:
+                room -= file.stat().st_size
+                if room <= 0:
+                    other.is_complete = False
+                    break
+                _add_file(other, file, entries, reader)
+            except OSError:
+                other.unread.append(file)
     return other
+
+
+def _add_file(other: OtherCode, file: Path, entries: Entries, reader: Reader) -> None:
+    """Add the file's imports of other packages, and follow it if it looks like a script."""
+    read = reader.imports_in(file, "__main__")
+    if read is None:
+        other.unread.append(file)
+        return
+    folders = [*entries.folders, *reader.search_path(entries.root, file)]
+    for each in read.imports:
+        if each.statement not in other.imports and files_run_by(each, file, folders) is None:
+            other.imports[each.statement] = Reached(each, file)
+    if (read.is_script or file.parent == entries.root) and len(other.scripts) < _MOST_FOLLOWED:
+        other.scripts.append(script_of(Start(entries.root, file), entries, Script("", reader=reader)))
 
 
 def _is_of_another(file: Path, root: Path) -> bool:
     """Return whether the file is meant for another environment: its own, or that of a folder above it."""
-    above = file.parents[: len(file.relative_to(root).parts) - 1]
+    above = folders_above(file, root)
     return any(isfile(folder / "environment.yml") for folder in above) or has_own_environment(file)

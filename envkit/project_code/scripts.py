@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from envkit.project_code.own_modules import absent_submodule, files_run_by, search_path
-from envkit.project_code.statements import Import, imports_of, plain_imports_of
+from envkit.project_code.own_modules import absent_submodule
+from envkit.project_code.reader import Reader
+from envkit.project_code.statements import Import, plain_imports_of
 
 
 class Reached(NamedTuple):
@@ -42,6 +43,7 @@ class Script:
     files: set[Path] = field(default_factory=set)
     unread: list[Path] = field(default_factory=list)
     """The files that cannot be read or parsed whole."""
+    reader: Reader = field(default_factory=Reader)
     _entered: set[tuple[Path, str]] = field(default_factory=set)
 
     @property
@@ -64,11 +66,8 @@ class Script:
                 stack.pop()
                 continue
             is_exact = self.started_by and not self.edits_path
-            own = files_run_by(
-                reached.of,
-                reached.file,
-                folders if is_exact else [*folders, *search_path(root, reached.file)],
-            )
+            likely = [] if is_exact else self.reader.search_path(root, reached.file)
+            own = self.reader.files_run_by(reached.of, reached.file, [*folders, *likely])
             if own is None:
                 self.imports.setdefault(reached.of.statement, reached)
                 continue
@@ -84,14 +83,13 @@ class Script:
         self.files.add(file)
         self._entered.add((file, entry))
         try:
-            source = file.read_bytes()
+            found = self.reader.imports_in(file, entry)
+            if found is None:
+                found = plain_imports_of(file.read_bytes() if self.started_by else b"")
+                self.unread.append(file)
         except OSError:
             self.unread.append(file)
             return
-        found = imports_of(source, entry)
-        if found is None:
-            self.unread.append(file)
-            found = plain_imports_of(source if self.started_by else b"")
         self.variables |= found.variables
         self.edits_path |= found.edits_path
         self.patches_modules |= found.patches_modules

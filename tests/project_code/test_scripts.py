@@ -3,7 +3,7 @@
 import pytest
 from support.sources import save
 
-from envkit.project_code import files, project
+from envkit.project_code import files, project, statements
 from envkit.project_code.commands import read_command
 from envkit.project_code.project import Entries, other_code, required_scripts
 from envkit.project_code.statements import imports_of
@@ -127,3 +127,18 @@ def test_past_a_limit_the_reading_is_known_to_be_incomplete(tmp_path, monkeypatc
     assert other_code(Entries(tmp_path), []).is_complete
     monkeypatch.setattr(module, limit, 2)
     assert not other_code(Entries(tmp_path), []).is_complete
+
+
+def test_a_large_project_is_parsed_again_only_where_it_changed(tmp_path, monkeypatch):
+    root, cache, padding = tmp_path / "project", tmp_path / "cache", "#" * 60_000
+    monkeypatch.setenv("ENVKIT_CACHE_DIR", str(cache))
+    login = "import os\nos.environ['TOKEN'] = 'hunter2'\n"
+    save({"a.py": f"from x import y\n{padding}", "b.py": f"import old\n{padding}", "c.py": login}, root)
+    first = other_code(Entries(root), []).imports
+    parsed = []
+    monkeypatch.setattr(statements, "imports_of", lambda text, _: parsed.append(text) or imports_of(text))
+    assert other_code(Entries(root), []).imports == first
+    assert parsed == [login.encode()]
+    save({"b.py": f"import new\n{padding}"}, root)
+    assert list(other_code(Entries(root), []).imports) == ["from x import y", "import new", "import os"]
+    assert not any(b"hunter2" in file.read_bytes() for file in cache.rglob("*") if file.is_file())
