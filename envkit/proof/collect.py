@@ -1,10 +1,13 @@
 """Run the planned steps, starting again after a crash, and gather the evidence."""
 
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future, wait
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from envkit import progress
+from envkit import parallel, progress
 from envkit.proof import judge, plan
 from envkit.proof.evidence import Evidence
 from envkit.proof.loading.trials import Loader
@@ -24,11 +27,12 @@ def collect(evidence: Evidence, asked: CheckPlan) -> None:
     with progress.task(f"Checking on {evidence.wanted_device}", len(names)) as advance:
         collector = _Collector(evidence, asked, advance)
         try:
+            collector.start_early([batch for batch in batches if batch.starts_early])
             for batch in batches:
                 collector.run(batch)
             collector.packages.finish()
         finally:
-            collector.packages.cancel()
+            collector.end_background_work()
     evidence.checks = judge.worst_of_each(evidence.checks)
 
 
@@ -38,16 +42,39 @@ class _Collector:
         self.started: set[str] = set()
         self.stopped_by = ""
         self.usual_seconds = plan.CPU_SECONDS if evidence.wanted_kind == "cpu" else plan.GPU_SECONDS
-        allowed_silence = asked.timeout or self.usual_seconds
-        loader = Loader(evidence.runtime.python, self._environ(), allowed_silence, bool(evidence.host.gpus))
+        self.cancelled = threading.Event()
+        self.early: dict[Batch, Future[Transcript]] = {}
+        loader = Loader(
+            evidence.runtime.python,
+            self._environ(),
+            timeout=asked.timeout or self.usual_seconds,
+            has_gpu=bool(evidence.host.gpus),
+            cancelled=self.cancelled,
+        )
         self.packages = PackageChecks(evidence, asked, loader)
+
+    def start_early(self, batches: list[Batch]) -> None:
+        """Start these batches in the background. `run` takes their results in when their turn comes."""
+        futures = parallel.start(lambda batch: self._run_job(batch.steps, False, lambda _: None), batches)
+        self.early = dict(zip(batches, futures, strict=True))
+
+    def end_background_work(self) -> None:
+        """Kill the processes whose results are no longer wanted, and wait until they are gone."""
+        self.cancelled.set()
+        futures: list[Future[Any]] = [*self.early.values(), *self.packages.background]
+        wait([future for future in futures if not future.cancel()])
 
     def run(self, batch: Batch) -> None:
         """Run a batch. After a crash, start a new process for the steps that are left."""
+        if batch in self.early and not self.stopped_by:
+            self._take_in(self.early[batch].result(), batch.setup)
+            for step in batch.steps:
+                self._note_start(step.name)
+            return
         while not self.stopped_by:
             before = len(self.started)
             waiting = tuple(step for step in batch.steps if step.name not in self.started)
-            self._take_in(self._start(batch.setup + waiting, batch.loads), batch.setup)
+            self._take_in(self._run_job(batch.setup + waiting, batch.loads, self._note_start), batch.setup)
             if all(step.name in self.started for step in batch.steps):
                 break
             if len(self.started) == before:
@@ -57,19 +84,25 @@ class _Collector:
                 self.started.add(step.name)
                 self.evidence.checks.append(Check(step.name, "skipped", f"not run: {self.stopped_by}"))
 
-    def _start(self, steps: tuple[CheckStep, ...], loads: bool) -> Transcript:
+    def _note_start(self, name: str) -> None:
+        if name not in self.started:
+            self.started.add(name)
+            self.advance(1)
+
+    def _run_job(
+        self, steps: tuple[CheckStep, ...], loads: bool, on_start: Callable[[str], None]
+    ) -> Transcript:
         """Run these steps in one process. With `loads`, it goes on to load the packages."""
         slow = {step.name for step in steps if step.slow}
 
         def on_step(step: Event) -> float:
-            name = step.get("name")
-            if name and name not in self.started:
-                self.started.add(name)
-                self.advance(1)
+            if name := step.get("name"):
+                on_start(name)
             return self.asked.timeout or (plan.SLOW_SECONDS if name in slow else self.usual_seconds)
 
         request = self._request(steps) | {"load": self.packages.request() if loads else None}
-        return run_job(self.evidence.runtime.python, self._environ(), request, on_step)
+        python = self.evidence.runtime.python
+        return run_job(python, self._environ(), request, on_step, cancelled=self.cancelled)
 
     def _request(self, steps: tuple[CheckStep, ...]) -> dict[str, Any]:
         evidence = self.evidence

@@ -1,8 +1,10 @@
 """Check the packages that were asked for and the project's statements, and add both to the evidence."""
 
+from concurrent.futures import Future
 from dataclasses import asdict, replace
 from typing import Any
 
+from envkit import parallel
 from envkit.proof import plan
 from envkit.proof.evidence import Evidence
 from envkit.proof.loading.model import Wanted
@@ -19,14 +21,18 @@ class PackageChecks:
 
     def __init__(self, evidence: Evidence, asked: CheckPlan, loader: Loader) -> None:
         self.evidence, self.asked, self.loader = evidence, asked, loader
-        self._is_thorough = asked.full or asked.import_orders
-        self._project, self._ordered_runs = None, []
+        self.background: list[Future[Loader]] = []
+        """The loading that runs in other processes meanwhile."""
+        self._project, self._backwards = None, None
         if asked.imports.root and (lock := evidence.runtime.lock):
             imports = replace(asked.imports, skip=(*asked.imports.skip, *asked.skip_once))
             passed_before = set(asked.kept.statements if asked.kept else ())
-            self._project = ProjectStatements(imports, lock, passed_before, self._is_thorough)
+            self._project = ProjectStatements(imports, lock, passed_before, asked.is_thorough)
             loader.programs = frozenset(self._project.entries.programs())
-            self._ordered_runs = self._project.start_ordered_runs(loader)
+            self.background += self._project.start_ordered_runs(loader)
+        if asked.is_thorough:
+            (self._backwards,) = parallel.start(self._find_and_load_backwards, [self.request()])
+            self.background.append(self._backwards)
 
     def request(self) -> dict[str, Any]:
         """Return the part of the job's request that says what to load."""
@@ -44,11 +50,6 @@ class PackageChecks:
             "statements": list(map(asdict, self._project.shared())) if self._project else [],
         }
 
-    def cancel(self) -> None:
-        """Keep the ordered runs that are still waiting from starting."""
-        for future in self._ordered_runs:
-            future.cancel()
-
     def finish(self) -> None:
         """Load what the training process did not reach, and add the checks after that of the device."""
         evidence, loader = self.evidence, self.loader
@@ -60,8 +61,7 @@ class PackageChecks:
         if evidence.failure(plan.IMPORT.name) and evidence.torch:
             wanted = [each for each in wanted if not each.needs_torch]
         loader.finish(wanted)
-        if self._is_thorough:
-            loader.try_backwards(wanted)
+        self._add_backward_clashes(found, loader.importable(wanted))
         checks = list(load_checks(loader, wanted))
         evidence.load_failures = load_failures(loader, wanted)
         evidence.load_warnings = load_warnings(loader, wanted)
@@ -86,6 +86,19 @@ class PackageChecks:
         names = [check.name for check in evidence.checks]
         place = names.index(plan.DEVICE.name) if plan.DEVICE.name in names else len(names)
         evidence.checks[place:place] = checks
+
+    def _find_and_load_backwards(self, request: dict[str, Any]) -> Loader:
+        return self.loader.backwards(self.loader.find(request))
+
+    def _add_backward_clashes(self, found: list[Wanted], importable: list[Wanted]) -> None:
+        """Add the clashes of the reverse order, if the proof is thorough.
+
+        The run in the background began before it was known which packages work. It counts only if all do.
+        """
+        if not self._backwards or not importable:
+            return
+        all_work = importable == [each for each in found if not each.is_skipped and not each.is_indirect]
+        self.loader.add_clashes(self._backwards.result() if all_work else self.loader.backwards(importable))
 
     def _judge_project(
         self, project: ProjectStatements, wanted: list[Wanted], failed: list[Wanted]

@@ -62,6 +62,8 @@ class Batch:
     steps: tuple[CheckStep, ...]
     loads: bool = False
     """Whether the process goes on to load the packages, which spares a second import of torch."""
+    starts_early: bool = False
+    """Whether it runs beside the earlier batches. Then it must need neither their facts nor a GPU."""
 
 
 @dataclass(frozen=True)
@@ -96,16 +98,23 @@ class CheckPlan:
     edited_files: Sequence[str] = ()
     """Files that differ from what was installed. Any of them fails the proof."""
 
+    @property
+    def is_thorough(self) -> bool:
+        """Whether other orders of imports are tried too."""
+        return self.full or self.import_orders
+
     def batches(self, has_torch: bool) -> list[Batch]:
         """Return the steps to run, grouped by process."""
         scripts = (SCRIPTS,) if self.scripts else ()
         if not has_torch or (self.kept and not self.kept.must_start_torch):
             return [Batch((PYTHON,), scripts, loads=True)]
         setup = (PYTHON, IMPORT, DEVICE, KERNEL)
-        # The last batch starts programs of its own, from a process that holds no GPU.
         if self.full:
-            programs = Batch((), (IMPORT_ORDERS, DISTRIBUTED, *scripts))
-            return [Batch(setup, QUICK + FULL, loads=True), Batch((IMPORT, DEVICE), (TRAINER,)), programs]
-        programs = Batch((), (IMPORT_ORDERS, *scripts) if self.import_orders else scripts)
-        quick = Batch(setup, () if self.kept else QUICK, loads=True)
-        return [quick, programs] if programs.steps else [quick]
+            batches = [Batch(setup, QUICK + FULL, loads=True), Batch((IMPORT, DEVICE), (TRAINER,))]
+        else:
+            batches = [Batch(setup, () if self.kept else QUICK, loads=True)]
+        if self.is_thorough:
+            batches.append(Batch((), (IMPORT_ORDERS,), starts_early=True))
+        # These start programs of their own, from a process that holds no GPU.
+        programs = (DISTRIBUTED, *scripts) if self.full else scripts
+        return [*batches, Batch((), programs)] if programs else batches

@@ -8,8 +8,10 @@ import signal
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from collections.abc import Callable, Sequence
+from concurrent.futures import CancelledError
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -25,7 +27,7 @@ _LAUNCHER_VARIABLE = re.compile(
     r"(LOCAL_|GROUP_|ROLE_)?(RANK|WORLD_SIZE)|MASTER_(ADDR|PORT)|(TORCHELASTIC|PET)_\w+"
 )
 """What torchrun and Kubeflow set. A job that saw these would wait for other ranks, or join their store."""
-_POLL_SECONDS = 0.02
+_POLL_SECONDS = 0.01
 _KEPT_OUTPUT = 16 << 20
 
 Event = dict[str, Any]
@@ -70,8 +72,12 @@ def run_job(
     request: dict[str, Any],
     on_step: OnStep,
     wrapper: Sequence[str] = (),
+    cancelled: threading.Event | None = None,
 ) -> Transcript:
-    """Run the job in envkit/jobs that `request["job"]` names, as if no launcher had started envkit."""
+    """Run the job in envkit/jobs that `request["job"]` names, as if no launcher had started envkit.
+
+    When another thread sets `cancelled`, the job is killed and this raises CancelledError.
+    """
     # Running a copy in a scratch folder keeps bytecode out of envkit, and the user's folder out of sys.path.
     folder = Path(tempfile.mkdtemp(prefix=f"envkit-{request['job']}-"))
     try:
@@ -83,13 +89,17 @@ def run_job(
         (folder / "request.json").write_text(json.dumps(request))
         (folder / "events.jsonl").touch()
         alone = {name: value for name, value in environ.items() if not _LAUNCHER_VARIABLE.fullmatch(name)}
-        return _supervise([*wrapper, python], alone, folder, on_step)
+        return _supervise([*wrapper, python], alone, folder, on_step, cancelled or threading.Event())
     finally:
         remove_tree(folder)
 
 
 def _supervise(
-    python: Sequence[str | Path], environ: dict[str, str], folder: Path, on_step: OnStep
+    python: Sequence[str | Path],
+    environ: dict[str, str],
+    folder: Path,
+    on_step: OnStep,
+    cancelled: threading.Event,
 ) -> Transcript:
     """Start the job, and read its events until it ends or has been silent for too long."""
     events: list[Event] = []
@@ -120,7 +130,8 @@ def _supervise(
                 if time.monotonic() - last_event_time > allowed_silence:
                     _ask_for_stack(process)
                     break
-                time.sleep(_POLL_SECONDS)
+                if cancelled.wait(_POLL_SECONDS):
+                    raise CancelledError
         finally:
             process.stop()
         dropped = log.seek(max(0, log.seek(0, os.SEEK_END) - _KEPT_OUTPUT))

@@ -35,6 +35,8 @@ def main(request: dict[str, Any], channel: Channel) -> None:
             for script in load.get("unloaded_scripts", ()):
                 each["scripts"].pop(script, None)
         job.tell(wanted=load["wanted"])
+        if load.get("only_lists"):
+            return
     for step in request["steps"]:
         job.emit("step", name=step["name"])
         with job.check(step["name"]):

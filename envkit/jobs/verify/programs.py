@@ -24,6 +24,7 @@ _COMMON_LIBRARIES = (
     "matplotlib.path",
     "sqlite3",
 )
+_NO_COLLECTING = "import gc; gc.disable()"  # it would take a fifth of the time, and free nothing
 _WORK = "x = torch.ones(256, 256); assert (x @ x).sum().item() == 256 ** 3"
 _NUMPY_WORK = "y = numpy.ones((256, 256)); assert (y @ y).sum() == 256 ** 3"
 RANKS = 2
@@ -46,7 +47,7 @@ def import_orders(job: Job) -> None:
     work = [_WORK, _NUMPY_WORK, _WORK] if "numpy" in others else [_WORK]
     for order, modules in (("torch-first", ["torch", *others]), ("torch-last", [*others, "torch"])):
         with job.check(f"import-order.{order}"):
-            code = "\n".join([*(f"import {name}" for name in modules), *work])
+            code = "\n".join([_NO_COLLECTING, *(f"import {name}" for name in modules), *work])
             _run(job, f"import-order.{order}", ", ".join(modules), ["-c", code])
 
 

@@ -1,5 +1,6 @@
 """Load packages in child processes until each has a result, and find the pairs that fail only together."""
 
+import threading
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
@@ -28,6 +29,8 @@ class Loader:
     """The programs that the project's tasks run."""
     wrapper: Sequence[str] = ()
     """The words of a program that is to start Python."""
+    cancelled: threading.Event | None = None
+    """Setting it ends the jobs of this loader, and of those made from it."""
     results: Results = field(default_factory=dict)
     bad_exit: ObservedError | None = None
     """A crash at exit, after all imports had finished."""
@@ -42,18 +45,17 @@ class Loader:
         self.results |= results
 
     def find(self, load: dict[str, object]) -> list[Wanted]:
-        """Run a job that lists what there is to load and starts to load it, and return that list."""
-        transcript = self._job(load)
+        """Return what there is to load for a request like that of `PackageChecks`. Nothing is loaded."""
+        transcript = self._job(load | {"only_lists": True})
         told = [event["facts"]["wanted"] for event in transcript.events if "wanted" in event.get("facts", ())]
         if not told:
             raise EnvkitError(f"{self.python} does not run", judge.cut_short(transcript, "", 0).output)
-        self.add_results(transcript)
         return [Wanted(**each) for each in told[0] if not each.get("is_skipped")]
 
     def load_remaining(self, wanted: Sequence[Wanted]) -> None:
         """Load the packages that have no result yet, starting a new process after each crash."""
         while waiting := [each for each in wanted if each.name not in self.results]:
-            transcript = self._run(waiting, before=self._importable(wanted))
+            transcript = self._run(waiting, before=self.importable(wanted))
             self.add_results(transcript)
             if waiting[0].name not in self.results:
                 self.results[waiting[0].name] = LoadResult(
@@ -66,19 +68,23 @@ class Loader:
         self.load_remaining(wanted)
         for index, each in enumerate(wanted):
             if self.weighed(each).failures:
-                self.results[each.name] = self._retry_alone(each, self._importable(wanted[:index]))
+                self.results[each.name] = self._retry_alone(each, self.importable(wanted[:index]))
         if self.bad_exit:
-            self._blame_exit(self._importable(wanted), self.bad_exit)
+            self._blame_exit(self.importable(wanted), self.bad_exit)
 
-    def try_backwards(self, wanted: Sequence[Wanted]) -> None:
-        """Load the working packages in reverse order, as some pairs clash in one order only."""
-        importable = [
+    def backwards(self, wanted: Sequence[Wanted]) -> Self:
+        """Return another loader that has imported the packages in reverse. Some clash in one order only."""
+        only_imported = [
             replace(each, natives=[], scripts={}, skips_use=True)
-            for each in self._importable(wanted)
-            if each.name != "pip"
+            for each in reversed(wanted)
+            if each.name != "pip" and not each.is_indirect
         ]
         other = self.another(self.environ)
-        other.finish(importable[::-1])
+        other.finish(only_imported)
+        return other
+
+    def add_clashes(self, other: Self) -> None:
+        """Take over the results in which the other loader saw one package fail after another."""
         for name, result in other.results.items():
             if any(observed.partner for observed in result.errors):
                 self.results[name] = result
@@ -89,7 +95,7 @@ class Loader:
         has_display = bool(self.environ.get("DISPLAY") or self.environ.get("WAYLAND_DISPLAY"))
         return weigh(wanted, result, Circumstances(self.has_gpu, has_display, self.programs))
 
-    def _importable(self, wanted: Sequence[Wanted]) -> list[Wanted]:
+    def importable(self, wanted: Sequence[Wanted]) -> list[Wanted]:
         """Return the packages that are known to import."""
         tried = [each for each in wanted if each.name in self.results and not each.is_indirect]
         return [each for each in tried if all(map(each.is_secondary, self.results[each.name].errors))]
@@ -141,4 +147,6 @@ class Loader:
 
     def _job(self, load: dict[str, object]) -> Transcript:
         request = {"job": "verify", "steps": [], "device": self.device, "seeds": 1, "load": load}
-        return run_job(self.python, self.environ, request, lambda _: self.timeout, self.wrapper)
+        return run_job(
+            self.python, self.environ, request, lambda _: self.timeout, self.wrapper, self.cancelled
+        )

@@ -21,8 +21,8 @@ def record(name, environment):
 
     tape, run_job = {}, collect.run_job
 
-    def recording(python, environ, request, on_step):
-        transcript = run_job(python, environ, request, on_step)
+    def recording(python, environ, request, on_step, **options):
+        transcript = run_job(python, environ, request, on_step, **options)
         tape[request["steps"][0]["name"]] = {
             "exit_code": transcript.exit_code,
             "printed": transcript.printed(),
