@@ -3,7 +3,7 @@
 # Add a name only if its authors publish the package themselves, and no other project is imported by it.
 
 # The generated table has these, but PyPI's namesakes are other things than people mean.
-misleading: [apex, args, azure, clip, detectron2, google, nvidia]
+misleading: [apex, args, azure, clip, detectron2, google, nvidia, pytorch]
 
 # Where there are several, the first is added, and the others are known to hold the module too.
 renamed:

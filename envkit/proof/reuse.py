@@ -60,13 +60,11 @@ def _kept(record: dict[str, Any], old: Environment, new: Environment, imports: I
         return None
     looked_for = {_TORCH: by_training}
     if not change.may_clash and list(imports.skip) == report["imports"]["skip"]:
-        # The user's own code may have changed, and a package may no longer be asked for.
-        own = {*imports.also, *(package.name for package in new.lock.packages if package.is_local)}
-        unasked = {key.partition(":")[2] for key in old.lock.direct_keys - new.lock.direct_keys}
+        due = _due_whatever_changed(report, old.lock, new.lock, imports)
         looked_for |= {
             name: names
             for name, names in facts["looked_for"].items()
-            if name not in own and name not in unasked and not change.touches(name, names)
+            if name not in due and not change.touches(name, names)
         }
 
     def is_kept(check: Check) -> bool:
@@ -78,6 +76,18 @@ def _kept(record: dict[str, Any], old: Environment, new: Environment, imports: I
     statements = facts["passed_statements"] if PROJECT in looked_for else ()
     when = report.get("kept_from") or report["when"]
     return Kept(when, tuple(checks), facts["device"], change.may_clash, looked_for, statements)
+
+
+def _due_whatever_changed(report: dict[str, Any], old: Lock, new: Lock, imports: Imports) -> set[str]:
+    """Return the packages whose results may no longer hold, even if no wheel that they use has changed."""
+    own_code = {*imports.also, *(package.name for package in new.packages if package.is_local)}
+    # A package that is asked for gets more checks than one that another brings in.
+    asked_or_unasked = {key.partition(":")[2] for key in old.direct_keys ^ new.direct_keys}
+    # A script that does not load only gives a warning, until a task runs it.
+    programs = imports.entries(new).programs() if imports.root else set()
+    skipped = (check["name"].split(".", 2) for check in report["checks"] if check["status"] == "skipped")
+    with_needed_script = {parts[1] for parts in skipped if len(parts) == 3 and parts[2] in programs}
+    return own_code | asked_or_unasked | with_needed_script
 
 
 def lasting_facts(evidence: Evidence, kept: Kept | None) -> dict[str, object]:

@@ -33,8 +33,9 @@ TORCH_ALONE = [*TRAINING, "torch.import"]
 EVERYTHING = [*TORCH_ALONE, "import.rich", "use.rich"]
 
 
-def kept_checks(folder, lock, files=(), device="cpu", wanted="cpu", host=None, old=OLD):
+def kept_checks(folder, lock, files=(), device="cpu", wanted="cpu", host=None, old=OLD, tasks=()):
     checks = tuple(Check(name, "passed") for name in (*EVERYTHING, "script.mine"))
+    checks += (Check("import.rich.rich-cli", "skipped", "script does not load"),) if tasks else ()
     report = Report("python", wanted, "cpu", checks, "then", 1, target_device=device)
     key = history.ProofKey.here(old.digest)
     looked_for = {"(training)": ["torch", "tqdm"], "rich": ["torch", "tqdm", "rich", "pygments", "by-name"]}
@@ -51,7 +52,8 @@ def kept_checks(folder, lock, files=(), device="cpu", wanted="cpu", host=None, o
             module = name.replace("-", "_")
             texts |= {f"{module}-1.dist-info/RECORD": f"{module}.py,,", f"{module}.py": ""}
         save(texts, site_packages(folder / side))
-    kept = kept_from(Environment(folder / "old", old), Environment(folder / "new", lock), Imports())
+    imports = Imports(root=folder, tasks=dict(tasks))
+    kept = kept_from(Environment(folder / "old", old), Environment(folder / "new", lock), imports)
     return kept and [check.name for check in kept.checks]
 
 
@@ -112,6 +114,15 @@ def test_what_counts_as_looked_for(sketch):
     install(sketch, "asker", ASKER, requires=["by-version"])
     looked_for = set(Loaded(sketch).looked_for["asker"])
     assert looked_for & {"by-version", "probed", "listed"} == {"by-version", "probed"}
+
+
+@pytest.mark.parametrize(("command", "is_kept"), [("pytest", True), ("rich-cli a.txt", False)])
+def test_a_script_that_did_not_load_is_tried_again_once_a_task_runs_it(tmp_path, command, is_kept):
+    assert ("import.rich" in kept_checks(tmp_path, with_more(wheel("new")), tasks={"go": command})) == is_kept
+
+
+def test_a_package_that_is_newly_asked_for_is_checked_in_full(tmp_path):
+    assert kept_checks(tmp_path, replace(OLD, named=("pip:rich",))) == TORCH_ALONE
 
 
 @pytest.mark.parametrize("origin", [{"host": "another"}, {"device": "cuda"}])
