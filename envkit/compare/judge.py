@@ -234,21 +234,28 @@ def _steady_difference(label: str, old: list[Series], new: list[Series], toleran
 
 def _divergence(label: str, old: list[Series], new: list[Series]) -> Gap | None:
     """Return the first NaN or infinity of one side at a place where no run of the other side has one."""
-    places = [
-        {place: run for run in side for place, value in enumerate(run.values) if not math.isfinite(value)}
-        if any(not math.isfinite(sum(run.values)) for run in side)
-        else {}
-        for side in (old, new)
-    ]
-    for own, other, partner in ((places[1], places[0], old[0]), (places[0], places[1], new[0])):
-        # Mixed precision overflows now and then on both sides, at steps that depend on chance.
-        lone = [place for place in own if place not in other and place < len(partner.values)]
-        if lone and len(other) < len(own) / 2:
-            place = min(lone)
-            return _gap_at(
-                place, label, *((partner, own[place]) if own is places[1] else (own[place], partner))
-            )
+    in_old, in_new = _not_finite(old), _not_finite(new)
+    if (place := _first_lone(in_new, in_old, old[0])) is not None:
+        return _gap_at(place, label, old[0], in_new[place])
+    if (place := _first_lone(in_old, in_new, new[0])) is not None:
+        return _gap_at(place, label, in_old[place], new[0])
     return None
+
+
+def _not_finite(runs: list[Series]) -> dict[int, Series]:
+    """Return each place at which one of the runs has a NaN or an infinity, with that run."""
+    suspects = (run for run in runs if not math.isfinite(sum(run.values)))
+    return {
+        place: run for run in suspects for place, value in enumerate(run.values) if not math.isfinite(value)
+    }
+
+
+def _first_lone(own: Collection[int], other: Collection[int], other_run: Series) -> int | None:
+    """Return the first of one side's places that the other side reached with a finite value."""
+    # Mixed precision overflows now and then on both sides, at steps that depend on chance.
+    if len(other) >= len(own) / 2:
+        return None
+    return min((place for place in own if place not in other and place < len(other_run.values)), default=None)
 
 
 def _with_rounding_excused(judged: list[Judged], tolerance: Tolerance) -> list[Judged]:

@@ -88,7 +88,7 @@ def _read(text: str, folder: Path, command: Command, seen: set[Path]) -> None:
             applications = filter(None, map(_APPLICATION.fullmatch, words))
             command.starts += [Start(folder, module=each["module"]) for each in applications]
         elif program in _SHELLS or program.endswith(".sh"):
-            script = next(filter(isfile, paths[program in _SHELLS :]), None)
+            script = next(filter(isfile, paths[1:] if program in _SHELLS else paths), None)
             if script and script not in seen:
                 seen.add(script)
                 with suppress(OSError):
@@ -109,9 +109,8 @@ def _simple_commands(text: str) -> Iterator[list[str]]:
             may_fail = "||" in statement and "exit" not in statement
             is_optional = may_fail or statement[0] in ("[", "[[", "test")
             for words in commands:
-                depth += sum(
-                    _DEPTH.get(word, 0) for word in words[: 2 if words[0] in ("then", "else", "do") else 1]
-                )
+                keywords = words[:2] if words[0] in ("then", "else", "do") else words[:1]
+                depth += sum(_DEPTH.get(word, 0) for word in keywords)
                 depth += words.count("{") - words.count("}")
                 if depth <= 0 and (not is_optional or words[0] == "cd"):
                     yield words

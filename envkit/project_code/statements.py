@@ -80,7 +80,8 @@ def imports_of(source: bytes | str, entry: str = "") -> FileImports | None:
     )
     functions = {node.name: node for node in tree.body if isinstance(node, ast.FunctionDef)}
     called = _until_it_may_return(functions.pop(entry).body) if entry in functions else []
-    body, patched_after = list(takewhile(lambda node: not _ends_on_some_systems(node), tree.body)), math.inf
+    body = list(takewhile(lambda node: not _ends_on_some_systems(node), tree.body))
+    patched_after = math.inf
     for node in _always_run([*body, *called], functions, entry == "__main__"):
         match node:
             case ast.Import(names=names):
@@ -130,9 +131,9 @@ def _run_by(node: ast.stmt, functions: dict[str, ast.FunctionDef], is_main: bool
 
 def _names_called_by(node: ast.stmt) -> list[str]:
     """Return the plain names that a statement with no body of its own calls."""
-    calls = (
-        (each for each in ast.walk(node) if isinstance(each, ast.Call)) if isinstance(node, _SIMPLE) else ()
-    )
+    if not isinstance(node, _SIMPLE):
+        return []
+    calls = (each for each in ast.walk(node) if isinstance(each, ast.Call))
     return [call.func.id for call in calls if isinstance(call.func, ast.Name)]
 
 

@@ -29,6 +29,6 @@ def check_device(device: str | None) -> None:
 
 def own_device(runtime: Runtime, machine: host.Host | None = None) -> str:
     """Return the target's device, or for an environment with no lock, this machine's best."""
-    return (
-        runtime.lock.target.device if runtime.lock else device_of(best_accelerator(machine or host.probe()))
-    )
+    if runtime.lock:
+        return runtime.lock.target.device
+    return device_of(best_accelerator(machine or host.probe()))

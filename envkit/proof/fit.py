@@ -52,11 +52,13 @@ def drift(evidence: Evidence, count_outside: bool = True) -> list[str]:
             problems.append(f"{name} is {other}, but the lock has {locked.version}")
         elif locked.manager == "conda" and found.replaced_by_wheel:
             problems.append(f"{name} {found.version} is a wheel, but the lock has conda's build")
-        elif (
-            name == "torch" and len({*map(facts.accelerator_of, (evidence.variant, lock.torch.variant))}) > 1
-        ):
+        elif name == "torch" and not _same_accelerator(evidence.variant, lock.torch.variant):
             problems.append(f"torch is a {evidence.variant} build, but the lock has {lock.torch.variant}")
     return problems
+
+
+def _same_accelerator(one: str, other: str) -> bool:
+    return facts.accelerator_of(one) == facts.accelerator_of(other)
 
 
 def _other_version(found: Installed, locked: Package) -> str | None:
@@ -86,15 +88,11 @@ def family_check(evidence: Evidence) -> Check:
 
 def misfits(evidence: Evidence) -> dict[str, str]:
     """Return each companion that does not fit torch, with the reason."""
-    torch, found = evidence.torch, {}
-    for name, companion in evidence.packages.items():
-        if (
-            torch
-            and name in facts.FAMILY[1:]
-            and (reason := next(_incompatibilities(torch, companion), None))
-        ):
-            found[name] = reason
-    return found
+    if not (torch := evidence.torch):
+        return {}
+    companions = [found for name, found in evidence.packages.items() if name in facts.FAMILY[1:]]
+    reasons = {each.name: next(_incompatibilities(torch, each), None) for each in companions}
+    return {name: reason for name, reason in reasons.items() if reason}
 
 
 def _incompatibilities(torch: Installed, companion: Installed) -> Iterator[str]:

@@ -54,7 +54,7 @@ def prove(
     # Taken first: a script that is edited while the checks run has not been proved.
     key = history.ProofKey.of(lock, scripts, covered, other_device) if lock else None
     failure = history.thorough_failure(runtime.state_dir, key) if key and runtime.state_dir else None
-    if failure and (failure.full > full or failure.seeds > seeds):
+    if failure and ((failure.full and not full) or failure.seeds > seeds):
         if may_add_checks:
             names = a_few(failure.checks, 3)
             progress.say(f"The last proof failed {names} under {failure.flags}, so those checks run again")

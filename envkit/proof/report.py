@@ -150,9 +150,11 @@ class Report:
         passed = self.named("passed")
         used = [name.removeprefix(USE_PREFIX) for name in passed if name.startswith(USE_PREFIX)]
         loaded = [name.removeprefix(CHECK_PREFIX) for name in passed if name.startswith(CHECK_PREFIX)]
-        own = [name.partition(".")[2] for name in passed if name.partition(".")[0] == PROJECT_CHECK]
-        if "" in own:
-            own = [*filter(None, own), "your other files" if own[1:] else "your files"]
+        own = [
+            name.removeprefix(f"{PROJECT_CHECK}.") for name in passed if name.startswith(f"{PROJECT_CHECK}.")
+        ]
+        if PROJECT_CHECK in passed:
+            own.append("your other files" if own else "your files")
         clauses = {
             "used": used,
             "only imported": [name for name in loaded if name not in (*used, "torch")],

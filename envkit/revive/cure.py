@@ -8,6 +8,7 @@ from envkit.net.session import Session
 from envkit.project_code.project import required_scripts
 from envkit.proof.findings.outside import PROVED_CAUSE
 from envkit.proof.imports import Imports
+from envkit.proof.loading.model import PROJECT_CHECK
 from envkit.revive.remedies.importing import may_depend_on_a_version
 from envkit.revive.search import search
 from envkit.revive.trials import Limits, Trial, Trials
@@ -40,7 +41,7 @@ def cured_manifest(
         entry
         for script in scripts
         for text, reached in script.imports.items()
-        if text in was_failing or f"project.{script.name}" in failed.report.named("passed")
+        if text in was_failing or f"{PROJECT_CHECK}.{script.name}" in failed.report.named("passed")
         for entry in reached.of.entries
     ]
     trials = Trials(

@@ -18,7 +18,7 @@ from envkit.install.runtime import Runtime
 from envkit.install.scratch import ScratchEnvironment, scratch_environment
 from envkit.lock.model import Lock
 from envkit.net.session import Session
-from envkit.proof.loading.model import LoadFailure
+from envkit.proof.loading.model import MODULE_MARK, LoadFailure
 from envkit.proof.loading.survey import survey
 from envkit.revive.check import CHECK, run_check
 from envkit.revive.footprint import Footprint
@@ -87,7 +87,7 @@ class Examiner:
         """Install the lock, and return how the imports and the check fail in the project's copy."""
         root = self.copy.root if self.copy else self.path.parent
         packages = [p for p in lock.packages if canonicalize_name(p.name) in only] if only else lock.direct()
-        imports = [entry for entry in self.imports if not only or only & {entry, f"{entry} (module)"}]
+        imports = [entry for entry in self.imports if not only or only & {entry, entry + MODULE_MARK}]
         # An environment is removed in the background, since that takes as long as the next lock.
         self.footprint.note(lock)
         with scratch_environment(self.session, lock, root / self.path.name, self._removals) as scratch:
@@ -118,7 +118,7 @@ class Examiner:
         self, entries: Sequence[EntryScript], runtime: Runtime, known: Sequence[LoadFailure]
     ) -> list[LoadFailure]:
         """Start the entries whose imports are not `known` to fail, and return the failures of all."""
-        failing = {failure.package.removesuffix(" (module)") for failure in known}
+        failing = {failure.asked_as for failure in known}
         failed = {entry.name: failing.intersection(self.priorities.imports_of(entry)) for entry in entries}
         failures = [blocked(entry, failed[entry.name]) for entry in entries if failed[entry.name]]
         ready = [entry for entry in entries if not failed[entry.name]]

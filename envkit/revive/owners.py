@@ -31,10 +31,9 @@ def comparable(failure: LoadFailure, prefix: Path, owners: Mapping[str, Owner]) 
     """
     error = re.sub(r" \([^()]*site-packages[^()]*\)", "", failure.error).replace(str(prefix), "")
     # What is absent from a namespace, as google.colab may be, is no fault of the others in it.
-    is_absent = failure.kind == "missing-module" and top_module_of(failure.missing or "") == top_module_of(
-        failure.package
-    )
-    owner = None if is_absent or failure.part == "entry" else owners.get(top_module_of(failure.package))
+    top = top_module_of(failure.package)
+    is_absent = failure.kind == "missing-module" and top_module_of(failure.missing or "") == top
+    owner = None if is_absent or failure.part == "entry" else owners.get(top)
     if failure.at_fault or not (owner or failure.version):
         return replace(failure, error=error)
     name, version = (owner.name, owner.version) if owner else (failure.package, failure.version)

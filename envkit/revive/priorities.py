@@ -49,7 +49,7 @@ class Priorities:
         return [name for name in names if name in self._imports]
 
     def of(self, failure: LoadFailure) -> Priority:
-        name = failure.package.removesuffix(" (module)")
+        name = failure.asked_as
         if failure.kind == "stopped":
             return Priority.LISTED
         if Role.MAIN not in self._roles.values() or name in self._essential:
@@ -57,9 +57,8 @@ class Priorities:
         if failure.part == "entry":
             return Priority.ESSENTIAL if self._roles[name] == Role.MAIN else Priority.WANTED
         if failure.version:  # a package that the manifest names
-            return (
-                Priority.ESSENTIAL if name in self._packages and failure.part != "script" else Priority.WANTED
-            )
+            is_needed = name in self._packages and failure.part != "script"
+            return Priority.ESSENTIAL if is_needed else Priority.WANTED
         return Priority.WANTED if name in self._wanted else Priority.LISTED
 
     def _uses_in(self, files: Collection[Path]) -> list[str]:

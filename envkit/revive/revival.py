@@ -112,14 +112,9 @@ def revive(
                 days = days_in_history(project.root, declared.source)
                 listed = told.packages | listed_packages(project.root, session)
                 best, was_cut_short = search(trials, days, listed, told)
-                found = [
-                    *best.found,
-                    *(
-                        trials.examiner.other_scripts(best.lock, best.found)
-                        if best.lock and not best.error
-                        else []
-                    ),
-                ]
+                found = list(best.found)
+                if best.lock and not best.error:
+                    found += trials.examiner.other_scripts(best.lock, best.found)
         if not was_cut_short and not dry_run:
             trials.examiner.forget()
         if best.error:
@@ -147,9 +142,8 @@ def _unfixable(error: EnvkitError) -> EnvkitError:
 
 def _partly_runs(trial: Trial, imports: Sequence[str]) -> bool:
     """Return whether some imports work. For a project with no manifest, that is worth keeping."""
-    return CHECK not in trial.failing and bool(
-        set(map(top_module_of, imports)) - {top_module_of(each.package) for each in trial.found}
-    )
+    failing = {top_module_of(each.package) for each in trial.found}
+    return CHECK not in trial.failing and any(top_module_of(each) not in failing for each in imports)
 
 
 def _best_target(project: Project, is_new: bool) -> Target:
@@ -165,7 +159,7 @@ def _with_skips(raw: bytes, start: Project, best: Trial, show: ReviveDisplay) ->
     required = required_scripts(Imports.of(start.manifest).entries(best.lock))
     reached = {name for script in required for each in script.imports.values() for name in each.of.entries}
     for failure in best.found:
-        name = failure.package.removesuffix(" (module)")
+        name = failure.asked_as
         if failure.version or name in reached:
             why = show.worded(note("still-fails", error=failure.error))
             skipped = failure.name_to_skip if failure.version else module_of(name)

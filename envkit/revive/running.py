@@ -34,21 +34,20 @@ class ScriptResult(NamedTuple):
 
 def script_results(entries: Sequence[EntryScript], found: Sequence[LoadFailure]) -> list[ScriptResult]:
     """Return how each entry went, from all that its trial found."""
-    by_name = {failure.package.removesuffix(" (module)"): failure for failure in found}
-    results = []
-    for entry in entries:
-        failure = by_name.get(entry.name)
+    failures = {failure.asked_as: failure for failure in found}
+
+    def result_of(entry: EntryScript) -> ScriptResult:
+        failure = failures.get(entry.name)
         if not failure:
-            result = ScriptResult(
+            return ScriptResult(
                 entry.name, entry.role, "runs", "imported" if entry.is_only_imported else "--help"
             )
-        else:
-            cause = by_name[failure.what] if failure.kind == "blocked" else failure
-            result = ScriptResult(
-                entry.name, entry.role, "starts" if failure.kind == "stopped" else "fails", cause.error
-            )
-        results.append(result)
-    return results
+        if failure.kind == "stopped":
+            return ScriptResult(entry.name, entry.role, "starts", failure.error)
+        cause = failures[failure.what] if failure.kind == "blocked" else failure
+        return ScriptResult(entry.name, entry.role, "fails", cause.error)
+
+    return list(map(result_of, entries))
 
 
 def run_entries(entries: Sequence[EntryScript], runtime: Runtime, copy: ProjectCopy) -> list[LoadFailure]:
@@ -118,7 +117,6 @@ def _outcome(wanted: Wanted, loader: Loader) -> LoadFailure | None:
 def _without_network() -> tuple[str, ...]:
     """Return the words that start a program with no network, or none where the system does not allow that."""
     words = ("unshare", "--map-root-user", "--net")
-    is_allowed = (
-        sys.platform == "linux" and shutil.which("unshare") and not processes.run([*words, "true"]).returncode
-    )
-    return words if is_allowed else ()
+    if sys.platform != "linux" or not shutil.which("unshare"):
+        return ()
+    return () if processes.run([*words, "true"]).returncode else words

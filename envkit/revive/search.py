@@ -95,11 +95,10 @@ class _Search:
         for guess in importing.guesses(self._trials, trial, self._days, self._told):
             key = (guess.package, guess.failure.error) if isinstance(guess, MoveBack) else guess
             if key not in self._useless:
-                other = (
-                    self._moved_back(trial, guess)
-                    if isinstance(guess, MoveBack)
-                    else self._with(trial, guess)
-                )
+                if isinstance(guess, MoveBack):
+                    other = self._moved_back(trial, guess)
+                else:
+                    other = self._with(trial, guess)
                 if self._is_progress(trial, other):
                     return other
                 self._useless.add(key)

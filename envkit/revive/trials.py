@@ -105,16 +105,13 @@ class Trials:
         self._by_files: dict[tuple[str, frozenset[str]], list[LoadFailure]] = {}
         self._focus = Priority.ESSENTIAL
         start = read_manifest(self.path, self.manifest)
-        skipped, self._unused_groups = (
-            start.imports_skip,
-            start.groups.keys() - start.solved_groups(self.target),
-        )
+        self._unused_groups = start.groups.keys() - start.solved_groups(self.target)
         self.examiner = Examiner(
             self.session,
             self.path,
             self.copy,
             self.imports,
-            skipped,
+            start.imports_skip,
             self.check,
             self.priorities,
             self._deadline,

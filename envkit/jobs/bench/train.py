@@ -24,8 +24,6 @@ _REPORTED_PACKAGES = ("torchvision", "transformers", "datasets")
 class _Diverged(Exception):
     """The loss is no longer finite."""
 
-    pass
-
 
 class _Trainer:
     def __init__(

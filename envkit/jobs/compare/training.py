@@ -73,11 +73,9 @@ class _Watcher:
         self._waiting: list[tuple[str, int, Any]] = []
         self._last_read = time.perf_counter()
         self._introduced_in: int | None = None
-        self._loss_budget, self._pass_budget, self._step_budget = (
-            Budget(0.005),
-            Budget(0.0125),
-            Budget(0.0125),
-        )
+        self._loss_budget = Budget(0.005)
+        self._pass_budget = Budget(0.0125)
+        self._step_budget = Budget(0.0125)
 
     def around_backward(self, backward: Any) -> Any:
         @functools.wraps(backward)

@@ -29,11 +29,7 @@ def main(request: dict[str, Any], channel: Channel) -> None:
     load = request.get("load")
     if load and "asked" in load:
         # Before any step, so that envkit knows what is left if one of them crashes.
-        load["wanted"] = wanted.find(load["asked"], load["also"], load["skip"], load["root"])
-        for each in load["wanted"]:
-            each["is_kept"] = each["name"] in load.get("kept", ())
-            for script in load.get("unloaded_scripts", ()):
-                each["scripts"].pop(script, None)
+        load["wanted"] = _wanted(load)
         job.tell(wanted=load["wanted"])
         if load.get("only_lists"):
             return
@@ -52,3 +48,13 @@ def main(request: dict[str, Any], channel: Channel) -> None:
     job.emit("end")
     if load:
         load_all(job, watcher, [*load["wanted"], *load.get("statements", [])], load.get("before", []))
+
+
+def _wanted(load: dict[str, Any]) -> list[wanted.Wanted]:
+    """Return what the request asks to load, with a mark on each package whose earlier result is kept."""
+    found = wanted.find(load["asked"], load["also"], load["skip"], load["root"])
+    for each in found:
+        each["is_kept"] = each["name"] in load.get("kept", ())
+        for script in load.get("unloaded_scripts", ()):
+            each["scripts"].pop(script, None)
+    return found

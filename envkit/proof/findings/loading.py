@@ -48,15 +48,15 @@ def project_imports(evidence: Evidence) -> Iterator[Finding]:
     groups = _alike([failure for failure in evidence.load_warnings if failure.part == "statement"])
     if not groups:
         return
-    lines = [f"{_subject(first)}: {first.error}" for first, *_ in groups[:_MOST_LISTED]]
-    if groups[_MOST_LISTED:]:
-        lines.append(f"and {len(groups) - _MOST_LISTED} more, which `envkit verify --json` lists")
-    failures = [failure for group in groups for failure in group]
-    cures = dict.fromkeys(filter(None, (_cure(evidence, first) for first, *_ in groups[:_MOST_LISTED])))
-    if absent := [first for first, *_ in groups[:_MOST_LISTED] if _is_absent_module(first)]:
-        cures[_how_to_add(evidence, absent)] = None
-    fix = "\n".join([*cures, _how_to_skip(evidence, [group[0] for group in groups[:_MOST_LISTED]])])
-    problem = f"{counted(len(failures), 'import')} in the project's code would fail"
+    listed = [group[0] for group in groups[:_MOST_LISTED]]
+    lines = [f"{_subject(each)}: {each.error}" for each in listed]
+    if len(groups) > len(listed):
+        lines.append(f"and {len(groups) - len(listed)} more, which `envkit verify --json` lists")
+    cures = list(dict.fromkeys(filter(None, (_cure(evidence, each) for each in listed))))
+    if absent := list(filter(_is_absent_module, listed)):
+        cures.append(_how_to_add(evidence, absent))
+    fix = "\n".join([*cures, _how_to_skip(evidence, listed)])
+    problem = f"{counted(sum(map(len, groups)), 'import')} in the project's code would fail"
     yield Finding("project-imports", "warning", problem, "\n  ".join(lines), fix)
 
 
@@ -104,12 +104,9 @@ def _why(evidence: Evidence, failure: LoadFailure) -> str:
         case "clash":
             if "OMP: Error #15" in failure.error:
                 return "Each brings its own OpenMP runtime. KMP_DUPLICATE_LIB_OK would only hide that."
-            is_statement = failure.part == "statement"
-            return (
-                f"It fails only after `{culprit}`."
-                if is_statement
-                else f"It fails when {culprit} was imported first."
-            )
+            if failure.part == "statement":
+                return f"It fails only after `{culprit}`."
+            return f"It fails when {culprit} was imported first."
         case "torch-symbol":
             return f"It was compiled for another build of torch: {culprit} lacks that symbol."
         case "torch-off":
@@ -139,14 +136,13 @@ def _cure(evidence: Evidence, failure: LoadFailure) -> str | None:
     requirement = failure.requirement
     if not requirement:
         return None
+    guess = "# A guess from the error, not tried:"
     if not evidence.runtime.lock:
-        return f"# A guess from the error, not tried:\n{fixes.pip(evidence, requirement)}"
+        return f"{guess}\n{fixes.pip(evidence, requirement)}"
     if failure.cure in (None, advice.item(requirement)):
-        return (
-            f"# A guess from the error, not tried:\n{fixes.command(evidence, 'envkit', 'add', requirement)}"
-        )
+        return f"{guess}\n{fixes.command(evidence, 'envkit', 'add', requirement)}"
     where = f"in {advice.manifest()}, under {advice.section()}"
-    return f"# A guess from the error, not tried: {where}\n#   {failure.cure}\n{fixes.create(evidence)}"
+    return f"{guess} {where}\n#   {failure.cure}\n{fixes.create(evidence)}"
 
 
 def _is_absent_module(failure: LoadFailure) -> bool:
@@ -159,10 +155,12 @@ def _how_to_add(evidence: Evidence, absent: Sequence[LoadFailure]) -> str:
     holders = {failure.missing: packages_for(failure.name_to_skip)[:1] for failure in absent}
     known = dict.fromkeys(name for names in holders.values() for name in names)
     unknown = [str(module) for module, names in holders.items() if not names]
-    lines = (
-        [f"# Find the package that supplies {a_few(unknown, _MOST_LISTED)}, and add it."] if unknown else []
-    )
-    lines += [_IF_YOUR_OWN] if unknown else []
+    lines = []
+    if unknown:
+        lines += [
+            f"# Find the package that supplies {a_few(unknown, _MOST_LISTED)}, and add it.",
+            _IF_YOUR_OWN,
+        ]
     if known:
         lines += ["# A guess from the name, not tried:", fixes.command(evidence, "envkit", "add", *known)]
     return "\n".join(lines)

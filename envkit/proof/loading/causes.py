@@ -43,7 +43,9 @@ def explain(wanted: Wanted, observed: ObservedError) -> LoadFailure:
         return replace(
             failure, requirement=f"{raiser.name}[torch]", cure=advice.item(f"{raiser.name}[torch]")
         )
-    known_bound = breakage.requirement if breakage else demanded and f"{culprit}=={demanded[2]}"
+    known_bound = f"{culprit}=={demanded[2]}" if demanded else None
+    if breakage:
+        known_bound = breakage.requirement
     bound = known_bound or _unmet(raiser, culprit, failure.at_fault_version) or _torch_asked_for(observed)
     if bound:
         # A constraint installs nothing, so an absent package needs a line of its own.

@@ -23,6 +23,8 @@ Kind = Literal[
 CHECK_PREFIX = "import."
 USE_PREFIX = "use."
 PROJECT_CHECK = "project"
+MODULE_MARK = " (module)"
+"""The job puts this after the name of a module of `also` if a package has the same name."""
 SOME_FILES = "other-files"
 """Follows PROJECT_CHECK in the name of the check that stands for files which were not read."""
 LOADING_PREFIXES = (CHECK_PREFIX, USE_PREFIX, PROJECT_CHECK)
@@ -148,6 +150,11 @@ class LoadFailure:
     """For a statement of the project's, its file and line."""
     started_by: str | None = None
     """The task, console script or module that reaches that statement."""
+
+    @property
+    def asked_as(self) -> str:
+        """The package or module as it was asked for, without the mark that tells it from a namesake."""
+        return self.package.removesuffix(MODULE_MARK)
 
     @property
     def name_to_skip(self) -> str:

@@ -58,9 +58,8 @@ def _import_checks(wanted: Wanted, result: LoadResult, weighed: Weighed) -> Iter
     if failures := [observed for observed in weighed.failures if observed.part != "use"]:
         yield failed_check(name, failures[0])
         return
-    if reasons := [
-        why for observed, why in weighed.excused if not wanted.is_secondary(observed) and not result.used
-    ]:
+    reasons = [why for observed, why in weighed.excused if not wanted.is_secondary(observed)]
+    if reasons and not result.used:
         yield Check(name, "skipped", f"not checked: {reasons[0]}", cause="cannot-check")
         return
     left = [(observed, f"not checked: {why}") for observed, why in weighed.excused if observed.part != "use"]

@@ -144,6 +144,7 @@ class ProjectStatements:
 
 
 def _needs_own_process(script: Script) -> bool:
+    """Return whether the order of the script's imports, or a variable that it sets, could matter."""
     return len(script.order) > 1 or bool(script.order and script.variables)
 
 

@@ -37,9 +37,11 @@ class ProjectVerdict:
         certain = [each for each in failures if self._is_certain(each, script)]
         for fault in script.faults:
             failure = LoadFailure(script.name, "", "error", "statement", fault.at.of.statement, fault.error)
-            failures.append(self._placed(failure, fault.at, script))
+            failure = self._placed(failure, fault.at, script)
+            failures.append(failure)
             may_be_built = script.edits_path or self._project.entries.local_projects
-            certain += failures[-1:] if fault.is_certain or not may_be_built else []
+            if fault.is_certain or not may_be_built:
+                certain.append(failure)
         self.failures += certain
         self.warnings += [each for each in failures if each not in certain]
         if certain:
@@ -65,12 +67,9 @@ class ProjectVerdict:
         path, lock = self._shared.environ.get("PATH"), self._project.lock
         for name, command in self._project.entries.commands().items():
             programs = command.programs - self._project.imports.left_out_of(lock)
-            absent = [
-                each
-                for each in programs
-                if well_known_packages_for(each) == [each] and not which(each, path=path)
-            ]
-            if absent := [*command.absent, *sorted(absent)]:
+            of_packages = sorted(each for each in programs if well_known_packages_for(each) == [each])
+            absent = [*command.absent, *(each for each in of_packages if not which(each, path=path))]
+            if absent:
                 yield _not_checked(
                     f"{PROJECT_CHECK}.{name}", f"this task runs {absent[0]}, which is not there"
                 )

@@ -29,6 +29,7 @@ _ENVIRONMENT_FILES = ("env*.y*ml", "conda*.y*ml", "*.y*ml")
 _PIP_FILES = ("requirements.txt", "pixi.toml", "pyproject.toml", "setup.py", "setup.cfg", "req*.txt")
 _IN_SUBFOLDERS = ("*/env*.y*ml", "*/conda*.y*ml", "requirements/*.txt", "*/requirements.txt", "*/*.y*ml")
 _OF_SUBPROJECTS = ("*/pyproject.toml", "*/setup.py", "*/*/requirements.txt", "*/*/env*.y*ml")
+_ANY_LIST = ("req*.txt", "pyproject.toml", "setup.py", "setup.cfg", "requirements/*.txt", "*/req*.txt")
 _PYTHON_LINE = re.compile(r"python *([=<>~].*)?", re.IGNORECASE)
 _NAMED_LINE = re.compile(r"(\w[\w.-]*)[^@/]*")
 
@@ -84,14 +85,7 @@ def _names_packages(draft: Draft, path: Path) -> bool:
 def listed_packages(root: Path, session: Session) -> dict[str, str]:
     """Return the line for each package that a requirements file or an extra takes from the default index."""
     listed: dict[str, str] = {}
-    for pattern in (
-        "req*.txt",
-        "pyproject.toml",
-        "setup.py",
-        "setup.cfg",
-        "requirements/*.txt",
-        "*/req*.txt",
-    ):
+    for pattern in _ANY_LIST:
         for path in sorted(root.glob(pattern)):
             lines = _all_lines(path, root, session)
             # A name that is meant for another index may be anybody's on the default one.

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from itertools import islice
 from pathlib import Path
 
 from envkit.files import relative_path
@@ -64,11 +65,30 @@ class EntryScript:
 def entry_scripts(root: Path, instructions: Instructions, tasks: Mapping[str, str]) -> list[EntryScript]:
     """Return the project's scripts and model modules, the main ones first."""
     files = [file for file in code_files(root).paths if file.suffix == ".py" and not is_tooling(file)]
-    told = [
-        start
-        for text in (*tasks.values(), *instructions.commands)
-        for start in read_command(text, root).starts
+    scripts, told = _scripts(root, files, [*tasks.values(), *instructions.commands])
+    models = [_module(start, root, Role.MODEL) for start in _model_modules(files, root, scripts)]
+
+    candidates = [file for file, each in scripts.items() if each.role != Role.ASIDE]
+    main = [scripts[file] for file in _main_files(candidates, told)]
+    examples = (_module(start, root) for start in _examples(instructions, root))
+    main += islice((each for each in examples if each.script.files), 1)
+    if not main:
+        main = [_module(start, root) for start in islice(_packages(root), 1)] or models[:1]
+
+    names = {each.name for each in main}
+    others = [each for each in scripts.values() if each.name not in names]
+    return [
+        *(replace(each, role=Role.MAIN) for each in main),
+        *others[:MOST_OTHERS],
+        *(each for each in models if each.name not in names),
     ]
+
+
+def _scripts(
+    root: Path, files: Sequence[Path], commands: Sequence[str]
+) -> tuple[dict[Path, EntryScript], set[Path]]:
+    """Return each file that people may run, and the set of those that one of the commands starts."""
+    told = [start for text in commands for start in read_command(text, root).starts]
     named = [Start(root, file) for file in files if _looks_like_a_script(file, root)]
     found: dict[Path, EntryScript] = {}
     told_files = set()
@@ -76,22 +96,9 @@ def entry_scripts(root: Path, instructions: Instructions, tasks: Mapping[str, st
         file = _file_of(start, root)
         if file and file not in found and _may_be_a_script(file, root):
             found[file] = _entry(start, file, root)
-            told_files |= {file} if start in told else set()
-
-    candidates = {file: each for file, each in found.items() if each.role != Role.ASIDE}
-    main = [candidates[file] for file in _main_files(list(candidates), told_files)]
-    main += [each for start in _examples(instructions, root) if (each := _module(start, root)).script.files][
-        :1
-    ]
-    models = [_module(start, root, Role.MODEL) for start in _model_modules(files, root, found)]
-    main = main or [_module(start, root) for start in _packages(root)][:1] or models[:1]
-    names = {each.name for each in main}
-    others = [each for each in found.values() if each.name not in names][:MOST_OTHERS]
-    return [
-        *(replace(each, role=Role.MAIN) for each in main),
-        *others,
-        *(m for m in models if m.name not in names),
-    ]
+            if start in told:
+                told_files.add(file)
+    return found, told_files
 
 
 def _may_be_a_script(file: Path, root: Path) -> bool:
@@ -104,9 +111,8 @@ def _may_be_a_script(file: Path, root: Path) -> bool:
 
 def _looks_like_a_script(file: Path, root: Path) -> bool:
     """Return whether the file is named as scripts are, is near the top, and does something when it is run."""
-    if len(file.relative_to(root).parts) > 3 or not (
-        _TRAINS.search(file.stem.lower()) or _RUNS.search(file.stem.lower())
-    ):
+    has_a_scripts_name = _TRAINS.search(file.stem.lower()) or _RUNS.search(file.stem.lower())
+    if not has_a_scripts_name or len(file.relative_to(root).parts) > 3:
         return False
     read = imports_of(file.read_bytes(), "__main__")
     is_module = (file.parent / "__init__.py").exists() and file.parent != root

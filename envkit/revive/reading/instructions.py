@@ -29,17 +29,7 @@ _PYTHON = re.compile(r"\bpython(?:==?|:| )(3\.\d\d?)\b(?![.\d]*(?:\+| or | and )
 _TORCH = re.compile(
     r"\b(?:py)?torch(?: ?==? ?|:| v?)([12]\.\d\d?)\b(?![.\d]*(?:\+| or | and ))", re.IGNORECASE
 )
-_OPTIONS_WITH_A_VALUE = (
-    "-r",
-    "-e",
-    "-c",
-    "-f",
-    "-i",
-    "-n",
-    "--index-url",
-    "--extra-index-url",
-    "--find-links",
-)
+_OPTION_WITH_A_VALUE = re.compile(r"-[recfin]|--(extra-)?index-url|--find-links")
 
 
 @dataclass
@@ -80,7 +70,7 @@ def _installed_by(text: str) -> Iterator[Requirement]:
         with suppress(ValueError):
             words = shlex.split(arguments)
         for before, word in zip(["", *words], words, strict=False):
-            if word.startswith("-") or before in _OPTIONS_WITH_A_VALUE:
+            if word.startswith("-") or _OPTION_WITH_A_VALUE.fullmatch(before):
                 continue
             requirement = _requirement(word, is_conda=not manager.startswith("pip"))
             # A name that is meant for another index may be anybody's on the default one.
@@ -92,9 +82,9 @@ def _requirement(word: str, is_conda: bool) -> Requirement | None:
     """Return an argument of an install line as a requirement with no local version, or None if it is none."""
     if is_conda:
         name, _, version = re.sub("=+", "=", word).partition("=")
-        word = names.pypi_name(name) + (
-            f"=={version.partition('=')[0].removesuffix('.*')}.*" if version else ""
-        )
+        word = names.pypi_name(name)
+        if version:
+            word += f"=={version.partition('=')[0].removesuffix('.*')}.*"
     try:
         requirement = Requirement(re.sub(r"\+[\w.]+$", "", word))
     except InvalidRequirement:

@@ -55,16 +55,19 @@ def guesses(
         return
     suspects, of_pins = _suspects(trial, curable), _days_of_pins(trials, trial)
     pinned = [suspect for suspect in suspects if facts.is_pinned(trial, suspect.package)]
+    has_history = bool(days)
     # A day before the latest pin was published cannot lock.
-    has_history, days = bool(days), sorted({max([day, *of_pins]) for day in (*days, *of_pins)}, reverse=True)
+    days = sorted({max([day, *of_pins]) for day in (*days, *of_pins)}, reverse=True)
     cutoff = trial.request.exclude_newer
     dates = [
         (Cutoff("", day, note("of-its-time", day)),)
         for day in days
         if not _is_day(cutoff) or day < str(cutoff)
     ]
-    yield from filter(None, [_as_told(trial, told)])
-    yield from dates[:1] if has_history else ()
+    if as_told := _as_told(trial, told):
+        yield as_told
+    if has_history:
+        yield from dates[:1]
     for suspect in suspects:
         if suspect not in pinned and (move := move_back(trials, trial, suspect, days)):
             yield move

@@ -39,9 +39,10 @@ _NEAREST_TRIED = 2
 
 def first_changes(request: Request) -> ChangePlan:
     """Return the changes that need no trial: a Python that is too old to prove is raised."""
-    is_supported = max(allowed_pythons(request.conda), default=0) >= OLDEST_PYTHON
-    for spec in (spec for spec in request.conda if spec.name == "python" and not is_supported):
-        if re.match(r"[=<]*(2|3\.[0-7]\b)", spec.version):
+    if max(allowed_pythons(request.conda), default=0) >= OLDEST_PYTHON:
+        return ()
+    for spec in request.conda:
+        if spec.name == "python" and re.match(r"[=<]*(2|3\.[0-7]\b)", spec.version):
             return (facts.python_line(OLDEST_PYTHON, note("python-too-old", spec)),)
     return ()
 
@@ -117,8 +118,9 @@ def _for_a_build(
         yield from ((Cutoff("", day, note("of-its-time", day)),) for day in days[:1])
         yield (Exclusion(name, name, why),)
         return
-    for release in [] if within else others[:_NEAREST_TRIED]:
-        yield (in_place_of(line, str(release.version), why),)
+    if not within:
+        for release in others[:_NEAREST_TRIED]:
+            yield (in_place_of(line, str(release.version), why),)
     if name not in FAMILY:
         yield (in_place_of(line, None, why),)
 

@@ -30,7 +30,8 @@ def find(
 ) -> list[Wanted]:
     """Return what to load, in order: torch, the packages in `asked`, indirect extensions, and `also`."""
     found: dict[str, Wanted] = {}
-    for manager, name in sorted(records.asked_by_records() if asked is None else asked, key=lambda x: x[1]):
+    packages = records.asked_by_records() if asked is None else asked
+    for manager, name in sorted(packages, key=lambda package: package[1]):
         if name not in ("torch", "pytorch", "python"):
             for each in _with_modules(manager, normalized(name), set()):
                 found.setdefault(each["name"], each)
@@ -66,7 +67,7 @@ def _place_in_order(wanted: Wanted) -> tuple[bool, bool, int]:
 
 
 def _with_modules(manager: str, name: str, seen: set[str]) -> Iterator[Wanted]:
-    """Yield the package or, for a metapackage such as conda's matplotlib, its dependencies of like name."""
+    """Yield the package. For one with no modules, such as conda's matplotlib, yield matplotlib-base."""
     seen.add(name)
     record = records.conda_record(name) if manager == "conda" else None
     distribution = records.distributions().get(name) if manager == "pip" else None

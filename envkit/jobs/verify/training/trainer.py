@@ -19,8 +19,8 @@ from .models import BATCH, CLASSES, Transformer
 
 STEPS = 12
 RATE = 0.003
-# A cluster's launcher sets these, and Trainer would then wait for peers that never come.
-_LAUNCHER = re.compile(r"(LOCAL_)?(RANK|WORLD_SIZE)|MASTER_(ADDR|PORT)|(PMI|MV2|OMPI_COMM_WORLD)_\w+")
+# Trainer would wait for peers that never come. envkit has already removed torchrun's variables.
+_MPI_VARIABLE = re.compile(r"(PMI|MV2|OMPI_COMM_WORLD)_\w+")
 
 
 def train_bert(job: Job) -> None:
@@ -31,7 +31,7 @@ def train_bert(job: Job) -> None:
     if job.device.partition(":")[2] not in ("", "0"):
         raise Skipped(f"Trainer takes the first visible device, not {job.device}")
     os.environ["HF_HUB_OFFLINE"] = "1"
-    for name in list(filter(_LAUNCHER.fullmatch, os.environ)):
+    for name in list(filter(_MPI_VARIABLE.fullmatch, os.environ)):
         del os.environ[name]
     for seed in job.seeds:
         _train(job, seed)
