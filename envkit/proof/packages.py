@@ -47,6 +47,7 @@ class PackageChecks:
             # The project's own are read, like its other scripts.
             "unloaded_scripts": list(self._project.entries.console_scripts) if self._project else [],
             "root": str(imports.root) if imports.root else None,
+            "imported": self._project.top_modules() if self._project else [],
             "statements": list(map(asdict, self._project.shared())) if self._project else [],
         }
 

@@ -146,7 +146,7 @@ class _Change(NamedTuple):
     dependents: set[str]
     """They themselves, and the packages that require them, however indirectly."""
     has_plugin: bool
-    """Whether one is a plugin. Any library could load it, without looking for it by name."""
+    """Whether a new one is a plugin, which any library could load without having looked for it before."""
     may_clash: bool
     """Whether a new one could break any package that is loaded beside it."""
 
@@ -160,6 +160,7 @@ def _change(old: Environment, new: Environment) -> _Change:
     names = {package.name for package in (*removed, *added)}
     wheels = [*removed.values(), *added.values()]
     modules = {file.parts[0].partition(".")[0] for wheel in wheels for file in wheel.files or ()}
+    groups = {point.group for wheel in added.values() for point in wheel.entry_points}
     required_by: dict[str, list[str]] = {}
     for package in (*old.lock.of("pip"), *new.lock.of("pip")):
         for name, _ in package.depends:
@@ -167,7 +168,7 @@ def _change(old: Environment, new: Environment) -> _Change:
     return _Change(
         names | modules,
         set(reached(names, required_by)),
-        has_plugin=any(point.group not in _READ_BY_TOOLS for wheel in wheels for point in wheel.entry_points),
+        has_plugin=not groups.issubset(_READ_BY_TOOLS),
         # An editable project's compiled files are not among those that it lists.
         may_clash=any(package.is_local or may_clash(wheel) for package, wheel in added.items()),
     )

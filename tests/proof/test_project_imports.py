@@ -46,6 +46,18 @@ def test_what_a_task_reaches_must_work_and_the_rest_only_warns(envkit):
     assert "train.py:1" in envkit("create", code=1).out
 
 
+def test_a_statement_does_not_depend_on_a_package_that_is_loaded_only_for_its_own_check(envkit):
+    envkit.pypi.add(Wheel("aside"))
+    envkit.pypi.add(Wheel("used", files={"used/__init__.py": "", "used/part.py": "import unstated"}))
+    envkit.pypi.add(Wheel("unstated"))
+    envkit.write("import used.part", "plot.py")
+    envkit.ask_for_next(more="aside, unstated, used")
+    envkit("create")
+    (proof,) = envkit.folder.glob(".envkit/[!.]*/conda-meta/envkit/proofs/*.json")
+    looked_for = json.loads(proof.read_bytes())["facts"]["looked_for"]["(project)"]
+    assert {"aside", "unstated", "used"}.intersection(looked_for) == {"unstated", "used"}
+
+
 @pytest.mark.parametrize(("tail", "code"), [(TASK, 1), ("", 0)])
 def test_a_script_is_tried_in_its_own_order(envkit, tail, code):
     envkit.pypi.add(Wheel("early", files={"early.py": "import sys\nassert 'late' not in sys.modules"}))

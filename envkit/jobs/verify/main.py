@@ -7,6 +7,7 @@ import gc
 import importlib
 import signal
 import sys
+from itertools import takewhile
 from typing import Any
 
 from ..channel import Channel
@@ -29,7 +30,7 @@ def main(request: dict[str, Any], channel: Channel) -> None:
     load = request.get("load")
     if load and "asked" in load:
         # Before any step, so that envkit knows what is left if one of them crashes.
-        load["wanted"] = _wanted(load)
+        load["wanted"] = wanted.find(load)
         job.tell(wanted=load["wanted"])
         if load.get("only_lists"):
             return
@@ -47,14 +48,13 @@ def main(request: dict[str, Any], channel: Channel) -> None:
     job.tell(looked_for_by_torch=watcher.names())
     job.emit("end")
     if load:
-        load_all(job, watcher, [*load["wanted"], *load.get("statements", [])], load.get("before", []))
+        load_all(job, watcher, _with_statements(load), load.get("before", []))
 
 
-def _wanted(load: dict[str, Any]) -> list[wanted.Wanted]:
-    """Return what the request asks to load, with a mark on each package whose earlier result is kept."""
-    found = wanted.find(load["asked"], load["also"], load["skip"], load["root"])
-    for each in found:
-        each["is_kept"] = each["name"] in load.get("kept", ())
-        for script in load.get("unloaded_scripts", ()):
-            each["scripts"].pop(script, None)
-    return found
+def _with_statements(load: dict[str, Any]) -> list[wanted.Wanted]:
+    """Return the packages, with the project's statements after the early ones.
+
+    So the statements' results outlast the removal of a package that the project does not import.
+    """
+    early = list(takewhile(lambda each: wanted.is_early(each, load), load["wanted"]))
+    return [*early, *load.get("statements", []), *load["wanted"][len(early) :]]

@@ -73,6 +73,10 @@ class ProjectStatements:
         """Return the statements that the shared process must run."""
         return [as_wanted(text) for text in self._shared_texts() if text not in self._passed_before]
 
+    def top_modules(self) -> list[str]:
+        """Return the top-level modules that any of the statements imports."""
+        return sorted({top for script in (*self.required, self.rest) for top in script.order})
+
     def start_ordered_runs(self, loader: Loader) -> list[Future[Loader]]:
         """Start the scripts' own processes in the background, and return their futures."""
 

@@ -25,17 +25,38 @@ _STRAY = re.compile(
 _SUFFIXES = sorted(all_suffixes(), key=len, reverse=True)
 
 
-def find(
-    asked: list[tuple[str, str]] | None, also: list[str], skip: list[str], root: str | None
-) -> list[Wanted]:
-    """Return what to load, in order: torch, the packages in `asked`, indirect extensions, and `also`."""
+def find(load: dict[str, Any]) -> list[Wanted]:
+    """Return what envkit's request asks to load, in order: torch, the other packages, and the `also` modules.
+
+    A change to one package makes all the later ones load again, so `is_early` ones come first, and then
+    those with many requirements. pip is last, because importing it switches off setuptools' distutils.
+    """
+    wanted = _packages(records.asked_by_records() if load["asked"] is None else load["asked"])
+    wanted.sort(key=lambda each: (each["name"] == "pip", not is_early(each, load)))
+    wanted += _also(load["also"], wanted, load["root"])
+    for each in wanted:
+        each["is_kept"] = each["name"] in load.get("kept", ())
+        for script in load.get("unloaded_scripts", ()):
+            each["scripts"].pop(script, None)
+    return [_apply_skip(load["skip"], each) for each in wanted]
+
+
+def is_early(wanted: Wanted, load: dict[str, Any]) -> bool:
+    """Return whether the package uses torch, and so loads slowly, or the project imports it."""
+    if wanted["name"] == "torch" or wanted.get("is_indirect"):
+        return True
+    is_imported = any(module.partition(".")[0] in load.get("imported", ()) for module in wanted["modules"])
+    return is_imported or "torch" in map(records.name_in, wanted["requirements"])
+
+
+def _packages(asked: list[tuple[str, str]]) -> list[Wanted]:
+    """Return torch, the package of each manager and name, and the extensions that they bring in."""
     found: dict[str, Wanted] = {}
-    packages = records.asked_by_records() if asked is None else asked
-    for manager, name in sorted(packages, key=lambda package: package[1]):
+    for manager, name in sorted(asked, key=lambda package: package[1]):
         if name not in ("torch", "pytorch", "python"):
             for each in _with_modules(manager, normalized(name), set()):
                 found.setdefault(each["name"], each)
-    wanted = sorted(found.values(), key=_place_in_order)
+    wanted = sorted(found.values(), key=lambda each: -len(each["requirements"]))
     if is_installed("torch"):
         # Training proves torch's own libraries, and its other modules and scripts are its developers' tools.
         torch = records.distributions().get("torch")
@@ -43,27 +64,25 @@ def find(
         first["scripts"] = {name: first["scripts"][name] for name in first["scripts"] if name == "torchrun"}
         wanted = [first, *(each for each in wanted if "torch" not in each["modules"])]
         wanted += _indirect_extensions({name for each in wanted for name in each["aliases"]})
-    taken = {each["name"] for each in wanted}
-    for entry in dict.fromkeys(also):
+    return wanted
+
+
+def _also(entries: list[str], packages: list[Wanted], root: str | None) -> list[Wanted]:
+    """Return what to load for each `module`, `module:name` or `module:name:keyword`."""
+    names = {each["name"] for each in packages}
+    modules = {module for each in packages for module in each["modules"]}
+    wanted = []
+    for entry in dict.fromkeys(entries):
         module, member, keyword = [*entry.split(":"), "", ""][:3]
         if member:
             check = f"; check_keyword({member}, {keyword!r})" if keyword else ""
             statements = [f"from {module} import {member}{check}"]
             wanted.append({**_described(entry, "", [module], [], []), "statements": statements, "root": root})
-        elif not any(module in each["modules"] for each in wanted):
-            name = f"{module} (module)" if module in taken else module
+        elif module not in modules:
+            name = f"{module} (module)" if module in names else module
             wanted.append({**_described(name, "", [module], [], []), "root": root})
-    return [_apply_skip(skip, each) for each in wanted]
-
-
-def _place_in_order(wanted: Wanted) -> tuple[bool, bool, int]:
-    """Sort the packages that use torch first, and then those with many requirements.
-
-    A change to one package makes all the later ones load again, so the slow ones must be early. pip is last,
-    because importing it switches off setuptools' distutils.
-    """
-    uses_torch = "torch" in map(records.name_in, wanted["requirements"])
-    return wanted["name"] == "pip", not uses_torch, -len(wanted["requirements"])
+        modules.add(module)
+    return wanted
 
 
 def _with_modules(manager: str, name: str, seen: set[str]) -> Iterator[Wanted]:
