@@ -39,7 +39,7 @@ def remedy_for(
 
     The note's `avoid` is the constraint, if one is needed, that keeps an update from an unsafe release.
     """
-    locked = Version(Version(package.version).public)
+    locked = names.public_version(package.version)
     clean = [each for each in alternatives if not (each.is_malware or each.has(fault))]
     candidates = [each for each in clean if each.version > locked]
     if fault.severity == MALWARE:  # going back is better than staying

@@ -28,8 +28,6 @@ class GitError(EnvkitError):
 class GitMissingError(EnvkitError):
     """git is not installed."""
 
-    pass
-
 
 def remote_files(session: Session, repository: str, ref: str, paths: Iterable[str]) -> dict[str, bytes]:
     """Return the content of those paths that exist at a ref. It is empty if the ref cannot be fetched."""

@@ -1,18 +1,16 @@
 """Read what a wheel requires from its METADATA, with as little of the wheel as the server allows."""
 
-import hashlib
-import json
 import re
 import zipfile
-from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import IO, cast
 
-from envkit import cache_layout, parallel, progress
+from envkit import parallel, progress
 from envkit.backends.ranges import NoRangesError, RemoteWheel
+from envkit.backends.remembered import remembered
 from envkit.errors import EnvkitError
-from envkit.files import replacing
 from envkit.lock.licenses import license_in
 from envkit.net.pages import Link
 from envkit.net.session import Session
@@ -42,23 +40,9 @@ class MetadataReader:
 
     def read(self, link: Link, size: int | None = None) -> WheelMetadata:
         """Read the wheel from the cache or its server. Raise NetworkError if neither has it."""
-        with suppress(OSError, ValueError, TypeError):
-            return WheelMetadata(**json.loads(self._path(link).read_bytes()))
-        return self._once.future(link, lambda: self._fetch_and_keep(link, size)).result()
-
-    def _path(self, link: Link) -> Path:
-        # Nightlies are listed without a hash, so the URL is part of the key. So are the fields that are kept.
-        key = hashlib.sha256(
-            f"{link.url} {link.sha256} {[*WheelMetadata.__annotations__]}".encode()
-        ).hexdigest()[:32]
-        return self._session.cache / cache_layout.WHEEL_METADATA / key
-
-    def _fetch_and_keep(self, link: Link, size: int | None) -> WheelMetadata:
-        metadata = self._fetch(link, size)
-        # A cache need not be flushed to disk. Windows refuses while another envkit reads the old copy.
-        with suppress(PermissionError), replacing(self._path(link)) as temporary:
-            temporary.write_text(json.dumps(vars(metadata)))
-        return metadata
+        key = f"{link.url} {link.sha256}"  # nightlies are listed without a hash
+        read = partial(remembered, self._session, key, WheelMetadata, lambda: self._fetch(link, size))
+        return self._once.future(link, read).result()
 
     def _fetch(self, link: Link, size: int | None) -> WheelMetadata:
         session = self._session

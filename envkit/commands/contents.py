@@ -31,10 +31,17 @@ def lock_of(project: Project, given: str | None) -> Lock:
     if not name:
         raise EnvkitError("nothing is locked", hint=f"Run {advice.command('lock')}.")
     target = project.target(name)
-    if not (lock := project.lock(name)):
-        raise EnvkitError(f"{name} is not locked", hint=f"Run {advice.command(f'lock --target {name}')}.")
+    lock = saved_lock(project, name)
     if project.has_manifest:
         locks.warn_if_stale(project, target)
+    return lock
+
+
+def saved_lock(project: Project, name: str) -> Lock:
+    """Return the target's lock, fresh or not. Fail if it has none."""
+    lock = project.lock(name)
+    if not lock:
+        raise EnvkitError(f"{name} is not locked", hint=f"Run {advice.command(f'lock --target {name}')}.")
     return lock
 
 

@@ -1,15 +1,14 @@
 """Find the licences of a lock's packages, and write its bill of materials."""
 
-from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from envkit import cache_layout, parallel, progress
+from envkit import parallel, progress
 from envkit.backends.indexes import Indexes
 from envkit.backends.rattler.solve import Channels
+from envkit.backends.remembered import remembered
 from envkit.backends.wheel_metadata import MetadataReader, read_local_wheel
 from envkit.errors import NotFoundError
-from envkit.files import write_atomically
 from envkit.install.locate import full_url
 from envkit.lock.export.cyclonedx import cyclonedx_text
 from envkit.lock.licenses import license_in, license_name
@@ -37,6 +36,11 @@ def licenses_of(session: Session, packages: tuple[Package, ...]) -> dict[str, st
     return {package.key: name for package, name in zip(packages, found, strict=True)}
 
 
+@dataclass(frozen=True)
+class _License:
+    name: str | None
+
+
 class _Reader:
     """Reads each file's licence once, and keeps it in the cache under the file's sha256."""
 
@@ -47,17 +51,12 @@ class _Reader:
     def license_of(self, package: Package) -> str | None:
         if not package.is_download:
             return None
-        saved = self._session.cache / cache_layout.WHEEL_METADATA / f"{package.sha256[:32]}-license"
-        with suppress(OSError, ValueError):
-            return saved.read_text("utf-8") or None
+        key = f"license {package.sha256 or package.url}"
         try:
-            name = self._read(package)
+            return remembered(self._session, key, _License, lambda: _License(self._read(package))).name
         except NotFoundError as error:
             progress.warn(f"the licence of {package.label} is unknown: {error.what}")
             return None
-        if package.sha256:
-            write_atomically(saved, name or "")
-        return name
 
     def _read(self, package: Package) -> str | None:
         session = self._session

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from envkit import advice, parallel, progress
 from envkit.backends.rattler.solve import Channels
+from envkit.commands.contents import saved_lock
 from envkit.errors import EnvkitError
 from envkit.lock.nightly import day_of
 from envkit.net.session import Session
@@ -43,11 +44,7 @@ def reports(project: Project, session: Session, names: Sequence[str]) -> list[Ou
 
     def report(target: Target) -> Outdated:
         try:
-            if not (lock := project.lock(target.name)):
-                raise EnvkitError(
-                    f"{target.name} is not locked",
-                    hint=f"Run {advice.command(f'lock --target {target.name}')}.",
-                )
+            lock = saved_lock(project, target.name)
             survey = Survey(project.request(target), lock, channels)
             newer, version = tuple(survey.newer()), survey.awaited_release()
             yanked = tuple(survey.yanked())

@@ -12,7 +12,7 @@ from envkit.manifest.source import FileSource, GitSource
 from envkit.notes import Note
 from envkit.targets import facts
 from envkit.targets.needs import needs_of_build
-from envkit.targets.target import Target, built_in, name_for
+from envkit.targets.target import Target, built_in, cpu_target, name_for
 
 NAME = "lockfile"
 """The name of the target of such a lock."""
@@ -87,8 +87,8 @@ def _check_whole(path: Path, lock: Lock) -> None:
 
 
 def _target(platform: str, accelerator: str) -> Target:
-    target = built_in(name_for(platform, accelerator))
-    assert target is not None
+    """Return the target for a torch's accelerator. One that envkit does not know is proved on the CPU."""
+    target = built_in(name_for(platform, accelerator)) or cpu_target(platform)
     return replace(target, name=NAME)
 
 

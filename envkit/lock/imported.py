@@ -4,12 +4,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from packaging.version import InvalidVersion, Version
+from packaging.version import InvalidVersion
 
 from envkit.errors import InputError
 from envkit.files import read_versioned_json, write_json
 from envkit.lock.model import Lock, Package
-from envkit.manifest.names import pypi_name
+from envkit.manifest.names import public_version, pypi_name
 
 FORMAT = 1
 ANY_PLATFORM = "*"
@@ -93,6 +93,6 @@ def read_imported(path: Path, platform: str) -> Imported | None:
 def _is_same_release(one: str, other: str) -> bool:
     """Compare two versions without their local labels, because the target chooses the +variant."""
     try:
-        return Version(Version(one).public) == Version(Version(other).public)
+        return public_version(one) == public_version(other)
     except InvalidVersion:
         return one == other

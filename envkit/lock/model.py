@@ -254,10 +254,8 @@ class Lock:
         def place(name: str) -> None:
             if package := waiting.pop(name, None):
                 for dependency, _ in package.depends:
-                    if (name, dependency) != (
-                        "python",
-                        "pip",
-                    ):  # each needs the other, and python must be first
+                    # Python and pip need each other, and Python must be first.
+                    if (name, dependency) != ("python", "pip"):
                         place(dependency)
                 ordered.append(package)
 

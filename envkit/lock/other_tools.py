@@ -21,7 +21,7 @@ from envkit.manifest import names
 from envkit.manifest.pyproject.reader import pinned_python
 from envkit.manifest.source import GitSource, parse_source
 from envkit.targets import facts, tags
-from envkit.targets.target import MACHINES, built_in, name_for
+from envkit.targets.target import MACHINES, cpu_target
 
 Table = dict[str, Any]
 _LATEST_PYTHON = "3.99"
@@ -76,9 +76,7 @@ def _read_uv_or_poetry(
     ranked = sorted((p for p in packages if "version" in p), key=lambda p: facts.numbers(p["version"]))
     versions = {ANY_PLATFORM: {_key(package): package["version"] for package in ranked}}
     for platform in MACHINES.values():
-        target = built_in(name_for(platform, "cpu"))
-        assert target
-        machine = tags.marker_environment(target, f"{python or _LATEST_PYTHON}.99")
+        machine = tags.marker_environment(cpu_target(platform), f"{python or _LATEST_PYTHON}.99")
         own = {
             _key(package): package["version"]
             for package in ranked

@@ -1,1 +1,1 @@
-"""Read environment.yml into an immutable Manifest, and edit its bytes."""
+"""Read a manifest of any syntax into an immutable Manifest, and edit its bytes."""

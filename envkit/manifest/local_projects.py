@@ -19,7 +19,7 @@ from envkit.errors import InputError
 from envkit.files import sha256_of
 from envkit.manifest.setup_cfg import SetupCfg, files_named_by, read_setup_cfg
 
-_BUILD_FILES = ("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt")
+BUILD_FILES = ("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt")
 _BUILD_HOOKS = ("hatch_build.py", "pdm_build.py")
 # A file that cannot be read is passed over here. Building the project says what is wrong with it.
 _MALFORMED = (tomli.TOMLDecodeError, KeyError, TypeError, AttributeError)
@@ -39,7 +39,7 @@ def fingerprint(path: Path) -> str:
     """
     if _is_file(path):
         return sha256_of(path)[:12]
-    texts = {name: _text(path / name) for name in _BUILD_FILES if _is_file(path / name)}
+    texts = {name: _text(path / name) for name in BUILD_FILES if _is_file(path / name)}
     return _digest(_static_requirements(path) or texts)
 
 
@@ -54,7 +54,7 @@ def requirement_files(folder: Path) -> dict[str, str]:
         if name not in texts and _is_file(folder / name):
             texts[name] = _text(folder / name)
             waiting += [str(Path(name).parent / included) for included in _INCLUDE.findall(texts[name])]
-    return {name: _digest(text) for name, text in sorted(texts.items()) if name not in _BUILD_FILES}
+    return {name: _digest(text) for name, text in sorted(texts.items()) if name not in BUILD_FILES}
 
 
 def stated_version(folder: Path) -> str | None:
@@ -76,7 +76,7 @@ def files_read_for(path: Path) -> list[Path]:
     """Return every file that the functions above read for a local project, present or not."""
     if _is_file(path):
         return [path]
-    names = (*_BUILD_FILES, *_BUILD_HOOKS, *requirement_files(path))
+    names = (*BUILD_FILES, *_BUILD_HOOKS, *requirement_files(path))
     return [*(path / name for name in names), *_version_files(path)]
 
 

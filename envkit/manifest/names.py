@@ -8,7 +8,7 @@ from typing import Any
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.utils import canonicalize_name
-from packaging.version import InvalidVersion
+from packaging.version import InvalidVersion, Version
 
 from envkit.errors import InputError
 from envkit.manifest.model import CondaSpec, PipRequirement
@@ -56,6 +56,11 @@ def without_local(specifier: str) -> str:
     return re.sub(r"\+[\w.-]+", "", specifier)
 
 
+def public_version(version: str) -> Version:
+    """Return a version without its local label, so that 2.1.0+cu118 becomes 2.1.0."""
+    return Version(version.partition("+")[0])
+
+
 def specifier_of(spec: CondaSpec) -> SpecifierSet | None:
     """Return a conda line's versions as pip's specifier, or None if pip cannot say them, as for `1|2`."""
     clauses = []
@@ -77,12 +82,11 @@ def specifier_of(spec: CondaSpec) -> SpecifierSet | None:
 def admits(spec: CondaSpec, version: str) -> bool:
     """Return whether a conda line allows a version. An unreadable one passes: the solver reports it."""
     # `run` reads the manifest, and importing rattler would double its start-up time.
-    from rattler import Version, VersionSpec
-    from rattler.exceptions import InvalidVersionError, InvalidVersionSpecError
+    import rattler.exceptions
 
     try:
-        return VersionSpec(spec.version or "*").matches(Version(without_local(version)))
-    except (InvalidVersionError, InvalidVersionSpecError):
+        return rattler.VersionSpec(spec.version or "*").matches(rattler.Version(without_local(version)))
+    except (rattler.exceptions.InvalidVersionError, rattler.exceptions.InvalidVersionSpecError):
         return True
 
 

@@ -1,6 +1,6 @@
 """What the solvers said to a Question, and the facts that the rules read from it."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
@@ -14,6 +14,8 @@ from envkit.backends.rattler.solutions import Record
 from envkit.errors import EnvkitError, NetworkError
 from envkit.lock.model import Package
 from envkit.manifest.model import CondaSpec
+from envkit.manifest.names import public_version
+from envkit.manifest.request import Request
 from envkit.net.mirrors import host_of
 from envkit.resolve.pins import Pins
 from envkit.resolve.question import Cap, Question
@@ -149,7 +151,7 @@ class Answer:
         """The build of torch that uv chose among those on the route."""
         if not (self.route and self.route.builds and self.wheels and self.torch_version):
             return None
-        version = Version(Version(self.torch_version).public)
+        version = public_version(self.torch_version)
         return next(build for build in self.route.builds if build.version == version)
 
     def lines_bringing(self, conda_names: Collection[str]) -> list[CondaSpec]:
@@ -163,3 +165,7 @@ class Answer:
         """Return those of `lines_bringing` that pip could supply instead."""
         pythonic = {package.name for package in self.of_conda.values()} - {"pip"}
         return [spec for spec in self.lines_bringing(conda_names) if spec.name in pythonic]
+
+
+Solve = Callable[[Request], Answer]
+"""Runs the whole loop for a request."""

@@ -1,6 +1,6 @@
 """Work out the exceptions to a target's cooldown, and find the exemptions that would end a conflict."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 
 from packaging.utils import is_normalized_name
@@ -14,7 +14,7 @@ from envkit.lock.model import Package
 from envkit.manifest import names
 from envkit.manifest.model import Setting
 from envkit.manifest.request import Request
-from envkit.resolve.answer import Answer
+from envkit.resolve.answer import Answer, Solve
 from envkit.resolve.pins import Pins
 from envkit.resolve.question import Question
 from envkit.resolve.releases import final_releases
@@ -82,7 +82,7 @@ def _has_young_torch(question: Question, indexes: Indexes) -> bool:
     )
 
 
-def exemptions_that_lock(request: Request, answer: Answer, solve: Callable[[Request], Answer]) -> list[str]:
+def exemptions_that_lock(request: Request, answer: Answer, solve: Solve) -> list[str]:
     """Return the packages whose exemption lets a failed request lock, or an empty list if none does.
 
     They are tried as wheels only, since solving with a young sdist would run its code.

@@ -15,6 +15,7 @@ from envkit.lock.model import Lock, Options, Package
 from envkit.manifest import names
 from envkit.manifest.cooldown import Cooldown, duration_in
 from envkit.manifest.model import PipRequirement
+from envkit.manifest.names import public_version
 from envkit.manifest.request import Request
 from envkit.net.mirrors import is_torch_url
 from envkit.notes import Note, note
@@ -50,10 +51,6 @@ class Newer:
 def admits(line: PipRequirement, version: str) -> bool:
     """Return whether the line allows that version, whichever variant it names."""
     return SpecifierSet(names.without_local(line.specifier)).contains(version, prereleases=True)
-
-
-def _public(version: str) -> Version:
-    return Version(Version(version).public)
 
 
 class Survey:
@@ -111,8 +108,10 @@ class Survey:
         found = {}
         for text in listed:
             with suppress(InvalidVersion):
-                found[_public(text)] = text
-        others = (each for each in found if each != _public(package.version) and not each.is_prerelease)
+                found[public_version(text)] = text
+        others = (
+            each for each in found if each != public_version(package.version) and not each.is_prerelease
+        )
         return {version: found[version] for version in sorted(others)}
 
     def has_sdist_from(self, package: Package, lowest: Version) -> bool:
@@ -145,7 +144,7 @@ class Survey:
 
     def _uploaded(self, package: Package, version: str) -> str:
         """Return when a version of the package was first published, or nothing if that is unknown."""
-        key = version if package.manager == "conda" else str(_public(version))
+        key = version if package.manager == "conda" else str(public_version(version))
         return self._uploads(package).get(key, "")
 
     def _uploads(self, package: Package) -> dict[str, str]:
@@ -200,12 +199,12 @@ class Survey:
         """Return the newest version of each of pip's packages that is behind."""
         locked = self._from_indexes()
         listed = parallel.each(
-            lambda package: self._wheel_versions(package, _public(package.version)), locked
+            lambda package: self._wheel_versions(package, public_version(package.version)), locked
         )
         return {
             package: versions[-1]
             for package, versions in zip(locked, listed, strict=True)
-            if versions and _public(versions[-1]) > _public(package.version)
+            if versions and public_version(versions[-1]) > public_version(package.version)
         }
 
     @cached_property

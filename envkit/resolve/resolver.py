@@ -1,6 +1,5 @@
 """Lock one target: run the loop, and turn its answer into a Lock or an explained error."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 from envkit import advice, parallel, progress
@@ -15,7 +14,7 @@ from envkit.manifest.pip_lines import MISSING_FILE
 from envkit.manifest.request import Request
 from envkit.net.mirrors import host_of
 from envkit.net.session import Session
-from envkit.resolve.answer import Answer
+from envkit.resolve.answer import Answer, Solve
 from envkit.resolve.cooldown import exemptions_that_lock, with_exceptions
 from envkit.resolve.failure.explain import explained, with_its_line
 from envkit.resolve.failure.old_source import OldSourceError, with_nearest_pins
@@ -131,7 +130,7 @@ def _moving_family_together(pins: Pins, nightly: str | None) -> Pins:
 
 
 def _with_a_setting_that_locks(
-    error: EnvkitError, request: Request, answer: Answer, solve: Callable[[Request], Answer]
+    error: EnvkitError, request: Request, answer: Answer, solve: Solve
 ) -> EnvkitError:
     """Add to the error the setting with which the request solves, if there is one."""
     if names := exemptions_that_lock(request, answer, solve):

@@ -29,6 +29,7 @@ from envkit.targets import tags
 
 _PARALLEL_READS = 12
 _EXTRA = re.compile(r"""extra *== *["']([^"']+)""")
+_LINE_FOR_AN_EXTRA = re.compile(r"(?P<requirement>(?P<name>[\w.-]++)[^;]*);.*extra")
 _ROOT = ""
 """Stands for the manifest among the packages that require others."""
 
@@ -86,6 +87,20 @@ def requirements_by_extra(
                 stated, name = found.setdefault(extra, {}), canonicalize_name(requirement.name)
                 stated[name] = requirement.specifier & stated.get(name, SpecifierSet())
     return found
+
+
+def contests_any(metadata: WheelMetadata, versions: Mapping[str, str]) -> bool:
+    """Return whether a line for an extra rules out one of those versions, whatever its marker says.
+
+    Few wheels have such a line, and this is far quicker than parsing the markers of all.
+    """
+    for line in metadata.requires:
+        parts = _LINE_FOR_AN_EXTRA.match(line)
+        if parts and (name := canonicalize_name(parts["name"])) in versions:
+            requirement = _parse(parts["requirement"])
+            if requirement and not requirement.specifier.contains(versions[name], prereleases=True):
+                return True
+    return False
 
 
 def solve_wheels(problem: Problem, reader: MetadataReader) -> Wheels:

@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 
-from packaging.version import Version
-
 from envkit import parallel
 from envkit.backends.indexes import Indexes
 from envkit.lock.model import Package
+from envkit.manifest.names import public_version
 from envkit.notes import Note, note
 from envkit.wording import one_plain_line
 
@@ -19,7 +18,7 @@ def yanked_among(packages: Sequence[Package], indexes: Indexes) -> list[Note]:
     """Return a note for each of pip's packages whose file, or whole release, is yanked now."""
 
     def look_up(package: Package) -> Note | None:
-        release = Version(Version(package.version).public)
+        release = public_version(package.version)
         links = [
             file.link for file in indexes.releases_since(package.name, release) if file.public == release
         ]

@@ -138,6 +138,13 @@ def name_for(platform: str, accelerator: str) -> str:
     return machine if platform.startswith("osx") else f"{machine}-{accelerator}"
 
 
+def cpu_target(platform: str) -> Target:
+    """Return the built-in target that stands for any machine of one of the platforms in MACHINES."""
+    target = built_in(name_for(platform, "cpu"))
+    assert target
+    return target
+
+
 def torch_index(channel: str, variant: str = "") -> str:
     """Return the URL of PyTorch's index for a variant, or without one, of the page that lists them all."""
     return "/".join(filter(None, (TORCH_INDEX, {"nightly": "nightly", "rc": "test"}.get(channel), variant)))

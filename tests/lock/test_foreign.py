@@ -33,6 +33,12 @@ def test_one_platforms_main_packages_are_read_and_torch_decides_the_device(tmp_p
     assert read(tmp_path, PYTHON, OPENSSL).target.device == "cpu"
 
 
+@pytest.mark.parametrize("label", ["cpu.cxx11.abi", "872d972e41.nv24.8"])
+def test_a_torch_with_a_vendors_own_label_is_proved_on_the_cpu(tmp_path, label):
+    lock = read(tmp_path, PYTHON, OPENSSL, entry("torch", f"2.5.0+{label}", "pip"))
+    assert lock.target.device == "cpu"
+
+
 @pytest.mark.parametrize(
     ("entries", "platform", "code", "cause"),
     [

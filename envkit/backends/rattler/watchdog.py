@@ -23,8 +23,6 @@ _waiting: set[threading.Event] = set()
 class StalledError(Exception):
     """rattler has neither fetched nor computed anything for the whole time-out."""
 
-    pass
-
 
 def complete(work: Coroutine[Any, Any, T]) -> T:
     """Run a coroutine as `asyncio.run` does, but never wait for a task whose wake-up a signal cut off."""

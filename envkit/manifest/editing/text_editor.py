@@ -8,6 +8,11 @@ from typing import Self
 from envkit.manifest.document import BYTE_ORDER_MARK, Node, encoding_of
 
 LINE_BREAK = re.compile(r"\r\n?|\n")
+NEXT_COMMA = re.compile(r"(?:\s|#[^\r\n]*+)*+,")
+"""Matches up to the comma after an entry in brackets, over any line breaks and comments."""
+ADJACENT_COMMA = re.compile(r"[ \t]*,(?:[ \t]*(?![ \t#]))?")
+"""Matches a comma on the same line, and the spaces after it unless a comment follows."""
+_COMMA_AND_COMMENT = re.compile(r"[ \t]*(?P<comma>,?)[ \t]*(#.*)?")
 _REST_OF_LINE = re.compile(r"[^\r\n]*")
 
 
@@ -37,6 +42,12 @@ class TextEditor(ABC):
         if not earlier.parent:
             return self.root
         return self.counterpart(earlier.parent).children[earlier.parent.children.index(earlier)]
+
+    def _ending_if_alone(self, start: int, end: int) -> re.Match[str] | None:
+        """Match the comma and comment after an entry in brackets, if nothing else shares its lines."""
+        if self._text_before(start):
+            return None
+        return _COMMA_AND_COMMENT.fullmatch(self.text, end, self._line_end(end))
 
     def _add_lines(self, position: int, column: int, lines: list[str], comment: str) -> Self:
         """Add lines below the one that holds `position`."""

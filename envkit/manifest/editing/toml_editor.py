@@ -10,13 +10,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from envkit.manifest.document import Node
-from envkit.manifest.editing.text_editor import TextEditor, as_comment
+from envkit.manifest.editing.text_editor import ADJACENT_COMMA, NEXT_COMMA, TextEditor, as_comment
 from envkit.manifest.selectors import selector_in
 from envkit.manifest.toml_document import TomlDocument
 
 Value = str | bool | Sequence["Value"] | Mapping[str, "Value"]
-_COMMA_AND_COMMENT = re.compile(r"[ \t]*(?P<comma>,?)[ \t]*(#.*)?")
-_NEXT_COMMA = re.compile(r"(?:\s|#[^\r\n]*+)*+,")
 _INDENT = "    "
 
 
@@ -178,14 +176,14 @@ class TomlEditor(TextEditor):
         if len(entries) == 1 and not self._has_other_comments(brackets, node):
             return [(brackets.start + 1, brackets.end - 1)]
         previous = entries[entries.index(node) - 1] if node is not entries[0] else None
-        comma = _NEXT_COMMA.match(self.text, node.end)
-        comma_before = _NEXT_COMMA.match(self.text, previous.end) if previous else None
+        comma = NEXT_COMMA.match(self.text, node.end)
+        comma_before = NEXT_COMMA.match(self.text, previous.end) if previous else None
         ending = self._ending_if_alone(start, node.end)
         if ending and ending["comma"]:
             return [self._span_of_lines(start, node.end)]
         if previous and "\n" not in self.text[previous.end : start]:
             return [(previous.end, node.end)]
-        if adjacent := re.compile(r"[ \t]*,(?:[ \t]*(?![ \t#]))?").match(self.text, node.end):
+        if adjacent := ADJACENT_COMMA.match(self.text, node.end):
             return [(start, adjacent.end())]
         own = self._span_of_lines(start, node.end) if ending else (start, node.end)
         separator = comma or comma_before
@@ -209,12 +207,6 @@ class TomlEditor(TextEditor):
             + self.text[self._line_end(leaving.end) : bracketed.end]
         )
         return "#" in around
-
-    def _ending_if_alone(self, start: int, end: int) -> re.Match[str] | None:
-        """Match the comma and comment after an entry in brackets, if nothing else shares its lines."""
-        if self._text_before(start):
-            return None
-        return _COMMA_AND_COMMENT.fullmatch(self.text, end, self._line_end(end))
 
 
 def _descend(node: Node, keys: Sequence[str]) -> tuple[Node, Sequence[str]]:

@@ -244,8 +244,9 @@ def _envkit_items(project: ProjectFile) -> Iterator[tuple[ListItem, Place]]:
         group = group_among(key.word("a group"), list(map(project.group_of, project.lists)))
         yield from ((item, Place(group)) for item in list_items(node))
     for name, own in target_entries(settings):
-        for item in items_in(own.mapping("a target")) if own else []:
-            yield item, Place(target=canonical_name(name.value))
+        if own:
+            place = Place(target=canonical_name(name.value))
+            yield from ((item, place) for item in items_in(own.mapping("a target")))
 
 
 def _text_of(listed: Listed, project: ProjectFile) -> str:
@@ -330,7 +331,9 @@ def _existing(editor: TomlEditor, group: str, *tables: tuple[str, ...]) -> tuple
     """Return the keys of the group in the first of these tables that has it."""
     for keys in tables:
         table = editor.find(keys)
-        for child in table.children if table else []:
+        if not table:
+            continue
+        for child in table.children:
             if group_name(child.name) == group:
                 return (*keys, child.name)
     return None

@@ -12,14 +12,12 @@ from functools import cached_property
 
 from envkit.errors import InputError
 from envkit.manifest.document import Document, Node
-from envkit.manifest.editing.text_editor import LINE_BREAK, TextEditor, as_comment
+from envkit.manifest.editing.text_editor import ADJACENT_COMMA, LINE_BREAK, NEXT_COMMA, TextEditor, as_comment
 from envkit.manifest.selectors import selector_in
 from envkit.manifest.starter import yaml_scalar
 
 Value = str | list["Value"] | dict[str, "Value"]
-_COMMA_AND_COMMENT = re.compile(r"[ \t]*(?P<comma>,?)[ \t]*(#.*)?")
 _COMMENT_START = re.compile(r"[ \t]+#|[ \t]*$")
-_NEXT_COMMA = re.compile(r"(?:\s|#[^\r\n]*+)*+,")
 _ENTRY_TEXT = re.compile(r"[^\s,\]}]")
 
 
@@ -78,7 +76,7 @@ class YamlEditor(TextEditor):
     def _insert_in_brackets(self, into: Node, written: str, comment: str, after: Node | None) -> "YamlEditor":
         last = into.children[-1] if into.children else None
         previous = after or last
-        if previous and (ending := self._ending_if_alone(previous)):
+        if previous and (ending := self._ending_if_alone(previous.entry_start, previous.end)):
             column = self._column(previous.entry_start)
             added = self._add_lines(previous.end, column, [written + ending["comma"]], comment)
             return added if ending["comma"] else added._splice(previous.end, previous.end, ",")
@@ -117,8 +115,8 @@ class YamlEditor(TextEditor):
             if following and self._text_before(start):  # the next key takes over the dash
                 return self._splice(start, self._opening(following), "")
             return self._cut_lines(start, node.end)
-        ending = self._ending_if_alone(node)
-        has_comma_on_later_line = ending and not ending["comma"] and _NEXT_COMMA.match(self.text, node.end)
+        ending = self._ending_if_alone(node.entry_start, node.end)
+        has_comma_on_later_line = ending and not ending["comma"] and NEXT_COMMA.match(self.text, node.end)
         if not ending or has_comma_on_later_line:
             return self._cut_within_line(node, previous)
         cut = self._cut_lines(start, node.end)
@@ -144,11 +142,11 @@ class YamlEditor(TextEditor):
             return shrunk._cut(shrunk.counterpart(node))
         if previous and not LINE_BREAK.search(self.text, previous.end, start):
             return self._splice(previous.end, node.end, "")
-        if comma := re.compile(r"[ \t]*,(?:[ \t]*(?![ \t#]))?").match(self.text, node.end):
+        if comma := ADJACENT_COMMA.match(self.text, node.end):
             return self._splice(start, comma.end(), "")
         if self._text_before(start).endswith(","):
             return self._splice(self.text.rindex(",", 0, start), node.end, "")
-        if comma := _NEXT_COMMA.match(self.text, node.end):
+        if comma := NEXT_COMMA.match(self.text, node.end):
             return self._splice(comma.end() - 1, comma.end(), "")._splice(start, node.end, "")
         return self._splice(start, node.end, "")
 
@@ -197,12 +195,6 @@ class YamlEditor(TextEditor):
     def _inside(self, bracketed: Node) -> int:
         """Return the position just after a collection's opening bracket."""
         return self.text.index("[" if bracketed.is_list else "{", bracketed.start) + 1
-
-    def _ending_if_alone(self, node: Node) -> re.Match[str] | None:
-        """Match the comma and comment after an entry in brackets, if no other entry shares its lines."""
-        if self._text_before(node.entry_start):
-            return None
-        return _COMMA_AND_COMMENT.fullmatch(self.text, node.end, self._line_end(node.end))
 
     def _comment_start(self, position: int) -> int:
         """Return where this line's comment starts, with the spaces before it, or else where its text ends."""

@@ -18,7 +18,9 @@ _MOST_SERIES_IN_A_GAP = 30
 
 def dependencies_in(table: Node | None, folder: Path) -> Iterator[Listed]:
     """Yield each alternative of each dependency in one of Poetry's tables, apart from Python."""
-    for key, value in table.pairs("Poetry's dependencies") if table else []:
+    if not table:
+        return
+    for key, value in table.pairs("Poetry's dependencies"):
         if key.word("a name") != "python":
             for node in value.one_or_more(key.value):
                 yield _dependency(key.value, node, folder)
@@ -48,12 +50,11 @@ def _dependency(name: str, node: Node, folder: Path) -> Listed:
         editable="develop" in table and table["develop"].flag("develop"),
         marker=marker,
     )
+    extras = table["extras"].items("extras") if "extras" in table else []
     return Listed(
         node,
         name,
-        extras=tuple(each.text("an extra") for each in table["extras"].items("extras"))
-        if "extras" in table
-        else (),
+        extras=tuple(each.text("an extra") for each in extras),
         versions=_one_range(table["version"]) if "version" in table else "",
         marker=marker,
         source=source if source.url or source.path or source.index else None,
@@ -75,14 +76,16 @@ def alternatives_of(node: Node) -> list[SpecifierSet]:
 
 
 def _standard(operator: str, version: str) -> str:
+    """Return one clause of Poetry's range in the standard form."""
     if version == "*":
         return ""
-    if operator not in ("^", "~"):
-        is_series = operator in ("", "=", "==", "!=")
-        return ("==" if operator in ("", "=") else operator) + (
-            version if is_series else version.rstrip(".*")
-        )
+    if operator in ("", "=", "=="):
+        return f"=={version}"
+    if operator == "!=":
+        return f"!={version}"
     version = version.rstrip(".*")
+    if operator not in ("^", "~"):
+        return operator + version
     numbers = Version(version).release[:3]
     # ^ holds the first number that is not zero, and ~ holds the minor version.
     first_nonzero = next((place for place, number in enumerate(numbers) if number), len(numbers) - 1)

@@ -20,7 +20,7 @@ from envkit.manifest.toml_document import TomlDocument
 from envkit.secrets import excerpt
 from envkit.targets.facts import FAMILY
 from envkit.targets.tags import marker_environment
-from envkit.targets.target import MACHINES, TORCH_URL, built_in, name_for
+from envkit.targets.target import MACHINES, TORCH_URL, cpu_target
 
 _OWN_FOLDER = re.compile(r"\{root:uri\}|file:///\$\{PROJECT_ROOT\}")
 """How Hatch and PDM name the project's folder in a URL."""
@@ -215,9 +215,7 @@ def _machines_where(source: PackageSource, name: ListName) -> Scope:
     """Return the machines on which a source's marker holds."""
     platforms = set()
     for platform in MACHINES.values():
-        target = built_in(name_for(platform, "cpu"))
-        assert target
-        machine = marker_environment(target, _ANY_PYTHON) | {"extra": name.extra}
+        machine = marker_environment(cpu_target(platform), _ANY_PYTHON) | {"extra": name.extra}
         try:
             if not source.marker or Marker(source.marker).evaluate(machine):
                 platforms.add(platform)

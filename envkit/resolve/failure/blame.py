@@ -2,18 +2,16 @@
 
 from envkit.errors import NoSolutionError
 from envkit.manifest import names
-from envkit.manifest.model import CondaSpec, PipRequirement
+from envkit.manifest.model import Requirement
 from envkit.manifest.request import Request
 
-Line = CondaSpec | PipRequirement
 
-
-def lines_of(request: Request) -> list[Line]:
+def lines_of(request: Request) -> list[Requirement]:
     """Return the request's conda lines, then its pip lines."""
     return [*request.conda, *request.pip]
 
 
-def blamed(request: Request, error: NoSolutionError) -> list[Line]:
+def blamed(request: Request, error: NoSolutionError) -> list[Requirement]:
     """Return the lines that the failure names, the likeliest first.
 
     Python comes last, because most conflicts mention it.
@@ -21,7 +19,7 @@ def blamed(request: Request, error: NoSolutionError) -> list[Line]:
     # Conda may be asked for a torch that the manifest lists under pip.
     named = ["torch" if name == "pytorch" else name for name in error.packages]
     places = {name: place for place, name in enumerate(named)} | {"python": len(named)}
-    found: list[tuple[int, Line]] = []
+    found: list[tuple[int, Requirement]] = []
     for line in lines_of(request):
         spellings = {line.name.replace("_", "-"), names.pypi_name(line.name)} & set(named)
         if error.origin and line.origin == error.origin:

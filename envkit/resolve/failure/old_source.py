@@ -1,6 +1,6 @@
 """Refuse a lock that would compile a years-old release, and find the nearest pins that get a wheel."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from datetime import date
 
@@ -12,7 +12,7 @@ from envkit.lock.model import Package
 from envkit.manifest import names
 from envkit.manifest.model import PipRequirement
 from envkit.manifest.request import Request
-from envkit.resolve.answer import Answer
+from envkit.resolve.answer import Solve
 
 
 class OldSourceError(NoSolutionError):
@@ -42,7 +42,7 @@ class OldSourceError(NoSolutionError):
 
 
 def with_nearest_pins(
-    error: EnvkitError, refusal: OldSourceError, request: Request, solve: Callable[[Request], Answer]
+    error: EnvkitError, refusal: OldSourceError, request: Request, solve: Solve
 ) -> EnvkitError:
     """Add to the error the pins that get a wheel: the nearest below the given ones, or else later ones."""
     for operator in ("<=", ">="):

@@ -1,20 +1,17 @@
 """Find the `overrides:` that get past a conflict between the user's line and another package's bound."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 from envkit.backends.uv.failures import WheelConflictError
 from envkit.manifest.model import PipRequirement
 from envkit.manifest.request import Request
-from envkit.resolve.answer import Answer
+from envkit.resolve.answer import Answer, Solve
 from envkit.targets.facts import FAMILY
 
 _MOST_OVERRIDES = 4
 
 
-def overrides_that_lock(
-    request: Request, answer: Answer, ask: Callable[[Request], Answer]
-) -> list[PipRequirement]:
+def overrides_that_lock(request: Request, answer: Answer, solve: Solve) -> list[PipRequirement]:
     """Return the manifest's overrides plus those with which it solves, or none if it still fails."""
     overrides = list(request.overrides)
     for _ in range(_MOST_OVERRIDES):
@@ -33,5 +30,5 @@ def overrides_that_lock(
         if not name:
             break
         overrides.append(PipRequirement(name, ranges.get(name, "")))
-        answer = ask(replace(request, overrides=tuple(overrides)))
+        answer = solve(replace(request, overrides=tuple(overrides)))
     return [] if answer.failure else overrides

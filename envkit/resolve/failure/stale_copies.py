@@ -1,18 +1,17 @@
 """Find the packages that fail only because an extra index holds an old copy of PyPI's project."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from itertools import takewhile
 
 from envkit.backends.indexes import Indexes
 from envkit.backends.uv.failures import WheelConflictError
 from envkit.manifest.request import Request
-from envkit.resolve.answer import Answer
+from envkit.resolve.answer import Answer, Solve
 
 _MOST_ROUNDS = 4
 
 
-def from_pypi_that_locks(request: Request, answer: Answer, ask: Callable[[Request], Answer]) -> list[str]:
+def from_pypi_that_locks(request: Request, answer: Answer, solve: Solve) -> list[str]:
     """Return the manifest's `from-pypi` plus the names with which it solves, or none if it still fails."""
     names = set(request.from_pypi)
     for _ in range(_MOST_ROUNDS):
@@ -25,7 +24,7 @@ def from_pypi_that_locks(request: Request, answer: Answer, ask: Callable[[Reques
         if not stale:
             break
         names |= stale
-        answer = ask(replace(request, from_pypi=tuple(sorted(names))))
+        answer = solve(replace(request, from_pypi=tuple(sorted(names))))
     return [] if answer.failure else sorted(names)
 
 

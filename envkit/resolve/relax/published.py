@@ -12,7 +12,7 @@ from envkit.resolve.question import Question
 from envkit.resolve.releases import by_version, final_releases
 from envkit.targets import tags
 from envkit.targets.facts import FAMILY
-from envkit.targets.target import built_in
+from envkit.targets.target import cpu_target
 
 
 @dataclass(frozen=True)
@@ -83,6 +83,4 @@ class Published:
 
     def _needs_on_linux(self, name: str) -> set[str] | None:
         """Return a conda package's dependencies on linux-64, where channels have the most, or None."""
-        linux = built_in("linux-cpu")
-        assert linux
-        return self.channels.needs(linux, self.question.channels, name)
+        return self.channels.needs(cpu_target("linux-64"), self.question.channels, name)

@@ -5,7 +5,7 @@ each is tightened again, as near to what was written as still solves. A line tha
 therefore ends unchanged.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from enum import IntEnum, auto
 from itertools import islice
@@ -20,7 +20,7 @@ from envkit.errors import NoSolutionError
 from envkit.manifest import names
 from envkit.manifest.model import CondaSpec, PipRequirement, Requirement
 from envkit.manifest.request import Request, without_repeats
-from envkit.resolve.answer import Answer
+from envkit.resolve.answer import Answer, Solve
 from envkit.resolve.failure.blame import blamed, lines_of
 from envkit.resolve.relax import nearest
 from envkit.resolve.relax.changes import DroppedChannel, Kind, LineChange, Relaxation, notes_for
@@ -39,7 +39,6 @@ from envkit.targets import tags
 from envkit.targets.choice import PYTHON_MINORS
 from envkit.targets.facts import FAMILY
 
-Solve = Callable[[Request], Answer]
 _PYTHONS_TRIED = 4
 _TORCH_FOR_MPS = PipRequirement("torch", ">=1.13", is_constraint=True)
 """Limits where torch may move on Apple silicon. 1.12 has MPS too, but trains BERT to wrong results on it."""

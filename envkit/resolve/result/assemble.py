@@ -71,7 +71,8 @@ def _needs(lock: Lock, answer: Answer) -> Needs:
     """Return what a machine needs to run the lock, or raise if its torch does not suit the target's GPU."""
     target = lock.target
     version, variant = (lock.torch.version, lock.torch.variant) if lock.torch else ("0", "cpu")
-    floors = [record.os_floor for record in answer.records if lock.find(record.package.name, "conda")]
+    installed = {package.name for package in lock.of("conda")}
+    floors = [record.os_floor for record in answer.records if record.package.name in installed]
     floors += [_os_floor(package) for package in lock.of("pip") if not package.needs_building]
     floor = max(filter(None, floors), key=facts.numbers, default=None)
     needs = needs_of_build(target, version, variant if target.accelerator != "cpu" else "cpu", floor)

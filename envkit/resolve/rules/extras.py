@@ -17,7 +17,7 @@ from envkit.resolve.answer import Answer
 from envkit.resolve.loop import Revision, if_it_solves
 from envkit.resolve.question import Cap
 from envkit.resolve.rules.offers import YEAR, is_free_of_cost, sacrificed, with_cap, with_warning
-from envkit.resolve.wheels import requirements_by_extra
+from envkit.resolve.wheels import contests_any, requirements_by_extra
 from envkit.targets import tags
 from envkit.targets.facts import FAMILY
 
@@ -38,11 +38,12 @@ def bounds_under_extras(answer: Answer) -> Iterator[Revision]:
         return
     environment = tags.marker_environment(question.target, answer.python)
     for package in answer.pip_packages:
-        if package.name not in wheels.metadata or question.is_overridden(package.name):
+        metadata = wheels.metadata.get(package.name)
+        if not metadata or question.is_overridden(package.name) or not contests_any(metadata, versions):
             continue
         # An indirect package is heeded only where it names an extra after a package that matters to the user.
         only = None if package.name in answer.direct else {"torch", "pytorch", *answer.direct}
-        extras = requirements_by_extra(wheels.metadata[package.name], environment, only)
+        extras = requirements_by_extra(metadata, environment, only)
         for other in sorted({name for stated in extras.values() for name in stated} & versions.keys()):
             is_ahead_on_purpose = other in FAMILY and question.channel != "stable"
             if (

@@ -30,7 +30,6 @@ def wheels_built_for_numpy_1(answer: Answer) -> Iterator[Revision]:
     """Hold NumPy below 2 for a wheel that was compiled against NumPy 1."""
     for package in numpy_1_suspects(answer):
         day = answer.uploaded.get(package.name)
-
         if (day and day < _NUMPY_2_HEADERS) or examine(package, answer).is_for_numpy_1:
             cap = Cap("numpy", _NUMPY_2.bound, "built-for-numpy-1", package.label)
             yield with_cap(answer, cap)
@@ -60,7 +59,6 @@ def _may_be_for_numpy_1(package: Package, answer: Answer) -> bool:
 
 def wheels_that_import_pkg_resources(answer: Answer) -> Iterator[Revision]:
     """Add a setuptools that still has pkg_resources, for a wheel that imports it."""
-
     suspects = pkg_resources_suspects(answer)
     contents = parallel.each(lambda package: examine(package, answer), suspects)
     importers = [p for p, found in zip(suspects, contents, strict=True) if found.imports_pkg_resources]

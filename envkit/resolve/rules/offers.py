@@ -3,9 +3,8 @@
 from collections.abc import Callable
 from datetime import timedelta
 
-from packaging.version import Version
-
 from envkit.manifest import names
+from envkit.manifest.names import public_version
 from envkit.notes import Note
 from envkit.resolve.answer import Answer
 from envkit.resolve.loop import Revision, if_it_solves
@@ -46,7 +45,7 @@ def with_torchs_holders_first(answer: Answer) -> Question:
 def gone_back(before: Answer, after: Answer) -> set[str]:
     """Return the names of the packages that have an earlier release in `after`, whatever their local tags."""
     old, new = before.versions, after.versions
-    return {name for name in old.keys() & new.keys() if _public(new[name]) < _public(old[name])}
+    return {name for name in old.keys() & new.keys() if public_version(new[name]) < public_version(old[name])}
 
 
 def sacrificed(before: Answer, after: Answer, leeway: timedelta | None = None) -> set[str]:
@@ -66,7 +65,3 @@ def sacrificed(before: Answer, after: Answer, leeway: timedelta | None = None) -
 def is_free_of_cost(before: Answer, after: Answer) -> bool:
     """Return whether it solves with the same torch, and with none of the user's packages older."""
     return not after.failure and after.torch_version == before.torch_version and not sacrificed(before, after)
-
-
-def _public(version: str) -> Version:
-    return Version(Version(version).public)

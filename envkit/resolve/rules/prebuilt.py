@@ -8,8 +8,6 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 
-from packaging.version import Version
-
 from envkit.backends.indexes import Release
 from envkit.backends.uv.failures import WheelConflictError
 from envkit.manifest import names
@@ -92,7 +90,7 @@ def wheels_for_torchs_variant(answer: Answer) -> Iterator[Revision]:
             continue
         files = listing.wheels(name, build, tags.minor_of(answer.python))
         if loads:
-            files = [file for file in files if file.public == Version(Version(package.version).public)]
+            files = [file for file in files if file.public == names.public_version(package.version)]
         sought = question.prebuilt.having_sought({name}, listing.outages([name]))
         if files:
             other = question.with_prebuilt(sought.with_files(build, {name: files}))

@@ -13,7 +13,7 @@ from envkit import progress
 from envkit.backends.indexes import Indexes
 from envkit.backends.uv.problem import Metadata
 from envkit.errors import EnvkitError
-from envkit.resolve.sources.setup_files import BUILD_FILES
+from envkit.manifest.local_projects import BUILD_FILES
 
 _RECORDED = ("PKG-INFO", "requires.txt")
 

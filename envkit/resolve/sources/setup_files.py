@@ -20,11 +20,10 @@ from envkit.backends.indexes import Indexes
 from envkit.backends.uv.problem import Metadata
 from envkit.errors import InputError, NetworkError
 from envkit.lock.model import NO_VERSION
+from envkit.manifest.local_projects import BUILD_FILES
 from envkit.manifest.model import PipRequirement
 from envkit.manifest.setup_cfg import read_setup_cfg
 from envkit.manifest.source import GitSource, LocalSource, Source
-
-BUILD_FILES = ("setup.py", "setup.cfg", "pyproject.toml", "requirements.txt")
 
 
 @dataclass(frozen=True)

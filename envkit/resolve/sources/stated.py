@@ -1,15 +1,11 @@
 """Read the files of a source package that uv has chosen, without running them."""
 
-import hashlib
-import json
-from contextlib import suppress
-
-from envkit import cache_layout, progress
+from envkit import progress
 from envkit.backends.indexes import Indexes
+from envkit.backends.remembered import remembered
 from envkit.errors import UnavailableSourceError
-from envkit.files import write_json
 from envkit.lock.model import Package
-from envkit.manifest.source import FileSource, GitSource, LocalSource
+from envkit.manifest.source import GitSource, LocalSource
 from envkit.resolve.sources import sdists, setup_files
 
 
@@ -28,18 +24,15 @@ def build_files(package: Package, indexes: Indexes) -> dict[str, str]:
     if isinstance(source, LocalSource):
         path = source.under(indexes.root)
         return sdists.files_in(path) if path.is_file() else setup_files.files_of(source, indexes)
-    key = hashlib.sha256(f"{package.url} {package.sha256}".encode()).hexdigest()[:32]
-    saved = session.cache / cache_layout.WHEEL_METADATA / key
-    with suppress(OSError, ValueError, TypeError):
-        return dict(json.loads(saved.read_bytes()))
-    if isinstance(source, FileSource):
+
+    def fetch() -> dict[str, str]:
+        if isinstance(source, GitSource):
+            return _committed_files(source, indexes)
         urls = session.mirrors.sources_of(source.url)
         archive = session.store.fetch(urls, package.sha256, package.filename, progress.ignore)
-        files = sdists.files_in(archive, source.subdirectory)
-    else:
-        files = _committed_files(source, indexes)
-    write_json(saved, files)
-    return files
+        return sdists.files_in(archive, source.subdirectory)
+
+    return remembered(session, f"{package.url} {package.sha256}", dict, fetch)
 
 
 def _committed_files(source: GitSource, indexes: Indexes) -> dict[str, str]:

@@ -1,17 +1,16 @@
 """Look inside a wheel for the needs that its metadata does not state."""
 
 import ast
-import json
 import re
 import zipfile
 from collections.abc import Iterator
-from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
+from pathlib import Path
 
 from envkit import progress
 from envkit.backends.indexes import Indexes
+from envkit.backends.remembered import remembered
 from envkit.errors import NetworkError
-from envkit.files import write_atomically
 from envkit.lock.model import Package
 
 _BINARY = re.compile(r"\.(so|pyd|dylib|dll)(\.\d+)*$")
@@ -35,44 +34,41 @@ class Contents:
 def contents_of(indexes: Indexes, package: Package) -> Contents:
     """Examine a wheel, or raise NetworkError if it is neither cached nor delivered.
 
-    The file stays in the store, so that installing does not fetch it again, and the result is kept beside it.
+    The file stays in the store, so that installing does not fetch it again.
     """
-    if package.is_local:
-        with zipfile.ZipFile(indexes.path(package.url)) as wheel:
-            return _examine(wheel)
     session = indexes.session
-    saved = session.store.root / package.sha256 / ".contents.json"
-    with suppress(OSError, ValueError, TypeError):
-        return Contents(**json.loads(saved.read_bytes()))
-    try:
-        path = session.store.fetch([package.url], package.sha256, package.filename, progress.ignore)
-    except NetworkError as error:
-        purpose = f"Locking reads {package.label} to learn which torch, NumPy and setuptools it needs."
-        raise error.reworded(why=f"{error.why}\n{purpose}") from None
-    with zipfile.ZipFile(path) as wheel:
-        contents = _examine(wheel)
-    write_atomically(path.with_name(saved.name), json.dumps(asdict(contents)))
-    return contents
+
+    def fetch() -> Contents:
+        try:
+            path = session.store.fetch([package.url], package.sha256, package.filename, progress.ignore)
+        except NetworkError as error:
+            purpose = f"Locking reads {package.label} to learn which torch, NumPy and setuptools it needs."
+            raise error.reworded(why=f"{error.why}\n{purpose}") from None
+        return _examine(path)
+
+    if package.is_local:
+        return _examine(indexes.path(package.url))
+    return remembered(session, package.sha256 or package.url, Contents, fetch)
 
 
-def _examine(wheel: zipfile.ZipFile) -> Contents:
-    """Search the wheel's compiled files for the symbols that they use, and its Python files for imports."""
-    sources = [name for name in wheel.namelist() if name.endswith(".py") and not _NOT_RUN.search(name)]
+def _examine(path: Path) -> Contents:
+    """Search a wheel's compiled files for the symbols that they use, and its Python files for imports."""
     is_for_numpy_1 = False
     needs_cuda = []  # one entry for each compiled file that links torch
-    for binary in map(wheel.read, filter(_BINARY.search, wheel.namelist())):
-        # What is built with NumPy 2's headers looks for its API under numpy._core first.
-        is_for_numpy_1 |= (
-            b"_ARRAY_API" in binary and b"numpy.core." in binary and b"numpy._core" not in binary
+    with zipfile.ZipFile(path) as wheel:
+        for binary in map(wheel.read, filter(_BINARY.search, wheel.namelist())):
+            # What is built with NumPy 2's headers looks for its API under numpy._core first.
+            if b"_ARRAY_API" in binary and b"numpy.core." in binary and b"numpy._core" not in binary:
+                is_for_numpy_1 = True
+            if re.search(rb"libc10\.(so|dylib)|c10\.dll", binary) and re.search(rb"_ZN3c10|@c10@@", binary):
+                needs_cuda.append(bool(re.search(rb"(c10|torch)_cuda\.(so|dll)", binary)))
+        sources = [name for name in wheel.namelist() if name.endswith(".py") and not _NOT_RUN.search(name)]
+        return Contents(
+            imports_pkg_resources=any(_imports_pkg_resources(wheel.read(name)) for name in sources),
+            is_for_numpy_1=is_for_numpy_1,
+            links_torch=bool(needs_cuda),
+            links_only_cuda=bool(needs_cuda) and all(needs_cuda),
         )
-        if re.search(rb"libc10\.(so|dylib)|c10\.dll", binary) and re.search(rb"_ZN3c10|@c10@@", binary):
-            needs_cuda.append(bool(re.search(rb"(c10|torch)_cuda\.(so|dll)", binary)))
-    return Contents(
-        imports_pkg_resources=any(_imports_pkg_resources(wheel.read(name)) for name in sources),
-        is_for_numpy_1=is_for_numpy_1,
-        links_torch=bool(needs_cuda),
-        links_only_cuda=bool(needs_cuda) and all(needs_cuda),
-    )
 
 
 def _imports_pkg_resources(source: bytes) -> bool:
