@@ -263,7 +263,7 @@ class Lock:
             place(name)
         return ordered
 
-    @property
+    @cached_property
     def python(self) -> str:
         """Python's version, or nothing if the lock has no Python."""
         package = self.find("python", "conda")

@@ -52,6 +52,8 @@ def has_issued_token(text: str) -> bool:
 
 def strip_logins(text: str) -> str:
     """Return the text without the user names, passwords and conda tokens of its URLs."""
+    if "@" not in text and "/t/" not in text:  # as for nearly every link of an index's long pages
+        return text
     return _CONDA_TOKEN.sub(r"\g<server>", LOGIN.sub(r"\g<scheme>\g<any>\g<token>", text))
 
 
