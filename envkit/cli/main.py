@@ -117,6 +117,7 @@ class Envkit(click.Group):
             context.fail(f"No such command '{name}'. {pointer}".strip())
         folder, _ = COMMANDS[name]
         module = importlib.import_module(f"envkit.cli.{folder}.{name.replace('-', '_')}")
+        gc.freeze()  # the modules stay to the end, so no collection need look through them
         command: click.Command = module.command
         command.name = name
         return command

@@ -39,8 +39,14 @@ def test_offline_a_wheel_that_cannot_be_examined_fails_the_lock(upstream, tmp_pa
     for words in ([], ["--offline"]):
         lock(upstream, [suspect.name], *words)
         assert held in upstream.versions("t").items()
-    shutil.rmtree(cache_layout.claim(tmp_path / "cache") / cache_layout.DOWNLOADS)
-    assert "Run it once without --offline" in lock(upstream, [suspect.name], "--offline", code=1)
+    cache = cache_layout.claim(tmp_path / "cache")
+    shutil.rmtree(cache / cache_layout.DOWNLOADS)
+    lock(upstream, [suspect.name], "--offline")  # what was found in the file outlives it
+    for entry in (cache / cache_layout.WHEEL_METADATA).iterdir():
+        if "links_torch" in entry.read_text():
+            entry.unlink()
+    said = lock(upstream, [suspect.name], "--offline", code=1)
+    assert f"Locking reads {suspect.name}" in said and "Run it once without --offline" in said
     assert not upstream.path("t").exists()
 
 
