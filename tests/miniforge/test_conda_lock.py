@@ -45,7 +45,7 @@ def test_a_portable_lock_installs_through_its_own_miniforge(
         steering = {"CONDA_DRY_RUN": "true", "CONDA_FLAGS": "--no-such-flag", "PIP_TARGET": str(home / "pip")}
         result = envkit("create", "--locked", "--installer", "conda-lock", env=steering)
 
-    assert "Python starts, and 3 packages load" in result.out
+    assert "Python starts; only imported six, small, vendored" in result.out
     assert re.search(r"pass +python +3\.12\.", envkit("verify").out)
     prefix = envkit.folder / ".envkit" / "linux-cpu"
     assert re.search(rf"cmd: \S+/{version}/bin/conda create", (prefix / "conda-meta" / "history").read_text())

@@ -71,7 +71,7 @@ def test_each_installer_gives_an_envkit_that_locks_installs_and_checks(
     with SmallProject(tmp_path / "small", shared_dir) as project:
         project.ask_for_next()
         installed = install(project, shared_dir, tmp_path, installer, origin)
-        assert "Python starts, and 1 package loads" in installed("create")
+        assert "Python starts; only imported demo" in installed("create")
         assert project.running_version() == 1
 
 
