@@ -162,6 +162,16 @@ def sha256_of(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def crc32_of(path: Path) -> int:
+    import zlib
+
+    crc = 0
+    with path.open("rb") as file:
+        while chunk := file.read(1 << 20):
+            crc = zlib.crc32(chunk, crc)
+    return crc
+
+
 def remove_file(path: Path) -> None:
     """Remove a file if it exists, even a read-only one, which Windows would refuse to delete."""
     if sys.platform == "win32":

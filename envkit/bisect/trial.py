@@ -68,7 +68,6 @@ class NightlyTest:
                 verdict, detail = self._command(scratch.runtime(strict=True))
             else:
                 verdict, detail = self._verify(scratch.runtime())
-                scratch.installation.keep_bytecode()
             return DayResult(verdict, detail, commits)
 
     def _verify(self, runtime: Runtime) -> tuple[str, str]:

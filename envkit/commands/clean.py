@@ -1,6 +1,7 @@
 """Find and remove the generations and cached files that nothing needs any more."""
 
 import os
+import stat
 import time
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -16,19 +17,21 @@ from envkit.backends.uv import cache as uv_cache
 from envkit.errors import EnvkitError
 from envkit.files import discard, sha256_of
 from envkit.install.cache import unpacked
-from envkit.install.layout import IN_USE, INSTALLED_LOCK
+from envkit.install.layout import INSTALLED_LOCK
 from envkit.install.source.packages import cached_wheel
 from envkit.lock.model import Lock
 from envkit.lock.reader import read_lock
 from envkit.net import cache_upgrade, leases
 from envkit.net.session import Session
-from envkit.workspace import labels, registry
+from envkit.workspace import drift, labels, registry
 from envkit.workspace.entering.in_use import is_in_use
 from envkit.workspace.generation import Generation
 from envkit.workspace.home import Home
 from envkit.workspace.links import followed
 from envkit.workspace.project import Project
+from envkit.workspace.use import Use, last_use, use_of
 
+USUAL_DAYS = 7
 _SECONDS_IN_A_DAY = 86400
 _DOWNLOADS = "downloads"
 _KEPT_ENVIRONMENTS = "environments of scripts, --with and --at"
@@ -40,6 +43,7 @@ class Spared(StrEnum):
     CURRENT = "current"
     PREVIOUS = "previous"
     IN_USE = "in use"
+    OTHER_MACHINE = "used on another machine"
     RECENT = "recent"
     UNREACHABLE = "its disk is not mounted"
     OTHER_PROJECT = "made by another project"
@@ -56,17 +60,24 @@ class Item:
     """None if the item is to be removed."""
     size: int = 0
     """The number of bytes that removing it frees."""
+    files: int = 0
+    """The number of files and folders that removing it frees, as a quota counts them."""
 
 
 class Keep(NamedTuple):
     """What to keep although no current generation or lock file needs it."""
 
-    days: float
-    """Keep whatever was used within this many days."""
+    days: float | None
+    """Keep whatever was used within this many days. If it is None, what another machine used is kept too."""
     previous: bool
     """Keep the generations that `rollback` would restore."""
     nightlies: bool
     """Keep the nightlies that other branches lock, or that unreachable projects have locked."""
+
+    @property
+    def cutoff(self) -> float:
+        """The time after which a use counts as recent."""
+        return time.time() - (USUAL_DAYS if self.days is None else self.days) * _SECONDS_IN_A_DAY
 
 
 def clean(project: Project | None, session: Session, keep: Keep, dry_run: bool) -> list[Item]:
@@ -83,18 +94,17 @@ def clean(project: Project | None, session: Session, keep: Keep, dry_run: bool) 
 
 def _survey(project: Project | None, session: Session, keep: Keep) -> list[Item]:
     """Decide what goes and what is spared, and measure it, without removing anything."""
-    cutoff = time.time() - keep.days * _SECONDS_IN_A_DAY
     roots = set(registry.projects())
     generations = []
     if project:
         roots.add(project.root)
-        generations = list(_generations(project.home, cutoff, keep.previous))
+        generations = list(_generations(project.home, keep))
     leaving = {item.path for item in generations if not item.spared}
     locks = [lock for root in roots for lock in _locks_of(root, leaving)]
-    kept = list(_kept_environments(session, cutoff))
+    kept = list(_kept_environments(session, keep))
     staying = filter(None, (Generation.at(item.path) for item in kept if item.spared))
     locks += filter(None, (generation.readable_lock for generation in staying))
-    cached = list(_unused_cache(session, locks, cutoff))
+    cached = list(_unused_cache(session, locks, keep.cutoff))
     if keep.nightlies:
         cached = _sparing_nightlies(cached, roots)
     return _with_sizes(project, [*generations, *kept, *cached])
@@ -106,7 +116,7 @@ def _remove(project: Project | None, item: Item) -> Item:
         return item
     kept = Generation.at(item.path) if item.label == _KEPT_ENVIRONMENTS else None
     if kept and not kept.give_up():  # a job has started since the survey
-        return replace(item, spared=Spared.IN_USE, size=0)
+        return replace(item, spared=Spared.IN_USE, size=0, files=0)
     is_gone = False
     with suppress(PermissionError):  # Windows raises this for a file that is open
         if project and item.kind == "environment":
@@ -114,22 +124,21 @@ def _remove(project: Project | None, item: Item) -> Item:
             is_gone = not item.path.exists()
         else:
             is_gone = discard(item.path)
-    return item if is_gone else replace(item, spared=Spared.STUCK, size=0)
+    return item if is_gone else replace(item, spared=Spared.STUCK, size=0, files=0)
 
 
-def _generations(home: Home, cutoff: float, keep_previous: bool) -> Iterator[Item]:
+def _generations(home: Home, keep: Keep) -> Iterator[Item]:
     """Yield an item for each of the project's generations, whether it is spared or not."""
     current = home.linked_names()
     rollback_points = [home.previous(name) for name in home.installed_names()]
-    previous = {generation.name for generation in rollback_points if generation and keep_previous}
+    previous = {generation.name for generation in rollback_points if generation and keep.previous}
     retired = home.retired()
     for entry in home.entries():
-        label, created = "unfinished", 0.0
+        label = "unfinished"
         if generation := Generation.at(entry):
             if not generation.readable_lock:
                 progress.warn(f"{generation.prefix / INSTALLED_LOCK} is damaged")
-            created = generation.created
-            label = f"{generation.target} of {time.strftime('%Y-%m-%d', time.localtime(created))}"
+            label = f"{generation.target} of {time.strftime('%Y-%m-%d', time.localtime(generation.created))}"
         spared = None
         if entry.name in retired.keys() | current and not followed(entry).parent.exists():
             label, spared = "unreadable", Spared.UNREACHABLE
@@ -137,31 +146,48 @@ def _generations(home: Home, cutoff: float, keep_previous: bool) -> Iterator[Ite
             spared = Spared.CURRENT
         elif entry.name in previous:
             spared = Spared.PREVIOUS
-        elif is_in_use(followed(entry)):
-            spared = Spared.IN_USE
-        elif retired.get(entry.name, created) > cutoff:
-            spared = Spared.RECENT
-        elif generation and _owner_is_out_of_sight(home, entry):
+        elif not generation:
+            spared = _why_unfinished_stays(followed(entry), retired.get(entry.name, 0), keep)
+        else:
+            spared = _why_it_stays(generation, retired.get(entry.name, generation.created), keep, is_old=True)
+        if not spared and generation and _owner_is_out_of_sight(home, entry):
             spared = Spared.OTHER_PROJECT
         if not spared and home.owner_of(entry) not in (None, home.root):
             label = f"link to another project's {label}"
         yield Item("environment", label, entry, spared)
 
 
-def _kept_environments(session: Session, cutoff: float) -> Iterator[Item]:
+def _kept_environments(session: Session, keep: Keep) -> Iterator[Item]:
     """Yield an item for each environment in the cache, whether it is spared or not."""
     for path in filter(Path.is_dir, (session.cache / cache_layout.ENVIRONMENTS).glob("[!.]*")):
-        spared = None
-        if is_in_use(path):
-            spared = Spared.IN_USE
-        elif Generation.at(path) and _last_use_of(path) > cutoff:
-            spared = Spared.RECENT
+        if generation := Generation.at(path):
+            spared = _why_it_stays(generation, last_use(generation), keep, is_old=False)
+        else:
+            spared = _why_unfinished_stays(path, 0, keep)
         yield Item("cache", _KEPT_ENVIRONMENTS, path, spared)
 
 
-def _last_use_of(prefix: Path) -> float:
-    mark = prefix / IN_USE
-    return mark.stat().st_mtime if mark.exists() else 0
+def _why_it_stays(generation: Generation, retired: float, keep: Keep, is_old: bool) -> Spared | None:
+    """Return the use that keeps a generation, if any. One that `is_old` will not be asked for again."""
+    use = use_of(generation, retired, may_unmark=False)
+    if use in (Use.HERE, Use.QUEUED):
+        return Spared.IN_USE
+    if keep.days is None and use == Use.ELSEWHERE:
+        return Spared.OTHER_MACHINE
+    if max(retired, last_use(generation)) <= keep.cutoff:
+        return None
+    may_go_early = is_old and keep.days is None and use == Use.NONE
+    return (
+        None
+        if may_go_early and drift.is_as_installed(generation.prefix, generation.finished)
+        else Spared.RECENT
+    )
+
+
+def _why_unfinished_stays(prefix: Path, retired: float, keep: Keep) -> Spared | None:
+    if is_in_use(prefix):
+        return Spared.IN_USE
+    return Spared.RECENT if retired > keep.cutoff else None
 
 
 def _owner_is_out_of_sight(home: Home, entry: Path) -> bool:
@@ -262,27 +288,35 @@ def _nightlies_needed_by(root: Path, candidates: set[str]) -> set[str]:
 
 
 def _with_sizes(project: Project | None, items: list[Item]) -> list[Item]:
-    """Fill in the size of each item that is to go. A hard-linked file counts when its last link goes."""
+    """Fill in what each item that is to go frees. A hard-linked file counts when its last link goes."""
     links_seen: Counter[tuple[int, int]] = Counter()
 
-    def freed_by(path: Path) -> int:
-        files = [path]
-        if path.is_dir():
-            files = [Path(folder, name) for folder, _, names in os.walk(path) for name in names]
-        total = 0
-        for status in map(Path.lstat, files):
+    def measured(item: Item, path: Path) -> Item:
+        size = files = 0
+        for status in _status_of_all(str(path)):
+            is_folder = stat.S_ISDIR(status.st_mode)
             links_seen[status.st_dev, status.st_ino] += 1
-            if links_seen[status.st_dev, status.st_ino] == status.st_nlink:
-                total += status.st_size
-        return total
+            if is_folder or links_seen[status.st_dev, status.st_ino] == status.st_nlink:
+                size += 0 if is_folder else status.st_size
+                files += 1
+        return replace(item, size=size, files=files)
 
     def sized(item: Item) -> Item:
         if item.spared:
             return item
         if item.kind == "cache":
-            return replace(item, size=freed_by(item.path))
+            return measured(item, item.path)
         if project and project.home.owner_of(item.path) == project.root:
-            return replace(item, size=freed_by(followed(item.path)))
+            return measured(item, followed(item.path))
         return item  # only the link to it goes
 
     return list(map(sized, items))
+
+
+def _status_of_all(path: str) -> Iterator[os.stat_result]:
+    """Yield the status of the path, and of everything under it."""
+    with suppress(FileNotFoundError):
+        yield os.lstat(path)
+        for folder, folders, names in os.walk(path):
+            for name in (*folders, *names):
+                yield os.lstat(f"{folder}/{name}")

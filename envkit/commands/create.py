@@ -26,7 +26,7 @@ from envkit.proof.reuse import Environment, kept_from
 from envkit.targets import host
 from envkit.targets.target import Target, canonical_name
 from envkit.wording import a_few
-from envkit.workspace import locks, other_locks, registry, selection, target_choice
+from envkit.workspace import locks, other_locks, registry, selection, spares, target_choice
 from envkit.workspace.entering.shells import tell_if_left_behind
 from envkit.workspace.generation import Generation
 from envkit.workspace.links import followed
@@ -147,7 +147,8 @@ def install_and_prove(
     if how.prefix:
         prefix = _unoccupied(how.prefix.resolve())
         change.enter(filling(prefix))
-        created = _install_and_prove_in(prefix, project, session, lock, None, how, show)
+        _install(prefix, project, session, lock, how)
+        created = _prove_new(prefix, project, lock, None, how, show)
         # It may be copied into a container, where there is no envkit and Python cannot write.
         full_bytecode.compile_all(session.cache, lock, prefix, is_read_only=False)
         if lock.target.system != "win":
@@ -164,8 +165,9 @@ def install_and_prove(
 
     if current:
         _say_why_it_is_replaced(current)
-    entry = change.enter(project.home.new_entry(name))
-    created = _install_and_prove_in(followed(entry), project, session, lock, current, how, show)
+    entry, earlier = change.enter(spares.place_for(project.home, lock, not how.repair and not how.filler))
+    _install(followed(entry), project, session, lock, how, earlier)
+    created = _prove_new(followed(entry), project, lock, current, how, show)
     hashes = other_locks.lock_hashes(project, change.locks)
     change.generation = Generation.finish(entry, lock, whole, project.root, hashes)
     return created
@@ -333,22 +335,39 @@ def _say_why_it_is_replaced(current: State) -> None:
         progress.warn(f"changes made by hand stay behind in {generation.prefix}: {listed}")
 
 
-def _install_and_prove_in(
+def _install(
     prefix: Path,
     project: Project,
     session: Session,
+    lock: Lock,
+    how: InstallOptions,
+    earlier: Lock | None = None,
+) -> None:
+    """Fill the prefix, which is empty or holds the `earlier` lock."""
+    if project.has_manifest and not session.offline:
+        _require_logins(project, lock.target)
+    install(
+        session,
+        lock,
+        prefix,
+        project.path,
+        built=how.built,
+        thorough=how.repair,
+        filler=how.filler,
+        earlier=earlier,
+    )
+
+
+def _prove_new(
+    prefix: Path,
+    project: Project,
     lock: Lock,
     current: State | None,
     how: InstallOptions,
     show: CreateDisplay,
 ) -> Created:
-    """Fill the empty prefix and prove it. `current` is the environment that it is to replace."""
+    """Prove a prefix that has just been installed. `current` is the environment that it is to replace."""
     name = lock.target.name
-    if project.has_manifest and not session.offline:
-        _require_logins(project, lock.target)
-    installation = install(
-        session, lock, prefix, project.path, built=how.built, thorough=how.repair, filler=how.filler
-    )
     unresolved = _unresolved_failure(current) if current else None
     if not how.verify:
         if unresolved:
@@ -363,8 +382,6 @@ def _install_and_prove_in(
         )
         what = f"the new {name} failed its proof, so it was discarded"
         raise FailedProofError(what, why, hint, project, lock, report)
-    if not kept or kept.must_start_torch:  # otherwise next to nothing was compiled
-        installation.keep_bytecode()
     return Created(lock, prefix, report.exit_code, report, installed=True)
 
 

@@ -9,6 +9,7 @@ from envkit.backends.rattler.solve import Channels
 from envkit.backends.remembered import remembered
 from envkit.backends.wheel_metadata import MetadataReader, read_local_wheel
 from envkit.errors import NotFoundError
+from envkit.install.cache import unpacked
 from envkit.install.locate import full_url
 from envkit.lock.export.cyclonedx import cyclonedx_text
 from envkit.lock.licenses import license_in, license_name
@@ -68,6 +69,9 @@ class _Reader:
             return license_in(build_files(located, Indexes(session, (), Path())).get("PKG-INFO", ""))
         if stored:
             return read_local_wheel(stored).license
+        tree = unpacked.stored(session.cache, package.sha256)
+        if tree and (metadata := next(tree.folder.glob("*.dist-info/METADATA"), None)):
+            return license_in(metadata.read_text("utf-8", "replace"))
         return self._wheels.read(Link(self._url(package), package.sha256)).license
 
     def _url(self, package: Package) -> str:

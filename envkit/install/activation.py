@@ -12,6 +12,7 @@ DIGEST_VARIABLE = "ENVKIT_LOCK_DIGEST"
 LOCK_FILE_VARIABLE = "ENVKIT_LOCK_FILE"
 # These would make the environment's Python load another's standard library, or look like a virtualenv.
 _FOREIGN = ("PYTHONHOME", "VIRTUAL_ENV", "__PYVENV_LAUNCHER__")
+_OF_ANOTHER_LOCK = (DIGEST_VARIABLE, LOCK_FILE_VARIABLE)
 _DUMP = "import json, os; print(); print(json.dumps(dict(os.environ)))"
 
 
@@ -28,7 +29,7 @@ def activated(prefix: Path, strict: bool = True) -> dict[str, str]:
 
     Unless `strict`, a run-variable that the caller does not supply is left out, as envkit's own jobs need.
     """
-    environ = {name: value for name, value in os.environ.items() if name not in _FOREIGN}
+    environ = {name: value for name, value in os.environ.items() if name not in _FOREIGN + _OF_ANOTHER_LOCK}
     environ["PATH"] = os.pathsep.join([*map(str, program_folders(prefix)), environ.get("PATH", os.defpath)])
     if (prefix / layout.SPARE_PROGRAMS).is_dir():
         environ["PATH"] += os.pathsep + str(prefix / layout.SPARE_PROGRAMS)

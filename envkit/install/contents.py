@@ -59,13 +59,21 @@ def contents_of(prefix: Path, damaged: list[Path] | None = None) -> Contents:
     for record in site.glob("*.dist-info/RECORD"):
         if f"{base}/{record.parent.name}/METADATA" in from_conda:
             continue
-        name = canonicalize_name(record.parent.name.partition("-")[0])
         try:
-            contents["pip", name] = list(_wheel_files(record, base))
+            contents["pip", _name_of(record.parent)] = list(files_of_wheel(prefix, record.parent))
         except _UNREADABLE:
             if damaged is not None:
                 damaged.append(record)
     return contents
+
+
+def info_folders(prefix: Path) -> dict[str, Path]:
+    """Return the .dist-info folder of each installed Python package, by its name."""
+    return {_name_of(info): info for info in site_packages(prefix).glob("*.dist-info")}
+
+
+def _name_of(info: Path) -> str:
+    return canonicalize_name(info.name.partition("-")[0])
 
 
 def without_losers(contents: Contents, winners: Mapping[str, Owner]) -> Contents:
@@ -96,10 +104,11 @@ def _conda_files(entries: list[dict[str, Any]]) -> Iterator[File]:
             yield File(path, sha256, entry.get("size_in_bytes"), set_aside=set_aside)
 
 
-def _wheel_files(record: Path, site: str) -> Iterator[File]:
-    """Yield the files in a RECORD, whose paths start from `site`."""
-    for row in csv.reader(record.read_text("utf-8", "replace").splitlines()):
-        if len(row) != 3 or row[0].endswith(".pyc"):
+def files_of_wheel(prefix: Path, info: Path, with_bytecode: bool = False) -> Iterator[File]:
+    """Yield the files in the RECORD of a .dist-info folder."""
+    site = info.parent.relative_to(prefix).as_posix()
+    for row in csv.reader((info / "RECORD").read_text("utf-8", "replace").splitlines()):
+        if len(row) != 3 or (row[0].endswith(".pyc") and not with_bytecode):
             continue
         name, digest, size = row
         path = f"{site}/{name}"

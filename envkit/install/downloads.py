@@ -17,21 +17,25 @@ def cached(session: Session, package: Package) -> Path | None:
     return session.store.cached(package.sha256, package.filename)
 
 
+def urls_of(session: Session, package: Package) -> list[str]:
+    """Return the URLs from which to download the package, in the order to try them."""
+    return session.mirrors.sources_of(full_url(session, package).partition("#")[0])
+
+
 def fetch(session: Session, package: Package, advance: progress.Advance) -> Path:
     """Return the package's file, checked against its sha256. Download it if the store lacks it."""
     if path := cached(session, package):
         return path
-    urls = session.mirrors.sources_of(full_url(session, package).partition("#")[0])
-    return session.store.fetch(urls, package.sha256, package.filename, advance)
+    return session.store.fetch(urls_of(session, package), package.sha256, package.filename, advance)
 
 
-def fetch_locked(session: Session, lock: Lock, package: Package, advance: progress.Advance) -> Path:
+def fetch_locked(session: Session, lock: Lock | None, package: Package, advance: progress.Advance) -> Path:
     """Fetch the package, and explain a wrong hash if it is a nightly that was published again."""
     try:
         return fetch(session, package, advance)
     except HashMismatchError as error:
         day = day_of(package.version)
-        if not day or package not in lock.family().values():
+        if not day or not lock or package not in lock.family().values():
             raise
         relock = f"envkit lock --target {lock.target.name} --nightly {day} --update torch"
         why = f"{error.why}\nA nightly is sometimes built again, and published under the same name."

@@ -28,6 +28,7 @@ _FIRST_PYTHON = (3, 7)
 
 def compile_all(cache: Path, lock: Lock, prefix: Path, *, is_read_only: bool) -> None:
     """Give every module its bytecode. In a prefix that is read-only, Python need not check it again."""
+    (prefix / layout.CACHE_ENTRIES).unlink(missing_ok=True)  # nothing is left to add to the cache
     python = lock.find("python", "conda")
     if not python or facts.numbers(python.version) < _FIRST_PYTHON:
         return

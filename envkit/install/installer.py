@@ -1,12 +1,11 @@
-"""Install a lock into an empty prefix."""
+"""Install a lock into a prefix."""
 
 import sys
-import time
-from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from envkit.files import allow_more_open_files
+from envkit.errors import EnvkitError
+from envkit.files import allow_more_open_files, empty_folder
 from envkit.install import (
     entry_points,
     inventory,
@@ -16,34 +15,23 @@ from envkit.install import (
     places,
     snapshot,
     toolchain,
+    update,
     variables,
 )
 from envkit.install.cache import bytecode
 from envkit.install.contents import Owner, contents_of
 from envkit.install.linking.fill import PrefixFiller
+from envkit.install.linking.overlaps import CannotUpdateError
 from envkit.install.source.packages import keep_wheels
 from envkit.lock.model import Lock
 from envkit.lock.writer import render
 from envkit.net.session import Session
+from envkit.targets.facts import numbers
 
 _JOBS = Path(__file__).parents[1] / "jobs"
 
 Filler = Callable[[Session, Lock, Path, Path, Mapping[str, Path]], None]
 """Another way to fill a prefix. It takes the prefix, the project's folder and the ready wheels, in order."""
-
-
-@dataclass(frozen=True)
-class Installation:
-    cache: Path
-    lock: Lock
-    prefix: Path
-    contested: Collection[str]
-    """The paths that several packages write."""
-    finished: float
-
-    def keep_bytecode(self) -> None:
-        """Cache what Python has compiled here, for later prefixes. Call it after the prefix's first job."""
-        bytecode.keep(self.cache, self.lock, self.prefix, self.contested, self.finished)
 
 
 def install(
@@ -55,41 +43,68 @@ def install(
     built: Mapping[str, Path] | None = None,
     thorough: bool = False,
     filler: Filler | None = None,
-) -> Installation:
-    """Install the lock into an empty prefix.
+    earlier: Lock | None = None,
+) -> None:
+    """Install the lock into a prefix that is empty, or that holds the `earlier` lock and is not in use.
 
     Local packages are found beside `manifest`, and each run reads the secrets from it. It need not exist yet.
-    `built` holds ready wheels of source packages, by name. With `thorough`, the cache's files are compared
-    with their archives. A `filler` takes the place of envkit's own linking.
+    `built` holds ready wheels of source packages, by name. With `thorough`, the cache's files are hashed. A
+    `filler` takes the place of envkit's own linking.
     """
     root = manifest.parent
     built = built or {}
     places.check(prefix)
     allow_more_open_files()
     declared = entry_points.declared(lock, root)
+
+    def link(remains: update.Remains | None) -> inventory.FileFacts:
+        linking = PrefixFiller(session, lock, prefix, root, thorough, remains)
+        owners = linking.run(built)
+        origins.record(lock, prefix, root)
+        facts = linking.file_facts(_guard_against_edits(prefix, owners, remains.files if remains else {}))
+        bytecode.link(session.cache, lock, prefix, facts.winners, is_new_prefix=not remains)
+        return facts
+
     if filler:
         filler(session, lock, prefix, root, built)
         origins.record(lock, prefix, root)
         owners = {file.path: owner for owner, files in contents_of(prefix).items() for file in files}
-        _guard_against_edits(prefix, owners)
+        _guard_against_edits(prefix, owners, {})
         facts = inventory.FileFacts([], {}, [])
+    elif earlier:
+        former = _former_digests(prefix) | {earlier.digest}
+        try:
+            facts = link(update.strip(prefix, earlier, lock))
+        except CannotUpdateError:
+            _empty(prefix)
+            facts = link(None)
+        # jobs/pin.py stops a job that was given this prefix together with one of these.
+        (prefix / layout.FORMER_DIGESTS).write_text("\n".join(sorted(former - {lock.digest})))
     else:
-        linking = PrefixFiller(session, lock, prefix, root, thorough)
-        owners = linking.run(built)
-        origins.record(lock, prefix, root)
-        facts = linking.file_facts(_guard_against_edits(prefix, owners))
-        bytecode.link(session.cache, lock, prefix)
+        facts = link(None)
     keep_wheels(session, lock, built)
     _add_own_files(lock, prefix, manifest)
     entry_points.write(prefix, declared)
     local_sources.write(prefix, lock, root, built)
     inventory.write(prefix, facts)
-    return Installation(session.cache, lock, prefix, facts.winners, time.time())
 
 
-def _guard_against_edits(prefix: Path, owners: Mapping[str, Owner]) -> snapshot.Snapshot:
-    """Make the packages' shared files read-only. Store a snapshot of all their files, and return it."""
-    files: snapshot.Snapshot = {}
+def _former_digests(prefix: Path) -> set[str]:
+    path = prefix / layout.FORMER_DIGESTS
+    return set(path.read_text("ascii", "replace").split()) if path.exists() else set()
+
+
+def _empty(prefix: Path) -> None:
+    if not empty_folder(prefix, keep=layout.OWNER_RECORD):
+        why = "It is an old environment that no job uses, but a program may have one of its files open."
+        raise EnvkitError(f"{prefix} cannot be emptied", why, "Run the command again.")
+
+
+def _guard_against_edits(
+    prefix: Path, owners: Mapping[str, Owner], earlier: snapshot.Snapshot
+) -> snapshot.Snapshot:
+    """Make the packages' shared files read-only. Store and return their snapshot, with the `earlier` one."""
+    files = dict(earlier)
     for manager in ("conda", "pip"):
         paths = [path for path, owner in owners.items() if owner[0] == manager and not path.endswith(".pyc")]
         # When rattler has to copy a file, it then sets the copy's time, which Windows may refuse for a
@@ -109,9 +124,13 @@ def _add_own_files(lock: Lock, prefix: Path, manifest: Path) -> None:
     if not lock.python.startswith("3."):
         return
     site = layout.site_packages(prefix)
-    (site / f"{layout.PIN_MODULE}.py").write_bytes((_JOBS / "pin.py").read_bytes())
+    modules = {layout.PIN_MODULE: "pin.py"}
+    if numbers(lock.python) >= (3, 7):
+        modules[f"{layout.PIN_MODULE}_bytecode"] = "share_bytecode.py"
+    for name, job in modules.items():
+        (site / f"{name}.py").write_bytes((_JOBS / job).read_bytes())
     # Python reads .pth files in order of name. This one goes last, to see the paths that the others add.
-    (site / f"zz{layout.PIN_MODULE}.pth").write_text(f"import {layout.PIN_MODULE}\n")
+    (site / f"zz{layout.PIN_MODULE}.pth").write_text(f"import {', '.join(modules)}\n")
     # It goes beside the standard library, which leaves the same name in site-packages free for the user.
     customisation = site.with_name("sitecustomize.py")
     if not customisation.exists():

@@ -5,6 +5,7 @@
 
 import re
 import zlib
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -23,6 +24,10 @@ class FileFacts(NamedTuple):
     winners: dict[str, tuple[str, str]]
     """For each path that several packages write, the manager and name of the one whose file was installed."""
     executables: list[str]
+    crcs: Mapping[str, int] = {}
+    """The CRC-32 of each large file whose sha256 is only its wheel's word. It is unchanged if either fits."""
+    linked_by: str = ""
+    """The version of envkit that linked the files, unless another tool installed them."""
 
 
 def packages_in(prefix: Path) -> dict[str, dict[str, list[str]]]:
@@ -58,6 +63,8 @@ def write(prefix: Path, facts: FileFacts) -> None:
         "unlike": facts.modified_at_install,
         "winners": facts.winners,
         "programs": facts.executables,
+        "crcs": facts.crcs,
+        "linked_by": facts.linked_by,
     }
     write_json(prefix / INVENTORY, record)
 
@@ -75,4 +82,10 @@ def file_facts(prefix: Path) -> FileFacts:
     """Return the stored facts about the prefix's files. Those that an older record lacks are empty."""
     record = read(prefix) or {}
     winners = {path: (manager, name) for path, (manager, name) in record.get("winners", {}).items()}
-    return FileFacts(record.get("unlike", []), winners, record.get("programs", []))
+    return FileFacts(
+        record.get("unlike", []),
+        winners,
+        record.get("programs", []),
+        record.get("crcs", {}),
+        record.get("linked_by", ""),
+    )

@@ -17,7 +17,7 @@ from packaging.utils import canonicalize_name
 
 from envkit.files import remove_file
 from envkit.install.cache.unzip import record_digest
-from envkit.install.layout import site_packages
+from envkit.install.contents import info_folders
 from envkit.lock.model import Lock, Package
 from envkit.manifest.source import GitSource, LocalSource
 from envkit.secrets import strip_credentials
@@ -28,10 +28,7 @@ _URL_REQUIREMENT = re.compile(r"(?:(?P<name>[\w.-]+)\s*(?:\[[^\]]*\])?\s*@\s*)?(
 
 def record(lock: Lock, prefix: Path, root: Path) -> None:
     """Give every git, URL and local package a direct_url.json, and make sure that no other wheel has one."""
-    infos = {
-        str(canonicalize_name(info.name.partition("-")[0])): info
-        for info in site_packages(prefix).glob("*.dist-info")
-    }
+    infos = info_folders(prefix)
     installed = {package: infos[package.name] for package in lock.of("pip") if package.name in infos}
     direct = _direct_packages(lock, installed)
     for package, info in installed.items():

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from envkit import parallel
 from envkit.files import remove_tree
-from envkit.install.installer import Installation, install
+from envkit.install.installer import install
 from envkit.install.runtime import Runtime, runtime_of_prefix
 from envkit.lock.model import Lock
 from envkit.net import leases
@@ -21,14 +21,11 @@ from envkit.net.session import Session
 
 @dataclass(frozen=True)
 class ScratchEnvironment:
-    installation: Installation
-
-    @property
-    def prefix(self) -> Path:
-        return self.installation.prefix
+    prefix: Path
+    lock: Lock
 
     def runtime(self, strict: bool = False) -> Runtime:
-        return runtime_of_prefix(self.prefix, self.installation.lock, strict)
+        return runtime_of_prefix(self.prefix, self.lock, strict)
 
 
 @contextmanager
@@ -40,7 +37,8 @@ def scratch_environment(
     Given a list of `removals`, it is removed in the background, and the caller waits for those.
     """
     with scratch_folder(session, removals) as prefix:
-        yield ScratchEnvironment(install(session, lock, prefix, manifest))
+        install(session, lock, prefix, manifest)
+        yield ScratchEnvironment(prefix, lock)
 
 
 @contextmanager

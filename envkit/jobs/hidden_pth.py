@@ -4,8 +4,6 @@ iCloud marks files in dot-folders hidden, and Python skips a hidden .pth file (p
 Editable packages and envkit's pin need theirs, so they are read here.
 """
 
-# ruff: noqa: PTH110, PTH118, PTH123, PTH208 (pathlib would slow every start)
-
 import os
 import site
 import stat
@@ -41,7 +39,7 @@ def _run_the_next() -> None:
     """Run the `sitecustomize` that this one hides, if there is one."""
     from importlib.machinery import PathFinder
 
-    here = os.path.realpath(os.path.dirname(__file__))  # noqa: PTH120
+    here = os.path.realpath(os.path.dirname(__file__))
     others = [folder for folder in sys.path if os.path.realpath(folder) != here]
     spec = PathFinder.find_spec("sitecustomize", others)
     if spec and spec.loader:

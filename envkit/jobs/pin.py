@@ -4,8 +4,6 @@ The project's link moves when the environment is upgraded. A Python that was sta
 import the new packages beside the old, so every path that it holds is turned into the real one here.
 """
 
-# ruff: noqa: PTH118 (pathlib would slow every start)
-
 import os
 import site
 import sys
@@ -43,16 +41,43 @@ def _pin(link: str, real: str) -> None:
             os.environ[name] = os.pathsep.join(map(pinned, os.environ[name].split(os.pathsep)))
 
 
-def _mark_in_use(prefix: str) -> None:
-    """Keep `envkit clean` from removing the environment until this process ends."""
+def _mark_in_use(records: str) -> None:
+    """Keep envkit from removing or updating the environment, as `workspace/entering/in_use.py` does."""
     try:
-        descriptor = os.open(os.path.join(prefix, "conda-meta", "envkit", "in-use"), os.O_RDONLY)
+        descriptor = os.open(os.path.join(records, "in-use"), os.O_RDONLY)
         if sys.platform != "win32":
             import fcntl
 
-            fcntl.flock(descriptor, fcntl.LOCK_SH | fcntl.LOCK_NB)
+            fcntl.flock(descriptor, fcntl.LOCK_SH)
     except OSError:
         pass
+    try:
+        machine = os.environ.get("COMPUTERNAME", "") if sys.platform == "win32" else os.uname()[1]
+        os.close(
+            os.open(os.path.join(records, "used-on", machine), os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o666)
+        )
+    except OSError:
+        pass
+
+
+def _stop_if_updated(records: str) -> None:
+    """End a job that was given this environment while it had other packages."""
+    digest = os.environ.get("ENVKIT_LOCK_DIGEST", "").partition("+")[0]
+    if not digest or os.environ.get("ENVKIT_LOCK_FILE") != os.path.join(records, "lock.yml"):
+        return
+    try:
+        with open(os.path.join(records, "former-digests")) as file:
+            is_former = digest in file.read().split()
+    except OSError:
+        return
+    if is_former:
+        sys.stderr.write(
+            "error: this environment has been updated since the shell or job entered it\n"
+            "For today's packages, start the command with `envkit run`.\n"
+            "For the earlier ones, start it with `envkit run --at " + digest + " --`.\n"
+        )
+        sys.stderr.flush()
+        os._exit(1)  # `site` would report an exception, and go on
 
 
 def _load_own_libstdcxx(prefix: str) -> None:
@@ -73,5 +98,7 @@ def _load_own_libstdcxx(prefix: str) -> None:
 _real = os.path.realpath(sys.base_prefix)
 if _real != sys.base_prefix:
     _pin(sys.base_prefix, _real)
-_mark_in_use(_real)
+_records = os.path.join(_real, "conda-meta", "envkit")
+_stop_if_updated(_records)
+_mark_in_use(_records)
 _load_own_libstdcxx(_real)

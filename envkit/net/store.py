@@ -2,8 +2,9 @@
 
 import hashlib
 import os
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from math import inf
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,6 +15,8 @@ from envkit.files import discard, sha256_of
 from envkit.net.mirrors import host_of
 
 if TYPE_CHECKING:
+    from requests import Response
+
     from envkit.net.session import Session
 
 _STAMP = ".checked"
@@ -22,6 +25,14 @@ _STAMP = ".checked"
 
 class HashMismatchError(EnvkitError):
     """A file is not the one that its sha256 names."""
+
+
+class TooLargeError(Exception):
+    """A file has more bytes than the caller wants stored."""
+
+    def __init__(self, url: str, size: int) -> None:
+        super().__init__(url, size)
+        self.url, self.size = url, size
 
 
 def _size_and_time(path: Path) -> str:
@@ -87,26 +98,57 @@ class Store:
         folder.mkdir(parents=True, exist_ok=True)
         return folder / key
 
-    def fetch(self, urls: Sequence[str], sha256: str, filename: str, advance: progress.Advance) -> Path:
+    def fetch(
+        self, urls: Sequence[str], sha256: str, filename: str, advance: progress.Advance, largest: float = inf
+    ) -> Path:
         """Return the stored file, after downloading it from the first URL that works if it is absent.
 
-        If `sha256` is empty, any content is accepted, and the name of the file's folder is its hash.
+        If `sha256` is empty, any content is accepted, and the name of the file's folder is its hash. Raises
+        TooLargeError before it downloads more than `largest` bytes, unless an earlier process has begun to.
         """
-        partial = self.partial_path(sha256 or hashlib.sha256(urls[0].encode()).hexdigest())
-        with exclusively(partial.with_suffix(".lock"), f"Waiting for another download of {filename}"):
+        with self._partial_file(urls, sha256, filename) as partial:
             if path := self.cached(sha256, filename):
                 return path
-            failures = []
-            for url in urls:
-                try:
-                    found = self._download(url, partial, sha256, filename, advance)
-                    return self.admit(partial, found, filename)
-                except NetworkError as error:
-                    failures.append(error)
-            raise failures[0]
+            found = self._download_any(urls, partial, sha256, filename, advance, largest)
+            return self.admit(partial, found, filename)
+
+    @contextmanager
+    def borrowing(
+        self, urls: Sequence[str], sha256: str, filename: str, advance: progress.Advance
+    ) -> Iterator[Path]:
+        """Download and check a file as `fetch` does, for use during the block. It is not stored."""
+        with self._partial_file(urls, sha256, filename) as partial:
+            self._download_any(urls, partial, sha256, filename, advance, inf)
+            yield partial
+            partial.unlink()
+
+    @contextmanager
+    def _partial_file(self, urls: Sequence[str], sha256: str, filename: str) -> Iterator[Path]:
+        """Yield the place to download a file to, and keep other processes away from it."""
+        partial = self.partial_path(sha256 or hashlib.sha256(urls[0].encode()).hexdigest())
+        with exclusively(partial.with_suffix(".lock"), f"Waiting for another download of {filename}"):
+            yield partial
+
+    def _download_any(
+        self,
+        urls: Sequence[str],
+        partial: Path,
+        sha256: str,
+        filename: str,
+        advance: progress.Advance,
+        largest: float,
+    ) -> str:
+        """Download from the first URL that works, and return the file's sha256."""
+        failures = []
+        for url in urls:
+            try:
+                return self._download(url, partial, sha256, filename, advance, largest)
+            except NetworkError as error:
+                failures.append(error)
+        raise failures[0]
 
     def _download(
-        self, url: str, partial: Path, sha256: str, filename: str, advance: progress.Advance
+        self, url: str, partial: Path, sha256: str, filename: str, advance: progress.Advance, largest: float
     ) -> str:
         """Download the URL into `partial`, check it, and return its sha256."""
         # This imports requests, which takes a tenth of a second that an install from the cache can save.
@@ -115,8 +157,15 @@ class Store:
         # What an earlier process left is used only if there is a hash to check the result against.
         resumed = bool(sha256) and partial.exists()
         transfer = Transfer(partial, advance, resume=resumed)
+
+        def consume(response: "Response") -> str:
+            size = response.raw.length_remaining or 0
+            if size > largest and not transfer.size:
+                raise TooLargeError(url, size)
+            return transfer.consume(response)
+
         try:
-            found = self._session.http.fetch(url, transfer.consume, transfer.headers)
+            found = self._session.http.fetch(url, consume, transfer.headers)
         except OSError as error:
             raise OSError(error.errno, error.strerror, error.filename or str(partial)) from error
         if found == sha256 or not sha256:
@@ -125,7 +174,7 @@ class Store:
             is_web_page = file.read(64).lstrip().lower().startswith((b"<!doctype", b"<html"))
         partial.unlink()
         if resumed:
-            return self._download(url, partial, sha256, filename, advance)
+            return self._download(url, partial, sha256, filename, advance, largest)
         kind = ", a web page such as a login" if is_web_page else ""
         raise HashMismatchError(
             f"{filename} from {host_of(url)} does not match its sha256",

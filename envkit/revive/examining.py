@@ -96,7 +96,6 @@ class Examiner:
                 failures = survey(runtime, imports, self.skipped, root, packages)
             searched = [each for each in self.priorities.entries if each.role in (Role.MAIN, Role.MODEL)]
             failures += self._started([e for e in searched if not only or e.name in only], runtime, failures)
-            scratch.installation.keep_bytecode()
             if self.copy and self.check and (not only or CHECK in only):
                 seconds = max(self.deadline - time.monotonic(), _LEAST_CHECK_SECONDS)
                 command = list(map(self.copy.in_copy, self.check))

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from envkit.files import remove_tree
-from envkit.install.cache.unpacked import entry_of
+from envkit.install.cache.unpacked import entry_of, stored
 from envkit.lock.model import Lock
 from envkit.net import leases
 from envkit.net.session import Session
@@ -26,8 +26,13 @@ class Footprint:
 
     def is_too_large(self, kept: Iterable[Lock]) -> bool:
         """Return whether the downloads that none of the `kept` locks needs have passed MOST_BYTES."""
-        folders = (self._session.store.root / sha256 for sha256 in self._losers(kept))
-        return sum(file.stat().st_size for folder in folders for file in folder.glob("*")) > MOST_BYTES
+        return sum(map(self._size_of, self._losers(kept))) > MOST_BYTES
+
+    def _size_of(self, sha256: str) -> int:
+        """Return the size of a download or, for a large wheel, whose archive is not kept, of its files."""
+        size = sum(file.stat().st_size for file in (self._session.store.root / sha256).glob("*"))
+        tree = None if size else stored(self._session.cache, sha256)
+        return sum(file.size for file in tree.files.values()) if tree else size
 
     def free(self, kept: Iterable[Lock]) -> None:
         """Remove those downloads and their unpacked files, unless another envkit is using the cache."""

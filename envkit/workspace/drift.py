@@ -12,11 +12,22 @@ from pathlib import Path
 from typing import NamedTuple
 
 from envkit.errors import EnvkitError
+from envkit.files import crc32_of
 from envkit.install import inventory, snapshot, variables
 from envkit.install.contents import Contents, contents_of, mismatches, without_losers
-from envkit.install.layout import CONDA_STATE, INVENTORY, PIN_MODULE, has_python, python_in, site_packages
+from envkit.install.layout import (
+    CONDA_STATE,
+    INVENTORY,
+    PIN_MODULE,
+    STATE_FOLDER,
+    has_python,
+    python_in,
+    site_packages,
+)
 
 _HASH_EVERY_FILE = float("-inf")
+_NEVER_WORK = ("__pycache__", ".pyc", ".DS_Store")
+_FOLDERS_WITHOUT_WORK = (STATE_FOLDER.as_posix(), "var/cache")
 
 
 class Drift(NamedTuple):
@@ -93,6 +104,32 @@ def edited_files(prefix: Path) -> list[Drift]:
     return sorted([*damaged, *found])
 
 
+def is_as_installed(prefix: Path, finished: float) -> bool:
+    """Return whether nothing in the prefix has been changed, and nothing but caches added since that time."""
+    before = snapshot.read(prefix)
+    if before is None or package_drift(prefix):
+        return False
+    if snapshot.differences(before, snapshot.take(prefix, before, protect=False)) and edited_files(prefix):
+        return False
+    return not any(entry.stat(follow_symlinks=False).st_ctime > finished for entry in _others(prefix, before))
+
+
+def _others(prefix: Path, known: Collection[str]) -> Iterator[os.DirEntry[str]]:
+    """Yield the files that are not among the `known` paths, apart from caches and envkit's records."""
+    waiting = [""]
+    while waiting:
+        folder = waiting.pop()
+        with os.scandir(f"{prefix}/{folder}") as entries:
+            for entry in entries:
+                path = folder + entry.name
+                if path in known or entry.name.endswith(_NEVER_WORK) or path in _FOLDERS_WITHOUT_WORK:
+                    continue
+                if entry.is_dir(follow_symlinks=False):
+                    waiting.append(f"{path}/")
+                else:
+                    yield entry
+
+
 def file_drift(prefix: Path) -> list[Drift]:
     """Hash every file that a package owns, and look for added files where Python would import them."""
     contents, damaged = _read_contents(prefix)
@@ -118,12 +155,19 @@ def _only(paths: Collection[str], contents: Contents) -> Contents:
 
 
 def _mismatched_files(prefix: Path, contents: Contents, trusted_until: float) -> list[Drift]:
-    modified_at_install = set(inventory.file_facts(prefix).modified_at_install)
+    facts = inventory.file_facts(prefix)
+    modified_at_install = set(facts.modified_at_install)
+
+    def has_wrong_record(path: str) -> bool:
+        return (
+            path in facts.crcs and (prefix / path).is_file() and crc32_of(prefix / path) == facts.crcs[path]
+        )
+
     return [
         Drift(path, change, f"of {name}")
         for (_, name), paths in mismatches(prefix, contents, trusted_until).items()
         for path, change in paths.items()
-        if path not in modified_at_install
+        if path not in modified_at_install and not has_wrong_record(path)
     ]
 
 

@@ -1,4 +1,4 @@
-"""One finished installation of a lock. envkit never changes its packages afterwards.
+"""One finished installation of a lock. envkit never changes its packages while anything can use it.
 
 `run` imports this module, so the lock's reader and writer are imported only where they are needed.
 """
@@ -61,6 +61,7 @@ class Generation:
         prefix = followed(entry)
         if lock != whole:
             write_atomically(prefix / _WHOLE_LOCK, _rendered(whole))
+        in_use.start_recording(prefix)
         record = {
             "format": FORMAT,
             "target": lock.target.name,
@@ -76,6 +77,11 @@ class Generation:
     @property
     def name(self) -> str:
         return self.entry.name
+
+    @property
+    def finished(self) -> float:
+        """When it was finished, by the clock of its disk."""
+        return (self.prefix / _RECORD).stat().st_mtime
 
     @property
     def state_dir(self) -> Path:
@@ -128,8 +134,10 @@ class Generation:
 
     def has_lock_of(self, other: "Generation") -> bool:
         """Return whether both were installed from the same lock."""
+        if self.digest != other.digest:
+            return False
         mine, theirs = self.readable_lock, other.readable_lock
-        return mine.same(theirs) if mine and theirs else self.digest == other.digest
+        return mine.same(theirs) if mine and theirs else True
 
     def has_moved(self, root: Path) -> bool:
         """Return whether the prefix or the project is no longer where it was at the install.
@@ -144,18 +152,19 @@ class Generation:
         return [site_packages(prefix), prefix / "conda-meta", prefix / INVENTORY, prefix / CONDA_STATE]
 
     def hold(self) -> bool:
-        """Keep `clean` from removing it while this process lives. Return False if `clean` came first."""
+        """Keep it as it is while this process lives. Return False if it has been given up already."""
         in_use.hold(self.prefix)
-        with suppress(OSError):  # for `clean` on another node, which cannot see this process
+        with suppress(OSError):  # tells `clean` when it was last used
             os.utime(self.prefix / IN_USE)
-        return (self.prefix / _RECORD).exists()
+        now = Generation.at(self.entry)
+        return now is not None and now.created == self.created
 
     def give_up(self) -> bool:
         """Remove its record, so that no job starts in it any more. Return False if a job is using it."""
         with in_use.unused(self.prefix) as is_unused:
-            if is_unused:
+            if is_unused is not False:
                 (self.prefix / _RECORD).unlink()
-        return is_unused
+        return is_unused is not False
 
     def entered_sibling(self) -> "Generation | None":
         """Return the project's other generation that the calling shell has activated, if there is one."""

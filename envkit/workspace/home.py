@@ -18,8 +18,10 @@ from envkit.files import (
     read_versioned_json,
     remove_link,
     remove_tree,
+    write_atomically,
     write_json,
 )
+from envkit.install.layout import INSTALLED_LOCK, OWNER_RECORD
 from envkit.workspace import links, registry
 from envkit.workspace.generation import Generation
 
@@ -27,8 +29,6 @@ FORMAT = 1
 LABEL_MARK = "@"
 """Separates a manifest's label from a target's name, which never contains it."""
 _FOLDER = ".envkit"
-_OWNER_RECORD = ".envkit-owner.json"
-"""Lies in each generation under ENVKIT_ENVS_DIR from its start, and names the project that made it."""
 
 
 class Home:
@@ -43,6 +43,7 @@ class Home:
         # The name is short because Windows limits a path's length, and Linux a script's first line.
         self._generations = self.folder / ".g"
         self._history_file = self.folder / ".history.json"
+        self._past_locks = self.folder / ".past"
 
     @classmethod
     def all_in(cls, root: Path) -> "list[Home]":
@@ -94,14 +95,15 @@ class Home:
     def previous(self, target: str) -> Generation | None:
         """Return the target's most recently retired generation whose lock differs from the current one."""
         current = self.current(target)
-        retired = self.retired()
-        for name in sorted(retired, key=retired.__getitem__, reverse=True):
+        earlier = (generation for generation, _ in self.retired_generations(target))
+        return next((each for each in earlier if not current or not current.has_lock_of(each)), None)
+
+    def retired_generations(self, target: str) -> Iterator[tuple[Generation, float]]:
+        """Yield each generation that the target's link has moved away from, and when, latest first."""
+        for name, when in sorted(self.retired().items(), key=lambda item: item[1], reverse=True):
             generation = Generation.at(self._generations / name)
-            if not generation or generation.target != target:
-                continue
-            if not current or not current.has_lock_of(generation):
-                return generation
-        return None
+            if generation and generation.target == target:
+                yield generation, when
 
     def retired(self) -> dict[str, float]:
         """Return, by generation name, the time at which a target's link last moved away from it."""
@@ -136,20 +138,54 @@ class Home:
             links.point(entry, prefix)
         else:
             entry.mkdir()
-        try:
+        with self.removing_on_failure(entry, target):
             yield entry
+
+    @contextmanager
+    def removing_on_failure(self, entry: Path, target: str) -> Iterator[None]:
+        """Remove the entry's files if the block fails before `switch` has made it the target's."""
+        try:
+            yield
         except BaseException:
             current = self.current(target)
             if not current or current.entry != entry:
-                if elsewhere:
+                if links.destination(entry):
                     # The installer's threads may still write there, so the next `prepare` finishes the job.
-                    empty_folder(links.followed(entry), keep=_OWNER_RECORD)
+                    empty_folder(links.followed(entry), keep=OWNER_RECORD)
                 else:
                     remove_tree(entry)
             raise
 
+    def is_in_usual_place(self, generation: Generation) -> bool:
+        """Return whether the generation is where it was installed, and where a new one would go."""
+        folder = self.elsewhere() or self._generations
+        return not generation.has_moved(self.root) and generation.prefix.parent == folder.resolve()
+
+    def give_up(self, generation: Generation) -> bool:
+        """Turn a retired generation into an unfinished entry. Return False if a job has just started in it.
+
+        Its lock is kept, since a job may have logged the digest of one that was never committed.
+        """
+        past_lock = self._past_locks / f"{generation.digest[:16]}-{generation.target}.yml"
+        if not past_lock.exists():
+            write_atomically(past_lock, (generation.prefix / INSTALLED_LOCK).read_bytes())
+        if links.destination(generation.entry):
+            self._record_owner(generation.prefix)
+        # The history goes first: `prepare` removes what a kill leaves only if the history does not name it.
+        history = self._history()
+        others = {name: when for name, when in history["retired"].items() if name != generation.name}
+        write_json(self._history_file, history | {"retired": others})
+        is_given_up = generation.give_up()
+        if not is_given_up:
+            write_json(self._history_file, history)
+        return is_given_up
+
+    def past_locks(self) -> list[Path]:
+        """Return the locks of the generations that were given up."""
+        return sorted(self._past_locks.glob("[!.]*"))
+
     def _record_owner(self, prefix: Path) -> None:
-        write_json(prefix / _OWNER_RECORD, {"format": FORMAT, "project": str(self.root)})
+        write_json(prefix / OWNER_RECORD, {"format": FORMAT, "project": str(self.root)})
 
     def owner_of(self, entry: Path) -> Path | None:
         """Return the folder of the project that made the entry's prefix, or None if nothing records that.
@@ -161,7 +197,7 @@ class Home:
             return self.root
         if generation := Generation.at(entry):
             return generation.project.resolve()
-        record = read_versioned_json(links.followed(entry) / _OWNER_RECORD, FORMAT) or {}
+        record = read_versioned_json(links.followed(entry) / OWNER_RECORD, FORMAT) or {}
         return Path(record["project"]).resolve() if isinstance(record.get("project"), str) else None
 
     def discard(self, entry: Path) -> None:
@@ -176,7 +212,7 @@ class Home:
             if generation:
                 # Its record goes first, so that what an interruption leaves is seen to be unfinished.
                 remove_tree(generation.state_dir)
-            if is_elsewhere and not empty_folder(prefix, keep=_OWNER_RECORD):
+            if is_elsewhere and not empty_folder(prefix, keep=OWNER_RECORD):
                 return
             remove_tree(prefix)
         if is_elsewhere:

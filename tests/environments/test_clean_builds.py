@@ -101,12 +101,16 @@ def test_a_packs_built_wheel_serves_a_repair_after_a_clean(small, tmp_path):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Bytecode stays writable there.")
+@pytest.mark.real_python
 def test_shared_bytecode_is_read_only(small):
     small.channel.add("tool", "2", {"share/tool.txt": "2", "share/__pycache__/shipped.pyc": "bytecode"})
     small.write((small.folder / "environment.yml").read_text().replace("tool=1", "tool=2"))
     small("create")
+    small("create", "--repair")  # it gets the bytecode of the first one's proof
     shared = [path for path in small.link.rglob("*.pyc") if path.stat().st_nlink > 1]
-    assert {"shipped", "__init__"} <= {path.name.partition(".")[0] for path in shared}
+    assert {"__pycache__/shipped.pyc", "__pycache__/__init__.cpython-312.pyc"} <= {
+        f"__pycache__/{path.name}" for path in shared if path.parents[1].name in ("share", "demo")
+    }
     assert not [path for path in shared if path.stat().st_mode & 0o222]
 
 

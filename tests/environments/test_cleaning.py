@@ -4,6 +4,7 @@ import hashlib
 import shutil
 import subprocess
 import zlib
+from functools import partial
 
 import pytest
 from support.system import posix_only
@@ -90,7 +91,13 @@ def make_old_cache(scratch):
     wheel = Wheel("old")
     archive = stored(wheel.filename, wheel.content)
     cache = open_session().cache
-    unpacked.ensure(cache, wheel.sha256, "old", lambda: archive, thorough=False)
+    unpacked.ensure(
+        cache,
+        wheel.sha256,
+        "old",
+        partial(unpacked.from_file, archive, filename=archive.name),
+        thorough=False,
+    )
     for name in ("files", "trees"):
         (cache / name).rename(scratch / name)
     shutil.rmtree(cache)

@@ -24,11 +24,17 @@ from support.wheels import Wheel
 
 from envkit.files import remove_file, remove_tree
 from envkit.lock.reader import read_lock
+from envkit.workspace.home import Home
 
 LOGIN_PAGE = b"<!DOCTYPE html><html><body><form><input name=password>Please sign in</form></body></html>"
 HTML = {"Content-Type": "text/html"}
 KILL = 9
 IMPATIENT = {"ENVKIT_TIMEOUT": "1"}
+
+
+def rollback_point(project):
+    previous = Home(project.folder).previous(TARGET)
+    return previous and (previous.name, previous.digest)
 
 
 @contextmanager
@@ -38,10 +44,12 @@ def nothing_is_lost(project):
         project.lock_path.read_bytes(),
         project.generations(),
     )
+    previous = rollback_point(project)
     yield
     assert project.running_version() == version
     assert project.lock_path.read_bytes() == lock
-    assert project.generations() == generations
+    assert set(project.generations()) <= set(generations)  # a spare one may have gone
+    assert rollback_point(project) == previous
 
 
 def assert_recovers(project):
@@ -232,14 +240,14 @@ def test_a_deleted_cache(working):
 
 
 def test_four_creates_at_once_build_one_environment(lasting):
-    before = len(lasting.generations())
+    before = set(lasting.generations())
     lasting.ask_for_next()
     processes = [lasting.start("create") for _ in range(4)]
     outputs = [process.communicate() for process in processes]
     assert [process.returncode for process in processes] == [0] * 4, outputs
     assert sorted("is installed" in out for out, _ in outputs) == [False, False, False, True]
     assert lasting.running_version() == lasting.version
-    assert len(lasting.generations()) == before + 1
+    assert len(set(lasting.generations()) - before) == 1
 
 
 def test_two_projects_on_one_cache_download_each_file_once(small):

@@ -85,9 +85,9 @@ def test_clean_shows_sizes_first_and_spares_what_any_project_needs(working):
         if working.version == 2:
             other.write((working.folder / "environment.yml").read_text())
             other("lock")
-    assert spared(working) == ["current", "previous", "recent", "recent"]
+    assert spared(working) == ["current", "goes", "previous"]
     planned = working("clean", "--dry-run", "--keep-days", "0", "--json").json
-    assert len(working.generations()) == 4
+    assert len(working.generations()) == 3
     assert planned["bytes"] > 0
     assert working("clean", "--keep-days", "0", "--json").json["bytes"] == planned["bytes"]
     assert len(working.generations()) == 2

@@ -3,6 +3,7 @@
 import io
 import json
 import zipfile
+from functools import partial
 
 import pytest
 from support.sources import GitHost, project
@@ -30,8 +31,14 @@ def link(folder, wheel, wheel_version="1.0"):
             )
     (prefix / SITE_PACKAGES).mkdir(parents=True, exist_ok=True)
     (prefix / SITE_PACKAGES).with_name("os.py").touch()
-    tree = unpacked.ensure(folder / "cache", wheel.sha256, wheel.name, lambda: archive, thorough=False)
-    WheelLinker(prefix, Claims(Lock(built_in("m1"), ()), prefix)).link(wheel.name, tree)
+    tree = unpacked.ensure(
+        folder / "cache",
+        wheel.sha256,
+        wheel.name,
+        partial(unpacked.from_file, archive, filename=archive.name),
+        thorough=False,
+    )
+    WheelLinker(prefix, Claims(Lock(built_in("m1"), ()), prefix, is_update=False)).link(wheel.name, tree)
     return prefix
 
 

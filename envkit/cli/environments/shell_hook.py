@@ -8,6 +8,7 @@ import click
 from envkit.cli import options
 from envkit.cli.environments.run import locked_option
 from envkit.cli.render.mismatch import report_mismatch
+from envkit.workspace.entering import in_use
 from envkit.workspace.entering.hooks import DIALECTS, calling_shell, hook
 from envkit.workspace.entering.shells import shell_variables
 from envkit.workspace.project import Project
@@ -34,6 +35,8 @@ def command(shell: str | None, locked: bool, file: Path | None, target: str | No
         generation = project.installed(target)
         state = quick_state(project, generation)
         report_mismatch(project, generation.target, state.mismatch, refuse=locked)
+        leaving = generation.entered_sibling()
+        in_use.mark_shell(generation.prefix, leaving.prefix if leaving else None)
         code = hook(dialect, os.environ, state.environ(generation) | shell_variables(generation))
     finally:
         click.echo(os.fsencode(code))  # not `output.out`, which would redact the variables' secrets

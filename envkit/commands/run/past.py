@@ -114,8 +114,8 @@ def _installed(project: Project, session: Session, digest: str) -> Iterator[Lock
 
 
 def _saved(project: Project, digest: str) -> Iterator[Lock]:
-    """Yield the matches among the lock files, and among every version that git has of them."""
-    versions = [path.read_bytes() for path in labels.all_locks(project.root)]
+    """Yield the matches among the lock files, those of past generations, and every version that git has."""
+    versions = [path.read_bytes() for path in (*labels.all_locks(project.root), *project.home.past_locks())]
     with suppress(git.GitError, git.GitMissingError):
         versions += git.all_versions_in(project.root, labels.LOCK_FOLDER)
     # A lock's text holds its own digest, so only those that have it need be parsed.

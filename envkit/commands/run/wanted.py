@@ -5,10 +5,10 @@
 
 import os
 import re
-import sys
 from pathlib import Path
 from typing import NamedTuple
 
+from envkit.workspace.entering.in_use import this_machine
 from envkit.workspace.generation import Generation
 from envkit.workspace.memo import Memo
 from envkit.workspace.project import Project
@@ -31,10 +31,7 @@ class Wanted(NamedTuple):
 
     def memo(self) -> Memo:
         """Return the memo of its environment. Machines that share a cache may each need another torch."""
-        if sys.platform == "win32":
-            machine = os.environ.get("COMPUTERNAME")
-        else:
-            machine = os.uname().nodename
+        machine = this_machine()
         has_paths = self.at or any(re.search(r"^\.|[/\\]", spec) for spec in self.packages)
         words = (self.project.path, self.project.named_target(self.target), self.packages, self.at, machine)
         details = (self.header, self.must_be_locked, has_paths and Path.cwd(), self._commit())

@@ -1,4 +1,8 @@
-"""Share compiled bytecode among prefixes through the cache. Compiling takes half of a first job's time."""
+"""Give a prefix the bytecode that jobs in earlier ones compiled. Compiling takes half of a first job's time.
+
+`jobs/share_bytecode.py` stores each file as `PATH SIZE TIME`, where PATH is the module's path from the
+standard library's folder with % for each slash. A file that no longer has that size and time was changed.
+"""
 
 import os
 import sys
@@ -6,42 +10,35 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from envkit.install import snapshot
-from envkit.install.cache import listing
+from envkit.install import layout, snapshot
 from envkit.install.cache.unpacked import entry_of
-from envkit.install.contents import File, contents_of
 from envkit.install.linking.placing import Placer
-from envkit.lock.model import Lock, Package
+from envkit.lock.model import Lock
 
 
-def link(cache: Path, lock: Lock, prefix: Path) -> None:
-    """Link the packages' cached bytecode into the prefix. Python ignores any that does not fit its source."""
-    placer = Placer(prefix)
-    for _, folder in _bytecode_folders(cache, lock):
-        with suppress(OSError):  # bytecode only saves time
-            for path in _intact_files(folder):
-                placer.link(f"{folder}/{path}", path)
+def link(cache: Path, lock: Lock, prefix: Path, contested: Collection[str], *, is_new_prefix: bool) -> None:
+    """Link the packages' cached bytecode into the prefix, and tell its Python where to store more.
 
-
-def keep(cache: Path, lock: Lock, prefix: Path, contested: Collection[str], since: float) -> None:
-    """Add to the cache what Python has compiled in the prefix since that time.
-
-    The `contested` paths are left out, because in another prefix another package may win them.
+    Python ignores bytecode that does not fit its source. In a new prefix, the cache's replaces what a package
+    came with, since that must have been stale. The `contested` paths get none: it may be another package's.
     """
-    contents = contents_of(prefix)
-    for package, folder in _bytecode_folders(cache, lock):
-        owned = contents.get((package.manager, package.name), ())
-        files = [file for file in owned if file.path not in contested]
-        new = list(_compiled_since(since, prefix, files, tag=folder.name))
-        if not new:
-            continue
-        with suppress(OSError):
-            earlier = _intact_files(folder)
-            placer = Placer(folder)
-            for path in new:
-                placer.link(f"{prefix}/{path}", path)
-            protect(folder, new)
-            listing.write(folder.with_suffix(".listing"), earlier | listing.take(folder, new))
+    tag = "cpython-" + "".join(lock.python.split(".")[:2])
+    published = [package for package in lock.packages if package.sha256 and not package.needs_building]
+    entries = [entry_of(cache, package.sha256) for package in published]
+    library = layout.site_packages(prefix).parent
+    start = library.relative_to(prefix).as_posix()
+    placer, placed = Placer(library), []
+    for entry in entries:
+        with suppress(OSError):  # bytecode only saves time
+            for module, file in _stored_in(entry / f"bytecode-{tag}"):
+                folder, slash, name = module.rpartition("/")
+                path = f"{folder}{slash}__pycache__/{name}.{tag}.pyc"
+                is_wanted = is_new_prefix or not os.path.lexists(f"{library}/{path}")
+                if is_wanted and f"{start}/{module}.py" not in contested and _is_intact(file):
+                    placer.link(file.path, path)
+                    placed.append(path)
+    protect(library, placed)
+    (prefix / layout.CACHE_ENTRIES).write_bytes(b"\0".join(map(bytes, entries)))
 
 
 def protect(folder: Path, paths: Collection[str]) -> None:
@@ -53,26 +50,21 @@ def protect(folder: Path, paths: Collection[str]) -> None:
         snapshot.take(folder, paths, protect=True)
 
 
-def _bytecode_folders(cache: Path, lock: Lock) -> list[tuple[Package, Path]]:
-    """Return each published package with its folder of bytecode, which has a name such as cpython-312."""
-    tag = "cpython-" + "".join(lock.python.split(".")[:2])
-    published = [package for package in lock.packages if package.sha256 and not package.needs_building]
-    return [(package, entry_of(cache, package.sha256) / tag) for package in published]
+def _stored_in(folder: Path) -> Iterator[tuple[str, os.DirEntry[str]]]:
+    """Yield each module's path and newest file. Remove the others, which jobs wrote at the same time."""
+    with os.scandir(folder) as files:
+        finished = [file for file in files if not file.name.startswith(".")]
+    seen = set()
+    for file in sorted(finished, key=lambda file: file.name.rpartition(" ")[2], reverse=True):
+        module = file.name.rsplit(" ", 2)[0].replace("%", "/")
+        if module in seen:
+            with suppress(OSError):
+                Path(file).unlink()
+        elif ".." not in module:
+            seen.add(module)
+            yield module, file
 
 
-def _intact_files(folder: Path) -> listing.Listing:
-    return listing.unchanged(folder, listing.read(folder.with_suffix(".listing")) or {})
-
-
-def _compiled_since(since: float, prefix: Path, files: list[File], tag: str) -> Iterator[str]:
-    """Yield the paths of the files' bytecode that is no older than `since`."""
-    expected: dict[str, set[str]] = {}
-    for file in files:
-        if file.path.endswith(".py") and not file.holds_prefix:
-            folder, _, module = file.path.removesuffix(".py").rpartition("/")
-            expected.setdefault(f"{folder}/__pycache__", set()).add(f"{module}.{tag}.pyc")
-    for folder, names in expected.items():
-        with suppress(OSError), os.scandir(f"{prefix}/{folder}") as entries:
-            for entry in entries:
-                if entry.name in names and entry.stat().st_mtime >= since:
-                    yield f"{folder}/{entry.name}"
+def _is_intact(file: os.DirEntry[str]) -> bool:
+    status = file.stat()
+    return file.name.endswith(f" {status.st_size} {status.st_mtime_ns}")

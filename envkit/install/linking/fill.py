@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 
-from envkit import advice, parallel, progress
+from envkit import __version__, advice, parallel, progress
 from envkit.files import remove_file, sha256_of
 from envkit.install import downloads, inventory, toolchain
 from envkit.install.cache import bytecode, unpacked
@@ -19,8 +19,10 @@ from envkit.install.snapshot import Snapshot
 from envkit.install.source import compilers
 from envkit.install.source import packages as sources
 from envkit.install.source.builds import Builder
+from envkit.install.update import Remains
 from envkit.lock.model import Lock, Package
 from envkit.net.session import Session
+from envkit.wording import counted
 
 _WORKERS = 12
 """More threads than should download at once, because some of them are always unpacking."""
@@ -31,16 +33,23 @@ _EARLY_WHEELS = 4
 class PrefixFiller:
     """Fills one prefix: conda packages first, then published wheels, then packages built from source."""
 
-    def __init__(self, session: Session, lock: Lock, prefix: Path, root: Path, thorough: bool) -> None:
+    def __init__(
+        self, session: Session, lock: Lock, prefix: Path, root: Path, thorough: bool, remains: Remains | None
+    ) -> None:
+        """`remains` is what the prefix holds already, if it is not empty."""
         self._session = session
         self._lock = lock
         self._prefix = prefix
         self._root = root
         self._thorough = thorough
-        self._claims = Claims(lock, prefix)
+        self._remains = remains
+        self._conda_packages = [] if remains else lock.of("conda")
+        self._pip_packages = [p for p in lock.of("pip") if not remains or p.name not in remains.wheels]
+        self._claims = Claims(lock, prefix, is_update=remains is not None)
         self._conda_contents: Contents = {}
         self._conda_executables: set[str] = set()
         self._wheel_executables: list[str] = []
+        self._crcs: dict[str, int] = {}
         self._conda_linked_at = 0
 
     def run(self, built: Mapping[str, Path]) -> dict[str, Owner]:
@@ -50,11 +59,12 @@ class PrefixFiller:
         """
         session, lock = self._session, self._lock
         to_build = [package for package in sources.of(lock) if package.name not in built]
-        published = [package for package in lock.of("pip") if not sources.is_source(package)]
+        published = [package for package in self._pip_packages if not sources.is_source(package)]
         unbuilt = [package for package in to_build if not sources.cached_wheel(session, package, lock)]
         tools = [tool for package in unbuilt for tool in compilers.locked_tools(lock, package)]
-        needed = dict.fromkeys([*lock.of("conda"), *published, *to_build, *tools])
-        downloads.refuse_if_offline(session, sources.missing(session, needed, lock))
+        needed = dict.fromkeys([*self._conda_packages, *published, *to_build, *tools])
+        if session.offline:
+            downloads.refuse_if_offline(session, sources.missing(session, needed, lock))
         compilers.require(lock, unbuilt)
 
         linker, provided_by_conda = self._link_published(published)
@@ -65,24 +75,26 @@ class PrefixFiller:
                 self._add_source_package(linker, builder, package, built.get(package.name))
         for overlap in self._claims.overlaps():
             progress.warn(_overlap_warning(overlap))
-        self._wheel_executables = linker.executables
+        self._wheel_executables, self._crcs = linker.executables, linker.crcs
         return self._claims.owners
 
     def _link_published(self, wheels: list[Package]) -> tuple[WheelLinker, set[str]]:
         """Link the conda packages and the wheels. Also return the names of wheels that conda provides."""
-        conda_packages = self._lock.of("conda")
+        conda_packages = self._conda_packages
         # torch's wheels are the largest, so they start first and are linked last. The order of linking is
         # fixed, so that names that differ only in case give the same result on a disk that ignores case.
         ranked = sorted(wheels, key=lambda package: self._claims.rank["pip", package.name])
         queue = [*ranked[:_EARLY_WHEELS], *conda_packages, *ranked[_EARLY_WHEELS:]]
-        with progress.task(f"Installing {len(self._lock.packages)} packages", unit="bytes") as advance:
+        count = len(conda_packages) + len(self._pip_packages)
+        with progress.task(f"Installing {counted(count, 'package')}", unit="bytes") as advance:
             unpack = partial(
                 archives.unpack, self._session, self._lock, advance=advance, thorough=self._thorough
             )
             started = parallel.start(unpack, queue, _WORKERS)
             futures = dict(zip(queue, started, strict=True))
             try:
-                self._link_conda({package: futures[package].result() for package in conda_packages})
+                if conda_packages:
+                    self._link_conda({package: futures[package].result() for package in conda_packages})
                 linker = WheelLinker(self._prefix, self._claims)
                 provided_by_conda = self._provided_by_conda()
                 for package in reversed(ranked):
@@ -123,7 +135,7 @@ class PrefixFiller:
     def _provided_by_conda(self) -> set[str]:
         """Return the names of the locked wheels that a conda package of another name turns out to hold."""
         present = inventory.python_versions(self._prefix)
-        doubled = [wheel for wheel in self._lock.of("pip") if wheel.name in present and wheel.is_download]
+        doubled = [wheel for wheel in self._pip_packages if wheel.name in present and wheel.is_download]
         for wheel in doubled:
             if present[wheel.name] != wheel.version:
                 provided = f"{wheel.name} {present[wheel.name]}"
@@ -138,8 +150,9 @@ class PrefixFiller:
             sources.install_editable(builder, package)
             return
         with sources.wheel_of(builder, package, ready_wheel) as wheel:
+            unpack = partial(unpacked.from_file, wheel, filename=wheel.name)
             tree = unpacked.ensure(
-                self._session.cache, sha256_of(wheel), package.name, lambda: wheel, self._thorough
+                self._session.cache, sha256_of(wheel), package.name, unpack, self._thorough
             )
         linker.link(package.name, tree)
 
@@ -159,7 +172,14 @@ class PrefixFiller:
         modified = sorted(path for paths in mismatches(self._prefix, suspects).values() for path in paths)
         regular_files = {file.path for files in contents.values() for file in files if file.sha256}
         executables = (self._conda_executables & regular_files).union(self._wheel_executables)
-        return inventory.FileFacts(modified, winners, sorted(executables - winners.keys()))
+        before = self._remains.facts if self._remains else inventory.FileFacts([], {}, [])
+        return inventory.FileFacts(
+            modified + before.modified_at_install,
+            winners | before.winners,
+            sorted(executables.union(before.executables) - winners.keys()),
+            crcs={**before.crcs, **self._crcs},
+            linked_by=__version__,
+        )
 
 
 def _overlap_warning(overlap: Overlap) -> str:

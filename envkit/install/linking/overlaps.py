@@ -6,6 +6,7 @@ equals, the first by name wins.
 
 import ast
 import filecmp
+import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -28,19 +29,21 @@ class Overlap(NamedTuple):
     paths: list[str]
 
 
+class CannotUpdateError(Exception):
+    """An installed prefix cannot be brought to another lock by the difference alone."""
+
+
 class Claims:
     """Tracks which package owns each path of a prefix while it is filled."""
 
-    def __init__(self, lock: Lock, prefix: Path) -> None:
+    def __init__(self, lock: Lock, prefix: Path, is_update: bool) -> None:
+        """In an update, the prefix holds files whose owners are unknown. None of them may be claimed."""
         self._prefix = prefix
+        self._is_update = is_update
         self._contested: set[str] = set()
         self._conflicts: dict[str, set[Owner]] = {}
         self.owners: dict[str, Owner] = {}
-        needed = _needed_by_torch(lock)
-        named = set(lock.direct())
-        ordered = sorted(lock.packages, key=lambda p: (p not in needed, p not in named, p.name, p.manager))
-        self.rank = {(package.manager, package.name): place for place, package in enumerate(ordered)}
-        """The package with the lowest rank wins."""
+        self.rank = ranks(lock)
 
     def hold(self, path: str, owner: Owner) -> None:
         """Record the owner of a file that is already in place."""
@@ -51,6 +54,8 @@ class Claims:
 
         `content` is what it would write: the bytes, or the name of a file that has them.
         """
+        if self._is_update and path not in self.owners and os.path.lexists(f"{self._prefix}/{path}"):
+            raise CannotUpdateError
         holder = self.owners.setdefault(path, owner)
         if holder == owner:
             return True
@@ -72,6 +77,14 @@ class Claims:
             for loser in claimants - {winner}:
                 pairs.setdefault((winner, loser), []).append(path)
         return (Overlap(winner, loser, paths) for (winner, loser), paths in sorted(pairs.items()))
+
+
+def ranks(lock: Lock) -> dict[Owner, int]:
+    """Return each package's rank, in order. The one with the lowest rank wins a shared path."""
+    needed = _needed_by_torch(lock)
+    named = set(lock.direct())
+    ordered = sorted(lock.packages, key=lambda p: (p not in needed, p not in named, p.name, p.manager))
+    return {(package.manager, package.name): place for place, package in enumerate(ordered)}
 
 
 def _needed_by_torch(lock: Lock) -> set[Package]:

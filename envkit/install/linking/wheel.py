@@ -47,6 +47,8 @@ class WheelLinker:
         self._site = layout.site_packages(prefix).relative_to(prefix).as_posix()
         self.executables: list[str] = []
         """The paths of the executable files that have been installed."""
+        self.crcs: dict[str, int] = {}
+        """The CRC-32 of each installed file whose digest is the one that its wheel states."""
 
     def link(self, name: str, wheel: Unpacked) -> None:
         """Link the wheel's files, and write its launchers, INSTALLER and RECORD."""
@@ -71,6 +73,8 @@ class WheelLinker:
                 self._placer.link(source, path)
                 if entry.mode & stat.S_IXUSR:
                     self.executables.append(path)
+                if member in wheel.crcs:
+                    self.crcs[path] = wheel.crcs[member]
 
         for path, content in generated.items():
             digests_and_sizes[path] = record_digest(hashlib.sha256(content).digest()), len(content)

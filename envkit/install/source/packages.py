@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from envkit.install import downloads
+from envkit.install.cache import unpacked
 from envkit.install.source import build_variables, built_wheels, trees
 from envkit.install.source.builds import Builder, starts_isolated
 from envkit.install.source.clean_copy import clean_copy
@@ -33,6 +34,8 @@ def missing(session: Session, packages: Iterable[Package], lock: Lock) -> list[P
             return True
         if package.is_git:
             return trees.checkout_folder(session, package).exists()
+        if package.manager == "pip" and unpacked.is_present(session.cache, package.sha256):
+            return True
         return bool(downloads.cached(session, package))
 
     return [package for package in packages if not is_available(package)]

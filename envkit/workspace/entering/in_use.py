@@ -1,4 +1,8 @@
-"""Mark a prefix while a job on this machine runs in it, so that `clean` spares it."""
+"""Mark a prefix as used, so that envkit neither removes nor updates it. `workspace/use.py` reads the marks.
+
+A job holds a lock on a file, which other machines may be unable to see. So it also leaves a file with its
+machine's name. A shell cannot hold a lock, and leaves a file called MACHINE@PROCESS.
+"""
 
 import os
 import sys
@@ -6,7 +10,38 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from envkit.install.layout import IN_USE
+from envkit.install.layout import IN_USE, USE_MARKS
+
+SHELL_HAS_LEFT = "left"
+"""Takes the place of the process in the mark of a shell that has moved on. Its children may not have."""
+
+
+def this_machine() -> str:
+    return os.environ.get("COMPUTERNAME", "") if sys.platform == "win32" else os.uname().nodename
+
+
+def start_recording(prefix: Path) -> None:
+    """Make the folder of marks. Everyone who can run the prefix's Python must be able to leave one."""
+    (prefix / USE_MARKS).mkdir(exist_ok=True)
+    with suppress(OSError):  # some disks have no modes
+        (prefix / USE_MARKS).chmod(0o1777)
+
+
+def mark_shell(prefix: Path, leaving: Path | None) -> None:
+    """Record that the calling shell enters the prefix, and no longer starts programs in `leaving`."""
+    shell = f"@{os.getppid()}"
+    _mark(prefix, shell)
+    if leaving and _mark(leaving, f"@{SHELL_HAS_LEFT}"):
+        with suppress(OSError):
+            (leaving / USE_MARKS / f"{this_machine()}{shell}").unlink()
+
+
+def _mark(prefix: Path, ending: str = "") -> bool:
+    """Leave a mark, and return whether that succeeded. An image, for one, has no folder for them."""
+    with suppress(OSError):
+        (prefix / USE_MARKS / f"{this_machine()}{ending}").touch()
+        return True
+    return False
 
 
 def hold(prefix: Path) -> None:
@@ -18,19 +53,24 @@ def hold(prefix: Path) -> None:
 
             os.set_inheritable(descriptor, True)
             fcntl.flock(descriptor, fcntl.LOCK_SH)
+    _mark(prefix)
 
 
 def is_in_use(prefix: Path) -> bool:
     """Return whether a process on this machine holds the prefix."""
     with unused(prefix) as is_unused:
-        return not is_unused
+        return is_unused is False
 
 
 @contextmanager
-def unused(prefix: Path) -> Iterator[bool]:
-    """Yield whether no process on this machine holds the prefix. If so, `hold` waits for the block to end."""
-    path, is_unused = prefix / IN_USE, True
+def unused(prefix: Path) -> Iterator[bool | None]:
+    """Yield whether no process on this machine holds the prefix, or None if the disk cannot tell.
+
+    If none does, `hold` waits for the block to end.
+    """
+    path = prefix / IN_USE
     with ExitStack() as held:
+        is_unused: bool | None = True
         try:
             if sys.platform == "win32":
                 # Windows will not rename a file that any process has open.
@@ -42,5 +82,5 @@ def unused(prefix: Path) -> Iterator[bool]:
         except (BlockingIOError, PermissionError):
             is_unused = False
         except OSError:
-            pass
+            is_unused = None
         yield is_unused
