@@ -2,6 +2,7 @@
 
 import base64
 import csv
+import io
 import json
 import os
 from collections.abc import Iterable, Iterator, Mapping
@@ -117,6 +118,13 @@ def files_of_wheel(prefix: Path, info: Path, with_bytecode: bool = False) -> Ite
         algorithm, _, encoded = digest.partition("=")
         sha256 = base64.urlsafe_b64decode(encoded + "==").hex() if algorithm == "sha256" else ""
         yield File(path, sha256, int(size) if size.isdecimal() else None)
+
+
+def as_record(rows: Iterable[Iterable[object]]) -> bytes:
+    """Return the content of a RECORD with these rows, each of a path, a digest and a size."""
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(rows)
+    return text.getvalue().encode()
 
 
 def mismatches(

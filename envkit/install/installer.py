@@ -61,7 +61,7 @@ def install(
         linking = PrefixFiller(session, lock, prefix, root, thorough, remains)
         owners = linking.run(built)
         origins.record(lock, prefix, root)
-        facts = linking.file_facts(_guard_against_edits(prefix, owners, remains.files if remains else {}))
+        facts = linking.file_facts(_guard_against_edits(prefix, owners, linking.protected))
         bytecode.link(session.cache, lock, prefix, facts.winners, is_new_prefix=not remains)
         return facts
 
@@ -101,12 +101,13 @@ def _empty(prefix: Path) -> None:
 
 
 def _guard_against_edits(
-    prefix: Path, owners: Mapping[str, Owner], earlier: snapshot.Snapshot
+    prefix: Path, owners: Mapping[str, Owner], done: snapshot.Snapshot
 ) -> snapshot.Snapshot:
-    """Make the packages' shared files read-only. Store and return their snapshot, with the `earlier` one."""
-    files = dict(earlier)
+    """Make the packages' shared files read-only, unless that is `done`. Store and return their snapshot."""
+    files = dict(done)
+    waiting = [path for path in owners if path not in done and not path.endswith(".pyc")]
     for manager in ("conda", "pip"):
-        paths = [path for path, owner in owners.items() if owner[0] == manager and not path.endswith(".pyc")]
+        paths = [path for path in waiting if owners[path][0] == manager]
         # When rattler has to copy a file, it then sets the copy's time, which Windows may refuse for a
         # read-only file. So conda's files stay writable there, and only the snapshot guards them.
         files |= snapshot.take(prefix, paths, protect=manager == "pip" or sys.platform != "win32")

@@ -5,7 +5,6 @@ Without that file, `pip freeze` lists `clip @ git+...` as `clip==1.0`, which is 
 
 import csv
 import hashlib
-import io
 import json
 import re
 from collections.abc import Iterable
@@ -17,7 +16,7 @@ from packaging.utils import canonicalize_name
 
 from envkit.files import remove_file
 from envkit.install.cache.unzip import record_digest
-from envkit.install.contents import info_folders
+from envkit.install.contents import as_record, info_folders
 from envkit.lock.model import Lock, Package
 from envkit.manifest.source import GitSource, LocalSource
 from envkit.secrets import strip_credentials
@@ -95,6 +94,4 @@ def _write(info: Path, origin: dict[str, object] | None) -> None:
         content = json.dumps(origin).encode()
         (info / _FILE).write_bytes(content)
         rows.append([listed_as, record_digest(hashlib.sha256(content).digest()), str(len(content))])
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(rows)
-    (info / "RECORD").write_bytes(text.getvalue().encode())
+    (info / "RECORD").write_bytes(as_record(rows))

@@ -7,7 +7,7 @@ change them all. Read-only files stop most edits, and the snapshot shows cheaply
 import json
 import os
 import stat
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -17,14 +17,14 @@ from envkit.install.layout import SNAPSHOT
 FORMAT = 1
 _NANOSECONDS = 10**9
 
-Snapshot = dict[str, tuple[int, int]]
+Snapshot = dict[str, Sequence[int]]
 """Each file's size and modification time in nanoseconds, by its path from the prefix."""
 
 
 def take(prefix: Path, paths: Iterable[str], *, protect: bool) -> Snapshot:
     """Return a snapshot of those of the paths that exist. With `protect`, make shared files read-only."""
     base = f"{prefix}/"
-    snapshot = {}
+    snapshot: Snapshot = {}
     for path in paths:
         try:
             status = os.lstat(base + path)
@@ -37,13 +37,18 @@ def take(prefix: Path, paths: Iterable[str], *, protect: bool) -> Snapshot:
     return snapshot
 
 
-def differences(before: Snapshot, now: Snapshot) -> set[str]:
+def differences(prefix: Path, before: Snapshot) -> set[str]:
     """Return the paths that are gone, or have another size or time."""
+    base = f"{prefix}/"
     differing = set()
     for path, (size, time) in before.items():
-        found = now.get(path)
+        try:
+            status = os.lstat(base + path)
+        except OSError:
+            differing.add(path)
+            continue
         # tar and container images keep a file's time only to the second.
-        if found != (size, time) and found != (size, time - time % _NANOSECONDS):
+        if status.st_size != size or status.st_mtime_ns not in (time, time - time % _NANOSECONDS):
             differing.add(path)
     return differing
 
@@ -57,6 +62,7 @@ def read(prefix: Path) -> Snapshot | None:
     """Return the stored snapshot, or None if it is absent or damaged."""
     record = read_versioned_json(prefix / SNAPSHOT, FORMAT) or {}
     try:
-        return {path: (int(size), int(time)) for path, (size, time) in record["files"].items()}
+        files: Snapshot = record["files"]
+        return files if all(type(size) is type(time) is int for size, time in files.values()) else None
     except (KeyError, AttributeError, TypeError, ValueError):
         return None

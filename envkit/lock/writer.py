@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import asdict
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -86,9 +87,13 @@ def render(lock: Lock) -> str:
     encoded = {f"envkit_{key}": json.dumps(value, sort_keys=True) for key, value in metadata.items() if value}
     header = f"# Written by envkit. Do not edit. Install with: envkit create --target {lock.target.name}\n"
     version = FORMAT if lock.build_tools else FORMAT_WITHOUT_BUILD_TOOLS
-    return header + dump_yaml(
-        document([lock], {"envkit_format": str(version), "envkit_digest": lock.digest, **encoded})
-    )
+    custom = {"envkit_format": str(version), "envkit_digest": lock.digest, **encoded}
+    return header + _as_yaml(json.dumps(document([lock], custom)))
+
+
+@lru_cache(maxsize=32)  # several steps of one command write each lock, and YAML is slow
+def _as_yaml(as_json: str) -> str:
+    return dump_yaml(json.loads(as_json))
 
 
 def _package_json(package: Package) -> dict[str, Any]:

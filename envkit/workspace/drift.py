@@ -91,13 +91,13 @@ def edited_files(prefix: Path) -> list[Drift]:
         contents, damaged = _read_contents(prefix)
         return sorted([*damaged, *_mismatched_files(prefix, contents, installed)])
 
-    now = snapshot.take(prefix, before, protect=False)
-    suspects = snapshot.differences(before, now)
+    suspects = snapshot.differences(prefix, before)
     if not suspects:
         return []
+    now = snapshot.take(prefix, suspects, protect=False)
     contents, damaged = _read_contents(prefix)
     found = _mismatched_files(prefix, _only(suspects, contents), _HASH_EVERY_FILE)
-    unharmed = (suspects & now.keys()) - {drift.name for drift in found}
+    unharmed = now.keys() - {drift.name for drift in found}
     if unharmed and not damaged:
         with suppress(OSError):  # the prefix may be read-only
             snapshot.write(prefix, before | {path: now[path] for path in unharmed})
@@ -109,7 +109,7 @@ def is_as_installed(prefix: Path, finished: float) -> bool:
     before = snapshot.read(prefix)
     if before is None or package_drift(prefix):
         return False
-    if snapshot.differences(before, snapshot.take(prefix, before, protect=False)) and edited_files(prefix):
+    if snapshot.differences(prefix, before) and edited_files(prefix):
         return False
     return not any(entry.stat(follow_symlinks=False).st_ctime > finished for entry in _others(prefix, before))
 

@@ -1,6 +1,6 @@
 """Find the old generations that nothing needs, so that a new one replaces them and they do not pile up."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -22,16 +22,22 @@ class Place(NamedTuple):
     """The lock that is installed there already, if it is not empty."""
 
 
+class Spare(NamedTuple):
+    generation: Generation
+    retired: float
+
+
 @contextmanager
-def place_for(home: Home, lock: Lock, may_update: bool) -> Iterator[Place]:
+def place_for(home: Home, lock: Lock, spares: Iterable[Spare], may_update: bool) -> Iterator[Place]:
     """Yield a place for a generation of the lock, and remove it if the block fails before `Home.switch`.
 
-    That is a spare generation if one can be updated to the lock. The target's other spare ones are removed.
+    That is one of the spare generations, if one can be updated to the lock. The others are removed.
     """
     target, chosen = lock.target.name, None
-    for spare in _spares(home, target):
+    for spare, retired in spares:
         fits = home.is_in_usual_place(spare) and update.differ_only_in_wheels(spare.lock, lock)
-        if not home.give_up(spare):
+        # Locking may have taken minutes since it was found.
+        if use_of(spare, retired, may_unmark=False) != Use.NONE or not home.give_up(spare):
             continue
         if may_update and fits and not chosen:
             chosen = spare
@@ -45,7 +51,7 @@ def place_for(home: Home, lock: Lock, may_update: bool) -> Iterator[Place]:
             yield Place(entry, None)
 
 
-def _spares(home: Home, target: str) -> Iterator[Generation]:
+def spares_of(home: Home, target: str) -> Iterator[Spare]:
     """Yield the target's unchanged generations that no link, `rollback` or job needs, latest first."""
     previous = home.previous(target)
     needed = home.linked_names() | ({previous.name} if previous else set())
@@ -55,7 +61,7 @@ def _spares(home: Home, target: str) -> Iterator[Generation]:
         if use_of(generation, retired, may_unmark=True) != Use.NONE:
             continue
         if generation.readable_lock and drift.is_as_installed(generation.prefix, generation.finished):
-            yield generation
+            yield Spare(generation, retired)
         else:
             # Without this folder it counts as possibly in use, so it is left to `clean` and not read again.
             remove_tree(generation.prefix / layout.USE_MARKS)

@@ -85,7 +85,7 @@ def test_clean_shows_sizes_first_and_spares_what_any_project_needs(working):
         if working.version == 2:
             other.write((working.folder / "environment.yml").read_text())
             other("lock")
-    assert spared(working) == ["current", "goes", "previous"]
+    assert spared(working, "--dry-run") == ["current", "goes", "previous"]
     planned = working("clean", "--dry-run", "--keep-days", "0", "--json").json
     assert len(working.generations()) == 3
     assert planned["bytes"] > 0

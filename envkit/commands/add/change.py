@@ -19,6 +19,7 @@ from envkit.targets import host
 from envkit.targets.target import Target
 from envkit.workspace import target_choice
 from envkit.workspace.project import Project
+from envkit.workspace.survey import Survey
 from envkit.workspace.transaction import Transaction
 
 
@@ -45,13 +46,15 @@ def apply(
 ) -> Changed:
     """Lock, install, prove and commit the transaction's manifest. With no `how`, nothing is installed."""
     project, environment = change.project, None
+    name = project.named_target(None)
+    survey = Survey(project, name) if how and name else None
     try:
         outcomes = _locked(project, session, targets, Options(relax))
         show_locks(outcomes)
         change.locks += [each.new for each in outcomes if each.new and each.status == "written"]
         lock = _to_install(project, outcomes)
         if lock and how:
-            environment = install_and_prove(change, session, lock, how, show)
+            environment = install_and_prove(change, session, lock, how, show, survey)
         change.commit()
     except FailedProofError as error:
         raise error.reworded(why=f"{error.why} So is {project.path.name}.") from None

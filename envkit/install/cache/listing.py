@@ -54,28 +54,25 @@ def is_same_mode(first: int, second: int) -> bool:
     return first | WRITE_BITS == second | WRITE_BITS
 
 
-def unchanged(folder: Path, listing: Listing) -> Listing:
-    """Return the entries whose files still match them."""
-    base = f"{folder}/"
-    kept = {}
-    for path, entry in listing.items():
-        try:
-            status = os.lstat(base + path)
-        except OSError:
-            continue
-        has_same_content = status.st_size == entry.size and status.st_mtime_ns == entry.mtime_ns
-        if has_same_content and is_same_mode(status.st_mode, entry.mode):
-            kept[path] = entry
-    return kept
-
-
-def is_intact(folder: Path, listing: Listing) -> bool:
-    """Return whether every file still matches its entry."""
+def if_intact(folder: Path, listing: Listing) -> Listing | None:
+    """Return the listing with the write bits that the files have now, or None if one of them has changed."""
     # On a local disk, threads that check at once spend most of the time competing for the interpreter's lock,
     # so they take turns. On a network disk their waiting overlaps, so none of them waits long for its turn.
     has_turn = _checking.acquire(timeout=_LONGEST_WAIT)
     try:
-        return len(unchanged(folder, listing)) == len(listing)
+        base, now = f"{folder}/", {}
+        for path, (size, mode, mtime_ns, digest) in listing.items():
+            status = os.lstat(base + path)
+            if (
+                status.st_size != size
+                or status.st_mtime_ns != mtime_ns
+                or not is_same_mode(status.st_mode, mode)
+            ):
+                return None
+            now[path] = ListedFile(size, status.st_mode, mtime_ns, digest)
+        return now
+    except OSError:
+        return None
     finally:
         if has_turn:
             _checking.release()

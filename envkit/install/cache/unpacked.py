@@ -96,10 +96,11 @@ def from_file(archive: Path, folder: Path, filename: str) -> Checksums:
 
 def _if_intact(cache: Path, sha256: str) -> Unpacked | None:
     known = stored(cache, sha256)
-    if not known or not listing.is_intact(known.folder, known.files):
+    files = known and listing.if_intact(known.folder, known.files)
+    if not known or not files:
         return None
     os.utime(known.folder.parent)  # tells `clean` when it was last used
-    return known
+    return known._replace(files=files)
 
 
 def _has_right_content(known: Unpacked) -> bool:

@@ -22,7 +22,6 @@ from envkit.install.source.builds import Builder
 from envkit.install.update import Remains
 from envkit.lock.model import Lock, Package
 from envkit.net.session import Session
-from envkit.wording import counted
 
 _WORKERS = 12
 """More threads than should download at once, because some of them are always unpacking."""
@@ -50,6 +49,8 @@ class PrefixFiller:
         self._conda_executables: set[str] = set()
         self._wheel_executables: list[str] = []
         self._crcs: dict[str, int] = {}
+        self.protected: Snapshot = dict(remains.files) if remains else {}
+        """The files that are known to be guarded against edits, with their sizes and times."""
         self._conda_linked_at = 0
 
     def run(self, built: Mapping[str, Path]) -> dict[str, Owner]:
@@ -76,6 +77,7 @@ class PrefixFiller:
         for overlap in self._claims.overlaps():
             progress.warn(_overlap_warning(overlap))
         self._wheel_executables, self._crcs = linker.executables, linker.crcs
+        self.protected |= linker.protected
         return self._claims.owners
 
     def _link_published(self, wheels: list[Package]) -> tuple[WheelLinker, set[str]]:
@@ -85,8 +87,7 @@ class PrefixFiller:
         # fixed, so that names that differ only in case give the same result on a disk that ignores case.
         ranked = sorted(wheels, key=lambda package: self._claims.rank["pip", package.name])
         queue = [*ranked[:_EARLY_WHEELS], *conda_packages, *ranked[_EARLY_WHEELS:]]
-        count = len(conda_packages) + len(self._pip_packages)
-        with progress.task(f"Installing {counted(count, 'package')}", unit="bytes") as advance:
+        with progress.task(f"Installing {len(self._lock.packages)} packages", unit="bytes") as advance:
             unpack = partial(
                 archives.unpack, self._session, self._lock, advance=advance, thorough=self._thorough
             )

@@ -50,6 +50,10 @@ class Placer:
         self._made_folders: set[str] = set()
         self._methods: list[Callable[[str, str], None]] = [clone, _hard_link, _copy]
 
+    @property
+    def makes_hard_links(self) -> bool:
+        return self._methods[0] is _hard_link
+
     def link(self, source: str, path: str) -> None:
         """Put the source at the path, by the cheapest method that has not yet failed."""
         destination = self._destination(path)

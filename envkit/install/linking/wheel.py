@@ -1,6 +1,6 @@
 """Install a wheel from its unpacked files in the cache, as the wheel specification describes.
 
-PyPA's `installer` parses the metadata, and generates the launchers and the RECORD. Its own `install` is not
+PyPA's `installer` parses the metadata, and generates the launchers. Its own `install` is not
 used, because that reads each file as a stream, where envkit links them without opening them.
 """
 
@@ -14,24 +14,24 @@ import zipfile
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 
-from installer.records import Hash, RecordEntry
 from installer.scripts import Script
 from installer.utils import (
-    Scheme,
     canonicalize_name,
-    construct_record_file,
     get_launcher_kind,
     parse_entrypoints,
     parse_metadata_file,
 )
 
 from envkit.errors import EnvkitError
+from envkit.files import WRITE_BITS
 from envkit.install import layout
 from envkit.install.cache.unpacked import Unpacked
 from envkit.install.cache.unzip import record_digest
+from envkit.install.contents import as_record
 from envkit.install.layout import SCRIPTS
 from envkit.install.linking.overlaps import Claims
 from envkit.install.linking.placing import Placer
+from envkit.install.snapshot import Snapshot
 
 _LONGEST_SHEBANG = 127
 _PYTHON_SHEBANG = b"#!python"
@@ -47,6 +47,8 @@ class WheelLinker:
         self._site = layout.site_packages(prefix).relative_to(prefix).as_posix()
         self.executables: list[str] = []
         """The paths of the executable files that have been installed."""
+        self.protected: Snapshot = {}
+        """The installed files that are read-only links into the cache, which need no second look."""
         self.crcs: dict[str, int] = {}
         """The CRC-32 of each installed file whose digest is the one that its wheel states."""
 
@@ -71,6 +73,14 @@ class WheelLinker:
             digests_and_sizes[path] = entry.digest, entry.size
             if self._claims.claim(path, owner, source):
                 self._placer.link(source, path)
+                if (
+                    self._placer.makes_hard_links
+                    and not entry.mode & WRITE_BITS
+                    and not path.endswith(".pyc")
+                ):
+                    self.protected[path] = entry.size, entry.mtime_ns
+                else:
+                    self.protected.pop(path, None)
                 if entry.mode & stat.S_IXUSR:
                     self.executables.append(path)
                 if member in wheel.crcs:
@@ -81,6 +91,7 @@ class WheelLinker:
             if self._claims.claim(path, owner, content):
                 is_executable = path.startswith(f"{SCRIPTS}/")
                 self._placer.write(content, path, is_executable)
+                self.protected.pop(path, None)
                 if is_executable:
                     self.executables.append(path)
         self._placer.write(self._record(record, digests_and_sizes), record, is_executable=False)
@@ -140,10 +151,8 @@ class WheelLinker:
         return shebang.encode() + body
 
     def _record(self, record: str, digests_and_sizes: Mapping[str, tuple[str, int]]) -> bytes:
-        entries = [RecordEntry(self._from_site(record), None, None)]
-        for path, (digest, size) in digests_and_sizes.items():
-            entries.append(RecordEntry(self._from_site(path), Hash.parse(digest), size))
-        return construct_record_file((Scheme("purelib"), entry) for entry in entries).read()
+        rows = [(self._from_site(path), *entry) for path, entry in digests_and_sizes.items()]
+        return as_record([(self._from_site(record), "", ""), *rows])
 
     def _from_site(self, path: str) -> str:
         """Turn a path from the prefix into a path from site-packages."""

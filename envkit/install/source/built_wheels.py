@@ -40,7 +40,7 @@ def find(session: Session, package: Package, lock: Lock) -> Path | None:
         if not wheel:
             continue
         known = listing.read(folder / _LISTING)
-        if not known or not listing.is_intact(folder, known):
+        if not known or not listing.if_intact(folder, known):
             progress.warn(f"{wheel.name} is corrupt in the cache, so it is discarded")
             discard(folder)
         elif _has_same_variables(folder, lock):

@@ -63,7 +63,7 @@ def _checkout(session: Session, package: Package, source: GitSource) -> Path:
     """Return the cached checkout of the package's commit, and fetch it if it is absent or has changed."""
     folder = checkout_folder(session, package)
     known = listing.read(folder / _CHECKOUT_LISTING)
-    if known and listing.is_intact(folder, known):
+    if known and listing.if_intact(folder, known):
         os.utime(folder)  # tells `clean` when it was last used
         return folder
     discard(folder)
