@@ -181,6 +181,7 @@ def main() -> None:
         # Rattler's threads may still be at work, and would crash a Python that is shutting down.
         sys.stderr.flush()
         os._exit(exit_code)
+    gc.freeze()  # Python would otherwise search all objects for garbage as it shuts down
     sys.exit(exit_code)
 
 
