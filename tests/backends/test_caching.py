@@ -21,7 +21,7 @@ from envkit.lock.model import Options
 from envkit.manifest.model import PipRequirement, Setting
 from envkit.net.mirrors import Defaults
 from envkit.net.session import Session
-from envkit.resolve import wheels
+from envkit.resolve import guess, wheels
 from envkit.resolve.pins import Pins
 from envkit.resolve.resolver import Resolver
 from envkit.targets.target import built_in
@@ -106,6 +106,12 @@ def test_a_wrong_guess_at_condas_solution_changes_nothing_and_builds_nothing(reg
     assert registries.lock(["app", "lib"], ["python 3.12.*", "tool"]) == {"app": "1.0", "lib": "1.0"}
     assert pythons == ["3.12.99", "3.12.5"]
     assert not ran.exists()
+
+
+def test_a_guess_that_runs_out_of_time_costs_the_lock_nothing(registries, monkeypatch):
+    monkeypatch.setattr(guess, "_LONGEST_SECONDS", 0)
+    registries.pypi.add(Wheel("lib", "1.0"))
+    assert registries.lock(["lib"]) == {"lib": "1.0"}
 
 
 def test_uvs_copy_of_a_wheels_metadata_gives_the_same_edges_as_the_wheel(shared_dir, tmp_path, monkeypatch):
