@@ -15,7 +15,7 @@ from envkit.secrets import variables_in
 _DUMPER = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
 
 
-def package_entry(package: Package, platform: str) -> dict[str, Any]:
+def _package_entry(package: Package, platform: str) -> dict[str, Any]:
     """Return a package as an entry of conda-lock's `package` list."""
     hashes = {"md5": package.md5, "sha256": package.sha256}
     return {
@@ -46,7 +46,7 @@ def document(locks: list[Lock], custom_metadata: dict[str, str]) -> dict[str, An
             "custom_metadata": {"created_by": "envkit", **custom_metadata},
         },
         "package": [
-            package_entry(package, lock.target.platform)
+            _package_entry(package, lock.target.platform)
             for lock in locks
             for package in sorted(lock.packages, key=lambda p: (p.manager, p.name))
             if not package.is_local

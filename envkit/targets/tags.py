@@ -82,7 +82,7 @@ def minor_of(python: str) -> int:
     return int(python.split(".")[1])
 
 
-def abi_tag(minor: int) -> str:
+def _abi_tag(minor: int) -> str:
     return f"cp3{minor}m" if minor < 8 else f"cp3{minor}"
 
 
@@ -92,7 +92,7 @@ def _ranks(target: Target, minor: int) -> dict[Tag, int]:
     platforms = platform_tags(target)
     best_first = [
         *tags.cpython_tags(
-            (3, minor), [f"cp3{minor}t" if target.free_threaded else abi_tag(minor)], platforms
+            (3, minor), [f"cp3{minor}t" if target.free_threaded else _abi_tag(minor)], platforms
         ),
         *tags.compatible_tags((3, minor), f"cp3{minor}", platforms),
     ]

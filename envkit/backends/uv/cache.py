@@ -43,12 +43,12 @@ def retrying(session: Session, run: Callable[[], T]) -> T:
         return run()
     except UvError as error:
         # A conflict is read from metadata alone, and looking through a large cache takes seconds.
-        if error.is_conflict or not drop_damaged(session):
+        if error.is_conflict or not _drop_damaged(session):
             raise
         return run()
 
 
-def drop_damaged(session: Session) -> bool:
+def _drop_damaged(session: Session) -> bool:
     """Remove the damaged wheels, which uv then fetches again. Return whether there were any."""
     pointers = _pointers(session)
     folders = _folders(session)

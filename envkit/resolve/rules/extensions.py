@@ -67,14 +67,14 @@ def condas_torchvision_goes_with_its_torch(answer: Answer) -> Iterator[Revision]
 def _built_for(package: Package, answer: Answer, variant: str) -> BuiltFor | None:
     """Return what the extension was built for: by its version, by the table, or else by what it links."""
     built = built_for(package.name, package.version, answer.question.target.platform)
-    if built or not may_link_torch(package, answer):
+    if built or not _may_link_torch(package, answer):
         return built
     if facts.accelerator_of(variant) != "cuda" and examine(package, answer).links_only_cuda:
         return BuiltFor(cuda="any")
     return None
 
 
-def may_link_torch(package: Package, answer: Answer) -> bool:
+def _may_link_torch(package: Package, answer: Answer) -> bool:
     """Return whether the package may be an extension of torch that the table does not know."""
     is_for_torch = "torch" in dict(package.depends) or "torch" in package.name
     is_known = is_in_table(package.name, package.version) or "triton" in package.name
@@ -175,7 +175,7 @@ def extensions_judged_by_age(answer: Answer) -> list[Package]:
     return [
         package
         for package in answer.pip_packages
-        if may_link_torch(package, answer) and "+" not in package.version
+        if _may_link_torch(package, answer) and "+" not in package.version
         if "==" not in dict(package.depends).get("torch", "")
         and not question.is_overridden(package.name, "torch")
     ]

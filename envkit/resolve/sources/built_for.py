@@ -37,7 +37,7 @@ class BuiltFor:
 
 
 @cache
-def extension_table() -> dict[str, Any]:
+def _extension_table() -> dict[str, Any]:
     """Return the content of extensions.yml."""
     table: dict[str, Any] = facts.load_data(Path(__file__).parents[1] / "data" / "extensions.yml")
     return table
@@ -45,7 +45,7 @@ def extension_table() -> dict[str, Any]:
 
 def rows_of(name: str, platform: str) -> list[BuiltFor]:
     """Return the table's rows for an extension's wheels on PyPI, newest first."""
-    entry = extension_table().get(name, {})
+    entry = _extension_table().get(name, {})
     rows = entry.get("rows", [])
     if ahead := entry.get("torch_minor_ahead"):
         rows = [
@@ -64,7 +64,7 @@ def is_in_table(name: str, version: str) -> bool:
     """Return whether the table speaks for that release: by a row, or by having no rows for the extension."""
     rows = rows_of(name, platform="")
     release = Version(version).base_version
-    return name in extension_table() and (not rows or any(release in SpecifierSet(r.versions) for r in rows))
+    return name in _extension_table() and (not rows or any(release in SpecifierSet(r.versions) for r in rows))
 
 
 def built_for(name: str, version: str, platform: str) -> BuiltFor | None:
