@@ -18,6 +18,7 @@ from envkit.errors import EnvkitError
 UNFINISHED = ".envkit-unfinished"
 """Lies in a folder while envkit fills it, so that what a killed run leaves is known to be envkit's."""
 WRITE_BITS = stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH
+_CHUNK = 1 << 17
 _RETRY_PAUSES = (0.01, 0.03, 0.1, 0.3, 1, 2)
 _MOST_OPEN_FILES = 10240
 """The highest limit on open files that macOS grants."""
@@ -155,21 +156,29 @@ def read_versioned_json(path: Path, newest_format: int) -> dict[str, Any] | None
     return record
 
 
-def sha256_of(path: Path) -> str:
+def sha256_of(path: Path | str) -> str:
     import hashlib
 
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    digest = hashlib.sha256()
+    for chunk in _chunks_of(path):
+        digest.update(chunk)
+    return digest.hexdigest()
 
 
-def crc32_of(path: Path) -> int:
-    import zlib
+def crc32_of(path: Path | str) -> int:
+    from zlib_ng import zlib_ng
 
     crc = 0
-    with path.open("rb") as file:
-        while chunk := file.read(1 << 20):
-            crc = zlib.crc32(chunk, crc)
+    for chunk in _chunks_of(path):
+        crc = zlib_ng.crc32(chunk, crc)
     return crc
+
+
+def _chunks_of(path: Path | str) -> Iterator[bytes]:
+    """Yield a file's bytes. `hashlib.file_digest` would fill a large buffer even for a small file."""
+    with open(path, "rb", buffering=0) as file:  # noqa: PTH123 (Path is slower)
+        while chunk := file.read(_CHUNK):
+            yield chunk
 
 
 def remove_file(path: Path) -> None:

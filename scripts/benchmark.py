@@ -1,9 +1,9 @@
-"""Time envkit beside pixi and conda-lock, taking turns, and print medians and their ratios. Linux only.
+"""Time envkit beside uv, pixi and conda-lock, taking turns, and print medians and their ratios. Linux only.
 
-    python scripts/benchmark.py [--rounds N] [--cuda] [lock] [train] [add] [start] [scale]
+    python scripts/benchmark.py [--rounds N] [--cuda] [uv] [lock] [train] [add] [start] [scale]
 
 Run it with a Python that has envkit and conda-lock installed. pixi and micromamba must be on PATH.
-`add` needs 20 GB of disk.
+`uv` and `add` need 20 GB of disk.
 """
 
 import argparse
@@ -15,11 +15,14 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 BIN = Path(sys.executable).parent
 JOB = str(Path(__file__).with_name("benchmark_job.py").resolve())
+OWN_PYTHON = f"{sys.version_info.major}.{sys.version_info.minor}"
 TEAM = ["torch", "torchvision", "tqdm", "transformers", "datasets", "wandb"]
 TARGETS = {"linux-cuda": "linux-64", "m1": "osx-arm64", "win-cpu": "win-64"}
 # conda-lock cannot lock a current torch for macOS or CUDA.
@@ -37,9 +40,18 @@ class Tool:
             (self.folder / name).write_text(text)
         (folder / "pixi").mkdir()
         (folder / "pixi" / "config.toml").write_text('tls-root-certs = "system"\n')
-        caches = ("ENVKIT_CACHE_DIR", "PIXI_CACHE_DIR", "XDG_CACHE_HOME", "MAMBA_ROOT_PREFIX", "HOME")
+        caches = (
+            "ENVKIT_CACHE_DIR",
+            "PIXI_CACHE_DIR",
+            "XDG_CACHE_HOME",
+            "MAMBA_ROOT_PREFIX",
+            "UV_CACHE_DIR",
+            "HOME",
+        )
         self.environ = (
-            os.environ | dict.fromkeys(caches, str(self.cache)) | {"PIXI_HOME": str(folder / "pixi")}
+            os.environ
+            | dict.fromkeys(caches, str(self.cache))
+            | {"PIXI_HOME": str(folder / "pixi"), "UV_SYSTEM_CERTS": "1"}
         )
         self.environ.pop("PYTHONDONTWRITEBYTECODE", None)
         self.peak_bytes = 0
@@ -93,6 +105,18 @@ def pixi_in(folder, conda, pip, platforms):
     return Tool(folder, "pixi", {"pixi.toml": "\n".join(lines), "names.json": '{"pytorch": "torch"}'})
 
 
+def uv_in(folder, pip):
+    """Return a uv project for x86-64 Linux, on the Python that runs this script."""
+    lines = [
+        *("[project]", 'name = "team"', 'version = "0"', f'requires-python = "=={OWN_PYTHON}.*"'),
+        f"dependencies = {json.dumps(pip)}",
+        *("[tool.uv]", """environments = ["sys_platform == 'linux' and platform_machine == 'x86_64'"]"""),
+    ]
+    tool = Tool(folder, BIN / "uv", {"pyproject.toml": "\n".join(lines)})
+    tool.environ["UV_PYTHON"] = str(Path(sys.executable).resolve())
+    return tool
+
+
 def medians(rounds, works):
     """Time each work once a round, starting each round one further along, and return the medians."""
     names, times = list(works), {name: [] for name in works}
@@ -112,6 +136,85 @@ def team_projects(scratch):
     envkit = envkit_in(scratch / "envkit", ["python=3.12"], TEAM, list(TARGETS))
     envkit.environ["ENVKIT_TARGET"] = "linux-cuda"
     return envkit, pixi_in(scratch / "pixi", ['python = "3.12.*"'], TEAM, list(TARGETS.values()))
+
+
+def uv(scratch, arguments):
+    """Time the team project with CUDA wheels, for one target, beside uv."""
+    envkit = envkit_in(scratch / "envkit", [f"python={OWN_PYTHON}"], TEAM, ["linux-cuda"])
+    envkit.environ["ENVKIT_TARGET"] = "linux-cuda"
+    peer = uv_in(scratch / "uv", TEAM)
+
+    def beside_uv(title, theirs, rounds=arguments.rounds, **ours):
+        print(title)
+        found = medians(rounds, {"uv": theirs, **ours})
+        for name in ours:
+            show(f"{name} / uv", found[name] / found["uv"])
+
+    beside_uv(
+        "Lock, empty cache",
+        lambda: peer.forget(peer.cache, "uv.lock")("lock"),
+        rounds=arguments.rounds + 2,
+        envkit=lambda: envkit.forget(envkit.cache, "lockfiles")("lock"),
+    )
+
+    def ours(cold, *flags):
+        envkit.forget(".envkit", *[envkit.cache] * cold)
+        return envkit("create", "--locked", *flags) + envkit("run", "python", JOB)
+
+    def theirs(cold):
+        return peer.forget(".venv", *[peer.cache] * cold)("sync", "--locked") + peer("run", "python", JOB)
+
+    for cold in (True, False):
+        beside_uv(
+            f"From a lock to a finished job, {'empty' if cold else 'warm'} cache",
+            partial(theirs, cold),
+            unproved=partial(ours, cold, "--no-verify"),
+            proved=partial(ours, cold),
+        )
+    show("envkit's peak memory, MB", envkit.peak_bytes / 1e6)
+    ours(False)
+    # The caches are filled as by the projects' first `lock`.
+    envkit("lock", "--update")
+    peer("lock", "--upgrade")
+    show("envkit's cache / uv's", disk_bytes(envkit.cache) / disk_bytes(peer.cache))
+
+    def changing(tool, verb):
+        wheels = iter(SMALL_WHEELS)
+
+        def work():
+            seconds = tool(verb, next(wheels))
+            alone[tool, verb].append(seconds)
+            return seconds + tool("run", "python", "-c", "import torch")
+
+        return work
+
+    alone = defaultdict(list)
+    for verb in ("add", "remove"):
+        title = f"`{verb}` a small wheel, then import torch"
+        beside_uv(title, changing(peer, verb), len(SMALL_WHEELS), envkit=changing(envkit, verb))
+        for name, tool in (("uv", peer), ("envkit", envkit)):
+            print(f"  {name}'s `{verb}` alone, in order:", *(f"{each:.2f}" for each in alone[tool, verb]))
+    beside_uv("Outdated", lambda: peer("tree", "--outdated"), envkit=lambda: envkit("outdated"))
+
+    print("What ten changes add to a new environment, beside two")
+    ours(False)
+    before, used = disk_use(envkit), []
+    for verb, wheel in [
+        *(("add", wheel) for wheel in SMALL_WHEELS),
+        *(("remove", w) for w in SMALL_WHEELS[:3]),
+    ]:
+        envkit(verb, wheel)
+        envkit("run", "python", "-c", "import torch")
+        used.append(disk_use(envkit))
+    for place, (unit, scale) in enumerate((("inodes", 1), ("MB", 1e6))):
+        first, two, ten = (each[place] / scale for each in (before, used[1], used[9]))
+        print(f"  {unit}, with the cache: {first:.0f} at first, {two:.0f} after two, {ten:.0f} after ten")
+
+
+def disk_use(tool):
+    """Return the inodes and the bytes of a tool's project and cache together."""
+    words = ["du", "--total", "--summarize", "--inodes", tool.folder, tool.cache]
+    return int(subprocess.check_output(words).split()[-2]), disk_bytes(tool.folder, tool.cache)
 
 
 def lock(scratch, arguments):
@@ -273,7 +376,7 @@ def scale(scratch, arguments):
 
 
 def main():
-    parts = {part.__name__: part for part in (lock, train, add, start, scale)}
+    parts = {part.__name__: part for part in (uv, lock, train, add, start, scale)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; by default all")
     parser.add_argument("--rounds", type=int, default=3)

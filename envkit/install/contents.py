@@ -5,14 +5,14 @@ import csv
 import io
 import json
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from packaging.utils import canonicalize_name
 
 from envkit import parallel
-from envkit.files import sha256_of
+from envkit.files import crc32_of, sha256_of
 from envkit.install.layout import site_packages
 
 
@@ -128,11 +128,12 @@ def as_record(rows: Iterable[Iterable[object]]) -> bytes:
 
 
 def mismatches(
-    prefix: Path, contents: Contents, trusted_until: float = float("-inf")
+    prefix: Path, contents: Contents, crcs: Mapping[str, int], trusted_until: float = float("-inf")
 ) -> dict[Owner, dict[str, str]]:
     """Return, for each package, its paths that are "missing" or "changed".
 
-    A file is not hashed if it has the right size and was last modified no later than `trusted_until`.
+    A file is not hashed if it has the right size and was last modified no later than `trusted_until`, or if
+    it has the CRC-32 in `crcs`.
     """
     found: dict[Owner, dict[str, str]] = {}
     suspects: list[tuple[Owner, File]] = []
@@ -148,7 +149,13 @@ def mismatches(
                 suspects.append((owner, file))
     if not suspects:
         return found
-    hashes = _hashes(prefix, (file.path for _, file in suspects))
+    large = _checksums(crc32_of, prefix, [file.path for _, file in suspects if file.path in crcs])
+    suspects = [
+        (owner, file)
+        for owner, file in suspects
+        if file.path not in crcs or large[file.path] != crcs[file.path]
+    ]
+    hashes = _checksums(sha256_of, prefix, [file.path for _, file in suspects])
     # Older generations do not record which package won a shared path, so the hash of any of them is right.
     correct = {
         file.path for files in contents.values() for file in files if hashes.get(file.path) == file.sha256
@@ -159,13 +166,13 @@ def mismatches(
     return found
 
 
-def _hashes(prefix: Path, paths: Iterable[str]) -> dict[str, str | None]:
-    """Return the sha256 of each path, or None for one that is not a file."""
+def _checksums(checksum: Callable[[str], object], prefix: Path, paths: list[str]) -> dict[str, object]:
+    """Return the checksum of each path, or None for one that is not a file."""
 
-    def hash_batch(batch: list[str]) -> dict[str, str | None]:
-        return {path: sha256_of(prefix / path) if (prefix / path).is_file() else None for path in batch}
+    def of_batch(batch: list[str]) -> dict[str, object]:
+        files = {path: f"{prefix}/{path}" for path in batch}
+        return {path: checksum(file) if os.path.isfile(file) else None for path, file in files.items()}  # noqa: PTH113
 
-    all_paths = list(paths)
     workers = min(os.cpu_count() or 1, 8)
-    batches = parallel.each(hash_batch, [all_paths[start::workers] for start in range(workers)], workers)
-    return {path: digest for batch in batches for path, digest in batch.items()}
+    batches = parallel.each(of_batch, [paths[start::workers] for start in range(workers)], workers)
+    return {path: found for batch in batches for path, found in batch.items()}

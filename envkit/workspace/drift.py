@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from envkit.errors import EnvkitError
-from envkit.files import crc32_of
 from envkit.install import inventory, snapshot, variables
 from envkit.install.contents import Contents, contents_of, mismatches, without_losers
 from envkit.install.layout import (
@@ -157,17 +156,11 @@ def _only(paths: Collection[str], contents: Contents) -> Contents:
 def _mismatched_files(prefix: Path, contents: Contents, trusted_until: float) -> list[Drift]:
     facts = inventory.file_facts(prefix)
     modified_at_install = set(facts.modified_at_install)
-
-    def has_wrong_record(path: str) -> bool:
-        return (
-            path in facts.crcs and (prefix / path).is_file() and crc32_of(prefix / path) == facts.crcs[path]
-        )
-
     return [
         Drift(path, change, f"of {name}")
-        for (_, name), paths in mismatches(prefix, contents, trusted_until).items()
+        for (_, name), paths in mismatches(prefix, contents, facts.crcs, trusted_until).items()
         for path, change in paths.items()
-        if path not in modified_at_install and not has_wrong_record(path)
+        if path not in modified_at_install
     ]
 
 

@@ -75,7 +75,7 @@ def test_an_ordinary_user_cannot_edit_a_shared_file_but_can_use_pip_and_clean(or
 @posix_only
 def test_only_a_real_edit_is_reported_and_only_suspects_are_hashed(working, tmp_path, monkeypatch):
     hashed, sha256_of = [], contents.sha256_of
-    monkeypatch.setattr(contents, "sha256_of", lambda path: hashed.append(path.name) or sha256_of(path))
+    monkeypatch.setattr(contents, "sha256_of", lambda path: hashed.append(Path(path).name) or sha256_of(path))
     prefix = tmp_path / "restored"
     subprocess.run(["cp", "-a", working.link.resolve(), prefix], check=True)
     demo = prefix / working.site_packages.relative_to(working.link) / "demo"

@@ -110,7 +110,7 @@ def _has_right_content(known: Unpacked) -> bool:
         file = known.folder / path
         if not listed.digest or not listing.is_same_mode(file.lstat().st_mode, listed.mode):
             return False
-        return digest_of(file) == listed.digest or crc32_of(file) == known.crcs.get(path)
+        return crc32_of(file) == known.crcs[path] if path in known.crcs else digest_of(file) == listed.digest
 
     try:
         return all(starmap(is_right, known.files.items()))

@@ -170,7 +170,7 @@ class PrefixFiller:
         contents = without_losers(self._conda_contents, winners)
         # Some conda packages list their own files wrongly, or change them in a post-link script.
         suspects = {owner: list(filter(may_be_modified, files)) for owner, files in contents.items()}
-        modified = sorted(path for paths in mismatches(self._prefix, suspects).values() for path in paths)
+        modified = sorted(path for paths in mismatches(self._prefix, suspects, {}).values() for path in paths)
         regular_files = {file.path for files in contents.values() for file in files if file.sha256}
         executables = (self._conda_executables & regular_files).union(self._wheel_executables)
         before = self._remains.facts if self._remains else inventory.FileFacts([], {}, [])
