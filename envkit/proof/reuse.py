@@ -9,10 +9,9 @@ from importlib.metadata import PathDistribution
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from packaging.utils import canonicalize_name
-
 from envkit.graph import reached
 from envkit.install import inventory
+from envkit.install.contents import info_folders
 from envkit.install.layout import STATE_FOLDER, site_packages
 from envkit.lock.model import Lock, Package
 from envkit.proof import history
@@ -177,10 +176,7 @@ def _change(old: Environment, new: Environment) -> _Change:
 def _wheels_only_in(one: Environment, other: Environment) -> dict[Package, PathDistribution]:
     """Return the packages of one environment that the other lacks, each with its installed metadata."""
     others = set(map(_file_of, other.lock.packages))
-    infos = {
-        str(canonicalize_name(path.name.partition("-")[0])): path
-        for path in site_packages(one.prefix).glob("*.dist-info")
-    }
+    infos = info_folders(one.prefix)
     return {
         package: PathDistribution(infos[package.name])
         for package in one.lock.packages
