@@ -120,6 +120,7 @@ class Envkit(click.Group):
         gc.freeze()  # the modules stay to the end, so no collection need look through them
         command: click.Command = module.command
         command.name = name
+        options.add_common(command)
         return command
 
     def resolve_command(
@@ -160,10 +161,12 @@ class Envkit(click.Group):
 
 @click.group(cls=Envkit, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
 @click.version_option(__version__, prog_name="envkit", message="%(prog)s %(version)s")
-@options.common
 def envkit() -> None:
     """Locked PyTorch environments for mixed hardware, proved by training on the device."""
     progress.listen(output.Terminal())
+
+
+options.add_common(envkit)
 
 
 def main() -> None:

@@ -20,6 +20,10 @@ if TYPE_CHECKING:
 
 F = TypeVar("F", bound=Callable[..., Any])
 VERBOSE, OFFLINE = "verbose", "offline"
+_COMMON = {
+    OFFLINE: "Use the cache alone.",
+    VERBOSE: "Show how a lock was found, and the traceback of an error.",
+}
 
 
 class CommandWithProgram(click.Command):
@@ -53,14 +57,27 @@ def session(project: "Project | None", offline: bool = False) -> "Session":
     return open_session(offline or is_given(OFFLINE), project.manifest.urls() if project else ())
 
 
-def common(command: F) -> F:
-    """Add --offline and --verbose, which every command takes before or after its name."""
-    for flag, text in (
-        ("--verbose", "Show how a lock was found, and the traceback of an error."),
-        ("--offline", "Use the cache alone."),
-    ):
-        command = click.option(flag, is_flag=True, expose_value=False, callback=_remember, help=text)(command)
-    return command
+def add_common(command: click.Command) -> None:
+    """Give the command and its subcommands --offline and --verbose, unless they have them already."""
+    for name, text in _COMMON.items():
+        if not any(parameter.name == name for parameter in command.params):
+            click.option(f"--{name}", is_flag=True, expose_value=False, callback=_remember, help=text)(
+                command
+            )
+    if isinstance(command, click.Group):
+        for subcommand in command.commands.values():
+            add_common(subcommand)
+
+
+def together(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
+    """Return one decorator that adds all these options, in this order."""
+
+    def apply(command: F) -> F:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return apply
 
 
 def complete_target(context: click.Context, parameter: click.Parameter, typed: str) -> list[str]:

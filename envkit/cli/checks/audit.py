@@ -15,7 +15,6 @@ from envkit.workspace.project import Project
 @options.targets
 @options.file
 @options.as_json
-@options.common
 def command(targets: tuple[str, ...], file: Path | None, as_json: bool) -> None:
     """Check every target's lock for known vulnerabilities and malware. Nothing is installed.
 

@@ -21,7 +21,6 @@ from envkit.workspace.project import Project
 
 
 @click.group()
-@options.common
 def command() -> None:
     """Measure how fast an environment trains."""
 
@@ -56,7 +55,6 @@ def bert(**given: Any) -> None:
 )
 @options.file
 @options.as_json
-@options.common
 def compare_command(paths: tuple[Path, ...], html: Path | None, file: Path | None, as_json: bool) -> None:
     """Line up saved runs from any machines.
 

@@ -29,7 +29,7 @@ def _check_rate(context: click.Context, parameter: click.Parameter, value: float
 
 def training(*, model: str, dataset: str, batch_size: int, learning_rate: float) -> Callable[[F], F]:
     """Return a decorator that adds the shared options, with a workload's own defaults."""
-    shared: list[Callable[[Any], Any]] = [
+    return options.together(
         options.file,
         options.target,
         options.python,
@@ -77,12 +77,4 @@ def training(*, model: str, dataset: str, batch_size: int, learning_rate: float)
         option("--entity", help="The Weights & Biases user or team."),
         option("--project", help="The Weights & Biases project. Default: envkit-bench."),
         options.as_json,
-        options.common,
-    ]
-
-    def apply(command: F) -> F:
-        for decorator in reversed(shared):
-            command = decorator(command)
-        return command
-
-    return apply
+    )

@@ -42,7 +42,6 @@ from envkit.workspace.project import Project
     help="A nightly is bad if the command, or one of verify's checks, runs longer.",
 )
 @options.as_json
-@options.common
 @click.argument("words", metavar="[-- CMD]", nargs=-1)
 def command(
     file: Path | None,

@@ -61,7 +61,6 @@ _SIZE = click.FloatRange(min=0, max=1e300)
     "--keep", metavar="LABEL", multiple=True, help="Compare these numbers even if they look like times."
 )
 @options.as_json
-@options.common
 @click.argument(
     "words", metavar="[--] COMMAND [ARGUMENT]...", nargs=-1, required=True, type=click.UNPROCESSED
 )

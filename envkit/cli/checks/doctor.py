@@ -34,7 +34,6 @@ _LIMIT = "The checks are small, so they miss bugs that need large tensors. `envk
 @timeout_option
 @options.as_json
 @click.option("--markdown", is_flag=True, help="For a bug report: Markdown with no credentials or user name.")
-@options.common
 def command(
     file: Path | None,
     target: str | None,

@@ -58,7 +58,6 @@ from envkit.workspace.project import Project
     help="The manifest. Default: this folder's. If it has none, environment.yml is written.",
 )
 @options.as_json
-@options.common
 def command(
     check: str | None,
     dry_run: bool,

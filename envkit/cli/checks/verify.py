@@ -79,7 +79,6 @@ skip_import_option = click.option(
 @options.as_json
 @click.option("--markdown", is_flag=True, help="Print the result as Markdown.")
 @click.option("--junit", type=click.Path(dir_okay=False, path_type=Path), help="Also write JUnit XML here.")
-@options.common
 def command(
     file: Path | None,
     target: str | None,

@@ -33,7 +33,6 @@ from envkit.workspace.project import Project
 )
 @options.file
 @options.as_json
-@options.common
 def command(
     dry_run: bool,
     keep_days: float | None,

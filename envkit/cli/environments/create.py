@@ -111,7 +111,6 @@ class Flags(NamedTuple):
 @options.solving
 @options.file
 @options.as_json
-@options.common
 def command(**given: Any) -> None:
     """Lock if needed, install, and prove the environment by training.
 

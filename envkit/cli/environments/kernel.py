@@ -15,7 +15,6 @@ from envkit.workspace.project import Project
 @options.file
 @options.target_option("target", "Keep to this target. Default: whichever `run` uses when the kernel starts.")
 @options.as_json
-@options.common
 def command(name: str | None, remove: bool, file: Path | None, target: str | None, as_json: bool) -> None:
     """Register a Jupyter kernel that always starts in the project's current environment."""
     project = Project.find(file)

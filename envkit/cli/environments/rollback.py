@@ -20,7 +20,6 @@ from envkit.workspace.project import Project
 @options.file
 @options.target
 @options.as_json
-@options.common
 def command(file: Path | None, target: str | None, as_json: bool) -> None:
     """Go back to the previous environment and its lock, offline. A second rollback undoes the first."""
     project = Project.find(file)

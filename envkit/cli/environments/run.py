@@ -9,7 +9,7 @@ import re
 import signal
 import sys
 from collections.abc import Sequence
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import Any, NamedTuple, NoReturn
 
@@ -89,7 +89,6 @@ class Flags(NamedTuple):
     "The target; may be repeated. Default: the task's, then ENVKIT_TARGET, then the one last installed.",
 )
 @options.every_target
-@options.common
 @click.argument("words", metavar="[--] COMMAND [ARGUMENT]...", nargs=-1, type=click.UNPROCESSED)
 def command(**given: Any) -> None:
     """Run a task, a program or a Python file in the environment. The exit code is the command's.
@@ -128,8 +127,10 @@ def command(**given: Any) -> None:
         wanted = Wanted(project, target or own_target, flags.packages, flags.at, header, flags.locked)
         generation, environ = _elsewhere(wanted)
     else:
-        with project.home.keeping_choice() if own_target and flags.sync else nullcontext():
-            generation, environ = _current(project, target or own_target, flags)
+        if flags.sync:
+            with project.home.keeping_choice() if own_target else nullcontext():
+                _sync(project, target or own_target)
+        generation, environ = current(project, target or own_target, flags.locked)
     if is_task:
         from envkit.workspace.entering.tasks import command_line
 
@@ -154,17 +155,26 @@ def _check(flags: Flags) -> None:
         raise InputError("--at is empty", hint="Give a git ref, a logged digest or a saved lock.")
 
 
-def _current(project: Project, target: str | None, flags: Flags) -> tuple[Generation, dict[str, str]]:
-    """Return the target's current environment and a job's variables, and say if it is out of date."""
-    if flags.sync and not _is_up_to_date(project, target):
-        from envkit.cli.environments import create
+def current(project: Project, target: str | None, locked: bool) -> tuple[Generation, dict[str, str]]:
+    """Return the target's environment and a job's variables.
 
-        create.sync(project, target)
+    If it is out of date, this warns, or with `locked` fails.
+    """
     generation = project.installed(target)
     state = quick_state(project, generation)
     environ = state.environ(generation)
-    report_mismatch(project, generation.target, state.mismatch, refuse=flags.locked)
+    report_mismatch(project, generation.target, state.mismatch, refuse=locked)
     return generation, environ
+
+
+def _sync(project: Project, target: str | None) -> None:
+    """Run `create`, unless the target's environment is installed and up to date."""
+    with suppress(EnvkitError):
+        if not quick_state(project, project.installed(target)).mismatch:
+            return
+    from envkit.cli.environments import create
+
+    create.sync(project, target)
 
 
 def _elsewhere(wanted: Wanted) -> tuple[Generation, dict[str, str]]:
@@ -202,13 +212,6 @@ def _run_on_each(project: Project, flags: Flags) -> int:
         return matrix.Outcome(code, f"failed with exit code {code}" if code else "passed", {})
 
     return matrix.on_each(project, flags.targets, run_in, as_json=False)
-
-
-def _is_up_to_date(project: Project, target: str | None) -> bool:
-    try:
-        return not quick_state(project, project.installed(target)).mismatch
-    except EnvkitError:
-        return False
 
 
 def _no_command(project: Project) -> InputError:

@@ -1,4 +1,4 @@
-"""envkit shell-hook"""
+"""The `envkit shell-hook` command."""
 
 import os
 from pathlib import Path
@@ -6,13 +6,11 @@ from pathlib import Path
 import click
 
 from envkit.cli import options
-from envkit.cli.environments.run import locked_option
-from envkit.cli.render.mismatch import report_mismatch
+from envkit.cli.environments.run import current, locked_option
 from envkit.workspace.entering import in_use
 from envkit.workspace.entering.hooks import DIALECTS, calling_shell, hook
 from envkit.workspace.entering.shells import shell_variables
 from envkit.workspace.project import Project
-from envkit.workspace.state_cache import quick_state
 
 
 @click.command()
@@ -20,7 +18,6 @@ from envkit.workspace.state_cache import quick_state
 @locked_option
 @options.file
 @options.target
-@options.common
 def command(shell: str | None, locked: bool, file: Path | None, target: str | None) -> None:
     """Print the code that activates the environment in this shell or a batch script.
 
@@ -31,12 +28,9 @@ def command(shell: str | None, locked: bool, file: Path | None, target: str | No
     dialect = DIALECTS[shell or calling_shell()]
     code = dialect.failing  # `eval` of nothing would succeed, and the script go on in another Python
     try:
-        project = Project.find(file)
-        generation = project.installed(target)
-        state = quick_state(project, generation)
-        report_mismatch(project, generation.target, state.mismatch, refuse=locked)
+        generation, environ = current(Project.find(file), target, locked)
         leaving = generation.entered_sibling()
         in_use.mark_shell(generation.prefix, leaving.prefix if leaving else None)
-        code = hook(dialect, os.environ, state.environ(generation) | shell_variables(generation))
+        code = hook(dialect, os.environ, environ | shell_variables(generation))
     finally:
         click.echo(os.fsencode(code))  # not `output.out`, which would redact the variables' secrets

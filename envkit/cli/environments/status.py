@@ -31,7 +31,6 @@ _LISTED_CAUSES = (
 @click.option("--deep", is_flag=True, help="Also hash every installed file, and look for stray ones.")
 @options.file
 @options.as_json
-@options.common
 def command(targets: tuple[str, ...], deep: bool, file: Path | None, as_json: bool) -> None:
     """Show each target's lock, environment, last proof and drift.
 

@@ -30,7 +30,6 @@ _STALE = "The lock is stale. `envkit lock` has yet to take in:"
 )
 @options.file
 @options.as_json
-@options.common
 def command(
     locks: tuple[str, ...],
     targets: tuple[str, ...],

@@ -55,20 +55,16 @@ class Flags(NamedTuple):
     as_json: bool
 
 
-def shared_options(command: options.F) -> options.F:
-    """Add the options that both commands take. Their values make a `Flags`."""
-    for option in (
-        options.common,
-        options.as_json,
-        options.file,
-        options.relax,
-        options.no_verify,
-        click.option("--no-install", is_flag=True, help="Change only the manifest and the locks."),
-        options.target_option("target", "Edit this target's own lines."),
-        click.option("--group", "-g", metavar="NAME", help="Edit this group's lines."),
-    ):
-        command = option(command)
-    return command
+shared_options = options.together(
+    click.option("--group", "-g", metavar="NAME", help="Edit this group's lines."),
+    options.target_option("target", "Edit this target's own lines."),
+    click.option("--no-install", is_flag=True, help="Change only the manifest and the locks."),
+    options.no_verify,
+    options.relax,
+    options.file,
+    options.as_json,
+)
+"""The options that both commands take. Their values make a `Flags`."""
 
 
 def place_of(project: Project, group: str | None, target: str | None) -> Place:

@@ -44,7 +44,6 @@ from envkit.workspace.transaction import transaction
     type=click.Path(dir_okay=False, path_type=Path),
     help="The manifest to write. Default: environment.yml in this folder.",
 )
-@options.common
 def command(targets: tuple[str, ...], source: str | None, file: Path | None) -> None:
     """Write a starter environment.yml, or import one with --from. An existing one is never overwritten.
 

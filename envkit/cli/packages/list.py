@@ -19,7 +19,6 @@ from envkit.workspace.selection import check_groups
 @options.locked_target
 @options.file
 @options.as_json
-@options.common
 def command(
     text: str | None,
     direct: bool,

@@ -31,7 +31,6 @@ from envkit.workspace.project import Project
 @options.solving
 @options.file
 @options.as_json
-@options.common
 def command(
     targets: tuple[str, ...],
     check: bool,

@@ -17,7 +17,6 @@ from envkit.workspace.project import Project
 @options.targets
 @options.file
 @options.as_json
-@options.common
 def command(targets: tuple[str, ...], file: Path | None, as_json: bool) -> None:
     """Show what is newer than the locks, and whether the release that a nightly waits for is out."""
     project = Project.find(file)

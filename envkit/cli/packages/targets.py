@@ -19,7 +19,6 @@ _HEADER = ("", "target", "platform", "device", "torch", "from", "in this project
 @click.command()
 @options.file
 @options.as_json
-@options.common
 def command(file: Path | None, as_json: bool) -> None:
     """List the declared and built-in targets, marking those that this machine can run. Offline."""
     host = probe()

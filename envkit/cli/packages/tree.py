@@ -20,7 +20,6 @@ from envkit.workspace.project import Project
 @options.locked_target
 @options.file
 @options.as_json
-@options.common
 def command(
     name: str | None, invert: str | None, target: str | None, file: Path | None, as_json: bool
 ) -> None:

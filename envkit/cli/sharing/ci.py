@@ -17,14 +17,12 @@ from envkit.workspace.project import Project
 
 
 @click.group()
-@options.common
 def command() -> None:
     """Set up continuous integration."""
 
 
 @command.command()
 @options.file
-@options.common
 def matrix(file: Path | None) -> None:
     """Print the declared targets and their runners as JSON.
 
@@ -52,7 +50,6 @@ def matrix(file: Path | None) -> None:
 )
 @click.option("--image-target", metavar="NAME", help="The target of that image. Default: the only Linux one.")
 @click.option("--force", is_flag=True, help="Replace workflows even if they were edited.")
-@options.common
 def github(
     file: Path | None,
     spec: str | None,

@@ -30,7 +30,6 @@ from envkit.workspace.project import Project
     help="Write here instead of printing. Only an earlier export is replaced.",
 )
 @options.no_group
-@options.common
 def command(
     file: Path | None, kind: str, targets: tuple[str, ...], path: Path | None, left_out: tuple[str, ...]
 ) -> None:

@@ -54,7 +54,6 @@ FORMAT = 1
 @options.no_group
 @click.option("--no-verify", is_flag=True, help="Write the image without proving the environment.")
 @options.as_json
-@options.common
 def command(
     file: Path | None,
     target: str | None,

@@ -2,9 +2,7 @@
 
 import shlex
 import sys
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import click
 
@@ -19,20 +17,20 @@ from envkit.workspace.project import Project
 FORMAT = 1
 
 
-def _installer_options(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Add the options that all three commands share."""
-    target = options.target_option("target", "The target. Default: ENVKIT_TARGET, then this machine.")
-    version = click.option(
+_installer_options = options.together(
+    options.file,
+    options.target_option("target", "The target. Default: ENVKIT_TARGET, then this machine."),
+    click.option(
         "--version",
         metavar="TAG",
         envvar="ENVKIT_MINIFORGE_VERSION",
         help="A release, such as 26.3.2-3. Default: the lock's, else the newest known one that fits.",
-    )
-    return options.file(target(version(options.as_json(options.common(function)))))
+    ),
+    options.as_json,
+)
 
 
 @click.group()
-@options.common
 def command() -> None:
     """Choose, download or install Miniforge."""
 

@@ -38,7 +38,6 @@ FORMAT = 1
     help="Write the pack even if a source package cannot be built here. The other machine must build it.",
 )
 @options.as_json
-@options.common
 def command(
     file: Path | None,
     target: str | None,
