@@ -37,7 +37,12 @@ def is_toml() -> bool:
 
 
 def command(words: str, rest: str = "") -> str:
-    """Return an envkit command in backticks, with --file if it would not find the manifest by itself."""
+    """Return `command_line` in backticks, for a sentence."""
+    return f"`{command_line(words, rest)}`"
+
+
+def command_line(words: str, rest: str = "") -> str:
+    """Return an envkit command, with --file if it would not find the manifest by itself."""
     earlier = takewhile(lambda name: name != _manifest.name, _FOUND_IN_ORDER)
     is_hidden = any(_manifest.with_name(name).exists() for name in earlier)
     is_found = _manifest.name in _FOUND_IN_ORDER and not is_hidden
@@ -45,7 +50,7 @@ def command(words: str, rest: str = "") -> str:
     with suppress(OSError, ValueError):  # the current folder may be gone, or on another drive
         path = os.path.relpath(_manifest).replace(os.sep, "/")
     file = "" if is_found else f"--file {shlex.quote(path)}"
-    return f"`{' '.join(filter(None, ('envkit', words, file, rest)))}`"
+    return " ".join(filter(None, ("envkit", words, file, rest)))
 
 
 def section() -> str:

@@ -24,6 +24,8 @@ SLOW_FIXTURES = {"shared_dir", "upstream"}
 def pytest_configure():
     # A shell starts background jobs with Ctrl-C ignored, and envkit would inherit that.
     signal.signal(signal.SIGINT, signal.default_int_handler)
+    # envkit asks Slurm for the user's jobs. With an empty configuration, a real `squeue` asks no cluster.
+    os.environ["SLURM_CONF"] = os.devnull
 
 
 def pytest_addoption(parser):

@@ -29,12 +29,12 @@ from envkit.wording import a_few
 from envkit.workspace import locks, other_locks, registry, selection, spares, target_choice
 from envkit.workspace.entering.shells import tell_if_left_behind
 from envkit.workspace.generation import Generation
+from envkit.workspace.inspection import Inspection
 from envkit.workspace.links import followed
 from envkit.workspace.mismatch import Cause
 from envkit.workspace.project import Project
 from envkit.workspace.state import State, drift_error
 from envkit.workspace.state_cache import quick_state, quick_tasks
-from envkit.workspace.survey import Survey
 from envkit.workspace.transaction import Transaction, transaction
 
 _MOST_CHANGES_SHOWN = 10
@@ -126,13 +126,13 @@ def create(
     registry.remember(project.root)
     only_reads = bool(ready and (how.prefix or not is_for_this_platform))
     with transaction(project, session, only_reads=only_reads) as change:
-        survey = Survey(change.project, name) if is_for_this_platform and not how.prefix else None
+        inspection = Inspection(change.project, name) if is_for_this_platform and not how.prefix else None
         lock = _lock_to_install(change, session, source, show)
         if not is_for_this_platform:
             if isinstance(source, FromManifest):
                 change.commit()  # so that the lock can be taken to the right machine
             raise _for_another_machine(project, source)
-        created = install_and_prove(change, session, lock, how, show, survey)
+        created = install_and_prove(change, session, lock, how, show, inspection)
         change.commit()
     if not how.prefix:
         after_commit(project, name)
@@ -145,7 +145,7 @@ def install_and_prove(
     whole: Lock,
     how: InstallOptions,
     show: CreateDisplay,
-    survey: Survey | None = None,
+    inspection: Inspection | None = None,
 ) -> Created:
     """Give the transaction a proved generation of this lock: the current one if it fits, else a new one."""
     project, name = change.project, whole.target.name
@@ -163,8 +163,8 @@ def install_and_prove(
         return created
 
     project.prepare(name)
-    survey = survey or Survey(project, name)
-    current = survey.current.result()
+    inspection = inspection or Inspection(project, name)
+    current = inspection.current.result()
     if current and _can_stay(current, lock, how):
         created = _prove_if_due(current, lock, how, show)
         change.generation = current.generation
@@ -174,7 +174,9 @@ def install_and_prove(
     if current:
         _say_why_it_is_replaced(current)
     may_update = not how.repair and not how.filler
-    entry, earlier = change.enter(spares.place_for(project.home, lock, survey.spares.result(), may_update))
+    entry, earlier = change.enter(
+        spares.place_for(project.home, lock, inspection.spares.result(), may_update)
+    )
     _install(followed(entry), project, session, lock, how, earlier)
     created = _prove_new(followed(entry), project, lock, current, how, show)
     hashes = other_locks.lock_hashes(project, change.locks)

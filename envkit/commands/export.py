@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from envkit import parallel, progress
+from envkit import advice, parallel, progress
 from envkit.commands.licenses import licenses_of
 from envkit.errors import EnvkitError, InputError
 from envkit.install.locate import full_url
@@ -56,7 +56,8 @@ def _targets(project: Project, names: Sequence[str], kind: str) -> list[Target]:
         names = [usual]
     targets = project.targets(names)
     if not targets:
-        raise EnvkitError("there is no lock to export", hint="Run `envkit lock --target NAME` first.")
+        hint = f"Run {advice.command('lock --target NAME')} first."
+        raise EnvkitError("there is no lock to export", hint=hint)
     if kind != "conda-lock" and len(targets) > 1:
         hint = f"Pass one --target of: {', '.join(target.name for target in targets)}."
         raise InputError(f"the {kind} format holds one target", hint=hint)

@@ -82,6 +82,5 @@ def _release(project: Project, target: Target, version: str) -> AwaitedRelease:
         edit = f"{project.path.name}: give {name} `{advice.setting('base', stable)}`"
         edits.append(f"{edit} and no {advice.short_key('nightly')}" if target.nightly else edit)
         update = "--update torch"
-    return AwaitedRelease(
-        version, tuple(edits), f"envkit lock --target {name} {update} && envkit create --target {name}"
-    )
+    steps = (f"lock --target {name} {update}", f"create --target {name}")
+    return AwaitedRelease(version, tuple(edits), " && ".join(map(advice.command_line, steps)))

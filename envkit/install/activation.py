@@ -5,6 +5,7 @@ import os
 import sys
 from pathlib import Path
 
+from envkit import advice
 from envkit.errors import EnvkitError, InputError
 from envkit.install import layout, variables
 
@@ -85,6 +86,6 @@ def _after_scripts(scripts: list[Path], environ: dict[str, str]) -> dict[str, st
         raise EnvkitError(
             f"an activation script in {scripts[0].parent} failed",
             done.stderr.decode(errors="replace").strip(),
-            "Run `envkit create --repair`, or remove the package that owns the script.",
+            f"Run {advice.command('create --repair')}, or remove the package that owns the script.",
         ) from None
     return {name: value for name, value in result.items() if name not in carried}

@@ -1,5 +1,6 @@
 """Find the full URL of a locked file. A portable lock leaves out the host."""
 
+from envkit import advice
 from envkit.errors import NotFoundError
 from envkit.lock.model import PORTABLE_CONDA, PORTABLE_PYPI, Package
 from envkit.net.mirrors import PYPI, host_of
@@ -23,5 +24,5 @@ def full_url(session: Session, package: Package) -> str:
     raise NotFoundError(
         f"{host_of(page)} does not have {package.filename}",
         f"It is not listed at {page}.",
-        f"Set {PYPI} to an index that has it, or run `envkit lock --update {package.name}`.",
+        f"Set {PYPI} to an index that has it, or run {advice.command(f'lock --update {package.name}')}.",
     )

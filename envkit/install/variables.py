@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from envkit import progress
+from envkit import advice, progress
 from envkit.errors import EnvkitError, InputError
 from envkit.files import read_versioned_json, write_json
 from envkit.install.layout import CONDA_STATE, STATE_FOLDER
@@ -56,7 +56,7 @@ def read_values(path: Path, key: str = "") -> dict[str, str]:
         return {name: str(value) for name, value in values.items()}
     except (ValueError, AttributeError, RecursionError):
         why = "It is not the JSON that lists an environment's variables."
-        raise EnvkitError(f"{path} is damaged", why, "Run `envkit create --repair`.") from None
+        raise EnvkitError(f"{path} is damaged", why, f"Run {advice.command('create --repair')}.") from None
 
 
 def found_now(prefix: Path, environ: Mapping[str, str], strict: bool) -> dict[str, str]:

@@ -8,7 +8,7 @@ from math import inf
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from envkit import cache_layout, progress
+from envkit import advice, cache_layout, progress
 from envkit.errors import EnvkitError, NetworkError
 from envkit.file_locks import exclusively
 from envkit.files import discard, sha256_of
@@ -180,5 +180,5 @@ class Store:
             f"{filename} from {host_of(url)} does not match its sha256",
             f"expected {sha256}\n     got {found} ({transfer.size:,} bytes{kind})",
             "It was not used. Try again, or from another mirror. If the publisher replaced the file, "
-            "`envkit lock --update` takes the new one.",
+            f"{advice.command('lock --update')} takes the new one.",
         )

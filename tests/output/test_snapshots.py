@@ -25,6 +25,7 @@ MASKS = {
     r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d)?(\+00:00| UTC)?": "<time>",
     r"\b\d+(\.\d+)? s\b": "<seconds>",
     r"\b\d+(\.\d+)? [kMG]?B\b": "<size>",
+    r"in \d+ files": "in <count> files",
     r"\b3\.12\.\d\d\b": "3.12.NN",
     r"\d{4}-\d\d-\d\d \([0-9a-f]{6}\)": "<a day>    (<hash>)",
 }

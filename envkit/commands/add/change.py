@@ -18,8 +18,8 @@ from envkit.net.session import Session
 from envkit.targets import host
 from envkit.targets.target import Target
 from envkit.workspace import target_choice
+from envkit.workspace.inspection import Inspection
 from envkit.workspace.project import Project
-from envkit.workspace.survey import Survey
 from envkit.workspace.transaction import Transaction
 
 
@@ -47,17 +47,18 @@ def apply(
     """Lock, install, prove and commit the transaction's manifest. With no `how`, nothing is installed."""
     project, environment = change.project, None
     name = project.named_target(None)
-    survey = Survey(project, name) if how and name else None
+    inspection = Inspection(project, name) if how and name else None
     try:
         outcomes = _locked(project, session, targets, Options(relax))
         show_locks(outcomes)
         change.locks += [each.new for each in outcomes if each.new and each.status == "written"]
         lock = _to_install(project, outcomes)
         if lock and how:
-            environment = install_and_prove(change, session, lock, how, show, survey)
+            environment = install_and_prove(change, session, lock, how, show, inspection)
         change.commit()
     except FailedProofError as error:
-        raise error.reworded(why=f"{error.why} So is {project.path.name}.") from None
+        hint = "Fix the cause above. To install it anyway and look inside, repeat this with --no-verify."
+        raise error.reworded(why=f"{error.why} So is {project.path.name}.", hint=hint) from None
     except EnvkitError as error:
         why = f"{error.why}\n{project.path.name}, the locks and the environment are as they were."
         hint = error.hint

@@ -80,7 +80,8 @@ def _cure(lock: Lock, name: str, cuda: str | None) -> str:
         )
     if lock.target.accelerator in ("rocm", "xpu") or any(n.code == "no-build-tools" for n in lock.notes):
         return "Install or load them."
-    return f"Run `envkit lock --target {lock.target.name} --update {name}`, which locks the tools too."
+    relock = advice.command(f"lock --target {lock.target.name} --update {name}")
+    return f"Run {relock}, which locks the tools too."
 
 
 def machine_toolkit(lock: Lock) -> dict[str, str]:

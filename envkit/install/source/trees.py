@@ -4,7 +4,7 @@ import os
 import shutil
 from pathlib import Path
 
-from envkit import cache_layout, progress
+from envkit import advice, cache_layout, progress
 from envkit.backends import git
 from envkit.errors import EnvkitError, InputError
 from envkit.files import discard, sha256_of, staged_folder
@@ -26,7 +26,7 @@ def local_path(package: Package, root: Path) -> Path:
         raise InputError(f"there is no {path}", f"{package.name} is installed from there.", hint)
     if package.sha256 and sha256_of(path) != package.sha256:
         why = "It has changed since it was locked."
-        raise EnvkitError(f"{path} does not match its sha256", why, "Run `envkit lock`.")
+        raise EnvkitError(f"{path} does not match its sha256", why, f"Run {advice.command('lock')}.")
     return path
 
 
@@ -75,6 +75,7 @@ def _checkout(session: Session, package: Package, source: GitSource) -> Path:
     except git.GitMissingError as error:
         raise error.reworded(what, "git is not installed.") from None
     except git.GitError as error:
-        hint = f"Check your access. If the commit is gone, run `envkit lock --update {package.name}`."
+        relock = advice.command(f"lock --update {package.name}")
+        hint = f"Check your access. If the commit is gone, run {relock}."
         raise error.reworded(what, hint=hint) from None
     return folder

@@ -8,8 +8,8 @@ from envkit.workspace.spares import Spare, spares_of
 from envkit.workspace.state import State
 
 
-class Survey:
-    """Start one inside a transaction, before locking."""
+class Inspection:
+    """The current generation's state and the spare generations. Start it in a transaction, before locking."""
 
     def __init__(self, project: Project, target: str) -> None:
         def current() -> State | None:
