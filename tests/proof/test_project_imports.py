@@ -150,6 +150,16 @@ def test_the_cure_that_is_offered_has_been_tried_and_works_when_applied(envkit):
     assert "ran the imports of train.py" in envkit("create").out
 
 
+def test_an_offered_cure_shows_no_secret_of_the_lines_beside_it(envkit):
+    for version, code in (("1.0", "old = 1"), ("2.0", "")):
+        envkit.pypi.add(Wheel("hub", version, files={"hub.py": code}))
+    envkit.write("from hub import old", "train.py")
+    envkit.ask_for_next(more="hub", tail=TASK.rstrip() + "  # password=Xk29fLq07mPzR4vb\n")
+    said = envkit("create", code=1).err
+    assert "python train.py" in said.partition("was tried, and works")[2]
+    assert "Xk29fLq07mPzR4vb" not in said
+
+
 def test_run_warns_when_pythonpath_hides_a_locked_package(envkit):
     envkit.upgrade()
     for name in ("old/demo.py", "mine/lab.py", "mine/demo/notes.txt"):

@@ -1,6 +1,5 @@
 """The `envkit revive` command."""
 
-import difflib
 import shlex
 import sys
 from dataclasses import replace
@@ -14,6 +13,7 @@ from envkit.cli.render.creating import ONLY_THE_PROOF, show_proof
 from envkit.cli.render.revival import (
     change_json,
     failures_json,
+    manifest_diff,
     show_failures,
     show_removals,
     show_scripts,
@@ -22,8 +22,6 @@ from envkit.cli.render.revival import (
 )
 from envkit.errors import EnvkitError, InputError
 from envkit.files import relative_path
-from envkit.manifest.document import decode
-from envkit.manifest.redaction import without_secrets
 from envkit.proof.report import Report
 from envkit.revive.reading.declared import Declared, manifest_to_revive
 from envkit.revive.reading.entry_scripts import Role
@@ -131,12 +129,8 @@ def _show_start(project: Project, declared: Declared, imports: ProjectImports, t
 def _diff(project: Project, revival: Revival) -> str:
     """Return the changes to the manifest as a unified diff."""
     before = revival.declared.manifest if revival.declared.source else b""
-    old, new = (
-        without_secrets(decode(raw)).splitlines() if raw else []
-        for raw in (before, revival.manifest or before)
-    )
     source = _source(project, revival.declared) or "nothing"
-    return "\n".join(difflib.unified_diff(old, new, source, project.path.name, n=1, lineterm=""))
+    return "\n".join(manifest_diff(before, revival.manifest or before, source, project.path.name))
 
 
 def _show_result(project: Project, revival: Revival) -> None:

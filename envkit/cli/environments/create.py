@@ -1,5 +1,6 @@
 """The `envkit create` command."""
 
+import shlex
 import sys
 from contextlib import nullcontext, redirect_stdout
 from dataclasses import replace
@@ -216,7 +217,9 @@ def _is_of(project: Project, lock: Lock) -> bool:
 def _show_result(project: Project, created: Created, flags: Flags) -> None:
     lock, name = created.lock, created.lock.target.name
     link = None if flags.prefix else project.home.lasting_path(name)
-    verify = f"`envkit verify --python {created.prefix}`" if flags.prefix else project.command("verify")
+    verify = project.command("verify")
+    if flags.prefix:
+        verify = f"`envkit verify --python {shlex.quote(created.prefix.as_posix())}`"
     unproved = not_proved(created, verify)
     if (flags.from_pack or flags.lockfile) and not flags.prefix:
         report_mismatch(project, name, quick_state(project, project.current(name)).mismatch)

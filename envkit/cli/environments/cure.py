@@ -1,6 +1,5 @@
 """After a failed proof, try cures and offer the one that worked."""
 
-import difflib
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -24,7 +23,7 @@ def offering_a_cure(session: Session) -> Iterator[None]:
 
 def _with_cure(error: FailedProofError, session: Session) -> FailedProofError:
     # The search needs both solvers, which a `create` from a lock does not load.
-    from envkit.cli.render.revival import trial_printer
+    from envkit.cli.render.revival import manifest_diff, trial_printer
     from envkit.revive import cure
 
     if not cure.is_worth_a_search(error):
@@ -38,10 +37,7 @@ def _with_cure(error: FailedProofError, session: Session) -> FailedProofError:
     project = error.project
     if not cured:
         return error.reworded(why=f"{error.why} A short search found no versions that work.")
-    before, after = (
-        text.decode(errors="replace").splitlines() for text in (project.path.read_bytes(), cured)
-    )
-    changes = list(difflib.unified_diff(before, after, lineterm="", n=1))[2:]
+    changes = manifest_diff(project.path.read_bytes(), cured)[2:]
     lines = "".join(f"\n  {line}" for line in changes if not line.startswith("@@"))
     create = project.command(f"create --target {error.lock.target.name}")
     hint = f"This change to {project.path.name} was tried, and works. Make it, then run {create}:"

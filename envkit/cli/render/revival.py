@@ -1,5 +1,6 @@
 """Put the changes, trials and failures of `revive` into words."""
 
+import difflib
 import re
 import textwrap
 from collections.abc import Callable, Sequence
@@ -10,6 +11,8 @@ from packaging.utils import canonicalize_name
 from envkit.cli import output
 from envkit.cli.render import notes
 from envkit.files import relative_path
+from envkit.manifest.document import decode
+from envkit.manifest.redaction import without_secrets
 from envkit.notes import Note
 from envkit.project_code.modules import packages_for
 from envkit.proof.loading.model import LoadFailure
@@ -103,6 +106,12 @@ def _failing_names(failures: Sequence[LoadFailure]) -> list[str]:
     """Return the scripts and top-level modules that fail, without the scripts that those modules stop."""
     own = [failure for failure in failures if failure.kind != "blocked"] or failures
     return sorted({each.package if each.part == "entry" else top_module_of(each.package) for each in own})
+
+
+def manifest_diff(before: bytes, after: bytes, old_name: str = "", new_name: str = "") -> list[str]:
+    """Return the lines of a unified diff of two manifests, without their secrets."""
+    old, new = (without_secrets(decode(raw)).splitlines() if raw else [] for raw in (before, after))
+    return list(difflib.unified_diff(old, new, old_name, new_name, n=1, lineterm=""))
 
 
 def show_removals(plan: Sequence[Change]) -> None:
