@@ -4,8 +4,10 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from packaging.version import Version
+
 from envkit.lock.model import Lock, Package
-from envkit.manifest.names import pypi_name, rules_out
+from envkit.manifest.names import pypi_name, rules_out, version_order
 from envkit.notes import Note, note
 from envkit.targets import facts
 
@@ -51,10 +53,9 @@ def ranges_asked(lock: Lock, *names: str) -> frozenset[str]:
     return frozenset(filter(with_range.match, lines))
 
 
-def _comparable_version(package: Package) -> tuple[int, ...]:
-    """Return a version's numbers, leaving out a local label and Python's patch number."""
-    version = facts.series(package.version) if package.name == "python" else package.version.partition("+")[0]
-    return facts.numbers(version)
+def _comparable_version(package: Package) -> tuple[tuple[int, ...], Version]:
+    """Return a key that sorts versions, leaving out a local label and Python's patch number."""
+    return version_order(facts.series(package.version) if package.name == "python" else package.version)
 
 
 def _cause(package: Package, lock: Lock, ahead: Lock, highest: str, earlier: Lock | None) -> Note:

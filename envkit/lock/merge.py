@@ -1,11 +1,10 @@
 """Choose the pins to keep from a lock that has merge conflicts: whatever either side changed."""
 
-import re
 from dataclasses import replace
 
 from envkit.lock.model import Lock, Options, Package
 from envkit.lock.reader import CONFLICT, parse_lock
-from envkit.targets.facts import numbers
+from envkit.manifest.names import version_order
 
 
 def merged(raw: bytes, name: str, base: bytes | None) -> Lock:
@@ -19,9 +18,8 @@ def merged(raw: bytes, name: str, base: bytes | None) -> Lock:
     ancestor = parse_lock(base, name) if base else None
     unchanged = {(package.key, package.url) for package in ancestor.packages} if ancestor else set()
 
-    def preference(package: Package) -> tuple[bool, tuple[int, ...]]:
-        release = re.split(r"\+|a|b|rc", package.version)[0]
-        return (package.key, package.url) not in unchanged, numbers(release)
+    def preference(package: Package) -> tuple[object, ...]:
+        return (package.key, package.url) not in unchanged, version_order(package.version)
 
     packages = {
         package.key: package for package in sorted([*ours.packages, *theirs.packages], key=preference)

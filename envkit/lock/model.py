@@ -2,16 +2,14 @@
 
 import hashlib
 import json
-import re
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import PurePosixPath
 from typing import Any
-from urllib.parse import unquote
 
 from envkit.manifest.names import pypi_names
-from envkit.manifest.source import LOCAL, FileSource, GitSource, LocalSource, Source, parse_source
+from envkit.manifest.source import FileSource, GitSource, LocalSource, Source, filename_of, parse_source
 from envkit.notes import Note
 from envkit.secrets import NOT_STORED
 from envkit.targets.miniforge import Installer
@@ -61,7 +59,7 @@ class Package:
 
     @cached_property
     def filename(self) -> str:
-        return unquote(re.split(r"[?#]", self.url)[0].rpartition("/")[2]).removeprefix(LOCAL)
+        return filename_of(self.url)
 
     @property
     def build(self) -> str:

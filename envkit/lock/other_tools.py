@@ -20,7 +20,7 @@ from envkit.lock.uv_forks import chosen_versions
 from envkit.manifest import names
 from envkit.manifest.pyproject.reader import pinned_python
 from envkit.manifest.source import GitSource, parse_source
-from envkit.targets import facts, tags
+from envkit.targets import tags
 from envkit.targets.target import MACHINES, cpu_target
 
 Table = dict[str, Any]
@@ -73,7 +73,7 @@ def _read_uv_or_poetry(
     forked = frozenset(name for name, count in Counter(name for name, _ in releases).items() if count > 1)
     if not python or tags.minor_of(python) not in allowed:
         python = _python_with_wheels(packages, allowed)
-    ranked = sorted((p for p in packages if "version" in p), key=lambda p: facts.numbers(p["version"]))
+    ranked = sorted((p for p in packages if "version" in p), key=lambda p: names.version_order(p["version"]))
     versions = {ANY_PLATFORM: {_key(package): package["version"] for package in ranked}}
     for platform in MACHINES.values():
         machine = tags.marker_environment(cpu_target(platform), f"{python or _LATEST_PYTHON}.99")

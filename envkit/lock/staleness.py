@@ -127,8 +127,8 @@ def without_secret_values(lock: Lock) -> Lock:
 
 
 def _package_in(line: str) -> str:
-    """Return the package's name that a summary's line starts with."""
-    return re.split(r"[^\w.:/-]", line, maxsplit=1)[0]
+    """Return the package's name that a summary's line starts with, and the -c of a constraint."""
+    return re.split(r"(?<!^-c)[^\w.:/-]", line.removeprefix("-e "), maxsplit=1)[0]
 
 
 def _by_path(lines: list[str]) -> dict[str, str]:

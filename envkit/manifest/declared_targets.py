@@ -88,9 +88,11 @@ def _with_settings(base: Target, name: str, settings: Section) -> Target:
     for macos in values("macos", base.system == "osx", r"[1-9]\d(\.\d{1,2}){0,2}", '"14.0"'):
         major, minor, *_ = f"{macos}.0".split(".")
         target = replace(target, macos=f"{major}.{minor}")
-    for glibc in values("glibc", base.system == "linux", r"2\.\d\d", '"2.28"'):
+    for glibc in values("glibc", base.system == "linux", r"2\.[1-9]\d", '"2.28"'):
         target = replace(target, glibc=glibc)
-    for driver in values("driver", is_cuda, r"\d{3,4}(\.\d{1,3}){0,2}", "nvidia-smi prints it, such as 535"):
+    for driver in values(
+        "driver", is_cuda, r"[1-9]\d{2,3}(\.\d{1,3}){0,2}", "nvidia-smi prints it, such as 535"
+    ):
         target = replace(target, driver=driver)
     if is_cuda:
         gpus = {

@@ -14,7 +14,7 @@ from envkit.errors import InputError
 from envkit.manifest.model import CondaSpec, PipRequirement
 from envkit.manifest.source import GitSource, LocalSource, parse_source
 from envkit.secrets import strip_credentials
-from envkit.targets.facts import load_data
+from envkit.targets.facts import load_data, numbers
 
 
 @cache
@@ -59,6 +59,18 @@ def without_local(specifier: str) -> str:
 def public_version(version: str) -> Version:
     """Return a version without its local label, so that 2.1.0+cu118 becomes 2.1.0."""
     return Version(version.partition("+")[0])
+
+
+def version_order(version: str) -> tuple[tuple[int, ...], Version]:
+    """Return a key that sorts versions, whatever their local labels.
+
+    Of a conda version that pip cannot read, only the numbers count.
+    """
+    try:
+        parsed = public_version(version)
+    except InvalidVersion:
+        return numbers(version), Version("0")
+    return numbers(parsed.base_version), parsed
 
 
 def specifier_of(spec: CondaSpec) -> SpecifierSet | None:

@@ -6,7 +6,7 @@ Manifests and locks store a source as one string. This module is the only parser
 import re
 from dataclasses import dataclass, replace
 from pathlib import Path
-from urllib.parse import parse_qs, quote
+from urllib.parse import parse_qs, quote, unquote
 
 LOCAL = "path:"
 """The prefix of a local path in a stored source."""
@@ -89,6 +89,12 @@ def parse_source(text: str) -> Source:
         return GitSource(location, "", subdirectory)
     repository, _, ref = location.rpartition("@")
     return GitSource(repository, ref, subdirectory)
+
+
+def filename_of(text: str) -> str:
+    """Return the name of the file or folder at the end of a stored source."""
+    location = re.split(r"[?#]", text.removeprefix(LOCAL))[0]
+    return unquote(location.rpartition("/")[2])
 
 
 def _fragment(**parameters: str) -> str:

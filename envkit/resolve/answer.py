@@ -148,11 +148,11 @@ class Answer:
 
     @property
     def torch_build(self) -> Build | None:
-        """The build of torch that uv chose among those on the route."""
+        """The build of torch that uv chose among those on the route, unless a package gave it a URL."""
         if not (self.route and self.route.builds and self.wheels and self.torch_version):
             return None
         version = public_version(self.torch_version)
-        return next(build for build in self.route.builds if build.version == version)
+        return next((build for build in self.route.builds if build.version == version), None)
 
     def lines_bringing(self, conda_names: Collection[str]) -> list[CondaSpec]:
         """Return the conda lines that name one of those packages, or need one however indirectly."""

@@ -6,7 +6,7 @@ import pytest
 from support.cli import CLOSED_PORT
 from support.conda_index import SUBDIRS
 from support.server import Response
-from support.sources import project, sdist
+from support.sources import project, save, sdist
 from support.torch_index import LINUX, tag_of
 from support.wheels import Wheel
 
@@ -220,3 +220,12 @@ def test_a_prebuilt_wheel_is_not_taken_for_an_old_one(upstream, lock):
     assert "flash-attn 2.8.3.post2 is out, but is not prebuilt" in said and "years older" not in said
     versions = upstream.versions("t")
     assert (versions["flash-attn"], versions["numpy"]) == ("2.8.3+cu.13.0.torch.2.14", "2.5.0")
+
+
+@pytest.mark.parametrize("folder", ["torch", "app"])
+def test_beside_a_torch_that_no_line_names_an_extension_is_built_from_source(upstream, lock, folder):
+    url = upstream.pypi.put("/lab/torch-2.5.0+lab-py3-none-any.whl", Wheel("torch", "2.5.0+lab").content)
+    save(project("torch", "2.5.0+lab"), upstream.envkit.folder / "torch")
+    save(project("app", requires=[f"torch @ {url}"]), upstream.envkit.folder / "app")
+    lock([f"./{folder}", "flash-attn"], base="linux-cu126")
+    assert upstream.versions("t")["flash-attn"] == "2.8.3"

@@ -7,7 +7,8 @@ import tarfile
 import pytest
 from support.cli import CLOSED_PORT
 from support.conda_index import SUBDIRS
-from support.torch_index import MAC, R2_HOST, tag_of
+from support.sources import project, save
+from support.torch_index import MAC, R2_HOST, SimpleIndex, tag_of
 from support.upstream import Upstream
 from support.wheels import Wheel
 
@@ -144,6 +145,36 @@ def test_no_mirror_of_conda_or_torch_and_no_login_is_written(upstream, portable)
     assert upstream.packages("linux-cpu", "conda")["python"]["url"].startswith("envkit-conda://") == portable
     for server in (upstream.conda, upstream.pypi, upstream.torch):
         assert any("Authorization" in request.headers for request in server.requests)
+
+
+def test_a_package_with_an_index_of_its_own_stays_there_and_pypi_never_hears_its_name(upstream):
+    with SimpleIndex() as own:
+        url = own.add(Wheel("private"))
+        settings = {"portable": True, "package-indexes": {"private": own.url}, "targets": ["m1"]}
+        upstream.manifest(["private", "requests"], **settings)
+        upstream.envkit("lock")
+        upstream.manifest(["private==9"], **settings)
+        upstream.envkit("lock", code=1)
+    packages = upstream.packages("m1")
+    assert packages["private"]["url"] == url
+    assert packages["requests"]["url"].startswith("envkit-pypi://")
+    assert not upstream.pypi.asked("private")
+
+
+@pytest.mark.parametrize("place", ["wheel", "folder", "url with a query"])
+def test_a_torch_that_is_given_without_its_name_is_the_only_torch(upstream, place):
+    wheel = Wheel("torch", "2.5.0a0+lab")
+    wheel.save(upstream.envkit.folder)
+    save(project("torch", wheel.version), upstream.envkit.folder / "fork")
+    url = upstream.pypi.put(f"/lab/{wheel.filename}", wheel.content)
+    lines = {"wheel": f"./{wheel.filename}", "folder": "./fork", "url with a query": f"{url}?build=1"}
+    upstream.manifest([lines[place]])
+    torch = upstream.envkit("lock", "--target", "linux-cpu", "--json").json["targets"][0]["torch"]
+    assert torch["source"] == "url"
+    assert not upstream.torch.requests
+    upstream.manifest([lines[place], "torch"])
+    torch = upstream.envkit("lock", "--json").json["targets"][0]["torch"]
+    assert torch["source"] == "url"
 
 
 def test_rocms_own_packages_come_from_its_index_the_sdist_without_a_hash_included(upstream):

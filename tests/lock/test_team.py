@@ -7,7 +7,12 @@ from support.conda_index import SUBDIRS
 from support.torch_index import LINUX, MAC, tag_of
 from support.wheels import Wheel
 
+from envkit.lock.differences import differences
+from envkit.lock.merge import merged
+from envkit.lock.model import Lock, Package
 from envkit.lock.reader import read_lock
+from envkit.lock.writer import render
+from envkit.targets.target import built_in
 
 
 def publish(upstream, version, *names):
@@ -116,3 +121,19 @@ def test_what_a_local_project_requires_is_direct_and_compared_between_targets(up
     (report,) = envkit("outdated", "--json", "-t", "win-cpu").json["targets"]
     (web,) = [each for each in report["newer"] if each["name"] == "web"]
     assert (web["direct"], web["pin"]) == (True, "lab: web<2")
+
+
+def lock_with(version, target="m1"):
+    package = Package(
+        "pip", "lib", version, f"https://index.invalid/lib-{version}-py3-none-any.whl", "0" * 64
+    )
+    return Lock(built_in(target), (package,), named=(package.key,))
+
+
+@pytest.mark.parametrize(("earlier", "later"), [("1.0rc1", "1.0"), ("1.0.dev5", "1.0"), ("1.0b1", "1.0rc1")])
+def test_a_pre_release_is_earlier_than_what_it_leads_to(earlier, later):
+    (found,) = differences([lock_with(earlier), lock_with(later, "linux-cpu")], {})
+    assert (found.version, found.highest) == (earlier, later)
+    for ours, theirs in ((earlier, later), (later, earlier)):
+        conflict = f"<<<<<<< a\n{render(lock_with(ours))}=======\n{render(lock_with(theirs))}>>>>>>> b\n"
+        assert merged(conflict.encode(), "m1", base=None).find("lib").version == later

@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 from support.sources import project, save
 
+from envkit.lock.model import Lock
 from envkit.lock.reader import read_lock
 from envkit.lock.staleness import stale_reasons
 from envkit.manifest.reader import read_manifest
@@ -118,3 +119,14 @@ def test_another_version_makes_the_lock_stale(upstream):
     assert "the version of core is 0.2.0, but was 0.3.0" in upstream.envkit("lock", "--check", code=1).text
     assert stale_reasons(earlier, request) == ["the version of core is 0.2.0, but serve needs core>=0.3"]
     assert "core" in upstream.envkit("lock", code=1).err
+
+
+def test_an_editable_project_is_not_said_to_replace_an_unrelated_one(envkit):
+    def request_with(line):
+        manifest = read_manifest(envkit.write(f"dependencies: [pip: [{line}]]"))
+        return request_for(manifest, manifest.target("m1"))
+
+    before = request_with("-e a @ ./a")
+    lock = Lock(before.target, (), asked=before.summary())
+    reasons = stale_reasons(lock, request_with("-e b @ ./b"))
+    assert {"pip: -e b @ path:b was added", "pip: -e a @ path:a was removed"} < set(reasons)

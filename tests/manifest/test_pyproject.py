@@ -284,3 +284,11 @@ def test_a_scope_is_written_as_a_selector_for_the_same_machines(selector):
 def test_which_manifest_a_folder_belongs_to(tmp_path, files, expected):
     write(tmp_path, files)
     assert nearest_manifest(tmp_path / "a/b") == (expected and tmp_path / expected)
+
+
+def test_poetrys_source_holds_for_a_package_that_is_named_like_a_table_of_the_file(tmp_path):
+    text = (
+        PROJECT
+        + 'dependencies = ["tool"]\n[tool.poetry.dependencies]\ntool = {git = "https://h.invalid/t"}\n'
+    )
+    assert lines(asked(tmp_path, text)) == ["tool @ git+https://h.invalid/t"]

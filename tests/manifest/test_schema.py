@@ -60,6 +60,8 @@ def test_both_take_the_projects_own_and_documented_manifests(envkit):
         "dependencies: []\nenvkit: {targets: {m1: {source: conda}}}",
         "dependencies: []\nenvkit: {targets: {m1: {macos: sonoma}}}",
         "dependencies: []\nenvkit: {targets: {linux-cuda: {gpu: A100}}}",
+        "dependencies: []\nenvkit: {targets: {linux-cuda: {driver: '000'}}}",
+        "dependencies: []\nenvkit: {targets: {linux-cpu: {glibc: '2.00'}}}",
     ],
 )
 def test_both_refuse(envkit, text):

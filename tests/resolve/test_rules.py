@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import replace
-from datetime import date
+from datetime import date, timedelta
 from pathlib import Path
 
 import pytest
@@ -18,6 +18,7 @@ from envkit.backends.wheel_metadata import WheelMetadata
 from envkit.cli.render.notes import TEMPLATES, worded
 from envkit.errors import NoSolutionError, UnreachableError
 from envkit.lock.model import Lock, Torch
+from envkit.manifest.cooldown import Cooldown
 from envkit.manifest.model import PipRequirement
 from envkit.notes import Note
 from envkit.resolve.pins import Pins
@@ -135,6 +136,13 @@ def test_only_a_cpu_target_falls_back_to_conda(target, falls_back):
     found = answer(question(["torch"], target=target, may_fall_back=True), failure=failure)
     revisions = offers(torch.conda_torch_when_the_index_is_unreachable, found)
     assert [revision.question.conda_torch for revision in revisions] == ([True] if falls_back else [])
+
+
+def test_the_fallback_to_conda_keeps_the_cooldowns_exceptions():
+    cooldown = Cooldown(timedelta(days=7), locked={"pip:lib": frozenset({"2"})})
+    failure = UnreachableError("no", url=f"{CLOSED_PORT}/cpu/torch/")
+    found = answer(question(["torch"], may_fall_back=True, cooldown=cooldown), failure=failure)
+    assert only(torch.conda_torch_when_the_index_is_unreachable, found).cooldown == cooldown
 
 
 def test_caps_follow_the_chosen_torch_and_a_wrong_guess_is_lifted():

@@ -221,8 +221,9 @@ class ProjectFile:
             found[canonicalize_name(key.value)] = [
                 self._uv_source(node) for node in value.one_or_more(key.value)
             ]
+        given_by_uv = set(found)
         for listed in poetry.dependencies_in(self.poetry.get("dependencies"), self.folder):
-            if listed.source and listed.key not in self.uv.get("sources", self.root).mapping("sources"):
+            if listed.source and listed.key not in given_by_uv:
                 found.setdefault(listed.key, []).append(listed.source)
         return found
 

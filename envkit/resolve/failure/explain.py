@@ -101,7 +101,7 @@ def with_its_line(error: NetworkError, request: Request) -> NetworkError:
 
 def _with_suggestion(error: NoSolutionError, answer: Answer, channels: Channels) -> NoSolutionError:
     """Add the nearest names or versions to an error about one that does not exist."""
-    question, session = answer.question, answer.indexes.session
+    question = answer.question
     if isinstance(error, CondaConflictError) and error.missing:
         name, wanted = error.missing
         place = f"{', '.join(question.channels)} for {question.target.platform}"
@@ -117,7 +117,7 @@ def _with_suggestion(error: NoSolutionError, answer: Answer, channels: Channels)
         )
     if isinstance(error, WheelConflictError) and (unknown := error.unknown_name):
         if not answer.indexes.values("index-url") + answer.indexes.values("no-index"):
-            session.pages.links(f"{session.mirrors.pypi_index()}/{unknown}/")  # raises for a login page
+            answer.indexes.releases(unknown)  # raises for a login page
         known = {*_POPULAR, *names.known("wheels_only"), *names.known("needs_torch")} - {unknown}
         return error if error.is_of_version else error.reworded(hint=_typo_hint(unknown, known).strip())
     return error

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable
 from dataclasses import replace
-from urllib.parse import unquote
 
 from packaging.markers import Marker, UndefinedComparison, UndefinedEnvironmentName
 from packaging.specifiers import SpecifierSet
@@ -17,6 +16,7 @@ from envkit.manifest import names
 from envkit.manifest.cooldown import Cooldown, duration_in, length_of
 from envkit.manifest.model import PACKAGE_INDEX, CondaSpec, PackageIndex, PipRequirement
 from envkit.manifest.request import Request
+from envkit.manifest.source import filename_of
 from envkit.notes import Note, note
 from envkit.resolve.question import Question
 from envkit.resolve.reading import family, pyg
@@ -208,7 +208,7 @@ def _applies(line: PipRequirement, target: Target, pythons: frozenset[int]) -> b
 def _from_torch_url(line: PipRequirement) -> PipRequirement:
     """Name a wheel's URL after its file. One on the PyTorch index becomes a pin, which suits any platform."""
     try:
-        name, version, _, _ = parse_wheel_filename(unquote(line.url.partition("#")[0].rpartition("/")[2]))
+        name, version, _, _ = parse_wheel_filename(filename_of(line.url))
     except (InvalidWheelFilename, InvalidVersion):
         return line
     if name in FAMILY and re.match(r"https://[\w-]+\.pytorch\.org/", line.url):

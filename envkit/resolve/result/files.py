@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from envkit import parallel, progress
 from envkit.lock.model import PORTABLE_CONDA, PORTABLE_PYPI, Package
+from envkit.manifest.model import PackageIndex
 from envkit.resolve.answer import Answer
 
 
@@ -46,12 +47,18 @@ def with_portable_urls(packages: list[Package], answer: Answer) -> tuple[Package
         option.name.endswith(("index-url", "find-links")) for option in question.pip_options
     )
 
+    with_own_index = {
+        option.package for option in question.pip_options if isinstance(option, PackageIndex) and option.value
+    }
+
     def portable(package: Package) -> Package:
         if package.manager == "conda":
             return replace(
                 package, url=package.url.replace(f"{session.mirrors.conda_upstream()}/", PORTABLE_CONDA, 1)
             )
         if not package.is_download or (answer.route and package.filename in answer.route.listed):
+            return package
+        if package.name in with_own_index:
             return package
         if has_other_sources:
             listed = session.pages.links(f"{session.mirrors.pypi_index()}/{package.name}/")

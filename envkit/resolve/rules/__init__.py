@@ -31,6 +31,7 @@ RULES = Rules(
         conda_and_pip.move_conda_to_the_wheels,
     ),
     after_wheels=(
+        torch.unnamed_source_is_torch,
         extras.release_found_by_a_probe,
         conda_and_pip.extras_of_conda_packages,
         torch.family_needed_by_others,

@@ -58,6 +58,8 @@ def extensions_without_wheels(answer: Answer) -> Iterator[Revision]:
         yield from _from_conda(answer, min(needed))
     elif answer.torches and answer.torch_build:
         yield from _from_indexes(answer, needed, answer.torches, answer.torch_build)
+    else:  # a package gave torch a URL, and nothing is prebuilt for that
+        yield _without_wheels(question, question.prebuilt.having_sought(needed), needed)
 
 
 def extensions_no_longer_needed(answer: Answer) -> Iterator[Revision]:

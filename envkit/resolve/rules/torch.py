@@ -4,11 +4,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from envkit.errors import NoSolutionError, UnreachableError
+from envkit.manifest.names import repository
+from envkit.manifest.request import Request
 from envkit.net.mirrors import host_of
 from envkit.notes import note
 from envkit.resolve.answer import Answer
 from envkit.resolve.loop import Revision, if_it_solves
-from envkit.resolve.question import TorchSearch
+from envkit.resolve.question import Question, TorchSearch
 from envkit.resolve.reading.first_question import first_question
 from envkit.resolve.rules.offers import with_torchs_holders_first
 from envkit.targets import tags
@@ -26,6 +28,17 @@ def conda_packages_that_need_a_wheel_of_torch(answer: Answer) -> Iterator[Revisi
             question.moved_notes(lines, "moved-for-torch"),
             is_noted=True,
         )
+
+
+def unnamed_source_is_torch(answer: Answer) -> Iterator[Revision]:
+    """Start again once a folder, repository or archive that was given without a name proves to be torch."""
+    question, request = answer.question, answer.question.request
+    places = {repository(package.url) for package in answer.pip_packages if package.name == "torch"}
+    for line in request.pip:
+        if not line.name and repository(line.url) in places and not question.has_own_torch:
+            named = tuple(replace(each, name="torch") if each is line else each for each in request.pip)
+            other = _asked_anew(question, replace(request, pip=named), question.conda_torch)
+            yield Revision(other, [note("real-name", line.url, name="torch")], once=True)
 
 
 def family_needed_by_others(answer: Answer) -> Iterator[Revision]:
@@ -103,8 +116,9 @@ def conda_torch_when_the_index_is_unreachable(answer: Answer) -> Iterator[Revisi
     question = answer.question
     if question.may_fall_back and conda_could_stand_in(answer):
         host = host_of(answer.indexes.session.mirrors.served(TORCH_INDEX))
-        other = first_question(question.request, question.options, conda_torch=True)
-        yield Revision(replace(other, sources=question.sources), [note("falling-back", host)])
+        yield Revision(
+            _asked_anew(question, question.request, conda_torch=True), [note("falling-back", host)]
+        )
 
 
 def conda_could_stand_in(answer: Answer) -> bool:
@@ -115,6 +129,12 @@ def conda_could_stand_in(answer: Answer) -> bool:
         and failure.url.startswith(f"{answer.indexes.session.mirrors.served(TORCH_INDEX)}/")
         and (target.accelerator, target.source, question.channel) == ("cpu", None, "stable")
     )
+
+
+def _asked_anew(question: Question, request: Request, conda_torch: bool) -> Question:
+    """Return the first question for a request, keeping what is known of its sources and its cooldown."""
+    first = first_question(request, question.options, conda_torch)
+    return replace(first, sources=question.sources, cooldown=question.cooldown)
 
 
 def _is_about(answer: Answer, *names: str) -> bool:
