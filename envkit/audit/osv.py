@@ -56,8 +56,11 @@ def _ids_of(session: Session, releases: Collection[PypiRelease]) -> dict[PypiRel
 
 
 def _query(release: PypiRelease, token: str) -> dict[str, object]:
-    query = {"package": {"name": release.name, "ecosystem": "PyPI"}, "version": release.version}
-    return {**query, "page_token": token} if token else {**query}
+    query: dict[str, object] = {
+        "package": {"name": release.name, "ecosystem": "PyPI"},
+        "version": release.version,
+    }
+    return {**query, "page_token": token} if token else query
 
 
 def _record(session: Session, record_id: str) -> Record:

@@ -51,12 +51,14 @@ def remedy_for(
     goal = candidates[chosen].version
 
     unsafe = [each.version for each in alternatives if each.version > goal and each.is_malware]
-    unsafe += [locked] if goal < locked else []
+    if goal < locked:
+        unsafe.append(locked)
     bounds = [f"!={version}" for version in sorted(unsafe)]
     relapses = [
         each for each in alternatives if each.version > goal and each.has(fault) and not each.is_malware
     ]
-    bounds += [f"<{each.version}" for each in relapses[:1]]
+    if relapses:
+        bounds.append(f"<{relapses[0].version}")
     avoid = _pypi_name(package) + ",".join(bounds) if bounds else None
     return replace(steps[chosen], data={**steps[chosen].data, "avoid": avoid})
 
@@ -76,11 +78,9 @@ def _step_to(release: Alternative, package: Package, lock: Lock, survey: Survey)
         return note("cooling-down", package.name, until=until)
     if holders := _holders(package, version, lock):
         return note("held-by-dependents", package.name, holders=holders)
-    return (
-        note("update-exempt", package.name, fixed=str(release.version))
-        if until
-        else note("update", package.name)
-    )
+    if until:
+        return note("update-exempt", package.name, fixed=str(release.version))
+    return note("update", package.name)
 
 
 def _without_a_release(fault: Fault, package: Package, survey: Survey) -> Note:

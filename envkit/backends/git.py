@@ -132,17 +132,9 @@ def merge_base_of(path: Path) -> bytes | None:
 
 def commit_days(root: Path, pathspec: str) -> list[str]:
     """Return the days of the commits that touched the paths, latest first; nothing outside a repository."""
+    history = ("log", "--no-show-signature", "--format=%cd", "--date=short")
     try:
-        log = _run(
-            root,
-            "log",
-            "--no-show-signature",
-            "--format=%cd",
-            "--date=short",
-            "--",
-            pathspec,
-            in_users_repository=True,
-        )
+        log = _run(root, *history, "--", pathspec, in_users_repository=True)
     except (GitError, GitMissingError):
         return []
     return sorted(log.decode().split(), reverse=True)
@@ -185,7 +177,7 @@ def unignored_files(folder: Path) -> list[Path]:
     Outside a repository, its .gitignore files count all the same.
     """
     listing = ("ls-files", "-z", "--cached", "--others", "--exclude-standard")
-    if any((each / ".git").exists() for each in (folder, *folder.parents)):
+    if _is_in_repository(folder):
         printed = _run(folder, *listing)
     else:
         with tempfile.TemporaryDirectory(prefix="envkit-") as empty:
@@ -206,7 +198,7 @@ def search_all_refs(root: Path, pattern: str, folder: str) -> str:
 
     The result is empty if `root` is not in a repository.
     """
-    if not any((parent / ".git").exists() for parent in (root, *root.parents)):
+    if not _is_in_repository(root):
         return ""
     commits = _run(root, "rev-list", "--no-walk", "--all", in_users_repository=True).decode().split()
     lines: set[bytes] = set()
@@ -218,6 +210,10 @@ def search_all_refs(root: Path, pattern: str, folder: str) -> str:
             if error.why:  # git grep also fails, without a word, when nothing matches
                 raise
     return b"\n".join(sorted(lines)).decode(errors="replace")
+
+
+def _is_in_repository(folder: Path) -> bool:
+    return any((each / ".git").exists() for each in (folder, *folder.parents))
 
 
 def _remote(session: Session, repository: str) -> str:

@@ -25,8 +25,8 @@ _VERSION_IN_FILENAME = re.compile(r"[^-]+-(?P<of_wheel>[^-]+)-.+\.whl|.+-(?P<of_
 
 
 @dataclass(frozen=True)
-class Release:
-    """One file of a release."""
+class IndexFile:
+    """One file of a release, as an index lists it."""
 
     name: str
     version: Version
@@ -40,21 +40,21 @@ class Release:
         return Version(self.version.public) if self.version.local else self.version
 
 
-def releases_in(links: Iterable[Link]) -> list[Release]:
+def releases_in(links: Iterable[Link]) -> list[IndexFile]:
     """Return the wheels and sdists among the links."""
     return list(filter(None, map(_release, links)))
 
 
 @cache
-def _release(link: Link) -> Release | None:
+def _release(link: Link) -> IndexFile | None:
     """Return the file that a link's name describes, or None if it is neither a wheel nor an sdist."""
     filename = link.filename
     try:
         if not filename.endswith(".whl"):
-            return Release(*parse_sdist_filename(filename), link, frozenset())
+            return IndexFile(*parse_sdist_filename(filename), link, frozenset())
         # A page may list dozens of wheels of each release, with the same tags, so each part is parsed once.
         start, *tag = filename.removesuffix(".whl").rsplit("-", 3)
-        return Release(*_name_and_version(start), link, _parse_tag("-".join(tag)))
+        return IndexFile(*_name_and_version(start), link, _parse_tag("-".join(tag)))
     except ValueError:
         return None
 
@@ -106,6 +106,10 @@ class Indexes:
         """Return the names given to an option that takes several, joined by commas."""
         return [name for value in self.values(option_name) for name in value.split(",")]
 
+    def is_built_from_source(self, name: str) -> bool:
+        """Return whether --no-binary forbids the package's wheels."""
+        return not {name, ":all:"}.isdisjoint(self.names("no-binary"))
+
     def path(self, url: str) -> Path:
         """Return the absolute path of a local source."""
         return Path(os.path.normpath(self.root / url.removeprefix(LOCAL)))
@@ -138,7 +142,7 @@ class Indexes:
         tied = [option for option in self.options if isinstance(option, PackageIndex)]
         return {option.package: replace(option, value=option.value or self.default) for option in tied}
 
-    def _on_own(self, index: PackageIndex) -> list[Release]:
+    def _on_own(self, index: PackageIndex) -> list[IndexFile]:
         """Return a package's files on the index that alone supplies it."""
         url, name = self.located(index.value), index.package
         if not index.value.startswith(LOCAL):
@@ -153,18 +157,18 @@ class Indexes:
         places = [*self.in_order(), *map(self.located, self.values("find-links"))]
         return all(place.startswith(("http:", "https:")) for place in places)
 
-    def on_default(self, name: str) -> list[Release]:
+    def on_default(self, name: str) -> list[IndexFile]:
         """Return a project's files on the default index."""
         return self.on_page(f"{self.default}/{name}/")
 
-    def on_page(self, url: str, keep: UrlFilter = any_url) -> list[Release]:
+    def on_page(self, url: str, keep: UrlFilter = any_url) -> list[IndexFile]:
         """Return the files that a page on a server lists. A local page gives none."""
         if not url.startswith(("http:", "https:")):
             return []
         is_of_pypi = self.default_is_pypi_itself and url.startswith(f"{self.default}/")
         return releases_in(self.session.pages.links(url, PYPI_MAX_AGE if is_of_pypi else 0, keep))
 
-    def releases(self, name: str) -> list[Release]:
+    def releases(self, name: str) -> list[IndexFile]:
         """Return the project's files on the pages of links, and on the first index that has it."""
         if own_index := self.by_package().get(name):
             return self._on_own(own_index)
@@ -172,7 +176,7 @@ class Indexes:
         indexed = next(filter(None, (self.on_page(f"{index}/{name}/") for index in self.in_order())), [])
         return [release for release in (*linked, *indexed) if release.name == name]
 
-    def releases_since(self, name: str, first: Version) -> list[Release]:
+    def releases_since(self, name: str, first: Version) -> list[IndexFile]:
         """Return those of `releases` that are of that version or a later one."""
         places = self.in_order()
         # Among several indexes, even an old file decides which one has the project.

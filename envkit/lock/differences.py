@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from packaging.version import Version
 
 from envkit.lock.model import Lock, Package
-from envkit.manifest.names import pypi_name, rules_out, version_order
+from envkit.manifest.names import rules_out, shared_name, version_order
 from envkit.notes import Note, note
 from envkit.targets import facts
 
@@ -32,7 +32,7 @@ def differences(locks: Sequence[Lock], before: Mapping[str, Lock | None]) -> lis
     holders: dict[str, list[tuple[Lock, Package]]] = {}
     for lock in locks:
         for package in lock.direct():
-            name = pypi_name(package.name) or package.name
+            name = shared_name(package.name)
             if name not in (*facts.FAMILY, "pip"):
                 holders.setdefault(name, []).append((lock, package))
     found = []

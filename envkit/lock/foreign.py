@@ -102,4 +102,4 @@ def _variant(torch: Package, platform: str) -> str:
     """Return the variant of a torch package, such as cpu or cu126."""
     if torch.manager == "conda":
         return facts.variant_of_conda_build(torch.build)
-    return torch.version.partition("+")[2] or facts.pypi_variant(torch.version, platform)
+    return facts.variant_of_wheel(torch.version, platform)

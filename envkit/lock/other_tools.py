@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 from urllib.parse import parse_qs, unquote
 
 import tomli
@@ -16,14 +15,13 @@ from packaging.utils import canonicalize_name
 from envkit.errors import InputError
 from envkit.lock.imported import ANY_PLATFORM, Commit, Commits, Versions
 from envkit.lock.reader import load_document
-from envkit.lock.uv_forks import chosen_versions
+from envkit.lock.uv_forks import Table, chosen_versions
 from envkit.manifest import names
 from envkit.manifest.pyproject.reader import pinned_python
 from envkit.manifest.source import GitSource, parse_source
 from envkit.targets import tags
 from envkit.targets.target import MACHINES, cpu_target
 
-Table = dict[str, Any]
 _LATEST_PYTHON = "3.99"
 """Stands for a Python that no marker's lower bound excludes."""
 _CONDA_FILE = re.compile(r"([^/]+)-([^-/]+)-([^-/]+)\.(?:conda|tar\.bz2)$")
@@ -56,8 +54,8 @@ def read_other_lock(path: Path, pythons: Collection[int], groups: Collection[str
 
 def python_in_use(folder: Path) -> str:
     """Return the Python series in .python-version, or else that of the project's .venv, or nothing."""
-    for spec in pinned_python(folder):
-        return spec.version.removesuffix(".*")
+    if pinned := pinned_python(folder):
+        return pinned[0].version.removesuffix(".*")
     config = folder / ".venv" / "pyvenv.cfg"
     text = config.read_text("utf-8", "replace") if config.is_file() else ""
     found = re.search(r"^version\w* = (3\.\d+)", text, re.MULTILINE)

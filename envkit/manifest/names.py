@@ -40,6 +40,11 @@ def pypi_name(conda_name: str) -> str:
     return next(iter(pypi_names(conda_name)), "")
 
 
+def shared_name(name: str) -> str:
+    """Return the name under which conda's and pip's builds of a package count as one."""
+    return pypi_name(name) or name
+
+
 def conda_names(pypi_name: str) -> list[str]:
     """Return every name under which conda may have a distribution."""
     renamed = [name for name, names in known("pypi_names").items() if pypi_name in names]
@@ -111,7 +116,7 @@ def as_pip(spec: CondaSpec) -> PipRequirement:
             "It has to come from pip, which has no such range of versions.",
             "Write one range, as >=2.1,<3.",
         )
-    name = pypi_name(spec.name) or spec.name
+    name = shared_name(spec.name)
     return PipRequirement(name, str(specifier), origin=spec.origin, scope=spec.scope, groups=spec.groups)
 
 

@@ -31,11 +31,10 @@ def with_header(code: str, toml: str) -> str:
     line_break = opening[len(opening.rstrip("\r\n")) :]
     written = {_content(line): line for line in lines[inside]}
     blank_start = list(takewhile(lambda line: not _content(line), lines[inside]))
-    new = [
-        written.get(line, f"# {line}{line_break}" if line else f"#{line_break}")
-        for line in toml.lstrip("\n").split("\n")
-    ]
-    lines[inside] = blank_start + (new if toml.rstrip("\n") == toml and toml else new[:-1])
+    toml = toml.lstrip("\n")
+    contents = toml.removesuffix("\n").split("\n") if toml else []
+    new = [written.get(line, f"# {line}{line_break}" if line else f"#{line_break}") for line in contents]
+    lines[inside] = blank_start + new
     return "".join(lines)
 
 

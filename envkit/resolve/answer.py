@@ -9,7 +9,7 @@ from functools import cached_property
 from packaging.specifiers import SpecifierSet
 from packaging.version import InvalidVersion, Version
 
-from envkit.backends.indexes import Indexes, Release
+from envkit.backends.indexes import Indexes, IndexFile
 from envkit.backends.rattler.solutions import Record
 from envkit.errors import EnvkitError, NetworkError
 from envkit.lock.model import Package
@@ -17,6 +17,7 @@ from envkit.manifest.model import CondaSpec
 from envkit.manifest.names import public_version
 from envkit.manifest.request import Request
 from envkit.net.mirrors import host_of
+from envkit.net.pages import Link
 from envkit.resolve.pins import Pins
 from envkit.resolve.question import Cap, Question
 from envkit.resolve.torch.candidates import Candidates
@@ -47,9 +48,24 @@ class Answer:
     def caps(self) -> tuple[Cap, ...]:
         return (*self.torch_caps, *self.question.caps)
 
+    @cached_property
+    def conda_packages(self) -> dict[str, Package]:
+        """All of conda's packages, by conda's names."""
+        return {record.package.name: record.package for record in self.records}
+
     @property
     def python(self) -> str:
-        return next(record.package.version for record in self.records if record.package.name == "python")
+        return self.conda_packages["python"].version
+
+    @property
+    def routed_files(self) -> Mapping[str, Link]:
+        """The files that uv was shown of a PyTorch index and of prebuilt extensions, by file name."""
+        return self.route.listed if self.route else {}
+
+    @property
+    def wheel_edges(self) -> Mapping[str, Mapping[str, str]]:
+        """For each package that uv chose, the range that it requires of each other."""
+        return self.wheels.graph.edges if self.wheels else {}
 
     @cached_property
     def of_conda(self) -> dict[str, Package]:
@@ -75,14 +91,14 @@ class Answer:
         """The day on which each of pip's packages was published, where the index says."""
         return self.wheels.uploaded if self.wheels else {}
 
-    def releases_of(self, package: Package) -> list[Release]:
+    def releases_of(self, package: Package) -> list[IndexFile]:
         """Return the published files of a chosen package's project, or raise if its index now hides them.
 
         A server that refuses a page must not pass for a project with no other releases.
         """
         releases = self.indexes.releases(package.name)
-        is_by_url = any(line.url and line.name in ("", package.name) for line in self.question.pip)
-        is_routed = self.route and package.filename in self.route.listed
+        is_by_url = not self.question.by_url.isdisjoint(["", package.name])  # a URL may have no name
+        is_routed = package.filename in self.routed_files
         is_from_index = package.name in self.uploaded and not (is_by_url or is_routed)
         if not releases and is_from_index and self.indexes.are_remote():
             index = self.indexes.default
@@ -96,7 +112,7 @@ class Answer:
 
     @property
     def packages(self) -> list[Package]:
-        return [*(record.package for record in self.records), *self.pip_packages]
+        return [*self.conda_packages.values(), *self.pip_packages]
 
     @cached_property
     def versions(self) -> dict[str, str]:
@@ -133,10 +149,7 @@ class Answer:
 
     @property
     def torch_variant(self) -> str | None:
-        """The variant, such as cpu or cu126.
-
-        None without torch, or with one that the manifest names by URL.
-        """
+        """The variant, such as cpu or cu126. None without torch, or with one that comes from a URL."""
         if torch := self.of_conda.get("torch"):
             return facts.variant_of_conda_build(torch.build)
         build = self.torch_build
@@ -156,7 +169,7 @@ class Answer:
 
     def lines_bringing(self, conda_names: Collection[str]) -> list[CondaSpec]:
         """Return the conda lines that name one of those packages, or need one however indirectly."""
-        found = {record.package.name for record in self.records if record.package.name in conda_names}
+        found = self.conda_packages.keys() & conda_names
         while more := {record.package.name for record in self.records if record.needs & found} - found:
             found |= more
         return [spec for spec in self.question.conda if spec.name in found]

@@ -26,6 +26,7 @@ from envkit.resolve.torch.route import Route
 from envkit.targets.facts import FAMILY
 
 _WITH_MPS = "torch>=1.12"
+"""The releases that can use the GPU of Apple silicon."""
 
 
 def conda_specs(question: Question) -> list[CondaSpec]:

@@ -75,30 +75,22 @@ class Survey:
         unfit = self._channels.for_other_pythons(
             self._lock.target, self.question.channels, releases, self._lock.python
         )
-
-        def pin(package: Package, newest: str) -> str | None:
-            needs_python = package.manager == "conda" and package.name in unfit
-            return self.pin_against(package, newest) or (self._python_pin() if needs_python else None)
-
-        return [
-            Newer(
-                p.manager,
-                p.name,
-                p.version,
-                newest,
-                pin(p, newest),
-                p.key in self._lock.direct_keys,
-                None if self.is_exempt(p) else self.old_enough_at(p, newest),
-            )
-            for p, newest in sorted((conda | wheels).items(), key=lambda p: (p[0].manager, p[0].name))
-        ]
+        found = []
+        for package, newest in (conda | wheels).items():
+            pin = self.pin_against(package, newest)
+            if not pin and package.manager == "conda" and package.name in unfit:
+                pin = self._python_pin()
+            until = None if self.is_exempt(package) else self.old_enough_at(package, newest)
+            is_direct = package.key in self._lock.direct_keys
+            found.append(Newer(package.manager, package.name, package.version, newest, pin, is_direct, until))
+        return sorted(found, key=lambda each: (each.manager, each.name))
 
     def yanked(self) -> list[Note]:
         """Return a note for each locked release that its index has yanked."""
         return yanked_among(self._from_indexes(), self.indexes)
 
     def _from_indexes(self) -> list[Package]:
-        by_url = {line.name for line in self.question.pip if line.url}
+        by_url = self.question.by_url
         return [p for p in self._lock.of("pip") if p.is_download and p.name not in by_url]
 
     def other_versions(self, package: Package) -> dict[Version, str]:
@@ -253,9 +245,9 @@ class Survey:
 
     def pin_against(self, package: Package, newest: str) -> str | None:
         """Return the manifest's line that rules out that version, with its place."""
-        name, public = names.pypi_name(package.name) or package.name, newest.partition("+")[0]
+        name, public = names.shared_name(package.name), newest.partition("+")[0]
         for spec in self._request.conda:
-            if (names.pypi_name(spec.name) or spec.name) == name and not names.admits(spec, public):
+            if names.shared_name(spec.name) == name and not names.admits(spec, public):
                 return f"{spec.origin}: {spec}"
         for project in self._lock.direct():
             bound = dict(project.depends).get(name, "")

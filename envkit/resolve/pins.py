@@ -54,21 +54,31 @@ class Pins:
     @cached_property
     def of_siblings(self) -> dict[str, str]:
         """The version that most siblings have of each package, or on a tie the latest, by PyPI name."""
-        own = {_shared_name(package) for package in self.previous.packages} if self.previous else set()
+        own = (
+            {names.shared_name(package.name) for package in self.previous.packages}
+            if self.previous
+            else set()
+        )
         votes: dict[str, Counter[str]] = {}
         for lock in self.siblings:
             if self.update_all or _is_held_by_its_platform(lock):
                 continue
             for package in lock.packages:
-                if package.is_download and not self._is_updated(package) and _shared_name(package) not in own:
-                    votes.setdefault(_shared_name(package), Counter())[package.version.partition("+")[0]] += 1
+                if (
+                    package.is_download
+                    and not self._is_updated(package)
+                    and names.shared_name(package.name) not in own
+                ):
+                    votes.setdefault(names.shared_name(package.name), Counter())[
+                        package.version.partition("+")[0]
+                    ] += 1
         shared = {
             name: max(count, key=lambda v: (count[v], facts.numbers(v))) for name, count in votes.items()
         }
         former = [*self._imported("conda"), *self._imported("pip")]
         forked = self.imported.forked if self.imported else frozenset()
         shared = {name: version for name, version in shared.items() if name not in forked}
-        return {_shared_name(package): package.version for package in former} | shared
+        return {names.shared_name(package.name): package.version for package in former} | shared
 
     def _imported(self, manager: str) -> list[Package]:
         packages = self.imported.of(manager) if self.imported and not self.update_all else []
@@ -89,7 +99,7 @@ class Pins:
     def has_all(self, versions: Mapping[str, str]) -> bool:
         """Return whether the previous lock, or the former tool's, has these very releases, by PyPI name."""
         packages = [each for m in ("conda", "pip") for each in (*self._imported(m), *self.kept(m))]
-        held = {_shared_name(package): package.version.partition("+")[0] for package in packages}
+        held = {names.shared_name(package.name): package.version.partition("+")[0] for package in packages}
         return all(held.get(name) == version.partition("+")[0] for name, version in versions.items())
 
     def wheel_versions(self) -> dict[str, str]:
@@ -103,15 +113,12 @@ class Pins:
 
     def at_locked_commit(self, line: PipRequirement) -> PipRequirement:
         """Return an unchanged git requirement at its locked commit, even if its branch has moved."""
-        commit = self.imported.commits.get(names.repository(line.url)) if self.imported and line.url else None
-        if (
-            commit
-            and isinstance(line.source, GitSource)
-            and not (self.update_all or line.name in self.update)
-        ):
-            return (
-                replace(line, url=str(line.source.at(commit.hash))) if commit.ref == line.source.ref else line
-            )
+        if not isinstance(line.source, GitSource):
+            return line
+        commit = self.imported.commits.get(names.repository(line.url)) if self.imported else None
+        if commit and not (self.update_all or line.name in self.update):
+            is_same_branch = commit.ref == line.source.ref
+            return replace(line, url=str(line.source.at(commit.hash))) if is_same_branch else line
         if not self.previous or strip_credentials(str(line)) not in self.previous.asked.get("pip", []):
             return line
         for package in self.kept("pip"):
@@ -121,18 +128,18 @@ class Pins:
 
     def kept_build(self, ranked: Sequence[Build], hint: str | None) -> Build | None:
         """Return the previous lock's torch, or else the siblings', unless `hint` prefers another variant."""
+        fitting = [build for build in ranked if build.variant == hint or ranked[0].variant != hint]
         if shared := self.of_siblings.get("torch"):
-            fitting = (build for build in ranked if build.variant == hint or ranked[0].variant != hint)
             return next((build for build in fitting if str(build.version) == shared), None)
         before = self.previous.torch if self.previous and "torch" in self.wheel_versions() else None
         if before is None or before.source not in ("pypi", "pytorch"):
             return None
-        for build in ranked:
-            same_release = build.version == Version(before.version.partition("+")[0])
+        for build in fitting:
+            same_release = build.version == names.public_version(before.version)
             same_index = build.source == before.source and (
                 build.source == "pypi" or build.variant == before.variant
             )
-            if same_release and same_index and (build.variant == hint or ranked[0].variant != hint):
+            if same_release and same_index:
                 return build
         return None
 
@@ -152,11 +159,6 @@ class Pins:
 def _is_held_by_its_platform(lock: Lock) -> bool:
     """Return whether the lock has the last torch for an old kind of machine, which nobody chose."""
     return bool(lock.torch and lock.torch.held_back and lock.torch.held_back.code == "held-by-platform")
-
-
-def _shared_name(package: Package) -> str:
-    """Return the name under which conda's and pip's builds of a package count as one."""
-    return names.pypi_name(package.name) or package.name
 
 
 def _is_for_pip(name: str, version: str) -> bool:

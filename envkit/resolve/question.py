@@ -7,7 +7,7 @@ from typing import Any
 from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
-from envkit.backends.indexes import Release
+from envkit.backends.indexes import IndexFile
 from envkit.backends.uv.problem import Metadata
 from envkit.lock.model import Options
 from envkit.manifest import names
@@ -122,7 +122,7 @@ class Prebuilt:
     def having_sought(self, extensions: Iterable[str], notes: Iterable[Note] = ()) -> "Prebuilt":
         return replace(self, sought=self.sought.union(extensions), notes=(*self.notes, *notes))
 
-    def with_files(self, torch: Build, files: Mapping[str, Sequence[Release]]) -> "Prebuilt":
+    def with_files(self, torch: Build, files: Mapping[str, Sequence[IndexFile]]) -> "Prebuilt":
         links = {name: tuple(file.link for file in found) for name, found in files.items()}
         return replace(self, torch=torch, files={**self.files, **links})
 
@@ -209,9 +209,14 @@ class Question:
         return self.request.target
 
     @property
+    def by_url(self) -> set[str]:
+        """The packages that the manifest takes from a URL or a path of its own."""
+        return {line.name for line in self.pip if line.url}
+
+    @property
     def has_own_torch(self) -> bool:
         """Whether the manifest names torch's file or folder itself."""
-        return any(line.name == "torch" and line.url for line in self.pip)
+        return "torch" in self.by_url
 
     @property
     def undeclared(self) -> list[str]:
@@ -280,7 +285,7 @@ class Question:
     def as_pip(self, spec: CondaSpec) -> PipRequirement:
         """Return the pip line that asks for the same as a conda line."""
         name = next(iter(self.pypi_names(spec.name)), spec.name)
-        return replace(names.as_pip(spec), name=name, groups=spec.groups)
+        return replace(names.as_pip(spec), name=name)
 
     def moved_notes(self, specs: Iterable[CondaSpec], code: str, **data: object) -> list[Note]:
         """Return a note for each conda line, saying which pip line replaces it."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from packaging.version import Version
 
-from envkit.backends.indexes import Release
+from envkit.backends.indexes import IndexFile
 from envkit.targets import tags
 from envkit.targets.choice import PYTHON_MINORS
 from envkit.targets.target import Target
@@ -17,7 +17,7 @@ class PublishedVersion:
     """One version of a project, with its files."""
 
     version: Version
-    files: tuple[Release, ...]
+    files: tuple[IndexFile, ...]
 
     @property
     def uploaded(self) -> str:
@@ -52,9 +52,9 @@ class PublishedVersion:
         )
 
 
-def by_version(files: Iterable[Release]) -> list[PublishedVersion]:
+def by_version(files: Iterable[IndexFile]) -> list[PublishedVersion]:
     """Group files by their version without its local tag, oldest first."""
-    grouped: dict[Version, list[Release]] = {}
+    grouped: dict[Version, list[IndexFile]] = {}
     for file in files:
         grouped.setdefault(file.public, []).append(file)
     return [PublishedVersion(version, tuple(grouped[version])) for version in sorted(grouped)]
@@ -64,6 +64,6 @@ def is_final_on_conda(version: str) -> bool:
     return not re.search(r"(a|b|rc|dev)\d", version)
 
 
-def final_releases(files: Iterable[Release]) -> list[PublishedVersion]:
+def final_releases(files: Iterable[IndexFile]) -> list[PublishedVersion]:
     """Return the releases that are neither yanked nor pre-releases, oldest first."""
     return by_version(file for file in files if not (file.version.is_prerelease or file.link.yanked))

@@ -72,9 +72,9 @@ class Resolver:
         record: list[TriedRevision] | None = None,
     ) -> tuple[Lock, list[Relaxation]]:
         """Do as `lock` does, and also return the changes that --relax made."""
-        for missing in request.option(MISSING_FILE):
+        if missing := request.option(MISSING_FILE):
             hint = "Run envkit in a full checkout, or remove the line."
-            raise InputError(f"{missing.origin}: there is no {missing.value}", hint=hint)
+            raise InputError(f"{missing[0].origin}: there is no {missing[0].value}", hint=hint)
         target, previous = request.target, pins.previous
         steps = [] if record is None else record
         fell_back = bool(previous and previous.torch and previous.torch.reason == FELL_BACK)
@@ -97,9 +97,10 @@ class Resolver:
             return answer
 
         try:
-            answer, relaxations = (
-                relax(request, solve, self.channels) if options.relax else (solve(request), [])
-            )
+            if options.relax:
+                answer, relaxations = relax(request, solve, self.channels)
+            else:
+                answer, relaxations = solve(request), []
             if answer.failure:
                 error = explained(answer, request, self.channels, steps)
                 if options.relax:

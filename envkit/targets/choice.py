@@ -178,7 +178,8 @@ def refusal(builds: list[Build], target: Target, wanted: TorchFilter) -> NoSolut
         usable = [build.version for build in asked if build.pythons & wanted.pythons]
         closest = min(usable) if usable and not working else max(build.version for build in asked)
         found = objections([build for build in asked if build.version == closest], target)
-        why, later = "; ".join(map(str, found)), [build for build in working if build.version > closest]
+        why = "; ".join(map(str, found))
+        later = [build for build in working if build.version > closest]
         if any(objection.pythons for objection in found):
             packages.append("python")
     elif bounds := [facts.numbers(clause.version) for clause in wanted.specifier]:

@@ -66,6 +66,11 @@ def pypi_variant(version: str, platform: str) -> str:
     return str((release(version) or {}).get("pypi", "cuda"))
 
 
+def variant_of_wheel(version: str, platform: str) -> str:
+    """Return the variant in a wheel's version, such as cu126 in 2.7.0+cu126, or else that of PyPI's."""
+    return version.partition("+")[2] or pypi_variant(version, platform)
+
+
 def variant_of_conda_build(build: str) -> str:
     """Return the variant in a conda build string: cu129 for cuda129_mkl_py313_0."""
     cuda = re.search(r"cuda(\d+)\.?(\d)", build)

@@ -10,7 +10,7 @@ from packaging.tags import Tag
 from packaging.utils import parse_wheel_filename
 
 from envkit.targets.facts import numbers, series
-from envkit.targets.target import Target
+from envkit.targets.target import DEFAULT_GLIBC, Target
 
 _MACHINES = {
     "linux-64": "x86_64",
@@ -26,7 +26,7 @@ _parse_wheel_filename = cache(parse_wheel_filename)
 
 
 def _glibc_minor(target: Target) -> int:
-    return numbers(target.glibc or "2.28")[1]
+    return numbers(target.glibc or DEFAULT_GLIBC)[1]
 
 
 def uv_platform(target: Target) -> str:
@@ -90,10 +90,9 @@ def _abi_tag(minor: int) -> str:
 def _ranks(target: Target, minor: int) -> dict[Tag, int]:
     """Return a score for each wheel tag that the target can install. Higher is better."""
     platforms = platform_tags(target)
+    abi = f"cp3{minor}t" if target.free_threaded else _abi_tag(minor)
     best_first = [
-        *tags.cpython_tags(
-            (3, minor), [f"cp3{minor}t" if target.free_threaded else _abi_tag(minor)], platforms
-        ),
+        *tags.cpython_tags((3, minor), [abi], platforms),
         *tags.compatible_tags((3, minor), f"cp3{minor}", platforms),
     ]
     return {tag: -position for position, tag in reversed(list(enumerate(best_first)))}

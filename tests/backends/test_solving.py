@@ -58,6 +58,10 @@ def failure(kind, work, *words, **more):
     return raised.value
 
 
+def edges(wheels):
+    return {package.name: dict(package.depends) for package in wheels.packages if package.depends}
+
+
 def empty(path):
     path.write_bytes(b"")
 
@@ -76,7 +80,7 @@ def test_edges_are_the_chosen_releases_own_requirements(pypi, ask):
     for name in "abdef":
         pypi.add(Wheel(name))
     wheels = ask("app", constraints=["a<2", "b>0.5"])
-    assert {package.name: dict(package.depends) for package in wheels.packages if package.depends} == {
+    assert edges(wheels) == {
         "app": {"a": ">=1,!=2.5,<3", "b": "==1.0", "c": "~=1.0", "d": ""},
         "c": {"f": "==1.*"},
     }
@@ -104,10 +108,6 @@ def test_clean_takes_a_local_wheels_pointer_before_its_folder(ask, tmp_path):
     ask(PipRequirement("mine", url=Wheel("mine").save(tmp_path).as_uri()))
     pointer, folder = cache.unpacked(open_session())
     assert (pointer.name, (folder / "mine").is_dir()) == ("1.0-py3-none-any.rev", True)
-
-
-def edges(wheels):
-    return {package.name: dict(package.depends) for package in wheels.packages if package.depends}
 
 
 def test_annotations_that_cannot_be_read_are_an_error_and_not_an_empty_graph(pypi, ask, monkeypatch):

@@ -3,18 +3,14 @@ import tomllib
 import pytest
 import yaml
 from packaging.pylock import Pylock
-from support.upstream import Upstream
 
 FORMATS = ("conda-lock", "explicit", "environment", "requirements", "pylock")
 
 
 @pytest.fixture
-def upstream(tmp_path):
-    with Upstream(tmp_path) as stand_ins:
-        stand_ins.manifest(
-            pip=["torch", "requests"], targets=["linux-cpu", "linux-cuda", "m1"], portable=True
-        )
-        yield stand_ins
+def upstream(upstream):
+    upstream.manifest(pip=["torch", "requests"], targets=["linux-cpu", "linux-cuda", "m1"], portable=True)
+    return upstream
 
 
 def test_each_format_has_full_urls_and_says_what_it_leaves_out(upstream):

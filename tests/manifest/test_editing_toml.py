@@ -61,11 +61,10 @@ def test_removing_what_was_added_restores_every_byte(layout, ending):
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_a_selector_limits_only_the_new_line(layout):
     raw = LAYOUTS[layout].encode()
-    *others, new = edits.lines_of(edits.add_line(raw, "pip", "bnb", comment="[cuda]"))[
-        : None if layout != "empty" else 1
-    ]
-    assert (new.text, {accelerator for _, accelerator in new.scope}) == ("bnb", {"cuda"})
-    assert {line.statement for line in others} <= {line.statement for line in edits.lines_of(raw)}
+    added = edits.add_line(raw, "pip", "bnb", comment="[cuda]")
+    assert {accelerator for _, accelerator in line_with(added, "bnb").scope} == {"cuda"}
+    others = [line.statement for line in edits.lines_of(added) if line.text != "bnb"]
+    assert others == [line.statement for line in edits.lines_of(raw)]
 
 
 def test_a_selector_can_follow_an_included_group():

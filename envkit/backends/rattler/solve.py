@@ -125,9 +125,8 @@ class Channels:
         solutions = self.solutions(target, channels, specs, exclude_newer)
         bounds = [rattler.MatchSpec(constraint) for constraint in constraints]
         earlier = solutions.of(keep)
-        if earlier and is_solution(
-            earlier, [self._match_spec(replace(spec, channel="")) for spec in specs], bounds
-        ):
+        without_channels = [self._match_spec(replace(spec, channel="")) for spec in specs]
+        if earlier and is_solution(earlier, without_channels, bounds):
             return earlier
         listed = self._published(target, channels, [package.name for package in keep]) if keep else []
         limit, young = end_of(exclude_newer), []
@@ -243,9 +242,9 @@ class Channels:
             except (exceptions.GatewayError, StalledError) as error:
                 failure = self._unavailable(str(error), channels)
                 may_pass = re.search(r"\b(408|429|5\d\d)[ )]|error sending request|connection", str(error))
-            if attempt == _ATTEMPTS or not (
-                may_pass and isinstance(failure, NetworkError) and self._is_responding(failure.url)
-            ):
+            if attempt == _ATTEMPTS or not may_pass:
+                break
+            if not isinstance(failure, NetworkError) or not self._is_responding(failure.url):
                 break
         raise failure
 
@@ -274,11 +273,9 @@ class Channels:
         import requests
 
         login = self.session.credentials.login_for(host) or requests.utils.get_netrc_auth(f"https://{host}")
-        return (
-            {"Authorization": "Basic " + base64.b64encode(":".join(login).encode()).decode()}
-            if login
-            else None
-        )
+        if not login:
+            return None
+        return {"Authorization": "Basic " + base64.b64encode(":".join(login).encode()).decode()}
 
     def _match_spec(self, spec: CondaSpec) -> rattler.MatchSpec:
         text = " ".join((spec.name, spec.version or "*", spec.build))

@@ -19,6 +19,7 @@ from envkit.backends.uv.problem import Problem
 from envkit.errors import NoSolutionError
 
 _ON_EVERY_MIRROR = "pip"
+"""A project whose page shows whether an index gives upload times."""
 
 
 def solve(problem: Problem) -> tuple[Problem, uv.Solution]:

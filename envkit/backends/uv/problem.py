@@ -121,7 +121,9 @@ def configuration(problem: Problem) -> dict[str, object]:
     """Return the content of uv.toml."""
     indexes = problem.indexes
     stand_ins = [
-        Metadata(*release) for release in problem.from_conda.items() if release[0] not in problem.read_anyway
+        Metadata(name, version)
+        for name, version in problem.from_conda.items()
+        if name not in problem.read_anyway
     ]
     pages = [
         indexes.session.credentials.with_login(indexes.located(url))
@@ -136,8 +138,7 @@ def configuration(problem: Problem) -> dict[str, object]:
             for m in stand_ins
         ]
         pages.insert(0, (_write_pages(indexes, {"conda.html": stubs}) / "conda.html").as_uri())
-    from_source = indexes.names("no-binary")
-    never_built = [name for name in problem.wheels_only if not {name, ":all:"} & set(from_source)]
+    never_built = [name for name in problem.wheels_only if not indexes.is_built_from_source(name)]
     stated = [*stand_ins, *(m for m in problem.metadata if m.name not in {each.name for each in stand_ins})]
     return {
         "index": _indexes(problem),
@@ -149,7 +150,10 @@ def configuration(problem: Problem) -> dict[str, object]:
         "override-dependencies": problem.overrides,
         "exclude-dependencies": problem.excluded,
         "allow-insecure-host": indexes.names("trusted-host"),
-        "pip": {"only-binary": [*indexes.names("only-binary"), *never_built], "no-binary": from_source},
+        "pip": {
+            "only-binary": [*indexes.names("only-binary"), *never_built],
+            "no-binary": indexes.names("no-binary"),
+        },
     }
 
 

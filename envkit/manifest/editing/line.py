@@ -75,10 +75,9 @@ def declared_target(settings: Section, name: str) -> tuple[Node, Node | None]:
     """Return a target's name and its settings, and refuse unless it is declared exactly once."""
     found = [entry for entry in target_entries(settings) if canonical_name(entry[0].value) == name]
     if len(found) != 1:
+        problem = f"declares {name} more than once" if found else f"does not declare {name}"
         raise InputError(
-            f"the manifest declares {name} more than once"
-            if found
-            else f"the manifest does not declare {name}",
+            f"the manifest {problem}",
             "A target's own lines go under its name.",
             f"List it once under {advice.key('targets')}.",
         )

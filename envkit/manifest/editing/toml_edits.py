@@ -16,7 +16,7 @@ from envkit import advice
 from envkit.errors import InputError
 from envkit.manifest.declared_targets import target_entries
 from envkit.manifest.dependencies import ListItem, items_in, list_items
-from envkit.manifest.document import Node, decode, listed_under, pairs_under
+from envkit.manifest.document import Node, decode, pairs_under
 from envkit.manifest.editing.line import TOP, Line, Place, declared_target
 from envkit.manifest.editing.meaning import cannot_edit
 from envkit.manifest.editing.toml_editor import TomlEditor, Value
@@ -82,10 +82,9 @@ def add_line(raw: bytes, manager: str, text: str, place: Place, comment: str) ->
 def replace_line(raw: bytes, line: Line, text: str, comment: str) -> bytes:
     editor, node = _editor(raw), line.item.node
     keys = _path_of(node)
-    new = None if keys[:2] == _ENVKIT else _standard(text)
     if keys[:2] == _ENVKIT:
         after = editor.replace(node, text, comment)
-    elif not new:
+    elif not (new := _standard(text)):
         raise cannot_edit("A project's own lists take no pip options, and no URL without a name.")
     elif keys[:2] == _POETRY:
         after = _with_poetry_value(editor, node, line.text, new, comment)
@@ -301,7 +300,7 @@ def _list_for(place: Place, project: ProjectFile, editor: TomlEditor) -> tuple[s
     if not place.group:
         if project.lists_in_poetrys_form:
             return (*_POETRY, "dependencies")
-        is_dynamic = any(node.value == "dependencies" for node in listed_under(project.project, "dynamic"))
+        is_dynamic = "dependencies" in project.dynamic
         return (*top, "dependencies") if project.is_script or (project.project and not is_dynamic) else None
     name = next(
         (name for name in project.lists if name != MAIN_LIST and project.group_of(name) == place.group), None
@@ -378,13 +377,17 @@ def _without_sources(editor: TomlEditor, name: str) -> TomlEditor:
     if editor.find(["project", "dependencies"]):
         tables.append((*_POETRY, "dependencies"))
     for keys in tables:
-        while (table := editor.find(keys)) and (
-            entry := next((each for each in table.children if canonicalize_name(each.name) == name), None)
-        ):
-            editor = editor.remove(
-                entry if entry.is_flow or not entry.children else entry.children[0], _must_stay
-            )
+        while entry := _entry_for(name, editor.find(keys)):
+            # An entry under a heading, or with dotted keys, goes one part at a time.
+            is_in_one_piece = entry.is_flow or not entry.children
+            editor = editor.remove(entry if is_in_one_piece else entry.children[0], _must_stay)
     return editor
+
+
+def _entry_for(name: str, table: Node | None) -> Node | None:
+    """Return a package's entry in a table, however its name is spelt there."""
+    entries = table.children if table else []
+    return next((entry for entry in entries if canonicalize_name(entry.name) == name), None)
 
 
 def _poetry_keys(line: PipRequirement) -> dict[str, Value]:
@@ -415,10 +418,10 @@ def _has_other_terms(name: str, entry: Node) -> InputError:
     groups = [key.value for key, names in extras if name in (Listed.of(item).key for item in names.children)]
     if poetry.is_optional(listed) and groups:
         how = f"add --group {groups[0]}"
+    elif listed.marker:
+        how = f"end your line with its marker, as '{name}... ; {listed.marker}'"
     else:
-        how = (
-            f"end your line with its marker, as '{name}... ; {listed.marker}'" if listed.marker else "edit it"
-        )
+        how = "edit it"
     hint = f"To change that entry, {how}. To replace it, run {advice.command('remove', name)} first."
     return InputError(f"{name} is listed on other terms", "Poetry's table has one entry for a name.", hint)
 

@@ -4,7 +4,7 @@ import os
 import re
 import zlib
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,6 +22,11 @@ class ListName(NamedTuple):
 
     extra: str = ""
     group: str = ""
+
+    @classmethod
+    def named_in(cls, keys: Mapping[str, str]) -> "ListName":
+        """Return the list that one of uv's tables names with its `extra` or `group`."""
+        return cls(**{kind: group_name(keys[kind]) for kind in cls._fields if kind in keys})
 
 
 MAIN_LIST = ListName()
@@ -55,7 +60,7 @@ class Listed:
     versions: str = ""
     """A range of versions, or an @ and a URL."""
     marker: str = ""
-    source: PackageSource | None = field(default=None)
+    source: PackageSource | None = None
     """The source that Poetry writes in the requirement itself."""
 
     @classmethod
@@ -87,7 +92,7 @@ def split_requirement(text: str) -> tuple[str, tuple[str, ...], str, str]:
 def all_of(*markers: str) -> str:
     """Return the marker that holds where all of these do."""
     given = list(dict.fromkeys(filter(None, markers)))
-    return " and ".join(f"({marker})" for marker in given) if given[1:] else "".join(given)
+    return " and ".join(f"({marker})" for marker in given) if len(given) > 1 else "".join(given)
 
 
 def remote_url(keys: Mapping[str, str]) -> str:

@@ -59,7 +59,8 @@ class ProjectFile:
         self.project = table_at(root) if is_script else table_at(root, "project")
         self.uv = table_at(root, "tool", "uv")
         self.poetry = table_at(root, "tool", "poetry")
-        self._dynamic = {node.word("a field") for node in listed_under(self.project, "dynamic")}
+        self.dynamic = {node.word("a field") for node in listed_under(self.project, "dynamic")}
+        """The fields of [project] that a build computes."""
         self._setuptools = table_at(root, "tool", "setuptools", "dynamic")
 
     @cached_property
@@ -124,7 +125,7 @@ class ProjectFile:
         """Whether `lists` has all that the project requires, with no build to compute more."""
         if self.lists_in_poetrys_form or "dependencies" in self._setuptools:
             return True
-        return bool(self.project or self.poetry) and "dependencies" not in self._dynamic
+        return bool(self.project or self.poetry) and "dependencies" not in self.dynamic
 
     @cached_property
     def lists(self) -> dict[ListName, list[Item]]:
@@ -241,8 +242,8 @@ class ProjectFile:
         )
         if not (source.url or source.path or source.is_member or source.index):
             raise node.error("this source names no place", hint="Give it git, url, path, index or workspace.")
-        scope = {kind: group_name(keys[kind]) for kind in ListName._fields if kind in keys}
-        return replace(source, only_in=ListName(**scope)) if scope else source
+        only_in = ListName.named_in(keys)
+        return source if only_in == MAIN_LIST else replace(source, only_in=only_in)
 
 
 def _group_item(node: Node) -> IncludedGroup:

@@ -13,7 +13,7 @@ from envkit.manifest.names import conda_range
 from envkit.manifest.pip_lines import PipLines
 from envkit.manifest.pyproject import poetry
 from envkit.manifest.pyproject.indexes import index_options, indexes_of
-from envkit.manifest.pyproject.listed import MAIN_LIST, ListName, group_name, texts_in
+from envkit.manifest.pyproject.listed import MAIN_LIST, ListName, texts_in
 from envkit.manifest.pyproject.project_file import ProjectFile, table_at
 from envkit.manifest.pyproject.requirements import Workspace, lines_of
 from envkit.manifest.pyproject.uv_settings import UvSettings
@@ -106,10 +106,7 @@ def _torch_groups(own: ProjectFile, groups: dict[str, Dependencies]) -> tuple[Se
     for conflict in listed_under(own.uv, "conflicts"):
         variants = {}
         for node in conflict.items("a conflict"):
-            keys = texts_in(node, "a conflict")
-            group = own.group_of(
-                ListName(**{kind: group_name(keys[kind]) for kind in ListName._fields if kind in keys})
-            )
+            group = own.group_of(ListName.named_in(texts_in(node, "a conflict")))
             if group in groups and any(line.name in facts.FAMILY for line in groups[group].pip):
                 variants[group] = _torch_variant(groups[group])
         if len(set(variants.values())) > 1:

@@ -64,11 +64,9 @@ def explained(
     if question.nightly and answer.torches and lacks_companion:
         what = f"the nightly of {question.nightly} lacks a companion for {target.name}"
         return NotBuiltError(what, error.why, other_days(answer.torches.builds, question))
-    error = _with_lines(
-        _with_conda_cause(_with_suggestion(error, answer, channels), answer, record),
-        request,
-        question.options.relax,
-    )
+    error = _with_suggestion(error, answer, channels)
+    error = _with_conda_cause(error, answer, record)
+    error = _with_lines(error, request, question.options.relax)
     causes = [*(cap.note for cap in answer.caps), *question.prebuilt.notes]
     causes += [note("only-placeholder", name) for name in sorted(question.prebuilt.barred)]
     error = error.reworded(notes=[cause for cause in causes if cause.subject in error.packages])
@@ -132,16 +130,16 @@ def _typo_hint(name: str, known: Iterable[str]) -> str:
 def _with_conda_cause(error: NoSolutionError, answer: Answer, record: list[TriedRevision]) -> NoSolutionError:
     """Add what keeps conda from the version that the wheels need."""
     causes = []
-    for name in sorted(
-        answer.question.for_pip.pinned_to_conda & set(error.packages) & answer.of_conda.keys()
-    ):
+    stuck = answer.question.for_pip.pinned_to_conda & set(error.packages) & answer.of_conda.keys()
+    for name in sorted(stuck):
         package = answer.of_conda[name]
         holders = ", ".join(str(spec) for spec in answer.lines_bringing([package.name]))
         causes.append(f"conda has {package.label} for {holders or 'the torch family'}, and cannot move it:")
         refusals = (
-            s.failure
-            for s in record
-            if any(r.code == "conda-bound" and r.subject == package.name for r in s.reasons)
+            tried.failure
+            for tried in record
+            for reason in tried.reasons
+            if reason.code == "conda-bound" and reason.subject == package.name
         )
         if refusal := next(filter(None, refusals), None):
             causes += [f"  {line}" for line in refusal.why.splitlines()[:_MOST_CAUSES]]

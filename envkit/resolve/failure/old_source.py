@@ -6,7 +6,7 @@ from datetime import date
 
 from packaging.version import Version
 
-from envkit.backends.indexes import Release
+from envkit.backends.indexes import IndexFile
 from envkit.errors import EnvkitError, NoSolutionError
 from envkit.lock.model import Package
 from envkit.manifest import names
@@ -22,7 +22,7 @@ class OldSourceError(NoSolutionError):
         self,
         old: Package,
         day: date,
-        newest: Release,
+        newest: IndexFile,
         against: Mapping[PipRequirement, str],
         versions: Mapping[str, str],
     ) -> None:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from packaging.specifiers import SpecifierSet
 
 from envkit import parallel
-from envkit.backends.indexes import Release, releases_in
+from envkit.backends.indexes import IndexFile, releases_in
 from envkit.errors import NetworkError
 from envkit.net.mirrors import host_of, is_prebuilt_url
 from envkit.net.pages import Link
@@ -29,7 +29,7 @@ class Listing:
         self._mirrors = answer.indexes.session.mirrors
         self._failed: set[str] = set()
 
-    def wheels(self, name: str, build: Build, python_minor: int) -> list[Release]:
+    def wheels(self, name: str, build: Build, python_minor: int) -> list[IndexFile]:
         """Return the wheels that the manifest allows, from the source with the newest release of them.
 
         A wheel that the previous lock has for this torch is returned alone, and no source is asked.
@@ -74,7 +74,7 @@ class Listing:
             if source in self._failed
         ]
 
-    def _kept(self, name: str, build: Build) -> list[Release]:
+    def _kept(self, name: str, build: Build) -> list[IndexFile]:
         previous = self._answer.pins.previous
         torch = previous.torch if previous else None
         if not torch or (facts.series(torch.version), torch.variant) != (_series(build), build.variant):
@@ -82,7 +82,7 @@ class Listing:
         kept = [p for p in self._answer.pins.kept("pip") if p.name == name and is_prebuilt_url(p.url)]
         return releases_in(Link(package.url, package.sha256) for package in kept)
 
-    def _listed(self, source: str, name: str, build: Build) -> list[Release]:
+    def _listed(self, source: str, name: str, build: Build) -> list[IndexFile]:
         """Return the extension's files on the source's page for that build, with their upstream URLs."""
         if source in self._failed:
             return []
@@ -109,14 +109,14 @@ class Listing:
             raise error
         self._failed.add(source)
 
-    def _is_in_time(self, file: Release) -> bool:
+    def _is_in_time(self, file: IndexFile) -> bool:
         """Return whether --exclude-newer lets the file in. An undated one is as old as its page's torch."""
         limit = self._question.options.exclude_newer
         if self._question.cooldown.holds(file.name, file.version, file.link.uploaded):
             return False
         return not limit or file.link.uploaded[:10] <= limit
 
-    def _usable(self, files: list[Release], name: str, build: Build, python_minor: int) -> list[Release]:
+    def _usable(self, files: list[IndexFile], name: str, build: Build, python_minor: int) -> list[IndexFile]:
         """Return the files that install on the target, were built for that torch, and are in range."""
         target, allowed = self._question.target, self._answer.allowed(name)
         excepted = prebuilt_table()[name].excepted

@@ -59,7 +59,7 @@ def is_to_look_for(name: str, answer: Answer) -> bool:
     if not (question.request.prebuilt or extension.has_placeholder):
         return False
     names_its_file = any(line.name == name and (line.url or line.hashes) for line in question.pip)
-    wants_source = not {name, ":all:"}.isdisjoint(answer.indexes.names("no-binary"))
+    wants_source = answer.indexes.is_built_from_source(name)
     is_overruled = question.is_overridden(name) or question.is_excluded(name)
     is_confined = bool(answer.indexes.values("no-index")) or name in answer.indexes.by_package()
     return not (names_its_file or wants_source or is_overruled or is_confined or question.has_own_torch)
@@ -78,8 +78,10 @@ def is_kept(package: Package, pins: Pins) -> bool:
 
 def is_from_default_index(package: Package, answer: Answer) -> bool:
     """Return whether the file is the default index's, and not a repository's or another index's."""
-    if not package.is_download or not _has_own_indexes(answer):
-        return package.is_download
+    if not package.is_download:
+        return False
+    if not _has_own_indexes(answer):
+        return True
     return any(file.link.sha256 == package.sha256 for file in answer.indexes.on_default(package.name))
 
 

@@ -63,7 +63,7 @@ def required_variant(target: Target, family: list[PipRequirement], notes: list[N
             f"{second.origin}: {second} does not go with {first}", hint="Give both the same variant."
         )
     variant = target.variant or next(iter(suiting), None)
-    for tag in tags.keys() - {variant, target.accelerator}:
+    for tag in sorted(tags.keys() - {variant, target.accelerator}):
         notes.append(note("variant-gives-way", tag, target=target.name, kind=variant or target.accelerator))
     return variant
 

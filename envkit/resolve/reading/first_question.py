@@ -79,7 +79,7 @@ def first_question(request: Request, options: Options, conda_torch: bool) -> Que
     if not conda_torch:
         for code, specs in (("moved", of_conda), ("moved-for-torch", dependents)):
             notes += [note(code, spec, pip=str(names.as_pip(spec))) for spec in specs]
-        pip += [replace(names.as_pip(spec), groups=spec.groups) for spec in dependents]
+        pip += map(names.as_pip, dependents)
         conda = [spec for spec in conda if spec not in dependents]
     conda = [spec for spec in conda if spec not in of_conda + selectors]
     conda = [replace(spec, channel=channel_for(spec, request)) for spec in conda]

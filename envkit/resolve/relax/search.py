@@ -339,7 +339,7 @@ def _python_loosenings(line: Requirement) -> Iterator[Loosening]:
 def _tightening_order(line: Requirement) -> tuple[int, str]:
     """Sort Python first and the torch family next, because earlier lines end nearer to what was written."""
     first = ["python", *FAMILY]
-    name = names.pypi_name(line.name) or line.name
+    name = names.shared_name(line.name)
     return (first.index(name) if name in first else len(first), str(line))
 
 

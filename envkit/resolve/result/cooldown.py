@@ -27,7 +27,7 @@ def cooldown_notes(lock: Lock, answer: Answer, channels: Channels) -> Iterator[N
     listed = set(question.request.cooldown_exempt)
     exempted = {p for p in lock.packages if not listed.isdisjoint([p.name, names.pypi_name(p.name)])}
     named = {package for package in lock.direct() if package.name not in question.cooldown.exempt}
-    by_url = {line.name for line in question.pip if line.url}
+    by_url = question.by_url
     own = [package for package in exempted | named if package.is_download and package.name not in by_url]
     kept = {package.sha256 for manager in ("conda", "pip") for package in pins.kept(manager)}
     still_waiting = {package.name for package in named if package.sha256 in kept}
@@ -82,8 +82,7 @@ def _undated_sources(lock: Lock, answer: Answer) -> Iterator[Note]:
         # conda-forge dates all but the files of its first years.
         if not record.is_dated and record.package.channel != "conda-forge":
             yield note("undated-source", f"channel {record.package.channel}")
-    by_url = {line.name for line in question.pip if line.url}
-    routed = answer.route.listed if answer.route else {}
+    by_url, routed = question.by_url, answer.routed_files
     pages = map(indexes.located, indexes.values("find-links"))
     on_pages = {file.link.filename for page in pages for file in indexes.on_page(page)}
     for package in lock.of("pip"):

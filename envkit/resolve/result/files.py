@@ -8,13 +8,13 @@ from envkit.manifest.model import PackageIndex
 from envkit.resolve.answer import Answer
 
 
-def with_true_files(wheels: list[Package], answer: Answer) -> list[Package]:
+def with_true_files(packages: list[Package], answer: Answer) -> list[Package]:
     """Give the files of a PyTorch index their upstream URL, and every download a hash.
 
     uv was shown a mirror's or the cache's copies of those files, some with no hash.
     """
     session = answer.indexes.session
-    listed = answer.route.listed if answer.route else {}
+    listed = answer.routed_files
     kept = {package.url: package.sha256 for package in answer.pins.kept("pip")}
 
     def upstream(package: Package) -> Package:
@@ -31,13 +31,13 @@ def with_true_files(wheels: list[Package], answer: Answer) -> list[Package]:
         path = session.store.fetch(session.mirrors.sources_of(url), "", package.filename, advance)
         return replace(package, sha256=path.parent.name)
 
-    wheels = list(map(upstream, wheels))
-    unhashed = [package for package in wheels if package.is_download and not package.sha256]
+    packages = list(map(upstream, packages))
+    unhashed = [package for package in packages if package.is_download and not package.sha256]
     if not unhashed:
-        return wheels
+        return packages
     # Nightlies are listed without hashes. The files stay in the store, so installing fetches nothing again.
     with progress.task(f"Hashing {', '.join(package.name for package in unhashed)}", unit="bytes") as advance:
-        return parallel.each(hashed, wheels)
+        return parallel.each(hashed, packages)
 
 
 def with_portable_urls(packages: list[Package], answer: Answer) -> tuple[Package, ...]:
@@ -56,7 +56,7 @@ def with_portable_urls(packages: list[Package], answer: Answer) -> tuple[Package
             return replace(
                 package, url=package.url.replace(f"{session.mirrors.conda_upstream()}/", PORTABLE_CONDA, 1)
             )
-        if not package.is_download or (answer.route and package.filename in answer.route.listed):
+        if not package.is_download or package.filename in answer.routed_files:
             return package
         if package.name in with_own_index:
             return package

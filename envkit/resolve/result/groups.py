@@ -21,12 +21,13 @@ def needed_packages(answer: Answer) -> tuple[list[Package], dict[str, list[str]]
         key: [_key(name, package.manager, answer) for name, _ in package.depends]
         for key, package in packages.items()
     }
-    wheel_edges = answer.wheels.graph.edges if answer.wheels else {}
-    for name, children in wheel_edges.items():
+    for name, children in answer.wheel_edges.items():
         if name in answer.of_conda:  # an extra of a conda package
             edges[answer.of_conda[name].key] += [_key(child, "pip", answer) for child in children]
     roots: dict[str, list[str]] = {"": ["conda:python", "conda:pip"]}
-    for cap in (cap for cap in question.caps if cap.is_requirement):
+    for cap in question.caps:
+        if not cap.is_requirement:
+            continue
         # A companion goes with its package. Many may import setuptools, though its cap names only one.
         owner = _key(cap.needed_by.partition(" ")[0], "pip", answer)
         holder = edges.get(owner, roots[""]) if cap.cause == "companion" else roots[""]
@@ -56,8 +57,8 @@ def _with_stand_ins(package: Package, answer: Answer) -> Package:
     """Return the package with edges only to what is installed, and to rivals in place of those left out."""
     rivals = {rival: "" for name, rival in answer.question.for_pip.stand_in_edges if name == package.name}
     if package.manager == "conda":
-        present = {record.package.name for record in answer.records}
-        return replace(package, depends=tuple(edge for edge in package.depends if edge[0] in present))
+        kept = [(name, bound) for name, bound in package.depends if name in answer.conda_packages]
+        return replace(package, depends=tuple(kept))
     return replace(package, depends=tuple(sorted((rivals | dict(package.depends)).items())))
 
 

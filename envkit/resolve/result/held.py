@@ -54,7 +54,7 @@ def _causes(held: set[str], answer: Answer, free: Answer, solvers: SolverPair) -
     The suspects are those that the free answer breaks. Where there are several, each is lifted alone.
     """
     question, prebuilt = answer.question, answer.question.prebuilt
-    versions = {record.package.name: record.package.version for record in free.records} | free.versions
+    versions = {name: package.version for name, package in free.conda_packages.items()} | free.versions
     lifts: list[tuple[Note, Question, tuple[Cap, ...]]] = []
     for cap in answer.caps:
         if cap.name in versions and names.rules_out(cap.specifier, versions[cap.name]):
@@ -79,6 +79,6 @@ def _causes(held: set[str], answer: Answer, free: Answer, solvers: SolverPair) -
 def _of_placeholders(name: str, answer: Answer, free: Answer) -> list[Note]:
     """Return why the extensions that the package's later release requires cannot be had, if any cannot."""
     prebuilt = answer.question.prebuilt
-    barred = prebuilt.barred & reached([name], free.wheels.graph.edges if free.wheels else {})
+    barred = prebuilt.barred & reached([name], free.wheel_edges)
     placeholders = [note("only-placeholder", each) for each in sorted(barred)]
     return [*placeholders, *(each for each in prebuilt.notes if each.subject in barred)]

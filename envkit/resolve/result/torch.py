@@ -28,18 +28,10 @@ def torch_of(lock: Lock, answer: Answer) -> Torch | None:
     if package.manager == "conda":
         reason = note("source-given", "conda-forge") if lock.target.source else FELL_BACK
         variant = facts.variant_of_conda_build(package.build)
-        return Torch(
-            package.version,
-            variant,
-            "conda-forge",
-            None,
-            reason,
-            _capped(answer) or _held_for_extensions(answer) or _held_on_conda(package, answer),
-        )
+        held_back = _capped(answer) or _held_for_extensions(answer) or _held_on_conda(package, answer)
+        return Torch(package.version, variant, "conda-forge", None, reason, held_back)
     if not (build and answer.torches):
-        variant = package.version.partition("+")[2] or facts.pypi_variant(
-            package.version, lock.target.platform
-        )
+        variant = facts.variant_of_wheel(package.version, lock.target.platform)
         return Torch(package.version, variant, "url", None, note("named-by-url"))
     held_back = _capped(answer) or _held_for_extensions(answer) or _held_back(build, answer.torches, answer)
     torch = replace(describe(_with_variant(build, lock), answer.question, held_back), version=package.version)

@@ -50,5 +50,5 @@ def _with_openmp(answer: Answer) -> set[str]:
     """Return the names of conda's packages that bring an OpenMP runtime which clashes on this system."""
     if answer.question.target.system not in _WITHOUT_OPENMP:
         return set()
-    packages = (record.package for record in answer.records)
+    packages = answer.conda_packages.values()
     return {p.name for p in packages if p.name == "mkl" or (p.name == "libopenblas" and "openmp" in p.build)}

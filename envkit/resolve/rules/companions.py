@@ -66,8 +66,7 @@ def _is_wanting(companion: Companion, answer: Answer) -> bool:
     if companion.package in answer.of_conda and not companion.in_conda_build:
         return False
     if companion.from_conda:
-        versions = {record.package.name: record.package.version for record in answer.records}
-    present = versions.keys() & next(
-        (each for each in rival_sets() if companion.needs in each), [companion.needs]
-    )
+        versions = {name: package.version for name, package in answer.conda_packages.items()}
+    would_do = next((rivals for rivals in rival_sets() if companion.needs in rivals), [companion.needs])
+    present = versions.keys() & would_do
     return all(names.rules_out(companion.range, versions[name]) for name in present)

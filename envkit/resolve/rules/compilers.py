@@ -31,12 +31,8 @@ def cuda_version_as_asked(answer: Answer) -> Iterator[Revision]:
     question = answer.question
     asked = _asked_cuda_version(question)
     is_missing = all(spec.name != _CUDA_VERSION for spec in question.conda)
-    if (
-        asked
-        and is_missing
-        and question.target.accelerator == "cuda"
-        and _conda_version(answer, _CUDA_VERSION)
-    ):
+    is_in_use = question.target.accelerator == "cuda" and _CUDA_VERSION in answer.conda_packages
+    if asked and is_missing and is_in_use:
         left_out = [note("selector-left-out", spec) for spec in asked]
         revised = replace(
             _adding(question, [replace(spec, channel="") for spec in asked]),
@@ -47,13 +43,11 @@ def cuda_version_as_asked(answer: Answer) -> Iterator[Revision]:
 
 def cuda_packages_follow_torch(answer: Answer) -> Iterator[Revision]:
     """Hold packages such as CuPy and nvcc to torch's CUDA, or failing that to its major version."""
-    question, cuda, locked = answer.question, _cuda_of_torch(answer), _conda_version(answer, _CUDA_VERSION)
-    if (
-        not cuda
-        or not locked
-        or question.conda_torch
-        or facts.numbers(locked) == facts.numbers(_dotted(cuda))
-    ):
+    question, cuda = answer.question, _cuda_of_torch(answer)
+    if not cuda or _CUDA_VERSION not in answer.conda_packages or question.conda_torch:
+        return
+    locked = answer.conda_packages[_CUDA_VERSION].version
+    if facts.numbers(locked) == facts.numbers(_dotted(cuda)):
         return
     has_other_major = facts.numbers(locked)[0] != cuda[0]
     if not _asked_cuda_version(question):
@@ -69,12 +63,12 @@ def nvcc_for_packages_that_compile_as_they_run(answer: Answer) -> Iterator[Revis
     """Add nvcc and a C++ compiler to the environment for packages such as deepspeed."""
     question, target, cuda = answer.question, answer.question.target, _cuda_of_torch(answer)
     users = ", ".join(name for name in facts.load_data(_DATA)["nvcc"] if name in answer.versions)
-    has_own = _conda_version(answer, NVCC) or "CUDA_HOME" in question.request.variables
+    has_own = NVCC in answer.conda_packages or "CUDA_HOME" in question.request.variables
     if not users or not cuda or target.system != "linux" or has_own:
         return
     if cuda >= compiler_specs.FIRST_NVCC:
         specs = compiler_specs.nvcc_specs(target, (package.name for package in answer.pip_packages))
-        if not _conda_version(answer, f"gxx_impl_{target.platform}"):
+        if f"gxx_impl_{target.platform}" not in answer.conda_packages:
             specs += compiler_specs.gcc_specs(target, "gxx", cuda)
         free = question.without([spec for spec in question.conda if spec.name == _CUDA_VERSION])
         choices = [_adding(free, [*specs, version]) for version in compiler_specs.cuda_version_specs(cuda)]
@@ -92,7 +86,7 @@ def c_compiler_for_triton(answer: Answer) -> Iterator[Revision]:
     if target.system != "linux" or not _cuda_of_torch(answer) or "triton" not in answer.versions:
         return
     users = _users_of_triton(answer)
-    if users and not _conda_version(answer, f"gcc_impl_{target.platform}"):
+    if users and f"gcc_impl_{target.platform}" not in answer.conda_packages:
         specs = compiler_specs.gcc_specs(target, "gcc", _cuda_of_torch(answer))
         reason = note("gcc-at-run-time", ", ".join(users))
         yield Revision(_adding(question, specs), [reason], if_it_solves, is_noted=True)
@@ -102,9 +96,9 @@ def c_compiler_for_triton(answer: Answer) -> Iterator[Revision]:
 def cxx_library_for_what_is_compiled(answer: Answer) -> Iterator[Revision]:
     """Add conda's libstdc++ where code is compiled, since the machine's may be older than the compiler."""
     question = answer.question
-    if question.target.system != "linux" or _conda_version(answer, "libstdcxx"):
+    if question.target.system != "linux" or "libstdcxx" in answer.conda_packages:
         return
-    if _conda_version(answer, "libgcc") and compilers_for(answer.pip_packages, answer):
+    if "libgcc" in answer.conda_packages and compilers_for(answer.pip_packages, answer):
         spec = CondaSpec("libstdcxx")
         yield Revision(_adding(question, [spec]), [note("compiler-tried", spec)], if_it_solves)
 
@@ -126,10 +120,6 @@ def _users_of_triton(answer: Answer) -> list[str]:
 
 def _asked_cuda_version(question: Question) -> list[CondaSpec]:
     return [spec for spec in question.request.conda if spec.name == _CUDA_VERSION]
-
-
-def _conda_version(answer: Answer, name: str) -> str | None:
-    return next((each.package.version for each in answer.records if each.package.name == name), None)
 
 
 def _cuda_of_torch(answer: Answer) -> Cuda | None:

@@ -17,7 +17,7 @@ def is_compiled(package: Package) -> bool:
 def is_third_party_wheel(package: Package, answer: Answer) -> bool:
     """Return whether the package is a wheel, other than the torch family's, its index's or NVIDIA's."""
     comes_with_torch = package.name in FAMILY or names.matches_any(package.name, names.known("cuda_only"))
-    is_routed = answer.route and package.filename in answer.route.listed
+    is_routed = package.filename in answer.routed_files
     return not (package.needs_building or comes_with_torch or is_routed)
 
 

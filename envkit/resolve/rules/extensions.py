@@ -95,13 +95,8 @@ def _other_builds(package: Package, answer: Answer, torch: str, variant: str) ->
         is_other = Version(package.version).base_version not in SpecifierSet(row.versions)
         # A cap that no release meets would only take back the packages that require the extension.
         is_out = not published or any(version in SpecifierSet(row.versions) for version in published)
-        if (
-            is_other
-            and is_out
-            and (row.torch or row.cuda)
-            and row.suits_release(torch)
-            and row.suits_device(variant)
-        ):
+        is_known_to_suit = (row.torch or row.cuda) and row.suits_release(torch) and row.suits_device(variant)
+        if is_other and is_out and is_known_to_suit:
             yield with_cap(answer, Cap(name, row.versions, "extension-for-torch", f"torch {torch}"))
 
 
@@ -148,7 +143,7 @@ def extensions_predate_their_torch(answer: Answer) -> Iterator[Revision]:
 
 def _is_vouched_for(extension: Package, of_its_day: Version, answer: Answer) -> bool:
     """Return whether a package that needs the extension pins a later torch, and so vouches for the pair."""
-    edges = answer.wheels.graph.edges if answer.wheels else {}
+    edges = answer.wheel_edges
     return any(
         "==" in needs.get("torch", "")
         and names.rules_out(needs["torch"], str(of_its_day))

@@ -16,7 +16,7 @@ from envkit.notes import note
 from envkit.resolve.answer import Answer
 from envkit.resolve.loop import Revision, if_it_solves
 from envkit.resolve.question import Cap
-from envkit.resolve.rules.offers import YEAR, is_free_of_cost, sacrificed, with_cap, with_warning
+from envkit.resolve.rules.offers import YEAR, is_free_of_cost, lost_wheels, sacrificed, with_cap, with_warning
 from envkit.resolve.wheels import contests_any, requirements_by_extra
 from envkit.targets import tags
 from envkit.targets.facts import FAMILY
@@ -53,10 +53,10 @@ def bounds_under_extras(answer: Answer) -> Iterator[Revision]:
             ):
                 continue
             bounds = _bounds_that_count(extras, package, other, answer)
-            if bounds and not any(
-                bound.contains(versions[other], prereleases=True) for bound in bounds.values()
-            ):
-                yield from _ways_to_meet(answer, package, other, *next(iter(bounds.items())))
+            is_met = any(bound.contains(versions[other], prereleases=True) for bound in bounds.values())
+            if bounds and not is_met:
+                first_extra = next(iter(bounds))
+                yield from _ways_to_meet(answer, package, other, first_extra, bounds[first_extra])
 
 
 def _bounds_that_count(
@@ -129,12 +129,9 @@ def _ways_to_meet(
 
 def _spares_the_rest(before: Answer, moving: str, after: Answer) -> bool:
     """Return whether it solves, `moving` keeps its wheel, and no other package of the user's loses a year."""
-    if after.failure:
+    if after.failure or moving in lost_wheels(before, after):
         return False
-    was_built, is_built = (
-        any(p.name == moving and p.needs_building for p in each.pip_packages) for each in (before, after)
-    )
-    return (was_built or not is_built) and sacrificed(before, after, YEAR) <= {moving}
+    return sacrificed(before, after, YEAR) <= {moving}
 
 
 def _is_below(version: str, bound: SpecifierSet) -> bool:

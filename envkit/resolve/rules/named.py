@@ -7,7 +7,7 @@ from functools import partial
 
 from packaging.version import Version
 
-from envkit.backends.indexes import Release
+from envkit.backends.indexes import IndexFile
 from envkit.backends.wheel_metadata import MetadataReader
 from envkit.lock.model import Package
 from envkit.manifest import names
@@ -16,7 +16,7 @@ from envkit.notes import note
 from envkit.resolve.answer import Answer
 from envkit.resolve.failure.old_source import OldSourceError
 from envkit.resolve.loop import Revision, if_it_solves
-from envkit.resolve.rules.offers import YEAR, gone_back
+from envkit.resolve.rules.offers import YEAR, gone_back, lost_wheels
 from envkit.resolve.wheels import requirements_of
 from envkit.targets import tags
 from envkit.targets.facts import FAMILY
@@ -60,10 +60,10 @@ def no_slide_to_an_old_source(answer: Answer) -> Iterator[Revision]:
         )
 
 
-def _compiled_years_later(package: Package, answer: Answer) -> list[Release]:
+def _compiled_years_later(package: Package, answer: Answer) -> list[IndexFile]:
     """Return an sdist's compiled wheels for the target that came years later, and that every bound allows."""
     question = answer.question
-    is_source_asked_for = {package.name, ":all:"} & set(answer.indexes.names("no-binary"))
+    is_source_asked_for = answer.indexes.is_built_from_source(package.name)
     if not package.needs_building or is_source_asked_for or package.name not in answer.uploaded:
         return []
     bounds = [dict(other.depends).get(package.name, "") for other in answer.pip_packages]
@@ -78,7 +78,7 @@ def _compiled_years_later(package: Package, answer: Answer) -> list[Release]:
     ]
 
 
-def lines_against(wheel: Release, answer: Answer) -> dict[PipRequirement, str]:
+def lines_against(wheel: IndexFile, answer: Answer) -> dict[PipRequirement, str]:
     """Return each of the manifest's lines that holds a package outside a wheel's range, with that range."""
     question = answer.question
     lines = {line.name: line for line in (*question.pip, *question.family) if line.specifier}
@@ -92,7 +92,7 @@ def lines_against(wheel: Release, answer: Answer) -> dict[PipRequirement, str]:
     }
 
 
-def later_releases(package: Package, answer: Answer, gap: timedelta) -> list[Release]:
+def later_releases(package: Package, answer: Answer, gap: timedelta) -> list[IndexFile]:
     """Return the files of a named package that its line allows and that came at least `gap` later.
 
     If the package's own date is unknown, every later version counts.
@@ -126,17 +126,16 @@ def _costs_less_than_it_gains(name: str, before: Answer, after: Answer) -> bool:
 
     None of those may lose over a year, or its wheel.
     """
-    if after.failure:
-        return False
-    wheels = {package.name for package in before.pip_packages if not package.needs_building}
-    if any(p.needs_building and p.name in wheels & before.direct for p in after.pip_packages):
+    if after.failure or lost_wheels(before, after) & before.direct:
         return False
     losers = gone_back(before, after) & {*before.direct, *FAMILY}
     if after.question.prebuilt.instead_of and not before.question.prebuilt.instead_of:
         losers -= set(FAMILY)  # the extensions took torch back
     dated = before.uploaded.keys() & after.uploaded.keys()
     losers -= set(FAMILY) - dated  # the PyTorch index gives no day of release
-    if not losers or not {name, *losers} <= dated:
-        return not losers
+    if not losers:
+        return True
+    if not {name, *losers} <= dated:
+        return False
     loss = max(before.uploaded[each] - after.uploaded[each] for each in losers)
     return loss <= min(YEAR, after.uploaded[name] - before.uploaded[name])

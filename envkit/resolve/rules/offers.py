@@ -48,6 +48,12 @@ def gone_back(before: Answer, after: Answer) -> set[str]:
     return {name for name in old.keys() & new.keys() if public_version(new[name]) < public_version(old[name])}
 
 
+def lost_wheels(before: Answer, after: Answer) -> set[str]:
+    """Return the names of the packages that had a wheel, and have to be built in `after`."""
+    wheels = {package.name for package in before.pip_packages if not package.needs_building}
+    return wheels & {package.name for package in after.pip_packages if package.needs_building}
+
+
 def sacrificed(before: Answer, after: Answer, leeway: timedelta | None = None) -> set[str]:
     """Return the user's packages, apart from the torch family, that went back or now have to be built.
 
@@ -57,9 +63,7 @@ def sacrificed(before: Answer, after: Answer, leeway: timedelta | None = None) -
     if leeway:
         dated = older & before.uploaded.keys() & after.uploaded.keys()
         older = {name for name in dated if before.uploaded[name] - after.uploaded[name] > leeway}
-    wheels = {package.name for package in before.pip_packages if not package.needs_building}
-    built = {package.name for package in after.pip_packages if package.needs_building}
-    return (older | (wheels & built)) & before.direct - set(FAMILY)
+    return (older | lost_wheels(before, after)) & (before.direct - set(FAMILY))
 
 
 def is_free_of_cost(before: Answer, after: Answer) -> bool:

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 
-from envkit.backends.indexes import Release
+from envkit.backends.indexes import IndexFile
 from envkit.backends.uv.failures import WheelConflictError
 from envkit.manifest import names
 from envkit.manifest.model import CondaSpec
@@ -86,20 +86,20 @@ def wheels_for_torchs_variant(answer: Answer) -> Iterator[Revision]:
             continue
         built = built_for(name, package.version, question.target.platform)
         loads = not built or (built.suits_release(str(build.version)) and built.suits_device(build.variant))
-        if (loads and wanted.is_kept(package, answer.pins)) or not wanted.is_from_default_index(
-            package, answer
-        ):
+        stays = loads and wanted.is_kept(package, answer.pins)
+        if stays or not wanted.is_from_default_index(package, answer):
             continue
         files = listing.wheels(name, build, tags.minor_of(answer.python))
         if loads:
             files = [file for file in files if file.public == names.public_version(package.version)]
-        sought = question.prebuilt.having_sought({name}, listing.outages([name]))
+        outages = listing.outages([name])
+        sought = question.prebuilt.having_sought({name}, outages)
         if files:
             other = question.with_prebuilt(sought.with_files(build, {name: files}))
             yield Revision(
                 other, [note("prebuilt-for", name, torch=build.label(question.target))], if_it_solves
             )
-        elif outages := listing.outages([name]):
+        elif outages:
             yield Revision(question.with_prebuilt(sought), outages)
 
 
@@ -132,7 +132,7 @@ def _from_indexes(
     question, minor = answer.question, tags.minor_of(answer.python)
     listing = Listing(answer, torches.catalogue)
 
-    def files_for(build: Build, python: int = minor) -> dict[str, list[Release]]:
+    def files_for(build: Build, python: int = minor) -> dict[str, list[IndexFile]]:
         found = {name: listing.wheels(name, build, python) for name in sorted(needed)}
         return {name: files for name, files in found.items() if files and python in build.pythons}
 
@@ -180,7 +180,7 @@ def _with_wheels(
     listing: Listing,
     needed: frozenset[str],
     build: Build,
-    files: Mapping[str, list[Release]],
+    files: Mapping[str, list[IndexFile]],
     lacking: frozenset[str],
 ) -> Revision:
     """Return a revision with those wheels and their torch. `lacking` have none for the answer's own torch."""

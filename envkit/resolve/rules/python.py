@@ -56,7 +56,7 @@ def python_with_the_missing_wheels(answer: Answer) -> Iterator[Revision]:
 def free_threaded_python(answer: Answer) -> Iterator[Revision]:
     """Make the target free-threaded if conda's Python is, so that it gets wheels for that ABI."""
     question = answer.question
-    python = next(record.package for record in answer.records if record.package.name == "python")
+    python = answer.conda_packages["python"]
     if python.build.endswith("t") and not question.target.free_threaded:
         request = replace(question.request, target=replace(question.target, free_threaded=True))
         yield Revision(replace(question, request=request), [note("free-threaded", python.version)])
@@ -70,9 +70,8 @@ def python_that_spares_a_compiler(answer: Answer) -> Iterator[Revision]:
     with_wheels = []
     for package in answer.pip_packages:
         wheels = compiled_wheels(package, answer)
-        if minors := frozenset(
-            minor for minor in allowed if wheels and tags.best_wheel(wheels, target, minor)
-        ):
+        minors = frozenset(minor for minor in allowed if wheels and tags.best_wheel(wheels, target, minor))
+        if minors:
             with_wheels.append(minors)
     if with_wheels:
         yield from with_python_among(answer, frozenset.intersection(*with_wheels))

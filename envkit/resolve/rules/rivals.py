@@ -22,7 +22,7 @@ def one_of_each_set_of_rivals(answer: Answer) -> Iterator[Revision]:
     user named.
     """
     question, wheels = answer.question, {package.name: package for package in answer.pip_packages}
-    of_torch = reached(["torch"], answer.wheels.graph.edges) if answer.wheels else set()
+    of_torch = reached(["torch"], answer.wheel_edges)
     versioned = {
         line.name for line in question.pip if (line.specifier or line.url) and not line.is_constraint
     }

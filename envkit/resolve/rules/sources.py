@@ -20,7 +20,7 @@ from envkit.resolve.question import SourceFacts
 from envkit.resolve.sources import sdists, setup_files
 from envkit.targets import tags
 
-_YEARS = timedelta(days=3 * 365)
+_LONGEST_STEP_BACK = timedelta(days=3 * 365)
 
 
 def real_name(answer: Answer) -> Iterator[Revision]:
@@ -125,8 +125,8 @@ def compiled_wheels(package: Package, answer: Answer) -> list[str]:
 
     The list is empty if the manifest asks for the source, by URL or with --no-binary.
     """
-    as_asked = {*answer.indexes.names("no-binary"), *(line.name for line in answer.question.pip if line.url)}
-    if not (package.is_download and package.needs_building) or {package.name, ":all:"} & as_asked:
+    is_as_asked = package.name in answer.question.by_url or answer.indexes.is_built_from_source(package.name)
+    if not (package.is_download and package.needs_building) or is_as_asked:
         return []
     return [
         release.link.filename
@@ -136,7 +136,7 @@ def compiled_wheels(package: Package, answer: Answer) -> list[str]:
 
 
 def _is_years_before(old: date | None, new: date | None) -> bool:
-    return bool(old and new and new - old > _YEARS)
+    return bool(old and new and new - old > _LONGEST_STEP_BACK)
 
 
 def _moves_only(name: str, before: Answer, after: Answer) -> bool:

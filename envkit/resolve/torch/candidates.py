@@ -41,19 +41,18 @@ class Candidates:
 
         PyPI's builds of the hinted variant count as an index of their own.
         """
-        search, indexes = question.torch_search, dict[tuple[str, object], list[Build]]()
+        search = question.torch_search
+        indexes: dict[tuple[str, object], list[Build]] = {}
         better = self.ranked[: self.ranked.index(search.to_beat)] if search.to_beat else self.ranked
         offered = better if question.channel == "nightly" else self.ranked
         for build in offered:
-            if (
-                python_minor in build.pythons
-                and build not in search.passed
-                and question.prebuilt.admits(build)
-            ):
-                key = build.variant == question.torch_filter.hint if build.source == "pypi" else build.variant
+            is_usable = python_minor in build.pythons and question.prebuilt.admits(build)
+            if is_usable and build not in search.passed:
+                is_hinted = build.variant == question.torch_filter.hint
+                key = is_hinted if build.source == "pypi" else build.variant
                 indexes.setdefault((build.source, key), []).append(build)
         hopeful = [builds for builds in indexes.values() if builds[0] in better]
-        return next(iter(sorted(hopeful, key=lambda builds: self.kept not in builds)), [])
+        return max(hopeful, key=lambda builds: self.kept in builds, default=[])
 
 
 def candidates(question: Question, catalogue: Catalogue, pins: Pins) -> Candidates:

@@ -9,10 +9,10 @@ from packaging.tags import Tag
 from packaging.version import Version
 
 from envkit import parallel
-from envkit.backends.indexes import Indexes, Release, releases_in
+from envkit.backends.indexes import Indexes, IndexFile, releases_in
 from envkit.errors import NetworkError, NoSolutionError
 from envkit.lock.model import Lock
-from envkit.lock.nightly import day_of
+from envkit.lock.nightly import LISTED_DAYS, day_of
 from envkit.manifest import names
 from envkit.net.mirrors import is_torch_url
 from envkit.net.pages import Link
@@ -22,9 +22,8 @@ from envkit.resolve.releases import by_version
 from envkit.targets import facts, tags
 from envkit.targets.choice import PYTHON_MINORS, Build
 from envkit.targets.facts import FAMILY
-from envkit.targets.target import torch_index
+from envkit.targets.target import VARIANT, torch_index
 
-_VARIANT = re.compile(r"cpu|xpu|cu\d+|rocm\d+(\.\d+)+")
 _RECENT_SERIES = 6
 _PLATFORM_TAGS = {
     "linux-64": ["manylinux_2_28_x86_64", "linux_x86_64"],
@@ -43,7 +42,7 @@ class Catalogue:
         self._indexes, self.session = indexes, indexes.session
         self._release_times: dict[str, dict[Version, str]] = {}
         # A lock's own files stay on offer after the index has delisted them.
-        self._unlisted: list[Release] = []
+        self._unlisted: list[IndexFile] = []
         if previous and previous.torch and previous.torch.channel == question.channel:
             self._unlisted = releases_in(
                 Link(p.url, p.sha256) for p in previous.of("pip") if is_torch_url(p.url)
@@ -54,7 +53,7 @@ class Catalogue:
         index = self.session.mirrors.served(torch_index(self._question.channel, variant))
         return f"{index}/{name}/" if name else f"{index}/"
 
-    def on_pypi(self) -> list[Release]:
+    def on_pypi(self) -> list[IndexFile]:
         """Return torch's files on the default index, less yanked ones, pre-releases and those too new."""
         files = [file for file in self._indexes.on_default("torch") if not file.link.yanked]
         return [file for file in files if not file.version.is_prerelease and self._is_in_time(file, "torch")]
@@ -95,9 +94,9 @@ class Catalogue:
             found = {link.filename for link in self.session.pages.links(self.page("", ""))}
             found |= {v for release in facts.data("torch")["releases"].values() for v in release["variants"]}
         found |= {file.version.local or "" for file in self._unlisted}
-        return sorted(v for v in found if _VARIANT.fullmatch(v) and facts.accelerator_of(v) == accelerator)
+        return sorted(v for v in found if re.fullmatch(VARIANT, v) and facts.accelerator_of(v) == accelerator)
 
-    def files(self, variant: str, name: str) -> list[Release]:
+    def files(self, variant: str, name: str) -> list[IndexFile]:
         """Return a project's files on the variant's index, less those of other variants that it lists."""
         listed = self._indexes.on_page(self.page(variant, name))
         filenames = {file.link.filename for file in listed}
@@ -113,7 +112,7 @@ class Catalogue:
             and self._is_in_time(file, name)
         ]
 
-    def _is_of_variant(self, file: Release, variant: str) -> bool:
+    def _is_of_variant(self, file: IndexFile, variant: str) -> bool:
         """Return whether the file is for the target's hardware and that variant. Some have no local tag."""
         if not any(tags.is_for_hardware(tag.platform, self._target) for tag in file.tags):
             return False
@@ -122,7 +121,7 @@ class Catalogue:
         untagged_cpu = variant == "cpu" and self._target.platform in ("osx-arm64", "osx-64", "linux-aarch64")
         return untagged_cpu or file.link.url.split("/")[-2] == variant
 
-    def _is_in_time(self, file: Release, name: str) -> bool:
+    def _is_in_time(self, file: IndexFile, name: str) -> bool:
         """Return whether the file is early enough for `exclude-newer` and for a pinned nightly."""
         limit, pinned = self._question.options.exclude_newer, self._question.nightly
         if (limit or pinned) and (day := day_of(file.version)):
@@ -187,7 +186,7 @@ class Catalogue:
             released = any(file.version == stable for file in self.on_pypi())
             raise NoSolutionError(
                 f"torch {torch} is no longer on the nightly index",
-                "Nightlies are listed for about 60 days, and its file is gone too.",
+                f"Nightlies are listed for about {LISTED_DAYS} days, and its file is gone too.",
                 f"Pin torch=={stable}, the stable release that followed it."
                 if released
                 else "Pin a later nightly.",
@@ -197,11 +196,10 @@ class Catalogue:
         days = [f"{day + timedelta(offset):%Y%m%d}" for offset in (0, 1)]
         variants = sorted({file.link.url.split("/")[-2] for file in found})
         for name, pin in list(pins.items())[1:]:
-            versions = (
-                [pin]
-                if pin
-                else [f"{stem}.dev{d}" for stem in self._base_versions(name, variants) for d in days]
-            )
+            if pin:
+                versions = [pin]
+            else:
+                versions = [f"{stem}.dev{d}" for stem in self._base_versions(name, variants) for d in days]
             # A companion is tagged as torch is, or for any Python 3.
             wheel_tags = {tag for file in found for tag in file.tags if file.name == "torch"}
             wheel_tags |= {Tag("py3", "none", tag.platform) for tag in wheel_tags}
@@ -211,12 +209,9 @@ class Catalogue:
     def _base_versions(self, name: str, variants: list[str]) -> list[str]:
         """Return the versions that a companion's nightlies may have: those listed, and recent releases."""
         nightlies = [file for variant in variants for file in self._indexes.on_page(self.page(variant, name))]
-        released = sorted({file.version.release[:2] for file in self._indexes.on_default(name)})[
-            -_RECENT_SERIES:
-        ]
-        return sorted(
-            {*(file.version.base_version for file in nightlies), *(f"{a}.{b}.0" for a, b in released)}
-        )
+        released = sorted({file.version.release[:2] for file in self._indexes.on_default(name)})
+        recent = {f"{major}.{minor}.0" for major, minor in released[-_RECENT_SERIES:]}
+        return sorted(recent | {file.version.base_version for file in nightlies})
 
     def _torch_tags(self, pythons: frozenset[int]) -> list[str]:
         """Return every wheel tag that a nightly of torch may have for the target and those Pythons."""
@@ -230,7 +225,7 @@ class Catalogue:
 
     def _existing(
         self, name: str, versions: list[str], variants: list[str], wheel_tags: list[str]
-    ) -> list[Release]:
+    ) -> list[IndexFile]:
         """Return the nightly files that the server has, trying each version, variant and tag."""
         if self.session.offline:
             raise NetworkError(
