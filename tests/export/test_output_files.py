@@ -92,7 +92,7 @@ def test_a_pack_is_written_through_a_symlink(tmp_path):
     link = tmp_path / "link.tar"
     link.symlink_to("real.tar")
     for content in (b"first", b"second"):
-        write_pack(link, {}, {"lock.yml": content})
+        write_pack(link, {}, {"lock.yml": content}, known_hashes={})
     assert link.is_symlink()
     assert b"second" in (tmp_path / "real.tar").read_bytes()
 
