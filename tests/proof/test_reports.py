@@ -16,7 +16,8 @@ MISMATCH = "torch-2.13.0-cpu-with-pypi-torchvision"
 def test_every_json_field_is_documented(envkit, replayed, command):
     printed = envkit(command, "--python", replayed(MISMATCH), "--json", code=1).json
     assert (printed["format"], printed["exit_code"]) == (1, 1)
-    fields = {*printed, *printed["findings"][0], *printed.get("checks", [{}])[0], *printed.get("host", {})}
+    parts = [printed["findings"][0], printed["checks"][0]] if command == "verify" else [printed["host"]]
+    fields = set(printed).union(*parts)
     section = (
         (DOCS / "reference.md")
         .read_text("utf-8")
