@@ -7,6 +7,7 @@ from typing import Literal
 
 from envkit import advice, parallel, progress
 from envkit.backends import git
+from envkit.backends.uv.cache import forget_recent_pages
 from envkit.errors import EnvkitError, InputError, did_you_mean
 from envkit.lock.merge import merged
 from envkit.lock.model import Lock, Options
@@ -69,6 +70,7 @@ def lock_targets(
         yield from starts
         return
     siblings = locks.readable(project, {start.target.name: start.old for start in starts})
+    forget_recent_pages(session, moving | update)
     resolver = Resolver(session)
     futures = dict(zip((start.target for start in pending), parallel.start(solve, pending), strict=True))
     with progress.task(f"Locking {', '.join(target.name for target in futures)}"):

@@ -73,6 +73,8 @@ class Pages:
     def __init__(self, session: "Session") -> None:
         self._session = session
         self._once = parallel.Once()
+        self.to_refresh: set[str] = set()
+        """The projects whose pages are asked for even if a recent copy is there. * stands for all."""
 
     def links(self, url: str, max_age: float = 0, keep: UrlFilter = any_url) -> list[Link]:
         """Return the page's links, or an empty list if the index does not have the page.
@@ -80,6 +82,8 @@ class Pages:
         A copy that is younger than `max_age` seconds stands in for the page. `keep` chooses among the links
         before they are read, which is most of the work on a long page.
         """
+        if not self.to_refresh.isdisjoint(["*", url.rstrip("/").rpartition("/")[2]]):
+            max_age = 0
         return self._once.future((url, keep), lambda: self._read(url, max_age, keep)).result()
 
     def _read(self, url: str, max_age: float, keep: UrlFilter) -> list[Link]:

@@ -17,6 +17,7 @@ from envkit.backends.indexes import PYPI_MAX_AGE, Indexes
 from envkit.backends.uv import process
 from envkit.backends.uv.problem import Problem
 from envkit.backends.wheel_metadata import MetadataReader
+from envkit.commands.lock import lock_targets
 from envkit.lock.model import Options
 from envkit.manifest.model import PipRequirement, Setting
 from envkit.net.mirrors import Defaults
@@ -25,6 +26,7 @@ from envkit.resolve import guess, wheels
 from envkit.resolve.pins import Pins
 from envkit.resolve.resolver import Resolver
 from envkit.targets.target import built_in
+from envkit.workspace.project import Project
 
 
 class Registries:
@@ -65,6 +67,26 @@ def test_a_page_of_pypi_serves_for_ten_minutes_unless_it_was_absent(registries):
     (copy,) = (registries.session().cache / cache_layout.INDEX_PAGES).iterdir()
     os.utime(copy, (0, time.time() - PYPI_MAX_AGE - 1))
     assert registries.versions("lib") == ["1.0", "2.0"]
+
+
+@pytest.mark.parametrize("line", ["lib==2.0", "lib>1.0"])
+def test_a_line_that_a_recent_page_cannot_meet_asks_again(registries, line):
+    registries.pypi.add(Wheel("lib", "1.0"))
+    assert registries.lock(["lib"])["lib"] == "1.0"
+    registries.pypi.add(Wheel("lib", "2.0"))
+    assert registries.lock([line])["lib"] == "2.0"
+
+
+@pytest.mark.parametrize("name", ["lib", "*"])
+def test_an_update_does_not_use_a_recent_page(registries, name):
+    project = Project(registries.root / "environment.yml")
+    project.path.write_text("dependencies: [python=3.12, pip: [lib]]\nenvkit: {targets: [linux-cpu]}")
+    for version, update in (("1.0", ()), ("2.0", [name])):
+        registries.pypi.add(Wheel("lib", version))
+        (outcome,) = lock_targets(
+            project, registries.session(), project.targets(), Options(), frozenset(update)
+        )
+        assert outcome.new.find("lib", "pip").version == version
 
 
 def test_a_page_of_a_mirror_is_always_fetched(registries, monkeypatch):

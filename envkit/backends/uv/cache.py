@@ -2,13 +2,15 @@
 
 import csv
 import io
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
 import msgpack
 
+from envkit.backends.indexes import PYPI_MAX_AGE
 from envkit.backends.uv.process import UvError, cache_dir
 from envkit.files import discard
 from envkit.lock.model import Package
@@ -30,6 +32,22 @@ def requirements_in_cache(session: Session, wheel: Package) -> list[str] | None:
                     _name, _version, requires, *_ = msgpack.Unpacker(io.BytesIO(entry)).unpack()
                     return list(map(str, requires))
     return None
+
+
+def forget_recent_pages(session: Session, projects: Collection[str]) -> None:
+    """Make uv and envkit fetch these projects' pages again. * stands for all.
+
+    uv's own --refresh would fetch them for each solve. Older copies are checked anyway, and serve --offline.
+    """
+    if session.offline or not projects:
+        return
+    for page in cache_dir(session).glob("simple-v*/**/*.rkyv"):
+        with suppress(OSError):
+            if (
+                page.stem in projects or "*" in projects
+            ) and page.stat().st_mtime > time.time() - PYPI_MAX_AGE:
+                page.unlink()
+    session.pages.to_refresh.update(projects)
 
 
 def unpacked(session: Session) -> list[Path]:

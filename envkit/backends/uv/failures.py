@@ -53,6 +53,9 @@ class WheelConflictError(NoSolutionError):
         )
         self.unknown_name = (missing[1] or missing[2]) if missing else None
         """A project, or a pinned release of one, that no index has."""
+        lacking = re.findall(r"(?:is no version of|are no versions of|[Bb]ecause only) ([\w.-]+)", words)
+        self.lacking_releases = frozenset(lacking)
+        """The projects of which no release that would do is listed."""
         self.is_of_version = "is no version of" in words
         self.undated = undated_in(words)
         filtered = re.findall(r"`([\w.-]+)` was filtered by `exclude-newer.*published at", words)

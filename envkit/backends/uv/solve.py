@@ -133,10 +133,17 @@ def wheels_for(
 
 def _compile(problem: Problem, folder: Path, *flags: str) -> subprocess.CompletedProcess[str]:
     """Return the output of `uv pip compile`, or raise the EnvkitError that matches its failure."""
+    session = problem.indexes.session
+    refreshed = session.pages.to_refresh.copy()
     try:
-        done = cache.retrying(problem.indexes.session, lambda: _run(problem, folder, *flags))
+        done = cache.retrying(session, lambda: _run(problem, folder, *flags))
     except process.UvError as error:
-        raise _typed_failure(error, problem, folder) from None
+        failure = _typed_failure(error, problem, folder)
+        lacking = failure.lacking_releases if isinstance(failure, failures.WheelConflictError) else set()
+        if lacking <= refreshed or "*" in refreshed or session.offline:
+            raise failure from None
+        cache.forget_recent_pages(session, lacking)  # the release may be newer than the page
+        return _compile(problem, folder, *flags)
     if uncached := failures.passed_over_offline(done.stderr):
         raise failures.not_cached(problem, f"It lacks the metadata of a release of {', '.join(uncached)}.")
     return done
