@@ -5,7 +5,7 @@ import sys
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
-from importlib.metadata import PathDistribution
+from importlib.metadata import PackagePath, PathDistribution
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -26,6 +26,8 @@ _TRAINING = (*(step.name for step in QUICK), "mps.fallback")
 _SETUP = (IMPORT.name, DEVICE.name, KERNEL.name)
 _TORCH = "(training)"
 """The key under which `looked_for` holds the modules of the training checks."""
+_ANYTHING = "*"
+"""What a package has looked for if it listed all that is installed, or started one of its programs."""
 _START_UP_FILES = ("*.pth", "sitecustomize.py", "sitecustomize/__init__.py")
 _READ_BY_TOOLS = ("console_scripts", "gui_scripts", "pytest11", "pyinstaller40", "babel.extractors")
 """The groups of entry points that no library reads as it loads."""
@@ -141,7 +143,7 @@ class _Change(NamedTuple):
     """The wheels that were added, removed or replaced."""
 
     names: set[str]
-    """Their names, and those of their top-level modules."""
+    """Their names, and those of their top-level modules and programs."""
     dependents: set[str]
     """They themselves, and the packages that require them, however indirectly."""
     has_plugin: bool
@@ -158,19 +160,25 @@ def _change(old: Environment, new: Environment) -> _Change:
     removed, added = _wheels_only_in(old, new), _wheels_only_in(new, old)
     names = {package.name for package in (*removed, *added)}
     wheels = [*removed.values(), *added.values()]
-    modules = {file.parts[0].partition(".")[0] for wheel in wheels for file in wheel.files or ()}
+    modules = {_name_looked_for(file) for wheel in wheels for file in wheel.files or ()}
     groups = {point.group for wheel in added.values() for point in wheel.entry_points}
     required_by: dict[str, list[str]] = {}
     for package in (*old.lock.of("pip"), *new.lock.of("pip")):
         for name, _ in package.depends:
             required_by.setdefault(name, []).append(package.name)
     return _Change(
-        names | modules,
+        names | modules | ({_ANYTHING} if names else set()),
         set(reached(names, required_by)),
         has_plugin=not groups.issubset(_READ_BY_TOOLS),
         # An editable project's compiled files are not among those that it lists.
         may_clash=any(package.is_local or may_clash(wheel) for package, wheel in added.items()),
     )
+
+
+def _name_looked_for(file: PackagePath) -> str:
+    """Return the name that the proof's watcher gives a wheel's file. A slash marks one such as a script."""
+    name = f"/{file.name}" if file.parts[0] == ".." else file.parts[0]
+    return name.partition(".")[0]
 
 
 def _wheels_only_in(one: Environment, other: Environment) -> dict[Package, PathDistribution]:

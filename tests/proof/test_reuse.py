@@ -33,12 +33,14 @@ TORCH_ALONE = [*TRAINING, "torch.import"]
 EVERYTHING = [*TORCH_ALONE, "import.rich", "use.rich"]
 
 
-def kept_checks(folder, lock, files=(), device="cpu", wanted="cpu", host=None, old=OLD, tasks=()):
+def kept_checks(
+    folder, lock, files=(), device="cpu", wanted="cpu", host=None, old=OLD, tasks=(), sought="by-name"
+):
     checks = tuple(Check(name, "passed") for name in (*EVERYTHING, "script.mine"))
     checks += (Check("import.rich.rich-cli", "skipped", "script does not load"),) if tasks else ()
     report = Report("python", wanted, "cpu", checks, "then", 1, target_device=device)
     key = history.ProofKey.here(old.digest)
-    looked_for = {"(training)": ["torch", "tqdm"], "rich": ["torch", "tqdm", "rich", "pygments", "by-name"]}
+    looked_for = {"(training)": ["torch", "tqdm"], "rich": ["torch", "tqdm", "rich", "pygments", sought]}
     facts = {
         "device": {},
         "looked_for": looked_for,
@@ -50,7 +52,7 @@ def kept_checks(folder, lock, files=(), device="cpu", wanted="cpu", host=None, o
         texts = dict(more)
         for name in (package.name for package in each.packages):
             module = name.replace("-", "_")
-            texts |= {f"{module}-1.dist-info/RECORD": f"{module}.py,,", f"{module}.py": ""}
+            texts = {f"{module}-1.dist-info/RECORD": f"{module}.py,,", f"{module}.py": ""} | texts
         save(texts, site_packages(folder / side))
     imports = Imports(root=folder, tasks=dict(tasks))
     kept = kept_from(Environment(folder / "old", old), Environment(folder / "new", lock), imports)
@@ -114,6 +116,33 @@ def test_what_counts_as_looked_for(sketch):
     install(sketch, "asker", ASKER, requires=["by-version"])
     looked_for = set(Loaded(sketch).looked_for["asker"])
     assert looked_for & {"by-version", "probed", "listed"} == {"by-version", "probed"}
+
+
+@pytest.mark.parametrize(
+    ("code", "name"),
+    [
+        ("import pkgutil; list(pkgutil.iter_modules())", "*"),
+        ("from importlib import metadata; list(metadata.distributions())", "*"),
+        ("import subprocess, sys; subprocess.run([sys.executable, '-c', ''])", "*"),
+        ("import shutil; shutil.which('helper')", "/helper"),
+        ("import subprocess\ntry: subprocess.run(['helper', 'secret'])\nexcept OSError: pass", "/helper"),
+        ("import pathlib; (pathlib.Path(__file__).parents[1] / 'other/data.txt').read_text()", "other"),
+        ("from importlib import metadata; metadata.entry_points(); metadata.packages_distributions()", None),
+    ],
+)
+def test_a_package_can_look_for_another_without_importing_it(sketch, code, name):
+    install(sketch, "asker", files={"asker/__init__.py": code})
+    save({"other/data.txt": ""}, sketch.site)
+    looked_for = set(Loaded(sketch).looked_for["asker"])
+    assert looked_for & {"*", "/helper", "/secret", name} == ({name} if name else set())
+
+
+@pytest.mark.parametrize(
+    ("sought", "expected"), [("*", TORCH_ALONE), ("/tool", TORCH_ALONE), ("/other", EVERYTHING)]
+)
+def test_a_new_program_touches_the_packages_that_sought_it(tmp_path, sought, expected):
+    files = {"new-1.dist-info/RECORD": "../../../bin/tool,,", "../../../bin/tool": ""}
+    assert kept_checks(tmp_path, with_more(wheel("new")), files, sought=sought) == expected
 
 
 @pytest.mark.parametrize(("command", "is_kept"), [("pytest", True), ("rich-cli a.txt", False)])

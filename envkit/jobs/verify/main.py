@@ -24,7 +24,6 @@ def main(request: dict[str, Any], channel: Channel) -> None:
     if sys.platform != "win32":
         faulthandler.register(signal.SIGUSR1, all_threads=False)  # envkit asks where a hang is
     watcher = ImportWatcher(job)
-    sys.meta_path.insert(0, watcher)
     # Collecting while torch builds its million long-lived objects frees nothing and costs a fifth of the run.
     gc.disable()
     load = request.get("load")
@@ -34,6 +33,7 @@ def main(request: dict[str, Any], channel: Channel) -> None:
         job.tell(wanted=load["wanted"])
         if load.get("only_lists"):
             return
+    watcher.start()
     for step in request["steps"]:
         job.emit("step", name=step["name"])
         with job.check(step["name"]):
