@@ -25,6 +25,7 @@ class File(NamedTuple):
     """Whether the prefix's own path was written into it when it was installed."""
     set_aside: str = ""
     """Where rattler put it instead, because another conda package has the same path."""
+    is_link: bool = False
 
 
 Owner = tuple[str, str]
@@ -97,7 +98,7 @@ def _conda_files(entries: list[dict[str, Any]]) -> Iterator[File]:
             continue
         sha256 = entry.get("sha256_in_prefix", "")
         if entry.get("path_type") == "softlink":
-            yield File(path, set_aside=set_aside)
+            yield File(path, set_aside=set_aside, is_link=True)
         elif entry.get("prefix_placeholder"):
             yield File(path, sha256, holds_prefix=True, set_aside=set_aside)
         else:

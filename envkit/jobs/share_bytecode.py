@@ -51,7 +51,7 @@ def _share(source: str, bytecode: bytes) -> None:
 
 
 def _entry_of(source: str) -> str:
-    """Return the cache's folder in which this file has the same size and time, or "" if there is none."""
+    """Return the cache's folder that has this file, with the same content and time, or else ""."""
     global _entries  # replaced and never changed, since another thread may be reading it
     if not _entries:
         with open(os.path.join(_PREFIX, "conda-meta", "envkit", "cache-entries"), "rb") as file:
@@ -61,14 +61,23 @@ def _entry_of(source: str) -> str:
     paths = [source[len(start) :] for start in (_SITE, _LIBRARY, _PREFIX) if source.startswith(start)]
     for entry in _entries:
         for path in paths:
-            try:
-                cached = os.stat(os.path.join(entry, "files", path))
-            except OSError:
-                continue
-            if (cached.st_size, cached.st_mtime_ns) == (installed.st_size, installed.st_mtime_ns):
+            if _is_same(source, installed, os.path.join(entry, "files", path)):
                 _entries = sorted(_entries, key=entry.__ne__)
                 return entry
     return ""
+
+
+def _is_same(source: str, installed: os.stat_result, other: str) -> bool:
+    try:
+        cached = os.stat(other)
+    except OSError:
+        return False
+    if (cached.st_size, cached.st_mtime_ns) != (installed.st_size, installed.st_mtime_ns):
+        return False
+    if os.path.samestat(cached, installed):
+        return True
+    with open(source, "rb") as one, open(other, "rb") as another:
+        return one.read() == another.read()
 
 
 SourceFileLoader.set_data = _set_data

@@ -95,7 +95,15 @@ def edited_files(prefix: Path) -> list[Drift]:
         return []
     now = snapshot.take(prefix, suspects, protect=False)
     contents, damaged = _read_contents(prefix)
-    found = _mismatched_files(prefix, _only(suspects, contents), _HASH_EVERY_FILE)
+    suspect_files = _only(suspects, contents)
+    found = _mismatched_files(prefix, suspect_files, _HASH_EVERY_FILE)
+    # A link has no hash, but its size is the length of the path that it leads to.
+    found += [
+        Drift(file.path, "changed", f"of {name}")
+        for (_, name), files in suspect_files.items()
+        for file in files
+        if file.is_link and file.path in now and now[file.path][0] != before[file.path][0]
+    ]
     unharmed = now.keys() - {drift.name for drift in found}
     if unharmed and not damaged:
         with suppress(OSError):  # the prefix may be read-only
@@ -110,23 +118,29 @@ def is_as_installed(prefix: Path, finished: float) -> bool:
         return False
     if snapshot.differences(prefix, before) and edited_files(prefix):
         return False
-    return not any(entry.stat(follow_symlinks=False).st_ctime > finished for entry in _others(prefix, before))
+    if any(_is_no_longer_executable(prefix / path) for path in inventory.file_facts(prefix).executables):
+        return False
+    return not any(os.lstat(path).st_ctime > finished for path in _without_checksums(prefix, before))
 
 
-def _others(prefix: Path, known: Collection[str]) -> Iterator[os.DirEntry[str]]:
-    """Yield the files that are not among the `known` paths, apart from caches and envkit's records."""
+def _without_checksums(prefix: Path, known: Collection[str]) -> Iterator[str]:
+    """Yield each link, each empty folder, and each file that is not `known`, a cache or a record."""
     waiting = [""]
     while waiting:
         folder = waiting.pop()
-        with os.scandir(f"{prefix}/{folder}") as entries:
-            for entry in entries:
-                path = folder + entry.name
-                if path in known or entry.name.endswith(_NEVER_WORK) or path in _FOLDERS_WITHOUT_WORK:
-                    continue
-                if entry.is_dir(follow_symlinks=False):
-                    waiting.append(f"{path}/")
-                else:
-                    yield entry
+        entries = list(os.scandir(f"{prefix}/{folder}"))
+        if not entries:
+            yield f"{prefix}/{folder}"
+        for entry in entries:
+            path = folder + entry.name
+            if path in known and not entry.is_symlink():
+                continue
+            if entry.name.endswith(_NEVER_WORK) or path in _FOLDERS_WITHOUT_WORK:
+                continue
+            if entry.is_dir(follow_symlinks=False):
+                waiting.append(f"{path}/")
+            else:
+                yield entry.path
 
 
 def file_drift(prefix: Path) -> list[Drift]:

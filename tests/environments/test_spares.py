@@ -145,9 +145,10 @@ def test_a_generation_with_the_users_work_is_left_alone(project, change):
 
 
 @pytest.mark.real_python
-def test_a_running_job_keeps_its_files_until_it_ends(project):
+@pytest.mark.parametrize("start", ["pass", "import os; os.closerange(3, 99)"])
+def test_a_running_job_keeps_its_files_until_it_ends(project, start):
     first = install(project, "two, three")
-    code = "print(flush=True); input(); import two, three"
+    code = f"{start}; print(flush=True); input(); import two, three"
     with subprocess.Popen([python_in(project.link), "-c", code], stdin=-1, stdout=-1) as job:
         job.stdout.readline()
         assert first not in move_on(project)
@@ -155,6 +156,41 @@ def test_a_running_job_keeps_its_files_until_it_ends(project):
     assert job.returncode == 0
     install(project, "three")
     assert len(project.generations()) == 3
+
+
+@posix_only
+def test_a_job_that_a_launcher_has_detached_keeps_its_files(project):
+    first = install(project, "two, three")
+    launcher = "from subprocess import *; print(Popen(['sleep', '600'], stdout=DEVNULL, stderr=DEVNULL).pid)"
+    job = psutil.Process(int(project("run", "python", "-c", launcher).out))
+    try:
+        assert first not in move_on(project)
+        project("clean", "--keep-days", "0")
+        assert (first / SITE_PACKAGES / "two").exists()
+    finally:
+        job.kill()
+
+
+@posix_only
+@pytest.mark.parametrize(
+    "change", ["chmod -x bin/two", "ln -sf true bin/python3", f"mkdir {SITE_PACKAGES}/x"]
+)
+def test_a_change_that_touches_no_content_does_not_come_back(project, change):
+    first = install(project, "two, three")
+    time.sleep(0.02)  # a disk's clock moves in steps
+    subprocess.run(change.split(), cwd=first, check=True)
+    assert first not in move_on(project)
+
+
+@posix_only
+def test_a_link_that_leads_elsewhere_is_drift(project):
+    project.channel.add("linked", "1", {"share/a.txt": ""}, links={"share/link": "a.txt"})
+    project.write(f"dependencies: [python=3.12, linked]\nenvkit: {{targets: [{TARGET}]}}\n")
+    project("create", "--no-verify")
+    subprocess.run(["ln", "-sf", "a.txt", project.link / "share/link"], check=True)
+    project("status")
+    subprocess.run(["ln", "-sf", "elsewhere", project.link / "share/link"], check=True)
+    assert "share/link changed" in project("status", code=1).out
 
 
 @pytest.mark.real_python
@@ -240,3 +276,26 @@ def test_any_run_leaves_its_bytecode_for_the_next_environment(project, tmp_path)
     force_edit(stored, "damaged")
     assert compiles(copy("c"))
     assert not compiles(copy("d"))
+
+
+@pytest.mark.real_python
+@pytest.mark.parametrize("is_shared_file", [False, True])
+def test_the_bytecode_of_an_edit_that_kept_size_and_time_does_not_spread(project, tmp_path, is_shared_file):
+    project.pypi.add(Wheel("said", "1", files={"said.py": "print('good')"}))
+    source = install(project, "said") / SITE_PACKAGES / "said.py"
+    status = source.stat()
+
+    def write(word):
+        force_edit(source, f"print('{word}')")
+        os.utime(source, ns=(status.st_atime_ns, status.st_mtime_ns))
+
+    if not is_shared_file:
+        source.unlink()
+        source.touch()
+    write("evil")
+    assert "evil" in project("run", "python", "-c", "import said", env={"PYTHONDONTWRITEBYTECODE": ""}).out
+    if is_shared_file:
+        write("good")
+        project("create", "--repair", "--no-verify")
+    project("create", "--no-verify", "--prefix", tmp_path / "new")
+    assert b"good" in subprocess.check_output([python_in(tmp_path / "new"), "-c", "import said"])

@@ -62,7 +62,8 @@ def stored(cache: Path, sha256: str) -> Unpacked | None:
 def ensure(cache: Path, sha256: str, name: str, unpack: Unpacker, thorough: bool) -> Unpacked:
     """Return an archive's unpacked files, and unpack it first if they are absent or have changed.
 
-    With `thorough`, their sizes and times are not trusted, and all their content is checked.
+    With `thorough`, their sizes and times are not trusted, and all their content is checked. Their
+    bytecode cannot be checked, and is dropped.
     """
     entry = entry_of(cache, sha256)
     if not thorough and (ready := _if_intact(cache, sha256)):
@@ -70,6 +71,8 @@ def ensure(cache: Path, sha256: str, name: str, unpack: Unpacker, thorough: bool
     with exclusively(entry.with_suffix(".lock"), f"Waiting for another envkit that is unpacking {name}"):
         if not thorough and (ready := _if_intact(cache, sha256)):
             return ready
+        for bytecode in entry.glob("bytecode-*"):  # it may be of an edit that has since been undone
+            discard(bytecode)
         known = stored(cache, sha256)
         if known and _has_right_content(known):
             return _listed(
