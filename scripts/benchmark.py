@@ -52,6 +52,7 @@ class Tool:
             os.environ
             | dict.fromkeys(caches, str(self.cache))
             | {"PIXI_HOME": str(folder / "pixi"), "UV_SYSTEM_CERTS": "1"}
+            | {"RES_OPTIONS": "timeout:1 attempts:5"}  # a lost DNS packet would cost any tool 5 s
         )
         self.environ.pop("PYTHONDONTWRITEBYTECODE", None)
         self.peak_bytes = 0
@@ -289,7 +290,10 @@ def train(scratch, arguments):
     show("envkit's peak memory, MB", envkit.peak_bytes / 1e6)
     first = disk_bytes(envkit.folder / ".envkit")
     before = disk_bytes(envkit.folder, envkit.cache)
-    envkit("create", "--locked", "--prefix", "second")
+    shutil.copytree(
+        envkit.folder, envkit.folder / "second", ignore=shutil.ignore_patterns(".envkit", "second")
+    )
+    envkit("create", "--locked", "--file", "second/environment.yml")
     more = disk_bytes(envkit.folder, envkit.cache) - before
     show(f"second environment, % of the first's {first / 1e9:.1f} GB", 100 * more / first)
 
