@@ -99,9 +99,8 @@ def _write(
         "manifest": project.path.name,
         "built": built,
     }
-    known_hashes = {
-        pack_format.entry_of(package): package.sha256 for package in locked
-    }  # the store checked them
+    # The store has checked these files.
+    known_hashes = {pack_format.entry_of(package): package.sha256 for package in locked}
     sha256 = pack_format.write_pack(output, description, entries, known_hashes)
     return Packed(
         size=output.stat().st_size,
