@@ -51,11 +51,12 @@ def _mark_in_use(records: str) -> None:
             fcntl.flock(descriptor, fcntl.LOCK_SH)
     except OSError:
         pass
+    machine = os.environ.get("COMPUTERNAME", "")
+    if sys.platform != "win32":
+        machine = os.uname()[1]
     try:
-        machine = os.environ.get("COMPUTERNAME", "") if sys.platform == "win32" else os.uname()[1]
-        os.close(
-            os.open(os.path.join(records, "used-on", machine), os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o666)
-        )
+        mark = os.path.join(records, "used-on", machine)
+        os.close(os.open(mark, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o666))
     except OSError:
         pass
 

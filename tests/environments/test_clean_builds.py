@@ -106,7 +106,8 @@ def test_shared_bytecode_is_read_only(small):
     small.channel.add("tool", "2", {"share/tool.txt": "2", "share/__pycache__/shipped.pyc": "bytecode"})
     small.write((small.folder / "environment.yml").read_text().replace("tool=1", "tool=2"))
     small("create")
-    small("create", "--repair")  # it gets the bytecode of the first one's proof
+    shutil.rmtree(small.folder / ".envkit")
+    small("create")  # it gets the bytecode of the first one's proof
     shared = [path for path in small.link.rglob("*.pyc") if path.stat().st_nlink > 1]
     assert {"__pycache__/shipped.pyc", "__pycache__/__init__.cpython-312.pyc"} <= {
         f"__pycache__/{path.name}" for path in shared if path.parents[1].name in ("share", "demo")

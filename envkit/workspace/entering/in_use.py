@@ -17,7 +17,9 @@ SHELL_HAS_LEFT = "left"
 
 
 def this_machine() -> str:
-    return os.environ.get("COMPUTERNAME", "") if sys.platform == "win32" else os.uname().nodename
+    if sys.platform == "win32":
+        return os.environ.get("COMPUTERNAME", "")
+    return os.uname().nodename
 
 
 def start_recording(prefix: Path) -> None:
