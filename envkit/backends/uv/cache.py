@@ -42,10 +42,9 @@ def forget_recent_pages(session: Session, projects: Collection[str]) -> None:
     if session.offline or not projects:
         return
     for page in cache_dir(session).glob("simple-v*/**/*.rkyv"):
+        is_named = page.stem in projects or "*" in projects
         with suppress(OSError):
-            if (
-                page.stem in projects or "*" in projects
-            ) and page.stat().st_mtime > time.time() - PYPI_MAX_AGE:
+            if is_named and page.stat().st_mtime > time.time() - PYPI_MAX_AGE:
                 page.unlink()
     session.pages.to_refresh.update(projects)
 

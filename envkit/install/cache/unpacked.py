@@ -62,8 +62,8 @@ def stored(cache: Path, sha256: str) -> Unpacked | None:
 def ensure(cache: Path, sha256: str, name: str, unpack: Unpacker, thorough: bool) -> Unpacked:
     """Return an archive's unpacked files, and unpack it first if they are absent or have changed.
 
-    With `thorough`, their sizes and times are not trusted, and all their content is checked. Their
-    bytecode cannot be checked, and is dropped.
+    With `thorough`, their sizes and times are not trusted, and all their content is checked. Whenever
+    they are in doubt their bytecode is dropped, since it cannot be checked.
     """
     entry = entry_of(cache, sha256)
     if not thorough and (ready := _if_intact(cache, sha256)):

@@ -12,9 +12,6 @@ from pathlib import Path
 
 from envkit.install.layout import IN_USE, USE_MARKS
 
-SHELL_HAS_LEFT = "left"
-"""Takes the place of the process in the mark of a shell that has moved on. Its children may not have."""
-
 
 def this_machine() -> str:
     if sys.platform == "win32":
@@ -33,7 +30,7 @@ def mark_shell(prefix: Path, leaving: Path | None) -> None:
     """Record that the calling shell enters the prefix, and no longer starts programs in `leaving`."""
     shell = f"@{os.getppid()}"
     _mark(prefix, shell)
-    if leaving and _mark(leaving, f"@{SHELL_HAS_LEFT}"):
+    if leaving and _mark(leaving):  # what the shell started there may still run
         with suppress(OSError):
             (leaving / USE_MARKS / f"{this_machine()}{shell}").unlink()
 
